@@ -12,15 +12,15 @@ import benchmarks.django_ready  # noqa: F401
 from benchmarks import hpo
 from benchmarks.timing import parser, print_table, reference_data
 from engine import Diagnoser, FullTable, Network, Variable, read_network
+from engine.analysis.goodness_of_fit import THRESHOLD, Fit
 from engine.arrays import Floats, Ints, normalised
-from engine.fit import THRESHOLD, Fit
+from engine.decisions.questions import Interviewer
 from engine.learning.records import Column
 from engine.learning.subtypes import fit_subtypes, fit_temperature
 from engine.metrics import stratified_folds
-from engine.questions import Interviewer
 from engine.sampling import sample_cases
-from knowledge.compiled import Compiled
-from knowledge.document import DEFAULT_SLIP
+from knowledge.core.compiled import Compiled
+from knowledge.core.document import DEFAULT_SLIP
 from knowledge.files.importing import read_base
 
 FOLDS = 5

@@ -116,7 +116,7 @@ def serve_patients(data: Path) -> dict[str, Any]:
     os.environ["DJANGO_SETTINGS_MODULE"] = "telltale.settings"
     django.setup()
     from knowledge.commands import published_base
-    from knowledge.compiled import compiled
+    from knowledge.versions import compiled
 
     start = time.perf_counter()
     base = compiled(published_base(SLUG).current)

@@ -13,16 +13,16 @@ import benchmarks.django_ready  # noqa: F401
 from benchmarks.timing import parser, print_table, reference_data
 from engine import metrics
 from engine.arrays import Bools, Floats
+from engine.decisions.questions import SURE, Interviewer
 from engine.learning import observers
 from engine.learning.records import Records
-from engine.questions import SURE, Interviewer
 from engine.trials.users import Case, User
 from evaluation.learning import new_base, plans
 from evaluation.learning.casetable import read_case_table
 from evaluation.learning.proposals import changed, with_observers
 from evaluation.learning.relearning import laplace_naive_bayes
-from knowledge.compiled import Compiled
-from knowledge.document import DIAGNOSIS, Settings
+from knowledge.core.compiled import Compiled
+from knowledge.core.document import DIAGNOSIS, Settings
 
 SETS = ("soybean", "dermatology", "lymphography", "primary-tumor")
 FOLDS = 10
@@ -128,8 +128,10 @@ class Fold:
         looks = [User(rates).reports(diagnoser, case, self.rng) for case in confirmed.only(findings).answers(network)]
         reported = confirmed.replacing(Records.from_answers(network, looks).columns)
         confusions = {
-            "Confusion by EM from the diagnoses": observers.shrunk(observers.em_counts(network, reported, findings)),
-            "Confusion from paired answers": observers.shrunk(
+            "Confusion by EM from the diagnoses": observers.shrunk_confusion(
+                observers.em_counts(network, reported, findings)
+            ),
+            "Confusion from paired answers": observers.shrunk_confusion(
                 observers.paired_counts(confirmed.only(findings), reported)
             ),
             "The true confusion": {f: observers.even_errors(len(network[f].states), rates[f]) for f in findings},

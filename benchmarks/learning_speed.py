@@ -17,7 +17,7 @@ from engine.learning.validation import held_out
 from engine.sampling import sample
 from evaluation.learning import example, outcomes, plans
 from evaluation.learning.casetable import read_case_table
-from knowledge.document import Settings
+from knowledge.core.document import Settings
 from knowledge.publishing import freeze
 
 DISORDERS = ["THepatitis", "RHepatitis", "Steatosis", "Hyperbilirubinemia", "PBC", "ChHepatitis", "Cirrhosis"]

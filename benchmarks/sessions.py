@@ -6,11 +6,12 @@ import numpy as np
 from django.db import transaction
 from django.utils import timezone
 
+from diagnose.core.trail import Entry, Trail
 from diagnose.models import Case, Event, Session
-from diagnose.trail import Entry, Trail
 from evaluation.runs.cases import Labelled, sampled
-from knowledge.compiled import Compiled, compiled
+from knowledge.core.compiled import Compiled
 from knowledge.models import Version
+from knowledge.versions import compiled
 
 SCRIPTS = 200  # distinct interviews, which the sessions repeat
 CHUNK = 5000

@@ -14,12 +14,12 @@ from benchmarks import hpo, timing
 from benchmarks.ingest import load_records
 from benchmarks.sessions import seed_sessions
 from evaluation.runs.cases import MOST_SAMPLED_ANSWERS, sampled
-from knowledge.compiled import compiled
+from knowledge.core.tabular.writing import csv_lines
 from knowledge.drafts import load_draft
 from knowledge.examples import APPLE
-from knowledge.files.writing import csv_lines
 from knowledge.models import KnowledgeBase
 from knowledge.publishing import publish_document
+from knowledge.versions import compiled
 from knowledge.workbench.library import share_pictures
 from surveillance.watches import current_version
 from tests.site import world

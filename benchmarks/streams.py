@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from engine.arrays import Bools, Floats, Ints
-from engine.diagnoser import Diagnoser
+from engine.inference.diagnoser import Diagnoser
 from engine.outbreaks.monitor import QUIET_DAYS, Episode, Monitor
 from engine.outbreaks.scoring import Patterns, Scorer
 from engine.outbreaks.tallies import SUMS, record_tallies

@@ -12,7 +12,7 @@ from engine.arrays import Floats, normalised
 from engine.learning.records import Column
 from engine.learning.subtypes import fit_subtypes
 from engine.outbreaks.scoring import Scorer
-from knowledge.tables import network_of
+from knowledge.core.tables import network_of
 from surveillance.clinic import CAUSES, clinic
 
 SPRING = {"season": 1}

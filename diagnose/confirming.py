@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from diagnose.models import Case, Confirmation
 from engine import InputError
 from knowledge import access
-from knowledge.compiled import compiled
+from knowledge.versions import compiled
 
 
 def confirm(case: Case, label: str, user: User | None, note: str = "") -> None:

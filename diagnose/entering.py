@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 
+from diagnose.core.trail import Action
 from diagnose.matcher import Reading
 from diagnose.models import Event
-from diagnose.trail import Action
-from knowledge.compiled import Compiled
-from knowledge.document import Variable
-from knowledge.names import Raw
+from knowledge.core.compiled import Compiled
+from knowledge.core.document import Variable
+from knowledge.core.names import Raw
 
 ANSWERED = Event.Kind.ANSWERED.value
 

@@ -8,8 +8,8 @@ from django.views.decorators.http import require_safe
 from diagnose.interview.resuming import unfinished_sessions
 from diagnose.models import Session
 from knowledge import access
-from knowledge.compiled import compiled
 from knowledge.models import KnowledgeBase
+from knowledge.versions import compiled
 
 BASES_A_PAGE = 48
 LISTED_DIAGNOSES = 24

@@ -8,7 +8,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from diagnose.trail import Trail
+from diagnose.core.trail import Trail
 from knowledge.models import KnowledgeBase, Version
 
 USER = settings.AUTH_USER_MODEL

@@ -8,12 +8,13 @@ from django.db import IntegrityError, transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from diagnose.assessment import Assessment, assess
+from diagnose.core.assessment import Assessment, assess
+from diagnose.core.trail import Action, Trail
 from diagnose.models import Case, Event, Session
-from diagnose.trail import Action, Trail
 from engine import InputError
-from knowledge.compiled import Compiled, compiled
+from knowledge.core.compiled import Compiled
 from knowledge.models import Version
+from knowledge.versions import compiled
 
 MAX_EVENTS = 5000
 LOGGED_QUESTIONS = 3

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from django.utils.translation import gettext as _
 
-from knowledge.document import Variable
+from knowledge.core.document import Variable
 
 
 def stated(finding: Variable, values: Sequence[str], number: float | None = None) -> str:

@@ -1,14 +1,10 @@
 """The maths of Telltale, usable without Django."""
 
-from engine.diagnoser import Diagnoser
+from engine.decisions import Interviewer
 from engine.errors import InputError, UnknownName
 from engine.formats import read_network
-from engine.inference.answers import Answers, Gate
-from engine.network import Network, Variable
-from engine.questions import Interviewer
-from engine.reshaping import from_henrion
-from engine.results import Batch, Explanation, Step
-from engine.tables import Explained, FullTable, NoisyMax, SparseTable
+from engine.inference import Answers, Batch, Diagnoser, Explanation, Gate, Step
+from engine.model import Explained, FullTable, Network, NoisyMax, SparseTable, Variable, from_henrion
 
 __all__ = [
     "Answers",

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 Floats = NDArray[np.float64]
@@ -15,6 +16,7 @@ TINY = 1e-300
 ROUNDING = 1e-13  # A difference this small, beside its terms, is an exact zero and some noise.
 # Terms that underflow are below 1e-307 each, so they cannot matter to a sum of at least this.
 SAFE_TOTAL = 1e-250
+SORT_ALL = 256  # up to this many scores, a full sort is quicker than selecting first
 
 
 def frozen(values: ArrayLike, dtype: DTypeLike = np.float64) -> NDArray[Any]:
@@ -61,17 +63,25 @@ def softmax_rows(log_weights: Floats) -> tuple[Floats, Floats]:
     return weights, peaks + np.log(totals)
 
 
+def top(scores: Floats, limit: int | None = None) -> Ints:
+    """Positions of the highest scores, best first. Ties keep their order, so the result never depends on `limit`."""
+    if limit is None or not 0 < limit < len(scores) or len(scores) <= SORT_ALL:
+        return (-scores).argsort(kind="stable")[:limit]
+    candidates = np.flatnonzero(scores >= np.partition(scores, -limit)[-limit])
+    return candidates[(-scores[candidates]).argsort(kind="stable")[:limit]]
+
+
 def chunks(count: int, size: int) -> Iterator[slice]:
     return (slice(start, min(start + size, count)) for start in range(0, count, size))
 
 
 def sparse_matrix(blocks: Sequence[tuple[ArrayLike, ArrayLike, ArrayLike]], shape: tuple[int, int]) -> Any:
     """A CSR matrix from blocks of (rows, columns, values), each broadcast together."""
-    from scipy.sparse import csr_array
-
     spread = [[part.ravel() for part in np.broadcast_arrays(*block)] for block in blocks]
     rows, columns, values = (np.concatenate(parts) for parts in zip(*spread, strict=True))
-    return csr_array((values.astype(np.float64), (rows.astype(np.int32), columns.astype(np.int32))), shape=shape)
+    return scipy.sparse.csr_array(
+        (values.astype(np.float64), (rows.astype(np.int32), columns.astype(np.int32))), shape=shape
+    )
 
 
 def retain_freed_memory() -> None:

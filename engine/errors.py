@@ -1,14 +1,20 @@
 """The one kind of error that bad input raises, from a cell in a sheet to a table in a network."""
 
 from collections.abc import Sequence
+from typing import Any
+
+from engine.messages import joined
 
 
 class InputError(ValueError):
     """Input that cannot be used. Each problem names its place and the remedy."""
 
     def __init__(self, *problems: str) -> None:
-        super().__init__("\n".join(problems))
+        super().__init__(joined("\n", problems))
         self.problems = problems
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return InputError, self.problems
 
 
 class UnknownName(InputError):

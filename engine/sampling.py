@@ -6,10 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Floats, Ints, chunks
-from engine.diagnoser import Diagnoser
 from engine.errors import InputError
-from engine.inference.cases import UNANSWERED
-from engine.network import Network, causal_order
+from engine.inference import UNANSWERED, Diagnoser
+from engine.model import Network, causal_order
 
 _ENTRIES_AT_ONCE = 1_000_000
 

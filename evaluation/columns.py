@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from knowledge.files.sheet import Sheet
-from knowledge.names import fold
+from knowledge.core.names import fold
+from knowledge.core.tabular.sheet import Sheet
 
 
 def first_column(sheet: Sheet, names: Sequence[str]) -> int | None:

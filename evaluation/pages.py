@@ -11,9 +11,9 @@ from django.http import Http404, HttpRequest, HttpResponseBase, JsonResponse, St
 from django.utils.http import content_disposition_header
 
 from evaluation import reports
-from knowledge.compiled import compiled
-from knowledge.files.writing import csv_lines
+from knowledge.core.tabular.writing import csv_lines
 from knowledge.models import Version
+from knowledge.versions import compiled
 
 PER_PAGE = 50
 MOST_SUGGESTIONS = 1000

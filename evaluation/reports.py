@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator
 
+import charts
 from engine import metrics
-from knowledge import charts
 
 
 class Share(BaseModel):

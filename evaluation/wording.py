@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from django.utils.translation import gettext as _
 
 from engine import UnknownName
-from knowledge.compiled import Compiled, compiled
+from knowledge.core.compiled import Compiled
 from knowledge.models import Version
+from knowledge.versions import compiled
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from django.db import IntegrityError, transaction
 from django.db.models import Count, F, Q, Sum
 
 from engine import InputError
-from knowledge.document import Document, Settings, Variable, content_hash, plain, row_parts
+from knowledge.core.document import Document, Settings, Variable, content_hash, plain, row_parts
 from knowledge.models import Change, Content, Draft, DraftVariable, KnowledgeBase
 
 # Reading, compiling or checking a draft above this weight can take over two seconds, and so is left to a job.

@@ -1,6 +1,5 @@
-"""Bases, their drafts and their versions. Writes go through drafts.py, publishing.py, pictures.py and jobs.py."""
+"""Bases, their drafts and their versions. Writes go through drafts.py, publishing.py and pictures.py."""
 
-import uuid
 from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
@@ -157,37 +156,3 @@ class ReferenceCase(models.Model):
 
     def __str__(self) -> str:
         return self.name
-
-
-class Job(models.Model):
-    """Background work and its progress."""
-
-    class Status(models.TextChoices):
-        WAITING = "waiting", _("Waiting")
-        RUNNING = "running", _("Running")
-        DONE = "done", _("Done")
-        FAILED = "failed", _("Failed")
-
-    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
-    title = models.TextField()
-    base = models.ForeignKey(KnowledgeBase, null=True, blank=True, on_delete=models.CASCADE, related_name="jobs")
-    user = models.ForeignKey(USER, null=True, blank=True, on_delete=models.SET_NULL, related_name="+")
-    function = models.TextField()
-    arguments = models.JSONField(default=dict)
-    status = models.CharField(max_length=10, choices=Status, default=Status.WAITING, db_index=True)
-    attempts = models.PositiveSmallIntegerField(default=0)
-    share_done = models.FloatField(null=True, blank=True)
-    message = models.TextField(blank=True)
-    problems = models.JSONField(default=list)
-    result_url = models.TextField(blank=True)
-    created_at = models.DateTimeField(auto_now_add=True)
-    alive_at = models.DateTimeField(null=True, blank=True)
-
-    class Meta:
-        ordering = ["-created_at"]
-
-    def __str__(self) -> str:
-        return self.title
-
-    def get_absolute_url(self) -> str:
-        return reverse("job", args=[self.pk])

@@ -10,7 +10,7 @@ from pi_heif import register_heif_opener
 from PIL import Image, ImageCms, ImageOps
 
 from engine import InputError
-from knowledge import document
+from knowledge.core import document
 from knowledge.models import KnowledgeBase, Picture
 
 SIZES = (320, 640, 1600)  # the longer side, in pixels; the largest is the copy that the digest names

@@ -8,8 +8,8 @@ from django.db import transaction
 from django.db.models import Max
 
 from engine import InputError
-from knowledge.compiled import Compiled
-from knowledge.document import Document, plain
+from knowledge.core.compiled import Compiled
+from knowledge.core.document import Document, plain
 from knowledge.drafts import (
     check_slug,
     content_of,

@@ -1,6 +1,6 @@
 """The clinic: ten causes that can occur together. Every word and number is model-written and only illustrative."""
 
-from knowledge.document import Document, Settings, State, Table, Variable, cause_states, row_key, yes_no_states
+from knowledge.core.document import Document, Settings, State, Table, Variable, cause_states, row_key, yes_no_states
 
 SEASONS = ("winter", "spring", "summer", "autumn")
 

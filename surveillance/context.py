@@ -8,9 +8,9 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Q
 
-from knowledge.compiled import Compiled
-from knowledge.document import Variable
-from knowledge.names import fold
+from knowledge.core.compiled import Compiled
+from knowledge.core.document import Variable
+from knowledge.core.names import fold
 from surveillance.intake.rows import canonical
 from surveillance.models import Context, Event, Span, Watch
 from surveillance.watches import change_watch

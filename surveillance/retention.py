@@ -7,8 +7,8 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
+from knowledge.core.names import fold
 from knowledge.models import KnowledgeBase
-from knowledge.names import fold
 from surveillance.intake.storing import BATCH
 from surveillance.models import Record, Source, Watch
 from surveillance.watches import lock_watch, spoil_days

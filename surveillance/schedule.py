@@ -10,8 +10,10 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from engine import InputError
-from knowledge.jobs import Progress, start_job
-from knowledge.models import Job, KnowledgeBase
+from jobs.models import Job
+from jobs.queue import Progress, start_job
+from jobs.registry import job, name_of
+from knowledge.models import KnowledgeBase
 from surveillance.alerts import mail_alerts
 from surveillance.intake.loading import load_file
 from surveillance.intake.sessions import pull_sessions
@@ -30,7 +32,7 @@ def tick() -> None:
     busy = Q(status__in=[Job.Status.WAITING, Job.Status.RUNNING]) | Q(
         status=Job.Status.FAILED, alive_at__gt=now - RETRY
     )
-    jobs = Job.objects.filter(busy, base=OuterRef("base"), function=f"{__name__}.{analysis_job.__name__}")
+    jobs = Job.objects.filter(busy, base=OuterRef("base"), name=name_of(analysis_job))
     due = watches.filter(~Q(revision=F("analysed_revision")) | ~Q(analysed_version=F("base__current")), ~Exists(jobs))
     for watch in due.exclude(loading_at__gt=now - LOADING).defer("report"):
         start_job(analysis_job, _("Analysing the records"), base=watch.base, slug=watch.base.slug)
@@ -38,6 +40,7 @@ def tick() -> None:
         mail_alerts(base)
 
 
+@job("surveillance.analyse")
 def analysis_job(progress: Progress, slug: str) -> str:
     # Imported here, so that starting the server does not load SciPy's statistics.
     from surveillance.analysis.running import analyse
@@ -49,6 +52,7 @@ def analysis_job(progress: Progress, slug: str) -> str:
     return reverse("surveillance:dashboard", args=[slug])
 
 
+@job("surveillance.upload")
 def upload_job(progress: Progress, slug: str, source: str, stored: str, name: str, attributes: list[str]) -> str:
     base = KnowledgeBase.objects.get(slug=slug)
     sender = source_named(base, source)
@@ -68,6 +72,7 @@ def upload_job(progress: Progress, slug: str, source: str, stored: str, name: st
     return sender.get_absolute_url()
 
 
+@job("surveillance.simulate")
 def simulation_job(progress: Progress, slug: str, source: str, settings: dict[str, Any]) -> str:
     from surveillance.simulator import Simulation
 
@@ -75,6 +80,7 @@ def simulation_job(progress: Progress, slug: str, source: str, settings: dict[st
     return analysis_job(progress, slug)
 
 
+@job("surveillance.delete_source")
 def deletion_job(progress: Progress, slug: str, source: int) -> str:
     for found in Source.objects.filter(pk=source, base__slug=slug):
         delete_source(found)

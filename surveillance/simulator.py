@@ -10,10 +10,11 @@ from django.utils.translation import gettext as _
 
 from engine import InputError
 from engine.arrays import Ints
-from engine.outbreaks.generator import Curve, Scenario, StateCurve, Stream, generate
-from knowledge.compiled import Compiled, compiled
+from engine.outbreaks import Curve, Scenario, StateCurve, Stream, generate
+from knowledge.core.compiled import Compiled
+from knowledge.core.names import Index
 from knowledge.models import KnowledgeBase
-from knowledge.names import Index
+from knowledge.versions import compiled
 from surveillance.context import Calendar
 from surveillance.intake.dates import EARLIEST, read_date
 from surveillance.intake.loading import load_rows

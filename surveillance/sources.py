@@ -7,8 +7,8 @@ from django.db.models import Q
 
 from diagnose.cases.keys import digest_of, new_secret
 from engine import InputError
+from knowledge.core.names import fold
 from knowledge.models import KnowledgeBase
-from knowledge.names import fold
 from surveillance.models import MAX_NAME, Source
 from surveillance.retention import delete_matching
 from surveillance.watches import change_watch

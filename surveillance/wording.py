@@ -6,8 +6,8 @@ from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from engine.outbreaks.rules import Condition, Rule
-from knowledge.names import YES_WORDS, fold
+from engine.outbreaks import Condition, Rule
+from knowledge.core.names import YES_WORDS, fold
 from knowledge.templatetags.telltale import percent
 from surveillance.intake.receipts import Receipt
 from surveillance.models import Alert

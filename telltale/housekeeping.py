@@ -9,7 +9,7 @@ from django.core.management import call_command
 from django.utils import timezone
 from django_tasks_db.models import DBTaskResult
 
-from knowledge.models import Job
+from jobs.models import Job
 from telltale.forgetting import forget_older_than
 from telltale.storage import stored_names
 

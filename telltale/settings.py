@@ -41,6 +41,8 @@ INSTALLED_APPS = [
     "evaluation",
     "diagnose",
     "knowledge",
+    "jobs",
+    "pages",
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -191,6 +193,6 @@ LOGGING = {
         "django_tasks_db": {"handlers": [], "level": "WARNING"},
         "waitress.queue": {"level": "ERROR"},
         "telltale": {"level": "INFO"},
-        "knowledge.jobs": {"level": "INFO"},
+        "jobs.queue": {"level": "INFO"},
     },
 }

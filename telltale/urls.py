@@ -5,6 +5,7 @@ from django.http import Http404, HttpRequest
 from django.urls import include, path
 
 from diagnose import home
+from jobs import views as jobs
 from knowledge import views as knowledge
 from telltale.api import api, no_such_call
 
@@ -20,7 +21,7 @@ urlpatterns = [
     path("", home.home, name="home"),
     path("kb/<slug:slug>/", home.base, name="base"),
     path("pictures/<slug:slug>/<slug:digest>/<int:size>.webp", knowledge.picture, name="picture"),
-    path("jobs/<uuid:job_id>/", knowledge.job, name="job"),
+    path("jobs/<uuid:job_id>/", jobs.job, name="job"),
     path("", include("diagnose.console.urls")),
     path("", include("diagnose.cases.urls")),
     path("", include("evaluation.urls")),

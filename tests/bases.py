@@ -1,6 +1,16 @@
 """Small knowledge bases whose numbers can be checked by hand."""
 
-from knowledge.document import AskIf, Document, Settings, State, Table, Variable, cause_states, row_key, yes_no_states
+from knowledge.core.document import (
+    AskIf,
+    Document,
+    Settings,
+    State,
+    Table,
+    Variable,
+    cause_states,
+    row_key,
+    yes_no_states,
+)
 
 
 def finding(key, cells, states=None, parents=("diagnosis",), **fields):

@@ -12,8 +12,8 @@ from evaluation.runs.accuracy import Entrant, scored
 from evaluation.runs.cases import CaseSet
 from evaluation.studies import example
 from evaluation.studies.report import Look, Results
-from knowledge.compiled import Compiled
-from knowledge.document import DEFAULT_SLIP
+from knowledge.core.compiled import Compiled
+from knowledge.core.document import DEFAULT_SLIP
 from knowledge.examples import APPLE, read
 
 # The paper does not say how often its single user erred. Half as often as its students is a guess.

@@ -8,7 +8,7 @@ from evaluation.reports import Section, Table, share
 from evaluation.runs import hepar
 from evaluation.runs.cases import CaseSet, sampled
 from evaluation.runs.options import Options, Source
-from knowledge.compiled import Compiled
+from knowledge.core.compiled import Compiled
 from knowledge.files.networks import document_from
 
 DISORDERS = ["THepatitis", "RHepatitis", "Steatosis", "Hyperbilirubinemia", "PBC", "ChHepatitis", "Cirrhosis"]

@@ -10,8 +10,8 @@ from evaluation.reports import Section, Table
 from evaluation.runs import accuracy
 from evaluation.runs.cases import CaseSet, sampled
 from evaluation.runs.options import METHOD_NAMES
-from knowledge.compiled import Compiled
-from knowledge.document import Utilities, UtilityClass
+from knowledge.core.compiled import Compiled
+from knowledge.core.document import Utilities, UtilityClass
 from knowledge.files.networks import document_from
 
 UNANSWERED = 0.8  # the paper's resident entered only the salient features

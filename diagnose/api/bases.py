@@ -8,15 +8,15 @@ from ninja import Query, Router
 from diagnose.api import asking, replies, shapes
 from diagnose.api.callers import published
 from diagnose.api.replies import Json
-from diagnose.assessment import Assessment, assess
+from diagnose.core.assessment import Assessment, assess
 from diagnose.entering import groups_of
 from diagnose.matcher import matcher_for
 from knowledge import access
-from knowledge.compiled import compiled
-from knowledge.diagnoses import Diagnosis
-from knowledge.document import Picture, Variable
+from knowledge.core.diagnoses import Diagnosis
+from knowledge.core.document import Picture, Variable
 from knowledge.models import Version
 from knowledge.templatetags.telltale import picture_url
+from knowledge.versions import compiled
 
 # Nobody goes through more findings than this, so a caller has picked out what struck them. On a smaller base the
 # answers count as asked, and poor fit is the interview's.

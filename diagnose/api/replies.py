@@ -4,11 +4,11 @@ import math
 from typing import Any
 
 from diagnose.api.asking import Advise, Explain
-from diagnose.assessment import Assessment, Ranked
-from diagnose.deciding import Decision
+from diagnose.core.assessment import Assessment, Ranked
+from diagnose.core.deciding import Decision
+from diagnose.core.reasoning import Next, Reasoning, one_diagnosis
 from diagnose.models import Session
-from diagnose.reasoning import Next, Reasoning, one_diagnosis
-from knowledge.diagnoses import Diagnosis
+from knowledge.core.diagnoses import Diagnosis
 from knowledge.models import Version
 
 Json = dict[str, Any]

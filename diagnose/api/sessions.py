@@ -10,14 +10,14 @@ from diagnose import sessions
 from diagnose.api import asking, replies, shapes
 from diagnose.api.callers import published
 from diagnose.api.replies import Json
-from diagnose.assessment import Assessment
 from diagnose.cases.report import Report
+from diagnose.core.assessment import Assessment
+from diagnose.core.trail import Action
 from diagnose.entering import answer_actions, read_actions
 from diagnose.matcher import Reading, matcher_for
 from diagnose.models import Event, Session
 from diagnose.permissions import find_session, is_blinded, may_change, may_read
-from diagnose.trail import Action
-from knowledge.compiled import compiled
+from knowledge.versions import compiled
 
 router = Router()
 BY_DEFAULT = asking.SessionIn()

@@ -8,9 +8,10 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from diagnose.models import Case, Session
 from diagnose.permissions import own_cases
-from knowledge.compiled import Compiled, compiled
+from knowledge.core.compiled import Compiled
+from knowledge.core.names import fold
 from knowledge.models import KnowledgeBase
-from knowledge.names import fold
+from knowledge.versions import compiled
 
 MAX_WORDS = 8
 MAX_NAMED = 500  # diagnoses that one word may stand for

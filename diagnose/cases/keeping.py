@@ -9,7 +9,8 @@ from django.utils.translation import gettext as _
 
 from diagnose.models import Case, Photo, new_token
 from engine import InputError
-from knowledge.jobs import Progress
+from jobs.queue import Progress
+from jobs.registry import job
 from knowledge.pictures import SIZES, clean_image, webp
 
 MAX_TITLE = 200
@@ -31,6 +32,7 @@ def add_photo(case: Case, data: bytes, name: str, caption: str = "", token: str 
     return Photo.objects.get_or_create(case=case, token=photo.token, defaults={"caption": caption})[0]
 
 
+@job("cases.add_photos")
 def add_uploaded_photos(progress: Progress, case_id: int, caption: str, uploads: list[list[str]]) -> str:
     """A job. Each upload is [storage name, file name, token]; the tokens make it safe to repeat."""
     case, problems = Case.objects.get(pk=case_id), list[str]()

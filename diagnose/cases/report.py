@@ -5,11 +5,11 @@ from functools import cached_property
 from django.template.loader import render_to_string
 
 from diagnose.cases.finding import diagnosis_name
+from diagnose.core.reasoning import Reasoning
 from diagnose.models import Case, Session
-from diagnose.reasoning import Reasoning
 from diagnose.sessions import assess_session
 from diagnose.wording import stated
-from knowledge.compiled import compiled
+from knowledge.versions import compiled
 
 LEADERS = 5
 REASONS = 6

@@ -22,14 +22,14 @@ from diagnose.cases.forms import CaptionForm, ConfirmationForm, KeyForm, NotesFo
 from diagnose.cases.keys import create_key, revoke_key
 from diagnose.cases.report import Report, latest_session
 from diagnose.confirming import confirm
+from diagnose.core.reasoning import listed_diagnoses
 from diagnose.models import ApiKey, Case, new_token
 from diagnose.permissions import find_case
-from diagnose.reasoning import listed_diagnoses
 from engine import InputError
+from jobs.queue import keep_upload, start_job
 from knowledge import access
-from knowledge.compiled import compiled
-from knowledge.jobs import keep_upload, start_job
 from knowledge.pictures import MAX_BYTES
+from knowledge.versions import compiled
 from knowledge.views import stored_image
 
 CASES_A_PAGE = 25

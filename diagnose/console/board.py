@@ -7,16 +7,16 @@ from urllib.parse import quote
 from django.http import QueryDict
 from django.utils.translation import gettext as _
 
-from diagnose.assessment import Assessment, Ranked
+from charts import bar_chart
 from diagnose.console.buttons import order
-from diagnose.deciding import Decision
+from diagnose.core.assessment import Assessment, Ranked
+from diagnose.core.deciding import Decision
+from diagnose.core.reasoning import Next, Reasoning, one_diagnosis
+from diagnose.core.trail import Entry, Trail
 from diagnose.matcher import NEVER
-from diagnose.reasoning import Next, Reasoning, one_diagnosis
-from diagnose.trail import Entry, Trail
 from diagnose.wording import amount, stated
 from engine import InputError
-from knowledge.charts import bar_chart
-from knowledge.diagnoses import Diagnosis
+from knowledge.core.diagnoses import Diagnosis
 from knowledge.templatetags.telltale import percent
 
 Row = dict[str, Any]

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from django.utils.translation import gettext as _
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
+from diagnose.core.trail import Action
 from diagnose.matcher import Match, Unread, matcher_for
 from diagnose.models import Event
-from diagnose.trail import Action
 from diagnose.wording import stated
 from engine import InputError
-from knowledge.compiled import Compiled
+from knowledge.core.compiled import Compiled
 
 OFFERS = 4
 

@@ -10,25 +10,26 @@ from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_http_methods, require_safe
 
-from diagnose.assessment import Assessment
 from diagnose.cases.report import Report
 from diagnose.console.board import Board
 from diagnose.console.buttons import action_in, offer, offers_for
+from diagnose.core.assessment import Assessment
+from diagnose.core.reasoning import listed_diagnoses
+from diagnose.core.trail import Action
 from diagnose.entering import groups_of, read_actions
 from diagnose.interview.answering import actions_for
 from diagnose.interview.views import with_session
 from diagnose.matcher import Match, Reading, matcher_for
 from diagnose.models import Event, Session
 from diagnose.permissions import is_blinded, may_change
-from diagnose.reasoning import listed_diagnoses
 from diagnose.sessions import assess_session, finish, record
-from diagnose.trail import Action
 from diagnose.wording import stated
 from engine import InputError
 from knowledge.access import View
-from knowledge.compiled import Compiled, compiled
-from knowledge.document import Variable
-from knowledge.views import is_swap
+from knowledge.core.compiled import Compiled
+from knowledge.core.document import Variable
+from knowledge.versions import compiled
+from pages.htmx import is_swap
 
 SUGGESTIONS = 8
 FINDINGS_A_PAGE = 12

@@ -3,12 +3,12 @@
 from django.http import QueryDict
 from django.utils.translation import gettext as _
 
+from diagnose.core.trail import Action, Trail
 from diagnose.models import Event
-from diagnose.trail import Action, Trail
 from engine import InputError
-from knowledge.compiled import Compiled
-from knowledge.document import Variable
-from knowledge.names import number_in, value_covering
+from knowledge.core.compiled import Compiled
+from knowledge.core.document import Variable
+from knowledge.core.names import number_in, value_covering
 
 Kind = Event.Kind
 

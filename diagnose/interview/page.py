@@ -7,9 +7,9 @@ from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
 from diagnose import permissions
-from diagnose.assessment import Assessment
+from diagnose.core.assessment import Assessment
+from diagnose.core.reasoning import Reasoning
 from diagnose.models import Session
-from diagnose.reasoning import Reasoning
 from diagnose.wording import stated
 
 EXPLANATIONS = 3

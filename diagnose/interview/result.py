@@ -7,11 +7,11 @@ from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
 from diagnose import permissions
-from diagnose.assessment import Ranked
+from diagnose.core.assessment import Ranked
 from diagnose.interview.page import Said, SessionPage
 from diagnose.models import Session
-from knowledge.diagnoses import Diagnosis
-from knowledge.document import STAGE
+from knowledge.core.diagnoses import Diagnosis
+from knowledge.core.document import STAGE
 
 SHOWN = 3
 LIKELY = 0.65

@@ -9,11 +9,11 @@ from django.utils.safestring import SafeString
 from django.utils.text import capfirst
 from django.utils.translation import get_language
 
-from diagnose.assessment import Assessment, Ranked
+from diagnose.core.assessment import Assessment, Ranked
+from diagnose.core.trail import Trail
 from diagnose.interview.page import SessionPage
 from diagnose.models import Photo, Session
-from diagnose.trail import Trail
-from knowledge.document import Group, Variable
+from knowledge.core.document import Group, Variable
 
 LEADERS = 4
 

@@ -17,9 +17,10 @@ from diagnose.models import Event, Session
 from engine import InputError
 from knowledge import access, publishing
 from knowledge.access import View
-from knowledge.compiled import compiled
 from knowledge.models import KnowledgeBase
-from knowledge.views import is_swap, stored_image
+from knowledge.versions import compiled
+from knowledge.views import stored_image
+from pages.htmx import is_swap
 
 
 def with_session(view: View) -> View:

@@ -9,10 +9,10 @@ from diagnose.matcher.reader import read
 from diagnose.matcher.results import Match, Reading, Unread
 from diagnose.matcher.typeahead import TypeAhead
 from engine import InputError
-from knowledge.document import Variable
+from knowledge.core.document import Variable
 
 if TYPE_CHECKING:
-    from knowledge.compiled import Compiled
+    from knowledge.core.compiled import Compiled
 
 __all__ = ["MAX_TEXT", "NEVER", "Match", "Matcher", "Reading", "Unread", "matcher_for"]
 

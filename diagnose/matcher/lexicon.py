@@ -11,7 +11,7 @@ from rapidfuzz.distance import OSA
 
 from diagnose.matcher.quantities import unit_name
 from diagnose.matcher.words import DEGREES, GRAMMAR, stem, words_of
-from knowledge.document import State, Variable
+from knowledge.core.document import State, Variable
 
 Words = tuple[str, ...]
 MAX_PHRASE = 24

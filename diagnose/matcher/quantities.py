@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from diagnose.matcher.words import Token, number_of
 from engine import UnknownName
-from knowledge.document import Variable
-from knowledge.names import value_covering
+from knowledge.core.document import Variable
+from knowledge.core.names import value_covering
 
 _BELOW = frozenset({"<", "<=", "under", "below"})
 _ABOVE = frozenset({">", ">=", "over", "above"})

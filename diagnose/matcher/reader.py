@@ -8,7 +8,7 @@ from diagnose.matcher.lexicon import Lexicon, absent_values, is_yes_no, other_va
 from diagnose.matcher.quantities import unit_name, values_beyond_normal, values_for
 from diagnose.matcher.results import Match, Reading, Reason, Unread
 from diagnose.matcher.words import stem
-from knowledge.document import Variable
+from knowledge.core.document import Variable
 
 MAX_CANDIDATES = 8
 # How many pieces from a name its value or its "no" may stand. It also keeps reading linear in the text.

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from engine import InputError
-from knowledge.names import number_in
+from knowledge.core.names import number_in
 
 
 def _set(words: str) -> frozenset[str]:

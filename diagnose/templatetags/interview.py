@@ -6,7 +6,7 @@ from django import template
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
-from diagnose.assessment import Ranked
+from diagnose.core.assessment import Ranked
 from diagnose.interview.page import Combination, Said
 from knowledge.templatetags.telltale import bar, percent
 

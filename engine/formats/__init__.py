@@ -1,75 +1,16 @@
 """Network files of other modelling tools, in and out."""
 
-import math
-import unicodedata
-import warnings
-from os import PathLike
-from pathlib import Path
-from typing import BinaryIO
+from engine.formats.files import READERS, WRITERS, read_network, read_network_file, write_network_file
+from engine.formats.nodes import NetworkFile, Node
+from engine.formats.text import text_lines
 
-from engine.errors import InputError
-from engine.formats import bif, hugin, identifiers, limits, netica, xdsl, xmlbif
-from engine.formats.nodes import NetworkFile, settle
-from engine.formats.text import whole_text
-from engine.network import Network
-from engine.tables import Explained, NoisyMax
-
-READERS = {
-    ".bif": bif.read,
-    ".bifxml": xmlbif.read,
-    ".xmlbif": xmlbif.read,
-    ".xml": xmlbif.read,
-    ".xdsl": xdsl.read,
-    ".net": hugin.read,
-    ".dne": netica.read,
-    ".dnet": netica.read,
-}
-# Each writer, and the names of states that its format can hold.
-WRITERS = {
-    ".bif": (bif.write, bif.STATE_NAMES),
-    ".xdsl": (xdsl.write, identifiers.IDENTIFIER),
-    ".net": (hugin.write, hugin.STATE_NAMES),
-}
-
-
-def read_network(path: str | PathLike[str]) -> Network:
-    """The network in a file. Whatever had to be left out or changed is named in a warning."""
-    with Path(path).open("rb") as stream:
-        file = read_network_file(stream, Path(path).name)
-    for notice in file.notices:
-        warnings.warn(notice, stacklevel=2)
-    return file.network()
-
-
-def read_network_file(stream: BinaryIO, name: str) -> NetworkFile:
-    """A network with the labels, marks and costs that its file gives."""
-    reader = READERS.get(Path(name).suffix.lower())
-    if reader is None:
-        raise InputError(f"{name} is not a network file. Use one of {', '.join(READERS)}.")
-    limits.check_size(stream, limits.MAX_DOCUMENT_BYTES, name)
-    text = unicodedata.normalize("NFC", whole_text(stream, name))
-    # Weka and JavaBayes save XMLBIF as .bif.
-    file = (xmlbif.read if reader is bif.read and text.lstrip().startswith("<") else reader)(text)
-    identifiers.restore(file)
-    settle(file)
-    return file
-
-
-def write_network_file(file: NetworkFile, extension: str) -> tuple[str, list[str]]:
-    """The text of a file, and notices of what its format could not hold."""
-    writer, state_names = WRITERS[extension]
-    file = identifiers.escaped(file, state_names)
-    network = file.network()
-    gates = {v.name for v in network if isinstance(v.table, NoisyMax | Explained)}
-    kept = {name for name in gates if extension == ".xdsl" and xdsl.is_kept_as_gate(network, name)}
-    entries = sum(math.prod(network.parent_sizes(v.name)) * len(v.states) for v in network if v.name not in kept)
-    if entries > limits.MAX_PROBABILITIES:
-        raise InputError(
-            f"Written out in full, the tables would hold over {limits.MAX_PROBABILITIES:,} numbers. "
-            "Export a workbook or a bundle instead."
-        )
-    if gates - kept:
-        file.notices.append(f"Gates were written as full tables with the same numbers ({len(gates - kept):,} in all).")
-    if extension == ".xdsl" and any(len(variable.parents) > 1 for variable in network):
-        file.notices.append("pyAgrum reads a GeNIe table's parents in the wrong order. Give it .bif or .net instead.")
-    return "".join(writer(file, network)), file.notices
+__all__ = [
+    "READERS",
+    "WRITERS",
+    "NetworkFile",
+    "Node",
+    "read_network",
+    "read_network_file",
+    "text_lines",
+    "write_network_file",
+]

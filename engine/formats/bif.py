@@ -7,13 +7,13 @@ from itertools import product
 
 import numpy as np
 
+from engine import limits
 from engine.arrays import Floats
 from engine.errors import InputError
-from engine.formats import limits
 from engine.formats.blocks import pieces, without_comments
 from engine.formats.identifiers import identifiers
 from engine.formats.nodes import NetworkFile, Node, numbers_in, numbers_text, positions
-from engine.network import Network
+from engine.model import Network
 
 STATE_NAMES = re.compile(r"[A-Za-z][A-Za-z0-9_]*|0|[1-9][0-9]{0,8}")
 

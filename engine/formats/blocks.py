@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 
+from engine import limits
 from engine.errors import InputError
-from engine.formats import limits
 
 STRING = r'"(?:[^"\\]++|\\.)*+(?:"|\\?\Z)'
 

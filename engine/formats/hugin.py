@@ -9,7 +9,7 @@ from engine.arrays import Floats
 from engine.errors import InputError
 from engine.formats.blocks import Block, items_in, parse_blocks
 from engine.formats.nodes import NetworkFile, Node, numbers_in, numbers_text, range_names
-from engine.network import Network
+from engine.model import Network
 
 # Hugin's strings have no agreed escapes or encoding.
 STATE_NAMES = re.compile(r"[ !#$&'(-\[\]-~]+")

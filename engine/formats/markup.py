@@ -5,8 +5,8 @@ from xml.etree.ElementTree import Element, ParseError
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import fromstring
 
+from engine import limits
 from engine.errors import InputError
-from engine.formats import limits
 
 
 def parse_xml(text: str) -> Element:

@@ -5,9 +5,9 @@ from bisect import bisect_right
 
 import numpy as np
 
+from engine import limits
 from engine.arrays import Floats
 from engine.errors import InputError
-from engine.formats import limits
 from engine.formats.blocks import STRING, Block, items_in, parse_blocks
 from engine.formats.nodes import NetworkFile, Node, numbers_in, range_names
 

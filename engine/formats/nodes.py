@@ -9,11 +9,10 @@ from itertools import islice, pairwise
 
 import numpy as np
 
+from engine import limits
 from engine.arrays import Floats
 from engine.errors import InputError
-from engine.formats import limits
-from engine.network import Network, Variable
-from engine.tables import FullTable, Table
+from engine.model import FullTable, Network, Table, Variable
 
 # Lets through rows that were rounded to two places, such as .33 .33 .33.
 ROW_TOLERANCE = 0.0201

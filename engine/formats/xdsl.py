@@ -12,8 +12,7 @@ from engine.errors import InputError
 from engine.formats.identifiers import identifiers
 from engine.formats.markup import parse_xml, text_of
 from engine.formats.nodes import NetworkFile, Node, exact_rows, faulty_rows, numbers_in, numbers_text, range_names
-from engine.network import Network
-from engine.tables import NoisyMax
+from engine.model import Network, NoisyMax
 
 # Several readers silently drop noisy-MAX nodes, so gates are written in full while that stays small.
 LARGEST_EXPANDED_GATE = 1 << 17

@@ -1,1 +1,25 @@
-"""Inference methods, and the parts that they share. `engine.Diagnoser` is the way in."""
+"""Inference: posteriors, gains and likeliest explanations. `Diagnoser` is the way in, and picks the algorithm."""
+
+from engine.inference.answers import Answers, Gate
+from engine.inference.cases import UNANSWERED
+from engine.inference.diagnoser import Diagnoser
+from engine.inference.heckerman import METHODS, posteriors_by_method
+from engine.inference.ordering import eliminate
+from engine.inference.results import Batch, Explanation, Step
+from engine.inference.selection import too_wide
+from engine.inference.variants import variant
+
+__all__ = [
+    "METHODS",
+    "UNANSWERED",
+    "Answers",
+    "Batch",
+    "Diagnoser",
+    "Explanation",
+    "Gate",
+    "Step",
+    "eliminate",
+    "posteriors_by_method",
+    "too_wide",
+    "variant",
+]

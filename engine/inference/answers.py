@@ -7,7 +7,7 @@ from typing import Any
 
 from engine.errors import UnknownName
 from engine.inference.layout import Layout
-from engine.network import causal_order
+from engine.model import causal_order
 
 Answers = Mapping[str, str | Sequence[str]]
 Ticked = tuple[int, ...]

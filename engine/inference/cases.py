@@ -7,6 +7,7 @@ from operator import itemgetter
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
 
 from engine.arrays import Bools, Floats, Ints, chunks
@@ -73,8 +74,6 @@ class Cases:
 
     def indicators(self) -> tuple[Any, list[tuple[int, Ticked]]]:
         """A sparse 0/1 matrix (cases, answers), and the answers that its columns past the value axis stand for."""
-        from scipy.sparse import csr_array
-
         layout, answered = self.layout, self.codes >= 0
         columns = self.codes + layout.starts.astype(np.int32)
         extra: list[tuple[int, Ticked]] = []
@@ -85,7 +84,7 @@ class Cases:
         cells = np.flatnonzero(answered)
         ends = np.searchsorted(cells, np.arange(len(self) + 1) * len(layout.findings)).astype(np.int32)
         shape = (len(self), layout.value_count + len(extra))
-        return csr_array((np.ones(len(cells)), columns.take(cells), ends), shape=shape), extra
+        return scipy.sparse.csr_array((np.ones(len(cells)), columns.take(cells), ends), shape=shape), extra
 
     def imply_gates(self, gates: Gates) -> Bools:
         """Write in the gates that follow-ups imply. Returns the cases in which the two contradict each other."""

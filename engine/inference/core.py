@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.arrays import Floats, Ints, log_of, normalised
 from engine.inference.layout import Layout
-from engine.tables import Explained, NoisyMax
+from engine.model import Explained, NoisyMax
 
 
 def core_names(layout: Layout) -> list[str]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Floats
-from engine.tables import Explained, NoisyMax
+from engine.model import Explained, NoisyMax
 
 
 class Pushes(NamedTuple):

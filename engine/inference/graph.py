@@ -9,7 +9,7 @@ import numpy as np
 from engine.arrays import Floats
 from engine.inference.gates import Pushes, pushes_of, raising
 from engine.inference.layout import Layout
-from engine.tables import Explained, NoisyMax
+from engine.model import Explained, NoisyMax
 
 Scope = tuple[int, ...]
 

@@ -5,7 +5,7 @@ from itertools import accumulate, pairwise
 import numpy as np
 
 from engine.errors import InputError
-from engine.network import Network
+from engine.model import Network
 
 
 class Layout:

@@ -9,8 +9,8 @@ from engine.inference.beliefs import Method
 from engine.inference.cases import Coder
 from engine.inference.layout import Layout
 from engine.inference.reporting import Reporting
-from engine.inference.size import choose
-from engine.network import Network
+from engine.inference.selection import choose
+from engine.model import Network
 
 
 class Model:

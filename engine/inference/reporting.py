@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import scipy
 
 from engine.arrays import Floats, frozen
 from engine.inference.layout import Layout
@@ -69,7 +70,7 @@ class Reporting:
 
     @cached_property
     def _confusions(self) -> Any:
-        from scipy.sparse import block_diag
-
         sizes = enumerate(self.layout.sizes)
-        return block_diag([self.confusion.get(finding, np.eye(size)).T for finding, size in sizes], format="csr")
+        return scipy.sparse.block_diag(
+            [self.confusion.get(finding, np.eye(size)).T for finding, size in sizes], format="csr"
+        )

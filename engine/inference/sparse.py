@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import scipy
 
 from engine.arrays import ROUNDING, Floats, Ints, chunks, log_of, plogp, softmax_rows
 from engine.inference.answers import Picks, Ticked
@@ -12,7 +13,7 @@ from engine.inference.cases import Cases
 from engine.inference.core import Core, core_names
 from engine.inference.layout import Layout
 from engine.inference.reporting import Reporting
-from engine.tables import SparseTable, row_numbers
+from engine.model import SparseTable, row_numbers
 
 _ENTRIES_AT_ONCE = 1_000_000
 
@@ -36,9 +37,7 @@ class Links:
         self.deviations = self.matrix(self.probabilities - self.background.repeat(self.counts))
 
     def matrix(self, entries: Floats) -> Any:
-        from scipy.sparse import csr_array
-
-        return csr_array((entries, self.states, self.ends), shape=(len(self.background), self.core.size))
+        return scipy.sparse.csr_array((entries, self.states, self.ends), shape=(len(self.background), self.core.size))
 
     def block(self, entries: Floats, span: slice) -> Floats:
         """A view of one variable's entries."""

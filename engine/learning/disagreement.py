@@ -4,15 +4,15 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import chdtrc, rel_entr
+import scipy
 
 from engine.arrays import Floats
 from engine.learning.families import FLOOR, Tally
-from engine.network import Network
+from engine.model import Network
 
 
 @dataclass(frozen=True, eq=False)
-class Row:
+class RowComparison:
     """A row of one table, over the parents that are not hidden."""
 
     variable: str
@@ -25,7 +25,7 @@ class Row:
         return float(self.observed.sum())
 
 
-def visible_rows(network: Network, name: str, tally: Tally, hidden: Collection[str] = ()) -> list[Row]:
+def visible_rows(network: Network, name: str, tally: Tally, hidden: Collection[str] = ()) -> list[RowComparison]:
     """The rows that records reach, with hidden parents summed out."""
     parents = network[name].parents
     axes = [axis for axis, parent in enumerate(parents) if parent not in hidden]
@@ -35,7 +35,7 @@ def visible_rows(network: Network, name: str, tally: Tally, hidden: Collection[s
     np.add.at(sums, place.ravel(), np.stack([tally.counts, expected], axis=1))
     names = [parents[axis] for axis in axes]
     rows = (
-        Row(name, tuple(zip(names, states, strict=True)), *both)
+        RowComparison(name, tuple(zip(names, states, strict=True)), *both)
         for states, both in zip(given.tolist(), sums, strict=True)
     )
     return [row for row in rows if row.support > 1e-6]
@@ -43,10 +43,12 @@ def visible_rows(network: Network, name: str, tally: Tally, hidden: Collection[s
 
 def disagreements(
     network: Network, tallies: Mapping[str, Tally], hidden: Collection[str], limit: int
-) -> list[tuple[Row, float]]:
+) -> list[tuple[RowComparison, float]]:
     """The rows whose records are least likely under the network, with the p-value of a G-test of each."""
     rows = [row for name in tallies if name not in hidden for row in visible_rows(network, name, tallies[name], hidden)]
-    statistics = np.array([2 * rel_entr(row.observed, np.maximum(row.expected, FLOOR)).sum() for row in rows])
-    chances = chdtrc([max(len(row.observed) - 1, 1) for row in rows], np.maximum(statistics, 0))
+    statistics = np.array(
+        [2 * scipy.special.rel_entr(row.observed, np.maximum(row.expected, FLOOR)).sum() for row in rows]
+    )
+    chances = scipy.special.chdtrc([max(len(row.observed) - 1, 1) for row in rows], np.maximum(statistics, 0))
     # The smallest p-values underflow to the same 0, and then the statistic decides.
     return [(rows[i], float(chances[i])) for i in np.lexsort((-statistics, chances))[:limit]]

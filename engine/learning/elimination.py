@@ -11,8 +11,8 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.errors import InputError
-from engine.inference.ordering import eliminate
-from engine.network import MAX_TABLE_ENTRIES
+from engine.inference import eliminate
+from engine.model import MAX_TABLE_ENTRIES
 
 Scope = tuple[str, ...]
 

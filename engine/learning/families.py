@@ -11,8 +11,7 @@ from engine.arrays import Bools, Floats, Ints
 from engine.errors import InputError
 from engine.learning.elimination import Elimination
 from engine.learning.records import Column, Records
-from engine.network import MAX_TABLE_ENTRIES, Network
-from engine.tables import Table, row_numbers
+from engine.model import MAX_TABLE_ENTRIES, Network, Table, row_numbers
 
 # A case that a table rules out is just the case to learn from, so it must keep a posterior.
 FLOOR = 1e-12

@@ -7,8 +7,7 @@ import numpy as np
 from engine.arrays import Bools, Floats, Ints, normalised
 from engine.learning.families import FLOOR, Tally
 from engine.learning.shrinkage import shrunk
-from engine.reshaping import noisy_max_through
-from engine.tables import Explained, NoisyMax, Table
+from engine.model import Explained, NoisyMax, Table, noisy_max_through
 
 EM_ROUNDS = 30
 

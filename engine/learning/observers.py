@@ -12,7 +12,7 @@ from engine.learning import shrinkage
 from engine.learning.families import Families
 from engine.learning.recipes import Report, unreported
 from engine.learning.records import Records
-from engine.network import Network
+from engine.model import Network
 
 Matrices = Mapping[str, Floats]
 
@@ -38,7 +38,7 @@ def equation_3(counts: Matrices) -> dict[str, Floats]:
     return {name: shrinkage.shrunk(matrix, np.eye(len(matrix)), 0.0) for name, matrix in counts.items()}
 
 
-def shrunk(counts: Matrices) -> dict[str, Floats]:
+def shrunk_confusion(counts: Matrices) -> dict[str, Floats]:
     """Each row pulled towards its finding's error rate, and that rate towards the overall one."""
     errors = {name: matrix.sum() - matrix.trace() for name, matrix in counts.items()}
     overall = (sum(errors.values()) + 0.5) / (sum(matrix.sum() for matrix in counts.values()) + 1)
@@ -66,13 +66,13 @@ def em_counts(
         doubted = records.replacing({name: column.misreported(confusion[name]) for name, column in reports.items()})
         truth = Families(network, doubted).posteriors(network, reports)
         counts = {name: truth[name].T @ column.shares() for name, column in reports.items()}
-        before, confusion = confusion, shrunk(counts)
+        before, confusion = confusion, shrunk_confusion(counts)
         if max(np.abs(confusion[name] - before[name]).max() for name in reports) < EM_TOLERANCE:
             break
     return counts
 
 
-def consensus(counts: Matrices) -> list[tuple[str, float]]:
+def agreement_rates(counts: Matrices) -> list[tuple[str, float]]:
     """The findings with their rate of agreement, the most reliable first (the paper's Table 4)."""
     rates = [(name, float(matrix.trace() / matrix.sum())) for name, matrix in counts.items()]
     return sorted(rates, key=lambda pair: -pair[1])

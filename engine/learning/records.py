@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from engine.arrays import Bools, Floats, Ints, normalised
-from engine.network import Network
+from engine.model import Network
 
 MISSING = -1
 

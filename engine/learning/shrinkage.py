@@ -1,7 +1,7 @@
 """Rows pulled towards a simpler table, by as much as the counts themselves suggest."""
 
 import numpy as np
-from scipy.special import gammaln
+import scipy
 
 from engine.arrays import Floats, normalised
 
@@ -18,8 +18,8 @@ def log_evidence(counts: Floats, towards: Floats, strengths: Floats) -> Floats:
     """The Dirichlet-multinomial marginal likelihood of (rows, states) counts, for each strength."""
     seen = counts > 0
     pseudo = strengths[:, None] * np.broadcast_to(towards, counts.shape)[seen]
-    cells = gammaln(pseudo + counts[seen]) - gammaln(pseudo)
-    rows = gammaln(strengths[:, None]) - gammaln(strengths[:, None] + counts.sum(axis=1))
+    cells = scipy.special.gammaln(pseudo + counts[seen]) - scipy.special.gammaln(pseudo)
+    rows = scipy.special.gammaln(strengths[:, None]) - scipy.special.gammaln(strengths[:, None] + counts.sum(axis=1))
     return np.asarray(cells.sum(axis=1) + rows.sum(axis=1))
 
 

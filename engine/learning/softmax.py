@@ -8,7 +8,7 @@ penalties and strengths, weighed by how well they predict its records when left 
 from collections.abc import Mapping
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
+import scipy
 
 from engine.arrays import Floats, Ints, normalised
 from engine.learning.families import Tally, every_row
@@ -81,13 +81,13 @@ class _Candidates:
         for _ in range(NEWTON_ROUNDS):
             fitted = _softmax(self.design @ effects)
             gradient = self.design.T @ (self.tally.counts - self.tally.support[:, None] * fitted) - penalties * effects
-            root = cho_factor(self._curvature(fitted) + np.diag(penalties.ravel()), check_finite=False)
-            step = cho_solve(root, gradient.ravel(), check_finite=False).reshape(effects.shape)
+            root = scipy.linalg.cho_factor(self._curvature(fitted) + np.diag(penalties.ravel()), check_finite=False)
+            step = scipy.linalg.cho_solve(root, gradient.ravel(), check_finite=False).reshape(effects.shape)
             # Far from the optimum a full step overshoots, and may never return.
             effects = effects + step / max(1.0, np.abs(step).max())
             if np.abs(step).max() < 0.02:
                 break
-        covariance = cho_solve(root, np.eye(effects.size), check_finite=False)
+        covariance = scipy.linalg.cho_solve(root, np.eye(effects.size), check_finite=False)
         return effects, covariance.reshape(*effects.shape, *effects.shape)
 
     def _curvature(self, fitted: Floats) -> Floats:

@@ -9,9 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy import sparse
-from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax, logsumexp
+import scipy
 
 from engine.arrays import Floats, Ints, normalised
 from engine.learning.recipes import Report, unreported
@@ -49,7 +47,9 @@ class Subtypes:
         answers, stacked = _one_hot(columns), np.vstack(logs)
         step = max(1, CHUNK_ENTRIES // len(weights))
         chunks = (answers[start : start + step] @ stacked for start in range(0, answers.shape[0], step))
-        return np.vstack([logsumexp(each.reshape(-1, *self.mix.shape) + np.log(self.mix), axis=2) for each in chunks])
+        return np.vstack(
+            [scipy.special.logsumexp(each.reshape(-1, *self.mix.shape) + np.log(self.mix), axis=2) for each in chunks]
+        )
 
 
 def fit_subtypes(columns: Sequence[Column], labels: Ints, diagnoses: int, rng: np.random.Generator) -> Subtypes:
@@ -96,7 +96,7 @@ class _HeldOut:
     truth: Ints
 
     def surprises(self, temperature: float) -> Floats:
-        posteriors = log_softmax(self.log_priors + self.log_likelihoods / temperature, axis=1)
+        posteriors = scipy.special.log_softmax(self.log_priors + self.log_likelihoods / temperature, axis=1)
         return np.asarray(-posteriors[np.arange(len(self.truth)), self.truth])
 
     @cached_property
@@ -105,7 +105,7 @@ class _HeldOut:
             # A log-normal prior around 1: a few cases, one of them a surprise, must not flatten the base.
             return float(self.surprises(np.exp(log_temperature)).sum() + 2 * log_temperature**2)
 
-        return float(np.exp(minimize_scalar(loss, bounds=np.log(TEMPERATURES), method="bounded").x))
+        return float(np.exp(scipy.optimize.minimize_scalar(loss, bounds=np.log(TEMPERATURES), method="bounded").x))
 
 
 def _held_out(
@@ -136,14 +136,14 @@ def _parent_table(column: Column, labels: Ints, diagnoses: int) -> Floats:
     return shrunk(counts, *towards_pooled(counts))
 
 
-def _one_hot(columns: Sequence[Column]) -> sparse.csr_array:
+def _one_hot(columns: Sequence[Column]) -> "scipy.sparse.csr_array":
     """(cases, the codes of every column side by side)."""
     starts = np.cumsum([0, *(len(column.ticks) for column in columns)])
     codes = np.column_stack([column.codes for column in columns])
     answered = codes >= 0
     ends = np.concatenate([[0], np.cumsum(answered.sum(axis=1))])
     places = (codes + starts[:-1])[answered]
-    return sparse.csr_array((np.ones(len(places)), places, ends), shape=(len(codes), starts[-1]))
+    return scipy.sparse.csr_array((np.ones(len(places)), places, ends), shape=(len(codes), starts[-1]))
 
 
 class _Mixture:
@@ -154,17 +154,21 @@ class _Mixture:
         self.sizes = np.array([column.states for column in columns])
 
     @cached_property
-    def shares(self) -> sparse.csr_array:
+    def shares(self) -> "scipy.sparse.csr_array":
         """(cases, diagnoses x values): a case's answers, in the block of its diagnosis."""
-        splitting = sparse.block_diag([sparse.csr_array(normalised(c.ticks)) for c in self.columns], format="csr")
+        splitting = scipy.sparse.block_diag(
+            [scipy.sparse.csr_array(normalised(c.ticks)) for c in self.columns], format="csr"
+        )
         shares = _one_hot(self.columns) @ splitting
         places = shares.indices + np.repeat(self.labels * self.parents.shape[1], np.diff(shares.indptr))
-        return sparse.csr_array((shares.data, places, shares.indptr), shape=(len(self.labels), self.parents.size))
+        return scipy.sparse.csr_array((shares.data, places, shares.indptr), shape=(len(self.labels), self.parents.size))
 
     def fit(self, restarts: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
         """The mix (diagnoses, subtypes) and the tables (diagnoses, subtypes, values) of all the restarts, pooled."""
         cases = len(self.labels)
-        members = sparse.csr_array((np.ones(cases), (self.labels, np.arange(cases))), shape=(len(self.parents), cases))
+        members = scipy.sparse.csr_array(
+            (np.ones(cases), (self.labels, np.arange(cases))), shape=(len(self.parents), cases)
+        )
         belonging = rng.dirichlet(np.ones(SUBTYPES), (cases, restarts)).reshape(cases, restarts * SUBTYPES)
         for _ in range(ROUNDS):
             mix, tables = self._maximise(members, belonging)
@@ -174,7 +178,7 @@ class _Mixture:
         mix, tables = self._maximise(members, belonging)
         return mix, tables.transpose(0, 2, 1)
 
-    def _maximise(self, members: sparse.csr_array, belonging: Floats) -> tuple[Floats, Floats]:
+    def _maximise(self, members: "scipy.sparse.csr_array", belonging: Floats) -> tuple[Floats, Floats]:
         counts = (self.shares.T @ belonging).reshape(*self.parents.shape, -1) + PSEUDO_CASES * self.parents[:, :, None]
         totals = np.add.reduceat(counts, np.cumsum(self.sizes) - self.sizes, axis=1)
         return normalised(members @ belonging + 1 / SUBTYPES), counts / np.repeat(totals, self.sizes, axis=1)

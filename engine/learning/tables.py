@@ -14,8 +14,7 @@ from engine.learning.recipes import Recipe, Report, unreported
 from engine.learning.records import Records
 from engine.learning.shrinkage import shrunk, towards_pooled
 from engine.learning.softmax import smoothed
-from engine.network import Network
-from engine.tables import Explained, FullTable, NoisyMax, SparseTable, Table, row_numbers
+from engine.model import Explained, FullTable, Network, NoisyMax, SparseTable, Table, row_numbers
 
 Normal = Mapping[str, Collection[str]]
 

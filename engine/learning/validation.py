@@ -9,8 +9,7 @@ from engine.learning.families import Families, Family, Tally
 from engine.learning.recipes import Recipe, Report, unreported
 from engine.learning.records import Records
 from engine.learning.tables import Normal, learn_tables, training_records
-from engine.network import Network
-from engine.tables import FullTable, row_numbers
+from engine.model import FullTable, Network, row_numbers
 
 
 def held_out(

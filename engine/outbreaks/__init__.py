@@ -7,3 +7,36 @@ signals     today against that -> evidence for "more common than expected"
 monitor     evidence -> one episode for each outbreak
 thresholds  how much evidence a false-alarm rate asks for
 """
+
+from engine.outbreaks.generator import Curve, Scenario, StateCurve, Stream, generate
+from engine.outbreaks.monitor import Episode, Monitor
+from engine.outbreaks.predictors import Candidates
+from engine.outbreaks.prevalence import fitted_posteriors, sharpened
+from engine.outbreaks.rules import Condition, Rule, leaf_share
+from engine.outbreaks.scoring import Patterns, Scorer
+from engine.outbreaks.signals import Period
+from engine.outbreaks.tallies import POINTING, RECORDS, SUMS
+from engine.outbreaks.thresholds import Thresholds
+
+__all__ = [
+    "POINTING",
+    "RECORDS",
+    "SUMS",
+    "Candidates",
+    "Condition",
+    "Curve",
+    "Episode",
+    "Monitor",
+    "Patterns",
+    "Period",
+    "Rule",
+    "Scenario",
+    "Scorer",
+    "StateCurve",
+    "Stream",
+    "Thresholds",
+    "fitted_posteriors",
+    "generate",
+    "leaf_share",
+    "sharpened",
+]

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.interpolate import PchipInterpolator
+import scipy
 
 from engine.arrays import Bools, Floats, Ints, normalised
-from engine.diagnoser import Diagnoser
 from engine.errors import InputError
-from engine.network import Network
+from engine.inference import Diagnoser
+from engine.model import Network
 from engine.sampling import draw, sample, sample_cases
 
 
@@ -34,7 +34,7 @@ class Curve:
         known, values = np.transpose(self.points)
         if len(known) == 1:
             return np.full(len(days), values[0])
-        return np.maximum(0.0, PchipInterpolator(known, values)(np.clip(days, known[0], known[-1])))
+        return np.maximum(0.0, scipy.interpolate.PchipInterpolator(known, values)(np.clip(days, known[0], known[-1])))
 
     def covers(self, days: Ints) -> Bools:
         return (days >= self.points[0][0]) & (days <= self.points[-1][0])

@@ -8,8 +8,7 @@ kept only if it also beats the best split of the same records with their labels 
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
-from scipy import sparse
-from scipy.special import betaln
+import scipy
 
 from engine.arrays import Bools, Floats, Ints
 from engine.outbreaks.rules import Condition, Rule, number_of
@@ -24,7 +23,9 @@ FEW_NUMBERS = 8  # an attribute with more distinct numbers than this is also spl
 def log_marginal(cases: Floats, records: Floats, mean: float) -> Floats:
     """A leaf's score, under a Beta prior worth two records, which leans towards the parent's mean."""
     present, absent = mean + 0.5, 1.5 - mean
-    return betaln(present + cases, absent + np.maximum(records - cases, 0)) - betaln(present, absent)
+    return scipy.special.betaln(present + cases, absent + np.maximum(records - cases, 0)) - scipy.special.betaln(
+        present, absent
+    )
 
 
 class Candidates:
@@ -36,7 +37,7 @@ class Candidates:
         self.conditions = [condition for condition, _ in found]
         rows = np.concatenate([np.zeros(0, dtype=np.intp), *(rows for _, rows in found)])
         ends = np.cumsum([0, *(len(rows) for _, rows in found)])
-        self._members = sparse.csr_array((np.ones(len(rows)), rows, ends), shape=(len(found), len(attributes)))
+        self._members = scipy.sparse.csr_array((np.ones(len(rows)), rows, ends), shape=(len(found), len(attributes)))
 
     def totals(self, labels: Floats) -> Iterator[tuple[Condition, float, float]]:
         """Each condition, with the records that meet it and their soft count."""
@@ -66,7 +67,9 @@ class Candidates:
         yield from self._grow(labels, rows[~inside], within, (*outside, condition), rng)
 
 
-def _best_split(members: sparse.csr_array, labels: Floats, matches: int, rng: np.random.Generator) -> int | None:
+def _best_split(
+    members: "scipy.sparse.csr_array", labels: Floats, matches: int, rng: np.random.Generator
+) -> int | None:
     if labels.sum() < 1 or labels.var() < 1e-9:
         return None
     gains = _gains(members, labels[:, None])[:, 0]
@@ -81,7 +84,7 @@ def _best_split(members: sparse.csr_array, labels: Floats, matches: int, rng: np
     return best
 
 
-def _gains(members: sparse.csr_array, labels: Floats) -> Floats:
+def _gains(members: "scipy.sparse.csr_array", labels: Floats) -> Floats:
     """What each split adds to the score, for each column of labels: (conditions, columns)."""
     mean = float(labels[:, 0].mean())
     # Soft labels vary less than 0s and 1s, so each is worth more than one. Unscaled, weak causes would never split.

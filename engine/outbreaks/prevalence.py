@@ -9,10 +9,9 @@ from dataclasses import replace
 import numpy as np
 
 from engine.arrays import Floats, Ints, normalised
-from engine.diagnoser import Diagnoser
+from engine.inference import Diagnoser, variant
+from engine.model import FullTable
 from engine.outbreaks.scoring import Patterns, Scored, Scorer
-from engine.tables import FullTable
-from engine.trials.variants import variant
 
 ITERATIONS = 200
 ROUNDS = 4  # of inference, where causes can explain each other's findings away

@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from engine.arrays import Floats, Ints, normalised
-from engine.diagnoser import Diagnoser
+from engine.inference import Diagnoser
 from engine.outbreaks.tallies import SUMS, tally
 from engine.sampling import sample_cases
 

@@ -6,14 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Floats, Ints, normalised
-from engine.diagnoser import Answers, Diagnoser
-from engine.learning.gates import grades
-from engine.learning.recipes import Recipe, Report, unreported
-from engine.learning.records import Records
-from engine.learning.validation import held_out
-from engine.network import Network, Variable
-from engine.reshaping import disagreement, noisy_max_through
-from engine.tables import FullTable, SparseTable
+from engine.inference import Answers, Diagnoser
+from engine.learning import Recipe, Records, Report, grades, held_out, unreported
+from engine.model import FullTable, Network, SparseTable, Variable, disagreement, noisy_max_through
 from engine.trials.scoring import Label
 
 MOST_CAUSES = 5  # of a finding, when one diagnosis variable is split

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 
 from engine.arrays import Floats, Ints, normalised
 from engine.trials.scoring import Label
@@ -47,11 +48,11 @@ def permutation_test(differences: Floats, weights: Floats, rng: np.random.Genera
 
 def wilcoxon_tests(first: Floats, second: Floats) -> tuple[float, float]:
     """Two-sided significance by the two-sample rank test, which the paper used, and by the paired signed-rank test."""
-    from scipy import stats  # slow to import
-
     if np.array_equal(first, second):
         return 1.0, 1.0
     # With ties, SciPy's own choice for few cases is a permutation test that takes seconds.
     gaps = np.abs(first - second)
     method = "exact" if gaps.all() and len(set(gaps)) == len(gaps) <= 50 else "asymptotic"
-    return float(stats.mannwhitneyu(first, second).pvalue), float(stats.wilcoxon(first, second, method=method).pvalue)
+    return float(scipy.stats.mannwhitneyu(first, second).pvalue), float(
+        scipy.stats.wilcoxon(first, second, method=method).pvalue
+    )

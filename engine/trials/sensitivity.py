@@ -10,12 +10,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from engine.arrays import Floats, Ints, normalised
-from engine.network import Network, Variable
-from engine.tables import FullTable, NoisyMax, SparseTable, Table
+from engine.model import FullTable, Network, NoisyMax, SparseTable, Table, Variable
 
 
 @dataclass(frozen=True)
-class Cell:
+class TableRow:
     variable: str
     row: int  # in `cells_of` its table
 
@@ -46,7 +45,7 @@ def with_cells(variable: Variable, cells: Floats) -> Variable:
     return replace(variable, table=table)
 
 
-def condition(network: Network, cell: Cell) -> list[tuple[str, str]] | str:
+def condition(network: Network, cell: TableRow) -> list[tuple[str, str]] | str:
     """The (parent, state) pairs that a cell is for, or "background" or "explained"."""
     variable = network[cell.variable]
     table, parents = variable.table, [network[parent] for parent in variable.parents]
@@ -72,7 +71,7 @@ def shaken(network: Network, names: Collection[str], noise: float, rng: np.rando
     return network.replacing(shake(network[name]) for name in names)
 
 
-def nudged(network: Network, cell: Cell, state: int, factor: float) -> Network:
+def nudged(network: Network, cell: TableRow, state: int, factor: float) -> Network:
     """The network with the odds of one state in one cell multiplied by a factor."""
     variable = network[cell.variable]
     cells = cells_of(variable.table).copy()
@@ -80,9 +79,9 @@ def nudged(network: Network, cell: Cell, state: int, factor: float) -> Network:
     return network.replacing([with_cells(variable, normalised(cells))])
 
 
-def likely_cells(network: Network, effects: dict[str, float], samples: dict[str, Ints], count: int) -> list[Cell]:
+def likely_cells(network: Network, effects: dict[str, float], samples: dict[str, Ints], count: int) -> list[TableRow]:
     """The cells most worth trying: by their table's effect, and in a full table by how often sampled cases use them."""
-    candidates: list[tuple[float, Cell]] = []
+    candidates: list[tuple[float, TableRow]] = []
     for name, effect in effects.items():
         variable = network[name]
         cells = cells_of(variable.table)
@@ -92,5 +91,5 @@ def likely_cells(network: Network, effects: dict[str, float], samples: dict[str,
             use = normalised(np.bincount(rows, minlength=len(cells)).astype(float) + 0.5)
         movable = np.flatnonzero(np.count_nonzero(cells, axis=1) > 1)
         best = movable[np.argsort(-use[movable], kind="stable")[:count]]
-        candidates += [(effect * use[row], Cell(name, int(row))) for row in best]
+        candidates += [(effect * use[row], TableRow(name, int(row))) for row in best]
     return [cell for _, cell in sorted(candidates, key=lambda pair: -pair[0])[:count]]

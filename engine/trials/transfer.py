@@ -11,15 +11,11 @@ from functools import cached_property
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.diagnoser import Answers, Diagnoser
-from engine.learning import observers
-from engine.learning.recipes import Recipe, Report, unreported
-from engine.learning.records import Records
-from engine.learning.tables import learn_tables
+from engine.inference import Answers, Diagnoser, variant
+from engine.learning import Recipe, Records, Report, learn_tables, observers, unreported
 from engine.metrics import stratified_folds
 from engine.trials.disorders import Design
 from engine.trials.scoring import Truths
-from engine.trials.variants import variant
 
 FOLDS = 5  # of the participants, and of the specimens
 DEPTH = 3
@@ -57,7 +53,7 @@ class Transfer:
 
     def ranking(self, rows: Ints) -> list[str]:
         """The findings by their consensus in these looks, and after them those with no answers to compare."""
-        ranked = [name for name, _ in observers.consensus(self.pairs(rows))]
+        ranked = [name for name, _ in observers.agreement_rates(self.pairs(rows))]
         return list(dict.fromkeys([*ranked, *self._seen]))
 
     @cached_property
@@ -118,7 +114,7 @@ class Transfer:
             "plain": diagnoser,
             "trained": variant(diagnoser, network=trained.network),
             "likelihood": variant(diagnoser, confusion=observers.equation_3(pairs)),
-            "shrunk": variant(diagnoser, confusion=observers.shrunk(pairs)),
+            "shrunk": variant(diagnoser, confusion=observers.shrunk_confusion(pairs)),
         }
         cases = [self.looks.answers[row] for row in test]
         hits = {name: self.hits(model, cases, test) for name, model in models.items()}

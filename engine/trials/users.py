@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Floats
-from engine.diagnoser import Diagnoser
-from engine.questions import Interviewer
+from engine.decisions import Interviewer
+from engine.inference import Diagnoser
 
 Case = Mapping[str, tuple[str, ...]]
 Posteriors = Mapping[str, Floats]

@@ -8,9 +8,9 @@ from django.utils.translation import gettext_lazy as _
 from engine import InputError
 from evaluation.comparison.rating import MOST_CASES, check_comparable
 from evaluation.runs.forms import SourceForm, slip_field, version_field
-from knowledge.compiled import compiled
-from knowledge.diagnoses import Diagnosis
+from knowledge.core.diagnoses import Diagnosis
 from knowledge.models import KnowledgeBase, Version
+from knowledge.versions import compiled
 
 
 class ComparisonForm(SourceForm):

@@ -13,7 +13,7 @@ from evaluation.comparison.forms import DistributionForm, RatingForm, SetAsideFo
 from evaluation.comparison.models import Comparison, RatedCase
 from evaluation.pages import posted
 from evaluation.wording import Wording
-from knowledge.compiled import compiled
+from knowledge.versions import compiled
 
 
 @require_safe

@@ -6,14 +6,16 @@ import numpy as np
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from engine import InputError, heckerman
+from engine import InputError
 from engine.arrays import Floats
+from engine.inference import METHODS, posteriors_by_method
 from evaluation.comparison.models import Comparison, RatedCase
 from evaluation.runs.cases import CaseSet, surviving
-from knowledge.compiled import Compiled, compiled
+from knowledge.core.compiled import Compiled
 from knowledge.models import Version
+from knowledge.versions import compiled
 
-METHODS = heckerman.METHODS[1:]
+COMPARED = METHODS[1:]
 MOST_DIAGNOSES = 300  # the expert gives each a probability
 MOST_CASES = 200
 
@@ -30,7 +32,7 @@ def check_comparable(base: Compiled) -> None:
 def beliefs(base: Compiled, answers: Sequence[Mapping], slip: float) -> dict[str, Floats]:
     """Each method's distributions, (cases, diagnoses)."""
     diagnoser = base.diagnoser(slip)
-    return {method: base.probabilities(heckerman.posteriors(diagnoser, answers, method)) for method in METHODS}
+    return {method: base.probabilities(posteriors_by_method(diagnoser, answers, method)) for method in COMPARED}
 
 
 def beliefs_about(comparison: Comparison, cases: Sequence[RatedCase]) -> dict[str, Floats]:
@@ -50,7 +52,7 @@ def choose_cases(cases: CaseSet, count: int, repeats: bool, slip: float, rng: np
             name=case.id,
             truth=case.label,
             answers=case.answers,
-            methods=rng.permutation(METHODS).tolist(),
+            methods=rng.permutation(COMPARED).tolist(),
             set_aside="" if explained[row] else _("No diagnosis can explain these findings."),
         )
         for row, case in enumerate(chosen.cases)

@@ -8,18 +8,18 @@ from itertools import combinations
 import numpy as np
 from django.utils.translation import gettext as _
 
-from diagnose.deciding import losses_of
+from diagnose.core.deciding import losses_of
 from engine.arrays import Floats, Ints
 from engine.decisions import expected_losses
-from engine.trials import ratings
+from engine.trials import PERMUTATIONS, case_weights, permutation_test, rated, spread, wilcoxon_tests
 from evaluation.comparison.models import RatedCase
 from evaluation.comparison.rating import METHODS, beliefs
 from evaluation.reports import Cell, Section, Table
 from evaluation.runs.cases import labels_in
 from evaluation.runs.options import METHOD_NAMES
 from evaluation.wording import Wording
-from knowledge.compiled import Compiled
-from knowledge.document import Utilities
+from knowledge.core.compiled import Compiled
+from knowledge.core.document import Utilities
 
 SEED = 1988  # so that a report shows the same significance levels each time that it is opened
 
@@ -35,7 +35,7 @@ class Panel:
     @cached_property
     def weights(self) -> Floats:
         prior = self.base.probabilities(self.base.diagnoser(self.slip).priors)
-        return ratings.case_weights(prior, [labels_in(self.base, case.truth)[0] for case in self.cases])
+        return case_weights(prior, [labels_in(self.base, case.truth)[0] for case in self.cases])
 
     @cached_property
     def losses(self) -> Floats:
@@ -101,27 +101,27 @@ def _decisions(panel: Panel, gold: Floats, gold_name: str) -> Section:
 
 
 def _rating_table(title: str, panel: Panel, gold: Floats, gold_name: str, choices: dict[str, Ints]) -> Table:
-    ideal = ratings.rated(gold, panel.losses, panel.best(gold))
-    rows: list[list[Cell]] = [[gold_name, ratings.spread(ideal, panel.weights).mean, None, None, None]]
+    ideal = rated(gold, panel.losses, panel.best(gold))
+    rows: list[list[Cell]] = [[gold_name, spread(ideal, panel.weights).mean, None, None, None]]
     for name, chosen in choices.items():
-        loss = ratings.rated(gold, panel.losses, chosen)
-        difference = ratings.spread(loss - ideal, panel.weights)
-        rows.append([name, ratings.spread(loss, panel.weights).mean, *difference, np.isclose(loss, ideal, 1e-12).sum()])
+        loss = rated(gold, panel.losses, chosen)
+        difference = spread(loss - ideal, panel.weights)
+        rows.append([name, spread(loss, panel.weights).mean, *difference, np.isclose(loss, ideal, 1e-12).sum()])
     header = ["", _("Absolute mean"), _("Mean difference"), _("SD of the difference"), _("Cases with no extra loss")]
     return Table(title=title, header=header, rows=rows)
 
 
 def _permutation_table(panel: Panel, gold: Floats, choices: dict[str, Ints]) -> Table:
     rng = np.random.default_rng(SEED)
-    losses = {name: ratings.rated(gold, panel.losses, chosen) for name, chosen in choices.items()}
+    losses = {name: rated(gold, panel.losses, chosen) for name, chosen in choices.items()}
     rows: list[list[Cell]] = []
     for first, second in combinations(losses, 2):
         gaps = losses[second] - losses[first]
-        level = ratings.permutation_test(gaps, panel.weights, rng)
-        rows.append([_pair(second, first), ratings.spread(gaps, panel.weights).mean, level])
+        level = permutation_test(gaps, panel.weights, rng)
+        rows.append([_pair(second, first), spread(gaps, panel.weights).mean, level])
     return Table(
         title=_("Monte Carlo permutation test"),
-        note=_("Two-sided, from %s random swaps within cases.") % f"{ratings.PERMUTATIONS:,}",
+        note=_("Two-sided, from %s random swaps within cases.") % f"{PERMUTATIONS:,}",
         header=["", _("Mean extra loss"), _("Significance level")],
         rows=rows,
     )
@@ -140,13 +140,13 @@ def _expert(panel: Panel) -> Section:
         Table(
             title=_("Table 2. The expert's ratings, from 0 to 10"),
             header=["", _("Mean"), _("SD")],
-            rows=[[name, *ratings.spread(given, panel.weights)] for name, given in marks.items()],
+            rows=[[name, *spread(given, panel.weights)] for name, given in marks.items()],
         ),
         Table(
             title=_("Wilcoxon test"),
             note=_("Two-sided significance levels, unweighted. The paper used the two-sample test."),
             header=["", _("Two-sample rank test"), _("Paired signed-rank test")],
-            rows=[[_pair(a, b), *ratings.wilcoxon_tests(marks[a], marks[b])] for a, b in combinations(marks, 2)],
+            rows=[[_pair(a, b), *wilcoxon_tests(marks[a], marks[b])] for a, b in combinations(marks, 2)],
         ),
         _rating_table(
             _("Table 3. Ratings of the expert's distributions"), panel, informed, next(iter(both)), descriptive

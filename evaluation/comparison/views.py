@@ -16,10 +16,11 @@ from evaluation.comparison.report import report
 from evaluation.pages import page_of, posted, report_download, signed_in
 from evaluation.runs.cases import Cases, case_sets, confirmed, sampled
 from evaluation.runs.options import Source
+from jobs.queue import Progress, keep_upload, start_job
+from jobs.registry import job
 from knowledge.access import EVALUATE, requires
-from knowledge.compiled import compiled
-from knowledge.jobs import Progress, keep_upload, start_job
 from knowledge.models import KnowledgeBase, Version
+from knowledge.versions import compiled
 
 
 @require_safe
@@ -52,6 +53,7 @@ def new_comparison(request: HttpRequest, base: KnowledgeBase) -> HttpResponseBas
     return redirect(job)
 
 
+@job("comparison.prepare")
 def prepare(progress: Progress, version_id: int, source: dict, upload: str, token: str, choices: dict) -> str:
     version, chosen, rng = Version.objects.get(pk=version_id), Source(**source), np.random.default_rng()
     (cases,), notes = case_sets([compiled(version)], chosen, _cases(version, chosen, upload, rng))

@@ -13,10 +13,10 @@ from django.utils.translation import gettext as _
 
 from engine import InputError
 from engine.arrays import Bools, Floats, Ints
-from engine.learning.records import Column
-from knowledge.files.sheet import one_line
-from knowledge.files.tabular import read_table
-from knowledge.names import Index, number_in
+from engine.learning import Column
+from knowledge.core.names import Index, number_in
+from knowledge.core.tabular.reading import read_table
+from knowledge.core.tabular.sheet import one_line
 
 MAX_CELLS = 50_000_000
 MAX_COLUMNS = 5_000

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from django.utils.translation import gettext as _
 
+from charts import Chart, Series, bar_chart, line_chart
 from diagnose.models import Session
-from knowledge.charts import Chart, Series, bar_chart, line_chart
 
 SUPPORT_EDGES = (0.5, 4.5, 19.5, 99.5)
 

@@ -13,10 +13,11 @@ from evaluation.learning.drafting import propose
 from evaluation.learning.outcomes import Outcome, Run
 from evaluation.learning.proposals import changed
 from knowledge.commands import TelltaleCommand
-from knowledge.compiled import Compiled, compiled
+from knowledge.core.compiled import Compiled
 from knowledge.drafts import check_slug, create_base, has_unpublished_edits
 from knowledge.models import KnowledgeBase
 from knowledge.publishing import publish_document
+from knowledge.versions import compiled
 from knowledge.workbench.library import share_pictures
 
 NOTE = "Learned from cases"

@@ -8,11 +8,10 @@ import numpy as np
 
 from engine import metrics
 from engine.arrays import Bools, Floats
-from engine.learning.recipes import Report, unreported
-from engine.learning.records import Records
-from engine.trials.scoring import Truths
+from engine.learning import Records, Report, unreported
+from engine.trials import Truths
 from evaluation.learning.sources import Cases
-from knowledge.compiled import Compiled
+from knowledge.core.compiled import Compiled
 
 FOLDS = 5
 ENOUGH = 2000  # held-out cases; more would narrow the interval too little to be worth the wait

@@ -8,7 +8,7 @@ from engine import InputError
 from evaluation.learning.models import Proposal
 from evaluation.learning.outcomes import Outcome
 from knowledge import drafts, publishing
-from knowledge.document import Document
+from knowledge.core.document import Document
 from knowledge.models import Content, KnowledgeBase
 
 

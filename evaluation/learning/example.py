@@ -8,7 +8,7 @@ from typing import Any
 from evaluation.learning import plans
 from evaluation.learning.casetable import read_case_table
 from evaluation.learning.new_base import schema_of, with_subtypes
-from knowledge.document import DIAGNOSIS, Document, Settings, Variable
+from knowledge.core.document import DIAGNOSIS, Document, Settings, Variable
 from knowledge.models import KnowledgeBase
 from knowledge.publishing import publish_document
 

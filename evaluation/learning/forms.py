@@ -8,11 +8,11 @@ from django.utils.translation import gettext_lazy as _
 
 from diagnose.models import Session
 from engine import InputError
-from engine.learning.recipes import Recipe
+from engine.learning import Recipe
 from evaluation.learning import choices
 from evaluation.learning.plans import Plan, overruled
+from knowledge.core.tabular.reading import TABLE_EXTENSIONS
 from knowledge.drafts import check_slug
-from knowledge.files.tabular import TABLE_EXTENSIONS
 from knowledge.models import KnowledgeBase
 
 MAX_GATES_OFFERED = 200

@@ -9,21 +9,23 @@ from django.core.files.storage import default_storage
 from django.utils.translation import gettext as _
 
 from engine import InputError
-from engine.learning.recipes import Recipe
+from engine.learning import Recipe
 from evaluation.learning import drafting, outcomes, plans, sources
 from evaluation.learning.casetable import CaseTable, read_case_table
 from evaluation.learning.models import Proposal
 from evaluation.learning.new_base import blanks_are_normal
 from evaluation.learning.observing import Observing
 from evaluation.learning.values import plain_number
-from knowledge.compiled import compiled
-from knowledge.document import Document, Settings
+from jobs.queue import Progress
+from jobs.registry import job
+from knowledge.core.document import Document, Settings
 from knowledge.drafts import has_unpublished_edits
-from knowledge.jobs import Progress
+from knowledge.versions import compiled
 
 EXAMPLES = 4  # cells shown for each column
 
 
+@job("learning.survey")
 def survey(progress: Progress, proposal_id: int, diagnosis: str, missing: str) -> str:
     """Proposes what to make of each column, for the user to review."""
     proposal = Proposal.objects.get(pk=proposal_id)
@@ -61,6 +63,7 @@ def _columns(table: CaseTable, diagnosis: str, blank_is_normal: bool) -> dict[st
     }
 
 
+@job("learning.new_base")
 def learn_new(
     progress: Progress, proposal_id: int, slug: str, name: str, diagnosis: str, chosen: list[dict], normal: bool
 ) -> str:
@@ -72,6 +75,7 @@ def learn_new(
     return proposal.get_absolute_url()
 
 
+@job("learning.improve")
 def improve(progress: Progress, proposal_id: int, truth: str, options: dict[str, Any]) -> str:
     proposal = Proposal.objects.select_related("base", "version").get(pk=proposal_id)
     if proposal.content_id is None and proposal.base and proposal.version:
@@ -88,6 +92,7 @@ def improve(progress: Progress, proposal_id: int, truth: str, options: dict[str,
     return proposal.get_absolute_url()
 
 
+@job("learning.adopt")
 def adopt(progress: Progress, proposal_id: int, user_id: int, over: int) -> str:
     proposal = Proposal.objects.select_related("base", "content").get(pk=proposal_id)
     if proposal.base and proposal.content and not drafting.is_draft(proposal, proposal.base):
@@ -96,6 +101,7 @@ def adopt(progress: Progress, proposal_id: int, user_id: int, over: int) -> str:
     return proposal.get_absolute_url()
 
 
+@job("learning.discard")
 def discard(progress: Progress, proposal_id: int, user_id: int) -> str:
     proposal = Proposal.objects.select_related("base").get(pk=proposal_id)
     if proposal.base and has_unpublished_edits(proposal.base):

@@ -7,15 +7,13 @@ import numpy as np
 from django.utils.translation import gettext as _
 
 from engine import InputError
-from engine.learning.recipes import Report, unreported
-from engine.learning.records import MISSING, Column, Records
-from engine.learning.subtypes import filling_helps, fit_subtypes, fit_temperature
+from engine.learning import MISSING, Column, Records, Report, filling_helps, fit_subtypes, fit_temperature, unreported
 from evaluation.learning.casetable import CaseTable
 from evaluation.learning.plans import Plan, labelled, propose, reading_of
 from evaluation.learning.proposals import answer_rate, changed, full_table
 from evaluation.learning.values import Reading
-from knowledge.document import DEFAULT_SLIP, DIAGNOSIS, STAGE, Document, Settings, State, Variable
-from knowledge.names import fold
+from knowledge.core.document import DEFAULT_SLIP, DIAGNOSIS, STAGE, Document, Settings, State, Variable
+from knowledge.core.names import fold
 
 SEED = 0  # the same cases always give the same base
 DIGITS = 4

@@ -9,13 +9,12 @@ from django.utils.translation import gettext as _
 
 from engine import InputError
 from engine.arrays import Floats
-from engine.learning import observers
-from engine.learning.recipes import Report, unreported
+from engine.learning import Report, agreement_rates, em_counts, paired_counts, shrunk_confusion, unreported
 from evaluation.learning.comparison import diagnosed, truths_of
 from evaluation.learning.proposals import with_observers
 from evaluation.learning.sources import Cases
-from knowledge.compiled import Compiled
-from knowledge.document import Document, ObserverGroup
+from knowledge.core.compiled import Compiled
+from knowledge.core.document import Document, ObserverGroup
 
 MAX_SELECTION_CASES = 1000
 
@@ -40,7 +39,7 @@ class GroupModel:
 
     def confusion(self) -> dict[str, Floats]:
         """A finding that is not kept gets equal rows. It then has no gain, and its answer moves nothing."""
-        confusion = observers.shrunk(self.counts)
+        confusion = shrunk_confusion(self.counts)
         for finding, _rate in self.ranking[self.kept :]:
             confusion[finding] = np.full_like(confusion[finding], 1 / len(confusion[finding]))
         return confusion
@@ -54,9 +53,9 @@ def observe(model: Compiled, cases: Cases, how: Observing, report: Report = unre
         if how.method == "paired":
             counts = _paired(model, cases, theirs) if group != "expert" else {}
         else:
-            counts = observers.em_counts(model.network, theirs.records, _slipping(model), report)
+            counts = em_counts(model.network, theirs.records, _slipping(model), report)
         if counts:
-            ranking = observers.consensus(counts)
+            ranking = agreement_rates(counts)
             found.append(GroupModel(group, len(theirs), counts, ranking, _kept(model, theirs, ranking, how)))
     return found
 
@@ -98,7 +97,7 @@ def _paired(model: Compiled, cases: Cases, theirs: Cases) -> dict[str, Floats]:
     reference = dict(zip(cases.specimens[experts].tolist(), experts.tolist(), strict=True))
     partners = np.array([reference.get(specimen, -1) for specimen in theirs.specimens.tolist()], dtype=np.intp)
     expert = cases.records.only(_slipping(model)).take(partners[partners >= 0])
-    return observers.paired_counts(expert, theirs.records.take(partners >= 0))
+    return paired_counts(expert, theirs.records.take(partners >= 0))
 
 
 def _kept(model: Compiled, cases: Cases, ranking: list[tuple[str, float]], how: Observing) -> int:

@@ -8,15 +8,15 @@ import numpy as np
 from django.utils.translation import gettext as _
 
 from engine.arrays import Bools, Floats, normalised
-from engine.learning.recipes import Recipe, Report
+from engine.learning import Recipe, Report
 from evaluation.learning import new_base, observing, reports
 from evaluation.learning.casetable import CaseTable
 from evaluation.learning.comparison import compare, diagnosed
 from evaluation.learning.plans import Plan, labelled
 from evaluation.learning.relearning import laplace_naive_bayes, relearn_from
 from evaluation.learning.sources import Cases
-from knowledge.compiled import Compiled
-from knowledge.document import DIAGNOSIS, Document, Settings
+from knowledge.core.compiled import Compiled
+from knowledge.core.document import DIAGNOSIS, Document, Settings
 
 Progress = Callable[[float, float, str], None]
 
@@ -100,7 +100,7 @@ def new_tables(model: Compiled, cases: Cases, recipe: Recipe, run: Run) -> Outco
         "cases": len(cases),
         "notices": [*cases.notices, *reports.unchanged_notices(model, learned.tallies)],
         "replaced": learned.replaced if recipe.method == "threshold" else None,
-        "disagreements": reports.disagreements(model, cases) if recipe.method == "expert" else None,
+        "disagreements": reports.disagreement_rows(model, cases) if recipe.method == "expert" else None,
         "comparison": run.comparison(model, cases, trial),
     }
     return Outcome(learned.document, report, reports.support(model, learned.tallies))

@@ -11,11 +11,10 @@ from django.utils.translation import gettext as _
 
 from engine import InputError
 from engine.arrays import Floats, Ints
-from engine.learning.leaks import giveaway
-from engine.learning.ranges import propose_cuts
+from engine.learning import giveaway, propose_cuts
 from evaluation.learning import values
 from evaluation.learning.casetable import CaseTable, Texts, number_or_nan
-from knowledge.names import fold
+from knowledge.core.names import fold
 
 Use = Literal["values", "ranges", "out"]
 

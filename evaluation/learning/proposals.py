@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 
 from engine.arrays import Floats
-from engine.learning.records import Column
-from engine.learning.tables import NEGLIGIBLE, Learned
-from knowledge.document import Cell, Document, Observer, ObserverGroup, Scale, Table, Variable, row_key, row_parts
-from knowledge.tables import table_from
+from engine.learning import NEGLIGIBLE, Column, Learned
+from knowledge.core.document import Cell, Document, Observer, ObserverGroup, Scale, Table, Variable, row_key, row_parts
+from knowledge.core.tables import table_from
 from knowledge.workbench.celltext import shares_of
 from knowledge.workbench.shape import cell_for
 

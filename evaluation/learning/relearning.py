@@ -4,15 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.learning.families import Families, Tally
-from engine.learning.recipes import Recipe, Report, unreported
-from engine.learning.records import Records
-from engine.learning.tables import learn_tables, training_records
+from engine.learning import Families, Recipe, Records, Report, Tally, learn_tables, training_records, unreported
 from evaluation.learning.new_base import with_subtypes
 from evaluation.learning.proposals import changed, with_tables
 from evaluation.learning.sources import Cases
-from knowledge.compiled import Compiled
-from knowledge.document import DIAGNOSIS, Document
+from knowledge.core.compiled import Compiled
+from knowledge.core.document import DIAGNOSIS, Document
 
 ANSWER_RATE_WORTH = 10  # askings
 

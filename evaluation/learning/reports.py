@@ -7,13 +7,11 @@ from typing import Any
 import numpy as np
 from django.utils.translation import gettext as _
 
-from engine.learning import disagreement
-from engine.learning.families import Families, Tally
-from engine.learning.records import Records
+from engine.learning import Families, Records, RowComparison, Tally, disagreements, visible_rows
 from evaluation.learning.observing import GroupModel, recall_curve
 from evaluation.learning.sources import Cases
-from knowledge.compiled import Compiled
-from knowledge.document import DIAGNOSIS, Document, plain
+from knowledge.core.compiled import Compiled
+from knowledge.core.document import DIAGNOSIS, Document, plain
 
 FEW_CASES = 5
 MAX_LISTED = 15
@@ -59,7 +57,7 @@ def support(model: Compiled, tallies: Mapping[str, Tally]) -> list[dict[str, Any
             parents = [model.variables[parent] for parent in variable.parents if parent not in hidden]
             sizes = [len(parent.states) for parent in parents]
             rows = dict.fromkeys(np.ndindex(*sizes), 0.0) if math.prod(sizes) <= MAX_EMPTY_ROWS else {}
-            for row in disagreement.visible_rows(model.network, key, tallies[key], hidden):
+            for row in visible_rows(model.network, key, tallies[key], hidden):
                 rows[tuple(state for _parent, state in row.given)] = round(row.support, 2)
             named = [[[p.states[i].name for p, i in zip(parents, row, strict=True)], n] for row, n in rows.items()]
             tables.append(_table(variable.name, [parent.name for parent in parents], named, math.prod(sizes)))
@@ -89,14 +87,14 @@ def support_rows(tables: Sequence[Mapping[str, Any]]) -> Iterator[list[Any]]:
             yield [table["name"], given, records]
 
 
-def disagreements(model: Compiled, cases: Cases) -> list[dict[str, Any]]:
+def disagreement_rows(model: Compiled, cases: Cases) -> list[dict[str, Any]]:
     """Judged against the tables as they were, before the cases moved them."""
     tallies = Families(model.network, cases.records).tallies(model.network)
-    found = disagreement.disagreements(model.network, tallies, _hidden(model), MAX_LISTED)
+    found = disagreements(model.network, tallies, _hidden(model), MAX_LISTED)
     return [_disagreement(model, row) for row, chance in found if chance < CHANCE]
 
 
-def _disagreement(model: Compiled, row: disagreement.Row) -> dict[str, Any]:
+def _disagreement(model: Compiled, row: RowComparison) -> dict[str, Any]:
     variable = model.variables[row.variable]
     state = variable.present or variable.states[int(np.argmax(row.observed - row.expected))]
     position = variable.states.index(state)

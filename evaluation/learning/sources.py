@@ -8,18 +8,18 @@ import numpy as np
 from django.utils.translation import gettext as _
 from numpy.typing import NDArray
 
+from diagnose.core.trail import Trail
 from diagnose.models import Session
-from diagnose.trail import Trail
 from engine import InputError
 from engine.arrays import Bools, Ints
-from engine.learning.records import Column, Records
+from engine.learning import Column, Records
 from evaluation.learning.casetable import CaseTable, Texts
 from evaluation.learning.plans import DIAGNOSIS_HEADINGS, likely_diagnosis
 from evaluation.runs.cases import confirmed_sessions, meanings
-from knowledge.compiled import Compiled
-from knowledge.document import Variable
+from knowledge.core.compiled import Compiled
+from knowledge.core.document import Variable
+from knowledge.core.names import Names, fold
 from knowledge.models import KnowledgeBase
-from knowledge.names import Names, fold
 
 MAX_NAMED = 5  # unknown values named for each column
 

@@ -12,10 +12,10 @@ from django.utils.translation import gettext as _
 
 from engine import InputError
 from engine.arrays import Floats
-from engine.learning.records import Column
+from engine.learning import Column
 from evaluation.learning.casetable import Texts, number_or_nan
-from knowledge.document import NO, YES, State
-from knowledge.names import NO_WORDS, YES_WORDS, fold
+from knowledge.core.document import NO, YES, State
+from knowledge.core.names import NO_WORDS, YES_WORDS, fold
 
 MAX_VALUES = 40  # the rarer values of a column beyond these share one
 NORMAL_WORDS = frozenset({"absent", "no", "false", "normal", "healthy"})

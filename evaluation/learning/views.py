@@ -18,10 +18,10 @@ from evaluation.learning import charts, drafting, forms, jobs
 from evaluation.learning.models import Proposal
 from evaluation.learning.reports import FEW_CASES, support_rows
 from evaluation.runs.cases import confirmed_sessions
+from jobs.queue import keep_upload, start_job
 from knowledge.access import EDIT, requires
+from knowledge.core.tabular.writing import csv_lines
 from knowledge.drafts import has_unpublished_edits
-from knowledge.files.writing import csv_lines
-from knowledge.jobs import keep_upload, start_job
 from knowledge.models import KnowledgeBase
 
 FORMS: dict[str, type[forms.CasesForm]] = {

@@ -10,8 +10,8 @@ from django.utils.translation import gettext_lazy as _
 
 from diagnose.models import Case, Session
 from evaluation.runs.cases import meanings
-from knowledge.compiled import compiled
 from knowledge.models import KnowledgeBase
+from knowledge.versions import compiled
 
 IDLE = timedelta(hours=1)  # an unfinished session that has been still for this long is abandoned
 

@@ -14,11 +14,12 @@ from diagnose.confirming import confirm, diagnosis_key
 from diagnose.models import Case, tidy_code
 from engine import InputError
 from evaluation.columns import first_column
-from knowledge.files.sheet import Sheet
-from knowledge.files.tabular import read_table
-from knowledge.jobs import Progress
+from jobs.queue import Progress
+from jobs.registry import job
+from knowledge.core.names import fold
+from knowledge.core.tabular.reading import read_table
+from knowledge.core.tabular.sheet import Sheet
 from knowledge.models import KnowledgeBase
-from knowledge.names import fold
 
 MOST_RESULTS, MOST_PROBLEMS = 5000, 50
 COLUMNS = {
@@ -63,6 +64,7 @@ def _case_of(result: Result, cases: dict[str, Case]) -> Case:
     return cases[tidy_code(result.code)]
 
 
+@job("logs.attach_results")
 def attach_file(progress: Progress, base_id: int, user_id: int, upload: str, name: str) -> str:
     base = KnowledgeBase.objects.select_related("current").get(pk=base_id)
     with default_storage.open(upload) as file:

@@ -5,14 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from django.utils.translation import gettext as _
 
+import charts
+from diagnose.core.trail import Action, Trail
 from diagnose.models import Event, Session
-from diagnose.trail import Action, Trail
-from engine.arrays import Floats
-from engine.ranking import top
+from engine.arrays import Floats, top
 from evaluation.wording import Wording
-from knowledge import charts
-from knowledge.compiled import compiled
-from knowledge.document import Picture, State, Variable
+from knowledge.core.document import Picture, State, Variable
+from knowledge.versions import compiled
 
 LINES, LEADERS = 5, 3
 MOST_STEPS = 300  # the export has them all

@@ -10,11 +10,11 @@ from django.db.models import CharField, Count, Q, QuerySet
 from django.db.models.functions import Cast, Left
 from django.utils.translation import gettext as _
 
+import charts
 from diagnose.models import Event, Session
 from evaluation.logs.filters import CONFIRMED, FINISHED, abandoned, keys_meant
 from evaluation.reports import Cell, Section, Table, share, text_of
 from evaluation.wording import Wording
-from knowledge import charts
 from knowledge.models import KnowledgeBase
 
 RECENT = 5000  # the sessions whose every event is counted for the tables of questions

@@ -21,8 +21,8 @@ from evaluation.logs.summary import summarise
 from evaluation.pages import csv_download, diagnosis_names, page_of, posted, report_download, signed_in
 from evaluation.studies.models import Assignment
 from evaluation.wording import Wording
+from jobs.queue import keep_upload, start_job
 from knowledge.access import EVALUATE, bases_for, requires
-from knowledge.jobs import keep_upload, start_job
 from knowledge.models import KnowledgeBase
 
 

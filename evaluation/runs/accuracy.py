@@ -7,12 +7,13 @@ from dataclasses import dataclass, field
 import numpy as np
 from django.utils.translation import gettext as _
 
-from engine import heckerman, metrics
+from engine import metrics
 from engine.arrays import Floats, chunks
-from engine.trials.scoring import DEPTH, NOTHING, Scores
+from engine.inference import posteriors_by_method
+from engine.trials import DEPTH, NOTHING, Scores
 from evaluation.reports import Cell, Section, Table, share
 from evaluation.runs.cases import CaseSet
-from knowledge.compiled import Compiled
+from knowledge.core.compiled import Compiled
 
 CHUNK_CASES, CHUNK_ENTRIES = 2000, 2_000_000
 MOST_DIAGNOSES, MOST_CONFUSED, MOST_MATRICES = 100, 25, 4
@@ -31,7 +32,7 @@ class Entrant:
 
     def posteriors(self, rows: range) -> Mapping[str, Floats]:
         answers = self.cases.answers[rows.start : rows.stop]
-        return heckerman.posteriors(self.cases.base.diagnoser(self.slip, self.group), answers, self.method)
+        return posteriors_by_method(self.cases.base.diagnoser(self.slip, self.group), answers, self.method)
 
 
 @dataclass

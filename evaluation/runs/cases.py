@@ -11,17 +11,17 @@ import numpy as np
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
+from diagnose.core.trail import Trail
 from diagnose.models import Case, Session
-from diagnose.trail import Trail
 from engine import InputError, UnknownName
 from engine.sampling import sample_cases
-from engine.trials.scoring import Label, Truths
+from engine.trials import Label, Truths
 from evaluation.runs.options import Source
-from knowledge.compiled import Compiled
-from knowledge.files.cases import read_cases
-from knowledge.files.tabular import read_table
+from knowledge.core.cases import read_cases
+from knowledge.core.compiled import Compiled
+from knowledge.core.names import fold
+from knowledge.core.tabular.reading import read_table
 from knowledge.models import KnowledgeBase
-from knowledge.names import fold
 
 MOST_CASES = 200_000
 MOST_SAMPLED_ANSWERS = 5_000_000

@@ -12,8 +12,8 @@ from evaluation.reports import Section
 from evaluation.runs import accuracy
 from evaluation.runs.cases import Cases, CaseSet, case_sets
 from evaluation.runs.options import ANALYSIS_NAMES, METHOD_NAMES, Options, Progress
-from knowledge.compiled import compiled
 from knowledge.models import Version
+from knowledge.versions import compiled
 
 
 @dataclass(frozen=True)

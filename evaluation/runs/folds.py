@@ -5,7 +5,7 @@ from django.utils.translation import gettext as _
 
 from engine import InputError
 from engine.arrays import Ints
-from engine.learning.recipes import Method, Recipe
+from engine.learning import Method, Recipe
 from engine.metrics import stratified_folds
 from evaluation.runs.cases import CaseSet
 from evaluation.runs.options import Options

@@ -5,8 +5,8 @@ from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
 
 from evaluation.runs.options import ANALYSIS_NAMES, METHOD_NAMES, Options, Source
-from knowledge.compiled import compiled
 from knowledge.models import KnowledgeBase
+from knowledge.versions import compiled
 
 MOST_BYTES = 100 * 2**20
 MOST_SAMPLED = 20_000

@@ -5,9 +5,8 @@ from dataclasses import replace
 from django.utils.translation import gettext as _
 
 from engine import InputError
-from engine.learning.recipes import Recipe
-from engine.learning.tables import learn_tables
-from engine.trials.disorders import Design, merged, split
+from engine.learning import Recipe, learn_tables
+from engine.trials import Design, merged, split
 from evaluation.reports import Cell, Section, Table, share
 from evaluation.runs.accuracy import Result, baseline, by_diagnosis
 from evaluation.runs.cases import CaseSet

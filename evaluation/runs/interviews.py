@@ -5,7 +5,7 @@ from django.utils.translation import gettext as _
 
 from engine import metrics
 from engine.arrays import Floats
-from engine.trials.users import Case, User, by_value_of_information, in_order
+from engine.trials import Case, User, by_value_of_information, in_order
 from evaluation.reports import Cell, Section, Table, share
 from evaluation.runs.cases import CaseSet
 from evaluation.runs.options import Options, Progress

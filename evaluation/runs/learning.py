@@ -6,16 +6,15 @@ from functools import partial
 import numpy as np
 from django.utils.translation import gettext as _
 
-from engine.learning.recipes import Recipe
-from engine.trials.disorders import Design
-from engine.trials.scoring import Scores
+from engine.learning import Recipe
+from engine.trials import Design, Scores
 from evaluation.learning.relearning import relearn
 from evaluation.reports import Section
 from evaluation.runs import accuracy
 from evaluation.runs.cases import CaseSet
 from evaluation.runs.folds import folds_of, folds_text, recipe_for
 from evaluation.runs.options import Options, Progress
-from knowledge.compiled import Compiled
+from knowledge.core.compiled import Compiled
 
 
 def section(cases: CaseSet, options: Options, progress: Progress) -> Section:

@@ -3,7 +3,8 @@ from django.db import models
 from django.urls import reverse
 
 from diagnose.models import Case
-from knowledge.models import Job, KnowledgeBase
+from jobs.models import Job
+from knowledge.models import KnowledgeBase
 
 
 class Run(models.Model):

@@ -15,9 +15,10 @@ from evaluation.runs.cases import Cases, Labelled, confirmed, sampled, surviving
 from evaluation.runs.evaluating import evaluate
 from evaluation.runs.models import KeptCase, Run
 from evaluation.runs.options import Options
-from knowledge import jobs
-from knowledge.compiled import compiled
+from jobs.queue import Progress, start_job
+from jobs.registry import job
 from knowledge.models import KnowledgeBase
+from knowledge.versions import compiled
 
 KEPT_AT_ONCE = 500  # short transactions, so that interviews go on meanwhile
 
@@ -27,12 +28,13 @@ def start_run(
 ) -> Run:
     """`cases` is a file. Confirmed cases are those that the earlier run kept, if one is named."""
     run = Run.objects.create(base=base, user=user, title=title, options=options.model_dump(), cases=cases)
-    run.job = jobs.start_job(perform, title, user=user, base=base, run_id=run.pk, earlier_id=earlier_id)
+    run.job = start_job(perform, title, user=user, base=base, run_id=run.pk, earlier_id=earlier_id)
     run.save(update_fields=["job"])
     return run
 
 
-def perform(progress: jobs.Progress, run_id: int, earlier_id: int | None) -> str:
+@job("runs.perform")
+def perform(progress: Progress, run_id: int, earlier_id: int | None) -> str:
     run = Run.objects.filter(pk=run_id).first()
     if run is None:
         raise InputError(_("This run was deleted."))

@@ -8,11 +8,10 @@ from django.utils.translation import gettext as _
 
 from engine import Network
 from engine.arrays import Floats
-from engine.reshaping import disagreement
+from engine.inference import variant
+from engine.model import disagreement
 from engine.sampling import sample
-from engine.trials import sensitivity
-from engine.trials.scoring import Scores
-from engine.trials.variants import variant
+from engine.trials import Scores, TableRow, cells_of, condition, likely_cells, nudged, shaken
 from evaluation.reports import Cell, Section, Table, share
 from evaluation.runs.cases import CaseSet
 from evaluation.runs.options import Options, Progress
@@ -43,7 +42,7 @@ class Bench:
         self.network = self.diagnoser.network
         self.probabilities = self._probabilities(self.network)
         self.scores = cases.truths.score(self.probabilities)
-        sizes = [sensitivity.cells_of(variable.table).shape for variable in self.network]
+        sizes = [cells_of(variable.table).shape for variable in self.network]
         self.cells = sum(rows for rows, _states in sizes)
         self.budget = int(
             np.clip(ENTRIES_TRIED // sum(rows * states for rows, states in sizes), LEAST_TRIED, MOST_TRIED)
@@ -86,7 +85,7 @@ def _all_at_once(bench: Bench, rng: np.random.Generator) -> list[Table]:
     names, published = [variable.name for variable in bench.network], share(bench.scores.recall(1))
     rows: list[list[Cell]] = [[0, published, published, published, bench.scores.log_loss, share(0)]]
     for noise in NOISES:
-        outcomes = [bench.trial(sensitivity.shaken(bench.network, names, noise, rng)) for _draw in range(DRAWS)]
+        outcomes = [bench.trial(shaken(bench.network, names, noise, rng)) for _draw in range(DRAWS)]
         recalls = np.array([outcome.scores.recall(1) for outcome in outcomes])
         loss, changed = np.mean([[outcome.scores.log_loss, outcome.changed] for outcome in outcomes], axis=0)
         rows.append([noise, *map(share, (recalls.mean(), recalls.min(), recalls.max())), loss, share(changed)])
@@ -109,11 +108,11 @@ def _table_effects(bench: Bench, rng: np.random.Generator) -> dict[str, float]:
     answered = Counter(finding for answers in bench.cases.answers for finding in answers)
     uses = answered + Counter({name: len(bench.cases) for name, children in bench.network.children.items() if children})
     names = [name for name, _count in uses.most_common(bench.budget)]
-    return {name: bench.trial(sensitivity.shaken(bench.network, [name], 1.0, rng)).moved for name in names}
+    return {name: bench.trial(shaken(bench.network, [name], 1.0, rng)).moved for name in names}
 
 
 def _cells(bench: Bench, effects: dict[str, float], rng: np.random.Generator) -> Table:
-    cells = sensitivity.likely_cells(bench.network, effects, sample(bench.network, 1000, rng), bench.budget)
+    cells = likely_cells(bench.network, effects, sample(bench.network, 1000, rng), bench.budget)
     tried = sorted((_cell(bench, cell) for cell in cells), key=lambda pair: -pair[0])
     note = _(
         "Tried: %(tried)d of %(all)s cells. The odds of each one's likeliest value were multiplied and divided by "
@@ -123,19 +122,19 @@ def _cells(bench: Bench, effects: dict[str, float], rng: np.random.Generator) ->
     return Table(title=_("The cells that matter most"), note=note, header=header, rows=[r for _e, r in tried[:LISTED]])
 
 
-def _cell(bench: Bench, cell: sensitivity.Cell) -> tuple[float, list[Cell]]:
+def _cell(bench: Bench, cell: TableRow) -> tuple[float, list[Cell]]:
     variable, wording = bench.network[cell.variable], Wording(bench.cases.base)
-    now = sensitivity.cells_of(variable.table)[cell.row]
+    now = cells_of(variable.table)[cell.row]
     state = int(now.argmax())
-    outcomes = [bench.trial(sensitivity.nudged(bench.network, cell, state, factor)) for factor in (FACTOR, 1 / FACTOR)]
+    outcomes = [bench.trial(nudged(bench.network, cell, state, factor)) for factor in (FACTOR, 1 / FACTOR)]
     moved = max(outcome.moved for outcome in outcomes)
     name = f"{wording.finding(variable.name)} = {wording.values(variable.name, [variable.states[state]])}"
     changes = [round(outcome.scores.log_loss - bench.scores.log_loss, 4) for outcome in outcomes]
     return moved, [f"{name} ({_condition(bench.network, cell, wording)})", share(now[state]), share(moved), *changes]
 
 
-def _condition(network: Network, cell: sensitivity.Cell, wording: Wording) -> str:
-    given = sensitivity.condition(network, cell)
+def _condition(network: Network, cell: TableRow, wording: Wording) -> str:
+    given = condition(network, cell)
     if isinstance(given, str):
         return _("background") if given == "background" else _("when explained")
     return "; ".join(f"{wording.finding(key)}: {wording.values(key, [state])}" for key, state in given) or _("prior")

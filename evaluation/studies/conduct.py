@@ -11,10 +11,10 @@ from diagnose.cases.keeping import delete_case
 from diagnose.models import Case, Session
 from diagnose.sessions import start_session
 from engine import InputError
-from engine.trials.sharing import deal
+from engine.trials import deal
 from evaluation.runs.cases import meanings
 from evaluation.studies.models import Assignment, Participant, Specimen, Study
-from knowledge.compiled import compiled
+from knowledge.versions import compiled
 
 MOST_PARTICIPANTS, MOST_LOOKS = 500, 20_000
 

@@ -3,18 +3,19 @@
 import numpy as np
 
 from diagnose import sessions
+from diagnose.core.trail import Action
 from diagnose.models import Event, Session
-from diagnose.trail import Action
 from engine.sampling import sample
-from engine.trials.users import User
+from engine.trials import User
 from evaluation.runs.cases import Labelled
 from evaluation.studies import conduct
 from evaluation.studies.models import Assignment, Study
 from evaluation.studies.results import make_report
 from evaluation.studies.specimens import Described, add_specimens
-from knowledge.compiled import Compiled, compiled
+from knowledge.core.compiled import Compiled
 from knowledge.examples import APPLE
 from knowledge.models import Version
+from knowledge.versions import compiled
 
 TITLE = "Example: eleven simulated students"
 SPECIMENS_EACH, PARTICIPANTS, SHARE = 3, 11, 7

@@ -9,7 +9,7 @@ from diagnose.models import Session, tidy_code
 from evaluation.runs.forms import version_field
 from evaluation.studies.conduct import MOST_PARTICIPANTS
 from evaluation.studies.models import Participant, Study
-from knowledge.document import Variable
+from knowledge.core.document import Variable
 from knowledge.models import KnowledgeBase
 
 

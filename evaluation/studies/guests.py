@@ -14,7 +14,7 @@ from evaluation.studies import conduct
 from evaluation.studies.forms import CodeForm, ReferenceForm
 from evaluation.studies.models import Participant, Specimen, Study
 from knowledge import access
-from knowledge.compiled import compiled
+from knowledge.versions import compiled
 from knowledge.views import stored_image
 
 

@@ -10,14 +10,14 @@ from django.utils.translation import gettext as _
 from diagnose.models import Session
 from engine import metrics
 from engine.arrays import Floats
-from engine.learning import observers
-from engine.trials.transfer import Corrected, Looks, Transfer
+from engine.learning import agreement_rates
+from engine.trials import Corrected, Looks, Transfer
 from evaluation.reports import Cell, Section, Table, share
 from evaluation.runs.accuracy import KS, Entrant, Result, baseline, recall_header, scored, warnings_about
 from evaluation.runs.cases import CaseSet, Labelled
 from evaluation.runs.options import Progress
 from evaluation.wording import Wording
-from knowledge.compiled import Compiled
+from knowledge.core.compiled import Compiled
 
 SEED = 2021  # the folds are the same each time that the report is made
 
@@ -140,7 +140,7 @@ def _table_4(pairs: Mapping[str, Floats], wording: Wording) -> Table:
         header=[_("Finding"), _("Rank"), _("Answers"), _("Consensus")],
         rows=[
             [wording.finding(name), rank, compared[name], share(agreement, compared[name])]
-            for rank, (name, agreement) in enumerate(observers.consensus(pairs), start=1)
+            for rank, (name, agreement) in enumerate(agreement_rates(pairs), start=1)
         ],
     )
 

@@ -8,9 +8,9 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from diagnose.trail import Trail
+from diagnose.core.trail import Trail
 from engine import InputError
-from engine.learning import observers
+from engine.learning import shrunk_confusion
 from evaluation import reports
 from evaluation.learning.drafting import propose
 from evaluation.learning.proposals import with_observers
@@ -18,10 +18,11 @@ from evaluation.runs.cases import Labelled
 from evaluation.runs.options import Progress
 from evaluation.studies.models import Assignment, Study
 from evaluation.studies.report import Look, Results, report
-from knowledge.compiled import compiled
-from knowledge.document import ObserverGroup
+from jobs.registry import job
+from knowledge.core.document import ObserverGroup
 from knowledge.drafts import load_draft
 from knowledge.models import KnowledgeBase
+from knowledge.versions import compiled
 
 SIMULATED = gettext_lazy(
     "Simulated: a program sampled these specimens from the knowledge base, and played the expert and every "
@@ -41,6 +42,7 @@ def results_of(study: Study) -> Results:
     return Results(compiled(study.version), specimens, looks)
 
 
+@job("studies.report")
 def make_report(progress: Progress, study_id: int) -> str:
     """A job."""
     study, now = Study.objects.get(pk=study_id), timezone.now()
@@ -64,7 +66,7 @@ def send_to_draft(study: Study, user: User | None) -> None:
     values = {finding.key: tuple(state.key for state in finding.states) for finding in document.with_role("finding")}
     for group in results.groups:
         transfer = results.transfer(group)
-        learned = observers.shrunk(transfer.pairs(transfer.everything))
+        learned = shrunk_confusion(transfer.pairs(transfer.everything))
         fitting = {
             key: matrix for key, matrix in learned.items() if values.get(key) == results.base.network[key].states
         }

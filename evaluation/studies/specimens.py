@@ -15,11 +15,13 @@ from engine import InputError
 from evaluation.columns import first_column
 from evaluation.runs.cases import labels_in
 from evaluation.studies.models import Specimen, Study
-from knowledge.compiled import Compiled, compiled
-from knowledge.files.cases import read_cases
-from knowledge.files.sheet import Sheet
-from knowledge.jobs import Progress
-from knowledge.names import fold
+from jobs.queue import Progress
+from jobs.registry import job
+from knowledge.core.cases import read_cases
+from knowledge.core.compiled import Compiled
+from knowledge.core.names import fold
+from knowledge.core.tabular.sheet import Sheet
+from knowledge.versions import compiled
 
 MOST_SPECIMENS, MOST_PROBLEMS = 2000, 30
 
@@ -116,6 +118,7 @@ def _problem(base: Compiled, specimen: Described, names: Counter[str]) -> str:
     return ""
 
 
+@job("studies.add_photos")
 def store_photos(progress: Progress, address: str, uploads: list[tuple[int, list[str]]]) -> str:
     """A job. Each upload is a case and [storage name, file name, token]. No caption keeps a file's name."""
     problems = []

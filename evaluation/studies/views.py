@@ -25,11 +25,11 @@ from evaluation.studies import conduct, results, specimens
 from evaluation.studies.forms import ParticipantsForm, SpecimenForm, SpecimensForm, StudyForm
 from evaluation.studies.models import Assignment, Study
 from evaluation.wording import Wording
+from jobs.queue import keep_upload, start_job
 from knowledge.access import EVALUATE, requires
-from knowledge.compiled import compiled
-from knowledge.files.tabular import read_table
-from knowledge.jobs import keep_upload, start_job
+from knowledge.core.tabular.reading import read_table
 from knowledge.models import KnowledgeBase
+from knowledge.versions import compiled
 
 FORMS: dict[str, type[forms.Form]] = {
     "table": SpecimensForm,

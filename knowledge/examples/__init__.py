@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from knowledge.document import Document
+from knowledge.core.document import Document
 from knowledge.files.importing import Imported, publish_import, read_folder
 from knowledge.models import KnowledgeBase
 

@@ -9,9 +9,8 @@ from pathlib import Path, PurePosixPath
 from django.core.files.storage import default_storage
 from pydantic import ValidationError
 
-from engine import InputError
-from engine.formats import limits
-from knowledge.document import Document
+from engine import InputError, limits
+from knowledge.core.document import Document
 from knowledge.files.sheets.layout import picture_name
 from knowledge.pictures import SIZES, picture_path
 

@@ -3,14 +3,14 @@
 from typing import NamedTuple
 
 from engine import InputError, formats
-from knowledge.document import Document
+from knowledge.core.document import Document
+from knowledge.core.tabular.writing import csv_lines
 from knowledge.files.bundles import write_bundle
 from knowledge.files.networks import network_file
 from knowledge.files.sheets.reading import document_from_rows
 from knowledge.files.sheets.shapes import Line, number_text
 from knowledge.files.sheets.template import TEMPLATE
 from knowledge.files.sheets.writing import sheets_of
-from knowledge.files.writing import csv_lines
 
 EXPORT_FORMATS = {
     ".xlsx": "Workbook, in the expert's words",

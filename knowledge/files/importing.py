@@ -7,16 +7,13 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 from typing import BinaryIO
 
-from engine import InputError, formats
-from engine.formats import limits
+from engine import InputError, formats, limits
 from knowledge import models
-from knowledge.document import Document, Picture
-from knowledge.files import bundles
-from knowledge.files.archives import opened_archive
-from knowledge.files.networks import NeedsDiagnoses, document_from, mark_diagnoses
-from knowledge.files.sheets.layout import SHEETS, picture_name
-from knowledge.files.sheets.reading import Placed, Read, layout_of, read_sheets
-from knowledge.files.tabular import (
+from knowledge.core.document import Document, Picture
+from knowledge.core.names import fold
+from knowledge.core.tables import network_of
+from knowledge.core.tabular.archives import opened_archive
+from knowledge.core.tabular.reading import (
     TABLE_EXTENSIONS,
     WORKBOOK_EXTENSIONS,
     extension_of,
@@ -24,11 +21,13 @@ from knowledge.files.tabular import (
     main_tab,
     read_table,
 )
-from knowledge.files.workbooks import read_tabs
-from knowledge.names import fold
+from knowledge.core.tabular.workbooks import read_tabs
+from knowledge.files import bundles
+from knowledge.files.networks import NeedsDiagnoses, document_from, mark_diagnoses
+from knowledge.files.sheets.layout import SHEETS, picture_name
+from knowledge.files.sheets.reading import Placed, Read, layout_of, read_sheets
 from knowledge.pictures import store_picture
 from knowledge.publishing import publish_document
-from knowledge.tables import network_of
 
 __all__ = [
     "IMPORT_EXTENSIONS",

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from engine import InputError, Network
-from engine.formats.nodes import NetworkFile, Node
-from knowledge.document import Document, Settings, State, Variable
-from knowledge.files.sheet import cleaned, one_line
+from engine.formats import NetworkFile, Node
+from knowledge.core.document import Document, Settings, State, Variable
+from knowledge.core.tables import network_of, table_from
+from knowledge.core.tabular.sheet import cleaned, one_line
 from knowledge.files.sheets.layout import states_named
 from knowledge.files.sheets.report import Spellings
-from knowledge.tables import network_of, table_from
 
 # What tools call a network that its author never named.
 _UNNAMED = re.compile(r"(unknown|unnamed|untitled|anonymousBN|network|net|bn)[ _-]?\d*", re.I)

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Mapping
 from itertools import islice
 
 import engine
-from engine import heckerman, ranking
 from engine.arrays import Floats
-from knowledge.compiled import Compiled
-from knowledge.files.cases import CaseRow
-from knowledge.files.writing import csv_lines
+from engine.arrays import top as highest
+from engine.inference import posteriors_by_method
+from knowledge.core.cases import CaseRow
+from knowledge.core.compiled import Compiled
+from knowledge.core.tabular.writing import csv_lines
 
 HEADER = ("case", "rank", "variable", "state", "probability", "note")
 
@@ -22,17 +23,17 @@ def result_lines(
 ) -> Iterator[str]:
     """The header, then the text for one case at a time."""
     diagnoser = compiled.diagnoser(slip)
-    heckerman.posteriors(diagnoser, [{}], method)  # a method that does not suit the base is refused before any output
+    posteriors_by_method(diagnoser, [{}], method)  # a method that does not suit the base is refused before any output
     yield from csv_lines([HEADER])
     # There can be millions of lines, so the parts that repeat are quoted once.
     names = [_cells(diagnosis.variable, diagnosis.state) for diagnosis in compiled.diagnoses]
     size = max(1, min(MAX_CHUNK, CHUNK_ENTRIES // (len(names) + len(compiled.findings))))
     while chunk := list(islice(cases, size)):
-        posteriors = heckerman.posteriors(diagnoser, [case.answers for case in chunk], method)
+        posteriors = posteriors_by_method(diagnoser, [case.answers for case in chunk], method)
         for position, (case, row) in enumerate(zip(chunk, compiled.probabilities(posteriors), strict=True)):
             notes = case.notes + _result_notes(diagnoser, posteriors, position, case)
             start, end = _cells(case.id), _cells(" ".join(notes)) if notes else ""
-            order = ranking.top(row, top)
+            order = highest(row, top)
             ranked = enumerate(zip(order.tolist(), row[order].tolist(), strict=True), 1)
             yield "".join([f"{start},{rank},{names[i]},{p:#.10g},{end}\n" for rank, (i, p) in ranked])
 

@@ -10,7 +10,7 @@ from openpyxl.cell import WriteOnlyCell
 from openpyxl.styles import Font
 
 from engine import InputError
-from knowledge.files.sheet import cleaned, column_letter
+from knowledge.core.tabular.sheet import cleaned, column_letter
 
 # Excel's own limits.
 LONGEST_CELL, MOST_COLUMNS, MOST_ROWS = 32_767, 16_384, 1_048_576

@@ -8,7 +8,7 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 
-from knowledge.document import Picture
+from knowledge.core.document import Picture
 
 register = template.Library()
 

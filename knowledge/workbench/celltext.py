@@ -4,10 +4,10 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 
 from engine import InputError
-from knowledge import cells
-from knowledge.cells import Listed
-from knowledge.document import Cell, Scale, State, Variable
-from knowledge.names import fold
+from knowledge.core import cells
+from knowledge.core.cells import Listed
+from knowledge.core.document import Cell, Scale, State, Variable
+from knowledge.core.names import fold
 
 LONGEST = 5000
 

@@ -9,11 +9,11 @@ from django.utils.translation import gettext as _
 from pydantic import BaseModel
 
 from engine import InputError
-from engine.inference.size import too_wide
-from knowledge import cells
-from knowledge.compiled import Compiled
-from knowledge.diagnoses import diagnoses_of
-from knowledge.document import Document, Variable, row_parts
+from engine.inference import too_wide
+from knowledge.core import cells
+from knowledge.core.compiled import Compiled
+from knowledge.core.diagnoses import diagnoses_of
+from knowledge.core.document import Document, Variable, row_parts
 
 LISTED = 20
 # Diagnoses look alike when no answer's probability differs by more than this. Two words of the scale always do,
@@ -157,7 +157,7 @@ def _unclassed(document: Document) -> Iterator[Check]:
 
 
 def _lookalikes(compiled: Compiled) -> Iterator[Check]:
-    from engine.separation import lookalikes
+    from engine.analysis import lookalikes
 
     hypotheses = [(diagnosis.variable, diagnosis.state) for diagnosis in compiled.diagnoses]
     items = []
@@ -170,7 +170,7 @@ def _lookalikes(compiled: Compiled) -> Iterator[Check]:
 
 
 def _unhelpful(compiled: Compiled) -> Iterator[Check]:
-    from engine.separation import unconnected
+    from engine.analysis import unconnected
 
     idle = set(unconnected(compiled.network, compiled.diagnosis_variables, NO_EFFECT))
     opening = {
@@ -189,7 +189,7 @@ def _gates(compiled: Compiled, finding: Variable) -> Iterator[str]:
 
 
 def _unopened(compiled: Compiled) -> Iterator[Check]:
-    from engine.separation import highest_chance
+    from engine.analysis import highest_chance
 
     items = []
     for key, finding in compiled.findings.items():

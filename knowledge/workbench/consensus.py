@@ -8,10 +8,10 @@ import numpy as np
 from pydantic import BaseModel
 
 from engine import InputError
-from engine.reshaping import disagreement
-from knowledge.document import STAGE, Cell, Document, Scale, State, Variable, row_key, row_parts
-from knowledge.names import Index
-from knowledge.tables import network_of
+from engine.model import disagreement
+from knowledge.core.document import STAGE, Cell, Document, Scale, State, Variable, row_key, row_parts
+from knowledge.core.names import Index
+from knowledge.core.tables import network_of
 from knowledge.workbench import celltext, states, structure
 from knowledge.workbench.entries import state_phrase
 from knowledge.workbench.scale import set_scale

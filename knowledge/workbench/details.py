@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from engine import InputError
-from knowledge.document import AskIf, Document, Group, Scale, Variable, row_key
+from knowledge.core.document import AskIf, Document, Group, Scale, Variable, row_key
 from knowledge.workbench import celltext, states
 from knowledge.workbench.checks import gate_problem
 from knowledge.workbench.operations import named

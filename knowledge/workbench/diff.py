@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from pydantic import BaseModel
 
-from knowledge.document import AskIf, Cell, Document, Part, Scale, Settings, State, Variable, row_parts
+from knowledge.core.document import AskIf, Cell, Document, Part, Scale, Settings, State, Variable, row_parts
 from knowledge.workbench import celltext
 from knowledge.workbench.entries import state_phrase
 from knowledge.workbench.shape import given_in

@@ -13,9 +13,9 @@ from django.utils.translation import gettext as _
 from pydantic import TypeAdapter, ValidationError
 
 from engine import InputError
-from knowledge import cells
-from knowledge.document import STAGE, YES, Cell, Scale, Variable, row_key, row_parts
-from knowledge.names import NO_WORDS, YES_WORDS, fold
+from knowledge.core import cells
+from knowledge.core.document import STAGE, YES, Cell, Scale, Variable, row_key, row_parts
+from knowledge.core.names import NO_WORDS, YES_WORDS, fold
 from knowledge.workbench import celltext
 from knowledge.workbench.shape import cell_for, state_in
 

@@ -8,7 +8,7 @@ from django.http import QueryDict
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from knowledge.document import State, Variable
+from knowledge.core.document import State, Variable
 from knowledge.workbench.entries import fingerprint
 from knowledge.workbench.rows import ASKABLE, Rows
 from knowledge.workbench.wording import ROLES

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from engine.network import causal_order
+from engine.model import causal_order
 
 MOST_NODES = 150
 PER_LINE = 8

@@ -9,8 +9,9 @@ from django.db.models import Q
 from pydantic import BaseModel
 
 from engine import InputError
-from knowledge import document, drafts
-from knowledge.document import Document
+from knowledge import drafts
+from knowledge.core import document
+from knowledge.core.document import Document
 from knowledge.models import KnowledgeBase, Picture
 from knowledge.pictures import MAX_BYTES, add_picture
 from knowledge.workbench import rows

@@ -3,9 +3,9 @@
 import re
 
 from engine import InputError
-from knowledge.diagnoses import diagnoses_of
-from knowledge.document import Document, Utilities, UtilityClass
-from knowledge.names import fold, number_in
+from knowledge.core.diagnoses import diagnoses_of
+from knowledge.core.document import Document, Utilities, UtilityClass
+from knowledge.core.names import fold, number_in
 
 MICROMORTS = "micromorts"
 MOST_CLASSES = 60

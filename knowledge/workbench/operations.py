@@ -10,9 +10,9 @@ from pydantic import ValidationError, validate_call
 
 from engine import InputError
 from knowledge import drafts
-from knowledge.document import STAGE, Document, Kind, Role, Variable
+from knowledge.core.document import STAGE, Document, Kind, Role, Variable
+from knowledge.core.names import Index
 from knowledge.models import KnowledgeBase
-from knowledge.names import Index
 from knowledge.workbench import losses, reshaping, states, structure
 from knowledge.workbench.shape import sole_diagnosis, state_in, variable_in
 

@@ -8,9 +8,9 @@ from pathlib import PurePath
 from urllib.parse import quote, unquote
 
 from engine import InputError
-from knowledge.diagnoses import diagnoses_of
-from knowledge.document import Document, Picture, State, Variable
-from knowledge.names import fold
+from knowledge.core.diagnoses import diagnoses_of
+from knowledge.core.document import Document, Picture, State, Variable
+from knowledge.core.names import fold
 
 COVER = "cover"
 

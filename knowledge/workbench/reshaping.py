@@ -5,8 +5,8 @@ import numpy as np
 import engine
 from engine import InputError
 from engine.arrays import Floats
-from engine.reshaping import cross_product, each_alone, noisy_max_through, over_stages
-from knowledge.document import (
+from engine.model import cross_product, each_alone, noisy_max_through, over_stages
+from knowledge.core.document import (
     PRESENT,
     AskIf,
     Document,
@@ -16,7 +16,7 @@ from knowledge.document import (
     cause_states,
     row_key,
 )
-from knowledge.tables import network_of, table_from
+from knowledge.core.tables import network_of, table_from
 from knowledge.workbench.shape import free_key, free_name, sole_diagnosis, stage_of, variable_in
 from knowledge.workbench.states import drop_stale_references
 from knowledge.workbench.structure import grades, resting_state

@@ -5,10 +5,11 @@ from collections.abc import Callable, Mapping, Sequence
 from pydantic import BaseModel
 
 from engine import InputError
-from engine.ranking import top
+from engine.arrays import top
 from knowledge import drafts
-from knowledge.compiled import Compiled, compiled
+from knowledge.core.compiled import Compiled
 from knowledge.models import KnowledgeBase, ReferenceCase
+from knowledge.versions import compiled
 from knowledge.workbench.checks import Check, run_checks
 from knowledge.workbench.diff import Difference, difference
 

@@ -6,9 +6,9 @@ from itertools import islice
 from django.db.models import Q, QuerySet
 
 from knowledge import drafts
-from knowledge.document import STAGE, Document, Variable
+from knowledge.core.document import STAGE, Document, Variable
+from knowledge.core.names import fold
 from knowledge.models import DraftVariable, KnowledgeBase
-from knowledge.names import fold
 
 Rows = QuerySet[DraftVariable]
 

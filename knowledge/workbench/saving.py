@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 
 from engine import InputError
 from knowledge import drafts
-from knowledge.document import Variable
+from knowledge.core.document import Variable
 from knowledge.models import KnowledgeBase
 from knowledge.workbench.entries import Address, Boxes, Entry, fingerprint, parse_field
 from knowledge.workbench.structure import refuse_cycle

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 
 from engine import InputError
-from knowledge import cells
-from knowledge.document import Cell, Document, Scale
-from knowledge.names import fold
+from knowledge.core import cells
+from knowledge.core.document import Cell, Document, Scale
+from knowledge.core.names import fold
 from knowledge.workbench import celltext
 
 

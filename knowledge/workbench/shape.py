@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 
 from engine import InputError
-from knowledge import cells
-from knowledge.document import STAGE, Cell, Document, State, Table, Variable, row_key, row_parts
-from knowledge.names import fold
+from knowledge.core import cells
+from knowledge.core.document import STAGE, Cell, Document, State, Table, Variable, row_key, row_parts
+from knowledge.core.names import fold
 
 
 def sole_diagnosis(document: Document) -> Variable | None:

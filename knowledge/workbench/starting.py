@@ -9,7 +9,7 @@ from django.utils.text import slugify
 
 from engine import InputError
 from knowledge import access, drafts
-from knowledge.document import DIAGNOSIS, Document, Settings, Variable
+from knowledge.core.document import DIAGNOSIS, Document, Settings, Variable
 from knowledge.models import KnowledgeBase
 from knowledge.workbench import states, structure
 from knowledge.workbench.library import share_pictures

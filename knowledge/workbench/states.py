@@ -1,8 +1,8 @@
 """Adding, renaming, moving and removing the states of a variable (diagnoses, stages, values) without losing work."""
 
 from engine import InputError
-from knowledge.diagnoses import diagnoses_of
-from knowledge.document import Cell, Document, Scale, State, Variable, row_key, row_parts
+from knowledge.core.diagnoses import diagnoses_of
+from knowledge.core.document import Cell, Document, Scale, State, Variable, row_key, row_parts
 from knowledge.workbench import celltext
 from knowledge.workbench.shape import children_of, free_key, free_name, given_in, state_in
 

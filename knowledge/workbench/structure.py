@@ -8,10 +8,9 @@ import numpy as np
 
 import engine
 from engine import InputError
-from engine.network import causal_order
-from engine.reshaping import each_alone, noisy_max_through, rows_given
-from knowledge import cells
-from knowledge.document import (
+from engine.model import causal_order, each_alone, noisy_max_through, rows_given
+from knowledge.core import cells
+from knowledge.core.document import (
     STAGE,
     Cell,
     Document,
@@ -25,7 +24,7 @@ from knowledge.document import (
     row_parts,
     yes_no_states,
 )
-from knowledge.tables import TableBuilder, strength_order, table_from
+from knowledge.core.tables import TableBuilder, strength_order, table_from
 from knowledge.workbench import celltext, states
 from knowledge.workbench.shape import children_of, free_key, free_name, sole_diagnosis, stage_of, variable_in
 

@@ -10,11 +10,11 @@ from pydantic import BaseModel
 
 from engine import InputError
 from knowledge import drafts
-from knowledge.diagnoses import diagnoses_of
-from knowledge.document import Document, Picture
+from knowledge.core.diagnoses import diagnoses_of
+from knowledge.core.document import Document, Picture
+from knowledge.core.tables import network_of
 from knowledge.files.importing import Imported, NeedsDiagnoses, add_to_library, read_base
 from knowledge.models import KnowledgeBase
-from knowledge.tables import network_of
 from knowledge.workbench.checks import Check, run_checks
 from knowledge.workbench.diff import Difference, difference
 from knowledge.workbench.reports import keep_report, read_report

@@ -5,8 +5,8 @@ from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from knowledge.document import STAGE, Variable
-from knowledge.names import YES_WORDS, fold
+from knowledge.core.document import STAGE, Variable
+from knowledge.core.names import YES_WORDS, fold
 from knowledge.workbench.entries import Address, Boxes, lists_diagnoses, state_phrase
 
 ROLES = {

@@ -12,10 +12,7 @@ import numpy as np
 from django.db.models import Max, Min
 
 from engine.arrays import Floats
-from engine.outbreaks.monitor import Episode, Monitor
-from engine.outbreaks.signals import Period
-from engine.outbreaks.tallies import POINTING, SUMS
-from engine.outbreaks.thresholds import Thresholds
+from engine.outbreaks import POINTING, SUMS, Episode, Monitor, Period, Thresholds
 from surveillance.analysis.model import UNEXPLAINED, Lens, Model
 from surveillance.context import days_from
 from surveillance.models import Alert, Day, Reading, Source, Watch

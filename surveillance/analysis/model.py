@@ -9,10 +9,11 @@ import numpy as np
 
 from engine import InputError
 from engine.arrays import Bools, Ints
-from engine.network import causal_order
-from engine.outbreaks.scoring import Patterns, Scorer
-from knowledge.compiled import Compiled, compiled
-from knowledge.document import content_hash
+from engine.model import causal_order
+from engine.outbreaks import Patterns, Scorer
+from knowledge.core.compiled import Compiled
+from knowledge.core.document import content_hash
+from knowledge.versions import compiled
 from surveillance.context import Calendar
 from surveillance.intake.rows import canonical
 from surveillance.intake.vocabulary import yes_and_no

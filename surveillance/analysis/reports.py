@@ -13,11 +13,9 @@ from typing import Any
 import numpy as np
 from django.db.models import F
 
-from engine.arrays import Floats
-from engine.outbreaks.predictors import Candidates
-from engine.outbreaks.prevalence import fitted_posteriors
-from engine.ranking import top
-from knowledge.document import content_hash
+from engine.arrays import Floats, top
+from engine.outbreaks import Candidates, fitted_posteriors
+from knowledge.core.document import content_hash
 from knowledge.models import KnowledgeBase
 from surveillance.analysis.model import Lens, Observed
 from surveillance.context import events_met

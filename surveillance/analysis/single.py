@@ -4,9 +4,8 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from engine.outbreaks.prevalence import sharpened
-from engine.outbreaks.rules import leaf_share
-from engine.ranking import top
+from engine.arrays import top
+from engine.outbreaks import leaf_share, sharpened
 from surveillance.analysis.model import Lens, Observed
 from surveillance.context import events_met
 from surveillance.models import Event, Record, Watch

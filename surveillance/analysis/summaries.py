@@ -10,7 +10,7 @@ import numpy as np
 from django.db import transaction
 
 from engine.arrays import Floats
-from engine.outbreaks.tallies import RECORDS
+from engine.outbreaks import RECORDS
 from knowledge.models import KnowledgeBase
 from surveillance.analysis.model import Lens, Observed
 from surveillance.intake.storing import BATCH

@@ -3,10 +3,10 @@
 from typing import BinaryIO
 
 from engine import InputError
-from knowledge.compiled import Compiled
-from knowledge.files.tabular import read_table
+from knowledge.core.compiled import Compiled
+from knowledge.core.names import fold
+from knowledge.core.tabular.reading import read_table
 from knowledge.models import KnowledgeBase
-from knowledge.names import fold
 from surveillance.intake.dates import order_shown_by, read_date
 from surveillance.models import Context
 

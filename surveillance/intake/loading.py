@@ -10,8 +10,8 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from engine import InputError
-from knowledge.files.tabular import read_table
-from knowledge.names import fold
+from knowledge.core.names import fold
+from knowledge.core.tabular.reading import read_table
 from surveillance.intake.dates import order_shown_by
 from surveillance.intake.receipts import Receipt
 from surveillance.intake.rows import Layout, RowReader

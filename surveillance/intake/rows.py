@@ -10,8 +10,8 @@ from typing import Any
 from django.utils import timezone
 
 from engine import InputError
-from knowledge.compiled import compiled
-from knowledge.names import fold
+from knowledge.core.names import fold
+from knowledge.versions import compiled
 from surveillance.intake.dates import read_date
 from surveillance.intake.receipts import Receipt
 from surveillance.intake.vocabulary import REMEMBERED, Said, Vocabulary

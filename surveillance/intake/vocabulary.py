@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from diagnose.matcher import matcher_for
 from engine import InputError
-from knowledge.compiled import Compiled
-from knowledge.document import Variable
-from knowledge.names import fold
+from knowledge.core.compiled import Compiled
+from knowledge.core.document import Variable
+from knowledge.core.names import fold
 
 NOT_KNOWN = frozenset({"?", "unknown", "not known", "na", "n/a", "null", "nan"})
 TICKS = frozenset({"x", "+", "✓", "✔"})

@@ -12,7 +12,7 @@ from django.db.models import Max, Q, QuerySet, Sum
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from knowledge.charts import Band, Chart, Mark, Series, line_chart
+from charts import Band, Chart, Mark, Series, line_chart
 from surveillance.analysis.model import Model
 from surveillance.models import Alert, Reading, Source, Watch
 from surveillance.pages.frame import UNEXPLAINED_NAME, link

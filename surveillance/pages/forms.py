@@ -8,7 +8,7 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from engine import InputError
-from knowledge.names import fold
+from knowledge.core.names import fold
 from surveillance.analysis.model import Model
 from surveillance.intake.context_table import read_context
 from surveillance.models import MAX_NAME, Alert, Event, Source, Watch

@@ -14,8 +14,8 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
 from engine import InputError
+from jobs.queue import start_job
 from knowledge.access import WATCH, View, requires
-from knowledge.jobs import start_job
 from knowledge.models import KnowledgeBase
 from surveillance.models import Watch
 from surveillance.watches import current_version, watch_of

@@ -3,7 +3,7 @@
 from django.http import Http404, HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
 
-from knowledge.charts import figure
+from charts import figure
 from surveillance.analysis.model import UNEXPLAINED, Lens
 from surveillance.models import Alert, Watch
 from surveillance.pages.figures import Trends, described, findings_on, span_of, statuses

@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHt
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.translation import gettext as _
 
-from knowledge.files.writing import csv_lines
+from knowledge.core.tabular.writing import csv_lines
 from surveillance.analysis.model import Lens
 from surveillance.context import add_spans, remove_span
 from surveillance.models import Context, Event, Watch

@@ -5,9 +5,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.translation import gettext as _
 
+from charts import Chart, Series, line_chart
 from engine import InputError
-from knowledge.charts import Chart, Series, line_chart
-from knowledge.jobs import keep_upload
+from jobs.queue import keep_upload
 from surveillance.intake.receipts import Receipt
 from surveillance.models import Source, Watch
 from surveillance.pages.figures import PERIODS, statuses, with_gaps

@@ -19,6 +19,8 @@ from django.db.migrations.recorder import MigrationRecorder
 from django.db.models import Model
 
 from engine import InputError
+from engine.messages import stored
+from pages.wording import MessageField
 from telltale.backup import FILES, FORMAT, MANIFEST, table_entry
 from telltale.storage import stored_names
 
@@ -68,6 +70,8 @@ def _snapshot() -> Iterator[None]:
 def _write_table(archive: ZipFile, model: type[Model]) -> dict[str, Any]:
     columns = [field.attname for field in model._meta.concrete_fields]
     rows = model._base_manager.order_by().values_list(*columns).iterator(ROWS_AT_ONCE)
+    if any(isinstance(field, MessageField) for field in model._meta.concrete_fields):
+        rows = map(stored, rows)  # loading has worded them
     encode, count = json.JSONEncoder(default=_as_text, separators=(",", ":")).encode, 0
     with archive.open(table_entry(model._meta.db_table), "w", force_zip64=True) as entry:
         while lines := [encode(row) + "\n" for row in islice(rows, ROWS_AT_ONCE)]:

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from diagnose.models import Session
-from knowledge.document import Document
+from knowledge.core.document import Document
 from knowledge.examples import FOLDER
 from knowledge.files.importing import read_base
 from tests.console.conftest import orchard

@@ -3,7 +3,7 @@ import re
 from playwright.sync_api import expect
 
 from diagnose.models import Case, Session
-from knowledge.document import Document, Settings
+from knowledge.core.document import Document, Settings
 from knowledge.drafts import load_draft
 from tests import bases
 from tests.evaluation.making import jpeg, play

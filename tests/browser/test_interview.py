@@ -3,8 +3,8 @@ from playwright.sync_api import expect
 
 from diagnose.models import Session
 from knowledge import examples
-from knowledge.compiled import compiled
 from knowledge.models import KnowledgeBase
+from knowledge.versions import compiled
 
 # A textbook blue mould. Anything not listed gets "can't tell".
 BLUE_MOULD = {

@@ -6,7 +6,7 @@ from PIL import Image
 
 from diagnose.cases.keys import create_key
 from diagnose.sessions import record_answer, start_session
-from knowledge.document import Document, Settings, State, Utilities, UtilityClass
+from knowledge.core.document import Document, Settings, State, Utilities, UtilityClass
 from tests.bases import diagnosis, finding
 
 

@@ -5,7 +5,7 @@ from django.test import Client
 
 from diagnose.models import ApiKey, Case, Session
 from diagnose.sessions import record_answer, start_session
-from knowledge.document import Document, Settings
+from knowledge.core.document import Document, Settings
 from tests import bases
 
 

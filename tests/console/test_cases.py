@@ -12,7 +12,8 @@ from diagnose.cases.keys import user_of
 from diagnose.confirming import confirm
 from diagnose.models import ApiKey, Case
 from diagnose.sessions import record_answer, start_session
-from knowledge.models import Job, KnowledgeBase
+from jobs.models import Job
+from knowledge.models import KnowledgeBase
 from knowledge.publishing import publish_document
 from tests.console.conftest import orchard
 

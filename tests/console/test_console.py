@@ -8,8 +8,8 @@ from django.urls import reverse
 from diagnose.console.buttons import order
 from diagnose.models import Session
 from diagnose.sessions import replay, start_session
-from knowledge.compiled import compiled
 from knowledge.models import KnowledgeBase
+from knowledge.versions import compiled
 from tests import bases
 from tests.console.conftest import orchard
 

@@ -3,7 +3,7 @@ import pytest
 
 from benchmarks.fit import CaseSet, scores
 from engine import Diagnoser, FullTable, Network, Variable
-from engine.fit import THRESHOLD, Fit
+from engine.analysis.goodness_of_fit import THRESHOLD, Fit
 from engine.sampling import sample_cases
 from tests.engine.oracle import KINDS, random_network, random_variable
 

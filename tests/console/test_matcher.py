@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from diagnose.matcher import MAX_TEXT, Matcher
 from engine import InputError
-from knowledge.document import AskIf, State, Variable, yes_no_states
+from knowledge.core.document import AskIf, State, Variable, yes_no_states
 
 
 def yes_no(key, *synonyms):

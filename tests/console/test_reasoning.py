@@ -8,9 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine import Diagnoser, FullTable, Gate, Network, Variable, decisions
-from engine.evidence import Evidence
-from engine.pursuit import Pursuit, posteriors_after
+from engine import Diagnoser, FullTable, Gate, Network, Variable
+from engine.analysis.pursuit import Pursuit, posteriors_after
+from engine.analysis.weight_of_evidence import Evidence
+from engine.decisions import expected_utility as decisions
 from tests.engine.oracle import Oracle, mutual_information, random_network
 
 

@@ -8,8 +8,8 @@ from textwrap import dedent
 import pytest
 from django.core.management import call_command
 
-from knowledge.compiled import compiled
 from knowledge.models import KnowledgeBase
+from knowledge.versions import compiled
 from surveillance.clinic import clinic
 from tests.docs.pages import PAGES, ROOT, blocks_of, for_each, text_of
 

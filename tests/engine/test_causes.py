@@ -12,7 +12,7 @@ from benchmarks.causes import chances, diagnoser_of, patients
 from engine import Diagnoser, FullTable, Network, NoisyMax, Variable
 from engine.inference.causes.layers import Layers, is_layered
 from engine.inference.causes.method import Causes
-from engine.inference.size import Choice
+from engine.inference.selection import Choice
 from engine.sampling import sample_cases
 from tests.engine.agreement import assert_agrees, diagnoser_using, random_answers
 from tests.engine.oracle import Oracle, mutual_information, random_variable, some_of, table_row

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from engine import Diagnoser, FullTable, Gate, InputError, Network, UnknownName, Variable, heckerman
+from engine import Diagnoser, FullTable, Gate, InputError, Network, UnknownName, Variable
+from engine.inference import heckerman
 
 YES_NO = ("yes", "no")
 
@@ -17,7 +18,7 @@ def naive(prior, *columns, **options):
 
 
 def beliefs(diagnoser, case, method):
-    return heckerman.posteriors(diagnoser, [case], method)["d"][0]
+    return heckerman.posteriors_by_method(diagnoser, [case], method)["d"][0]
 
 
 PRIOR, F0, F1 = np.array([0.5, 0.3, 0.2]), np.array([0.9, 0.4, 0.1]), np.array([0.3, 0.8, 0.5])
@@ -67,9 +68,9 @@ def test_the_papers_example_without_underflow():
 @pytest.mark.parametrize("method", heckerman.METHODS)
 def test_one_observation_gives_bayes_rule_and_none_the_prior(method):
     diagnoser = naive(PRIOR, F0, F1)
-    found = heckerman.posteriors(diagnoser, [{"f0": "yes"}, {}, {"f0": YES_NO}], method)["d"]
+    found = heckerman.posteriors_by_method(diagnoser, [{"f0": "yes"}, {}, {"f0": YES_NO}], method)["d"]
     assert found == pytest.approx(np.array([PRIOR * F0 / (PRIOR @ F0), PRIOR, PRIOR]))
-    assert heckerman.posteriors(diagnoser, [], method)["d"].shape == (0, 3)
+    assert heckerman.posteriors_by_method(diagnoser, [], method)["d"].shape == (0, 3)
 
 
 @pytest.mark.parametrize("method", ["simple-bayes", "odds-likelihood"])

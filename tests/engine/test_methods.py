@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 from engine.inference.enumeration import Enumeration, Listed
 from engine.inference.graph import Graph
 from engine.inference.ordering import eliminate
-from engine.inference.size import Choice
+from engine.inference.selection import Choice
 from engine.inference.sparse import Links, Sparse
 from engine.inference.tree import Propagation, Tree
 from engine.sampling import sample_cases

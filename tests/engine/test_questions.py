@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import engine
-from engine.questions import Interviewer
-from engine.ranking import top
+from engine.arrays import top
+from engine.decisions.questions import Interviewer
 
 
 def network(prior=(0.5, 0.5), **findings):

@@ -9,7 +9,7 @@ from engine.trials import disorders, ratings, sensitivity, users
 from engine.trials.scoring import NOTHING, Scores, Truths
 from engine.trials.sharing import deal
 from engine.trials.transfer import Looks, Transfer
-from knowledge.compiled import Compiled
+from knowledge.core.compiled import Compiled
 from tests import bases
 
 
@@ -120,13 +120,13 @@ def test_every_kind_of_table_can_be_shaken_and_keeps_its_zeros(table, rng):
     assert np.array_equal(after == 0, before == 0)
     assert after.sum(axis=1) == pytest.approx(1)
     assert not np.allclose(after[0], before[0])
-    assert all(sensitivity.condition(network, sensitivity.Cell("soft", row)) for row in range(len(before)))
+    assert all(sensitivity.condition(network, sensitivity.TableRow("soft", row)) for row in range(len(before)))
 
 
 def test_noise_has_the_stated_size_and_a_nudge_triples_the_odds(rng):
     draws = np.array([sensitivity.shaken(MOULDS.network, ["soft"], 0.5, rng).dense("soft")[0] for _ in range(1000)])
     assert np.log(draws[:, 0] / draws[:, 1]).std() == pytest.approx(0.5, abs=0.04)
-    nudged = sensitivity.nudged(MOULDS.network, sensitivity.Cell("soft", 0), 0, 3)
+    nudged = sensitivity.nudged(MOULDS.network, sensitivity.TableRow("soft", 0), 0, 3)
     assert nudged.dense("soft")[:, 0] == pytest.approx([12 / 13, 0.3])
 
 

@@ -10,7 +10,7 @@ from benchmarks.networks import banded
 from engine import Diagnoser, Explained, FullTable, Network, NoisyMax, Variable, read_network
 from engine.inference.graph import Graph
 from engine.inference.loopy import FactorGraph, Loopy
-from engine.inference.size import Choice, too_wide
+from engine.inference.selection import Choice, too_wide
 from tests.engine.agreement import diagnoser_using, random_answers
 from tests.engine.oracle import Oracle, random_network
 

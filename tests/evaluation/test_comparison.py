@@ -4,7 +4,7 @@ import pytest
 from django.test import Client
 
 from evaluation.models import Comparison
-from knowledge.document import Document, Settings, Table, Utilities, UtilityClass
+from knowledge.core.document import Document, Settings, Table, Utilities, UtilityClass
 from tests import bases
 from tests.evaluation.making import HOME, rows_of, tables_of, upload
 

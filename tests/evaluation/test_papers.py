@@ -3,7 +3,7 @@
 import numpy as np
 
 from benchmarks.papers import apples, hepar, pathfinder
-from knowledge.compiled import Compiled
+from knowledge.core.compiled import Compiled
 from knowledge.examples import APPLE, read
 from tests.evaluation.making import tables_of
 

@@ -11,7 +11,7 @@ from diagnose.cases.keeping import delete_case
 from diagnose.confirming import confirm
 from evaluation import reports
 from evaluation.models import KeptCase, RatedCase, Run
-from knowledge.document import Document, Settings
+from knowledge.core.document import Document, Settings
 from knowledge.publishing import publish_document
 from tests import bases
 from tests.evaluation.making import HOME, play, rows_of, tables_of, upload

@@ -1,7 +1,7 @@
 import pytest
 
 from knowledge import examples
-from knowledge.compiled import Compiled
+from knowledge.core.compiled import Compiled
 
 
 @pytest.fixture(scope="session")

@@ -3,9 +3,9 @@ import pytest
 
 from diagnose.matcher import matcher_for
 from engine import metrics
-from engine.decisions import expected_losses
-from knowledge.files.cases import read_cases
-from knowledge.files.tabular import read_table
+from engine.decisions.expected_utility import expected_losses
+from knowledge.core.cases import read_cases
+from knowledge.core.tabular.reading import read_table
 
 TEXTBOOK = {
     "Alternaria rot": "started at a wound, sunken, dry patch, black mould, dry flesh, firm",

@@ -3,11 +3,11 @@ from io import BytesIO
 import pytest
 
 from knowledge import examples
-from knowledge.compiled import compiled
 from knowledge.drafts import has_unpublished_edits
 from knowledge.files.exporting import write_base
 from knowledge.files.importing import read_base
 from knowledge.models import KnowledgeBase, Picture, Version
+from knowledge.versions import compiled
 
 
 @pytest.mark.django_db

@@ -4,7 +4,7 @@ from itertools import product
 
 from hypothesis import strategies as st
 
-from knowledge.document import Document, Settings, State, Table, Variable, cause_states, row_key, yes_no_states
+from knowledge.core.document import Document, Settings, State, Table, Variable, cause_states, row_key, yes_no_states
 
 NAMES = st.text("aAb1 ,;()=\"'<é%_-|", min_size=1, max_size=5).map(lambda text: " ".join(text.split())).filter(bool)
 WORDS = ["often", "Very often", "n", "60%", "0.25", "0", "0,5"]

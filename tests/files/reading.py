@@ -9,10 +9,10 @@ import pytest
 
 from engine import InputError
 from engine.formats import read_network_file
-from knowledge.compiled import Compiled
+from knowledge.core.compiled import Compiled
+from knowledge.core.tables import network_of
+from knowledge.core.tabular.reading import read_table
 from knowledge.files.importing import read_base
-from knowledge.files.tabular import read_table
-from knowledge.tables import network_of
 
 
 def stream(content):

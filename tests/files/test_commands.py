@@ -5,11 +5,11 @@ import pytest
 from django.core.management import CommandError, call_command
 from pytest import approx
 
-from knowledge.compiled import Compiled
+from knowledge.core.cases import read_cases
+from knowledge.core.compiled import Compiled
+from knowledge.core.tabular.reading import read_table
 from knowledge.drafts import load_draft, save_draft
 from knowledge.files import results
-from knowledge.files.cases import read_cases
-from knowledge.files.tabular import read_table
 from knowledge.models import KnowledgeBase
 from tests import bases
 from tests.files.reading import problems, stream, xlsx

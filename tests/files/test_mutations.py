@@ -8,9 +8,9 @@ import zipfile
 import pytest
 
 from engine import InputError
+from knowledge.core.tabular.writing import csv_lines
 from knowledge.files.exporting import template_workbook, write_base
 from knowledge.files.sheets.writing import sheets_of
-from knowledge.files.writing import csv_lines
 from knowledge.publishing import freeze
 from tests import bases
 from tests.files.reading import imported, ods, ods_cell, rezipped, table, zipped

@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 from PIL import Image
 from pytest import approx
 
-from knowledge.compiled import Compiled
-from knowledge.document import Document, Observer, Settings, State, Table, Variable, cause_states, row_key
+from knowledge.core.compiled import Compiled
+from knowledge.core.document import Document, Observer, Settings, State, Table, Variable, cause_states, row_key
 from knowledge.files.exporting import EXPORT_FORMATS, template_workbook, write_base
 from knowledge.files.importing import publish_import, read_folder
 from knowledge.files.sheets.layout import ABOUT

@@ -1,11 +1,11 @@
 import pytest
 from pytest import approx
 
-from engine.formats import limits
-from knowledge.compiled import Compiled
+from engine import limits
+from knowledge.core.compiled import Compiled
+from knowledge.core.tables import network_of
 from knowledge.files.exporting import template_workbook
 from knowledge.files.sheets.reading import document_from_rows
-from knowledge.tables import network_of
 from tests.files.reading import chances, imported, problems, xlsx
 
 GRID = """diagnosis,stage,prior,spores,texture

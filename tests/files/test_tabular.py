@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.formats import limits
-from knowledge.files.tabular import read_table
-from knowledge.files.writing import csv_lines
+from engine import limits
+from knowledge.core.tabular.reading import read_table
+from knowledge.core.tabular.writing import csv_lines
 from tests.files.reading import ods, ods_cell, problems, rezipped, stream, table, xlsx, zipped
 
 CLEAN = "name,colour,size\nfirst,grün,2\nsecond,NA,3\n"

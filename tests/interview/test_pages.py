@@ -4,7 +4,7 @@ import pytest
 
 from diagnose import sessions
 from diagnose.models import Session
-from knowledge.document import Group, State, Variable, row_key
+from knowledge.core.document import Group, State, Variable, row_key
 from knowledge.templatetags.telltale import percent
 from tests import bases
 

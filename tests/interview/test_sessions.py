@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from diagnose import sessions
+from diagnose.core.trail import Action
 from diagnose.models import Session
-from diagnose.trail import Action
 from engine import InputError
 from knowledge.publishing import publish_document
 from tests import bases

@@ -4,7 +4,7 @@ from datetime import date
 import numpy as np
 import pytest
 
-from knowledge.charts import Band, Mark, Series, bar_chart, figure, heat_map, line_chart, scatter_chart
+from charts import Band, Mark, Series, bar_chart, figure, heat_map, line_chart, scatter_chart
 
 AXES = {"x_label": "x", "y_label": "y"}
 NASTY = '<script>"&'

@@ -4,21 +4,25 @@ import pytest
 from django.utils import timezone
 
 from engine import InputError
-from knowledge import jobs
-from knowledge.models import Job
+from jobs import queue as jobs
+from jobs.models import Job
+from jobs.registry import job
 
 pytestmark = pytest.mark.django_db
 
 
+@job("test.succeed")
 def succeed(progress, address):
     progress(1, 2, "Half way")
     return address
 
 
+@job("test.refuse")
 def refuse(progress):
     raise InputError("Cell B2 is <blank>.")
 
 
+@job("test.crash")
 def crash(progress):
     raise KeyError("a private detail")
 

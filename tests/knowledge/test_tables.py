@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from engine import InputError
-from knowledge.document import Document, Scale, State, Table, Variable, Word, row_key
-from knowledge.tables import network_of, table_from
+from knowledge.core.document import Document, Scale, State, Table, Variable, Word, row_key
+from knowledge.core.tables import network_of, table_from
 from tests import bases
 from tests.bases import diagnosis, finding
 

@@ -9,8 +9,8 @@ from engine import InputError
 from evaluation.learning import outcomes, plans
 from evaluation.learning.casetable import read_case_table
 from evaluation.learning.new_base import blanks_are_normal, schema_of
-from knowledge.compiled import Compiled
-from knowledge.document import Settings
+from knowledge.core.compiled import Compiled
+from knowledge.core.document import Settings
 
 COUNT = 90
 LABELS = ["Blue mould", "Grey mould", "Bitter rot"] * (COUNT // 3)

@@ -5,10 +5,10 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from evaluation.learning import example
-from knowledge.compiled import compiled
-from knowledge.document import Observer, Picture
+from knowledge.core.document import Observer, Picture
 from knowledge.drafts import has_unpublished_edits, load_draft, save_draft
 from knowledge.models import KnowledgeBase
+from knowledge.versions import compiled
 from tests import bases
 from tests.learning.cases import backwards_novices, confirmed_session, mould_cases
 

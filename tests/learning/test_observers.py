@@ -16,11 +16,13 @@ def test_equation_3_and_consensus_by_hand():
     users = looks(shape=[(0,), (0,), (1,), (0, 2), (), (1,)], size=[(2,)] * 6)
     counts = observers.paired_counts(expert, users)
     assert observers.equation_3(counts)["shape"].tolist() == [[0.625, 0.25, 0.125], [0, 1, 0], [0, 0, 1]]
-    assert observers.consensus(counts) == [("size", 1.0), ("shape", 0.625)]
+    assert observers.agreement_rates(counts) == [("size", 1.0), ("shape", 0.625)]
 
 
 def test_rows_shrink_to_their_finding_and_findings_to_the_overall_rate():
-    confusion = observers.shrunk({"hard": np.array([[6.0, 4], [0, 0]]), "easy": np.array([[45.0, 0], [0, 44]])})
+    confusion = observers.shrunk_confusion(
+        {"hard": np.array([[6.0, 4], [0, 0]]), "easy": np.array([[45.0, 0], [0, 44]])}
+    )
     rate = (4 + 5 * 4.5 / 100) / 15
     assert confusion["hard"][:, 1] == pytest.approx([(4 + 10 * rate) / 20, 1 - rate])
     assert 0 < confusion["easy"][0, 1] < 0.001
@@ -34,5 +36,5 @@ def test_em_finds_the_confusion_from_diagnoses_alone():
     codes = sample(network, 6000, rng)
     codes["murky"] = draw(murky[codes["murky"]], rng)
     counts = observers.em_counts(network, Records.from_codes(network, codes), ["clear", "murky"])
-    assert observers.shrunk(counts)["murky"] == pytest.approx(murky, abs=0.04)
-    assert observers.shrunk(counts)["clear"] == pytest.approx(np.eye(3), abs=0.04)
+    assert observers.shrunk_confusion(counts)["murky"] == pytest.approx(murky, abs=0.04)
+    assert observers.shrunk_confusion(counts)["clear"] == pytest.approx(np.eye(3), abs=0.04)

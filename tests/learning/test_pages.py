@@ -4,8 +4,9 @@ from django.urls import reverse
 
 from evaluation.learning import jobs
 from evaluation.learning.models import Proposal
+from jobs.models import Job
 from knowledge.drafts import has_unpublished_edits, load_draft, save_draft
-from knowledge.models import Job, KnowledgeBase
+from knowledge.models import KnowledgeBase
 from tests import bases
 from tests.learning.cases import backwards_novices, confirmed_session, mould_cases
 

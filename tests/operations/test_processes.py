@@ -154,25 +154,22 @@ def test_a_killed_import_leaves_nothing_behind(site, links, tmp_path):
     assert site.python(STATE) == "3001 3000 1"
 
 
-def publish_large(progress):
-    from knowledge.models import KnowledgeBase
-    from knowledge.publishing import publish
-
-    publish(KnowledgeBase.objects.get(slug="large"))
-
-
 def test_a_job_whose_worker_is_killed_is_finished_once_by_the_next(site, grid, tmp_path):
     site.run("import_kb", grid(), "--slug", "large")
-    site.python(f"from knowledge.jobs import start_job; import {__name__} as here; start_job(here.publish_large, 'A')")
+    site.python(
+        "from django.contrib.auth.models import User; from knowledge.models import KnowledgeBase\n"
+        "from jobs.queue import start_job; from knowledge.workbench.views.publishing import publish_draft\n"
+        "base, user = KnowledgeBase.objects.get(), User.objects.create(username='editor')\n"
+        "start_job(publish_draft, 'A', base_id=base.pk, user_id=user.pk, revision=base.revision, note='')"
+    )
     kill_while_publishing(site, tmp_path, "worker")
     # Winding the clock back spares the test the half minute before a silent worker counts as dead.
     site.python(
-        "from knowledge.models import Job\n"
-        "assert Job.objects.filter(status='running').update(alive_at='2020-01-01T00:00Z')"
+        "from jobs.models import Job\nassert Job.objects.filter(status='running').update(alive_at='2020-01-01T00:00Z')"
     )
     site.spawn("worker")
     site.python(
-        "import time; from knowledge.models import Job\n"
+        "import time; from jobs.models import Job\n"
         "for _ in range(600):\n"
         "    if Job.objects.get(title='A').status == 'done': break\n"
         "    time.sleep(0.1)\n"

@@ -13,9 +13,9 @@ from django.utils import timezone
 
 from diagnose.cases.keys import create_key
 from diagnose.models import ApiKey, Session
-from knowledge import document as parts
+from jobs.queue import run_job
 from knowledge import drafts, publishing
-from knowledge.jobs import run_job
+from knowledge.core import document as parts
 from knowledge.models import ReferenceCase
 from knowledge.pictures import add_picture
 from knowledge.workbench.views.files import export

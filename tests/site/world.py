@@ -24,10 +24,10 @@ from evaluation.runs.running import start_run
 from evaluation.studies import conduct
 from evaluation.studies.results import make_report
 from evaluation.studies.specimens import Described, add_specimens
-from knowledge.compiled import compiled
-from knowledge.files.writing import csv_lines
-from knowledge.jobs import keep_upload, run_job
+from jobs.queue import keep_upload, run_job
+from knowledge.core.tabular.writing import csv_lines
 from knowledge.pictures import add_picture
+from knowledge.versions import compiled
 from surveillance.analysis.running import analyse
 from surveillance.intake.loading import load_objects
 from surveillance.models import Note

@@ -11,8 +11,8 @@ from django.db import connection
 
 from engine import InputError
 from engine.outbreaks.monitor import Episode
-from knowledge.compiled import Compiled
-from knowledge.document import State, Variable
+from knowledge.core.compiled import Compiled
+from knowledge.core.document import State, Variable
 from knowledge.publishing import publish_document
 from surveillance.alerts import as_json, respond
 from surveillance.analysis.detection import _alert

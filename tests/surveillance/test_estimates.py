@@ -14,7 +14,7 @@ from engine.outbreaks.predictors import Candidates, log_marginal
 from engine.outbreaks.prevalence import fitted_posteriors, sharpened
 from engine.outbreaks.rules import Condition, leaf_share
 from engine.outbreaks.scoring import Patterns, Scorer
-from knowledge.compiled import Compiled
+from knowledge.core.compiled import Compiled
 from tests import bases
 
 AILMENTS = Compiled(bases.ailments()).diagnoser()

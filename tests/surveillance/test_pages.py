@@ -9,7 +9,8 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from knowledge.models import Job, KnowledgeBase
+from jobs.models import Job
+from knowledge.models import KnowledgeBase
 from surveillance import example
 from surveillance.alerts import as_json
 from surveillance.clinic import clinic

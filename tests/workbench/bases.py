@@ -4,8 +4,18 @@ import string
 
 import numpy as np
 
-from knowledge.document import AskIf, Document, Settings, State, Table, Variable, cause_states, row_key, yes_no_states
-from knowledge.tables import network_of
+from knowledge.core.document import (
+    AskIf,
+    Document,
+    Settings,
+    State,
+    Table,
+    Variable,
+    cause_states,
+    row_key,
+    yes_no_states,
+)
+from knowledge.core.tables import network_of
 
 
 def values(*keys):

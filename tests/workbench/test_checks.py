@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import engine
-from engine.separation import lookalikes
-from knowledge.document import AskIf, Document, Table, Variable, row_key, yes_no_states
+from engine.analysis.separation import lookalikes
+from knowledge.core.document import AskIf, Document, Table, Variable, row_key, yes_no_states
 from knowledge.workbench import layout, states, structure
 from knowledge.workbench.checks import run_checks
 from knowledge.workbench.diff import difference

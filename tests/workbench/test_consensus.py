@@ -1,7 +1,7 @@
 import pytest
 
 from engine import InputError
-from knowledge.document import State, Table, row_key
+from knowledge.core.document import State, Table, row_key
 from knowledge.workbench import states, structure
 from knowledge.workbench.consensus import consensus
 from tests.workbench.bases import clinic, joint, moulds, staged

@@ -1,9 +1,10 @@
 import pytest
 
+from jobs.models import Job
 from knowledge import drafts
-from knowledge.document import AskIf
+from knowledge.core.document import AskIf
 from knowledge.drafts import edit_draft, load_draft
-from knowledge.models import Job, KnowledgeBase
+from knowledge.models import KnowledgeBase
 from tests.workbench import bases
 from tests.workbench.bases import joint
 

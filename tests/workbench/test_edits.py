@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from engine import InputError
-from knowledge.document import Document, Observer, Scale, State, Table, Variable, Word, row_key
-from knowledge.tables import network_of
+from knowledge.core.document import Document, Observer, Scale, State, Table, Variable, Word, row_key
+from knowledge.core.tables import network_of
 from knowledge.workbench import celltext, states, structure
 from knowledge.workbench.checks import run_checks
 from knowledge.workbench.consensus import consensus

@@ -3,7 +3,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from knowledge import drafts
-from knowledge.document import row_key
+from knowledge.core.document import row_key
 from knowledge.drafts import load_draft
 from knowledge.workbench import structure
 from tests.workbench import bases

@@ -4,9 +4,9 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
+from jobs.models import Job
 from knowledge import drafts
-from knowledge.document import AskIf, Picture
-from knowledge.models import Job
+from knowledge.core.document import AskIf, Picture
 from knowledge.workbench import forms, layout, rows
 from knowledge.workbench.review import keep_cases
 from knowledge.workbench.views import references

@@ -6,9 +6,10 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 from PIL import ExifTags, Image
 
-from knowledge.document import State
+from jobs.models import Job
+from knowledge.core.document import State
 from knowledge.drafts import load_draft
-from knowledge.models import Job, KnowledgeBase
+from knowledge.models import KnowledgeBase
 from knowledge.pictures import SIZES, clean_image, picture_path, store_picture
 from knowledge.publishing import publish
 from knowledge.workbench.places import FileNames, places_in

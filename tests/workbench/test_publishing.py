@@ -5,13 +5,14 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from engine import InputError
+from jobs.models import Job
 from knowledge import drafts
-from knowledge.compiled import compiled
-from knowledge.document import Document
+from knowledge.core.document import Document
 from knowledge.drafts import has_unpublished_edits, load_draft
 from knowledge.files.bundles import write_bundle
-from knowledge.models import Job, KnowledgeBase
+from knowledge.models import KnowledgeBase
 from knowledge.publishing import publish
+from knowledge.versions import compiled
 from tests.workbench import bases
 from tests.workbench.bases import joint
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from engine import InputError
-from knowledge.diagnoses import diagnoses_of
-from knowledge.document import AskIf, State, Table, Utilities, UtilityClass, Variable, row_key, yes_no_states
+from knowledge.core.diagnoses import diagnoses_of
+from knowledge.core.document import AskIf, State, Table, Utilities, UtilityClass, Variable, row_key, yes_no_states
 from knowledge.workbench.reshaping import merge_findings, split_diagnoses
 from tests.workbench.bases import clinic, joint, moulds, staged, values
 

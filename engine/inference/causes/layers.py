@@ -11,7 +11,7 @@ from engine.inference.core import Core, core_names
 from engine.inference.gates import Pushes, pushes_of
 from engine.inference.layout import Layout
 from engine.inference.reporting import Reporting
-from engine.tables import Explained, NoisyMax
+from engine.model import Explained, NoisyMax
 
 _MAX_PRIORS = 2_000_000  # contexts x causes
 _LEAST_PRIOR = 1e-200

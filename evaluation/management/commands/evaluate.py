@@ -8,8 +8,9 @@ from typing import Any
 from django.core.management import CommandParser
 from tqdm import tqdm
 
-from engine import InputError, heckerman, metrics
-from engine.trials.scoring import DEPTH
+from engine import InputError, metrics
+from engine.inference import METHODS
+from engine.trials import DEPTH
 from evaluation import reports
 from evaluation.runs import accuracy
 from evaluation.runs.evaluating import Outcome, evaluate
@@ -27,7 +28,7 @@ class Command(TelltaleCommand):
         parser.add_argument("--truth", required=True, metavar="COLUMN", help="the column of true diagnoses")
         parser.add_argument("--slip", type=float, metavar="P", help="the chance of a mistaken answer")
         parser.add_argument("--json", action="store_true", help="print one JSON object instead of tables")
-        parser.add_argument("--method", action="append", choices=heckerman.METHODS, help="repeat it to compare methods")
+        parser.add_argument("--method", action="append", choices=METHODS, help="repeat it to compare methods")
         parser.add_argument("--at", action="append", type=int, metavar="VERSION", help="repeat it to compare versions")
         parser.add_argument(
             "--with", action="append", dest="analyses", choices=ANALYSIS_NAMES, help="a further analysis"

@@ -3,16 +3,16 @@ from pathlib import Path
 from typing import Any
 
 from engine import InputError
-from engine.learning.recipes import Recipe
+from engine.learning import Recipe
 from evaluation.learning import choices, outcomes, plans
 from evaluation.learning.commands import LearningCommand
 from evaluation.learning.new_base import blanks_are_normal
 from evaluation.learning.outcomes import Outcome, Run
 from evaluation.learning.reports import support_rows
 from knowledge.commands import published_base
-from knowledge.document import Settings
-from knowledge.files.writing import csv_lines
-from knowledge.names import Names
+from knowledge.core.document import Settings
+from knowledge.core.names import Names
+from knowledge.core.tabular.writing import csv_lines
 
 NEW_BASE_OPTIONS = ("keep", "ignore", "ranges", "values")
 TABLE_OPTIONS = ("method", "worth", "threshold", "source", "pseudo", "pooling", "keep_priors")

@@ -8,11 +8,11 @@ from typing import NamedTuple
 from rapidfuzz.distance import OSA
 
 from engine import InputError
-from knowledge import cells
-from knowledge.document import NO, YES, Scale, Variable
+from knowledge.core import cells
+from knowledge.core.document import NO, YES, Scale, Variable
+from knowledge.core.names import fold
 from knowledge.files.sheets.outline import Outline
 from knowledge.files.sheets.report import Record
-from knowledge.names import fold
 
 BLANKS_NAMED = 5
 

@@ -1,12 +1,12 @@
 """The diagnoses that a grid or links name, their priors, and the variables that they become."""
 
 from engine import InputError
-from knowledge import cells
-from knowledge.document import ABSENT, DIAGNOSIS, PRESENT, Variable
+from knowledge.core import cells
+from knowledge.core.document import ABSENT, DIAGNOSIS, PRESENT, Variable
+from knowledge.core.names import fold
 from knowledge.files.sheets import layout
 from knowledge.files.sheets.outline import Outline
 from knowledge.files.sheets.report import Record, Spellings, number
-from knowledge.names import fold
 
 LARGEST_PRIOR = 1e100
 

@@ -3,14 +3,13 @@
 import math
 from collections import defaultdict
 
-from engine import InputError
-from engine.formats import limits
-from knowledge.document import Variable, row_key
-from knowledge.files.sheet import Sheet, one_line
+from engine import InputError, limits
+from knowledge.core.document import Variable, row_key
+from knowledge.core.names import fold
+from knowledge.core.tabular.sheet import Sheet, one_line
 from knowledge.files.sheets import layout
 from knowledge.files.sheets.columns import Written, check_cells, settle_values
 from knowledge.files.sheets.outline import Outline
-from knowledge.names import fold
 
 
 def read_tables(outline: Outline, sheet: Sheet | None) -> None:

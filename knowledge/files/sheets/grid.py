@@ -3,14 +3,14 @@
 from collections import defaultdict
 
 from engine import InputError
-from knowledge.document import STAGE, Variable, row_key
-from knowledge.files.sheet import Sheet, one_line
+from knowledge.core.document import STAGE, Variable, row_key
+from knowledge.core.names import fold
+from knowledge.core.tabular.sheet import Sheet, one_line
 from knowledge.files.sheets import layout
 from knowledge.files.sheets.columns import Written, check_cells, note_blanks, settle_values
 from knowledge.files.sheets.diagnoses import Roster, is_background, missing_prior
 from knowledge.files.sheets.outline import Outline
 from knowledge.files.sheets.report import Record
-from knowledge.names import fold
 
 OWN_COLUMNS = ("diagnosis", "stage", "prior")
 

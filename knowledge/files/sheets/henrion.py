@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 import engine
-from knowledge.document import Document
+from knowledge.core.document import Document
+from knowledge.core.tables import network_of, table_from
 from knowledge.files.sheets.report import Report
-from knowledge.tables import network_of, table_from
 
 
 def divide_leaks_out(document: Document, report: Report) -> None:

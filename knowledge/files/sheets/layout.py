@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable
 
 from engine import InputError
-from knowledge.cells import quoted
-from knowledge.document import State
-from knowledge.names import fold
+from knowledge.core.cells import quoted
+from knowledge.core.document import State
+from knowledge.core.names import fold
 
 BACKGROUND, EXPLAINED = "(background)", "(explained)"
 

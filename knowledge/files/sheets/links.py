@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from engine import InputError
-from knowledge.document import PRESENT, Variable, row_key
-from knowledge.files.sheet import Sheet, one_line
+from knowledge.core.document import PRESENT, Variable, row_key
+from knowledge.core.tabular.sheet import Sheet, one_line
 from knowledge.files.sheets import layout
 from knowledge.files.sheets.columns import Written, check_cells, note_blanks, settle_values
 from knowledge.files.sheets.diagnoses import Roster, is_background

@@ -3,10 +3,9 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
-from engine import InputError
-from engine.formats import limits
-from knowledge.document import DIAGNOSIS, AskIf, Settings, State, Variable
-from knowledge.files.sheet import Sheet
+from engine import InputError, limits
+from knowledge.core.document import DIAGNOSIS, AskIf, Settings, State, Variable
+from knowledge.core.tabular.sheet import Sheet
 from knowledge.files.sheets import layout
 from knowledge.files.sheets.report import Record, Report, Spellings, set_field
 

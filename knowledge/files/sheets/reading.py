@@ -4,10 +4,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from engine import InputError
-from engine.network import causal_order
-from knowledge.diagnoses import diagnoses_of
-from knowledge.document import Document, Picture, Variable
-from knowledge.files.sheet import Row, Sheet, sheet_from
+from engine.model import causal_order
+from knowledge.core.diagnoses import diagnoses_of
+from knowledge.core.document import Document, Picture, Variable
+from knowledge.core.names import fold
+from knowledge.core.tabular.sheet import Row, Sheet, sheet_from
 from knowledge.files.sheets import layout, links, settings
 from knowledge.files.sheets.diagnoses import Roster
 from knowledge.files.sheets.general import read_tables
@@ -15,7 +16,6 @@ from knowledge.files.sheets.grid import Grid, fill_from_grid
 from knowledge.files.sheets.henrion import divide_leaks_out
 from knowledge.files.sheets.outline import Outline
 from knowledge.files.sheets.report import Record, Report, Spellings
-from knowledge.names import fold
 
 NO_DIGEST = "0" * 64
 

@@ -8,12 +8,11 @@ from typing import Any
 from pydantic import ValidationError
 from rapidfuzz import fuzz, process
 
-from engine import InputError
-from engine.formats import limits
-from knowledge.document import Part
-from knowledge.files.sheet import MAX_PROBLEMS, Row, Sheet, one_line
+from engine import InputError, limits
+from knowledge.core.document import Part
+from knowledge.core.names import NO_WORDS, YES_WORDS, fold, number_in
+from knowledge.core.tabular.sheet import MAX_PROBLEMS, Row, Sheet, one_line
 from knowledge.files.sheets.layout import REMARKS, names_in
-from knowledge.names import NO_WORDS, YES_WORDS, fold, number_in
 
 
 class Report:

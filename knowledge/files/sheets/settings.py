@@ -1,15 +1,14 @@
 """The sheets about the base as a whole: about, scale, groups, utilities and observers."""
 
-from engine import InputError
-from engine.formats import limits
-from knowledge import cells
-from knowledge.diagnoses import diagnoses_of
-from knowledge.document import Document, Group, Observer, Scale, Settings, Utilities, UtilityClass, Word
-from knowledge.files.sheet import Sheet
+from engine import InputError, limits
+from knowledge.core import cells
+from knowledge.core.diagnoses import diagnoses_of
+from knowledge.core.document import Document, Group, Observer, Scale, Settings, Utilities, UtilityClass, Word
+from knowledge.core.names import fold
+from knowledge.core.tabular.sheet import Sheet
 from knowledge.files.sheets import layout
 from knowledge.files.sheets.outline import Outline
 from knowledge.files.sheets.report import Record, Report, Spellings, flag, number, set_field
-from knowledge.names import fold
 
 
 class About:

@@ -7,12 +7,12 @@ from functools import cached_property
 import numpy as np
 
 from engine.arrays import Floats
-from knowledge import cells
-from knowledge.document import ABSENT, DIAGNOSIS, PRESENT, STAGE, Cell, Document, Variable, row_key, row_parts
+from knowledge.core import cells
+from knowledge.core.document import ABSENT, DIAGNOSIS, PRESENT, STAGE, Cell, Document, Variable, row_key, row_parts
+from knowledge.core.names import fold
+from knowledge.core.tables import TableBuilder
 from knowledge.files.sheets import layout
 from knowledge.files.sheets.grid import OWN_COLUMNS
-from knowledge.names import fold
-from knowledge.tables import TableBuilder
 
 Line = list[str]
 

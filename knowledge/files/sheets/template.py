@@ -1,6 +1,6 @@
 """The template workbook: a small base whose rows are there to be overwritten."""
 
-from knowledge.document import Scale
+from knowledge.core.document import Scale
 
 TEMPLATE = {
     "grid": [

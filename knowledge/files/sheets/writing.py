@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from knowledge import cells
-from knowledge.document import NO, YES, Document, Part, Picture, Settings, Variable
+from knowledge.core import cells
+from knowledge.core.document import NO, YES, Document, Part, Picture, Settings, Variable
 from knowledge.files.sheets import layout
 from knowledge.files.sheets.shapes import Line, Shape, number_text
 

@@ -10,13 +10,13 @@ from typing import Any, BinaryIO
 from tqdm import tqdm
 
 from engine import InputError
-from engine.heckerman import METHODS
+from engine.inference import METHODS
 from knowledge.commands import TelltaleCommand, published_base
-from knowledge.compiled import compiled
-from knowledge.files.cases import CaseRow, read_cases
+from knowledge.core.cases import CaseRow, read_cases
+from knowledge.core.tabular.reading import read_table
+from knowledge.core.tabular.sheet import Sheet
 from knowledge.files.results import result_lines
-from knowledge.files.sheet import Sheet
-from knowledge.files.tabular import read_table
+from knowledge.versions import compiled
 
 MAX_WARNINGS = 1000
 

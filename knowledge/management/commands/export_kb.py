@@ -3,7 +3,7 @@ from pathlib import Path
 from typing import Any
 
 from knowledge.commands import TelltaleCommand, published_base
-from knowledge.document import Document
+from knowledge.core.document import Document
 from knowledge.files.exporting import EXPORT_FORMATS, write_base
 
 

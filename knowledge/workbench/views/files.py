@@ -16,9 +16,10 @@ from django.views.decorators.http import require_safe
 from pydantic import BaseModel
 
 from engine import InputError
+from jobs.queue import keep_upload
+from jobs.registry import job
 from knowledge import access, drafts
-from knowledge.document import Document
-from knowledge.jobs import keep_upload
+from knowledge.core.document import Document
 from knowledge.models import KnowledgeBase
 from knowledge.workbench.reports import keep_report, read_report
 from knowledge.workbench.transfer import Preview, Upload, accept_import, preview_import
@@ -82,12 +83,14 @@ def _people(base_id: int | None, user_id: int) -> tuple[KnowledgeBase | None, Us
     return actors(base_id, user_id) if base_id else (None, User.objects.get(pk=user_id))
 
 
+@job("workbench.read_file")
 def read(progress: Progress, base_id: int | None, user_id: int, upload: dict[str, Any], diagnoses: list[str]) -> str:
     base, user = _people(base_id, user_id)
     token = keep_report(preview_import(Upload(**upload), diagnoses, user, base), user_id, base_id)
     return address("replace", base, preview=token) if base else f"{reverse('workbench:import')}?preview={token}"
 
 
+@job("workbench.accept_file")
 def accept(progress: Progress, base_id: int | None, user_id: int, token: str, name: str) -> str:
     base, user = _people(base_id, user_id)
     return address("overview", accept_import(read_report(Preview, token, user_id, base_id), name, user, base))
@@ -105,6 +108,7 @@ def files(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
     return show(request, base, "files", _("Files"), formats=EXPORT_FORMATS, ready=ready)
 
 
+@job("workbench.export")
 def export(progress: Progress, base_id: int, user_id: int, extension: str, live: bool, direct: bool) -> str:
     """A file that leaves something out is handed over only with the notice that says so."""
     from knowledge.files.exporting import write_base

@@ -20,11 +20,12 @@ from django.views.decorators.http import require_http_methods
 from pydantic import TypeAdapter, ValidationError
 
 from engine import InputError
+from jobs.queue import start_job
+from jobs.registry import job
 from knowledge import access, drafts
-from knowledge.document import State, Variable
-from knowledge.jobs import start_job
+from knowledge.core.document import State, Variable
+from knowledge.core.names import fold
 from knowledge.models import KnowledgeBase
-from knowledge.names import fold
 from knowledge.workbench.operations import OPERATIONS, perform
 
 Progress = Callable[..., None]
@@ -149,6 +150,7 @@ def _subject(base: KnowledgeBase, arguments: dict[str, Any]) -> list[str]:
     return [state.name for state in states] or [variables[k].name if k in variables else k for k in keys]
 
 
+@job("workbench.operate")
 def operate(progress: Progress, base_id: int, user_id: int, name: str, arguments: dict[str, Any], back: str) -> str:
     perform(*actors(base_id, user_id), name, arguments)
     return back

@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.utils.translation import gettext as _
 
 from knowledge import drafts
-from knowledge.document import STAGE, Settings, Variable
+from knowledge.core.document import STAGE, Settings, Variable
 from knowledge.models import DraftVariable, KnowledgeBase
 from knowledge.workbench.entries import Address, Boxes, Entry, state_phrase
 from knowledge.workbench.rows import searched, sole_diagnosis_of, stage_in

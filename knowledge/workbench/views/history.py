@@ -4,8 +4,9 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 
+from jobs.registry import job
 from knowledge import drafts, publishing
-from knowledge.document import Document
+from knowledge.core.document import Document
 from knowledge.models import KnowledgeBase
 from knowledge.workbench.diff import Difference, difference
 from knowledge.workbench.reports import keep_report, read_report
@@ -39,6 +40,7 @@ def _go_back(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
     return run(request, base, works[name], _("Going through the history"), drafts.is_large(base), number=int(number))
 
 
+@job("workbench.roll_back")
 def roll_back(progress: Progress, base_id: int, user_id: int, number: int) -> str:
     base, user = actors(base_id, user_id)
     version = base.versions.get(number=number)
@@ -47,6 +49,7 @@ def roll_back(progress: Progress, base_id: int, user_id: int, number: int) -> st
     return address("history", base)
 
 
+@job("workbench.restore")
 def restore(progress: Progress, base_id: int, user_id: int, number: int) -> str:
     base, user = actors(base_id, user_id)
     publishing.restore_draft(
@@ -55,6 +58,7 @@ def restore(progress: Progress, base_id: int, user_id: int, number: int) -> str:
     return address("history", base)
 
 
+@job("workbench.undo")
 def undo(progress: Progress, base_id: int, user_id: int, number: int) -> str:
     base, user = actors(base_id, user_id)
     change = base.changes.get(pk=number)
@@ -63,6 +67,7 @@ def undo(progress: Progress, base_id: int, user_id: int, number: int) -> str:
     return address("history", base)
 
 
+@job("workbench.compare")
 def compare(progress: Progress, base_id: int, user_id: int, number: int) -> str:
     base, _user = actors(base_id, user_id)
     newest_first = base.versions.filter(number__lte=number).select_related("content")[:2]

@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
 
 from knowledge import drafts
-from knowledge.diagnoses import diagnoses_of
+from knowledge.core.diagnoses import diagnoses_of
 from knowledge.models import KnowledgeBase
 from knowledge.workbench.checks import blank_count
 from knowledge.workbench.places import places_in

@@ -6,10 +6,11 @@ from django.shortcuts import get_object_or_404, redirect
 from django.utils.translation import gettext as _
 
 from engine import InputError
+from jobs.queue import keep_upload
+from jobs.registry import job
 from knowledge import drafts
-from knowledge.jobs import keep_upload
+from knowledge.core.names import fold
 from knowledge.models import KnowledgeBase
-from knowledge.names import fold
 from knowledge.workbench import library, rows
 from knowledge.workbench.forms import MergingForm, Text
 from knowledge.workbench.places import places_in
@@ -77,6 +78,7 @@ def _change(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
     return run(request, base, take_photos, _("Adding the photos"), large, files=files, **arguments)
 
 
+@job("workbench.add_pictures")
 def take_photos(progress: Progress, base_id: int, user_id: int, files: list[list[str]], **options: str) -> str:
     base, user = actors(base_id, user_id)
     batch = library.take_photos(base, user, files, progress=progress, **options)

@@ -4,6 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 
+from jobs.registry import job
 from knowledge import drafts, publishing
 from knowledge.models import KnowledgeBase
 from knowledge.workbench.checks import refuse_errors
@@ -41,11 +42,13 @@ def publish(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
     return show(request, base, "publish", _("Check and publish"), review=review, edited=edited)
 
 
+@job("workbench.review")
 def review_draft(progress: Progress, base_id: int, user_id: int) -> str:
     base, _user = actors(base_id, user_id)
     return address("publish", base, review=keep_report(review_of(base, progress), user_id, base_id))
 
 
+@job("workbench.publish")
 def publish_draft(progress: Progress, base_id: int, user_id: int, revision: int, note: str) -> str:
     base, user = actors(base_id, user_id)
     # A second click, or a job that is run again, must not make a second version.
@@ -65,6 +68,7 @@ def try_draft(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
     return redirect("diagnose:preview", base.slug, preserve_request=True)
 
 
+@job("workbench.preview")
 def prepare_preview(progress: Progress, base_id: int, user_id: int) -> str:
     base, _user = actors(base_id, user_id)
     publishing.preview(base)

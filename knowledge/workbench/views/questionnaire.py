@@ -12,8 +12,8 @@ from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 
 from knowledge import drafts
-from knowledge.cells import Listed, listed_values
-from knowledge.document import STAGE, State, Variable, row_parts
+from knowledge.core.cells import Listed, listed_values
+from knowledge.core.document import STAGE, State, Variable, row_parts
 from knowledge.models import KnowledgeBase
 from knowledge.workbench import celltext
 from knowledge.workbench.entries import Address, Boxes, Entry, state_phrase

@@ -11,15 +11,16 @@ from django.utils.translation import gettext as _
 from pydantic import BaseModel
 
 from engine import InputError
+from jobs.queue import keep_upload
+from jobs.registry import job
 from knowledge import drafts
-from knowledge.compiled import Compiled
-from knowledge.diagnoses import diagnoses_of
-from knowledge.document import Variable
-from knowledge.files.cases import read_cases
-from knowledge.files.tabular import read_table
-from knowledge.jobs import keep_upload
+from knowledge.core.cases import read_cases
+from knowledge.core.compiled import Compiled
+from knowledge.core.diagnoses import diagnoses_of
+from knowledge.core.document import Variable
+from knowledge.core.names import Names
+from knowledge.core.tabular.reading import read_table
 from knowledge.models import KnowledgeBase
-from knowledge.names import Names
 from knowledge.workbench import rows
 from knowledge.workbench.forms import Text
 from knowledge.workbench.reports import keep_report, read_report
@@ -117,6 +118,7 @@ def _upload(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
     return run(request, base, load_cases, _("Loading the cases"), large, **arguments)
 
 
+@job("workbench.load_references")
 def load_cases(progress: Progress, base_id: int, user_id: int, stored: str, name: str, truth: str) -> str:
     base, _user = actors(base_id, user_id)
     draft = Compiled(drafts.load_draft(base, tables=()))

@@ -8,8 +8,9 @@ from django.http import HttpRequest, HttpResponse, QueryDict
 from django.utils.translation import gettext as _
 
 from engine import InputError
+from jobs.registry import job
 from knowledge import drafts
-from knowledge.document import Document, Group, Scale, Word
+from knowledge.core.document import Document, Group, Scale, Word
 from knowledge.models import KnowledgeBase
 from knowledge.workbench import details
 from knowledge.workbench.entries import fingerprint
@@ -86,6 +87,7 @@ def _scale_form(data: QueryDict | None, old: Scale) -> MergingForm:
     return MergingForm(data, initial, fields)
 
 
+@job("workbench.rescale")
 def rescale(
     progress: Progress, base_id: int, user_id: int, scale: dict[str, Any], renamed: dict[str, str | None], back: str
 ) -> str:

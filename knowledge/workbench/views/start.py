@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from engine import InputError
+from jobs.registry import job
 from knowledge import access, drafts
 from knowledge.models import KnowledgeBase
 from knowledge.workbench import starting
@@ -87,6 +88,7 @@ def new(request: HttpRequest) -> HttpResponse:
     return show(request, None, "new", _("Start a knowledge base"), blank=blank, copy=copy)
 
 
+@job("workbench.copy")
 def copy_base(progress: Progress, base_id: None, user_id: int, source_id: int, name: str) -> str:
     source, user = actors(source_id, user_id)
     return address("overview", starting.start_base(name, starting.source_document(source, user), user, [source]))
@@ -108,6 +110,7 @@ def merge(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
     return show(request, base, "merge", _("Merge with another expert's base"), form=form, tab="overview")
 
 
+@job("workbench.consensus")
 def merge_bases(progress: Progress, base_id: int, user_id: int, other_id: int, name: str, weight: float) -> str:
     (base, user), other = actors(base_id, user_id), KnowledgeBase.objects.get(pk=other_id)
     document, comparison = consensus(drafts.load_draft(base), starting.source_document(other, user), weight)

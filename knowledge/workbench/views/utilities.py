@@ -10,10 +10,10 @@ from django.utils.translation import gettext as _
 
 from engine import InputError
 from knowledge import drafts
-from knowledge.diagnoses import Diagnosis, diagnoses_of
-from knowledge.document import Document, Utilities
+from knowledge.core.diagnoses import Diagnosis, diagnoses_of
+from knowledge.core.document import Document, Utilities
+from knowledge.core.names import fold
 from knowledge.models import KnowledgeBase
-from knowledge.names import fold
 from knowledge.workbench import losses
 from knowledge.workbench.entries import fingerprint
 from knowledge.workbench.forms import MergingForm, Number, Text

@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 
 from engine import InputError
 from knowledge import drafts
-from knowledge.document import STAGE, Variable, row_key
+from knowledge.core.document import STAGE, Variable, row_key
 from knowledge.models import KnowledgeBase
 from knowledge.workbench import details
 from knowledge.workbench.entries import Address, Boxes, fingerprint, state_phrase

@@ -3,7 +3,7 @@ from itertools import chain
 from typing import Any
 
 from knowledge.commands import TelltaleCommand, published_base
-from knowledge.files.writing import csv_lines
+from knowledge.core.tabular.writing import csv_lines
 from surveillance.analysis.running import analyse
 from surveillance.intake.receipts import Receipt
 from surveillance.simulator import Simulation

@@ -12,7 +12,7 @@ from django.core.management import call_command
 from django.db import close_old_connections
 from django.utils.module_loading import import_string
 
-from knowledge import jobs
+from jobs.queue import keep_alive, recover_jobs
 from knowledge.commands import TelltaleCommand
 
 logger = logging.getLogger(__name__)
@@ -29,7 +29,7 @@ class Command(TelltaleCommand):
             threading.Thread(target=end_with_parent, daemon=True).start()
         if hasattr(os, "nice"):
             os.nice(5)  # people who are answering questions come first
-        every(3, jobs.keep_alive, jobs.recover_jobs)
+        every(3, keep_alive, recover_jobs)
         every(60, *map(import_string, settings.PERIODIC))
         call_command("db_worker", "--no-reload", "--no-startup-delay", "--interval=0.3", verbosity=0, skip_checks=True)
 

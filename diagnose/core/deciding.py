@@ -1,0 +1,110 @@
+"""A base's utilities applied to an assessment: what to treat the case as, and which tests pay for themselves."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from diagnose.core.assessment import Assessment, Ranked
+from engine.arrays import Floats, top
+from engine.decisions import by_worth, deciding_diagnosis, expected_losses, values_of_information
+from knowledge.core.compiled import Compiled
+from knowledge.core.diagnoses import Diagnosis
+from knowledge.core.document import Utilities, Variable
+
+# Tests are valued over this many diagnoses, the likeliest and the most at stake.
+MOST_AT_STAKE = 200
+
+
+class Choice(NamedTuple):
+    """To treat the case as one class of diagnoses."""
+
+    name: str
+    expected_loss: float
+
+
+class Risk(NamedTuple):
+    """The diagnosis that makes the best choice differ from the likeliest, and what it would cost under each."""
+
+    ranked: Ranked
+    if_usual: float
+    if_best: float
+
+
+class Test(NamedTuple):
+    finding: Variable
+    value: float  # the expected fall in loss
+    net: float  # after its price
+    gain: float
+
+
+def losses_of(base: Compiled, utilities: Utilities) -> Floats:
+    """(diagnoses, classes): the loss from treating each diagnosis as each class. One in no class has a row of zeros."""
+
+    def build() -> Floats:
+        losses = np.zeros((len(base.diagnoses), len(utilities.classes)))
+        for group, row in zip(utilities.classes, utilities.losses, strict=True):
+            losses[[base.positions[key] for key in group.members]] = row
+        return losses
+
+    return base.memo("losses", build)
+
+
+class Decision:
+    def __init__(self, assessment: Assessment, utilities: Utilities) -> None:
+        self._assessment = assessment
+        self._base = base = assessment.compiled
+        self._losses = losses_of(base, utilities)
+        self.unit, self.note = utilities.unit, utilities.note
+        expected = expected_losses(assessment.probabilities, self._losses)
+        self._choices = [Choice(c.name, loss) for c, loss in zip(utilities.classes, expected.tolist(), strict=True)]
+        self.likeliest = assessment.differential(1)[0]
+        own = [place for place, c in enumerate(utilities.classes) if self.likeliest.diagnosis.key in c.members]
+        self._usual = own[0] if own else None
+        tied = self._usual is not None and expected[self._usual] == expected.min()
+        self._best = own[0] if tied else int(expected.argmin())
+        self.best = self._choices[self._best]
+        self._members = utilities.classes[self._best].members
+        self.usual = self._choices[own[0]] if own else None  # the class of the likeliest diagnosis
+
+    @property
+    def choices(self) -> list[Choice]:
+        return sorted(self._choices, key=lambda choice: choice.expected_loss)
+
+    @property
+    def diagnosis(self) -> Diagnosis | None:
+        """The diagnosis of greatest expected utility: all of the best class tie, so the likeliest of them."""
+        places = [self._base.positions[key] for key in self._members]
+        return self._base.diagnoses[max(places, key=self._assessment.probabilities.item)] if places else None
+
+    @cached_property
+    def risk(self) -> Risk | None:
+        if self._usual is None or self._usual == self._best:
+            return None
+        probabilities = self._assessment.probabilities
+        place = deciding_diagnosis(probabilities, self._losses, self._best, self._usual)
+        ranked = Ranked(self._base.diagnoses[place], probabilities.item(place))
+        return Risk(ranked, self._losses.item(place, self._usual), self._losses.item(place, self._best))
+
+    def tests(self, limit: int | None) -> list[Test]:
+        """What can be asked now, by value of information net of price."""
+        plan, findings = self._assessment.plan, self._base.findings
+        askable = np.concatenate([plan.context, plan.others])
+        prices = self._base.memo("prices", lambda: np.array([findings[key].price for key in plan.findings]))
+        values = self._values()
+        order = askable[by_worth((values - prices)[askable], plan.gains[askable])][:limit]
+        return [
+            Test(findings[plan.findings[i]], values.item(i), values.item(i) - prices.item(i), plan.gains.item(i))
+            for i in order.tolist()
+        ]
+
+    def _values(self) -> Floats:
+        step, probabilities = self._assessment.step, self._assessment.probabilities
+        starts = self._assessment.diagnoser.value_starts
+        stakes = probabilities * np.ptp(self._losses, axis=1)
+        places = [place for place in top(stakes, MOST_AT_STAKE).tolist() if stakes[place] > 0]
+        joint = np.zeros((len(places), starts[-1]))
+        for row, place in enumerate(places):
+            diagnosis = self._base.diagnoses[place]
+            joint[row] = probabilities[place] * step.forecast(diagnosis.variable, diagnosis.state)
+        return values_of_information(joint, starts[:-1], self._losses[places])

@@ -1,0 +1,197 @@
+"""The reasons behind an assessment, and what to do next. The console, the report and the API all read them here."""
+
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from diagnose.core.assessment import Assessment, Ranked
+from diagnose.core.deciding import Decision
+from diagnose.matcher import NEVER
+from engine import UnknownName
+from engine.analysis import Evidence, Pursuit, posteriors_after
+from engine.arrays import Floats, Ints, normalised, top
+from knowledge.core.compiled import Compiled
+from knowledge.core.diagnoses import Diagnosis
+from knowledge.core.document import DEFAULT_SLIP, State, Variable
+
+LEAST_GAIN = 1e-9
+MOST_LISTED = 300  # more diagnoses than this are typed in full, not picked from a list
+CONTENDERS = 3
+
+
+class Outcome(NamedTuple):
+    """What one answer would do: to the diagnosis pursued, the cause that moves most, or the one that would lead."""
+
+    value: State
+    chance: float
+    diagnosis: Diagnosis
+    probability: float
+
+
+class Next(NamedTuple):
+    finding: Variable
+    gain: float
+
+
+class Expected(NamedTuple):
+    finding: Variable
+    value: State
+    probability: float
+
+
+def one_diagnosis(base: Compiled, label: str) -> Diagnosis:
+    if label in base.positions:
+        return base.diagnoses[base.positions[label]]
+    found = [base.diagnoses[place] for place in base.names.diagnoses(label)]
+    if len(found) > 1:
+        keys = [diagnosis.key for diagnosis in found[:5]]
+        raise UnknownName(f"“{label}” could be more than one diagnosis. Write one of: {', '.join(keys)}.", label, keys)
+    return found[0]
+
+
+def listed_diagnoses(base: Compiled) -> list[str]:
+    return [diagnosis.name for diagnosis in base.diagnoses] if len(base.diagnoses) <= MOST_LISTED else []
+
+
+class Reasoning:
+    """Nothing is worked out until it is asked for."""
+
+    def __init__(self, assessment: Assessment) -> None:
+        self.assessment = assessment
+        self.base = assessment.compiled
+        self._step = assessment.step
+
+    def probability(self, diagnosis: Diagnosis) -> float:
+        return self.assessment.probabilities.item(self.base.positions[diagnosis.key])
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        """In a conflict the differential allows for a slip, so its explanation must too."""
+        if self.assessment.conflict and not self.assessment.diagnoser.slip:
+            return Evidence(self.base.diagnoser(DEFAULT_SLIP), self.assessment.answers)
+        return self._as_given
+
+    @cached_property
+    def _as_given(self) -> Evidence:
+        return Evidence(self.assessment.diagnoser, self.assessment.answers)
+
+    def some_weights(self, diagnosis: Diagnosis, rival: Diagnosis | None, limit: int) -> dict[str, float]:
+        """Exact weights of the answers that look heaviest. Each costs an inference, so a long case has a shortlist."""
+        answers = self.assessment.answers
+        if len(answers) <= limit or not self.probability(diagnosis):
+            return self.evidence.weights(diagnosis, rival)
+        only = self._pursuit.shortlist(self._step, list(answers), diagnosis, rival, limit)
+        return Evidence(self.evidence.diagnoser, answers, only).weights(diagnosis, rival)
+
+    @cached_property
+    def suspect(self) -> Variable | None:
+        """The answer to check again, when the answers conflict or fit nothing."""
+        if not (self.assessment.conflict or self.assessment.poor_fit):
+            return None
+        key = self._as_given.suspect(self.assessment.conflict)
+        return None if key is None else self.base.findings[key]
+
+    @cached_property
+    def decision(self) -> Decision | None:
+        utilities = self.base.settings.utilities
+        return Decision(self.assessment, utilities) if utilities and utilities.classes else None
+
+    def urgent(self, limit: int | None) -> list[Ranked]:
+        """Urgent diagnoses that are not ruled out, however unlikely."""
+        places = self.base.memo("urgent", lambda: np.flatnonzero([d.urgent for d in self.base.diagnoses]))
+        chances = self.assessment.probabilities[places]
+        return [
+            Ranked(self.base.diagnoses[places[i]], chances.item(i)) for i in top(chances, limit).tolist() if chances[i]
+        ]
+
+    @cached_property
+    def ruled_out(self) -> list[Diagnosis]:
+        """Those that were possible before the answers and no longer are, commonest first."""
+        if self.assessment.probabilities.all():
+            return []
+        priors = self.base.probabilities(self.assessment.diagnoser.priors)
+        places = np.flatnonzero((self.assessment.probabilities == 0) & (priors > 0))
+        return [self.base.diagnoses[place] for place in places[top(priors[places])].tolist()]
+
+    def together(self, limit: int) -> list[tuple[list[Diagnosis], float]]:
+        """The likeliest combinations of causes. An empty one means that none of them is present."""
+        if not self.base.several:
+            return []
+        named = self.base.memo("causes", lambda: {(d.variable, d.state): d for d in self.base.diagnoses})
+        found = self.assessment.diagnoser.explanations(self.assessment.answers, limit)
+        return [([named[cause] for cause in each.causes], each.probability) for each in found]
+
+    def expected(self, diagnosis: Diagnosis, limit: int) -> list[Expected]:
+        if not self.probability(diagnosis):
+            return []
+        found = self._pursuit.expected(self._step, diagnosis, self._askable, limit)
+        findings = self.base.findings
+        return [Expected(findings[key], findings[key].state(value), chance) for key, value, chance in found]
+
+    def questions(self, limit: int, pursued: Diagnosis | None = None) -> list[Next]:
+        """By the interview's score, or by what they tell about one diagnosis for their cost."""
+        if pursued is None:
+            return self._ranked(self.assessment.plan.gains, self.assessment.plan.scores, limit)
+        return self._best(self._pursuit.gains(self._step, pursued), limit) if self.probability(pursued) else []
+
+    def separating(self, first: Diagnosis, second: Diagnosis, limit: int) -> list[Next]:
+        if not (self.probability(first) and self.probability(second)):
+            return []
+        return self._best(self._pursuit.separations(self._step, first, second), limit)
+
+    def contrast(self, finding: Variable, first: Diagnosis, second: Diagnosis) -> list[tuple[State, float, float]]:
+        """Each value of a finding, with its chance under the first diagnosis and under the second."""
+        rows = [normalised(self._step.joint(finding.key, d.variable)[self._state(d)]).tolist() for d in (first, second)]
+        return list(zip(finding.states, rows[0], rows[1], strict=True))
+
+    def outcomes(self, finding: Variable, pursued: Diagnosis | None = None) -> list[Outcome]:
+        """One for each answer that is possible."""
+        chances = self._step.predicted(finding.key)
+        if pursued or self.base.several:
+            among = [pursued] if pursued else self._within_reach(finding)
+            after = np.array([self._after(finding, d.variable)[:, self._state(d)] for d in among]).T
+            moves = chances @ np.abs(after - [self.probability(diagnosis) for diagnosis in among])
+            shown = [int(moves.argmax())] * len(chances)
+        else:
+            among, after = self.base.diagnoses, self._after(finding, self.base.diagnosis_variables[0])
+            shown = after.argmax(axis=1).tolist()
+        return [
+            Outcome(value, chance, among[column], after.item(row, column))
+            for row, (value, chance, column) in enumerate(zip(finding.states, chances.tolist(), shown, strict=True))
+            if chance >= NEVER
+        ]
+
+    def _after(self, finding: Variable, variable: str) -> Floats:
+        return posteriors_after(self.assessment.diagnoser, self._step, finding.key, variable)
+
+    def _within_reach(self, finding: Variable) -> list[Diagnosis]:
+        """The causes that an answer could move much: the leaders, and the likeliest of those linked to the finding."""
+        linked = {*finding.parents, *self.base.network.children[finding.key]}
+        own = islice((diagnosis for diagnosis in self._ranking if diagnosis.variable in linked), CONTENDERS)
+        return list(dict.fromkeys([*self._ranking[:CONTENDERS], *own]))
+
+    @cached_property
+    def _ranking(self) -> list[Diagnosis]:
+        return [self.base.diagnoses[place] for place in top(self.assessment.probabilities).tolist()]
+
+    def _state(self, diagnosis: Diagnosis) -> int:
+        return self.base.network[diagnosis.variable].index[diagnosis.state]
+
+    def _best(self, gains: Floats, limit: int) -> list[Next]:
+        keys, findings = self.assessment.plan.findings, self.base.findings
+        costs = self.base.memo("costs", lambda: np.array([findings[key].cost for key in keys]))
+        return self._ranked(gains, gains / costs, limit)
+
+    def _ranked(self, gains: Floats, scores: Floats, limit: int) -> list[Next]:
+        keys, order = self.assessment.plan.findings, self._askable[top(scores[self._askable], limit)].tolist()
+        return [Next(self.base.findings[keys[i]], gains.item(i)) for i in order if scores[i] > LEAST_GAIN]
+
+    @cached_property
+    def _askable(self) -> Ints:
+        return np.concatenate([self.assessment.plan.context, self.assessment.plan.others])
+
+    @cached_property
+    def _pursuit(self) -> Pursuit:
+        return self.base.memo("pursuit", lambda: Pursuit(self.base.diagnoser()))

@@ -1,0 +1,103 @@
+"""Choosing a method from the shape and size of a network, before anything large is allocated."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from engine.errors import InputError
+from engine.inference.beliefs import Method
+from engine.inference.causes.layers import Layers, is_layered
+from engine.inference.causes.method import Causes
+from engine.inference.core import core_size
+from engine.inference.enumeration import Enumeration, Listed
+from engine.inference.graph import Graph
+from engine.inference.layout import Layout
+from engine.inference.loopy import FactorGraph, Loopy
+from engine.inference.ordering import eliminate
+from engine.inference.sparse import Links, Sparse
+from engine.inference.tree import Propagation, Tree, row_count
+from engine.model import FullTable, Network, SparseTable
+
+MAX_TABLE_ENTRIES_IN_ALL = 60_000_000
+MAX_STEP_ENTRIES = 1_000_000_000  # clique entries x rows: some seconds for one step
+
+_SMALL_CORE = 64  # joint states
+_SMALL_TABLE = 300_000  # joint states x values
+_FEW_CAUSES_TABLE = 5_000_000
+_FEW_LINKS = 600
+_FEW_CAUSES_TREE = 30_000_000  # clique entries x rows
+
+
+class Choice(NamedTuple):
+    method: type[Method]
+    build: Callable[[], Any]  # makes the method's structure
+
+
+def too_wide(network: Network, diagnoses: Sequence[str]) -> bool:
+    """Whether exact inference is out of reach, so that a Diagnoser's results would all be approximate."""
+    return choose(Layout(network, tuple(diagnoses))).method.approximate
+
+
+def choose(layout: Layout) -> Choice:
+    return _listing(layout) or _layered(layout) or _propagating(layout)
+
+
+def _listing(layout: Layout) -> Choice | None:
+    """Listing the core pays if it is tiny, or if the findings' own tables are nearly as large as it anyway."""
+    core = core_size(layout)
+    listed = core * layout.first_diagnosis
+    if layout.single and listed > _SMALL_TABLE and core <= MAX_TABLE_ENTRIES_IN_ALL:
+        links = sum(_sparse_entries(layout, name, core) for name in layout.findings + layout.hidden)
+        if links <= min(listed / 5, MAX_TABLE_ENTRIES_IN_ALL):
+            return Choice(Sparse, lambda: Links(layout))
+    written = sum(_written_entries(layout, name) for name in layout.spans)
+    fits = listed + (0 if layout.single else core * layout.column_count) <= MAX_TABLE_ENTRIES_IN_ALL
+    if fits and (core <= _SMALL_CORE or max(listed, core) <= (4 if listed <= _SMALL_TABLE else 1.5) * written):
+        return Choice(Enumeration, lambda: Listed(layout))
+    return None
+
+
+def _layered(layout: Layout) -> Choice | None:
+    """The sweep's cost depends on the answers, so it is for the bases that are too large to work out in full."""
+    if not is_layered(layout):
+        return None
+    core, found = core_size(layout), None
+    if sum(len(variable.parents) for variable in layout.network) <= _FEW_LINKS:
+        graph = Graph(layout)
+        found = eliminate(graph.scopes(), graph.sizes, tries=4)
+    listable = core * (layout.first_diagnosis + layout.column_count) <= _FEW_CAUSES_TABLE
+    if listable and (not found or core <= found.entries):
+        return Choice(Enumeration, lambda: Listed(layout))
+    if found and found.entries * row_count(layout) <= _FEW_CAUSES_TREE:
+        return Choice(Propagation, lambda: Tree(graph, found, ()))
+    return Choice(Causes, lambda: Layers(layout))
+
+
+def _propagating(layout: Layout) -> Choice:
+    if sum(_written_entries(layout, name) for name in layout.spans) > MAX_TABLE_ENTRIES_IN_ALL:
+        raise InputError(
+            f"In full, this network's tables would hold over {MAX_TABLE_ENTRIES_IN_ALL:,} numbers. Give its findings "
+            "fewer parents, or let sparse findings depend only on one diagnosis variable and its stages."
+        )
+    graph = Graph(layout)
+    carried = graph.readouts[-1].scope if layout.single else ()
+    if carried and (found := eliminate(graph.scopes(carried), graph.sizes)):
+        return Choice(Propagation, lambda: Tree(graph, found, carried))
+    plain = eliminate(graph.scopes(), graph.sizes)
+    if plain and plain.entries * row_count(layout) <= MAX_STEP_ENTRIES:
+        return Choice(Propagation, lambda: Tree(graph, plain, ()))
+    return Choice(Loopy, lambda: FactorGraph(graph))
+
+
+def _written_entries(layout: Layout, name: str) -> int:
+    """The size of a table in full. A gate never is written so, and counts by its parameters."""
+    sizes = layout.network.parent_sizes(name)
+    in_full = isinstance(layout.network[name].table, FullTable | SparseTable)
+    return layout.size(name) * (math.prod(sizes) if in_full else 1 + sum(sizes))
+
+
+def _sparse_entries(layout: Layout, name: str, core: int) -> int:
+    table = layout.network[name].table
+    if not layout.is_leaf(name) or not isinstance(table, SparseTable):
+        return core * layout.size(name)
+    return table.probabilities.size * core // math.prod(layout.network.parent_sizes(name))

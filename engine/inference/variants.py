@@ -1,0 +1,22 @@
+"""A diagnoser like another, for trying a change."""
+
+from collections.abc import Mapping
+
+from engine.arrays import Floats
+from engine.inference.diagnoser import Diagnoser
+from engine.model import Network
+
+
+def variant(old: Diagnoser, network: Network | None = None, confusion: Mapping[str, Floats] | None = None) -> Diagnoser:
+    """The same roles, gates, slip and temperature. It has the given confusion matrices, and none of the old one's."""
+    return Diagnoser(
+        network or old.network,
+        old.diagnoses,
+        hidden=old.hidden,
+        context=old.context,
+        normal=old.normal,
+        gates=old.gates,
+        slip=old.slip,
+        confusion=confusion,
+        temperature=old.temperature,
+    )

@@ -1,0 +1,83 @@
+"""Text for people that remembers its code and its values, so that it can be stored and worded again when shown.
+
+As in gettext, a message's code is its English template. Modules import `Message` as `_`, which is the name that
+translation tools look for:
+
+>>> problem = Message("“{name}” has {count:,} rows.", name="cases.csv", count=1200)
+>>> problem
+'“cases.csv” has 1,200 rows.'
+>>> stored(problem)
+{'$code': '“{name}” has {count:,} rows.', 'values': {'name': 'cases.csv', 'count': 1200}}
+"""
+
+from collections.abc import Callable, Iterable
+from typing import Any, Self
+
+import numpy as np
+
+CODE = "$code"  # marks a stored message among other JSON
+
+_translate: Callable[[str], str] = str
+
+
+def translate_with(translate: Callable[[str], str]) -> None:
+    """Word all messages from now on by `translate`, which gives a code's template in the reader's language."""
+    global _translate
+    _translate = translate
+
+
+class Message(str):
+    """The template of `code`, filled in by `str.format` with either positional or named values."""
+
+    code: str
+    values: list[Any] | dict[str, Any]
+
+    def __new__(cls, code: str, /, *positional: Any, **named: Any) -> Self:
+        message = super().__new__(cls, _translate(code).format(*positional, **named))
+        message.code, message.values = code, named or list(positional)
+        return message
+
+    def __add__(self, other: str) -> str:
+        return Message("{}{}", self, other) if isinstance(other, str) else NotImplemented
+
+    def __radd__(self, other: str) -> str:
+        return Message("{}{}", other, self) if isinstance(other, str) else NotImplemented
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return worded, (stored(self),)
+
+
+def joined(separator: str, parts: Iterable[str]) -> str:
+    """As `str.join`, which would forget the codes. Empty parts are left out."""
+    filled = [part for part in parts if part]
+    return Message(separator.join(["{}"] * len(filled)), *filled) if filled else ""
+
+
+def stored(content: Any) -> Any:
+    """JSON content with every message in it, at any depth, as its code and its values."""
+    if isinstance(content, Message):
+        return {CODE: content.code, "values": _converted(content.values, _stored_value)}
+    return _converted(content, stored)
+
+
+def worded(content: Any) -> Any:
+    """The reverse of `stored`, in the language of whoever reads it now."""
+    if not (isinstance(content, dict) and isinstance(content.get(CODE), str)):
+        return _converted(content, worded)
+    values = worded(content["values"])
+    return Message(content[CODE], **values) if isinstance(values, dict) else Message(content[CODE], *values)
+
+
+def _converted(content: Any, convert: Callable[[Any], Any]) -> Any:
+    if isinstance(content, dict):
+        return {key: convert(value) for key, value in content.items()}
+    return [convert(value) for value in content] if isinstance(content, list | tuple) else content
+
+
+def _stored_value(value: Any) -> Any:
+    """Numbers stay numbers, since the template may format them. Anything else becomes its text."""
+    if isinstance(value, ValueError) and len(value.args) == 1:
+        value = value.args[0]  # an error that is quoted keeps its own code
+    if isinstance(value, np.generic):
+        value = value.item()
+    return stored(value) if isinstance(value, Message | int | float) else str(value)

@@ -1,0 +1,105 @@
+"""A discrete Bayesian network: variables, their states, their parents and their tables."""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.errors import InputError, UnknownName
+from engine.model.tables import FullTable, Table
+
+MAX_TABLE_ENTRIES = 20_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Variable:
+    name: str
+    states: tuple[str, ...]
+    parents: tuple[str, ...]
+    table: Table
+
+    @cached_property
+    def index(self) -> dict[str, int]:
+        """The position of each state."""
+        return {state: position for position, state in enumerate(self.states)}
+
+
+class Network:
+    """Variables in the order that their author gave. Never changed once made."""
+
+    def __init__(self, variables: Iterable[Variable]) -> None:
+        self.variables = tuple(variables)
+        self._by_name = {variable.name: variable for variable in self.variables}
+        self._check()
+        self.order = causal_order({variable.name: variable.parents for variable in self.variables})
+
+    def __getitem__(self, name: str) -> Variable:
+        try:
+            return self._by_name[name]
+        except KeyError:
+            raise UnknownName(f"The network has no variable named “{name}”.", name) from None
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._by_name
+
+    def __iter__(self) -> Iterator[Variable]:
+        return iter(self.variables)
+
+    def __len__(self) -> int:
+        return len(self.variables)
+
+    @cached_property
+    def children(self) -> dict[str, list[str]]:
+        children: dict[str, list[str]] = {name: [] for name in self._by_name}
+        for variable in self.variables:
+            for parent in variable.parents:
+                children[parent].append(variable.name)
+        return children
+
+    def parent_sizes(self, name: str) -> tuple[int, ...]:
+        return tuple(len(self[parent].states) for parent in self[name].parents)
+
+    def dense(self, name: str) -> Floats:
+        """A variable's table written out in full: (*parent sizes, states)."""
+        variable, sizes = self[name], self.parent_sizes(name)
+        if isinstance(variable.table, FullTable):
+            return variable.table.probabilities
+        rows = math.prod(sizes)
+        if rows * len(variable.states) > MAX_TABLE_ENTRIES:
+            raise InputError(f"“{name}” has too many parents to be written as a full table. Keep it as a gate.")
+        given = np.indices(sizes).reshape(len(sizes), rows).T
+        return variable.table.rows(given, sizes).reshape(*sizes, len(variable.states))
+
+    def replacing(self, variables: Iterable[Variable]) -> "Network":
+        """A network with these variables in place of their namesakes."""
+        new = {variable.name: variable for variable in variables}
+        return Network(new.get(variable.name, variable) for variable in self.variables)
+
+    def _check(self) -> None:
+        for variable in self.variables:
+            name = variable.name
+            if self._by_name[name] is not variable:
+                raise InputError(f"Two variables are named “{name}”. Rename one.")
+            if not variable.states or len(variable.index) < len(variable.states):
+                raise InputError(f"“{name}” needs at least one state, and each state its own name.")
+            if len(set(variable.parents)) < len(variable.parents):
+                raise InputError(f"“{name}” lists a parent twice. Remove one.")
+            for parent in variable.parents:
+                if parent not in self._by_name:
+                    raise InputError(f"“{name}” depends on “{parent}”, which does not exist. Add it, or drop the link.")
+            if isinstance(variable.table, FullTable):
+                shape = (*self.parent_sizes(name), len(variable.states))
+                if variable.table.probabilities.shape != shape:
+                    raise InputError(f"The table of “{name}” must have the shape {shape}.")
+
+
+def causal_order(parents: dict[str, tuple[str, ...]]) -> tuple[str, ...]:
+    """The names, with every parent before its children."""
+    try:
+        return tuple(TopologicalSorter(parents).static_order())
+    except CycleError as error:
+        raise InputError(f"These form a cycle: {' → '.join(error.args[1])}. Remove one of the links.") from None

@@ -1,0 +1,1 @@
+"""Background work: a queue of named jobs, with their progress and their errors."""

@@ -1,0 +1,36 @@
+"""The work that can be queued, by name.
+
+A queued job may wait through an upgrade. So it stores a name that stays when its code moves, and its name and
+arguments are a stored format: change either only with a migration.
+"""
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import TypeVar
+
+from django.conf import settings
+
+Work = Callable[..., str | None]
+W = TypeVar("W", bound=Work)
+
+_names: dict[Work, str] = {}
+
+
+def job(name: str) -> Callable[[W], W]:
+    """Marks `work(progress, **arguments)`, which returns the address of its result, as something to queue."""
+
+    def register(work: W) -> W:
+        _names[work] = name
+        return work
+
+    return register
+
+
+def name_of(work: Work) -> str:
+    return _names[work]
+
+
+def work_named(name: str) -> Work:
+    # Every job can be started from some page, so loading the pages registers them all.
+    import_module(settings.ROOT_URLCONF)
+    return {known: work for work, known in _names.items()}[name]

@@ -1,0 +1,167 @@
+"""From an expert's words in one cell to probabilities (Sottocornola et al. 2021, section 3.2)."""
+
+import re
+from functools import cached_property
+from typing import NamedTuple
+
+from engine import InputError
+from knowledge.core.document import Cell, Scale, Variable
+from knowledge.core.names import Index, fold
+
+# Rounded rows such as .33 .33 .33 are accepted and rescaled.
+SUM_TOLERANCE = 0.0101
+
+_SHARE = r"(?:\d+(?:[.,]\d+)?|[.,]\d+)(?:[eE][-+]?\d{1,3})?\s*%?"
+_IS_SHARE = re.compile(_SHARE)
+# One listed value. Brackets inside a name, as in "brown (dark)", and the "=" of ">=60" belong to the name.
+_ITEM = re.compile(
+    rf"""(?P<open>[(\s]*+)
+    (?:"(?P<quoted>(?:[^"]|"")*+)"|(?P<bare>(?:[<>!]=|[^,;()=]|\([^()]*+\))*+))\s*+
+    (?P<equals>=\s*+(?P<share>{_SHARE})?)?
+    (?P<close>[)\s]*+)(?:[,;]|\Z)""",
+    re.VERBOSE,
+)
+
+
+class Listed(NamedTuple):
+    value: str
+    brackets: int  # 0 common, 1 less common, 2 rare
+    share: float | None  # from "soft=.7"
+
+
+def frequency(text: str, scale: Scale) -> float | None:
+    """The probability that a word of the scale, its initial, a percentage or a number up to 1 stands for."""
+    text = text.strip()
+    if _IS_SHARE.fullmatch(text):
+        share = share_in(text)
+        return share if share <= 1 else None
+    words = {fold(entry.word): entry.value for entry in scale.words}
+    typed = fold(text)
+    if typed in words:
+        return words[typed]
+    short = [value for word, value in words.items() if typed in (word[:1], "".join(w[0] for w in word.split()))]
+    return short[0] if len(short) == 1 else None
+
+
+def listed_values(text: str) -> list[Listed]:
+    """The values in a cell such as `soft, (spongy), ((firm))` or `soft=.7, "soft, wet"=.3`."""
+    listed, position, depth = [], 0, 0
+    while position < len(text):
+        item = _ITEM.match(text, position)
+        if not item:
+            raise InputError(f"“{text[:80]}” is not a list of values. Write it like: soft, (spongy), ((firm)).")
+        name = item["bare"].strip() if item["quoted"] is None else item["quoted"].replace('""', '"')
+        if item["equals"] and not item["share"]:
+            raise InputError(f"“{name}=” has no number after it. Give its share, like {name}=.2.")
+        depth += item["open"].count("(")
+        if name:
+            listed.append(Listed(name, min(depth, 2), share_in(item["share"]) if item["share"] else None))
+        depth -= item["close"].count(")")
+        if depth < 0:
+            break
+        position = item.end()
+    if depth:
+        raise InputError(f"The brackets in “{text[:80]}” do not pair up. Write it like: soft, (spongy), ((firm)).")
+    return listed
+
+
+def quoted(value: str) -> str:
+    """A value's key as it must be written in a list."""
+    if value == value.strip() and not re.search(r'[,;()="]|[<>!]$', value):
+        return value
+    return '"' + value.replace('"', '""') + '"'
+
+
+def cell_text(cell: Cell, variable: Variable) -> str:
+    """A cell as it would be typed. Weights become exact shares."""
+    if isinstance(cell, str) or not cell:
+        return cell if isinstance(cell, str) else ""
+    shares = dict(zip((state.key for state in variable.states), _normalised(cell, variable), strict=True))
+    # Near 1, the share of "yes" alone would lose the digits of a tiny share of "no".
+    if variable.present and not 1 - 1e-6 < shares[variable.present.key] < 1:
+        return f"{shares[variable.present.key]:.15g}"
+    return ", ".join(f"{quoted(key)}={share:.15g}" for key, share in shares.items() if share)
+
+
+def is_share(text: str) -> bool:
+    """Whether a text is a number or a percentage, of any size."""
+    return bool(_IS_SHARE.fullmatch(text))
+
+
+def is_blank(cell: Cell) -> bool:
+    return not (cell.strip() if isinstance(cell, str) else cell)
+
+
+def distribution(cell: Cell, variable: Variable, scale: Scale) -> list[float] | None:
+    """A probability for each state of the variable, or None for a blank cell."""
+    if is_blank(cell):
+        return None
+    if not isinstance(cell, str):
+        return _normalised(cell, variable)
+    present = variable.present
+    share = frequency(cell, scale) if present else None
+    if share is not None:
+        return [share if state is present else 1 - share for state in variable.states]
+    if present and _Positions(variable).find(cell) is None and not re.search(r"[=(]|[^\d\s],", cell):
+        words = ", ".join(entry.word for entry in scale.words)
+        raise InputError(f"“{cell[:80]}” is not a frequency. Write one of {words}, a percentage or a number up to 1.")
+    return _normalised(_weights(cell, variable, scale), variable)
+
+
+def _weights(text: str, variable: Variable, scale: Scale) -> list[float]:
+    whole = any(state.key == text for state in variable.states)
+    listed = [Listed(text, 0, None)] if whole else listed_values(text)
+    exact = _is_exact(listed, text)
+    weights = [0.0 if exact else scale.floor] * len(variable.states)
+    position_of, seen = _Positions(variable).find, set()
+    for item in listed:
+        position = position_of(item.value)
+        if position is None:
+            values = ", ".join(state.key for state in variable.states[:12])
+            raise InputError(f"“{item.value[:80]}” is not a value of “{variable.name}”. Use one of: {values}.")
+        if position in seen:
+            raise InputError(f"“{item.value}” is listed twice. Keep one.")
+        seen.add(position)
+        weights[position] += (
+            (scale.common, scale.less_common, scale.rare)[item.brackets] if item.share is None else item.share
+        )
+    return weights
+
+
+def _is_exact(listed: list[Listed], text: str) -> bool:
+    shares = [item.share for item in listed if item.share is not None]
+    if not shares:
+        return False
+    if len(shares) < len(listed):
+        raise InputError(f"“{text[:80]}” gives a number for only some values. Give one for each, or for none.")
+    if abs(sum(shares) - 1) > SUM_TOLERANCE:
+        raise InputError(f"The numbers in “{text[:80]}” add up to {sum(shares):.4g}. Make them add up to 1.")
+    return True
+
+
+class _Positions:
+    """Finds a value by its key and, only if that fails, by the slower spellings."""
+
+    def __init__(self, variable: Variable) -> None:
+        self.states = variable.states
+        self.exact = {state.key: position for position, state in enumerate(self.states)}
+
+    @cached_property
+    def spelled(self) -> Index[int]:
+        return Index((position, s.key, s.label, s.synonyms) for position, s in enumerate(self.states))
+
+    def find(self, name: str) -> int | None:
+        found = [self.exact[name]] if name in self.exact else self.spelled.find(name)
+        return found[0] if len(found) == 1 else None
+
+
+def _normalised(weights: list[float], variable: Variable) -> list[float]:
+    total = sum(weights)
+    if len(weights) != len(variable.states) or not 0 < total < float("inf") or min(weights) < 0:
+        raise InputError(f"Give {len(variable.states)} weights, one for each value: none negative, and not all zero.")
+    return [weight / total for weight in weights]
+
+
+def share_in(text: str) -> float:
+    number = float(text.rstrip("%").strip().replace(",", "."))
+    return number / 100 if "%" in text else number

@@ -1,0 +1,123 @@
+"""A document made ready to run."""
+
+import threading
+from collections.abc import Callable, Hashable, Mapping
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+from cachetools import LRUCache
+
+import engine
+from engine import Interviewer
+from engine.arrays import Floats, Ints
+from knowledge.core.diagnoses import diagnoses_of
+from knowledge.core.document import Document, Variable
+from knowledge.core.names import Names
+from knowledge.core.tables import network_of
+
+T = TypeVar("T")
+
+# Callers choose the slip, so the diagnosers for other slips than the base's own must not pile up.
+SPARE_DIAGNOSERS = 4
+
+
+class Compiled:
+    """Shared by threads; treat everything in it as read-only."""
+
+    def __init__(self, document: Document) -> None:
+        self.document = document
+        self.settings = document.settings
+        self.variables = document.by_key()
+        self.findings = {variable.key: variable for variable in document.variables if variable.askable}
+        self.diagnosis_variables = [variable.key for variable in document.with_role("diagnosis")]
+        if not self.diagnosis_variables:
+            raise engine.InputError("The knowledge base has no diagnoses. Add at least two.")
+        self.several = len(self.diagnosis_variables) > 1
+        self.diagnoses = diagnoses_of(document)
+        self.network = network_of(document)
+        self.names = Names(self.findings, self.diagnoses)
+        self._lock = threading.RLock()
+        self._memos: dict[Hashable, Any] = {}
+        self._spare: LRUCache = LRUCache(SPARE_DIAGNOSERS)
+
+    def memo(self, key: Hashable, build: Callable[[], T]) -> T:
+        """Something derived from this version, built once. Keys must come from a bounded set."""
+        if key not in self._memos:
+            with self._lock:
+                if key not in self._memos:
+                    self._memos[key] = build()
+        return self._memos[key]
+
+    def diagnoser(self, slip: float | None = None, group: str = "") -> engine.Diagnoser:
+        return self.interviewer(slip, group).diagnoser
+
+    def interviewer(self, slip: float | None = None, group: str = "") -> Interviewer:
+        """With the base's own slip unless one is given, and with what was learned about a group of users."""
+        group = group if group in self.observer_groups else ""
+        if slip is None or slip == self.settings.slip:
+            return self.memo(("interviewer", group), lambda: self._interviewer(self.settings.slip, group))
+        with self._lock:
+            if (slip, group) not in self._spare:
+                self._spare[slip, group] = self._interviewer(slip, group)
+            return self._spare[slip, group]
+
+    @cached_property
+    def observer_groups(self) -> frozenset[str]:
+        return frozenset(observer.group for observer in self.settings.observers)
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        """The place of each diagnosis key in `diagnoses`."""
+        return {diagnosis.key: position for position, diagnosis in enumerate(self.diagnoses)}
+
+    @cached_property
+    def finding_list(self) -> list[Variable]:
+        return list(self.findings.values())
+
+    @cached_property
+    def finding_numbers(self) -> dict[str, int]:
+        """The number of each finding, from 1, which stands for it in addresses."""
+        return {key: number for number, key in enumerate(self.findings, start=1)}
+
+    def probabilities(self, posteriors: Mapping[str, Floats]) -> Floats:
+        """A step's or a batch's posteriors along one last axis, in the order of `diagnoses`."""
+        if not self.several:
+            return posteriors[self.diagnosis_variables[0]]
+        return np.concatenate([posteriors[key] for key in self.diagnosis_variables], axis=-1)[..., self._disorders]
+
+    @cached_property
+    def _disorders(self) -> Ints:
+        return np.flatnonzero([not s.normal for key in self.diagnosis_variables for s in self.variables[key].states])
+
+    def _interviewer(self, slip: float, group: str) -> Interviewer:
+        findings = self.findings.values()
+        late = {group.name for group in self.settings.groups if group.late}
+        return Interviewer(
+            self._diagnoser(slip, group),
+            costs={finding.key: finding.cost for finding in findings},
+            answer_rates={finding.key: finding.answer_rate for finding in findings},
+            late={finding.key: finding.group for finding in findings if finding.group in late},
+            least_gain=self.settings.least_gain,
+        )
+
+    def _diagnoser(self, slip: float, group: str) -> engine.Diagnoser:
+        if not 0 <= slip < 1:
+            raise engine.InputError(f"The slip is {slip:g}. Give a probability from 0 up to, but not including, 1.")
+        document = self.document
+        normal = {v.key: [state.key for state in v.states if state.normal] for v in document.variables}
+        return engine.Diagnoser(
+            self.network,
+            self.diagnosis_variables,
+            hidden=[variable.key for variable in document.with_role("hidden")],
+            context=[variable.key for variable in document.with_role("context")],
+            normal={key: states for key, states in normal.items() if states},
+            gates={
+                key: engine.Gate(finding.ask_if.finding, tuple(finding.ask_if.values))
+                for key, finding in self.findings.items()
+                if finding.ask_if
+            },
+            slip=slip,
+            confusion={o.finding: np.array(o.confusion) for o in self.settings.observers if o.group == group},
+            temperature=self.settings.temperature,
+        )

@@ -1,0 +1,181 @@
+"""From names as people type them to the keys of a knowledge base."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import Generic, TypeVar
+
+from rapidfuzz import fuzz, process
+
+from engine import InputError, UnknownName
+from knowledge.core.diagnoses import Diagnosis
+from knowledge.core.document import Variable
+
+T = TypeVar("T")
+Raw = str | float | bool | Sequence[str | float | bool]
+
+YES_WORDS = frozenset({"yes", "true", "present", "1", "y"})
+NO_WORDS = frozenset({"no", "false", "absent", "0", "n"})
+
+_GAPS = re.compile(r"[\s_\u2010-\u2015-]+")  # with the dashes that word processors put in place of a hyphen
+_PLAIN_QUOTES = str.maketrans("‘’“”", "''\"\"")
+_NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d{1,3})?")
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+# Marks that can only be grouping digits: any space or apostrophe, and a point or comma that is not the only one.
+_GROUPED = re.compile(r"([-+]?[1-9]\d{0,2}([\s'’]|[.,](?=\d{3}[.,]))\d{3}(?:\2\d{3})*)((?!\2)[.,]\d+)?")
+
+
+def fold(text: str) -> str:
+    """A name without what does not matter: letter case, curly quotes, spaces at the ends, `_`, `-` or a space."""
+    plain = text if text.isascii() else unicodedata.normalize("NFKC", text).translate(_PLAIN_QUOTES)
+    return _GAPS.sub(" ", plain.strip().casefold())
+
+
+def number_in(text: str, unit: str = "", *, decimal_comma: bool = False) -> float | None:
+    """The number that a text is, with a decimal point or comma and perhaps its unit.
+
+    "1,250" is refused, unless the caller knows of a `decimal_comma`.
+    """
+    text = text.strip().casefold().removesuffix(unit.casefold()).strip().replace("\N{MINUS SIGN}", "-")
+    if grouped := _GROUPED.fullmatch(text):
+        text = grouped[1].replace(grouped[2], "") + (grouped[3] or "")
+    if not decimal_comma and _THOUSANDS.fullmatch(text):
+        raise InputError(f"“{text}” could be {text.replace(',', '')} or {text.replace(',', '.')}. Write one of those.")
+    if not _NUMBER.fullmatch(text):
+        return None
+    number = float(text.replace(",", "."))
+    return number if math.isfinite(number) else None
+
+
+def value_covering(variable: Variable, number: float) -> str:
+    """The key of the value whose range holds a number. The top of the last range counts as inside it."""
+    ranged = [state for state in variable.states if state.low is not None or state.high is not None]
+    for state in ranged:
+        if (state.low is None or state.low <= number) and (state.high is None or number < state.high):
+            return state.key
+    for state in ranged:
+        if state.high == number:
+            return state.key
+    # Ranges such as 0-30 and 31-50 leave gaps; a number in one belongs to nothing, and must not be guessed.
+    ranges = ", ".join(state.name for state in ranged)
+    problem = f"{number:g} is outside the ranges of “{variable.name}” ({ranges}). Check the number and its unit."
+    raise UnknownName(problem, f"{number:g}", [state.key for state in ranged])
+
+
+class Index(Generic[T]):
+    """Finds things by key, label or synonym. A stricter reading wins, so folding never merges two names."""
+
+    def __init__(self, entries: Iterable[tuple[T, str, str, Sequence[str]]]) -> None:
+        self.keys: list[str] = []
+        spellings: tuple[Callable[[str], str], ...] = (str, str.strip, lambda text: text.strip().casefold(), fold)
+        self._tiers: list[tuple[Callable[[str], str], dict[str, list[T]]]] = [
+            (spelling, {}) for spelling in (*spellings, fold, fold)
+        ]
+        for thing, key, label, synonyms in entries:
+            self.keys.append(key)
+            names = [[key]] * len(spellings) + [[label] if label else [], synonyms]
+            for (spelling, found), texts in zip(self._tiers, names, strict=True):
+                for text in {spelling(text) for text in texts}:
+                    found.setdefault(text, []).append(thing)
+
+    def find(self, text: str) -> list[T]:
+        for spelling, found in self._tiers:
+            if things := found.get(spelling(text)):
+                return things
+        return self.find(text.rstrip(".")) if text.endswith(".") else []
+
+    def nearest(self, text: str) -> list[str]:
+        return [
+            match[0] for match in process.extract(text[:200], self.keys, scorer=fuzz.ratio, processor=fold, limit=3)
+        ]
+
+
+class Names:
+    def __init__(self, findings: Mapping[str, Variable], diagnoses: Sequence[Diagnosis]) -> None:
+        self._by_key = findings
+        self._all_diagnoses = diagnoses
+        self._values: dict[str, Index[str]] = {}
+
+    @cached_property
+    def _findings(self) -> Index[Variable]:
+        return Index((finding, key, finding.label, finding.synonyms) for key, finding in self._by_key.items())
+
+    @cached_property
+    def _diagnoses(self) -> Index[int]:
+        return Index((i, each.key, each.name, each.synonyms) for i, each in enumerate(self._all_diagnoses))
+
+    def finding(self, text: str) -> Variable:
+        if text in self._by_key:
+            return self._by_key[text]
+        found = self._findings.find(text)
+        if len(found) == 1:
+            return found[0]
+        nearest = [finding.key for finding in found] or self._findings.nearest(text)
+        raise _unknown("finding", text, nearest, ambiguous=bool(found))
+
+    def diagnoses(self, label: str) -> list[int]:
+        """The positions of the diagnoses that a label means. A shared synonym means several."""
+        if found := self._diagnoses.find(label):
+            return found
+        raise _unknown("diagnosis", label, self._diagnoses.nearest(label), ambiguous=False)
+
+    def values(self, variable: Variable, raw: Raw) -> tuple[str, ...]:
+        """The keys that an answer means: a name, `a|b`, a number, true or false, or a list of those."""
+        if isinstance(raw, str) and "|" in raw and not self._index(variable).find(raw):
+            raw = raw.split("|")
+        parts = [raw] if isinstance(raw, str | int | float) else raw
+        return tuple(dict.fromkeys(self._value(variable, part) for part in parts if str(part).strip()))
+
+    def answers(self, typed: Mapping[str, Raw | None]) -> dict[str, tuple[str, ...]]:
+        """Answers by key. An empty answer is left out."""
+        answers: dict[str, tuple[str, ...]] = {}
+        for name, raw in typed.items():
+            variable = self.finding(name)
+            values = () if raw is None else self.values(variable, raw)
+            if values and answers.setdefault(variable.key, values) != values:
+                raise InputError(f"“{variable.name}” is answered twice, in different ways. Keep one answer.")
+        return answers
+
+    def _index(self, variable: Variable) -> Index[str]:
+        if variable.key not in self._values:
+            self._values[variable.key] = Index((s.key, s.key, s.label, s.synonyms) for s in variable.states)
+        return self._values[variable.key]
+
+    def _value(self, variable: Variable, raw: str | float | bool) -> str:
+        if variable.numeric and not isinstance(raw, str | bool) and math.isfinite(raw):
+            return value_covering(variable, raw)
+        text = str(int(raw)) if isinstance(raw, float) and raw.is_integer() else str(raw)
+        index = self._index(variable)
+        found = index.find(text) or _yes_or_no(variable, fold(text)) or _by_number(variable, text)
+        if len(found) == 1:
+            return found[0]
+        raise _unknown(f"value of “{variable.key}”", text, found or index.nearest(text), ambiguous=bool(found))
+
+
+def _yes_or_no(variable: Variable, word: str) -> list[str]:
+    keys = {fold(state.key): state.key for state in variable.states}
+    yes, no = keys.keys() & YES_WORDS, keys.keys() & NO_WORDS
+    if len(keys) != 2 or not yes or not no:
+        return []
+    return [keys[name] for words, names in ((YES_WORDS, yes), (NO_WORDS, no)) if word in words for name in names]
+
+
+def _by_number(variable: Variable, text: str) -> list[str]:
+    number = number_in(text, variable.unit)
+    if number is None:
+        return []
+    if variable.numeric:
+        return [value_covering(variable, number)]
+    # A spreadsheet may save the label 1 as 1.0.
+    plain = f"{number:g}"
+    return [state.key for state in variable.states if state.key == plain] or _yes_or_no(variable, plain)
+
+
+def _unknown(kind: str, text: str, nearest: Sequence[str], *, ambiguous: bool) -> UnknownName:
+    options = ", ".join(f"“{name}”" for name in nearest[:5])
+    if ambiguous:
+        return UnknownName(f"“{text[:100]}” could be more than one {kind}. Write one of {options}.", text, nearest)
+    hint = f" The nearest: {options}." if nearest else ""
+    return UnknownName(f"“{text[:100]}” is not a known {kind}.{hint}", text, nearest)

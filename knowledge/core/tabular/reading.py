@@ -1,0 +1,75 @@
+"""The one table reader, for sheets, cases and records."""
+
+import re
+from collections.abc import Iterator
+from pathlib import PurePath
+from typing import BinaryIO
+
+from engine import InputError, limits
+from engine.formats import text_lines
+from knowledge.core.tabular import delimited
+from knowledge.core.tabular.sheet import Row, Sheet, sheet_from
+from knowledge.core.tabular.workbooks import Tab, read_tabs
+
+__all__ = ["TABLE_EXTENSIONS", "Row", "Sheet", "extension_of", "is_workbook", "main_tab", "read_table"]
+
+WORKBOOK_EXTENSIONS = (".xlsx", ".xlsm", ".ods")
+TABLE_EXTENSIONS = (".csv", ".tsv", ".txt", *WORKBOOK_EXTENSIONS, ".arff", ".cas")
+
+_NOTES = re.compile(r"notes?|read ?me|about|info|instructions|help|legend|cover", re.I)
+
+
+def read_table(file: BinaryIO, name: str) -> Sheet:
+    """The table in a file, which must stay open while its rows are read. Text files are streamed."""
+    if is_workbook(file, name):
+        tabs = read_tabs(file, name)
+        tab = main_tab(tabs, name)
+        sheet = tab.sheet(name)
+        if len(tabs) > 1:
+            sheet.notices.append(f"{name} has several sheets; only “{tab.title}” was read.")
+        return sheet
+    limits.check_size(file, limits.MAX_FILE_BYTES, name)
+    declared: dict[str, list[str]] = {}
+    sheet = sheet_from(name, _bounded(_text_rows(_lines(file, name), name, declared), name))
+    sheet.declared = declared
+    return sheet
+
+
+def extension_of(name: str) -> str:
+    return PurePath(name).suffix.lower()
+
+
+def is_workbook(file: BinaryIO, name: str) -> bool:
+    """Goes by the first bytes, since exports are often misnamed."""
+    file.seek(0)
+    start = file.read(4)
+    if start == b"\xd0\xcf\x11\xe0":
+        raise InputError(f"{name} is an old Excel file, or locked with a password. Save it as an ordinary .xlsx.")
+    return start == b"PK\x03\x04"
+
+
+def main_tab(tabs: list[Tab], name: str) -> Tab:
+    """The first sheet that is neither hidden nor a page of notes."""
+    if not tabs:
+        raise InputError(f"{name} is empty. It needs a row of column names, then the data.")
+    return min(tabs, key=lambda tab: (tab.hidden, bool(_NOTES.fullmatch(tab.title.strip())), len(tab.cells[0]) < 2))
+
+
+def _text_rows(lines: Iterator[str], name: str, declared: dict[str, list[str]]) -> Iterator[Row]:
+    if extension_of(name) == ".arff":
+        return delimited.arff_rows(lines, name, declared)
+    return delimited.cas_rows(lines, name) if extension_of(name) == ".cas" else delimited.csv_rows(lines, name)
+
+
+def _lines(file: BinaryIO, name: str) -> Iterator[str]:
+    for number, line in enumerate(text_lines(file, name, limits.MAX_LINE_CHARACTERS + 1), 1):
+        limits.check_limit(len(line), limits.MAX_LINE_CHARACTERS, f"A line of {name}", "characters")
+        limits.check_limit(number, limits.MAX_ROWS, name, "rows")
+        yield line
+
+
+def _bounded(rows: Iterator[Row], name: str) -> Iterator[Row]:
+    """One line of a case file can stand for many rows."""
+    for count, row in enumerate(rows, 1):
+        limits.check_limit(count, limits.MAX_ROWS, name, "rows")
+        yield row
