@@ -2,10 +2,10 @@
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.utils.translation import gettext as _
 
 from diagnose.models import Case, Confirmation
 from engine import InputError
+from engine.messages import message as _
 from knowledge import access
 from knowledge.versions import compiled
 

@@ -6,12 +6,12 @@ from datetime import datetime
 from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
 from django.utils import timezone
-from django.utils.translation import gettext as _
 
 from diagnose.core.assessment import Assessment, assess
 from diagnose.core.trail import Action, Trail
 from diagnose.models import Case, Event, Session
 from engine import InputError
+from engine.messages import message as _
 from knowledge.core.compiled import Compiled
 from knowledge.models import Version
 from knowledge.versions import compiled
@@ -114,9 +114,7 @@ def _checked(base: Compiled, action: Action) -> Action:
         return Action(str(action.kind), finding.key)
     chosen = base.names.values(finding, action.values)
     if not chosen:
-        raise InputError(
-            _("Choose an answer for “%(finding)s”, or say that you can't tell.") % {"finding": finding.name}
-        )
+        raise InputError(_("Choose an answer for “{finding}”, or say that you can't tell.", finding=finding.name))
     values = tuple(state.key for state in finding.states if state.key in chosen)
     return Action(str(action.kind), finding.key, values, action.number)
 
@@ -145,7 +143,7 @@ def _events(session: Session, base: Compiled, actions: Sequence[Action], via: st
     if events and session.purpose == Session.Purpose.STUDY and session.finished_at:
         raise InputError(_("This specimen is finished, and its answers can no longer be changed."))
     if events and events[-1].sequence > MAX_EVENTS:
-        raise InputError(_("This session has reached its limit of %d changes. Start a new one.") % MAX_EVENTS)
+        raise InputError(_("This session has reached its limit of {} changes. Start a new one.", MAX_EVENTS))
     return trail, events
 
 

@@ -3,8 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from django.utils.translation import gettext as _
-
+from engine.messages import message as _
 from knowledge.core.document import Variable
 
 

@@ -4,6 +4,7 @@ import io
 from typing import BinaryIO
 
 from engine.errors import InputError
+from engine.messages import message as _
 
 MB = 1_000_000
 
@@ -31,7 +32,9 @@ MAX_PROBABILITIES = 10_000_000  # over all the tables of one file
 
 def check_limit(count: int, limit: int, place: str, what: str) -> None:
     if count > limit:
-        raise InputError(f"{place} has more than {limit:,} {what}, which is the limit. Split it or make it smaller.")
+        raise InputError(
+            _("{} has more than {:,} {}, which is the limit. Split it or make it smaller.", place, limit, what)
+        )
 
 
 def check_size(file: BinaryIO, limit: int, name: str) -> None:

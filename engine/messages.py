@@ -1,9 +1,9 @@
 """Text for people that remembers its code and its values, so that it can be stored and worded again when shown.
 
-As in gettext, a message's code is its English template. Modules import `Message` as `_`, which is the name that
+As in gettext, a message's code is its English template. Modules import `message` as `_`, which is the name that
 translation tools look for:
 
->>> problem = Message("“{name}” has {count:,} rows.", name="cases.csv", count=1200)
+>>> problem = message("“{name}” has {count:,} rows.", name="cases.csv", count=1200)
 >>> problem
 '“cases.csv” has 1,200 rows.'
 >>> stored(problem)
@@ -11,7 +11,7 @@ translation tools look for:
 """
 
 from collections.abc import Callable, Iterable
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -27,30 +27,30 @@ def translate_with(translate: Callable[[str], str]) -> None:
 
 
 class Message(str):
-    """The template of `code`, filled in by `str.format` with either positional or named values."""
-
     code: str
     values: list[Any] | dict[str, Any]
 
-    def __new__(cls, code: str, /, *positional: Any, **named: Any) -> Self:
-        message = super().__new__(cls, _translate(code).format(*positional, **named))
-        message.code, message.values = code, named or list(positional)
-        return message
-
     def __add__(self, other: str) -> str:
-        return Message("{}{}", self, other) if isinstance(other, str) else NotImplemented
+        return message("{}{}", self, other) if isinstance(other, str) else NotImplemented
 
     def __radd__(self, other: str) -> str:
-        return Message("{}{}", other, self) if isinstance(other, str) else NotImplemented
+        return message("{}{}", other, self) if isinstance(other, str) else NotImplemented
 
     def __reduce__(self) -> tuple[Any, ...]:
         return worded, (stored(self),)
 
 
+def message(code: str, /, *positional: Any, **named: Any) -> str:
+    """The template of `code`, filled in by `str.format` with either positional or named values."""
+    text = Message(_translate(code).format(*positional, **named))
+    text.code, text.values = code, named or list(positional)
+    return text
+
+
 def joined(separator: str, parts: Iterable[str]) -> str:
     """As `str.join`, which would forget the codes. Empty parts are left out."""
     filled = [part for part in parts if part]
-    return Message(separator.join(["{}"] * len(filled)), *filled) if filled else ""
+    return message(separator.join(["{}"] * len(filled)), *filled) if filled else ""
 
 
 def stored(content: Any) -> Any:
@@ -65,7 +65,7 @@ def worded(content: Any) -> Any:
     if not (isinstance(content, dict) and isinstance(content.get(CODE), str)):
         return _converted(content, worded)
     values = worded(content["values"])
-    return Message(content[CODE], **values) if isinstance(values, dict) else Message(content[CODE], *values)
+    return message(content[CODE], **values) if isinstance(values, dict) else message(content[CODE], *values)
 
 
 def _converted(content: Any, convert: Callable[[Any], Any]) -> Any:

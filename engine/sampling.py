@@ -8,6 +8,7 @@ import numpy as np
 from engine.arrays import Floats, Ints, chunks
 from engine.errors import InputError
 from engine.inference import UNANSWERED, Diagnoser
+from engine.messages import message as _
 from engine.model import Network, causal_order
 
 _ENTRIES_AT_ONCE = 1_000_000
@@ -78,5 +79,5 @@ def _drawn_given(network: Network, name: str, parents: Ints, rng: np.random.Gene
 def _fixed(network: Network, name: str, states: int | Ints, count: int) -> Ints:
     column = np.broadcast_to(states, count).astype(np.intp)
     if ((column < 0) | (column >= len(network[name].states))).any():
-        raise InputError(f"“{name}” is given a position that is not one of its states.")
+        raise InputError(_("“{}” is given a position that is not one of its states.", name))
     return column

@@ -3,9 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from django.utils.translation import gettext as _
-
 from engine import UnknownName
+from engine.messages import message as _
 from knowledge.core.compiled import Compiled
 from knowledge.models import Version
 from knowledge.versions import compiled

@@ -13,10 +13,10 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import F, Model
 from django.utils import timezone
-from django.utils.translation import gettext as _
 from django_tasks import task
 
 from engine import InputError
+from engine.messages import message as _
 from jobs.models import Job
 from jobs.registry import Work, name_of, work_named
 

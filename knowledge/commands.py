@@ -11,6 +11,7 @@ from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
 
 from engine import InputError
+from engine.messages import message as _
 from knowledge.models import KnowledgeBase
 
 
@@ -37,7 +38,7 @@ class TelltaleCommand(BaseCommand):
         except OSError as error:
             if error.filename is None:
                 raise
-            raise CommandError(f"{error.filename}: {error.strerror}. Check the path.") from None
+            raise CommandError(_("{}: {}. Check the path.", error.filename, error.strerror)) from None
 
     def prepare_database(self) -> None:
         # Commands that start together on an empty data folder take turns, or each would create the same tables.
@@ -46,7 +47,7 @@ class TelltaleCommand(BaseCommand):
             try:
                 pending = needs_migrating()
             except DatabaseError as error:
-                problem = f"The database cannot be opened: {error}. Check DATABASE_URL and TELLTALE_HOME."
+                problem = _("The database cannot be opened: {}. Check DATABASE_URL and TELLTALE_HOME.", error)
                 raise CommandError(problem) from None
             if pending and self.migrates:
                 call_command("migrate", verbosity=0, skip_checks=True)
@@ -58,5 +59,5 @@ def published_base(slug: str) -> KnowledgeBase:
     if base := published.select_related("current").filter(slug__iexact=slug.strip()).first():
         return base
     slugs = ", ".join(published.values_list("slug", flat=True)[:20])
-    remedy = f"Use one of: {slugs}." if slugs else "Run `telltale examples` or `telltale import_kb` first."
-    raise InputError(f"No published knowledge base has the slug “{slug}”. {remedy}")
+    remedy = _("Use one of: {}.", slugs) if slugs else _("Run `telltale examples` or `telltale import_kb` first.")
+    raise InputError(_("No published knowledge base has the slug “{}”. {}", slug, remedy))

@@ -8,6 +8,7 @@ from django.db import IntegrityError, transaction
 from django.db.models import Count, F, Q, Sum
 
 from engine import InputError
+from engine.messages import message as _
 from knowledge.core.document import Document, Settings, Variable, content_hash, plain, row_parts
 from knowledge.models import Change, Content, Draft, DraftVariable, KnowledgeBase
 
@@ -23,7 +24,9 @@ def check_slug(slug: str) -> None:
     try:
         KnowledgeBase._meta.get_field("slug").clean(slug, None)
     except ValidationError:
-        raise InputError(f"“{slug}” cannot be a slug. Use up to 60 letters, digits, hyphens or underscores.") from None
+        raise InputError(
+            _("“{}” cannot be a slug. Use up to 60 letters, digits, hyphens or underscores.", slug)
+        ) from None
 
 
 def create_base(slug: str, document: Document, user: User | None = None) -> KnowledgeBase:
@@ -34,7 +37,7 @@ def create_base(slug: str, document: Document, user: User | None = None) -> Know
         try:
             base = KnowledgeBase.objects.create(slug=slug, name=document.settings.name or slug)
         except IntegrityError:
-            raise InputError(f"A knowledge base with the slug “{slug}” exists. Choose another slug.") from None
+            raise InputError(_("A knowledge base with the slug “{}” exists. Choose another slug.", slug)) from None
         if user:
             base.editors.add(user)
         replace_draft(base, document.settings, rows, user, "Created the knowledge base")
@@ -75,7 +78,9 @@ def save_draft(
     before, rows, digest = content_of(load_draft(base)), draft_rows(document), content_of(document).digest
     with transaction.atomic():
         if over not in (None, KnowledgeBase.objects.select_for_update().get(pk=base.pk).revision):
-            raise InputError("Someone changed the draft meanwhile, so it was not replaced. Look at it, then try again.")
+            raise InputError(
+                _("Someone changed the draft meanwhile, so it was not replaced. Look at it, then try again.")
+            )
         replace_draft(base, document.settings, rows, user, summary, before)
         # A draft that is the current version again leaves nothing to publish.
         if KnowledgeBase.objects.filter(pk=base.pk, current__content=digest).update(published_revision=base.revision):
@@ -112,7 +117,7 @@ def edit_draft(
                 _write_settings(base, document.settings)
                 _write_differences(base, rows, new_rows)
                 return summary
-    raise InputError("Others are changing the draft at this moment. Try again.")
+    raise InputError(_("Others are changing the draft at this moment. Try again."))
 
 
 def _write_differences(base: KnowledgeBase, old_rows: list[DraftVariable], new_rows: list[DraftVariable]) -> None:
@@ -129,7 +134,7 @@ def _write_differences(base: KnowledgeBase, old_rows: list[DraftVariable], new_r
             moved.append((stored.pk, row.position - stored.position))
         elif changed:
             DraftVariable.objects.filter(pk=stored.pk).update(**changed)
-    for shift in {shift for _, shift in moved}:
+    for shift in {shift for _pk, shift in moved}:
         shifted = [pk for pk, each in moved if each == shift]
         DraftVariable.objects.filter(pk__in=shifted).update(position=F("position") + shift)
     base.variables.filter(key__in=list(old)).delete()

@@ -10,6 +10,7 @@ from pi_heif import register_heif_opener
 from PIL import Image, ImageCms, ImageOps
 
 from engine import InputError
+from engine.messages import message as _
 from knowledge.core import document
 from knowledge.models import KnowledgeBase, Picture
 
@@ -25,8 +26,8 @@ Image.MAX_IMAGE_PIXELS = MAX_PIXELS
 def clean_image(data: bytes, name: str = "The file") -> Image.Image:
     """The pixels alone, turned upright and no larger than the largest size."""
     if len(data) > MAX_BYTES:
-        raise InputError(f"{name} is over {MAX_BYTES // 2**20} MB. Save a smaller copy.")
-    too_large = InputError(f"{name} has over {MAX_PIXELS // 10**6} million pixels. Save a smaller copy.")
+        raise InputError(_("{} is over {} MB. Save a smaller copy.", name, MAX_BYTES // 2**20))
+    too_large = InputError(_("{} has over {} million pixels. Save a smaller copy.", name, MAX_PIXELS // 10**6))
     try:
         image: Image.Image = Image.open(BytesIO(data), formats=FORMATS)
         if image.width * image.height > MAX_PIXELS:
@@ -40,7 +41,7 @@ def clean_image(data: bytes, name: str = "The file") -> Image.Image:
     except InputError:
         raise
     except (OSError, ValueError, SyntaxError, EOFError):
-        raise InputError(f"{name} is not a picture that can be read. Use JPEG, PNG, WebP or HEIC.") from None
+        raise InputError(_("{} is not a picture that can be read. Use JPEG, PNG, WebP or HEIC.", name)) from None
     upright.info.clear()
     return upright
 

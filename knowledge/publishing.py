@@ -8,6 +8,7 @@ from django.db import transaction
 from django.db.models import Max
 
 from engine import InputError
+from engine.messages import message as _
 from knowledge.core.compiled import Compiled
 from knowledge.core.document import Document, plain
 from knowledge.drafts import (
@@ -55,7 +56,7 @@ def publish(base: KnowledgeBase, user: User | None = None, note: str = "", revis
     # An edit that arrives from here on raises the revision further, and so still counts as unpublished.
     document = load_draft(base)
     if revision is not None and not KnowledgeBase.objects.filter(pk=base.pk, revision=revision).exists():
-        raise InputError("Someone changed the draft after you reviewed it. Look at the changes again, then publish.")
+        raise InputError(_("Someone changed the draft after you reviewed it. Look at the changes again, then publish."))
     return add_version(base, freeze(document), base.revision, user, note)
 
 
@@ -82,10 +83,10 @@ def publish_document(slug: str, document: Document, *, public: bool = False, not
     )
     frozen, rows = freeze(document), draft_rows(document)
     with transaction.atomic():
-        base, _ = KnowledgeBase.objects.select_for_update().get_or_create(slug=slug)
+        base, _created = KnowledgeBase.objects.select_for_update().get_or_create(slug=slug)
         if has_unpublished_edits(base):
             raise InputError(
-                f"“{slug}” has unpublished edits. Publish or discard them in the admin, or use another slug."
+                _("“{}” has unpublished edits. Publish or discard them in the admin, or use another slug.", slug)
             )
         if public:
             base.visibility = KnowledgeBase.Visibility.PUBLIC

@@ -7,9 +7,9 @@ from django.core.files.storage import default_storage
 from django.db.models import Exists, F, OuterRef, Q
 from django.urls import reverse
 from django.utils import timezone
-from django.utils.translation import gettext as _
 
 from engine import InputError
+from engine.messages import message as _
 from jobs.models import Job
 from jobs.queue import Progress, start_job
 from jobs.registry import job, name_of

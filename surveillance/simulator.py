@@ -6,10 +6,10 @@ from datetime import date, timedelta
 
 import numpy as np
 from django.utils import timezone
-from django.utils.translation import gettext as _
 
 from engine import InputError
 from engine.arrays import Ints
+from engine.messages import message as _
 from engine.outbreaks import Curve, Scenario, StateCurve, Stream, generate
 from knowledge.core.compiled import Compiled
 from knowledge.core.names import Index
@@ -52,13 +52,13 @@ class Simulation:
         seed: int = 0,
     ) -> None:
         if not (1 <= days <= MAX_DAYS and 0 <= weekend <= 10 and seed >= 0):
-            raise InputError(f"Give 1 to {MAX_DAYS:,} days, a weekend factor of 0 to 10, and a seed of 0 or more.")
+            raise InputError(_("Give 1 to {:,} days, a weekend factor of 0 to 10, and a seed of 0 or more.", MAX_DAYS))
         self.base, self.seed, self.exposure = base, seed, exposure.strip()
         self.compiled = compiled(current_version(base))
         self.diagnoser = self.compiled.diagnoser(slip=0.0)
         first = read_date(start) if start else timezone.localdate() - timedelta(days=days - 1)
         if first < EARLIEST or (timezone.localdate() - first).days < days - 1:
-            raise InputError("The simulation would run into the future. Start it earlier, or give fewer days.")
+            raise InputError(_("The simulation would run into the future. Start it earlier, or give fewer days."))
         self.dates = [first + timedelta(days=number) for number in range(days)]
         self.attributes = dict(map(_attribute, attributes))
         self.scenario = Scenario(
@@ -98,7 +98,7 @@ class Simulation:
         source = source_named(self.base, source_name)
         keep_attributes(source, self.kept)
         save_source(source)
-        rows, name = enumerate(self.rows(), start=2), _("Simulation with seed %d") % self.seed
+        rows, name = enumerate(self.rows(), start=2), _("Simulation with seed {}", self.seed)
         return load_rows(source, name, self.header, rows, lambda done: progress(done, max(done, self._total), name))
 
     def _findings(self, stream: Stream) -> Iterator[Sequence[str]]:
@@ -136,11 +136,11 @@ class Simulation:
 
     def _check(self) -> None:
         if any(each.curve.peak > 1 for each in self.scenario.probabilities):
-            raise InputError("A probability is above 1. Write 30% as 0.3.")
+            raise InputError(_("A probability is above 1. Write 30% as 0.3."))
         most = min(MAX_A_DAY, MAX_DRAWS_A_DAY // len(self.diagnoser.network))
         if self._busiest > most or self._total > MAX_RECORDS:
             raise InputError(
-                f"A simulation makes at most {most:,} records a day and {MAX_RECORDS:,} in all. Ask for fewer."
+                _("A simulation makes at most {:,} records a day and {:,} in all. Ask for fewer.", most, MAX_RECORDS)
             )
 
 
@@ -150,7 +150,7 @@ def _curve(text: str) -> Curve:
         numbers = tuple((float(day or 0), float(value)) for day, _colon, value in points)
     except ValueError:
         raise InputError(
-            f"“{text[:80]}” is not a curve. Write a number, or day:value points like 0:100 30:150."
+            _("“{}” is not a curve. Write a number, or day:value points like 0:100 30:150.", text[:80])
         ) from None
     # A bare number holds for the whole simulation.
     return Curve(numbers if ":" in text or len(numbers) != 1 else (numbers[0], (MAX_DAYS, numbers[0][1])))
@@ -159,7 +159,9 @@ def _curve(text: str) -> Curve:
 def _state_curve(base: Compiled, text: str) -> StateCurve:
     name, at, curve = text.rpartition("@")
     if not at:
-        raise InputError(f"“{text[:80]}” needs a name and a curve. Write it like {base.diagnoses[0].key}@60:0 70:10.")
+        raise InputError(
+            _("“{}” needs a name and a curve. Write it like {}@60:0 70:10.", text[:80], base.diagnoses[0].key)
+        )
     for equals in re.finditer("=", name):
         variables = Index((variable, key, variable.label, ()) for key, variable in base.variables.items())
         for variable in variables.find(name[: equals.start()]):
@@ -173,5 +175,5 @@ def _attribute(text: str) -> tuple[str, list[str]]:
     name, _equals, listed = text.partition("=")
     values = [value.strip() for value in listed.split(",") if value.strip()]
     if not (name.strip() and values):
-        raise InputError(f"“{text[:80]}” is not an attribute with values. Write it like district=North,South.")
+        raise InputError(_("“{}” is not an attribute with values. Write it like district=North,South.", text[:80]))
     return name.strip(), values

@@ -7,6 +7,7 @@ from django.db.models import Q
 
 from diagnose.cases.keys import digest_of, new_secret
 from engine import InputError
+from engine.messages import message as _
 from knowledge.core.names import fold
 from knowledge.models import KnowledgeBase
 from surveillance.models import MAX_NAME, Source
@@ -29,7 +30,9 @@ def keep_attributes(source: Source, names: Iterable[str]) -> None:
     """Add to the columns that are kept, without saving."""
     kept = {fold(name): name.strip() for name in (*reversed(list(names)), *source.attributes) if name.strip()}
     if len(kept) > MAX_ATTRIBUTES or any(len(name) > MAX_NAME for name in kept):
-        raise InputError(f"A source keeps at most {MAX_ATTRIBUTES} attributes, with names of {MAX_NAME} characters.")
+        raise InputError(
+            _("A source keeps at most {} attributes, with names of {} characters.", MAX_ATTRIBUTES, MAX_NAME)
+        )
     source.attributes = sorted(kept.values())
 
 
@@ -41,9 +44,11 @@ def save_source(source: Source) -> None:
         change_watch(source.base)
     others = source.base.sources.exclude(pk=source.pk)
     if others.filter(key=source.key).exists():
-        raise InputError(f"There is already a source named “{source.name}”. Choose another name.")
+        raise InputError(_("There is already a source named “{}”. Choose another name.", source.name))
     if others.count() >= MAX_SOURCES:
-        raise InputError(f"A knowledge base has at most {MAX_SOURCES:,} sources. Send several places as one source.")
+        raise InputError(
+            _("A knowledge base has at most {:,} sources. Send several places as one source.", MAX_SOURCES)
+        )
     source.save(update_fields=MAPPING if source.pk else None)
 
 
@@ -72,7 +77,7 @@ def delete_source(source: Source) -> None:
 
 def _key(name: str) -> str:
     if not 0 < len(name.strip()) <= MAX_NAME or not name.strip().isprintable():
-        raise InputError(f"Give the source a name of 1 to {MAX_NAME} printable characters.")
+        raise InputError(_("Give the source a name of 1 to {} printable characters.", MAX_NAME))
     return fold(name)
 
 
@@ -80,8 +85,8 @@ def pairs_in(lines: Iterable[str]) -> dict[str, str]:
     """A mapping from lines like "theirs = ours"."""
     pairs = {}
     for line in filter(str.strip, lines):
-        theirs, _, ours = map(str.strip, line.partition("="))
+        theirs, _equals, ours = map(str.strip, line.partition("="))
         if not (theirs and ours):
-            raise InputError(f"“{line[:80]}” is not a pair. Write their word, then =, then ours: visit day=date.")
+            raise InputError(_("“{}” is not a pair. Write their word, then =, then ours: visit day=date.", line[:80]))
         pairs[theirs] = ours
     return pairs

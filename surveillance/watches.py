@@ -8,13 +8,14 @@ from django.db import transaction
 from django.db.models import F
 
 from engine import InputError
+from engine.messages import message as _
 from knowledge.models import KnowledgeBase, Version
 from surveillance.models import Day, Watch
 
 
 def current_version(base: KnowledgeBase) -> Version:
     if base.current is None:
-        raise InputError(f"“{base}” has no published version. Publish it first.")
+        raise InputError(_("“{}” has no published version. Publish it first.", base))
     return base.current
 
 

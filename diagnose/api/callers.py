@@ -7,6 +7,7 @@ from ninja.security import HttpBearer
 from ninja.utils import check_csrf
 
 from diagnose.cases.keys import user_of
+from engine.messages import message as _
 from knowledge import access
 from knowledge.models import KnowledgeBase, Version
 
@@ -25,7 +26,9 @@ class AnyCaller(HttpBearer):
     def authenticate(self, request: HttpRequest, token: str) -> bool:
         user = user_of(token.strip())
         if user is None:
-            raise AuthenticationError(message="This API key is unknown or revoked. Make a new one at /accounts/keys/.")
+            raise AuthenticationError(
+                message=_("This API key is unknown or revoked. Make a new one at /accounts/keys/.")
+            )
         request.user = user
         return True
 
@@ -33,7 +36,7 @@ class AnyCaller(HttpBearer):
 class SignedIn(AnyCaller):
     def __call__(self, request: HttpRequest) -> bool:
         if not (super().__call__(request) and request.user.is_authenticated):
-            raise AuthenticationError(message="This call needs an API key: send “Authorization: Bearer KEY”.")
+            raise AuthenticationError(message=_("This call needs an API key: send “Authorization: Bearer KEY”."))
         return True
 
 
@@ -41,6 +44,6 @@ def published(request: HttpRequest, slug: str) -> Version:
     """A private base and a missing one get the same reply, so that a slug gives nothing away."""
     base = KnowledgeBase.objects.select_related("current").filter(slug=slug).first()
     if base is None or base.current is None or not access.allowed(request.user, base, access.VIEW):
-        raise Http404("No published knowledge base of that name is open to you. A private one needs an API key.")
+        raise Http404(_("No published knowledge base of that name is open to you. A private one needs an API key."))
     base.current.base = base
     return base.current

@@ -18,6 +18,7 @@ from diagnose.cases.report import Report, latest_session
 from diagnose.confirming import confirm
 from diagnose.models import ApiKey, Case, Photo
 from diagnose.permissions import find_case
+from engine.messages import message as _
 from knowledge.pictures import MAX_BYTES
 from knowledge.views import stored_image
 
@@ -30,9 +31,9 @@ NOTHING = shapes.replies(None, 204)
 def _open(request: HttpRequest, code: str, *, owner_only: bool = False) -> Case:
     case = find_case(request.user, code)
     if case is None:
-        raise Http404("No case with that code is open to you.")
+        raise Http404(_("No case with that code is open to you."))
     if owner_only and case.owner_id != request.user.pk:
-        raise HttpError(403, "Only the owner of a case can do this.")
+        raise HttpError(403, _("Only the owner of a case can do this."))
     return case
 
 
@@ -94,7 +95,7 @@ def report(request: HttpRequest, code: str) -> Json:
     case = _open(request, code)
     session = latest_session(case)
     if session is None:
-        raise Http404("This case has no session to report on.")
+        raise Http404(_("This case has no session to report on."))
     return {"text": Report(session, case).text}
 
 

@@ -17,6 +17,7 @@ from diagnose.entering import answer_actions, read_actions
 from diagnose.matcher import Reading, matcher_for
 from diagnose.models import Event, Session
 from diagnose.permissions import find_session, is_blinded, may_change, may_read
+from engine.messages import message as _
 from knowledge.versions import compiled
 
 router = Router()
@@ -27,9 +28,9 @@ SESSION = shapes.replies(shapes.Session)
 def _open(request: HttpRequest, token: str, *, changing: bool = False) -> Session:
     session = find_session(token)
     if session is None or is_blinded(session) or not may_read(request.user, session):
-        raise Http404("No session with that token is open to you.")
+        raise Http404(_("No session with that token is open to you."))
     if changing and not may_change(request.user, session):
-        raise HttpError(403, "Only the user who started this session can change it. Send their API key.")
+        raise HttpError(403, _("Only the user who started this session can change it. Send their API key."))
     return session
 
 

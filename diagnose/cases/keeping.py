@@ -5,10 +5,10 @@ from functools import partial
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import transaction
-from django.utils.translation import gettext as _
 
 from diagnose.models import Case, Photo, new_token
 from engine import InputError
+from engine.messages import message as _
 from jobs.queue import Progress
 from jobs.registry import job
 from knowledge.pictures import SIZES, clean_image, webp
@@ -26,7 +26,7 @@ def describe_case(case: Case, title: str, notes: str) -> None:
 def add_photo(case: Case, data: bytes, name: str, caption: str = "", token: str = "") -> Photo:
     """Stores the pixels alone: no place, time or file name. The same `token` again replaces the photo."""
     if case.photos.exclude(token=token).count() >= MAX_PHOTOS:
-        raise InputError(_("%(name)s was left out: a case holds %(most)d photos.") % {"name": name, "most": MAX_PHOTOS})
+        raise InputError(_("{name} was left out: a case holds {most} photos.", name=name, most=MAX_PHOTOS))
     photo = Photo(token=token or new_token())
     default_storage.save(photo.path, ContentFile(webp(clean_image(data, name), SIZES[-1])))
     return Photo.objects.get_or_create(case=case, token=photo.token, defaults={"caption": caption})[0]

@@ -5,10 +5,10 @@ import secrets
 
 from django.contrib.auth.models import User
 from django.utils import timezone
-from django.utils.translation import gettext as _
 
 from diagnose.models import ApiKey
 from engine import InputError
+from engine.messages import message as _
 
 MAX_KEYS = 50
 PREFIX = "tt_"
@@ -26,7 +26,7 @@ def digest_of(secret: str) -> str:
 def create_key(user: User, name: str) -> str:
     """The key itself, which can never be shown again."""
     if ApiKey.objects.filter(user=user, revoked_at=None).count() >= MAX_KEYS:
-        raise InputError(_("You have %d keys, which is the limit. Revoke one first.") % MAX_KEYS)
+        raise InputError(_("You have {} keys, which is the limit. Revoke one first.", MAX_KEYS))
     secret = new_secret()
     ApiKey.objects.create(user=user, name=name, start=secret[:8], digest=digest_of(secret))
     return secret

@@ -12,7 +12,6 @@ from django.core.files.uploadedfile import UploadedFile
 from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
@@ -26,6 +25,7 @@ from diagnose.core.reasoning import listed_diagnoses
 from diagnose.models import ApiKey, Case, new_token
 from diagnose.permissions import find_case
 from engine import InputError
+from engine.messages import message as _
 from jobs.queue import keep_upload, start_job
 from knowledge import access
 from knowledge.pictures import MAX_BYTES
@@ -165,7 +165,7 @@ def discard_photo(request: HttpRequest, case: Case, token: str) -> HttpResponse:
 @with_case(owner_only=True)
 def delete(request: HttpRequest, case: Case) -> HttpResponse:
     keeping.delete_case(case)
-    messages.success(request, _("Case %(code)s is deleted.") % {"code": case.code})
+    messages.success(request, _("Case {code} is deleted.", code=case.code))
     return redirect("cases:list")
 
 
@@ -199,7 +199,7 @@ def keys(request: HttpRequest) -> HttpResponse:
 def revoke(request: HttpRequest, number: int) -> HttpResponse:
     key = get_object_or_404(ApiKey, pk=number, user=request.user)
     revoke_key(key)
-    messages.success(request, _("The key “%(name)s” no longer works.") % {"name": key.name})
+    messages.success(request, _("The key “{name}” no longer works.", name=key.name))
     return redirect("cases:keys")
 
 

@@ -5,7 +5,6 @@ from typing import Any
 from urllib.parse import quote
 
 from django.http import QueryDict
-from django.utils.translation import gettext as _
 
 from charts import bar_chart
 from diagnose.console.buttons import order
@@ -16,6 +15,7 @@ from diagnose.core.trail import Entry, Trail
 from diagnose.matcher import NEVER
 from diagnose.wording import amount, stated
 from engine import InputError
+from engine.messages import message as _
 from knowledge.core.diagnoses import Diagnosis
 from knowledge.templatetags.telltale import percent
 

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Sequence
 
-from django.utils.translation import gettext as _
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from diagnose.core.trail import Action
@@ -11,6 +10,7 @@ from diagnose.matcher import Match, Unread, matcher_for
 from diagnose.models import Event
 from diagnose.wording import stated
 from engine import InputError
+from engine.messages import message as _
 from knowledge.core.compiled import Compiled
 
 OFFERS = 4

@@ -12,6 +12,7 @@ from diagnose.matcher import NEVER
 from engine import UnknownName
 from engine.analysis import Evidence, Pursuit, posteriors_after
 from engine.arrays import Floats, Ints, normalised, top
+from engine.messages import message as _
 from knowledge.core.compiled import Compiled
 from knowledge.core.diagnoses import Diagnosis
 from knowledge.core.document import DEFAULT_SLIP, State, Variable
@@ -47,7 +48,9 @@ def one_diagnosis(base: Compiled, label: str) -> Diagnosis:
     found = [base.diagnoses[place] for place in base.names.diagnoses(label)]
     if len(found) > 1:
         keys = [diagnosis.key for diagnosis in found[:5]]
-        raise UnknownName(f"“{label}” could be more than one diagnosis. Write one of: {', '.join(keys)}.", label, keys)
+        raise UnknownName(
+            _("“{}” could be more than one diagnosis. Write one of: {}.", label, ", ".join(keys)), label, keys
+        )
     return found[0]
 
 

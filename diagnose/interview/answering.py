@@ -1,11 +1,11 @@
 """From a submitted question to what is logged."""
 
 from django.http import QueryDict
-from django.utils.translation import gettext as _
 
 from diagnose.core.trail import Action, Trail
 from diagnose.models import Event
 from engine import InputError
+from engine.messages import message as _
 from knowledge.core.compiled import Compiled
 from knowledge.core.document import Variable
 from knowledge.core.names import number_in, value_covering
@@ -39,7 +39,7 @@ def _number(form: QueryDict, finding: Variable) -> Action | None:
         return None
     number = number_in(typed, finding.unit)
     if number is None:
-        raise InputError(_("“%(typed)s” is not a number. Type digits only, like 12 or 2.5.") % {"typed": typed[:40]})
+        raise InputError(_("“{typed}” is not a number. Type digits only, like 12 or 2.5.", typed=typed[:40]))
     value = value_covering(finding, number)
     if set(form.getlist("value")) - {value}:
         raise InputError(_("The number and the ticked range disagree. Clear one of them."))

@@ -4,13 +4,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 from django.http import HttpRequest
-from django.utils.translation import gettext as _
 
 from diagnose import permissions
 from diagnose.core.assessment import Assessment
 from diagnose.core.reasoning import Reasoning
 from diagnose.models import Session
 from diagnose.wording import stated
+from engine.messages import message as _
 
 EXPLANATIONS = 3
 
@@ -50,7 +50,7 @@ class SessionPage:
     def said(self, key: str) -> Said:
         finding, entry = self.base.findings[key], self.trail.entries[key]
         answer = stated(finding, entry.values, entry.number)
-        return Said(finding.name, _("%s (paused)") % answer if entry.paused else answer, self.address_of(key))
+        return Said(finding.name, _("{} (paused)", answer) if entry.paused else answer, self.address_of(key))
 
     @cached_property
     def answers(self) -> list[Said]:

@@ -4,12 +4,12 @@ from functools import cached_property
 from typing import NamedTuple
 
 from django.utils.text import capfirst
-from django.utils.translation import gettext as _
 
 from diagnose import permissions
 from diagnose.core.assessment import Ranked
 from diagnose.interview.page import Said, SessionPage
 from diagnose.models import Session
+from engine.messages import message as _
 from knowledge.core.diagnoses import Diagnosis
 from knowledge.core.document import STAGE
 
@@ -62,7 +62,7 @@ class Result(SessionPage):
             return Verdict(_("Nothing here fits well"), detail, False)
         names = [ranked.name for ranked in self._ranked if self._stands_out(ranked)]
         if names:
-            headline = _("Most likely: %s") % " + ".join(names)
+            headline = _("Most likely: {}", " + ".join(names))
             if self._ranked[0].diagnosis.description:
                 return Verdict(headline, _("Compare it with the description below before you act on it."))
             return Verdict(headline, _("Check the answers that decided it before you act on it."))
@@ -72,7 +72,7 @@ class Result(SessionPage):
         if self.base.several:
             return Verdict(_("Not sure: no cause stands out"), remedy)
         first, *others = [ranked.name for ranked in self._ranked if ranked.probability]
-        detail = _("%(first)s leads, but %(second)s is possible too.") % {"first": capfirst(first), "second": others[0]}
+        detail = _("{first} leads, but {second} is possible too.", first=capfirst(first), second=others[0])
         return Verdict(_("Not sure which it is"), f"{detail} {remedy}")
 
     @cached_property

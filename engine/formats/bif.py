@@ -13,6 +13,7 @@ from engine.errors import InputError
 from engine.formats.blocks import pieces, without_comments
 from engine.formats.identifiers import identifiers
 from engine.formats.nodes import NetworkFile, Node, numbers_in, numbers_text, positions
+from engine.messages import message as _
 from engine.model import Network
 
 STATE_NAMES = re.compile(r"[A-Za-z][A-Za-z0-9_]*|0|[1-9][0-9]{0,8}")
@@ -56,7 +57,9 @@ def _blocks(text: str) -> Iterator[_Block]:
             continue
         head = _HEAD.fullmatch(words)
         if not head or end != "{":
-            raise InputError(f"Line {line}: expected a network, variable or probability block. Correct “{words[:40]}”.")
+            raise InputError(
+                _("Line {}: expected a network, variable or probability block. Correct “{}”.", line, words[:40])
+            )
         yield _filled(_Block(head[1].lower(), head[2].strip(), line), rest)
 
 
@@ -67,10 +70,10 @@ def _filled(block: _Block, rest: Iterator[tuple[str, str, int]]) -> _Block:
         if end == "}":
             return block
         if end == "{":
-            block.states, end, _ = next(rest, ("", "", line))
+            block.states, end, _line = next(rest, ("", "", line))
             if block.keyword != "variable" or end != "}":
                 break
-    raise InputError(f"Line {block.line}: the block “{block.title[:40]}” is not closed. Check its braces.")
+    raise InputError(_("Line {}: the block “{}” is not closed. Check its braces.", block.line, block.title[:40]))
 
 
 def _names(text: str, count: int | None = None) -> list[str]:
@@ -87,8 +90,13 @@ def _variable(block: _Block) -> Node:
             node.states = _names(block.states, int(declared[1]))
             if len(node.states) != int(declared[1]):
                 raise InputError(
-                    f"Line {block.line}: “{node.name}” declares {declared[1]} states and lists {len(node.states)}. "
-                    "Make them agree."
+                    _(
+                        "Line {}: “{}” declares {} states and lists {}. Make them agree.",
+                        block.line,
+                        node.name,
+                        declared[1],
+                        len(node.states),
+                    )
                 )
         elif statement.startswith("type"):
             node.unusable = "not a discrete variable"
@@ -103,7 +111,7 @@ def _family(file: NetworkFile, block: _Block) -> list[str]:
     names = _names(text, text.count(",") + 1)
     family = names if all(name in file.nodes for name in names) else _names(text)
     if not family:
-        raise InputError(f"Line {block.line}: the probability block names no variable. Add the name.")
+        raise InputError(_("Line {}: the probability block names no variable. Add the name.", block.line))
     return family
 
 
@@ -111,7 +119,7 @@ def _probability(file: NetworkFile, block: _Block) -> None:
     name, *parents = _family(file, block)
     node, place = file.node(name), f"The table of “{name}” (line {block.line})"
     if node.numbers is not None:
-        raise InputError(f"{place} is its second. Remove one.")
+        raise InputError(_("{} is its second. Remove one.", place))
     node.parents = parents
     if node.unusable or any(file.node(parent).unusable for parent in parents):
         return
@@ -120,10 +128,10 @@ def _probability(file: NetworkFile, block: _Block) -> None:
     default = np.full(len(node.states), np.nan)
     for statement in block.statements:
         if statement.startswith("("):
-            given, _, numbers = statement[1:].rpartition(")")
+            given, _bracket, numbers = statement[1:].rpartition(")")
             row, row_place = _row_number(given, indexes, place), f"{place}, row ({given[:80]}),"
             if not np.isnan(rows[row]).all():
-                raise InputError(f"{row_place} is given twice. Remove one.")
+                raise InputError(_("{} is given twice. Remove one.", row_place))
             rows[row] = _exactly(len(node.states), numbers, row_place)
         elif statement.startswith("table"):
             # Unlike every other format, a BIF table varies the variable's own state slowest.
@@ -131,14 +139,16 @@ def _probability(file: NetworkFile, block: _Block) -> None:
         elif statement.startswith("default"):
             default = _exactly(len(node.states), statement[7:], place)
         elif not statement.startswith("property"):
-            raise InputError(f"{place} has “{statement[:40]}”, which is no row, table or default. Correct it.")
+            raise InputError(_("{} has “{}”, which is no row, table or default. Correct it.", place, statement[:40]))
     rows[np.isnan(rows).all(axis=1)] = default
 
 
 def _row_number(given: str, indexes: list[dict[str, int]], place: str) -> int:
     states, row = _names(given, len(indexes)), 0
     if len(states) != len(indexes) or any(state not in index for state, index in zip(states, indexes, strict=True)):
-        raise InputError(f"{place} has a row ({given[:80]}) that does not name a state of each parent. Correct it.")
+        raise InputError(
+            _("{} has a row ({}) that does not name a state of each parent. Correct it.", place, given[:80])
+        )
     for state, index in zip(states, indexes, strict=True):
         row = row * len(index) + index[state]
     return row
@@ -147,7 +157,7 @@ def _row_number(given: str, indexes: list[dict[str, int]], place: str) -> int:
 def _exactly(count: int, text: str, place: str) -> Floats:
     numbers = numbers_in(text, place)
     if len(numbers) != count:
-        raise InputError(f"{place} needs {count:,} probabilities and has {len(numbers):,}. Correct it.")
+        raise InputError(_("{} needs {:,} probabilities and has {:,}. Correct it.", place, count, len(numbers)))
     return numbers
 
 

@@ -7,6 +7,7 @@ from itertools import islice
 
 from engine import limits
 from engine.errors import InputError
+from engine.messages import message as _
 
 STRING = r'"(?:[^"\\]++|\\.)*+(?:"|\\?\Z)'
 
@@ -66,16 +67,16 @@ def parse_blocks(text: str, comment: str) -> list[Block]:
             _add_field(open_blocks[-1], words, line)
         if end == "}":
             if len(open_blocks) == 1:
-                raise InputError(f"Line {line}: this brace closes nothing. Remove it.")
+                raise InputError(_("Line {}: this brace closes nothing. Remove it.", line))
             open_blocks.pop()
     if len(open_blocks) > 1:
         block = open_blocks[-1]
-        raise InputError(f"Line {block.line}: the block “{block.head[:40]}” is not closed. Check its braces.")
+        raise InputError(_("Line {}: the block “{}” is not closed. Check its braces.", block.line, block.head[:40]))
     return open_blocks[0].children
 
 
 def _add_field(block: Block, words: str, line: int) -> None:
     name, equals, value = words.partition("=")
     if not equals:
-        raise InputError(f"Line {line}: expected “name = value” and found “{words[:40]}”. Correct it.")
+        raise InputError(_("Line {}: expected “name = value” and found “{}”. Correct it.", line, words[:40]))
     block.fields[name.strip()] = value.strip()

@@ -12,6 +12,7 @@ from engine.errors import InputError
 from engine.formats import bif, hugin, identifiers, netica, xdsl, xmlbif
 from engine.formats.nodes import NetworkFile, settle
 from engine.formats.text import whole_text
+from engine.messages import message as _
 from engine.model import Explained, Network, NoisyMax
 
 READERS = {
@@ -45,7 +46,7 @@ def read_network_file(stream: BinaryIO, name: str) -> NetworkFile:
     """A network with the labels, marks and costs that its file gives."""
     reader = READERS.get(Path(name).suffix.lower())
     if reader is None:
-        raise InputError(f"{name} is not a network file. Use one of {', '.join(READERS)}.")
+        raise InputError(_("{} is not a network file. Use one of {}.", name, ", ".join(READERS)))
     limits.check_size(stream, limits.MAX_DOCUMENT_BYTES, name)
     text = unicodedata.normalize("NFC", whole_text(stream, name))
     # Weka and JavaBayes save XMLBIF as .bif.
@@ -65,11 +66,17 @@ def write_network_file(file: NetworkFile, extension: str) -> tuple[str, list[str
     entries = sum(math.prod(network.parent_sizes(v.name)) * len(v.states) for v in network if v.name not in kept)
     if entries > limits.MAX_PROBABILITIES:
         raise InputError(
-            f"Written out in full, the tables would hold over {limits.MAX_PROBABILITIES:,} numbers. "
-            "Export a workbook or a bundle instead."
+            _(
+                "Written out in full, the tables would hold over {:,} numbers. Export a workbook or a bundle instead.",
+                limits.MAX_PROBABILITIES,
+            )
         )
     if gates - kept:
-        file.notices.append(f"Gates were written as full tables with the same numbers ({len(gates - kept):,} in all).")
+        file.notices.append(
+            _("Gates were written as full tables with the same numbers ({:,} in all).", len(gates - kept))
+        )
     if extension == ".xdsl" and any(len(variable.parents) > 1 for variable in network):
-        file.notices.append("pyAgrum reads a GeNIe table's parents in the wrong order. Give it .bif or .net instead.")
+        file.notices.append(
+            _("pyAgrum reads a GeNIe table's parents in the wrong order. Give it .bif or .net instead.")
+        )
     return "".join(writer(file, network)), file.notices

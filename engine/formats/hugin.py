@@ -9,6 +9,7 @@ from engine.arrays import Floats
 from engine.errors import InputError
 from engine.formats.blocks import Block, items_in, parse_blocks
 from engine.formats.nodes import NetworkFile, Node, numbers_in, numbers_text, range_names
+from engine.messages import message as _
 from engine.model import Network
 
 # Hugin's strings have no agreed escapes or encoding.
@@ -42,7 +43,7 @@ def read(text: str) -> NetworkFile:
     for node in file.nodes.values():
         if node.numbers is None and node.states and not node.decision and not node.unusable:
             node.numbers = file.new_table(node, 1 / len(node.states))
-            file.notices.append(f"“{node.name}” has no table, so its states are equally likely, as in Hugin.")
+            file.notices.append(_("“{}” has no table, so its states are equally likely, as in Hugin.", node.name))
     return file
 
 
@@ -51,8 +52,12 @@ def _node(block: Block) -> Node:
     kind = " ".join(words)
     if kind not in _KINDS:
         raise InputError(
-            f"Line {block.line}: “{block.head[:60]}” is not a node or a potential. "
-            "Save an object-oriented or dynamic model as one flat network."
+            _(
+                "Line {}: “{}” is not a node or a potential. "
+                "Save an object-oriented or dynamic model as one flat network.",
+                block.line,
+                block.head[:60],
+            )
         )
     node = Node(name, block.items("states"), decision=kind.endswith("decision"), unusable=_KINDS[kind])
     node.label, node.comment, node.kept = block.text("label"), block.text("HR_Desc"), block.text("telltale")
@@ -68,20 +73,20 @@ def _node(block: Block) -> Node:
 
 
 def _potential(file: NetworkFile, block: Block) -> None:
-    names, _, parents = block.head.removeprefix("potential").partition("|")
+    names, _bar, parents = block.head.removeprefix("potential").partition("|")
     if len(items_in(names)) != 1:
-        raise InputError(f"Line {block.line}: a potential must be for one node. Give each node its own.")
+        raise InputError(_("Line {}: a potential must be for one node. Give each node its own.", block.line))
     node = file.node(items_in(names)[0])
     place = f"The table of “{node.name}” (line {block.line})"
     if node.numbers is not None:
-        raise InputError(f"{place} is its second. Remove one.")
+        raise InputError(_("{} is its second. Remove one.", place))
     node.parents = items_in(parents)
     if node.unusable or node.decision:
         return
     if "data" in block.fields:
         node.numbers = _scaled(file, node, numbers_in(block.fields["data"], place))
     elif block.items("model_data"):
-        raise InputError(f"{place} is an expression (model_data). Generate its table in Hugin and save again.")
+        raise InputError(_("{} is an expression (model_data). Generate its table in Hugin and save again.", place))
 
 
 def _scaled(file: NetworkFile, node: Node, numbers: Floats) -> Floats:
@@ -92,7 +97,7 @@ def _scaled(file: NetworkFile, node: Node, numbers: Floats) -> Floats:
     totals = rows.sum(axis=1, keepdims=True)
     counts = (rows == np.round(rows)).all(axis=1, keepdims=True) & (totals > 1)
     if counts.any():
-        file.notices.append(f"Rows of “{node.name}” that hold whole-number weights were scaled to add up to 1.")
+        file.notices.append(_("Rows of “{}” that hold whole-number weights were scaled to add up to 1.", node.name))
     return rows / np.where(counts, totals, 1.0)
 
 

@@ -15,6 +15,7 @@ from urllib.parse import quote, unquote
 
 from engine.errors import InputError
 from engine.formats.nodes import NetworkFile, Node
+from engine.messages import message as _
 
 IDENTIFIER = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
 ROLES = ("diagnosis", "finding", "hidden", "context")
@@ -62,8 +63,12 @@ def escaped(file: NetworkFile, allowed_states: re.Pattern[str]) -> NetworkFile:
     if changed:
         examples = ", ".join(f"“{old}” as {new}" for old, new in list(changed.items())[:5])
         copy.notices.append(
-            f"This format cannot hold some names, so they were escaped ({len(changed):,} in all): {examples}. "
-            "Importing the file here brings them back."
+            _(
+                "This format cannot hold some names, so they were escaped ({:,} in all): {}. "
+                "Importing the file here brings them back.",
+                len(changed),
+                examples,
+            )
         )
     return copy
 
@@ -81,7 +86,7 @@ def restore(file: NetworkFile) -> None:
             try:
                 names[node.name] = _restored(node, json.loads(unquote(node.kept)))
             except (ValueError, TypeError, AttributeError, RecursionError, OverflowError):
-                raise InputError(f"The telltale property of “{node.name}” is damaged. Remove it.") from None
+                raise InputError(_("The telltale property of “{}” is damaged. Remove it.", node.name)) from None
     nodes, file.nodes = file.nodes.values(), {}
     for node in nodes:
         node.name, node.parents = names.get(node.name, node.name), [names.get(p, p) for p in node.parents]

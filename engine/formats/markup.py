@@ -7,6 +7,7 @@ from defusedxml.ElementTree import fromstring
 
 from engine import limits
 from engine.errors import InputError
+from engine.messages import message as _
 
 
 def parse_xml(text: str) -> Element:
@@ -14,9 +15,9 @@ def parse_xml(text: str) -> Element:
     try:
         root: Element = fromstring(text.lstrip())
     except ParseError as error:
-        raise InputError(f"The file is not well-formed XML ({error}). Save it again from its tool.") from None
+        raise InputError(_("The file is not well-formed XML ({}). Save it again from its tool.", error)) from None
     except DefusedXmlException:
-        raise InputError("The file defines XML entities, which are not read. Remove them.") from None
+        raise InputError(_("The file defines XML entities, which are not read. Remove them.")) from None
     return root
 
 

@@ -10,6 +10,7 @@ from engine.arrays import Floats
 from engine.errors import InputError
 from engine.formats.blocks import STRING, Block, items_in, parse_blocks
 from engine.formats.nodes import NetworkFile, Node, numbers_in, range_names
+from engine.messages import message as _
 
 _UNUSABLE = {
     "UTILITY": "a utility node",
@@ -25,7 +26,7 @@ _NO_ENTRY = re.compile(r"@imposs|@undef|\*")
 def read(text: str) -> NetworkFile:
     nets = [block for block in parse_blocks(text, r"//[^\n]*|/\*.*?(?:\*/|\Z)") if block.head.startswith("bnet")]
     if len(nets) != 1:
-        raise InputError(f"The file holds {len(nets)} bnet blocks. Save one network from Netica as a .dne file.")
+        raise InputError(_("The file holds {} bnet blocks. Save one network from Netica as a .dne file.", len(nets)))
     file = NetworkFile(nets[0].text("title") or nets[0].head[4:].strip(), nets[0].text("comment"))
     blocks = _with_inheritance(nets[0])
     for name, block in blocks:
@@ -36,9 +37,11 @@ def read(text: str) -> NetworkFile:
             node.numbers = _table(file, node, block)
             file.count_entries(node.numbers.size if node.numbers is not None and "probs" in block.fields else 0)
     if filled := [node.name for node in file.nodes.values() if _fill_open_rows(node)]:
-        file.notices.append(f"Rows marked impossible or undefined got equally likely states in {', '.join(filled)}.")
+        file.notices.append(
+            _("Rows marked impossible or undefined got equally likely states in {}.", ", ".join(filled))
+        )
     if observed := [name for name, block in blocks if block.fields.keys() & {"evidence", "likelihood"}]:
-        file.notices.append(f"The findings entered at {', '.join(observed)} are about one case, and were left out.")
+        file.notices.append(_("The findings entered at {} are about one case, and were left out.", ", ".join(observed)))
     return file
 
 
@@ -65,10 +68,14 @@ def _inherited(name: str, block: Block, bases: list[str], classes: dict[str, Blo
     fields: dict[str, str] = {}
     for base in dict.fromkeys(bases):
         if base not in classes:
-            raise InputError(f"Line {block.line}: “{name}” inherits from “{base}”, which is not defined. Define it.")
+            raise InputError(
+                _("Line {}: “{}” inherits from “{}”, which is not defined. Define it.", block.line, name, base)
+            )
         for field, value in classes[base].fields.items():
             if fields.setdefault(field, value) != value and field not in block.fields:
-                raise InputError(f"Line {block.line}: “{name}” inherits two different “{field}”. Give it its own.")
+                raise InputError(
+                    _("Line {}: “{}” inherits two different “{}”. Give it its own.", block.line, name, field)
+                )
     return fields
 
 
@@ -77,7 +84,7 @@ def _node(name: str, block: Block) -> Node:
     node = Node(name, parents=block.items("parents"), decision=kind == "DECISION", unusable=_UNUSABLE.get(kind, ""))
     node.label, node.comment = block.text("title"), block.text("comment")
     if "delays" in block.fields:
-        raise InputError(f"“{name}” has links with time delays. Expand the network in time in Netica, and save it.")
+        raise InputError(_("“{}” has links with time delays. Expand the network in time in Netica, and save it.", name))
     levels = [] if node.unusable else numbers_in(" ".join(block.items("levels")), f"The levels of “{name}”").tolist()
     if block.text("discrete") == "FALSE":
         node.levels = levels
@@ -107,7 +114,9 @@ def _table(file: NetworkFile, node: Node, block: Block) -> Floats | None:
         states = {entry: _outcome(node, entry, levels) for entry in set(entries)}
         return file.certain_table(node, [states[entry] for entry in entries])
     if "equation" in block.fields:
-        raise InputError(f"“{node.name}” has an equation and no table. Use Equation to Table in Netica, and save it.")
+        raise InputError(
+            _("“{}” has an equation and no table. Use Equation to Table in Netica, and save it.", node.name)
+        )
     return None
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from engine import limits
 from engine.arrays import Floats
 from engine.errors import InputError
+from engine.messages import message as _
 from engine.model import FullTable, Network, Table, Variable
 
 # Lets through rows that were rounded to two places, such as .33 .33 .33.
@@ -56,16 +57,16 @@ class NetworkFile:
 
     def add(self, node: Node) -> Node:
         if not node.name:
-            raise InputError("A variable has no name. Give it one.")
+            raise InputError(_("A variable has no name. Give it one."))
         if node.name in self.nodes:
-            raise InputError(f"Two variables are named “{node.name}”. Rename one.")
+            raise InputError(_("Two variables are named “{}”. Rename one.", node.name))
         limits.check_limit(len(self.nodes) + 1, limits.MAX_VARIABLES, "The network", "variables")
         self.nodes[node.name] = node
         return node
 
     def node(self, name: str) -> Node:
         if name not in self.nodes:
-            raise InputError(f"“{name}” is used but never declared. Declare it, or correct the name.")
+            raise InputError(_("“{}” is used but never declared. Declare it, or correct the name.", name))
         return self.nodes[name]
 
     def shape(self, node: Node) -> tuple[int, ...]:
@@ -89,14 +90,18 @@ class NetworkFile:
         """The table of a deterministic node, from the state that each row leads to. None leaves a row missing."""
         table, index = self.new_table(node, 0.0), positions(node.states)
         if len(outcomes) != len(table):
-            raise InputError(f"“{node.name}” needs {len(table):,} outcomes and has {len(outcomes):,}. Correct it.")
+            raise InputError(
+                _("“{}” needs {:,} outcomes and has {:,}. Correct it.", node.name, len(table), len(outcomes))
+            )
         for row, outcome in zip(table, outcomes, strict=True):
             if outcome is None:
                 row[:] = np.nan
             elif outcome in index:
                 row[index[outcome]] = 1.0
             else:
-                raise InputError(f"The table of “{node.name}” has “{outcome}”, which is no state of it. Correct it.")
+                raise InputError(
+                    _("The table of “{}” has “{}”, which is no state of it. Correct it.", node.name, outcome)
+                )
         return table
 
     def places(self, network: Network) -> Iterator[tuple[int, int]]:
@@ -134,7 +139,7 @@ def numbers_in(text: str, place: str) -> Floats:
         numbers = np.fromiter((float(word[0]) for word in words), np.float64)
     except ValueError as error:
         word = str(error).rpartition(": ")[2][:40]
-        raise InputError(f"{place} has {word} where a number should be. Correct it.") from None
+        raise InputError(_("{} has {} where a number should be. Correct it.", place, word)) from None
     limits.check_limit(len(numbers), limits.MAX_PROBABILITIES, place, "numbers")
     return numbers
 
@@ -159,11 +164,11 @@ def faulty_rows(rows: Floats) -> Iterator[tuple[int, str]]:
     sound = (np.abs(totals - 1) <= ROW_TOLERANCE) & (rows >= -ROUNDING).all(axis=1)
     for row in np.flatnonzero(~sound)[:5].tolist():
         if np.isnan(totals[row]):
-            yield row, "are missing. Fill them in."
+            yield row, _("are missing. Fill them in.")
         elif (rows[row] < 0).any():
-            yield row, "include a negative number. Correct it."
+            yield row, _("include a negative number. Correct it.")
         else:
-            yield row, f"add up to {totals[row]:.4g}. Make them add up to 1."
+            yield row, _("add up to {:.4g}. Make them add up to 1.", totals[row])
 
 
 def exact_rows(rows: Floats) -> Floats:
@@ -187,10 +192,10 @@ def settle(file: NetworkFile) -> None:
     if problems:
         raise InputError(*dict.fromkeys(problems))
     for node in [node for node in file.nodes.values() if node.unusable]:
-        file.notices.append(f"“{node.name}” is {node.unusable}, and was left out.")
+        file.notices.append(_("“{}” is {}, and was left out.", node.name, node.unusable))
         del file.nodes[node.name]
     if not file.nodes:
-        raise InputError("The file has no discrete variables. Check that it is a Bayesian network.", *file.notices)
+        raise InputError(_("The file has no discrete variables. Check that it is a Bayesian network."), *file.notices)
 
 
 def _settle_decisions(file: NetworkFile) -> None:
@@ -202,30 +207,42 @@ def _settle_decisions(file: NetworkFile) -> None:
         elif node.decision and node.states:
             node.role, node.parents = "context", []
             node.numbers = file.new_table(node, 1 / len(node.states))
-            file.notices.append(f"The decision “{node.name}” became a context variable, with equally likely options.")
+            file.notices.append(
+                _("The decision “{}” became a context variable, with equally likely options.", node.name)
+            )
 
 
 def _check_node(file: NetworkFile, node: Node) -> None:
     if not node.states or not all(node.states):
-        raise InputError(f"“{node.name}” needs states, each with a name. Add them.")
+        raise InputError(_("“{}” needs states, each with a name. Add them.", node.name))
     if any(map(_CONTROL.search, (node.name, *node.states))):
-        raise InputError(f"{node.name!r} or one of its states has a control character in its name. Remove it.")
+        raise InputError(_("{!r} or one of its states has a control character in its name. Remove it.", node.name))
     limits.check_limit(len(node.states), limits.MAX_STATES, f"“{node.name}”", "states")
     for parent in map(file.node, node.parents):
         if parent.unusable:
             raise InputError(
-                f"“{node.name}” depends on “{parent.name}”, which is {parent.unusable}. "
-                "Make that a discrete variable with a table, and save the file again."
+                _(
+                    "“{}” depends on “{}”, which is {}. "
+                    "Make that a discrete variable with a table, and save the file again.",
+                    node.name,
+                    parent.name,
+                    parent.unusable,
+                )
             )
 
 
 def _full_table(file: NetworkFile, node: Node) -> FullTable:
     shape = file.shape(node)
     if node.numbers is None:
-        raise InputError(f"“{node.name}” has no probabilities. Give it a table.")
+        raise InputError(_("“{}” has no probabilities. Give it a table.", node.name))
     if node.numbers.size != math.prod(shape):
         raise InputError(
-            f"“{node.name}” needs {math.prod(shape):,} probabilities and has {node.numbers.size:,}. Correct its table."
+            _(
+                "“{}” needs {:,} probabilities and has {:,}. Correct its table.",
+                node.name,
+                math.prod(shape),
+                node.numbers.size,
+            )
         )
     rows = node.numbers.reshape(-1, shape[-1])
     if problems := [f"The probabilities of {file.row_name(node, row)} {fault}" for row, fault in faulty_rows(rows)]:

@@ -7,6 +7,7 @@ from typing import BinaryIO
 import chardet
 
 from engine.errors import InputError
+from engine.messages import message as _
 
 ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"]
 SAMPLE_BYTES = 16 * 2**20
@@ -26,7 +27,7 @@ def _decoded(file: BinaryIO, name: str, read: Callable[[io.TextIOWrapper], str])
     file.seek(0)
     encoding = chardet.detect(file.read(SAMPLE_BYTES), max_bytes=SAMPLE_BYTES, include_encodings=ENCODINGS)["encoding"]
     file.seek(0)
-    unreadable = InputError(f"{name} is not text that can be read. Save it again as UTF-8.")
+    unreadable = InputError(_("{} is not text that can be read. Save it again as UTF-8.", name))
     text = io.TextIOWrapper(file, "utf-8" if encoding in ("ascii", None) else encoding)
     try:
         while piece := read(text):

@@ -12,6 +12,7 @@ from engine.errors import InputError
 from engine.formats.identifiers import identifiers
 from engine.formats.markup import parse_xml, text_of
 from engine.formats.nodes import NetworkFile, Node, exact_rows, faulty_rows, numbers_in, numbers_text, range_names
+from engine.messages import message as _
 from engine.model import Network, NoisyMax
 
 # Several readers silently drop noisy-MAX nodes, so gates are written in full while that stays small.
@@ -29,7 +30,7 @@ _DIAGNOSTIC_TYPES = {"diagnosis": "target", "finding": "observation", "context":
 def read(text: str) -> NetworkFile:
     root = parse_xml(text)
     if root.tag != "smile":
-        raise InputError("The file is not a GeNIe network: it does not start with <smile>. Save it as .xdsl.")
+        raise InputError(_("The file is not a GeNIe network: it does not start with <smile>. Save it as .xdsl."))
     file, elements = NetworkFile(root.get("id", "")), root.findall("nodes/*")
     marked = any(element.get("diagtype") == "observation" for element in elements)
     for element in elements:
@@ -49,7 +50,7 @@ def read(text: str) -> NetworkFile:
 def _node(element: Element) -> Node:
     name, states = element.get("id", ""), [state.get("id", "") for state in element.findall("state")]
     if element.get("dynamic", "normal") != "normal":
-        raise InputError(f"“{name}” is part of a dynamic network. Unroll the network in GeNIe, and save that.")
+        raise InputError(_("“{}” is part of a dynamic network. Unroll the network in GeNIe, and save that.", name))
     node = Node(name, states, text_of(element, "parents").split(), decision=element.tag == "decision")
     if element.tag not in ("cpt", "deterministic", "noisymax", "decision"):
         node.unusable = _UNUSABLE.get(element.tag, f"a node of the kind “{element.tag}”")
@@ -95,7 +96,9 @@ def _noisy_max(file: NetworkFile, node: Node, element: Element) -> NoisyMax:
     place, sizes = f"The noisy-MAX of “{node.name}”", [len(file.node(parent).states) for parent in node.parents]
     orders, rows = (numbers_in(text_of(element, tag), place) for tag in ("strengths", "parameters"))
     if orders.size != sum(sizes) or rows.size != (sum(sizes) + 1) * len(node.states):
-        raise InputError(f"{place} needs a strength and a row for each state of each parent, and a leak. Correct it.")
+        raise InputError(
+            _("{} needs a strength and a row for each state of each parent, and a leak. Correct it.", place)
+        )
     rows = rows.reshape(-1, len(node.states))
     if problems := [f"{place}, row {row + 1}: the probabilities {fault}" for row, fault in faulty_rows(rows)]:
         raise InputError(*problems)
@@ -103,7 +106,7 @@ def _noisy_max(file: NetworkFile, node: Node, element: Element) -> NoisyMax:
     for size in sizes:
         order = orders[start : start + size]
         if sorted(order) != list(range(size)):
-            raise InputError(f"{place} must rank each state of a parent once in <strengths>. Correct it.")
+            raise InputError(_("{} must rank each state of a parent once in <strengths>. Correct it.", place))
         strengths.append(rows[start : start + size][np.argsort(order)])
         start += size
     node.normal = node.normal or node.states[-1:]
@@ -113,7 +116,7 @@ def _noisy_max(file: NetworkFile, node: Node, element: Element) -> NoisyMax:
 def _reverse_parents(file: NetworkFile) -> None:
     """pyAgrum (1.13 to 3.3 at least) varies the first parent fastest, where GeNIe varies the last."""
     if affected := [node for node in file.nodes.values() if len(node.parents) > 1 and node.numbers is not None]:
-        file.notices.append("pyAgrum wrote this file, so its tables were read in pyAgrum's order of parents.")
+        file.notices.append(_("pyAgrum wrote this file, so its tables were read in pyAgrum's order of parents."))
     for node in affected:
         node.parents.reverse()
 

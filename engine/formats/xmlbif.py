@@ -5,6 +5,7 @@ from xml.etree.ElementTree import Element
 from engine.errors import InputError
 from engine.formats.markup import parse_xml, text_of
 from engine.formats.nodes import NetworkFile, Node, numbers_in
+from engine.messages import message as _
 
 
 def read(text: str) -> NetworkFile:
@@ -13,9 +14,9 @@ def read(text: str) -> NetworkFile:
         element.tag = element.tag.rpartition("}")[2].upper()
     networks = list(root.iter("NETWORK"))
     if len(networks) != 1:
-        raise InputError(f"The file holds {len(networks)} NETWORK elements. Save one network as XMLBIF.")
+        raise InputError(_("The file holds {} NETWORK elements. Save one network as XMLBIF.", len(networks)))
     if networks[0].find("PROBABILITY") is not None:
-        raise InputError("The file is XMLBIF 0.2, which cannot be read. Save it as XMLBIF 0.3 or BIF.")
+        raise InputError(_("The file is XMLBIF 0.2, which cannot be read. Save it as XMLBIF 0.3 or BIF."))
     file = NetworkFile(text_of(networks[0], "NAME"))
     for variable in networks[0].findall("VARIABLE"):
         kind = variable.get("TYPE", "").lower()
@@ -34,7 +35,7 @@ def _texts(element: Element, tag: str) -> list[str]:
 def _define(file: NetworkFile, definition: Element) -> None:
     node = file.node(text_of(definition, "FOR"))
     if node.numbers is not None:
-        raise InputError(f"“{node.name}” is defined twice. Remove one.")
+        raise InputError(_("“{}” is defined twice. Remove one.", node.name))
     node.parents = _texts(definition, "GIVEN")
     if not node.unusable and not node.decision:
         node.numbers = numbers_in(text_of(definition, "TABLE"), f"The table of “{node.name}”")

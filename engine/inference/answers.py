@@ -7,6 +7,7 @@ from typing import Any
 
 from engine.errors import UnknownName
 from engine.inference.layout import Layout
+from engine.messages import message as _
 from engine.model import causal_order
 
 Answers = Mapping[str, str | Sequence[str]]
@@ -33,7 +34,7 @@ def picks_of(layout: Layout, answers: Answers) -> Picks:
 
 def position_of(layout: Layout, name: str) -> int:
     if name not in layout.position:
-        raise _unknown(f"There is no finding named “{name}”.", name, layout.findings)
+        raise _unknown(_("There is no finding named “{}”.", name), name, layout.findings)
     return layout.position[name]
 
 
@@ -44,13 +45,13 @@ def ticked_of(layout: Layout, name: str, given: object) -> Ticked:
     values: list[Any] = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
     for value in values:
         if not isinstance(value, str) or value not in index:
-            raise _unknown(f"“{name}” has no value named “{value}”.", value, index)
+            raise _unknown(_("“{}” has no value named “{}”.", name, value), value, index)
     return tuple(sorted({index[value] for value in values}))
 
 
 def _unknown(problem: str, name: object, known: Iterable[str]) -> UnknownName:
     nearest = get_close_matches(str(name)[:200], list(known))
-    return UnknownName(f"{problem} Did you mean “{nearest[0]}”?" if nearest else problem, str(name), nearest)
+    return UnknownName(_("{} Did you mean “{}”?", problem, nearest[0]) if nearest else problem, str(name), nearest)
 
 
 def narrowed(ticked: Ticked | None, opening: Ticked) -> Ticked:

@@ -16,6 +16,7 @@ from engine.inference.explanations import leading
 from engine.inference.model import model_of
 from engine.inference.reporting import Reporting
 from engine.inference.results import Batch, Explanation, Step
+from engine.messages import message as _
 from engine.model import Network
 
 _CELLS_AT_ONCE = 4_000_000  # cases x (findings + diagnoses), which bounds a batch's working memory
@@ -48,9 +49,9 @@ class Diagnoser:
         temperature: float = 1.0,
     ) -> None:
         if not 0 <= slip < 1:
-            raise InputError(f"The slip is {slip}. It must be at least 0 and less than 1.")
+            raise InputError(_("The slip is {}. It must be at least 0 and less than 1.", slip))
         if not 0 < temperature < np.inf:
-            raise InputError(f"The temperature is {temperature}. It must be a number above 0.")
+            raise InputError(_("The temperature is {}. It must be a number above 0.", temperature))
         self.network, self.slip, self.temperature = network, slip, temperature
         self.diagnoses, self.hidden, self.context = _names(diagnoses), _names(hidden), _names(context)
         self.normal, self.gates = dict(normal or {}), dict(gates or {})
@@ -76,7 +77,7 @@ class Diagnoser:
     def likelihoods(self, finding: str) -> Floats:
         """P(reported value | diagnosis), (states, values). A diagnosis with a prior of 0 gets the overall rates."""
         if not self._layout.single:
-            raise InputError("Likelihoods given the diagnosis need a base with one diagnosis variable.")
+            raise InputError(_("Likelihoods given the diagnosis need a base with one diagnosis variable."))
         matrix, joint = self.reporting(finding), self._model.unasked.true_joint(finding)
         totals = joint.sum(axis=0)
         return np.where(totals > 0, joint / np.where(totals > 0, totals, 1), joint.sum(axis=1)[:, None]).T @ matrix
@@ -99,9 +100,11 @@ class Diagnoser:
         """`codes` is (cases, findings): the positions of values, with -1 for no answer."""
         codes = np.asarray(codes)
         if codes.ndim != 2 or codes.shape[1] != len(self.findings) or codes.dtype.kind not in "iu":
-            raise InputError(f"Codes must be whole numbers, with a row for each case and {len(self.findings)} columns.")
+            raise InputError(
+                _("Codes must be whole numbers, with a row for each case and {} columns.", len(self.findings))
+            )
         if codes.size and (codes.min() < UNANSWERED or (codes.max(axis=0) >= self._layout.sizes).any()):
-            raise InputError("A code must be the position of one of its finding's values, or -1 for no answer.")
+            raise InputError(_("A code must be the position of one of its finding's values, or -1 for no answer."))
         return self._batch(len(codes), lambda rows: Cases(self._layout, codes[rows].astype(np.int32, order="C")))
 
     def explanations(self, answers: Answers, limit: int = 5) -> list[Explanation]:
@@ -126,7 +129,9 @@ class Diagnoser:
     def _checked(self, finding: str, confusion: ArrayLike) -> Floats:
         matrix, size = frozen(confusion), self._layout.size(finding)
         if matrix.shape != (size, size) or not (matrix >= 0).all() or abs(matrix.sum(axis=1) - 1).max() > 1e-3:
-            raise InputError(f"The confusion matrix of “{finding}” must be {size} by {size}, with rows that sum to 1.")
+            raise InputError(
+                _("The confusion matrix of “{0}” must be {1} by {1}, with rows that sum to 1.", finding, size)
+            )
         return matrix / matrix.sum(axis=1, keepdims=True)
 
     @cached_property

@@ -11,6 +11,7 @@ import numpy as np
 from engine.arrays import Floats, normalised
 from engine.errors import InputError, UnknownName
 from engine.inference.diagnoser import Answers, Diagnoser
+from engine.messages import message as _
 
 METHODS = ("bayes", "simple-bayes", "odds-likelihood", "dempster-shafer")
 
@@ -18,11 +19,11 @@ METHODS = ("bayes", "simple-bayes", "odds-likelihood", "dempster-shafer")
 def posteriors_by_method(diagnoser: Diagnoser, cases: Sequence[Answers], method: str) -> Mapping[str, Floats]:
     """For each diagnosis variable, an array (cases, states). `bayes` is the diagnoser's own inference."""
     if method not in METHODS:
-        raise InputError(f"There is no method named “{method}”. Choose one of: {', '.join(METHODS)}.")
+        raise InputError(_("There is no method named “{}”. Choose one of: {}.", method, ", ".join(METHODS)))
     if method == "bayes":
         return diagnoser.batch(cases)
     if len(diagnoser.diagnoses) != 1:
-        raise InputError(f"The method “{method}” needs one diagnosis at a time, not several causes. Use “bayes”.")
+        raise InputError(_("The method “{}” needs one diagnosis at a time, not several causes. Use “bayes”.", method))
     (variable,) = diagnoser.diagnoses
     prior = diagnoser.priors[variable]
     weigh, combine = _RULES[method]
@@ -60,7 +61,7 @@ def _likelihood(diagnoser: Diagnoser, finding: str, values: Sequence[str]) -> Fl
     index = diagnoser.network[finding].index
     for value in values:
         if value not in index:
-            raise UnknownName(f"“{finding}” has no value named “{value}”.", value)
+            raise UnknownName(_("“{}” has no value named “{}”.", finding, value), value)
     return diagnoser.likelihoods(finding)[:, sorted({index[value] for value in values})].sum(axis=1)
 
 

@@ -5,6 +5,7 @@ from itertools import accumulate, pairwise
 import numpy as np
 
 from engine.errors import InputError
+from engine.messages import message as _
 from engine.model import Network
 
 
@@ -18,9 +19,9 @@ class Layout:
     def __init__(self, network: Network, diagnoses: tuple[str, ...], hidden: tuple[str, ...] = ()) -> None:
         unanswerable = {network[name].name for name in diagnoses + hidden}
         if not diagnoses:
-            raise InputError("Name at least one diagnosis variable.")
+            raise InputError(_("Name at least one diagnosis variable."))
         if len(unanswerable) < len(diagnoses + hidden):
-            raise InputError("A variable is named twice among the diagnosis and hidden variables. Name it once.")
+            raise InputError(_("A variable is named twice among the diagnosis and hidden variables. Name it once."))
         self.network, self.diagnoses, self.hidden = network, diagnoses, hidden
         self.findings = tuple(variable.name for variable in network if variable.name not in unanswerable)
         self.position = {name: position for position, name in enumerate(self.findings)}

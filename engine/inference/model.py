@@ -10,6 +10,7 @@ from engine.inference.cases import Coder
 from engine.inference.layout import Layout
 from engine.inference.reporting import Reporting
 from engine.inference.selection import choose
+from engine.messages import message as _
 from engine.model import Network
 
 
@@ -20,7 +21,7 @@ class Model:
         self.layout, self._method, self._structure = layout, choice.method, choice.build()
         self.faithful = self.method(Reporting.faithful(layout))
         if (beliefs := self.faithful.believe({})) is None:
-            raise InputError("The tables of this network leave no case possible. Make each of their rows sum to 1.")
+            raise InputError(_("The tables of this network leave no case possible. Make each of their rows sum to 1."))
         self.unasked = beliefs  # with no answers
         self.priors = frozen(beliefs.posteriors)
 

@@ -8,6 +8,7 @@ from engine.arrays import ROUNDING, Bools, Floats
 from engine.errors import UnknownName
 from engine.inference.answers import Gates, Picks, position_of
 from engine.inference.beliefs import Beliefs
+from engine.messages import message as _
 
 
 class Step:
@@ -88,13 +89,13 @@ class Step:
 
     def _columns(self, variable: str) -> slice:
         if variable not in self._layout.columns:
-            raise UnknownName(f"“{variable}” is not a diagnosis variable.", variable, self._layout.diagnoses[:3])
+            raise UnknownName(_("“{}” is not a diagnosis variable.", variable), variable, self._layout.diagnoses[:3])
         return self._layout.columns[variable]
 
     def _column(self, variable: str, state: str) -> int:
         start, index = self._columns(variable).start, self._layout.network[variable].index
         if state not in index:
-            raise UnknownName(f"“{variable}” has no state named “{state}”.", state)
+            raise UnknownName(_("“{}” has no state named “{}”.", variable, state), state)
         return int(start + index[state])
 
 

@@ -16,6 +16,7 @@ from engine.inference.loopy import FactorGraph, Loopy
 from engine.inference.ordering import eliminate
 from engine.inference.sparse import Links, Sparse
 from engine.inference.tree import Propagation, Tree, row_count
+from engine.messages import message as _
 from engine.model import FullTable, Network, SparseTable
 
 MAX_TABLE_ENTRIES_IN_ALL = 60_000_000
@@ -76,8 +77,12 @@ def _layered(layout: Layout) -> Choice | None:
 def _propagating(layout: Layout) -> Choice:
     if sum(_written_entries(layout, name) for name in layout.spans) > MAX_TABLE_ENTRIES_IN_ALL:
         raise InputError(
-            f"In full, this network's tables would hold over {MAX_TABLE_ENTRIES_IN_ALL:,} numbers. Give its findings "
-            "fewer parents, or let sparse findings depend only on one diagnosis variable and its stages."
+            _(
+                "In full, this network's tables would hold over {:,} numbers. "
+                "Give its findings fewer parents, or let sparse findings depend only on one diagnosis variable and "
+                "its stages.",
+                MAX_TABLE_ENTRIES_IN_ALL,
+            )
         )
     graph = Graph(layout)
     carried = graph.readouts[-1].scope if layout.single else ()

@@ -12,6 +12,7 @@ import numpy as np
 from engine.arrays import Floats
 from engine.errors import InputError
 from engine.inference import eliminate
+from engine.messages import message as _
 from engine.model import MAX_TABLE_ENTRIES
 
 Scope = tuple[str, ...]
@@ -34,8 +35,10 @@ class Elimination:
         entries = sum(math.prod(sizes[name] for name in scope) for scope in scopes) + (plan.entries if plan else 0)
         if plan is None or entries > MAX_TABLE_ENTRIES:
             raise InputError(
-                "Too many linked variables have missing cells for them to be inferred. "
-                "Fill in more cells, or read missing cells as the normal value."
+                _(
+                    "Too many linked variables have missing cells for them to be inferred. "
+                    "Fill in more cells, or read missing cells as the normal value."
+                )
             )
         self.rank = {names[variable]: rank for rank, variable in enumerate(plan.order)}
         cliques = ({names[variable] for variable in clique} for clique in plan.cliques)

@@ -11,6 +11,7 @@ from engine.arrays import Bools, Floats, Ints
 from engine.errors import InputError
 from engine.learning.elimination import Elimination
 from engine.learning.records import Column, Records
+from engine.messages import message as _
 from engine.model import MAX_TABLE_ENTRIES, Network, Table, row_numbers
 
 # A case that a table rules out is just the case to learn from, so it must keep a posterior.
@@ -52,7 +53,9 @@ class Family:
         known = {axis: columns[parent] for axis, parent in enumerate(parents) if parent not in open_}
         examples, self.pattern = _patterns(list(known.values()), len(self.column.codes))
         if len(examples) * self.combinations * max(len(parents), self.column.states) > MAX_TABLE_ENTRIES:
-            raise InputError(f"Too many parents of “{name}” have missing cells. Fill them in, or read them as normal.")
+            raise InputError(
+                _("Too many parents of “{}” have missing cells. Fill them in, or read them as normal.", name)
+            )
         self.given = self._given(known, examples)
 
     def _given(self, known: Mapping[int, Column], examples: Ints) -> Ints:
@@ -126,7 +129,7 @@ class Families:
     def posteriors_from(self, lookups: list[Lookup], names: Collection[str]) -> dict[str, Floats]:
         """The same, with a table for each uncertain family that may differ from case to case."""
         posteriors = {name: np.empty((self.count, self.columns[name].states)) for name in names}
-        for chunk, _, beliefs in self._passes(lookups):
+        for chunk, _totals, beliefs in self._passes(lookups):
             for name, posterior in posteriors.items():
                 posterior[chunk] = self.elimination.marginal(beliefs, (name,)).T
         return posteriors

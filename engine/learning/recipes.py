@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from engine.errors import InputError
+from engine.messages import message as _
 
 Method = Literal["shrink", "counts", "threshold", "noisy", "expert"]
 Report = Callable[[float], None]  # called with the share of the work that is done
@@ -37,8 +38,8 @@ class Recipe:
 
     def __post_init__(self) -> None:
         if not 0 <= self.threshold <= 1:
-            raise InputError("The threshold is a share of all records. Give a number from 0 to 1.")
+            raise InputError(_("The threshold is a share of all records. Give a number from 0 to 1."))
         if not 0 < self.worth < float("inf"):
-            raise InputError("The worth of the present tables is a number of cases. Give a number above 0.")
+            raise InputError(_("The worth of the present tables is a number of cases. Give a number above 0."))
         if not 0 <= self.pseudo < float("inf"):
-            raise InputError("The count added to every cell cannot be negative. Give 0 or more.")
+            raise InputError(_("The count added to every cell cannot be negative. Give 0 or more."))

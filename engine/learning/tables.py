@@ -14,6 +14,7 @@ from engine.learning.recipes import Recipe, Report, unreported
 from engine.learning.records import Records
 from engine.learning.shrinkage import shrunk, towards_pooled
 from engine.learning.softmax import smoothed
+from engine.messages import message as _
 from engine.model import Explained, FullTable, Network, NoisyMax, SparseTable, Table, row_numbers
 
 Normal = Mapping[str, Collection[str]]
@@ -112,7 +113,7 @@ class Estimator:
         if self.recipe.gates is None:
             return {v.name for v in self.network if len(v.parents) > 1 or (v.parents and isinstance(v.table, NoisyMax))}
         if roots := [name for name in self.recipe.gates if not self.network[name].parents]:
-            raise InputError(f"“{roots[0]}” has no parents, so it cannot be a gate. Leave it out.")
+            raise InputError(_("“{}” has no parents, so it cannot be a gate. Leave it out.", roots[0]))
         return set(self.recipe.gates)
 
     def _table(self, name: str, tally: Tally) -> Table:

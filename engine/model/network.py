@@ -10,6 +10,7 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.errors import InputError, UnknownName
+from engine.messages import message as _
 from engine.model.tables import FullTable, Table
 
 MAX_TABLE_ENTRIES = 20_000_000
@@ -41,7 +42,7 @@ class Network:
         try:
             return self._by_name[name]
         except KeyError:
-            raise UnknownName(f"The network has no variable named “{name}”.", name) from None
+            raise UnknownName(_("The network has no variable named “{}”.", name), name) from None
 
     def __contains__(self, name: object) -> bool:
         return name in self._by_name
@@ -70,7 +71,7 @@ class Network:
             return variable.table.probabilities
         rows = math.prod(sizes)
         if rows * len(variable.states) > MAX_TABLE_ENTRIES:
-            raise InputError(f"“{name}” has too many parents to be written as a full table. Keep it as a gate.")
+            raise InputError(_("“{}” has too many parents to be written as a full table. Keep it as a gate.", name))
         given = np.indices(sizes).reshape(len(sizes), rows).T
         return variable.table.rows(given, sizes).reshape(*sizes, len(variable.states))
 
@@ -83,18 +84,20 @@ class Network:
         for variable in self.variables:
             name = variable.name
             if self._by_name[name] is not variable:
-                raise InputError(f"Two variables are named “{name}”. Rename one.")
+                raise InputError(_("Two variables are named “{}”. Rename one.", name))
             if not variable.states or len(variable.index) < len(variable.states):
-                raise InputError(f"“{name}” needs at least one state, and each state its own name.")
+                raise InputError(_("“{}” needs at least one state, and each state its own name.", name))
             if len(set(variable.parents)) < len(variable.parents):
-                raise InputError(f"“{name}” lists a parent twice. Remove one.")
+                raise InputError(_("“{}” lists a parent twice. Remove one.", name))
             for parent in variable.parents:
                 if parent not in self._by_name:
-                    raise InputError(f"“{name}” depends on “{parent}”, which does not exist. Add it, or drop the link.")
+                    raise InputError(
+                        _("“{}” depends on “{}”, which does not exist. Add it, or drop the link.", name, parent)
+                    )
             if isinstance(variable.table, FullTable):
                 shape = (*self.parent_sizes(name), len(variable.states))
                 if variable.table.probabilities.shape != shape:
-                    raise InputError(f"The table of “{name}” must have the shape {shape}.")
+                    raise InputError(_("The table of “{}” must have the shape {}.", name, shape))
 
 
 def causal_order(parents: dict[str, tuple[str, ...]]) -> tuple[str, ...]:
@@ -102,4 +105,4 @@ def causal_order(parents: dict[str, tuple[str, ...]]) -> tuple[str, ...]:
     try:
         return tuple(TopologicalSorter(parents).static_order())
     except CycleError as error:
-        raise InputError(f"These form a cycle: {' → '.join(error.args[1])}. Remove one of the links.") from None
+        raise InputError(_("These form a cycle: {}. Remove one of the links.", " → ".join(error.args[1]))) from None

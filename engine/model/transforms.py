@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from engine.arrays import Floats, Ints, frozen, normalised
 from engine.errors import InputError
+from engine.messages import message as _
 from engine.model.network import MAX_TABLE_ENTRIES, Network, Variable
 from engine.model.tables import FullTable, NoisyMax
 
@@ -22,7 +23,7 @@ def rows_given(network: Network, name: str, given: Mapping[str, Ints | int], cou
 def _combinations(sizes: Mapping[str, int], states: int) -> tuple[dict[str, Ints], int]:
     count = math.prod(sizes.values())
     if count * states > MAX_TABLE_ENTRIES:
-        raise InputError("The result would be too large a table. Remove some of the links first.")
+        raise InputError(_("The result would be too large a table. Remove some of the links first."))
     return dict(zip(sizes, np.indices(tuple(sizes.values())).reshape(len(sizes), count), strict=True)), count
 
 
@@ -82,7 +83,7 @@ def from_henrion(alone: Sequence[ArrayLike], leak: ArrayLike, order: Sequence[in
     wanted = [frozen(rows) for rows in alone]
     gate = noisy_max_through(frozen(leak), wanted, order)
     if not all(np.allclose(got, rows, rtol=0, atol=1e-9) for got, rows in zip(gate.henrion(), wanted, strict=True)):
-        raise InputError("A cause cannot make a finding rarer or milder than its leak does. Lower the leak.")
+        raise InputError(_("A cause cannot make a finding rarer or milder than its leak does. Lower the leak."))
     return gate
 
 

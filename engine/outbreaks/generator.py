@@ -9,6 +9,7 @@ import scipy
 from engine.arrays import Bools, Floats, Ints, normalised
 from engine.errors import InputError
 from engine.inference import Diagnoser
+from engine.messages import message as _
 from engine.model import Network
 from engine.sampling import draw, sample, sample_cases
 
@@ -21,9 +22,9 @@ class Curve:
 
     def __post_init__(self) -> None:
         if not self.points or not np.isfinite(self.points).all() or np.min(self.points) < 0:
-            raise InputError("A curve needs at least one point, and no number in it may be negative.")
-        if (np.diff([day for day, _ in self.points]) <= 0).any():
-            raise InputError("The days of a curve must rise from each point to the next. Put them in order.")
+            raise InputError(_("A curve needs at least one point, and no number in it may be negative."))
+        if (np.diff([day for day, _level in self.points]) <= 0).any():
+            raise InputError(_("The days of a curve must rise from each point to the next. Put them in order."))
 
     @property
     def peak(self) -> float:

@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 from django.db import transaction
-from django.utils.translation import gettext as _
 
 from engine import InputError
 from engine.arrays import Floats
 from engine.inference import METHODS, posteriors_by_method
+from engine.messages import message as _
 from evaluation.comparison.models import Comparison, RatedCase
 from evaluation.runs.cases import CaseSet, surviving
 from knowledge.core.compiled import Compiled
@@ -26,7 +26,7 @@ def check_comparable(base: Compiled) -> None:
             _("These methods assume one diagnosis at a time, and this base has several causes. Use a run.")
         )
     if len(base.diagnoses) > MOST_DIAGNOSES:
-        raise InputError(_("An expert cannot weigh over %d diagnoses for each case. Use a run.") % MOST_DIAGNOSES)
+        raise InputError(_("An expert cannot weigh over {} diagnoses for each case. Use a run.", MOST_DIAGNOSES))
 
 
 def beliefs(base: Compiled, answers: Sequence[Mapping], slip: float) -> dict[str, Floats]:
@@ -83,5 +83,5 @@ def record_step(case: RatedCase, step: str, value: object) -> None:
 
 def set_aside(case: RatedCase, reason: str) -> None:
     if case.step:
-        case.set_aside = _("The expert set it aside: %s") % reason
+        case.set_aside = _("The expert set it aside: {}", reason)
         case.save(update_fields=["set_aside"])

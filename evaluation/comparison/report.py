@@ -6,14 +6,14 @@ from functools import cached_property
 from itertools import combinations
 
 import numpy as np
-from django.utils.translation import gettext as _
 
 from diagnose.core.deciding import losses_of
 from engine.arrays import Floats, Ints
 from engine.decisions import expected_losses
+from engine.messages import message as _
 from engine.trials import PERMUTATIONS, case_weights, permutation_test, rated, spread, wilcoxon_tests
 from evaluation.comparison.models import RatedCase
-from evaluation.comparison.rating import METHODS, beliefs
+from evaluation.comparison.rating import COMPARED, beliefs
 from evaluation.reports import Cell, Section, Table
 from evaluation.runs.cases import labels_in
 from evaluation.runs.options import METHOD_NAMES
@@ -60,7 +60,7 @@ class Panel:
     def choices(self) -> dict[str, Ints]:
         """Each procedure's diagnosis for each case."""
         believed = beliefs(self.base, [case.answers for case in self.cases], self.slip)
-        likeliest = {str(METHOD_NAMES[method]): believed[method].argmax(axis=1) for method in METHODS}
+        likeliest = {str(METHOD_NAMES[method]): believed[method].argmax(axis=1) for method in COMPARED}
         return {_("Simple Bayes-MEU"): self.best(believed["simple-bayes"]), **likeliest}
 
     def given(self, field: str) -> Floats:
@@ -87,9 +87,9 @@ def report(base: Compiled, cases: Sequence[RatedCase], slip: float) -> list[Sect
 
 def _decisions(panel: Panel, gold: Floats, gold_name: str) -> Section:
     utilities = panel.utilities
-    text = _("Cases: %d, weighted by the prior probability of their true diagnosis.") % len(panel.cases)
+    text = _("Cases: {}, weighted by the prior probability of their true diagnosis.", len(panel.cases))
     if utilities:
-        text += " " + _("A rating is an expected loss, in %s.") % utilities.unit + f" {utilities.note}".rstrip()
+        text += " " + _("A rating is an expected loss, in {}.", utilities.unit) + f" {utilities.note}".rstrip()
     else:
         text += " " + _("This version does not give utilities for all its diagnoses, so every wrong diagnosis costs 1.")
     text += " " + _("MEU picks the diagnosis of maximum expected utility; the other methods pick their likeliest.")
@@ -121,18 +121,18 @@ def _permutation_table(panel: Panel, gold: Floats, choices: dict[str, Ints]) -> 
         rows.append([_pair(second, first), spread(gaps, panel.weights).mean, level])
     return Table(
         title=_("Monte Carlo permutation test"),
-        note=_("Two-sided, from %s random swaps within cases.") % f"{PERMUTATIONS:,}",
+        note=_("Two-sided, from {:,} random swaps within cases.", PERMUTATIONS),
         header=["", _("Mean extra loss"), _("Significance level")],
         rows=rows,
     )
 
 
 def _pair(first: str, second: str) -> str:
-    return _("%(first)s against %(second)s") % {"first": first, "second": second}
+    return _("{first} against {second}", first=first, second=second)
 
 
 def _expert(panel: Panel) -> Section:
-    marks = {str(METHOD_NAMES[m]): np.array([(case.ratings or {})[m] for case in panel.cases]) for m in METHODS}
+    marks = {str(METHOD_NAMES[m]): np.array([(case.ratings or {})[m] for case in panel.cases]) for m in COMPARED}
     informed = panel.given("informed")
     descriptive = {_("Descriptive gold standard"): panel.best(panel.given("descriptive"))}
     both = {_("Informed gold standard"): panel.best(informed), **descriptive}

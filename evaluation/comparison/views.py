@@ -6,10 +6,10 @@ from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
-from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from diagnose.models import new_token
+from engine.messages import message as _
 from evaluation.comparison import rating
 from evaluation.comparison.forms import ComparisonForm
 from evaluation.comparison.report import report
@@ -60,7 +60,7 @@ def prepare(progress: Progress, version_id: int, source: dict, upload: str, toke
     slip = cases.base.settings.slip if choices["slip"] is None else choices["slip"]
     rated = rating.choose_cases(cases, choices["size"], choices["repeats"], slip, rng)
     if len(rated) < min(choices["size"], len(cases)):
-        notes.append(_("One case was drawn for each true diagnosis, which makes %d.") % len(rated))
+        notes.append(_("One case was drawn for each true diagnosis, which makes {}.", len(rated)))
     if chosen.kind == "sessions":
         for case in rated:
             case.case_id = case.name

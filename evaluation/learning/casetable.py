@@ -9,11 +9,11 @@ from itertools import count, islice
 from typing import BinaryIO
 
 import numpy as np
-from django.utils.translation import gettext as _
 
 from engine import InputError
 from engine.arrays import Bools, Floats, Ints
 from engine.learning import Column
+from engine.messages import message as _
 from knowledge.core.names import Index, number_in
 from knowledge.core.tabular.reading import read_table
 from knowledge.core.tabular.sheet import one_line
@@ -75,8 +75,11 @@ class CaseTable:
         if found := index.find(typed):
             return found[0]
         raise InputError(
-            _("The file has no column named “%(name)s”. The nearest are: %(nearest)s.")
-            % {"name": typed, "nearest": ", ".join(index.nearest(typed))}
+            _(
+                "The file has no column named “{name}”. The nearest are: {nearest}.",
+                name=typed,
+                nearest=", ".join(index.nearest(typed)),
+            )
         )
 
     def take(self, cases: Bools | Ints) -> "CaseTable":
@@ -91,13 +94,13 @@ def read_case_table(file: BinaryIO, name: str) -> CaseTable:
     sheet = read_table(file, name)
     width = len(sheet.header)
     if width > MAX_COLUMNS:
-        raise InputError(_("The file has over %d columns. Keep those that can be asked about.") % MAX_COLUMNS)
+        raise InputError(_("The file has over {} columns. Keep those that can be asked about.", MAX_COLUMNS))
     seen: list[dict[str, int]] = [defaultdict(count().__next__) for _name in sheet.header]
     blocks, numbers = [], []
     while block := list(islice(sheet.rows, max(1, BLOCK_CELLS // width))):
         numbers += [row.number for row in block]
         if len(numbers) * width > MAX_CELLS:
-            raise InputError(_("The file has over %d million cells. Learn from a sample.") % (MAX_CELLS // 10**6))
+            raise InputError(_("The file has over {} million cells. Learn from a sample.", MAX_CELLS // 10**6))
         columns = zip(*(row.cells for row in block), strict=True)
         coded = [list(map(known.__getitem__, cells)) for known, cells in zip(seen, columns, strict=True)]
         blocks.append(np.array(coded, dtype=np.int32))

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from django.utils.translation import gettext as _
 
 from charts import Chart, Series, bar_chart, line_chart
 from diagnose.models import Session
+from engine.messages import message as _
 
 SUPPORT_EDGES = (0.5, 4.5, 19.5, 99.5)
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from engine import InputError
+from engine.messages import message as _
 from evaluation.learning import sources
 from evaluation.learning.casetable import CaseTable, read_case_table
 from evaluation.learning.drafting import propose
@@ -44,13 +45,13 @@ class LearningCommand(TelltaleCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         if bool(options["cases"]) == options["confirmed"]:
-            raise InputError("Give either a file of cases or --confirmed.")
+            raise InputError(_("Give either a file of cases or --confirmed."))
         slug = options["slug"]
         check_slug(slug)
         existing = KnowledgeBase.objects.filter(slug=slug).first()
         if existing and has_unpublished_edits(existing):
             raise InputError(
-                f"“{slug}” has unpublished edits. Publish or discard them in the admin, or use another slug."
+                _("“{}” has unpublished edits. Publish or discard them in the admin, or use another slug.", slug)
             )
         outcome = self.outcome(options, Run(self._progress, options["compare"]))
         for warning in _warnings(outcome.report):
@@ -88,7 +89,7 @@ class LearningCommand(TelltaleCommand):
                 propose(existing, document, None, NOTE)
         if self.origin and self.origin != base:
             share_pictures(self.origin, base, document)
-        return f"{ending}, learned from {outcome.report['cases']} cases."
+        return _("{}, learned from {} cases.", ending, outcome.report["cases"])
 
 
 def _warnings(report: Mapping[str, Any]) -> Iterator[str]:
@@ -98,16 +99,19 @@ def _warnings(report: Mapping[str, Any]) -> Iterator[str]:
         if plan["note"]:
             alike[plan["use"] == "out", plan["constant"], plan["note"]].append(f"“{plan['name']}”")
     for (out, constant, note), names in alike.items():
-        remedy = " To use it anyway, add --keep COLUMN." if out and not constant else ""
+        remedy = _(" To use it anyway, add --keep COLUMN.") if out and not constant else ""
         yield f"{'Left out' if out else 'Column'} {', '.join(names)}: {note}{remedy}"
 
 
 def _results(report: Mapping[str, Any], compared: bool) -> Iterator[str]:
     if report.get("replaced") is not None:
-        yield f"Noisy-OR rows replaced {report['replaced']:.1%} of the rows of the gates."
+        yield _("Noisy-OR rows replaced {:.1%} of the rows of the gates.", report["replaced"])
     for row in report.get("disagreements") or []:
         yield (
-            "Disagreement: {variable} is {value} in {seen:g} of {cases:g} cases ({given}); the table said {expert:.3f}."
+            _(
+                "Disagreement: {{variable}} is {{value}} in {{seen:g}} of {{cases:g}} cases ({{given}}); the table "
+                "said {{expert:.3f}}."
+            )
         ).format(**row)
     for group in report.get("groups", []):
         yield f"Consensus of {group['group']} users, from {group['cases']} cases:"
@@ -118,4 +122,4 @@ def _results(report: Mapping[str, Any], compared: bool) -> Iterator[str]:
         for row in report["comparison"]["rows"]:
             yield "  {name}: right first {first:.3f}, within three {three:.3f}, log loss {loss:.3f}".format(**row)
     elif compared:
-        yield "There are too few cases to hold any out."
+        yield _("There are too few cases to hold any out.")

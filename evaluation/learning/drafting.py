@@ -2,9 +2,9 @@
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.utils.translation import gettext as _
 
 from engine import InputError
+from engine.messages import message as _
 from evaluation.learning.models import Proposal
 from evaluation.learning.outcomes import Outcome
 from knowledge import drafts, publishing
@@ -16,7 +16,7 @@ def propose(base: KnowledgeBase, document: Document, user: User | None, summary:
     """Make a document the draft. Unpublished edits are replaced only if the draft is at the revision `over`."""
     base.refresh_from_db(fields=["revision", "published_revision"])
     if drafts.has_unpublished_edits(base) and base.revision != over:
-        raise InputError(_("“%s” has unpublished edits. Publish or discard them first.") % base.name)
+        raise InputError(_("“{}” has unpublished edits. Publish or discard them first.", base.name))
     drafts.save_draft(base, document, user, summary, base.revision)
 
 

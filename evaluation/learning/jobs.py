@@ -6,10 +6,10 @@ from typing import Any, BinaryIO, cast
 import numpy as np
 from django.contrib.auth.models import User
 from django.core.files.storage import default_storage
-from django.utils.translation import gettext as _
 
 from engine import InputError
 from engine.learning import Recipe
+from engine.messages import message as _
 from evaluation.learning import drafting, outcomes, plans, sources
 from evaluation.learning.casetable import CaseTable, read_case_table
 from evaluation.learning.models import Proposal

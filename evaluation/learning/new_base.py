@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from django.utils.translation import gettext as _
 
 from engine import InputError
 from engine.learning import MISSING, Column, Records, Report, filling_helps, fit_subtypes, fit_temperature, unreported
+from engine.messages import message as _
 from evaluation.learning.casetable import CaseTable
 from evaluation.learning.plans import Plan, labelled, propose, reading_of
 from evaluation.learning.proposals import answer_rate, changed, full_table

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 import numpy as np
-from django.utils.translation import gettext as _
 
 from engine import InputError
 from engine.arrays import Floats
 from engine.learning import Report, agreement_rates, em_counts, paired_counts, shrunk_confusion, unreported
+from engine.messages import message as _
 from evaluation.learning.comparison import diagnosed, truths_of
 from evaluation.learning.proposals import with_observers
 from evaluation.learning.sources import Cases

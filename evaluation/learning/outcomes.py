@@ -5,10 +5,10 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
-from django.utils.translation import gettext as _
 
 from engine.arrays import Bools, Floats, normalised
 from engine.learning import Recipe, Report
+from engine.messages import message as _
 from evaluation.learning import new_base, observing, reports
 from evaluation.learning.casetable import CaseTable
 from evaluation.learning.comparison import compare, diagnosed

@@ -7,11 +7,11 @@ from itertools import pairwise
 from typing import Literal
 
 import numpy as np
-from django.utils.translation import gettext as _
 
 from engine import InputError
 from engine.arrays import Floats, Ints
 from engine.learning import giveaway, propose_cuts
+from engine.messages import message as _
 from evaluation.learning import values
 from evaluation.learning.casetable import CaseTable, Texts, number_or_nan
 from knowledge.core.names import fold
@@ -55,10 +55,11 @@ def labelled(table: CaseTable, diagnosis: str) -> tuple[CaseTable, values.Readin
     reading = values.as_diagnoses(column)
     found = {"name": column.name, "count": len(reading.states), "cases": int(column.filled.sum())}
     if len(reading.states) < 2:
-        raise InputError(_("“%(name)s” holds fewer than two diagnoses. Choose the column that names them.") % found)
+        raise InputError(_("“{name}” holds fewer than two diagnoses. Choose the column that names them.", **found))
     if len(reading.states) > min(MAX_DIAGNOSES, max(MANY_VALUES, MOSTLY * column.filled.sum())):
-        problem = _("“%(name)s” has %(count)d different values in %(cases)d cases. Choose a column of diagnoses.")
-        raise InputError(problem % found)
+        raise InputError(
+            _("“{name}” has {count} different values in {cases} cases. Choose a column of diagnoses.", **found)
+        )
     return table.take(reading.read(column).answered), reading
 
 
@@ -85,7 +86,7 @@ def overruled(plans: Sequence[Plan], uses: Mapping[str, Use | Literal["in"]], cu
             use = plan.use if plan.use != "out" else "ranges" if plan.numeric else "values"
         if use == "ranges" and not plan.numeric:
             raise InputError(
-                _("“%s” has no numbers to cut into ranges, or too much else. Correct its cells.") % plan.name
+                _("“{}” has no numbers to cut into ranges, or too much else. Correct its cells.", plan.name)
             )
         own = read_cuts(cuts.get(plan.name, ""), plan.name) if use == "ranges" else ()
         chosen.append(replace(plan, use=use, cuts=own, note=plan.note if use == plan.use else ""))
@@ -97,8 +98,9 @@ def read_cuts(text: str, name: str) -> list[float]:
     pieces = re.split(r"[;\s]+" if ";" in text else r"[,\s]+", text.strip())
     cuts = [number_or_nan(piece) for piece in pieces if piece]
     if len(cuts) > MAX_CUTS or np.isnan(cuts).any() or any(low >= high for low, high in pairwise(cuts)):
-        problem = _("The cuts of “%(name)s” must be up to %(most)d rising numbers, such as 18, 40, 65.")
-        raise InputError(problem % {"name": name, "most": MAX_CUTS})
+        raise InputError(
+            _("The cuts of “{name}” must be up to {most} rising numbers, such as 18, 40, 65.", name=name, most=MAX_CUTS)
+        )
     return cuts
 
 
@@ -117,12 +119,12 @@ def _by_content(column: Texts, blank_is_normal: bool) -> Plan:
     if reason := _identifies(column, distinct if numeric else None):
         return Plan(column.name, "out", reason, numeric=numeric)
     if numeric and not column.declared and not _are_codes(distinct):
-        note = _("Cells that are not numbers count as missing: %s.") % ", ".join(words[:5]) if words else ""
+        note = _("Cells that are not numbers count as missing: {}.", ", ".join(words[:5])) if words else ""
         return Plan(column.name, "ranges", note, numeric=True)
     states = values.as_values(column, blank_is_normal=blank_is_normal).states
     if len(states) < 2 or not column.used:
         return Plan(column.name, "out", _constant(column), constant=True)
-    note = _("Its %d rarest values are taken as one.") % len(states[-1].synonyms)
+    note = _("Its {} rarest values are taken as one.", len(states[-1].synonyms))
     return Plan(column.name, "values", note if states[-1].key == values.OTHER else "", numeric=numeric)
 
 

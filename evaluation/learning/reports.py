@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from django.utils.translation import gettext as _
 
 from engine.learning import Families, Records, RowComparison, Tally, disagreements, visible_rows
+from engine.messages import message as _
 from evaluation.learning.observing import GroupModel, recall_curve
 from evaluation.learning.sources import Cases
 from knowledge.core.compiled import Compiled
@@ -24,22 +24,27 @@ def table_notices(document: Document, records: Records, undiagnosed: int, blank_
     counts = records.columns[DIAGNOSIS].shares().sum(axis=0)
     states = document.with_role("diagnosis")[0].states
     rare = [state.name for state, count in zip(states, counts, strict=True) if count < FEW_CASES]
-    notices = [_("Cases left out for lack of a diagnosis: %d.") % undiagnosed] if undiagnosed else []
+    notices = [_("Cases left out for lack of a diagnosis: {}.", undiagnosed)] if undiagnosed else []
     if blank_is_normal:
         notices.append(_("Empty cells were read as “no”, or the normal value. You can have them read as unknown."))
     if rare:
-        notice = _("These diagnoses have under %(few)d cases each, so check their rows: %(names)s.")
-        notices.append(notice % {"few": FEW_CASES, "names": _some(rare)})
+        notices.append(
+            _(
+                "These diagnoses have under {few} cases each, so check their rows: {names}.",
+                few=FEW_CASES,
+                names=_some(rare),
+            )
+        )
     return notices
 
 
 def unchanged_notices(model: Compiled, tallies: Mapping[str, Tally]) -> list[str]:
     names = [variable.name for key, variable in model.variables.items() if key not in tallies]
-    return [_("No case says anything about these, so their tables are unchanged: %s.") % _some(names)] if names else []
+    return [_("No case says anything about these, so their tables are unchanged: {}.", _some(names))] if names else []
 
 
 def _some(names: Sequence[str]) -> str:
-    more = _(" and %d more") % (len(names) - MAX_LISTED) if len(names) > MAX_LISTED else ""
+    more = _(" and {} more", len(names) - MAX_LISTED) if len(names) > MAX_LISTED else ""
     return ", ".join(names[:MAX_LISTED]) + more
 
 

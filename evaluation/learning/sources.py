@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from django.utils.translation import gettext as _
 from numpy.typing import NDArray
 
 from diagnose.core.trail import Trail
@@ -13,6 +12,7 @@ from diagnose.models import Session
 from engine import InputError
 from engine.arrays import Bools, Ints
 from engine.learning import Column, Records
+from engine.messages import message as _
 from evaluation.learning.casetable import CaseTable, Texts
 from evaluation.learning.plans import DIAGNOSIS_HEADINGS, likely_diagnosis
 from evaluation.runs.cases import confirmed_sessions, meanings
@@ -60,7 +60,7 @@ def from_sessions(base: KnowledgeBase, model: Compiled) -> Cases:
     records = Records.from_answers(model.network, [_still_known(model, trail) for trail in trails])
     texts, codes = np.unique(labels, return_inverse=True)
     truth, unknown = _labels(model, Texts.of("", texts.tolist(), codes))
-    notices = [_("Cases confirmed as “%s”, which is no longer a diagnosis, were left out.") % text for text in unknown]
+    notices = [_("Cases confirmed as “{}”, which is no longer a diagnosis, were left out.", text) for text in unknown]
     skipped = Counter(finding for trail in trails for finding in trail.skipped)
     cases = Cases(records.replacing(truth), np.array(specimens), np.array(groups), notices, True, skipped)
     return _diagnosed(model, cases)
@@ -81,15 +81,13 @@ def from_table(table: CaseTable, model: Compiled, truth: str = "") -> Cases:
     if not label and (not model.several or matched.keys().isdisjoint(model.diagnosis_variables)):
         label = _naming_diagnoses(table, model, others)
     if not matched.keys() & model.findings.keys():
-        raise InputError(
-            _("No column is named like a finding, such as “%s”. Rename them.") % next(iter(model.findings))
-        )
+        raise InputError(_("No column is named like a finding, such as “{}”. Rename them.", next(iter(model.findings))))
     extra = {fold(column.name): column for column in others if column is not label}
     ids, groups = extra.pop("id", None), extra.pop("group", None)
     ignored = ", ".join(column.name for column in extra.values())
     notices = [
         *table.notices,
-        *([_("These columns match no variable and were ignored: %s.") % ignored] if extra else []),
+        *([_("These columns match no variable and were ignored: {}.", ignored)] if extra else []),
     ]
     columns = {key: _column(table, each, model.variables[key], names, notices) for key, each in matched.items()}
     if label:
@@ -111,7 +109,7 @@ def _matched(table: CaseTable, names: Names, label: Texts | None) -> tuple[dict[
             continue
         if column is not label and matched.setdefault(key, column) is not column:
             both = {"first": matched[key].name, "second": column.name}
-            raise InputError(_("The columns “%(first)s” and “%(second)s” mean the same variable. Keep one.") % both)
+            raise InputError(_("The columns “{first}” and “{second}” mean the same variable. Keep one.", **both))
     return matched, others
 
 
@@ -129,8 +127,10 @@ def _naming_diagnoses(table: CaseTable, model: Compiled, columns: list[Texts]) -
     if len(found) == 1:
         return found[0]
     raise InputError(
-        _("No single column names the diagnoses. Is it “%s”? Name it under More options, or with --truth.")
-        % likely_diagnosis(table)
+        _(
+            "No single column names the diagnoses. Is it “{}”? Name it under More options, or with --truth.",
+            likely_diagnosis(table),
+        )
     )
 
 
@@ -153,11 +153,9 @@ def _column(table: CaseTable, column: Texts, variable: Variable, names: Names, n
 def _unknown_values(table: CaseTable, column: Texts, texts: list[str]) -> list[str]:
     if not texts:
         return []
-    places = [
-        _("“%(text)s” (row %(row)d)") % {"text": t[:80], "row": table.first_row(column, t)} for t in texts[:MAX_NAMED]
-    ]
+    places = [_("“{text}” (row {row})", text=t[:80], row=table.first_row(column, t)) for t in texts[:MAX_NAMED]]
     found = {"name": column.name, "count": sum(column.used[text] for text in texts), "places": ", ".join(places)}
-    return [_("Unknown values in “%(name)s” count as missing (%(count)d in all): %(places)s.") % found]
+    return [_("Unknown values in “{name}” count as missing ({count} in all): {places}.", **found)]
 
 
 def _meaning(model: Compiled, label: str) -> list[int] | None:
@@ -190,7 +188,7 @@ def _diagnosed(model: Compiled, cases: Cases) -> Cases:
     known = np.logical_or.reduce([column.answered for column in columns])
     if not known.any():
         raise InputError(*cases.notices, _("No case has a diagnosis that the knowledge base knows. Check their names."))
-    left_out = [] if known.all() else [_("Cases left out for lack of a diagnosis: %d.") % (~known).sum()]
+    left_out = [] if known.all() else [_("Cases left out for lack of a diagnosis: {}.", (~known).sum())]
     return replace(cases.take(known), notices=[*cases.notices, *left_out])
 
 

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from django.utils.translation import gettext as _
 
 from engine import InputError
 from engine.arrays import Floats
 from engine.learning import Column
+from engine.messages import message as _
 from evaluation.learning.casetable import Texts, number_or_nan
 from knowledge.core.document import NO, YES, State
 from knowledge.core.names import NO_WORDS, YES_WORDS, fold
@@ -47,8 +47,9 @@ def measurements(column: Texts) -> Floats:
     """Each case's number, or NaN."""
     if doubtful := _perhaps_thousands(column):
         found = {"name": column.name, "text": doubtful, "whole": re.sub(r"[.,]", "", doubtful)}
-        problem = _("In “%(name)s”, “%(text)s” could be %(whole)s or a fraction. Write it like 1250, or like 1.2500.")
-        raise InputError(problem % found)
+        raise InputError(
+            _("In “{name}”, “{text}” could be {whole} or a fraction. Write it like 1250, or like 1.2500.", **found)
+        )
     return column.numbers[column.codes]
 
 

@@ -11,9 +11,9 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBadReque
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import content_disposition_header
 from django.utils.text import slugify
-from django.utils.translation import gettext as _
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
+from engine.messages import message as _
 from evaluation.learning import charts, drafting, forms, jobs
 from evaluation.learning.models import Proposal
 from evaluation.learning.reports import FEW_CASES, support_rows

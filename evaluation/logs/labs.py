@@ -8,11 +8,11 @@ from django.contrib.auth.models import User
 from django.core.files.storage import default_storage
 from django.db import transaction
 from django.urls import reverse
-from django.utils.translation import gettext as _
 
 from diagnose.confirming import confirm, diagnosis_key
 from diagnose.models import Case, tidy_code
 from engine import InputError
+from engine.messages import message as _
 from evaluation.columns import first_column
 from jobs.queue import Progress
 from jobs.registry import job
@@ -47,7 +47,7 @@ def attach(base: KnowledgeBase, results: Sequence[Result], user: User) -> int:
             case = _case_of(result, cases)
             key = diagnosis_key(case, result.diagnosis)
             if fold(chosen.setdefault(case, (key, result.note))[0]) != fold(key):
-                raise InputError(_("%s has another result further up. Keep one.") % case.code)
+                raise InputError(_("{} has another result further up. Keep one.", case.code))
         except InputError as error:
             problems.append(f"{result.place}: {error}" if result.place else str(error))
     if problems:
@@ -60,7 +60,7 @@ def attach(base: KnowledgeBase, results: Sequence[Result], user: User) -> int:
 
 def _case_of(result: Result, cases: dict[str, Case]) -> Case:
     if tidy_code(result.code) not in cases:
-        raise InputError(_("No case of this knowledge base has the code “%s”. Check it.") % result.code[:30])
+        raise InputError(_("No case of this knowledge base has the code “{}”. Check it.", result.code[:30]))
     return cases[tidy_code(result.code)]
 
 
@@ -78,10 +78,10 @@ def results_in(sheet: Sheet) -> list[Result]:
     code, diagnosis, note = (first_column(sheet, names) for names in COLUMNS.values())
     if code is None or diagnosis is None:
         found = {"name": sheet.name, "columns": ", ".join(sheet.header[:30])}
-        raise InputError(_("%(name)s needs the columns code and diagnosis. It has: %(columns)s.") % found)
+        raise InputError(_("{name} needs the columns code and diagnosis. It has: {columns}.", **found))
     rows = list(islice(sheet.rows, MOST_RESULTS + 1))
     if len(rows) > MOST_RESULTS:
-        raise InputError(_("%(name)s has over %(most)d rows. Split it.") % {"name": sheet.name, "most": MOST_RESULTS})
+        raise InputError(_("{name} has over {most} rows. Split it.", name=sheet.name, most=MOST_RESULTS))
     return [
         Result(sheet.place(row), row.cells[code], row.cells[diagnosis], "" if note is None else row.cells[note])
         for row in rows

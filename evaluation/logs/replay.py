@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-from django.utils.translation import gettext as _
 
 import charts
 from diagnose.core.trail import Action, Trail
 from diagnose.models import Event, Session
 from engine.arrays import Floats, top
+from engine.messages import message as _
 from evaluation.wording import Wording
 from knowledge.core.document import Picture, State, Variable
 from knowledge.versions import compiled

@@ -8,10 +8,10 @@ from typing import Any
 
 from django.db.models import CharField, Count, Q, QuerySet
 from django.db.models.functions import Cast, Left
-from django.utils.translation import gettext as _
 
 import charts
 from diagnose.models import Event, Session
+from engine.messages import message as _
 from evaluation.logs.filters import CONFIRMED, FINISHED, abandoned, keys_meant
 from evaluation.reports import Cell, Section, Table, share, text_of
 from evaluation.wording import Wording
@@ -116,7 +116,7 @@ def _questions(sessions: QuerySet[Session], wording: Wording) -> list[Table]:
         worst = sorted(filter(count, rows), key=count, reverse=True)[:LISTED]
         return Table(
             title=title,
-            note=_("Counted in the latest %s sessions at most.") % f"{RECENT:,}",
+            note=_("Counted in the latest {:,} sessions at most.", RECENT),
             header=[_("Question"), _("Came up in"), heading, _("Share")],
             rows=[[wording.finding(r["finding"]), r["asked"], count(r), share(count(r) / r["asked"])] for r in worst],
         )

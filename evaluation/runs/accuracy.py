@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-from django.utils.translation import gettext as _
 
 from engine import metrics
 from engine.arrays import Floats, chunks
 from engine.inference import posteriors_by_method
+from engine.messages import message as _
 from engine.trials import DEPTH, NOTHING, Scores
 from evaluation.reports import Cell, Section, Table, share
 from evaluation.runs.cases import CaseSet
@@ -78,7 +78,7 @@ def baseline(cases: CaseSet) -> Floats:
 
 
 def recall_header(first: str) -> list[str]:
-    return [first, *(_("Recall@%d") % k for k in KS)]
+    return [first, *(_("Recall@{}", k) for k in KS)]
 
 
 def accuracy_section(results: Sequence[Result]) -> Section:
@@ -106,11 +106,9 @@ def warnings_about(results: Sequence[Result]) -> str:
 
 def _warning(result: Result) -> str:
     words = {"name": result.name, "count": len(result.conflicts), "ids": ", ".join(result.conflicts[:20])}
-    warnings = [_("%(name)s: the probabilities are approximate.") % words] if result.approximate else []
+    warnings = [_("{name}: the probabilities are approximate.", **words)] if result.approximate else []
     if result.conflicts:
-        warnings.append(
-            _("%(name)s: no diagnosis explains %(count)d of the cases (%(ids)s). They still count.") % words
-        )
+        warnings.append(_("{name}: no diagnosis explains {count} of the cases ({ids}). They still count.", **words))
     return " ".join(warnings)
 
 
@@ -120,9 +118,10 @@ def recall_table(results: Sequence[Result]) -> Table:
     return Table(
         title=_("Recall"),
         note=_(
-            "Cases: %s. In brackets, 95%% Wilson intervals. ZeroR always names the commonest diagnoses of these cases."
-        )
-        % f"{ranked:,}",
+            "Cases: {:,}. In brackets, 95% Wilson intervals. "
+            "ZeroR always names the commonest diagnoses of these cases.",
+            ranked,
+        ),
         header=recall_header(""),
         rows=[*rows, ["ZeroR", *(share(guessing[k - 1], ranked) for k in KS)]],
     )
@@ -159,7 +158,7 @@ def _calibration(results: Sequence[Result]) -> Table:
         curve = result.scores.calibration
         for forecast, observed, count in zip(curve.forecast, curve.observed, curve.counts.tolist(), strict=True):
             cells = [share(observed, count) if place == column else None for place in range(len(results))]
-            rows.append([_("Cases: %d") % count, share(forecast), *cells])
+            rows.append([_("Cases: {}", count), share(forecast), *cells])
     return Table(
         title=_("Calibration"),
         note=_("Cases in ten bins. A point under the diagonal is too confident."),
@@ -180,7 +179,7 @@ def by_diagnosis(results: Sequence[Result]) -> list[Table]:
         [cases.names[place], count, *(share(recall.get(cases.keys[place]), count) for recall in recalls)]
         for place, count in counts.most_common(MOST_DIAGNOSES)
     ]
-    note = _("The %d diagnoses with most cases.") % MOST_DIAGNOSES if len(counts) > MOST_DIAGNOSES else ""
+    note = _("The {} diagnoses with most cases.", MOST_DIAGNOSES) if len(counts) > MOST_DIAGNOSES else ""
     header = [_("Diagnosis"), _("Cases"), *(result.name for result in results)]
     table = Table(title=_("Recall@1 for each diagnosis"), note=note, header=header, rows=rows)
     if len(set(table.column(1))) < 2:
@@ -207,7 +206,7 @@ def _confusion(result: Result) -> Table:
         others[true] += count * (leader not in shown)
     extra = any(others[true] for true in shown)
     return Table(
-        title=_("Confusion matrix: %s") % result.name,
+        title=_("Confusion matrix: {}", result.name),
         note=_("Of tied leaders, the first in the knowledge base is counted."),
         header=[_("Truth"), *(cases.names[place] for place in shown), *([_("Other or none")] if extra else [])],
         rows=[

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 from django.db.models import QuerySet
-from django.utils.translation import gettext as _
 
 from diagnose.core.trail import Trail
 from diagnose.models import Case, Session
 from engine import InputError, UnknownName
+from engine.messages import message as _
 from engine.sampling import sample_cases
 from engine.trials import Label, Truths
 from evaluation.runs.options import Source
@@ -110,7 +110,7 @@ def sampled(
 ) -> list[Labelled]:
     if count * len(base.findings) > MOST_SAMPLED_ANSWERS:
         most = MOST_SAMPLED_ANSWERS // len(base.findings)
-        raise InputError(_("With this many findings, sample %d cases or fewer.") % most)
+        raise InputError(_("With this many findings, sample {} cases or fewer.", most))
     sample = sample_cases(base.diagnoser(slip), count, rng, missing=missing)
     keys = {(diagnosis.variable, diagnosis.state): diagnosis.key for diagnosis in base.diagnoses}
     cases = []
@@ -133,9 +133,7 @@ def case_sets(bases: Sequence[Compiled], source: Source, data: Cases) -> tuple[l
     ]
     counts = Counter(case.label for case in readings[0])
     unknown = {label: problem for label in counts if (problem := _label_problem(bases, label))}
-    left_out = [
-        _("Left out: %(count)d. %(why)s") % {"count": counts[text], "why": why} for text, why in unknown.items()
-    ]
+    left_out = [_("Left out: {count}. {why}", count=counts[text], why=why) for text, why in unknown.items()]
     if len(unknown) == len(counts):
         raise InputError(_("No case has a true diagnosis that the knowledge base knows."), *left_out[:LISTED])
     sets = [
@@ -156,24 +154,22 @@ def _label_problem(bases: Sequence[Compiled], label: str) -> str:
 
 
 def _shortened(notes: list[str]) -> list[str]:
-    return notes[:LISTED] + ([_("And %d more like these.") % (len(notes) - LISTED)] if len(notes) > LISTED else [])
+    return notes[:LISTED] + ([_("And {} more like these.", len(notes) - LISTED)] if len(notes) > LISTED else [])
 
 
 def _from_file(base: Compiled, source: Source, data: bytes, notes: list[str]) -> list[Labelled]:
     sheet = read_table(BytesIO(data), source.file_name)
     rows, unknown = read_cases(base, sheet, source.truth)
     if not any(_is_finding(name, unknown, source.truth) for name in sheet.header):
-        raise InputError(_("No column of %s is a finding of this knowledge base. Check the column names.") % sheet.name)
+        raise InputError(_("No column of {} is a finding of this knowledge base. Check the column names.", sheet.name))
     if unknown:
-        notes.append(_("These columns are not findings, and were passed over: %s.") % ", ".join(unknown[:100]))
+        notes.append(_("These columns are not findings, and were passed over: {}.", ", ".join(unknown[:100])))
     cases = []
     for row in islice(rows, MOST_CASES + 1):
         cases.append(Labelled(row.id, row.truth, row.answers))
         notes += [f"{sheet.place(row.row)}: {note}" for note in row.notes]
     if len(cases) > MOST_CASES:
-        raise InputError(
-            _("%(name)s has over %(most)d cases. Use part of it.") % {"name": sheet.name, "most": MOST_CASES}
-        )
+        raise InputError(_("{name} has over {most} cases. Use part of it.", name=sheet.name, most=MOST_CASES))
     notes[:0] = sheet.notices
     return cases
 
@@ -192,8 +188,10 @@ def _known(base: Compiled, given: Sequence[Labelled], notes: list[str]) -> list[
                 known[key] = tuple(values)
             else:
                 notes.append(
-                    _("A version does not know this answer, which counts as unanswered: %s.")
-                    % f"{key} = {'|'.join(values)}"
+                    _(
+                        "A version does not know this answer, which counts as unanswered: {}.",
+                        f"{key} = {'|'.join(values)}",
+                    )
                 )
         cases.append(Labelled(name, label, known))
     return cases

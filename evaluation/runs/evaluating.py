@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from importlib import import_module
 
 from django.utils.text import capfirst
-from django.utils.translation import gettext as _
 
 from engine import InputError
+from engine.messages import message as _
 from evaluation.reports import Section
 from evaluation.runs import accuracy
 from evaluation.runs.cases import Cases, CaseSet, case_sets
@@ -68,24 +68,24 @@ def _analysis(name: str, cases: CaseSet, options: Options, progress: Progress) -
 def _about(versions: Sequence[Version], cases: CaseSet, options: Options, notes: list[str]) -> Section:
     source = options.source
     origins = {
-        "file": _("From %(file_name)s, with the truth in the column “%(truth)s”.") % source.model_dump(),
+        "file": _("From {file_name}, with the truth in the column “{truth}”.", **source.model_dump()),
         "sessions": _("From the sessions that were confirmed when this was first run, less any deleted since."),
-        "sampled": _("Sampled from the knowledge base, with %.0f%% of the findings unanswered.")
-        % (100 * source.missing),
+        "sampled": _("Sampled from the knowledge base, with {:.0f}% of the findings unanswered.", 100 * source.missing),
     }
     slip = _("each version's own") if options.slip is None else f"{options.slip:g}"
-    facts = _("Cases: %(count)s. %(origin)s Versions: %(versions)s. Slip: %(slip)s.") % {
-        "count": f"{len(cases):,}",
-        "origin": origins[source.kind],
-        "versions": ", ".join(str(version.number) for version in versions),
-        "slip": slip,
-    }
+    facts = _(
+        "Cases: {count}. {origin} Versions: {versions}. Slip: {slip}.",
+        count=f"{len(cases):,}",
+        origin=origins[source.kind],
+        versions=", ".join(str(version.number) for version in versions),
+        slip=slip,
+    )
     if (temperature := cases.base.settings.temperature) != 1:
-        facts += (
-            " " + _("The network's probabilities, and no other method's, have a temperature of %.2f.") % temperature
+        facts += " " + _(
+            "The network's probabilities, and no other method's, have a temperature of {:.2f}.", temperature
         )
     for name in cases.names[len(cases.base.diagnoses) :]:
-        facts += " " + _("The labels do not tell %s apart, so their probabilities are summed before ranking.") % name
+        facts += " " + _("The labels do not tell {} apart, so their probabilities are summed before ranking.", name)
     warnings = [_learned_warning(version) for version in versions]
     if source.kind == "sampled":
         warnings = [_("These cases are simulated. They show what the base could do if it were exactly right.")]
@@ -96,6 +96,7 @@ def _learned_warning(version: Version) -> str:
     if not (compiled(version).settings.subtypes or "learn" in version.note.casefold()):
         return ""
     return _(
-        "Version %d was learned from cases. If these are among them its figures are too good: "
-        "the analysis of learning gives cross-validated ones."
-    ) % (version.number or 0)
+        "Version {} was learned from cases. If these are among them its figures are too good: the analysis of "
+        "learning gives cross-validated ones.",
+        version.number or 0,
+    )

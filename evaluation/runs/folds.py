@@ -1,11 +1,11 @@
 """How cases are held out wherever a run learns."""
 
 import numpy as np
-from django.utils.translation import gettext as _
 
 from engine import InputError
 from engine.arrays import Ints
 from engine.learning import Method, Recipe
+from engine.messages import message as _
 from engine.metrics import stratified_folds
 from evaluation.runs.cases import CaseSet
 from evaluation.runs.options import Options
@@ -22,12 +22,12 @@ def folds_of(cases: CaseSet, options: Options) -> Ints:
     variables = len(cases.base.variables)
     most = MOST_ENTRIES // (variables + len(cases.base.diagnoses))
     if len(cases) > most:
-        raise InputError(_("In a base of this size, learning takes %d cases at most. Use part of them.") % most)
+        raise InputError(_("In a base of this size, learning takes {} cases at most. Use part of them.", most))
     if options.folds:
         return stratified_folds(cases.truths.strata, options.folds, np.random.default_rng(options.seed))
     most = min(MOST_LEFT_OUT, MOST_FITTED // variables)
     if len(cases) > most:
-        raise InputError(_("Leave-one-out takes %d cases at most. Choose 10-fold instead.") % most)
+        raise InputError(_("Leave-one-out takes {} cases at most. Choose 10-fold instead.", most))
     return np.arange(len(cases))
 
 
@@ -39,8 +39,8 @@ def recipe_for(cases: CaseSet, options: Options, method: Method) -> Recipe:
 
 def folds_text(cases: CaseSet, options: Options) -> str:
     if options.folds:
-        text = _("%d-fold cross-validation: no case is tested by a model that learned from it.") % options.folds
+        text = _("{}-fold cross-validation: no case is tested by a model that learned from it.", options.folds)
     else:
         text = _("Leave-one-out: each case is tested by a model that learned from all the others.")
     twins = len(cases) - len({(case.label, frozenset(case.answers.items())) for case in cases.cases})
-    return text + (" " + _("Cases that repeat another exactly, which flatters learning: %d.") % twins if twins else "")
+    return text + (" " + _("Cases that repeat another exactly, which flatters learning: {}.", twins) if twins else "")

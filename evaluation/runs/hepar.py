@@ -2,10 +2,9 @@
 
 from dataclasses import replace
 
-from django.utils.translation import gettext as _
-
 from engine import InputError
 from engine.learning import Recipe, learn_tables
+from engine.messages import message as _
 from engine.trials import Design, merged, split
 from evaluation.reports import Cell, Section, Table, share
 from evaluation.runs.accuracy import Result, baseline, by_diagnosis
@@ -27,7 +26,7 @@ class Trials:
         self.cases, self.progress, self.folds = cases, progress, folds_of(cases, options)
         exact = cases.base.diagnoser(0.0)
         if not cases.base.several and len(cases.base.diagnoses) > MOST_SPLIT:
-            raise InputError(_("Over %d diagnoses are too many to split into causes of their own.") % MOST_SPLIT)
+            raise InputError(_("Over {} diagnoses are too many to split into causes of their own.", MOST_SPLIT))
         own = Design.of(exact)
         self.single, self.several = (merged(own), own) if cases.base.several else (own, split(exact))
         self.counts = recipe_for(cases, options, "counts")
@@ -59,9 +58,7 @@ def section(cases: CaseSet, options: Options, progress: Progress) -> Section:
     }
     curves = {
         name: [
-            trials.result(
-                _("Thin rows by %s") % name, several, replace(recipe, method="threshold", threshold=threshold)
-            )
+            trials.result(_("Thin rows by {}", name), several, replace(recipe, method="threshold", threshold=threshold))
             if threshold
             else plain
             for threshold in THRESHOLDS
@@ -69,7 +66,7 @@ def section(cases: CaseSet, options: Options, progress: Progress) -> Section:
         for name, recipe in sources.items()
     }
     smoothed = [curve[THRESHOLDS.index(USUAL_THRESHOLD)] for curve in curves.values()]
-    pure = [trials.result(_("Pure %s") % name, several, replace(r, method="noisy")) for name, r in sources.items()]
+    pure = [trials.result(_("Pure {}", name), several, replace(r, method="noisy")) for name, r in sources.items()]
     shrunk = trials.result(_("Shrinkage, Telltale's default"), several, replace(counts, method="shrink"))
     tables = [
         _models([single, plain, *smoothed, *pure, shrunk]),
@@ -86,10 +83,11 @@ def _text(trials: Trials, options: Options) -> str:
         if trials.cases.base.several
         else _("The several-disorder model makes each diagnosis a cause, linked to the findings that it moves most.")
     )
-    sizes = _("Written in full, the one-disorder model has %(single)s parameters and the other %(several)s.") % {
-        "single": f"{trials.single.parameters:,}",
-        "several": f"{trials.several.parameters:,}",
-    }
+    sizes = _(
+        "Written in full, the one-disorder model has {single} parameters and the other {several}.",
+        single=f"{trials.single.parameters:,}",
+        several=f"{trials.several.parameters:,}",
+    )
     gates = _("Every variable with several parents is a gate. The expert's gates come from the version's tables.")
     return " ".join([folds_text(trials.cases, options), made, sizes, gates])
 
@@ -99,8 +97,8 @@ def _models(results: list[Result]) -> Table:
     rows: list[list[Cell]] = [[result.name, *result.recalls(WINDOWS), result.scores.log_loss] for result in results]
     return Table(
         title=_("Accuracy of each model"),
-        note=_("Thin rows are those with under %.0f%% of the cases.") % (100 * USUAL_THRESHOLD),
-        header=["", *(_("Recall@%d") % k for k in WINDOWS), _("Log loss")],
+        note=_("Thin rows are those with under {:.0f}% of the cases.", 100 * USUAL_THRESHOLD),
+        header=["", *(_("Recall@{}", k) for k in WINDOWS), _("Log loss")],
         rows=[*rows, ["ZeroR", *(share(guessing[k - 1]) for k in WINDOWS), None]],
     )
 

@@ -1,10 +1,10 @@
 """Simulated interviews: how accuracy grows with the questions, in three orders, for two kinds of user."""
 
 import numpy as np
-from django.utils.translation import gettext as _
 
 from engine import metrics
 from engine.arrays import Floats
+from engine.messages import message as _
 from engine.trials import Case, User, by_value_of_information, in_order
 from evaluation.reports import Cell, Section, Table, share
 from evaluation.runs.cases import CaseSet
@@ -31,10 +31,14 @@ def section(cases: CaseSet, options: Options, progress: Progress) -> Section:
         at_stop = metrics.mean(right[np.arange(len(cases)), 0, asked])
         stops.append([name, asked.mean(), share(at_stop, len(cases))])
     text = _(
-        "Cases played: %(cases)d. A careful user gives the case's own answers. A careless one gets %(wrong).0f%% of "
-        "them wrong and skips %(skips).0f%%. A question that the case does not answer is asked, and brings nothing. "
-        "The fixed order is that of the knowledge base."
-    ) % {"cases": len(cases), "wrong": 100 * options.careless, "skips": 100 * CARELESS_SKIPS}
+        "Cases played: {cases}. A careful user gives the case's own answers. "
+        "A careless one gets {wrong:.0f}% of them wrong and skips {skips:.0f}%. "
+        "A question that the case does not answer is asked, and brings nothing. "
+        "The fixed order is that of the knowledge base.",
+        cases=len(cases),
+        wrong=100 * options.careless,
+        skips=100 * CARELESS_SKIPS,
+    )
     return Section(title=_("Simulated interviews"), text=text, tables=[*tables, _stops(stops, limit)])
 
 
@@ -65,7 +69,7 @@ def _curves(title: str, right: Floats) -> Table:
 def _stops(rows: list[list[Cell]], limit: int) -> Table:
     return Table(
         title=_("Stopping when the interview offers to"),
-        note=_("An interview that has not offered by question %d ends there.") % limit,
+        note=_("An interview that has not offered by question {} ends there.", limit),
         header=["", _("Questions asked"), _("Recall@1")],
         rows=rows,
     )

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
-from django.utils.translation import gettext as _
 
 from engine.learning import Recipe
+from engine.messages import message as _
 from engine.trials import Design, Scores
 from evaluation.learning.relearning import relearn
 from evaluation.reports import Section

@@ -6,10 +6,10 @@ import numpy as np
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
-from django.utils.translation import gettext as _
 
 from engine import InputError
 from engine.arrays import chunks
+from engine.messages import message as _
 from evaluation import reports
 from evaluation.runs.cases import Cases, Labelled, confirmed, sampled, surviving
 from evaluation.runs.evaluating import evaluate

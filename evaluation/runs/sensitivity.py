@@ -4,11 +4,11 @@ from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
-from django.utils.translation import gettext as _
 
 from engine import Network
 from engine.arrays import Floats
 from engine.inference import variant
+from engine.messages import message as _
 from engine.model import disagreement
 from engine.sampling import sample
 from engine.trials import Scores, TableRow, cells_of, condition, likely_cells, nudged, shaken
@@ -75,10 +75,11 @@ def section(cases: CaseSet, options: Options, progress: Progress) -> Section:
         rows=[[wording.finding(name), share(effect)] for name, effect in Counter(effects).most_common(LISTED)],
         drawn="bars",
     )
-    text = _("Cases used: %d. Noise is normal, on the log-odds of every number: 1 turns 50%% into about 27%% or 73%%.")
-    return Section(
-        title=_("Sensitivity"), text=text % len(bench.cases), tables=[*noise, tables, _cells(bench, effects, rng)]
+    text = _(
+        "Cases used: {}. Noise is normal, on the log-odds of every number: 1 turns 50% into about 27% or 73%.",
+        len(bench.cases),
     )
+    return Section(title=_("Sensitivity"), text=text, tables=[*noise, tables, _cells(bench, effects, rng)])
 
 
 def _all_at_once(bench: Bench, rng: np.random.Generator) -> list[Table]:
@@ -90,7 +91,7 @@ def _all_at_once(bench: Bench, rng: np.random.Generator) -> list[Table]:
         loss, changed = np.mean([[outcome.scores.log_loss, outcome.changed] for outcome in outcomes], axis=0)
         rows.append([noise, *map(share, (recalls.mean(), recalls.min(), recalls.max())), loss, share(changed)])
     header = [_("Noise"), _("Mean recall@1"), _("Worst draw"), _("Best draw"), _("Log loss"), _("Leader changed")]
-    title, note = _("Every number shaken at once"), _("%d draws at each level.") % DRAWS
+    title, note = _("Every number shaken at once"), _("{} draws at each level.", DRAWS)
     return [
         Table(
             title=_("Recall under noise"),
@@ -115,9 +116,12 @@ def _cells(bench: Bench, effects: dict[str, float], rng: np.random.Generator) ->
     cells = likely_cells(bench.network, effects, sample(bench.network, 1000, rng), bench.budget)
     tried = sorted((_cell(bench, cell) for cell in cells), key=lambda pair: -pair[0])
     note = _(
-        "Tried: %(tried)d of %(all)s cells. The odds of each one's likeliest value were multiplied and divided by "
-        "%(factor)g. A negative change in log loss means that these cases favour the move."
-    ) % {"tried": len(cells), "all": f"{bench.cells:,}", "factor": FACTOR}
+        "Tried: {tried} of {all} cells. The odds of each one's likeliest value were multiplied and divided by "
+        "{factor:g}. A negative change in log loss means that these cases favour the move.",
+        tried=len(cells),
+        all=f"{bench.cells:,}",
+        factor=FACTOR,
+    )
     header = [_("Cell"), _("Now"), _("Probability moved"), _("Log loss if raised"), _("Log loss if lowered")]
     return Table(title=_("The cells that matter most"), note=note, header=header, rows=[r for _e, r in tried[:LISTED]])
 

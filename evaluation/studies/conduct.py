@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from django.db import transaction
 from django.db.models import Count, Max
-from django.utils.translation import gettext as _
 
 from diagnose.cases.keeping import delete_case
 from diagnose.models import Case, Session
 from diagnose.sessions import start_session
 from engine import InputError
+from engine.messages import message as _
 from engine.trials import deal
 from evaluation.runs.cases import meanings
 from evaluation.studies.models import Assignment, Participant, Specimen, Study
@@ -27,10 +27,10 @@ def add_participants(study: Study, count: int, share: int, group: str, rng: np.r
     first = (study.participants.aggregate(last=Max("number"))["last"] or 0) + 1
     dealt = np.array([specimen.dealt for specimen in specimens], dtype=np.intp)
     if share > len(specimens):
-        raise InputError(_("Specimens in this study: %d. Give each participant that many or fewer.") % len(specimens))
+        raise InputError(_("Specimens in this study: {}. Give each participant that many or fewer.", len(specimens)))
     if first + count - 1 > MOST_PARTICIPANTS or dealt.sum() + count * share > MOST_LOOKS:
         limits = {"participants": MOST_PARTICIPANTS, "looks": MOST_LOOKS}
-        raise InputError(_("A study takes %(participants)d participants and %(looks)d interviews at most.") % limits)
+        raise InputError(_("A study takes {participants} participants and {looks} interviews at most.", **limits))
     base = compiled(study.version)
     truths = np.unique([str(meanings(base, specimen.truth)) for specimen in specimens], return_inverse=True)[1]
     participants = Participant.objects.bulk_create(
@@ -78,7 +78,7 @@ def set_closed(study: Study, closed: bool) -> None:
 @transaction.atomic
 def remove_specimen(specimen: Specimen) -> None:
     if specimen.assignments.exists():
-        raise InputError(_("“%s” has been handed out, so it stays in the study.") % specimen.name)
+        raise InputError(_("“{}” has been handed out, so it stays in the study.", specimen.name))
     delete_case(specimen.case)
 
 

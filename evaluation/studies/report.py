@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from django.utils.translation import gettext as _
 
 from diagnose.models import Session
 from engine import metrics
 from engine.arrays import Floats
 from engine.learning import agreement_rates
+from engine.messages import message as _
 from engine.trials import Corrected, Looks, Transfer
 from evaluation.reports import Cell, Section, Table, share
 from evaluation.runs.accuracy import KS, Entrant, Result, baseline, recall_header, scored, warnings_about
@@ -112,7 +112,7 @@ def _table_3(results: Results, scores: Sequence[Result]) -> Table:
 def _group_section(results: Results, group: str, progress: Progress) -> Section:
     transfer, done = results.transfer(group), list(results.groups).index(group)
     corrected = transfer.corrected(np.random.default_rng(SEED), lambda part: progress(done + part, len(results.groups)))
-    section = Section(title=_("Participants: %s") % results.groups[group].lower())
+    section = Section(title=_("Participants: {}", results.groups[group].lower()))
     pairs = transfer.pairs(transfer.everything)
     if corrected:
         section.text = _(
@@ -147,13 +147,13 @@ def _table_4(pairs: Mapping[str, Floats], wording: Wording) -> Table:
 
 def _table_5(corrected: Corrected, with_reference: bool) -> Table:
     names = {"plain": _("The network as it is (BN)"), "trained": _("Tables retrained (TRAIN-BN)")}
-    note = _("Interviews tested: %d.") % len(corrected.tested)
+    note = _("Interviews tested: {}.", len(corrected.tested))
     if with_reference:
         names["best"] = _("Most reliable findings only (BEST-ATTR)")
         names["likelihood"] = _("Likelihood evidence (LH-EV)")
         names["shrunk"] = _("Likelihood evidence, shrunk (what a draft gets)")
         kept = ", ".join(f"{count:.0f}" for count in corrected.best_counts.mean(axis=0))
-        note += " " + _("On average BEST-ATTR kept these numbers of findings: %s.") % kept
+        note += " " + _("On average BEST-ATTR kept these numbers of findings: {}.", kept)
     rows: list[list[Cell]] = [
         [name, *(share(metrics.mean(column), len(column)) for column in corrected.hits[key].T)]
         for key, name in names.items()

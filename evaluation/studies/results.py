@@ -5,12 +5,12 @@ from typing import Any, cast
 
 from django.contrib.auth.models import User
 from django.utils import timezone
-from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from diagnose.core.trail import Trail
 from engine import InputError
 from engine.learning import shrunk_confusion
+from engine.messages import message as _
 from evaluation import reports
 from evaluation.learning.drafting import propose
 from evaluation.learning.proposals import with_observers
@@ -53,7 +53,7 @@ def make_report(progress: Progress, study_id: int) -> str:
     if study.simulated:
         sections[0].warning = f"{SIMULATED} {sections[0].warning}".strip()
         for section in sections:
-            section.title = _("%s (simulated)") % section.title
+            section.title = _("{} (simulated)", section.title)
     Study.objects.filter(pk=study_id).update(report=reports.stored(sections), reported_at=now)
     return f"{study.get_absolute_url()}report/"
 

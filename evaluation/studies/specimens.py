@@ -7,11 +7,11 @@ from pathlib import PurePath, PureWindowsPath
 from typing import NamedTuple
 
 from django.db import transaction
-from django.utils.translation import gettext as _
 
 from diagnose.cases.keeping import add_uploaded_photos
 from diagnose.models import Case
 from engine import InputError
+from engine.messages import message as _
 from evaluation.columns import first_column
 from evaluation.runs.cases import labels_in
 from evaluation.studies.models import Specimen, Study
@@ -42,7 +42,7 @@ def read_specimens(base: Compiled, sheet: Sheet, truth: str) -> tuple[list[Descr
     name = first_column(sheet, ["id", "specimen", "name", *(fold(c) for c in unknown if fold(c).endswith(" id"))])
     photos = first_column(sheet, ["photos", "photo", "images", "image"])
     if name is None or not rows:
-        raise InputError(_("%s needs a column named id, and a row for each specimen.") % sheet.name)
+        raise InputError(_("{} needs a column named id, and a row for each specimen.", sheet.name))
     described, problems = [], []
     for row, case in zip(rows, cases, strict=True):
         listed = "" if photos is None else row.cells[photos].replace(";", "|")
@@ -52,7 +52,7 @@ def read_specimens(base: Compiled, sheet: Sheet, truth: str) -> tuple[list[Descr
         problems += [f"{sheet.place(row)}: {note}" for note in case.notes]
     used = {sheet.header[column] for column in (name, photos) if column is not None}
     if unused := [column for column in unknown if column not in used]:
-        problems.insert(0, _("These columns are not findings, and were passed over: %s.") % ", ".join(unused))
+        problems.insert(0, _("These columns are not findings, and were passed over: {}.", ", ".join(unused)))
     return described, problems[:MOST_PROBLEMS]
 
 
@@ -62,7 +62,7 @@ def owners_of(files: Sequence[str], specimens: Sequence[Described]) -> list[str]
     names = {fold(specimen.name): specimen.name for specimen in specimens}
     uploaded = {file.casefold() for file in files}
     problems = [
-        _("%(place)s: the photo %(file)s was not uploaded.") % {"place": specimen.place, "file": file}
+        _("{place}: the photo {file} was not uploaded.", place=specimen.place, file=file)
         for specimen in specimens
         for file in specimen.photos
         if file.casefold() not in uploaded
@@ -70,12 +70,10 @@ def owners_of(files: Sequence[str], specimens: Sequence[Described]) -> list[str]
     # Cameras reuse file names, and a photo that went to the wrong specimen would spoil the study unnoticed.
     for names_used in ([file for specimen in specimens for file in set(specimen.photos)], files):
         twice = [file for file, count in Counter(map(str.casefold, names_used)).items() if count > 1]
-        problems += [_("The name %s is used for two photos or two specimens. Rename one.") % file for file in twice]
+        problems += [_("The name {} is used for two photos or two specimens. Rename one.", file) for file in twice]
     owners = [listed.get(file.casefold()) or _by_name(file, names) for file in files]
     stray = [file for file, owner in zip(files, owners, strict=True) if not owner]
-    problems += [
-        _("%s belongs to no specimen. List it in the photos column, or leave it out.") % file for file in stray
-    ]
+    problems += [_("{} belongs to no specimen. List it in the photos column, or leave it out.", file) for file in stray]
     if problems:
         raise InputError(*problems[:MOST_PROBLEMS])
     return owners
@@ -94,7 +92,7 @@ def add_specimens(study: Study, specimens: Sequence[Described]) -> dict[str, Spe
         Study.objects.select_for_update().get(pk=study.pk)
         names = Counter([*study.specimens.values_list("name", flat=True), *(each.name for each in specimens)])
         if names.total() > MOST_SPECIMENS:
-            raise InputError(_("A study takes %d specimens at most.") % MOST_SPECIMENS)
+            raise InputError(_("A study takes {} specimens at most.", MOST_SPECIMENS))
         problems = [(each.place, problem) for each in specimens if (problem := _problem(base, each, names))]
         if problems:
             raise InputError(*(": ".join(filter(None, problem)) for problem in problems[:MOST_PROBLEMS]))
@@ -110,7 +108,7 @@ def _problem(base: Compiled, specimen: Described, names: Counter[str]) -> str:
     if not 0 < len(specimen.name) <= 200 or not specimen.truth:
         return _("A specimen needs an id of up to 200 characters, and a lab truth.")
     if names[specimen.name] > 1:
-        return _("Another specimen is named “%s”. Give each its own id.") % specimen.name
+        return _("Another specimen is named “{}”. Give each its own id.", specimen.name)
     try:
         labels_in(base, specimen.truth)
     except InputError as error:

@@ -13,12 +13,12 @@ from django.db.models import Count
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
-from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from diagnose.models import new_token
 from engine import InputError
+from engine.messages import message as _
 from evaluation import reports
 from evaluation.pages import csv_download, diagnosis_names, page_of, posted, report_download, signed_in
 from evaluation.studies import conduct, results, specimens

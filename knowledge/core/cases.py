@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from engine import InputError, UnknownName
+from engine.messages import message as _
 from knowledge.core.document import Variable
 from knowledge.core.names import Names, fold
 from knowledge.core.tabular.sheet import Sheet
@@ -37,7 +38,7 @@ class _Column:
         try:
             values = self.names.values(self.finding, text)
         except InputError as error:
-            notes.append(f"{error} “{self.finding.key}” counts as unanswered.")
+            notes.append(_("{} “{}” counts as unanswered.", error, self.finding.key))
             return ()
         if len(self.known) < REMEMBERED_CELLS:
             self.known[text] = values
@@ -55,7 +56,7 @@ def read_cases(compiled: "Compiled", sheet: Sheet, truth: str | None = None) -> 
         if finding is None:
             unknown += [] if position in (label, identifier) else [name]
         elif columns.setdefault(finding.key, _Column(position, finding, compiled.names)).position != position:
-            raise InputError(f"{sheet.place(sheet.header_row, position)} is a second “{finding.key}”. Keep one.")
+            raise InputError(_("{} is a second “{}”. Keep one.", sheet.place(sheet.header_row, position), finding.key))
     # Without ids, dropping a case that has no answers would renumber the rest.
     sheet.keep_gaps = identifier is None and label is None
     return Cases(_rows(sheet, columns, identifier, label), unknown)
@@ -66,7 +67,7 @@ def column_named(sheet: Sheet, name: str) -> int:
         return sheet.header.index(name)
     found = [position for position, text in enumerate(sheet.header) if fold(text) == fold(name)]
     if len(found) != 1:
-        raise InputError(f"{sheet.name} has no column “{name}”. Use one of: {', '.join(sheet.header[:60])}.")
+        raise InputError(_("{} has no column “{}”. Use one of: {}.", sheet.name, name, ", ".join(sheet.header[:60])))
     return found[0]
 
 

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from engine import InputError
+from engine.messages import message as _
 from knowledge.core.document import Cell, Scale, Variable
 from knowledge.core.names import Index, fold
 
@@ -49,10 +50,10 @@ def listed_values(text: str) -> list[Listed]:
     while position < len(text):
         item = _ITEM.match(text, position)
         if not item:
-            raise InputError(f"“{text[:80]}” is not a list of values. Write it like: soft, (spongy), ((firm)).")
+            raise InputError(_("“{}” is not a list of values. Write it like: soft, (spongy), ((firm)).", text[:80]))
         name = item["bare"].strip() if item["quoted"] is None else item["quoted"].replace('""', '"')
         if item["equals"] and not item["share"]:
-            raise InputError(f"“{name}=” has no number after it. Give its share, like {name}=.2.")
+            raise InputError(_("“{0}=” has no number after it. Give its share, like {0}=.2.", name))
         depth += item["open"].count("(")
         if name:
             listed.append(Listed(name, min(depth, 2), share_in(item["share"]) if item["share"] else None))
@@ -61,7 +62,7 @@ def listed_values(text: str) -> list[Listed]:
             break
         position = item.end()
     if depth:
-        raise InputError(f"The brackets in “{text[:80]}” do not pair up. Write it like: soft, (spongy), ((firm)).")
+        raise InputError(_("The brackets in “{}” do not pair up. Write it like: soft, (spongy), ((firm)).", text[:80]))
     return listed
 
 
@@ -104,7 +105,9 @@ def distribution(cell: Cell, variable: Variable, scale: Scale) -> list[float] | 
         return [share if state is present else 1 - share for state in variable.states]
     if present and _Positions(variable).find(cell) is None and not re.search(r"[=(]|[^\d\s],", cell):
         words = ", ".join(entry.word for entry in scale.words)
-        raise InputError(f"“{cell[:80]}” is not a frequency. Write one of {words}, a percentage or a number up to 1.")
+        raise InputError(
+            _("“{}” is not a frequency. Write one of {}, a percentage or a number up to 1.", cell[:80], words)
+        )
     return _normalised(_weights(cell, variable, scale), variable)
 
 
@@ -118,9 +121,9 @@ def _weights(text: str, variable: Variable, scale: Scale) -> list[float]:
         position = position_of(item.value)
         if position is None:
             values = ", ".join(state.key for state in variable.states[:12])
-            raise InputError(f"“{item.value[:80]}” is not a value of “{variable.name}”. Use one of: {values}.")
+            raise InputError(_("“{}” is not a value of “{}”. Use one of: {}.", item.value[:80], variable.name, values))
         if position in seen:
-            raise InputError(f"“{item.value}” is listed twice. Keep one.")
+            raise InputError(_("“{}” is listed twice. Keep one.", item.value))
         seen.add(position)
         weights[position] += (
             (scale.common, scale.less_common, scale.rare)[item.brackets] if item.share is None else item.share
@@ -133,9 +136,9 @@ def _is_exact(listed: list[Listed], text: str) -> bool:
     if not shares:
         return False
     if len(shares) < len(listed):
-        raise InputError(f"“{text[:80]}” gives a number for only some values. Give one for each, or for none.")
+        raise InputError(_("“{}” gives a number for only some values. Give one for each, or for none.", text[:80]))
     if abs(sum(shares) - 1) > SUM_TOLERANCE:
-        raise InputError(f"The numbers in “{text[:80]}” add up to {sum(shares):.4g}. Make them add up to 1.")
+        raise InputError(_("The numbers in “{}” add up to {:.4g}. Make them add up to 1.", text[:80], sum(shares)))
     return True
 
 
@@ -158,7 +161,9 @@ class _Positions:
 def _normalised(weights: list[float], variable: Variable) -> list[float]:
     total = sum(weights)
     if len(weights) != len(variable.states) or not 0 < total < float("inf") or min(weights) < 0:
-        raise InputError(f"Give {len(variable.states)} weights, one for each value: none negative, and not all zero.")
+        raise InputError(
+            _("Give {} weights, one for each value: none negative, and not all zero.", len(variable.states))
+        )
     return [weight / total for weight in weights]
 
 

@@ -11,6 +11,7 @@ from cachetools import LRUCache
 import engine
 from engine import Interviewer
 from engine.arrays import Floats, Ints
+from engine.messages import message as _
 from knowledge.core.diagnoses import diagnoses_of
 from knowledge.core.document import Document, Variable
 from knowledge.core.names import Names
@@ -32,7 +33,7 @@ class Compiled:
         self.findings = {variable.key: variable for variable in document.variables if variable.askable}
         self.diagnosis_variables = [variable.key for variable in document.with_role("diagnosis")]
         if not self.diagnosis_variables:
-            raise engine.InputError("The knowledge base has no diagnoses. Add at least two.")
+            raise engine.InputError(_("The knowledge base has no diagnoses. Add at least two."))
         self.several = len(self.diagnosis_variables) > 1
         self.diagnoses = diagnoses_of(document)
         self.network = network_of(document)
@@ -103,7 +104,7 @@ class Compiled:
 
     def _diagnoser(self, slip: float, group: str) -> engine.Diagnoser:
         if not 0 <= slip < 1:
-            raise engine.InputError(f"The slip is {slip:g}. Give a probability from 0 up to, but not including, 1.")
+            raise engine.InputError(_("The slip is {:g}. Give a probability from 0 up to, but not including, 1.", slip))
         document = self.document
         normal = {v.key: [state.key for state in v.states if state.normal] for v in document.variables}
         return engine.Diagnoser(

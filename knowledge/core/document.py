@@ -11,6 +11,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from engine.messages import message as _
+
 FORMAT = 1
 DEFAULT_SLIP = 0.08
 
@@ -232,7 +234,7 @@ class Document(Part):
     def thawed(cls, text: str | bytes) -> "Document":
         content = json.loads(text)
         if content.pop("format", None) != FORMAT:
-            raise ValueError("This knowledge base was saved by a newer Telltale. Upgrade to open it.")
+            raise ValueError(_("This knowledge base was saved by a newer Telltale. Upgrade to open it."))
         return cls.model_validate(content)
 
 

@@ -10,6 +10,7 @@ from typing import Generic, TypeVar
 from rapidfuzz import fuzz, process
 
 from engine import InputError, UnknownName
+from engine.messages import message as _
 from knowledge.core.diagnoses import Diagnosis
 from knowledge.core.document import Variable
 
@@ -42,7 +43,9 @@ def number_in(text: str, unit: str = "", *, decimal_comma: bool = False) -> floa
     if grouped := _GROUPED.fullmatch(text):
         text = grouped[1].replace(grouped[2], "") + (grouped[3] or "")
     if not decimal_comma and _THOUSANDS.fullmatch(text):
-        raise InputError(f"“{text}” could be {text.replace(',', '')} or {text.replace(',', '.')}. Write one of those.")
+        raise InputError(
+            _("“{}” could be {} or {}. Write one of those.", text, text.replace(",", ""), text.replace(",", "."))
+        )
     if not _NUMBER.fullmatch(text):
         return None
     number = float(text.replace(",", "."))
@@ -60,7 +63,9 @@ def value_covering(variable: Variable, number: float) -> str:
             return state.key
     # Ranges such as 0-30 and 31-50 leave gaps; a number in one belongs to nothing, and must not be guessed.
     ranges = ", ".join(state.name for state in ranged)
-    problem = f"{number:g} is outside the ranges of “{variable.name}” ({ranges}). Check the number and its unit."
+    problem = _(
+        "{:g} is outside the ranges of “{}” ({}). Check the number and its unit.", number, variable.name, ranges
+    )
     raise UnknownName(problem, f"{number:g}", [state.key for state in ranged])
 
 
@@ -135,7 +140,7 @@ class Names:
             variable = self.finding(name)
             values = () if raw is None else self.values(variable, raw)
             if values and answers.setdefault(variable.key, values) != values:
-                raise InputError(f"“{variable.name}” is answered twice, in different ways. Keep one answer.")
+                raise InputError(_("“{}” is answered twice, in different ways. Keep one answer.", variable.name))
         return answers
 
     def _index(self, variable: Variable) -> Index[str]:
@@ -176,6 +181,8 @@ def _by_number(variable: Variable, text: str) -> list[str]:
 def _unknown(kind: str, text: str, nearest: Sequence[str], *, ambiguous: bool) -> UnknownName:
     options = ", ".join(f"“{name}”" for name in nearest[:5])
     if ambiguous:
-        return UnknownName(f"“{text[:100]}” could be more than one {kind}. Write one of {options}.", text, nearest)
-    hint = f" The nearest: {options}." if nearest else ""
-    return UnknownName(f"“{text[:100]}” is not a known {kind}.{hint}", text, nearest)
+        return UnknownName(
+            _("“{}” could be more than one {}. Write one of {}.", text[:100], kind, options), text, nearest
+        )
+    hint = _(" The nearest: {}.", options) if nearest else ""
+    return UnknownName(_("“{}” is not a known {}.{}", text[:100], kind, hint), text, nearest)

@@ -8,6 +8,7 @@ import numpy as np
 
 import engine
 from engine.arrays import Floats
+from engine.messages import message as _
 from engine.model import MAX_TABLE_ENTRIES
 from knowledge.core import cells
 from knowledge.core.document import Cell, Document, Scale, Table, Variable, row_key, row_parts
@@ -44,9 +45,9 @@ class TableBuilder:
     def variable(self, variable: Variable) -> engine.Variable:
         for parent in variable.parents:
             if parent not in self.variables:
-                raise engine.InputError(f"“{variable.name}” depends on “{parent}”, which does not exist. Add it.")
+                raise engine.InputError(_("“{}” depends on “{}”, which does not exist. Add it.", variable.name, parent))
         if not variable.states:
-            raise engine.InputError(f"“{variable.name}” has no values. Add some, or remove it.")
+            raise engine.InputError(_("“{}” has no values. Add some, or remove it.", variable.name))
         build: dict[str, Callable[[Variable], engine.model.tables.Table]] = {
             "full": self._full,
             "sparse": self._sparse,
@@ -59,7 +60,7 @@ class TableBuilder:
     def _full(self, variable: Variable) -> engine.FullTable:
         shape = (*self._sizes(variable), len(variable.states))
         if math.prod(shape) > MAX_TABLE_ENTRIES:
-            raise engine.InputError(f"The table of “{variable.name}” is too large. Remove parents, or use a gate.")
+            raise engine.InputError(_("The table of “{}” is too large. Remove parents, or use a gate.", variable.name))
         rows, average = self._rows(variable)
         table = np.tile(average, (math.prod(shape[:-1]), 1))
         known = {number: row for number, row in rows.items() if row is not None}

@@ -10,6 +10,7 @@ from django.core.files.storage import default_storage
 from pydantic import ValidationError
 
 from engine import InputError, limits
+from engine.messages import message as _
 from knowledge.core.document import Document
 from knowledge.files.sheets.layout import picture_name
 from knowledge.pictures import SIZES, picture_path
@@ -42,7 +43,7 @@ def _by_name(files: Mapping[str, tuple[int, Callable[[], bytes]]]) -> Members:
             continue
         limits.check_limit(size, limits.MAX_DOCUMENT_BYTES, path, "bytes")
         if member_name(path) in members:
-            raise InputError(f"Two files are named {member_name(path)}. Rename one.")
+            raise InputError(_("Two files are named {}. Rename one.", member_name(path)))
         members[member_name(path)] = read
     return members
 
@@ -56,7 +57,7 @@ def bundled_document(data: bytes) -> Document:
         problem = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
     except (ValueError, TypeError, AttributeError, RecursionError) as error:
         problem = str(error).rstrip(".")
-    raise InputError(f"{DOCUMENT} cannot be read ({problem[:200]}). Export the bundle again.")
+    raise InputError(_("{} cannot be read ({}). Export the bundle again.", DOCUMENT, problem[:200]))
 
 
 def is_stored(digest: str) -> bool:
@@ -70,7 +71,7 @@ def write_bundle(document: Document) -> bytes:
         archive.writestr(zipfile.ZipInfo(DOCUMENT), document.frozen(), zipfile.ZIP_DEFLATED)
         for digest in sorted({picture.digest for picture in document.pictures()}):
             if not is_stored(digest):
-                raise InputError(f"The file of the picture {digest[:12]} is lost. Upload it again, or remove it.")
+                raise InputError(_("The file of the picture {} is lost. Upload it again, or remove it.", digest[:12]))
             with default_storage.open(picture_path(digest, SIZES[-1])) as stored:
                 archive.writestr(zipfile.ZipInfo(f"pictures/{picture_name(digest)}"), stored.read())
     return buffer.getvalue()

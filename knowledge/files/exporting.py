@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from engine import InputError, formats
+from engine.messages import message as _
 from knowledge.core.document import Document
 from knowledge.core.tabular.writing import csv_lines
 from knowledge.files.bundles import write_bundle
@@ -30,7 +31,7 @@ class Exported(NamedTuple):
 def write_base(document: Document, extension: str) -> Exported:
     extension = "." + extension.lower().removeprefix(".")
     if extension not in EXPORT_FORMATS:
-        raise InputError(f"A base cannot be written as “{extension}”. Use one of {', '.join(EXPORT_FORMATS)}.")
+        raise InputError(_("A base cannot be written as “{}”. Use one of {}.", extension, ", ".join(EXPORT_FORMATS)))
     if extension in formats.WRITERS:
         text, notices = formats.write_network_file(network_file(document), extension)
         return Exported(text.encode(), notices)
@@ -38,7 +39,7 @@ def write_base(document: Document, extension: str) -> Exported:
         return Exported(write_bundle(document), [])
     if extension == ".csv":
         return _one_table(document)
-    pictures = ["A workbook names the pictures but does not hold them. To move them too, export a .zip bundle."]
+    pictures = [_("A workbook names the pictures but does not hold them. To move them too, export a .zip bundle.")]
     return Exported(workbook(sheets_of(document)), pictures if any(document.pictures()) else [])
 
 
@@ -51,12 +52,14 @@ def _one_table(document: Document) -> Exported:
     sheets = sheets_of(document)
     names = [name for name in ("grid", "links", "tables") if name in sheets]
     if names not in (["grid"], ["links"]):
-        raise InputError("This base does not fit one table. Export a workbook (.xlsx) or a bundle (.zip).")
+        raise InputError(_("This base does not fit one table. Export a workbook (.xlsx) or a bundle (.zip)."))
     several = len(document.with_role("diagnosis")) > 1
     options = f"{' --several' * several} --slip {number_text(document.settings.slip)}"
-    notices = [f"A CSV file holds only the {names[0]}; a workbook holds the wording too. Import it with{options}."]
+    notices = [
+        _("A CSV file holds only the {}; a workbook holds the wording too. Import it with{}.", names[0], options)
+    ]
     if not _reads_alike(document, {names[0]: sheets[names[0]]}, several):
-        notices.append("Without the other sheets, this table does not give the same numbers. Export a workbook.")
+        notices.append(_("Without the other sheets, this table does not give the same numbers. Export a workbook."))
     # Excel takes a file without the mark for the local code page.
     text = "".join(csv_lines(sheets[names[0]]))
     return Exported(text.encode("utf-8" if text.isascii() else "utf-8-sig"), notices)

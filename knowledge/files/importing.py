@@ -8,6 +8,7 @@ from pathlib import Path, PurePath
 from typing import BinaryIO
 
 from engine import InputError, formats, limits
+from engine.messages import message as _
 from knowledge import models
 from knowledge.core.document import Document, Picture
 from knowledge.core.names import fold
@@ -83,7 +84,7 @@ def add_to_library(base: models.KnowledgeBase, imported: Imported) -> None:
 
 def _check_slip(slip: float | None) -> None:
     if slip is not None and not 0 <= slip < 1:
-        raise InputError(f"The slip is {slip:g}. Give a probability from 0 up to, but not including, 1.")
+        raise InputError(_("The slip is {:g}. Give a probability from 0 up to, but not including, 1.", slip))
 
 
 def _with_slip(imported: Imported, slip: float | None) -> Imported:
@@ -94,7 +95,7 @@ def _with_slip(imported: Imported, slip: float | None) -> Imported:
 
 def _read_network(file: BinaryIO, name: str, diagnoses: Sequence[str], several: bool) -> Imported:
     read = formats.read_network_file(file, name)
-    unused = ["A network file gives its own structure, so “several causes” had no effect."] if several else []
+    unused = [_("A network file gives its own structure, so “several causes” had no effect.")] if several else []
     return Imported(document_from(read.network(), diagnoses, read), read.notices + unused)
 
 
@@ -104,7 +105,9 @@ def _read_own(file: BinaryIO, name: str, several: bool) -> Imported:
         with opened_archive(file, name, limits.MAX_UNPACKED_BUNDLE_BYTES) as archive:
             return _read_members(bundles.archive_members(archive), name, several)
     if extension_of(name) not in ("", ".xls", *TABLE_EXTENSIONS):
-        raise InputError(f"{name} is not a kind of file that can be imported. Use {', '.join(IMPORT_EXTENSIONS)}.")
+        raise InputError(
+            _("{} is not a kind of file that can be imported. Use {}.", name, ", ".join(IMPORT_EXTENSIONS))
+        )
     return _with_pictures(_read_file(file, name, several), {})
 
 
@@ -125,7 +128,7 @@ def _read_file(file: BinaryIO, name: str, several: bool) -> Read:
         del sheets["about"]
         others.append(named["about"])
     read = read_sheets(sheets, several=several)
-    read.notices.extend(f"The sheet “{tab.title}” is not one that is read, and was passed over." for tab in others)
+    read.notices.extend(_("The sheet “{}” is not one that is read, and was passed over.", tab.title) for tab in others)
     return read
 
 
@@ -137,12 +140,14 @@ def _read_members(members: bundles.Members, name: str, several: bool) -> Importe
     if CELL_SHEETS.isdisjoint(named) or all(extension_of(member) in WORKBOOK_EXTENSIONS for member in tables):
         tables = [member for member in tables if extension_of(member) != ".txt"]
         if len(tables) != 1:
-            raise InputError(f"{name} must hold one workbook, or CSV files named after the sheets, such as grid.csv.")
+            raise InputError(
+                _("{} must hold one workbook, or CSV files named after the sheets, such as grid.csv.", name)
+            )
         return _with_pictures(_read_file(io.BytesIO(members[tables[0]]()), tables[0], several), members)
     sheets = {key: read_table(io.BytesIO(members[member]()), member) for key, member in named.items()}
     read = read_sheets(sheets, several=several)
     read.notices.extend(
-        f"{member} is not named after a sheet, and was passed over."
+        _("{} is not named after a sheet, and was passed over.", member)
         for member in tables
         if member not in named.values()
     )
@@ -154,7 +159,7 @@ def _read_bundle(members: bundles.Members) -> Imported:
     network_of(document)  # refuses an edited bundle before it can become a draft
     placed = [Placed(picture_name(p.digest), bundles.DOCUMENT, p, []) for p in document.pictures()]
     if missing := [each.file for each in placed if each.file not in members]:
-        raise InputError(f"The bundle lacks the picture {missing[0]}. Export it again.")
+        raise InputError(_("The bundle lacks the picture {}. Export it again.", missing[0]))
     return _with_pictures(Read(document, [], placed), members)
 
 
@@ -174,8 +179,11 @@ def _with_pictures(read: Read, members: bundles.Members) -> Imported:
         raise InputError(*problems)
     if missing := [file for file, digest in digests.items() if not digest]:
         imported.notices.append(
-            f"Pictures left out because only the sheets came: {len(missing)}, such as {missing[0]}. "
-            "Import a zip that holds both."
+            _(
+                "Pictures left out because only the sheets came: {}, such as {}. Import a zip that holds both.",
+                len(missing),
+                missing[0],
+            )
         )
     return imported
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from engine import InputError, Network
 from engine.formats import NetworkFile, Node
+from engine.messages import message as _
 from knowledge.core.document import Document, Settings, State, Variable
 from knowledge.core.tables import network_of, table_from
 from knowledge.core.tabular.sheet import cleaned, one_line
@@ -22,7 +23,9 @@ class NeedsDiagnoses(InputError):
 
     def __init__(self, variables: dict[str, list[str]]) -> None:
         names = ", ".join(list(variables)[:40]) + (", …" if len(variables) > 40 else "")
-        super().__init__(f"The file marks no diagnoses. Name them with --diagnosis VARIABLE. Its variables: {names}.")
+        super().__init__(
+            _("The file marks no diagnoses. Name them with --diagnosis VARIABLE. Its variables: {}.", names)
+        )
         self.variables = variables
 
 
@@ -58,9 +61,12 @@ def mark_diagnoses(document: Document, diagnoses: Sequence[str]) -> None:
 
 
 def _no_healthy_state(variable: Variable) -> str:
-    return (
-        f"“{variable.key}” needs a healthy state and a disorder among {', '.join(s.key for s in variable.states)}. "
-        f"Choose the states that are disorders (in a command: --diagnosis {variable.key}={variable.states[0].key})."
+    return _(
+        "“{0}” needs a healthy state and a disorder among {1}. "
+        "Choose the states that are disorders (in a command: --diagnosis {0}={2}).",
+        variable.key,
+        ", ".join(s.key for s in variable.states),
+        variable.states[0].key,
     )
 
 
@@ -146,4 +152,4 @@ def _left_out(document: Document) -> list[str]:
         "the pictures": any(document.pictures()),
     }
     names = [name for name, present in held.items() if present]
-    return [f"A network file holds the tables as numbers. Left out: {'; '.join(names)}."] if names else []
+    return [_("A network file holds the tables as numbers. Left out: {}.", "; ".join(names))] if names else []

@@ -7,6 +7,7 @@ import engine
 from engine.arrays import Floats
 from engine.arrays import top as highest
 from engine.inference import posteriors_by_method
+from engine.messages import message as _
 from knowledge.core.cases import CaseRow
 from knowledge.core.compiled import Compiled
 from knowledge.core.tabular.writing import csv_lines
@@ -47,11 +48,13 @@ def _result_notes(
 ) -> list[str]:
     if not isinstance(posteriors, engine.Batch):
         explained = any(rows[position].any() for rows in posteriors.values())
-        return [] if explained else ["Conflict: this method rules out every diagnosis."]
+        return [] if explained else [_("Conflict: this method rules out every diagnosis.")]
     notes = []
     if posteriors.conflicts[position]:
         findings = ", ".join(diagnoser.step(case.answers).conflict)
-        notes.append(f"Conflict: the answers to {findings} cannot hold together, so these numbers allow for a slip.")
+        notes.append(
+            _("Conflict: the answers to {} cannot hold together, so these numbers allow for a slip.", findings)
+        )
     if posteriors.approximate[position]:
-        notes.append("These numbers are approximate: exact inference would take too long.")
+        notes.append(_("These numbers are approximate: exact inference would take too long."))
     return notes

@@ -10,6 +10,7 @@ from openpyxl.cell import WriteOnlyCell
 from openpyxl.styles import Font
 
 from engine import InputError
+from engine.messages import message as _
 from knowledge.core.tabular.sheet import cleaned, column_letter
 
 # Excel's own limits.
@@ -23,7 +24,9 @@ def write_workbook(sheets: Mapping[str, list[list[str]]]) -> bytes:
     for name, rows in sheets.items():
         longest = max(len(text) for row in rows for text in row)
         if len(rows) > MOST_ROWS or len(rows[0]) > MOST_COLUMNS or longest > LONGEST_CELL:
-            raise InputError(f"The sheet “{name}” is more than a workbook can hold. Export a bundle (.zip) instead.")
+            raise InputError(
+                _("The sheet “{}” is more than a workbook can hold. Export a bundle (.zip) instead.", name)
+            )
     book, buffer = Workbook(write_only=True), io.BytesIO()
     for name, rows in sheets.items():
         _fill(book.create_sheet(name), rows)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 
 from engine import InputError
+from engine.messages import message as _
 from knowledge.core import cells
 from knowledge.core.cells import Listed
 from knowledge.core.document import Cell, Scale, State, Variable
@@ -91,7 +92,7 @@ def typed(text: str, variable: Variable, scale: Scale) -> str:
     """What to store for a text that the expert typed. Refuses one that cannot be read."""
     text = " ".join(text.split())
     if len(text) > LONGEST:
-        raise InputError(f"That is longer than {LONGEST:,} characters. List fewer values.")
+        raise InputError(_("That is longer than {:,} characters. List fewer values.", LONGEST))
     if not text or is_frequency(text, variable, scale):
         return word_for(text, scale) or text
     if variable.present and "=" not in text:

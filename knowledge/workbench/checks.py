@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import Literal
 
-from django.utils.translation import gettext as _
 from pydantic import BaseModel
 
 from engine import InputError
 from engine.inference import too_wide
+from engine.messages import message as _
 from knowledge.core import cells
 from knowledge.core.compiled import Compiled
 from knowledge.core.diagnoses import diagnoses_of
@@ -96,7 +96,7 @@ def gate_problem(variable: Variable, variables: dict[str, Variable]) -> str:
     if not gate or not gate.askable:
         return _("it waits for a question that is never asked.")
     if not variable.ask_if.values or not set(variable.ask_if.values) <= {state.key for state in gate.states}:
-        return _("it waits for an answer that “%(gate)s” does not have.") % {"gate": gate.name}
+        return _("it waits for an answer that “{gate}” does not have.", gate=gate.name)
     seen = set()
     while gate and gate.key not in seen and gate is not variable:
         seen.add(gate.key)
@@ -127,7 +127,7 @@ def _blanks(document: Document) -> Iterator[Check]:
     for variable in document.variables:
         blank, total = blank_count(variable, variables)
         if blank and (variable.role == "finding" or (several and variable.role == "diagnosis")):
-            text = _("%(name)s: %(blank)d of %(total)d") % {"name": variable.name, "blank": blank, "total": total}
+            text = _("{name}: {blank} of {total}", name=variable.name, blank=blank, total=total)
             items.append(Item(text=text, variable=variable.key))
     advice = _("A blank counts as “not known” and takes the average of the others, which makes results vaguer.")
     return _failed("blanks", _("Blank cells"), advice, items)
@@ -163,7 +163,7 @@ def _lookalikes(compiled: Compiled) -> Iterator[Check]:
     items = []
     for group in lookalikes(compiled.diagnoser(), hypotheses, ALIKE):
         names = ", ".join(compiled.diagnoses[member].name for member in group[:5])
-        rest = _(" and %(count)d more") % {"count": len(group) - 5} if len(group) > 5 else ""
+        rest = _(" and {count} more", count=len(group) - 5) if len(group) > 5 else ""
         items.append(Item(text=names + rest))
     advice = _("Every answer is about as common in one as in the other. Add a finding on which they differ.")
     return _failed("lookalikes", _("Diagnoses that no question tells apart"), advice, items)

@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from engine import InputError
+from engine.messages import message as _
 from engine.model import disagreement
 from knowledge.core.document import STAGE, Cell, Document, Scale, State, Variable, row_key, row_parts
 from knowledge.core.names import Index
@@ -44,7 +45,7 @@ def consensus(first: Document, second: Document, weight: float = 0.5) -> tuple[D
     """Things are matched by name or synonym. What only one expert covers is taken from her. `weight` is the first's."""
     if bool(sole_diagnosis(first)) != bool(sole_diagnosis(second)):
         raise InputError(
-            "One base has one diagnosis at a time and the other several. Split the first kind, then merge."
+            _("One base has one diagnosis at a time and the other several. Split the first kind, then merge.")
         )
     first, second = first.model_copy(deep=True), second.model_copy(deep=True)
     for document in (first, second):

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from engine import InputError
+from engine.messages import message as _
 from knowledge.core.document import AskIf, Document, Group, Scale, Variable, row_key
 from knowledge.workbench import celltext, states
 from knowledge.workbench.checks import gate_problem
@@ -70,7 +71,7 @@ def set_weights(document: Document, key: str, given: list[str], edits: Mapping[s
     old = weights_of(variable, given, document.settings.scale)
     weights = [edits.get(state.key, weight) for state, weight in zip(variable.states, old, strict=True)]
     if not any(weights):
-        raise InputError("At least one diagnosis needs a weight above 0.")
+        raise InputError(_("At least one diagnosis needs a weight above 0."))
     variable.table.cells[row_key(*given)] = weights
     changed = (f"{state.name} {edits[state.key]:g}" for state in variable.states if state.key in edits)
     return f"Changed how common the diagnoses are: {', '.join(changed)}"

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from pydantic import BaseModel
 
+from engine.messages import message as _
 from knowledge.core.document import AskIf, Cell, Document, Part, Scale, Settings, State, Variable, row_parts
 from knowledge.workbench import celltext
 from knowledge.workbench.entries import state_phrase
@@ -94,7 +94,7 @@ def _settings(old: Settings, new: Settings) -> Iterator[Line]:
     yield from _fields(old, new)
     yield from _fields(old.scale, new.scale)
     before, after = ({w.word: celltext.percentage(w.value) for w in each.scale.words} for each in (old, new))
-    yield from _changes({_("The word “%s”") % word: (before.get(word), after.get(word)) for word in before | after})
+    yield from _changes({_("The word “{}”", word): (before.get(word), after.get(word)) for word in before | after})
     before, after = _utilities(old), _utilities(new)
     yield from _changes({what: (before.get(what), after.get(what)) for what in before | after})
     if old.utilities and new.utilities:
@@ -104,11 +104,11 @@ def _settings(old: Settings, new: Settings) -> Iterator[Line]:
 def _utilities(settings: Settings) -> dict[str, str]:
     if not (utilities := settings.utilities):
         return {}
-    described = {_("The class “%s”") % group.name: ", ".join(group.members) for group in utilities.classes}
+    described = {_("The class “{}”", group.name): ", ".join(group.members) for group in utilities.classes}
     for has, losses in zip(utilities.classes, utilities.losses, strict=False):
         for treated, loss in zip(utilities.classes, losses, strict=False):
             names = {"has": has.name, "treated": treated.name}
-            described[_("Loss if %(has)s is treated as %(treated)s") % names] = f"{loss:g}"
+            described[_("Loss if {has} is treated as {treated}", **names)] = f"{loss:g}"
     return described
 
 

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Literal, NamedTuple
 
-from django.utils.translation import gettext as _
 from pydantic import TypeAdapter, ValidationError
 
 from engine import InputError
+from engine.messages import message as _
 from knowledge.core import cells
 from knowledge.core.document import STAGE, YES, Cell, Scale, Variable, row_key, row_parts
 from knowledge.core.names import NO_WORDS, YES_WORDS, fold
@@ -44,7 +44,7 @@ def parse_field(name: str) -> tuple[Address, str]:
     try:
         return _FIELD.validate_json(name)
     except ValidationError:
-        raise InputError("The page sent something that cannot be read. Reload it.") from None
+        raise InputError(_("The page sent something that cannot be read. Reload it.")) from None
 
 
 @dataclass(frozen=True)
@@ -167,7 +167,7 @@ class Boxes:
         """Refuse an address that the draft no longer has."""
         for key in (address.variable, *address.given):
             if key not in self.variables:
-                raise InputError(f"“{key}” is no longer in the draft. Reload the page.")
+                raise InputError(_("“{}” is no longer in the draft. Reload the page.", key))
         for key, state in address.given.items():
             state_in(self.variables[key], state)
         variable = self.variables[address.variable]
@@ -177,7 +177,7 @@ class Boxes:
             "link": gate and len(address.given) == 1,
         }
         if not fits.get(address.slot, True):
-            raise InputError(f"The links of “{variable.name}” have changed. Reload the page.")
+            raise InputError(_("The links of “{}” have changed. Reload the page.", variable.name))
 
     def write(self, address: Address, text: str) -> None:
         variable = self.variables[address.variable]
@@ -186,7 +186,7 @@ class Boxes:
         elif variable.table.kind in ("noisy", "explained"):
             self._write_cause(address, variable, text)
         elif self.read(address).locked:
-            raise InputError(f"“{variable.name}” depends on more than this. Edit it in the questionnaire.")
+            raise InputError(_("“{}” depends on more than this. Edit it in the questionnaire.", variable.name))
         else:
             self._write_rows(address, variable, celltext.typed(text, variable, self.scale))
 
@@ -194,7 +194,7 @@ class Boxes:
         (parent, state), table = next(iter(address.given.items())), variable.table
         if table.kind == "explained":
             if fold(text) not in YES_WORDS | NO_WORDS | {"", "x"}:
-                raise InputError("Write “yes” if this cause explains the finding, and leave the box empty if not.")
+                raise InputError(_("Write “yes” if this cause explains the finding, and leave the box empty if not."))
             linked = fold(text) in YES_WORDS | {"x"}
         else:
             _put(table.cells, row_key(parent, state), celltext.typed(text, variable, self.scale))

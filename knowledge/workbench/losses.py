@@ -3,6 +3,7 @@
 import re
 
 from engine import InputError
+from engine.messages import message as _
 from knowledge.core.diagnoses import diagnoses_of
 from knowledge.core.document import Document, Utilities, UtilityClass
 from knowledge.core.names import fold, number_in
@@ -34,7 +35,7 @@ def start_utilities(document: Document, unit: str) -> str:
 
 def utilities_of(document: Document) -> Utilities:
     if not document.settings.utilities:
-        raise InputError("The utilities have been removed. Reload the page.")
+        raise InputError(_("The utilities have been removed. Reload the page."))
     return document.settings.utilities
 
 
@@ -42,19 +43,19 @@ def position_of(utilities: Utilities, name: str) -> int:
     for position, group in enumerate(utilities.classes):
         if group.name == name:
             return position
-    raise InputError(f"There is no longer a class “{name}”. Reload the page.")
+    raise InputError(_("There is no longer a class “{}”. Reload the page.", name))
 
 
 def class_name(utilities: Utilities, name: str, but: UtilityClass | None = None) -> str:
     name = " ".join(name.split())[:200]
     if not name or any(fold(group.name) == fold(name) for group in utilities.classes if group is not but):
-        raise InputError("Give each class a name of its own.")
+        raise InputError(_("Give each class a name of its own."))
     return name
 
 
 def add_class(utilities: Utilities, name: str) -> None:
     if len(utilities.classes) >= MOST_CLASSES:
-        raise InputError(f"There can be {MOST_CLASSES} classes. Put diagnoses that are treated alike in one.")
+        raise InputError(_("There can be {} classes. Put diagnoses that are treated alike in one.", MOST_CLASSES))
     utilities.classes.append(UtilityClass(name=class_name(utilities, name)))
     utilities.losses = [*([*row, 0.0] for row in utilities.losses), [0.0] * len(utilities.classes)]
 
@@ -77,9 +78,9 @@ def loss_in(text: str, utilities: Utilities) -> float:
     """A typed loss. Among micromorts, a sum of money is converted at the willingness to pay (Heckerman 1988)."""
     amount = number_in(_MONEY.sub("", text) or "0", utilities.unit)
     if amount is None or abs(amount) > LARGEST_LOSS:
-        raise InputError(f"“{text[:40]}” is not a loss. Write a number of up to 15 digits.")
+        raise InputError(_("“{}” is not a loss. Write a number of up to 15 digits.", text[:40]))
     if not (in_micromorts(utilities) and _MONEY.search(text)):
         return amount
     if not utilities.willingness_to_pay:
-        raise InputError(f"To convert {text[:40]}, first say how much money one micromort is worth.")
+        raise InputError(_("To convert {}, first say how much money one micromort is worth.", text[:40]))
     return amount / utilities.willingness_to_pay

@@ -8,6 +8,7 @@ from pathlib import PurePath
 from urllib.parse import quote, unquote
 
 from engine import InputError
+from engine.messages import message as _
 from knowledge.core.diagnoses import diagnoses_of
 from knowledge.core.document import Document, Picture, State, Variable
 from knowledge.core.names import fold
@@ -90,7 +91,7 @@ class FileNames:
 def place_at(document: Document, key: str) -> Place:
     if place := next((each for each in places_in(document) if each.key == key), None):
         return place
-    raise InputError("That place for a picture is no longer in the draft. Reload the page.")
+    raise InputError(_("That place for a picture is no longer in the draft. Reload the page."))
 
 
 def attach(place: Place, picture: Picture) -> None:

@@ -5,6 +5,7 @@ import numpy as np
 import engine
 from engine import InputError
 from engine.arrays import Floats
+from engine.messages import message as _
 from engine.model import cross_product, each_alone, noisy_max_through, over_stages
 from knowledge.core.document import (
     PRESENT,
@@ -53,13 +54,15 @@ def merge_findings(document: Document, first_key: str, second_key: str, name: st
 def _mergeable(first: Variable, second: Variable) -> tuple[Variable, Variable]:
     """The two, with a follow-up after its gate."""
     if first is second or first.role != second.role or not first.askable:
-        raise InputError("Choose two different findings.")
+        raise InputError(_("Choose two different findings."))
     if first.ask_if and first.ask_if.finding == second.key:
         first, second = second, first
     if first.ask_if != second.ask_if and not (second.ask_if and second.ask_if.finding == first.key):
-        raise InputError(f"“{first.name}” and “{second.name}” are asked in different cases. Give both one “ask if”.")
+        raise InputError(
+            _("“{}” and “{}” are asked in different cases. Give both one “ask if”.", first.name, second.name)
+        )
     if len(first.states) * len(second.states) > MOST_MERGED_VALUES:
-        raise InputError(f"Together they would have over {MOST_MERGED_VALUES} values, too many to choose from.")
+        raise InputError(_("Together they would have over {} values, too many to choose from.", MOST_MERGED_VALUES))
     return first, second
 
 
@@ -104,7 +107,7 @@ def split_diagnoses(document: Document) -> Document:
     document = document.model_copy(deep=True)
     diagnosis, stage = sole_diagnosis(document), stage_of(document)
     if not diagnosis or sum(not state.normal for state in diagnosis.states) < 2:
-        raise InputError("Only a base with one diagnosis at a time, and at least two disorders, can be split.")
+        raise InputError(_("Only a base with one diagnosis at a time, and at least two disorders, can be split."))
     network = network_of(document)
     disorders = _disorders(document, diagnosis, network)
     gone = {diagnosis.key, *([stage.key] if stage else [])}

@@ -6,6 +6,7 @@ from pydantic import BaseModel
 
 from engine import InputError
 from engine.arrays import top
+from engine.messages import message as _
 from knowledge import drafts
 from knowledge.core.compiled import Compiled
 from knowledge.models import KnowledgeBase, ReferenceCase
@@ -107,7 +108,7 @@ def keep_cases(base: KnowledgeBase, cases: Sequence[tuple[str, Mapping[str, Sequ
         for name, answers, expected in cases
     }
     if len(rows.keys() | set(base.reference_cases.values_list("name", flat=True))) > MOST_CASES:
-        raise InputError(f"A base keeps up to {MOST_CASES} reference cases. Use an evaluation run for larger sets.")
+        raise InputError(_("A base keeps up to {} reference cases. Use an evaluation run for larger sets.", MOST_CASES))
     ReferenceCase.objects.bulk_create(
         rows.values(), update_conflicts=True, unique_fields=["base", "name"], update_fields=["answers", "expected"]
     )

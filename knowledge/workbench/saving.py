@@ -7,9 +7,9 @@ from typing import NamedTuple
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.http import QueryDict
-from django.utils.translation import gettext as _
 
 from engine import InputError
+from engine.messages import message as _
 from knowledge import drafts
 from knowledge.core.document import Variable
 from knowledge.models import KnowledgeBase
@@ -97,8 +97,12 @@ def _apply(base: KnowledgeBase, boxes: Boxes, edit: Edit, old: Entry) -> str:
             refuse_cycle(drafts.load_draft(base, tables=()), variable, variable.parents)
         # A reply can be lost and the edit sent again, so finding the same text there is no conflict.
         if fingerprint(old.text) not in (edit.seen, fingerprint(boxes.read(edit.address).text)):
-            problem = _("Someone else changed this to “%(theirs)s” meanwhile. Enter yours again to replace it.")
-            raise InputError(problem % {"theirs": old.text or _("blank")})
+            raise InputError(
+                _(
+                    "Someone else changed this to “{theirs}” meanwhile. Enter yours again to replace it.",
+                    theirs=old.text or _("blank"),
+                )
+            )
     except InputError as error:
         variable.table, variable.parents = table, parents
         return str(error)

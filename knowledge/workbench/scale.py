@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from engine import InputError
+from engine.messages import message as _
 from knowledge.core import cells
 from knowledge.core.document import Cell, Document, Scale
 from knowledge.core.names import fold
@@ -36,7 +37,7 @@ def set_scale(document: Document, scale: Scale, renamed: Mapping[str, str | None
 def _check(scale: Scale) -> None:
     words = [fold(entry.word) for entry in scale.words]
     if len(words) < 2 or len(set(words)) < len(words):
-        raise InputError("Keep at least two words, and use each word once.")
+        raise InputError(_("Keep at least two words, and use each word once."))
     for entry in scale.words:
         if not entry.word[:1].isalpha() or cells.quoted(entry.word) != entry.word:
-            raise InputError(f"“{entry.word}” cannot be a word of the scale. Use letters and spaces.")
+            raise InputError(_("“{}” cannot be a word of the scale. Use letters and spaces.", entry.word))

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from engine import InputError
+from engine.messages import message as _
 from knowledge.core import cells
 from knowledge.core.document import STAGE, Cell, Document, State, Table, Variable, row_key, row_parts
 from knowledge.core.names import fold
@@ -30,14 +31,14 @@ def variable_in(document: Document, key: str) -> Variable:
     for variable in document.variables:
         if variable.key == key:
             return variable
-    raise InputError(f"“{key}” is no longer in the draft. Reload the page.")
+    raise InputError(_("“{}” is no longer in the draft. Reload the page.", key))
 
 
 def state_in(variable: Variable, key: str) -> State:
     for state in variable.states:
         if state.key == key:
             return state
-    raise InputError(f"“{variable.name}” no longer has “{key}”. Reload the page.")
+    raise InputError(_("“{}” no longer has “{}”. Reload the page.", variable.name, key))
 
 
 def children_of(document: Document, key: str) -> list[Variable]:
@@ -63,9 +64,9 @@ def free_name(name: str, others: Iterable[Variable | State]) -> str:
     """A tidied name, refused if it is empty or if people could not tell it from another."""
     name = " ".join("".join(c if c.isprintable() else " " for c in name).split())
     if not name or len(name) > 200:
-        raise InputError("Give it a name of up to 200 characters.")
+        raise InputError(_("Give it a name of up to 200 characters."))
     if any(fold(name) == fold(other.name) for other in others):
-        raise InputError(f"There is already one named “{name}”. Choose another name.")
+        raise InputError(_("There is already one named “{}”. Choose another name.", name))
     return name
 
 

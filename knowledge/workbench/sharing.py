@@ -4,6 +4,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from engine import InputError
+from engine.messages import message as _
 from knowledge.models import Change, Content, KnowledgeBase
 
 ROLES = ("editors", "evaluators", "officials")
@@ -12,7 +13,7 @@ ROLES = ("editors", "evaluators", "officials")
 @transaction.atomic
 def set_visibility(base: KnowledgeBase, user: User, visibility: str) -> None:
     if visibility not in KnowledgeBase.Visibility.values:
-        raise InputError("Choose who can see the knowledge base.")
+        raise InputError(_("Choose who can see the knowledge base."))
     if visibility != base.visibility:
         base.visibility = visibility
         base.save(update_fields=["visibility"])
@@ -25,7 +26,7 @@ def add_member(base: KnowledgeBase, user: User, role: str, username: str) -> Non
     people = User.objects.filter(is_active=True, username__iexact=username.strip())
     member = people.filter(username=username.strip()).first() if len(people) > 1 else people.first()
     if role not in ROLES or not member:
-        raise InputError(f"Nobody signs in as “{username[:150]}”. Ask for their exact user name.")
+        raise InputError(_("Nobody signs in as “{}”. Ask for their exact user name.", username[:150]))
     getattr(base, role).add(member)
     Change.objects.create(base=base, user=user, summary=f"Added {member.username} to the {role}")
 
@@ -37,7 +38,7 @@ def remove_member(base: KnowledgeBase, user: User, role: str, username: str) -> 
     if not member:
         return
     if role == "editors" and base.editors.count() == 1 and not user.is_superuser:
-        raise InputError("A knowledge base needs an editor. Add another before you leave.")
+        raise InputError(_("A knowledge base needs an editor. Add another before you leave."))
     getattr(base, role).remove(member)
     Change.objects.create(base=base, user=user, summary=f"Removed {username} from the {role}")
 

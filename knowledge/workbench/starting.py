@@ -8,6 +8,7 @@ from django.db.models import Q, QuerySet
 from django.utils.text import slugify
 
 from engine import InputError
+from engine.messages import message as _
 from knowledge import access, drafts
 from knowledge.core.document import DIAGNOSIS, Document, Settings, Variable
 from knowledge.models import KnowledgeBase
@@ -17,7 +18,7 @@ from knowledge.workbench.library import share_pictures
 
 def blank_document(name: str, subject: str, diagnoses: Sequence[str], several: bool) -> Document:
     if len(diagnoses) < 2:
-        raise InputError("Name at least two diagnoses. You can add more later.")
+        raise InputError(_("Name at least two diagnoses. You can add more later."))
     document = Document(settings=Settings(name=name, subject=subject))
     if several:
         document.settings.slip = 0.0  # The leaks carry the noise.
@@ -46,7 +47,7 @@ def source_document(source: KnowledgeBase, user: User) -> Document:
     if access.allowed(user, source, access.EDIT):
         return drafts.load_draft(source)
     if not (source.current and sources_for(user).filter(pk=source.pk).exists()):
-        raise InputError("That knowledge base is no longer public.")
+        raise InputError(_("That knowledge base is no longer public."))
     return Document.thawed(source.current.content.text)
 
 

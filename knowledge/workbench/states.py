@@ -1,6 +1,7 @@
 """Adding, renaming, moving and removing the states of a variable (diagnoses, stages, values) without losing work."""
 
 from engine import InputError
+from engine.messages import message as _
 from knowledge.core.diagnoses import diagnoses_of
 from knowledge.core.document import Cell, Document, Scale, State, Variable, row_key, row_parts
 from knowledge.workbench import celltext
@@ -42,7 +43,7 @@ def set_normal(document: Document, variable: Variable, key: str, normal: bool) -
 def remove_state(document: Document, variable: Variable, key: str) -> None:
     state = state_in(variable, key)
     if len(variable.states) == 1:
-        raise InputError(f"“{state.name}” is the only one left. Add another first.")
+        raise InputError(_("“{}” is the only one left. Add another first.", state.name))
     for follow_up in document.variables:
         if follow_up.ask_if and follow_up.ask_if.finding == variable.key:
             follow_up.ask_if.values = [value for value in follow_up.ask_if.values if value != key]

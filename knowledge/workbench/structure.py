@@ -8,6 +8,7 @@ import numpy as np
 
 import engine
 from engine import InputError
+from engine.messages import message as _
 from engine.model import causal_order, each_alone, noisy_max_through, rows_given
 from knowledge.core import cells
 from knowledge.core.document import (
@@ -41,7 +42,7 @@ def add_variable(document: Document, name: str, role: Role, values: Sequence[str
     for value in values:
         states.add_state(document, variable, value)
     if len(variable.states) < 2:
-        raise InputError("Give at least two values, or none for a yes/no question.")
+        raise InputError(_("Give at least two values, or none for a yes/no question."))
     if role == "finding":
         _link_as_usual(document, variable)
     document.variables.append(variable)
@@ -61,7 +62,7 @@ def _link_as_usual(document: Document, finding: Variable) -> None:
 def remove_variable(document: Document, key: str) -> None:
     variable = variable_in(document, key)
     if variable is sole_diagnosis(document):
-        raise InputError("A knowledge base needs its diagnoses. Remove them one by one instead.")
+        raise InputError(_("A knowledge base needs its diagnoses. Remove them one by one instead."))
     for child in children_of(document, key):
         remove_parent(document, child, key)
     for other in document.variables:
@@ -89,7 +90,7 @@ def add_stage(document: Document, name: str) -> None:
         states.copy_rows(document, stage, previous, states.add_state(document, stage, name).key)
         return
     if not diagnosis or STAGE in document.by_key():
-        raise InputError("Stages need a base with one diagnosis at a time, and no other variable named “stage”.")
+        raise InputError(_("Stages need a base with one diagnosis at a time, and no other variable named “stage”."))
     findings = [child for child in children_of(document, diagnosis.key) if child.table.kind in ("full", "sparse")]
     stage = Variable(key=STAGE, role="hidden", states=[State(key=free_name(name, []))], parents=[diagnosis.key])
     document.variables.insert(document.variables.index(diagnosis) + 1, stage)
@@ -101,7 +102,7 @@ def add_parent(document: Document, variable: Variable, key: str) -> None:
     """Link a new parent. Until its cells are edited it changes no number, except as a cause that explains."""
     parent = variable_in(document, key)
     if key in variable.parents:
-        raise InputError(f"“{variable.name}” already depends on “{parent.name}”.")
+        raise InputError(_("“{}” already depends on “{}”.", variable.name, parent.name))
     refuse_cycle(document, variable, [*variable.parents, key])
     if variable.table.kind in ("full", "sparse"):
         _refuse_size(document, variable, [*variable.parents, key])
@@ -125,8 +126,12 @@ def _refuse_size(document: Document, variable: Variable, parents: Sequence[str])
     rows = math.prod(len(variables[parent].states) for parent in parents)
     if rows > MOST_ROWS:
         raise InputError(
-            f"“{variable.name}” would need {rows:,} rows, one for each combination of what it depends on. "
-            "Let its causes act independently instead, which needs one number for each."
+            _(
+                "“{}” would need {:,} rows, one for each combination of what it depends on. "
+                "Let its causes act independently instead, which needs one number for each.",
+                variable.name,
+                rows,
+            )
         )
 
 
@@ -147,7 +152,7 @@ def spelled_out(document: Document, variable: Variable) -> dict[str, Cell]:
 def remove_parent(document: Document, variable: Variable, key: str) -> None:
     """Unlink a parent. Rows that differed only in it become their average."""
     if key not in variable.parents:
-        raise InputError(f"“{variable.name}” no longer depends on “{key}”. Reload the page.")
+        raise InputError(_("“{}” no longer depends on “{}”. Reload the page.", variable.name, key))
     table = variable.table
     if table.kind == "noisy":
         table.cells = {row: cell for row, cell in table.cells.items() if row_parts(row)[0] != key}
@@ -218,7 +223,9 @@ def _converted(
     parents = [variable_in(document, key) for key in variable.parents]
     for each in (variable, *parents):
         if not any(state.normal for state in each.states):
-            raise InputError(f"First mark which value of “{each.name}” is normal or absent, so that it can be a cause.")
+            raise InputError(
+                _("First mark which value of “{}” is normal or absent, so that it can be a cause.", each.name)
+            )
     rest = {parent.key: resting_state(parent) for parent in parents}
     baseline = rows_given(network, variable.key, rest, 1)[0]
     alone = [each_alone(network, variable.key, rest, parent.key) for parent in parents]

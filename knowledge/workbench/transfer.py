@@ -9,6 +9,7 @@ from django.db import transaction
 from pydantic import BaseModel
 
 from engine import InputError
+from engine.messages import message as _
 from knowledge import drafts
 from knowledge.core.diagnoses import diagnoses_of
 from knowledge.core.document import Document, Picture
@@ -95,7 +96,7 @@ def accept_import(preview: Preview, name: str, user: User, base: KnowledgeBase |
     staged = read_report(Staged, preview.staged, user.pk, base.pk if base else None)
     imported = Imported(staged.document, pictures=staged.pictures)
     if base and base.revision != preview.revision:
-        raise InputError("Someone changed the draft after this preview was made. Upload the file again to compare.")
+        raise InputError(_("Someone changed the draft after this preview was made. Upload the file again to compare."))
     if base:  # The pictures first, so that the draft never shows one that the library lacks.
         add_to_library(base, imported)
         drafts.save_draft(base, imported.document, user, f"Imported {preview.upload.name}", preview.revision)

@@ -9,6 +9,7 @@ import numpy as np
 
 from engine import InputError
 from engine.arrays import Bools, Ints
+from engine.messages import message as _
 from engine.model import causal_order
 from engine.outbreaks import Patterns, Scorer
 from knowledge.core.compiled import Compiled
@@ -38,7 +39,7 @@ class Model:
         by_state = {(diagnosis.variable, diagnosis.state): diagnosis for diagnosis in base.diagnoses}
         self.causes = [by_state[cause] for cause in self.scorer.causes]
         if not self.causes:
-            raise InputError("Every diagnosis of this base is marked healthy, so there is nothing to watch.")
+            raise InputError(_("Every diagnosis of this base is marked healthy, so there is nothing to watch."))
         self.keys = [*(cause.key for cause in self.causes), UNEXPLAINED]
         self.names = [*(cause.name for cause in self.causes), ""]
         self.columns = {key: column for column, key in enumerate(self.keys)}
@@ -66,7 +67,7 @@ class Model:
         codes = np.full((len(patterns), len(self._absent)), -1)
         mentioned, given = np.zeros((2, *codes.shape), dtype=np.bool_)
         choices: dict[int, dict[str, Sequence[str]]] = {}
-        for row, (answers, _, context) in enumerate(patterns):
+        for row, (answers, _unused, context) in enumerate(patterns):
             for key, values in self._known(answers, dict(context)).items():
                 mentioned[row, self._positions[key]] = True
                 if len(values) == 1:
@@ -91,7 +92,7 @@ class Model:
 
         `given` marks the answers that say more than "absent". Answering a follow-up implies its gate.
         """
-        for follow_up, gate, _ in reversed(self._gates):
+        for follow_up, gate, _unused in reversed(self._gates):
             given[:, gate] |= given[:, follow_up]
         filled = np.where(complete[:, None] & ~mentioned & ~given, self._absent, codes)
         for follow_up, gate, opening in self._gates:

@@ -5,8 +5,8 @@ from datetime import timedelta
 
 from django.db import transaction
 from django.utils import timezone
-from django.utils.translation import gettext as _
 
+from engine.messages import message as _
 from knowledge.models import KnowledgeBase
 from surveillance.alerts import mail_alerts, pair_with_stored, save_alerts
 from surveillance.analysis.detection import detect

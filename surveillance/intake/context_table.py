@@ -2,7 +2,9 @@
 
 from typing import BinaryIO
 
+from itertools import islice
 from engine import InputError
+from engine.messages import message as _
 from knowledge.core.compiled import Compiled
 from knowledge.core.names import fold
 from knowledge.core.tabular.reading import read_table
@@ -22,15 +24,17 @@ def read_context(base: KnowledgeBase, compiled: Compiled, file: BinaryIO, name: 
     last = headings.pop("until", first)
     variables = {position: compiled.names.finding(sheet.header[position]) for position in headings.values()}
     if first is None or last is None or not variables or any(v.role != "context" for v in variables.values()):
-        raise InputError("The table needs a column “date” (or “from” and “until”), and one for each context variable.")
-    rows = [row for _, row in zip(range(MAX_ROWS + 1), sheet.rows, strict=False)]
+        raise InputError(
+            _("The table needs a column “date” (or “from” and “until”), and one for each context variable.")
+        )
+    rows = list(islice(sheet.rows, MAX_ROWS + 1))
     order = order_shown_by(row.cells[column] for row in rows for column in (first, last))
     found, days = [], 0
     for row in rows:
         try:
             start, end = read_date(row.cells[first], order), read_date(row.cells[last] or row.cells[first], order)
             if end < start:
-                raise InputError("The last date is before the first. Swap them.")
+                raise InputError(_("The last date is before the first. Swap them."))
             for position, variable in variables.items():
                 for value in compiled.names.values(variable, row.cells[position])[:1]:
                     found.append(Context(base=base, variable=variable.key, value=value, first=start, last=end))
@@ -38,5 +42,5 @@ def read_context(base: KnowledgeBase, compiled: Compiled, file: BinaryIO, name: 
         except InputError as error:
             raise InputError(f"Row {row.number}: {error}") from None
     if not found or len(rows) > MAX_ROWS or days > MAX_DAYS:
-        raise InputError(f"Give from 1 to {MAX_ROWS:,} rows, whose cells cover at most {MAX_DAYS:,} days in all.")
+        raise InputError(_("Give from 1 to {:,} rows, whose cells cover at most {:,} days in all.", MAX_ROWS, MAX_DAYS))
     return found

@@ -8,12 +8,13 @@ from datetime import date, datetime, timedelta
 from dateutil import parser
 
 from engine import InputError
+from engine.messages import message as _
 
 _TIME = r"(?:[T ,]+\d{1,2}[:.]\d\d.*)?"
 _NUMBERS = re.compile(rf"(\d{{1,4}})([-/.]) ?(\d{{1,2}})\2 ?(\d{{1,4}})\.?{_TIME}", re.ASCII)
 _SPREADSHEET_DAYS = re.compile(r"(\d{5})(?:[.,]\d+)?", re.ASCII)
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
-_HOW = "Write it like 2024-03-31."
+_HOW = _("Write it like 2024-03-31.")
 EARLIEST = date(1950, 1, 1)
 
 
@@ -21,15 +22,15 @@ def read_date(text: str, order: str = "") -> date:
     """`order` is "dmy", "mdy", "ymd", or empty if it is not known. A time of day is ignored."""
     text = text.strip()
     if not text:
-        raise InputError(f"The date is missing. {_HOW}")
+        raise InputError(_("The date is missing. {}", _HOW))
     try:
         found = _read(text[:100], order)
     except InputError:
         raise
     except (ValueError, ArithmeticError):
-        raise InputError(f"“{text[:40]}” is not a date. {_HOW}") from None
+        raise InputError(_("“{}” is not a date. {}", text[:40], _HOW)) from None
     if found < EARLIEST:
-        raise InputError(f"“{text[:40]}” is before {EARLIEST.year}. Check the year.")
+        raise InputError(_("“{}” is before {}. Check the year.", text[:40], EARLIEST.year))
     return found
 
 
@@ -48,7 +49,7 @@ def order_shown_by(texts: Iterable[str]) -> str:
             doubtful = doubtful or text
     if len(proof) == 2:
         raise InputError(
-            f"“{proof['dmy']}” has the day first and “{proof['mdy']}” the month. Use one order throughout."
+            _("“{}” has the day first and “{}” the month. Use one order throughout.", proof["dmy"], proof["mdy"])
         )
     if doubtful and not proof:
         raise _ambiguous(doubtful)
@@ -89,6 +90,9 @@ def _year(digits: str) -> int:
 
 def _ambiguous(text: str) -> InputError:
     return InputError(
-        f"“{text[:40]}” could have the day or the month first. Set the source's order of dates "
-        f"(--date-order dmy or mdy), or write dates like 2024-03-31."
+        _(
+            "“{}” could have the day or the month first. "
+            "Set the source's order of dates (--date-order dmy or mdy), or write dates like 2024-03-31.",
+            text[:40],
+        )
     )

@@ -7,9 +7,9 @@ from itertools import islice
 from typing import Any, BinaryIO
 
 from django.utils import timezone
-from django.utils.translation import gettext as _
 
 from engine import InputError
+from engine.messages import message as _
 from knowledge.core.names import fold
 from knowledge.core.tabular.reading import read_table
 from surveillance.intake.dates import order_shown_by
@@ -38,7 +38,9 @@ def load_file(
     layout = RowReader(source, Receipt()).layout(sheet.header)
     for attribute in new - {fold(found) for found in layout.attributes}:
         columns = ", ".join(f"“{heading}”" for heading in layout.dropped[:20]) or "none"
-        raise InputError(f"{name} has no column “{attribute}” to keep as an attribute. Its other columns: {columns}.")
+        raise InputError(
+            _("{} has no column “{}” to keep as an attribute. Its other columns: {}.", name, attribute, columns)
+        )
 
     total = 0
     dates: set[str] = set()
@@ -91,7 +93,7 @@ def load_objects(source: Source, objects: Sequence[Mapping[str, Any]]) -> tuple[
 def _repeated(ids: Counter[str]) -> Iterator[str]:
     """A patient's number in place of a visit's would otherwise lose records without a word."""
     if repeated := [f"“{reference}”" for reference, rows in ids.items() if reference and rows > 1]:
-        yield _("Some ids are on several rows, such as %s. Only the last row of each counts.") % ", ".join(repeated[:3])
+        yield _("Some ids are on several rows, such as {}. Only the last row of each counts.", ", ".join(repeated[:3]))
 
 
 def _readable(reader: RowReader, layout: Layout, rows: Numbered) -> Iterator[Record]:

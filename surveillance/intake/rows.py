@@ -10,6 +10,7 @@ from typing import Any
 from django.utils import timezone
 
 from engine import InputError
+from engine.messages import message as _
 from knowledge.core.names import fold
 from knowledge.versions import compiled
 from surveillance.intake.dates import read_date
@@ -60,7 +61,9 @@ class RowReader:
                 homes.append((layout.attributes, attribute))
             for home, key in homes:
                 if home.setdefault(key, position) != position:
-                    raise InputError(f"“{header[home[key]]}” and “{heading}” both stand for “{key}”. Keep one column.")
+                    raise InputError(
+                        _("“{}” and “{}” both stand for “{}”. Keep one column.", header[home[key]], heading, key)
+                    )
             if not homes and heading.strip():
                 layout.dropped.append(heading[:MAX_NAME])
         _check(layout, header)
@@ -71,14 +74,16 @@ class RowReader:
         """An unsaved record. Refuses a row that has no place in time, or could not be told from its repetition."""
         reference = cells[layout.own["id"]].strip()
         if not reference:
-            raise InputError("The id is missing. Give each record one that is unique within its source.")
+            raise InputError(_("The id is missing. Give each record one that is unique within its source."))
         day = self._date(cells[layout.own["date"]], self.source.date_order)
         if day > self._latest:
-            raise InputError(f"{day} is in the future. Check the date, and the source's order of dates.")
+            raise InputError(_("{} is in the future. Check the date, and the source's order of dates.", day))
         attributes = {name: text for name, at in layout.attributes.items() if (text := cells[at].strip())}
         for text in (reference, *attributes.values()):
             if len(text) > MAX_NAME or "\0" in text:
-                raise InputError(f"An id or attribute must be plain text of at most {MAX_NAME} characters. Shorten it.")
+                raise InputError(
+                    _("An id or attribute must be plain text of at most {} characters. Shorten it.", MAX_NAME)
+                )
         return Record(
             source_id=self.source.pk,
             reference=reference,
@@ -111,5 +116,5 @@ def _check(layout: Layout, header: Sequence[str]) -> None:
         missing.append("“findings” (or “complaint”, or one for each finding)")
     if missing:
         found = ", ".join(f"“{heading[:40]}”" for heading in header[:20])
-        remedy = f"The columns are {found}. Rename one, or map it in the source's settings."
-        raise InputError(f"There is no column {' and no '.join(missing)}. {remedy}")
+        remedy = _("The columns are {}. Rename one, or map it in the source's settings.", found)
+        raise InputError(_("There is no column {}. {}", " and no ".join(missing), remedy))

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from diagnose.matcher import matcher_for
 from engine import InputError
+from engine.messages import message as _
 from knowledge.core.compiled import Compiled
 from knowledge.core.document import Variable
 from knowledge.core.names import fold
@@ -67,7 +68,9 @@ class Vocabulary:
         if finding := self.finding(text):
             if pair := yes_and_no(self._compiled, finding):
                 return Said(((finding.key, pair[:1]),))
-            return Said((), (f"“{text[:80]}” needs a value. Write it like {finding.key}={finding.states[0].key}.",))
+            return Said(
+                (), (_("“{}” needs a value. Write it like {}={}.", text[:80], finding.key, finding.states[0].key),)
+            )
         name, *value = re.split("[=:]", self._ours(text), maxsplit=1)
         if value and (finding := self.finding(name)):
             return self.cell(finding.key, value[0].strip())
@@ -81,13 +84,13 @@ class Vocabulary:
         if reading.understood and not reading.unread and all(match.exact for match in reading.understood):
             return Said(tuple(reading.answers.items()))
         if reading.unread and fold(text) != "none":
-            return Said((), (f"“{text[:80]}” is not a known finding. Add it to the source's synonyms.",))
+            return Said((), (_("“{}” is not a known finding. Add it to the source's synonyms.", text[:80]),))
         return Said(tuple(reading.answers.items()))
 
     def _complaint(self, text: str) -> Said:
         """Free text. What is not understood is counted but never kept, since it may name someone."""
         reading = matcher_for(self._compiled).read(self._in_our_words(text))
-        unknown = ("A complaint had words that were not understood.",) if reading.unread else ()
+        unknown = (_("A complaint had words that were not understood."),) if reading.unread else ()
         return Said(tuple(reading.answers.items()), unknown)
 
     def _in_our_words(self, text: str) -> str:

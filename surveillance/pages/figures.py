@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from django.db.models import Max, Q, QuerySet, Sum
 from django.utils import timezone
-from django.utils.translation import gettext as _
 
 from charts import Band, Chart, Mark, Series, line_chart
+from engine.messages import message as _
 from surveillance.analysis.model import Model
 from surveillance.models import Alert, Reading, Source, Watch
 from surveillance.pages.frame import UNEXPLAINED_NAME, link

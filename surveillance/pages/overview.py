@@ -1,9 +1,9 @@
 """The dashboard, and one cause in detail."""
 
 from django.http import Http404, HttpRequest, HttpResponse
-from django.utils.translation import gettext as _
 
 from charts import figure
+from engine.messages import message as _
 from surveillance.analysis.model import UNEXPLAINED, Lens
 from surveillance.models import Alert, Watch
 from surveillance.pages.figures import Trends, described, findings_on, span_of, statuses

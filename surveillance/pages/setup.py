@@ -7,8 +7,8 @@ from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.utils.translation import gettext as _
 
+from engine.messages import message as _
 from knowledge.core.tabular.writing import csv_lines
 from surveillance.analysis.model import Lens
 from surveillance.context import add_spans, remove_span

@@ -3,10 +3,10 @@
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.utils.translation import gettext as _
 
 from charts import Chart, Series, line_chart
 from engine import InputError
+from engine.messages import message as _
 from jobs.queue import keep_upload
 from surveillance.intake.receipts import Receipt
 from surveillance.models import Source, Watch
@@ -25,7 +25,7 @@ def sources(request: HttpRequest, watch: Watch) -> HttpResponse:
     form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
     if form.is_valid():
         file = form.cleaned_data.pop("file")
-        title = _("Loading %s") % file.name
+        title = _("Loading {}", file.name)
         return to_job(request, watch, upload_job, title, stored=keep_upload(file), name=file.name, **form.cleaned_data)
     return show(request, watch, "sources", "sources", sources=statuses(watch), form=form)
 
@@ -74,5 +74,5 @@ def key(request: HttpRequest, watch: Watch, pk: int) -> HttpResponse:
 def delete(request: HttpRequest, watch: Watch, pk: int) -> HttpResponse:
     found = get_object_or_404(watch.base.sources.exclude(key=""), pk=pk)
     if request.method == "POST":
-        return to_job(request, watch, deletion_job, _("Deleting %s") % found, source=found.pk)
+        return to_job(request, watch, deletion_job, _("Deleting {}", found), source=found.pk)
     return show(request, watch, "delete", "sources", source=found)

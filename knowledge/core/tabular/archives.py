@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import BinaryIO
 
 from engine import InputError, limits
+from engine.messages import message as _
 
 # What `zipfile` raises on a damaged, encrypted or unusual archive.
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, KeyError, ValueError)
@@ -21,7 +22,7 @@ def opened_archive(file: BinaryIO, name: str, unpacked_limit: int) -> Iterator[z
             limits.check_limit(len(members), limits.MAX_ARCHIVE_MEMBERS, name, "files in it")
             limits.check_limit(sum(member.file_size for member in members), unpacked_limit, name, "bytes unpacked")
             if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):
-                raise InputError(f"{name} is compressed in an unusual way. Save it again as an ordinary zip.")
+                raise InputError(_("{} is compressed in an unusual way. Save it again as an ordinary zip.", name))
             yield archive
     except InputError:
         raise
@@ -30,4 +31,4 @@ def opened_archive(file: BinaryIO, name: str, unpacked_limit: int) -> Iterator[z
 
 
 def damaged(name: str) -> InputError:
-    return InputError(f"{name} is damaged, locked with a password, or not what its name says. Save it again.")
+    return InputError(_("{} is damaged, locked with a password, or not what its name says. Save it again.", name))

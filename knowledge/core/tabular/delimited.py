@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from engine import InputError
+from engine.messages import message as _
 from knowledge.core.tabular.sheet import LOOK_AHEAD, Row
 from knowledge.core.tabular.writing import unguarded
 
@@ -31,7 +32,9 @@ def csv_rows(lines: Iterator[str], name: str) -> Iterator[Row]:
             if not (len(cells) == 1 and cells[0].startswith("```")):
                 yield Row(number, [unguarded(cell) for cell in cells] if "'" in "".join(cells) else cells)
     except csv.Error as error:
-        raise InputError(f"{name}, row {number + 1} cannot be read ({error}). Check its quotation marks.") from None
+        raise InputError(
+            _("{}, row {} cannot be read ({}). Check its quotation marks.", name, number + 1, error)
+        ) from None
 
 
 def _regularity(lines: list[str], separator: str) -> tuple[bool, int, int]:
@@ -58,7 +61,7 @@ def arff_rows(lines: Iterable[str], name: str, declared: dict[str, list[str]]) -
             yield Row(number, header)
             break
         elif not line.lower().startswith("@relation"):
-            raise InputError(f"{name}, row {number}: expected @attribute or @data. Correct “{line[:40]}”.")
+            raise InputError(_("{}, row {}: expected @attribute or @data. Correct “{}”.", name, number, line[:40]))
     zeros = [(declared.get(column) or ["0"])[0] for column in header]
     for number, line in numbered:
         place = f"{name}, row {number}"
@@ -81,7 +84,7 @@ def _sparse_row(line: str, zeros: list[str], place: str) -> list[str]:
     cells, parts = list(zeros), _arff_values(line[1:].removesuffix("}"))
     columns, values = parts[::2], parts[1::2]
     if len(columns) != len(values) or not all(re.fullmatch(r"\d{1,9}", c) and int(c) < len(cells) for c in columns):
-        raise InputError(f"{place} must pair column numbers with values, and have no weight. Correct it.")
+        raise InputError(_("{} must pair column numbers with values, and have no weight. Correct it.", place))
     for column, value in zip(columns, values, strict=True):
         cells[int(column)] = value
     return cells
@@ -97,8 +100,10 @@ def cas_rows(lines: Iterable[str], name: str) -> Iterator[Row]:
             _counted(cells, len(header), f"{name}, row {number}")
             copies = "1" if weight is None else cells.pop(weight) or "1"
             if not re.fullmatch(r"\d{1,5}", copies):
-                raise InputError(f"{name}, row {number}: NumCases is {copies}. Make it a whole number below 100,000.")
-            yield from (Row(number, cells) for _ in range(int(copies)))
+                raise InputError(
+                    _("{}, row {}: NumCases is {}. Make it a whole number below 100,000.", name, number, copies)
+                )
+            yield from (Row(number, cells) for _copy in range(int(copies)))
 
 
 def _cas_lines(lines: Iterable[str]) -> Iterator[Row]:
@@ -119,5 +124,7 @@ def _cas_text(value: str) -> str:
 
 def _counted(cells: list[str], width: int, place: str) -> list[str]:
     if len(cells) != width:
-        raise InputError(f"{place} has {len(cells)} values for {width} columns. Give one for each, or ? if unknown.")
+        raise InputError(
+            _("{} has {} values for {} columns. Give one for each, or ? if unknown.", place, len(cells), width)
+        )
     return cells

@@ -7,6 +7,7 @@ from typing import BinaryIO
 
 from engine import InputError, limits
 from engine.formats import text_lines
+from engine.messages import message as _
 from knowledge.core.tabular import delimited
 from knowledge.core.tabular.sheet import Row, Sheet, sheet_from
 from knowledge.core.tabular.workbooks import Tab, read_tabs
@@ -26,7 +27,7 @@ def read_table(file: BinaryIO, name: str) -> Sheet:
         tab = main_tab(tabs, name)
         sheet = tab.sheet(name)
         if len(tabs) > 1:
-            sheet.notices.append(f"{name} has several sheets; only “{tab.title}” was read.")
+            sheet.notices.append(_("{} has several sheets; only “{}” was read.", name, tab.title))
         return sheet
     limits.check_size(file, limits.MAX_FILE_BYTES, name)
     declared: dict[str, list[str]] = {}
@@ -44,14 +45,14 @@ def is_workbook(file: BinaryIO, name: str) -> bool:
     file.seek(0)
     start = file.read(4)
     if start == b"\xd0\xcf\x11\xe0":
-        raise InputError(f"{name} is an old Excel file, or locked with a password. Save it as an ordinary .xlsx.")
+        raise InputError(_("{} is an old Excel file, or locked with a password. Save it as an ordinary .xlsx.", name))
     return start == b"PK\x03\x04"
 
 
 def main_tab(tabs: list[Tab], name: str) -> Tab:
     """The first sheet that is neither hidden nor a page of notes."""
     if not tabs:
-        raise InputError(f"{name} is empty. It needs a row of column names, then the data.")
+        raise InputError(_("{} is empty. It needs a row of column names, then the data.", name))
     return min(tabs, key=lambda tab: (tab.hidden, bool(_NOTES.fullmatch(tab.title.strip())), len(tab.cells[0]) < 2))
 
 

@@ -9,6 +9,7 @@ from itertools import chain, dropwhile, islice
 from typing import NamedTuple
 
 from engine import InputError, limits
+from engine.messages import message as _
 
 LOOK_AHEAD = 30
 MAX_PROBLEMS = 200
@@ -67,15 +68,19 @@ def sheet_from(name: str, rows: Iterable[Row], spans: Mapping[int, Sequence[rang
     filled = dropwhile(lambda row: not any(row.cells), _cleaned_rows(name, rows))
     top = list(islice(filled, LOOK_AHEAD))
     if not top:
-        raise InputError(f"{name} is empty. It needs a row of column names, then the data.")
+        raise InputError(_("{} is empty. It needs a row of column names, then the data.", name))
     start = _header_position(top)
     number, names = top[start]
     positions = [position for position, text in enumerate(names) if text]
     sheet = Sheet(name, [one_line(names[position]) for position in positions], iter(()), number, positions)
     if start:
-        sheet.notices.append(f"{name}: the column names were found in row {number}; what is above was passed over.")
+        sheet.notices.append(
+            _("{}: the column names were found in row {}; what is above was passed over.", name, number)
+        )
     if twice := [text for text, count in Counter(sheet.header).items() if count > 1]:
-        raise InputError(*(f"{sheet.place(number)}: two columns are named “{text}”. Rename one." for text in twice))
+        raise InputError(
+            *(_("{}: two columns are named “{}”. Rename one.", sheet.place(number), text) for text in twice)
+        )
     body = _without_total(sheet, _without_gaps(sheet, chain(top[start + 1 :], filled)))
     sheet.rows = _aligned(sheet, names, body, spans or {})
     return sheet
@@ -129,7 +134,7 @@ def _without_total(sheet: Sheet, rows: Iterator[Row]) -> Iterator[Row]:
         if not held:
             yield row
     if held:
-        sheet.notices.append(f"{sheet.place(held)} is a row of totals, and was passed over.")
+        sheet.notices.append(_("{} is a row of totals, and was passed over.", sheet.place(held)))
 
 
 def _is_total(cells: list[str]) -> bool:
@@ -146,8 +151,11 @@ def _aligned(
     for number, cells in rows:
         if any(cells[width:]):
             problems.append(
-                f"{sheet.place(number)} has more cells than there are column names. "
-                "Name every column, and put quotes round a cell that holds the separator."
+                _(
+                    "{} has more cells than there are column names. "
+                    "Name every column, and put quotes round a cell that holds the separator.",
+                    sheet.place(number),
+                )
             )
         if len(problems) >= MAX_PROBLEMS:
             break
@@ -157,7 +165,9 @@ def _aligned(
         for span in spans.get(number, ()):
             cells[span.start : span.stop] = [cells[span.start]] * len(span)
         for position in sorted(position for position in unnamed if cells[position]):
-            sheet.notices.append(f"{sheet.name}: column {column_letter(position)} has no name, and was passed over.")
+            sheet.notices.append(
+                _("{}: column {} has no name, and was passed over.", sheet.name, column_letter(position))
+            )
             unnamed.remove(position)
         yield Row(number, cells if len(cells) == len(sheet.header) else [cells[p] for p in sheet.positions])
     if problems:

@@ -10,6 +10,7 @@ from xml.parsers import expat
 from zipfile import ZipFile
 
 from engine import InputError, limits
+from engine.messages import message as _
 from knowledge.core.tabular.sheet import column_letter
 
 Attributes = dict[str, str]
@@ -148,8 +149,14 @@ class _Xlsx(_Survey):
     def _end_cell(self) -> None:
         if self.formula and not self.value and self.kind != "str":
             raise InputError(
-                f"{self.name}: cell {column_letter(self.column)}{self.row + 1} of “{self.sheet}” is a formula "
-                "that was never calculated. Open the workbook in a spreadsheet program and save it."
+                _(
+                    "{}: cell {}{} of “{}” is a formula that was never calculated. "
+                    "Open the workbook in a spreadsheet program and save it.",
+                    self.name,
+                    column_letter(self.column),
+                    self.row + 1,
+                    self.sheet,
+                )
             )
         if self.has_value:
             shared = self.kind == "s" and self.value

@@ -8,6 +8,7 @@ from typing import BinaryIO
 import python_calamine as calamine
 
 from engine import limits
+from engine.messages import message as _
 from knowledge.core.tabular.archives import damaged, opened_archive
 from knowledge.core.tabular.sheet import Row, Sheet, sheet_from
 from knowledge.core.tabular.survey import Extent, survey
@@ -71,7 +72,7 @@ def _unmerge(cells: list[list[str]], extent: Extent) -> dict[int, list[range]]:
         for row in range(rows.start, min(rows.stop, len(cells))) if across else ():
             covered += len(across)
             if covered > len(cells) * width:
-                raise ValueError("Merged cells overlap.")
+                raise ValueError(_("Merged cells overlap."))
             cells[row][across.start] = cells[rows.start][across.start]
             spans[row + 1].append(across)
     return spans

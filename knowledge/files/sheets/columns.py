@@ -8,6 +8,7 @@ from typing import NamedTuple
 from rapidfuzz.distance import OSA
 
 from engine import InputError
+from engine.messages import message as _
 from knowledge.core import cells
 from knowledge.core.document import NO, YES, Scale, Variable
 from knowledge.core.names import fold
@@ -38,7 +39,7 @@ def settle_values(outline: Outline, variable: Variable, written: Collection[Writ
             return
     outline.set_states(variable, list(names.names))
     if len(variable.states) == 1:
-        outline.report.notices.append(f"“{variable.key}” has only one value, so it can tell nothing apart.")
+        outline.report.notices.append(_("“{}” has only one value, so it can tell nothing apart.", variable.key))
 
 
 def check_cells(outline: Outline, variable: Variable, written: Collection[Written]) -> None:
@@ -56,18 +57,18 @@ def note_blanks(outline: Outline, blanks: list[Written]) -> None:
         places = "; ".join(cell.record.place(cell.column) for cell in blanks[:BLANKS_NAMED])
         more = f"; and {len(blanks) - BLANKS_NAMED:,} more" if len(blanks) > BLANKS_NAMED else ""
         outline.report.notices.append(
-            f"A blank cell counts as not known, and takes the average of the other rows: {places}{more}."
+            _("A blank cell counts as not known, and takes the average of the other rows: {}{}.", places, more)
         )
 
 
 def _check_cell(outline: Outline, variable: Variable, text: str) -> None:
     if _SPREADSHEET_ERROR.fullmatch(text):
-        raise InputError(f"{text} is a spreadsheet's error. Correct its formula.")
+        raise InputError(_("{} is a spreadsheet's error. Correct its formula.", text))
     try:
         cells.distribution(text, variable, outline.settings.scale)
     except InputError as error:
         if variable.present and "not a frequency" in str(error) and not outline.says(variable, "values"):
-            raise InputError(f"{error} If it is a value's name, list the values in a findings sheet.") from None
+            raise InputError(_("{} If it is a value's name, list the values in a findings sheet.", error)) from None
         raise
 
 
@@ -82,7 +83,7 @@ def _gather_values(outline: Outline, variable: Variable, texts: list[str]) -> No
             for item in () if text in names.names else cells.listed_values(text):
                 names.add(item.value)
     if all(map(str.isdigit, texts)) and texts:
-        outline.report.notices.append(f"The digits under “{variable.key}” were read as names of values.")
+        outline.report.notices.append(_("The digits under “{}” were read as names of values.", variable.key))
 
 
 def _look_like_frequencies(texts: list[str], scale: Scale) -> bool:

@@ -1,6 +1,7 @@
 """The diagnoses that a grid or links name, their priors, and the variables that they become."""
 
 from engine import InputError
+from engine.messages import message as _
 from knowledge.core import cells
 from knowledge.core.document import ABSENT, DIAGNOSIS, PRESENT, Variable
 from knowledge.core.names import fold
@@ -31,15 +32,15 @@ class Roster:
             with record.at("prior"):
                 weight = self.weight(text)
                 if self.weight(self.priors.setdefault(name, text)) != weight:
-                    raise InputError(f"“{name}” already has the prior {self.priors[name]}. Give it one prior.")
+                    raise InputError(_("“{}” already has the prior {}. Give it one prior.", name, self.priors[name]))
 
     def weight(self, text: str) -> float:
         word = None if cells.is_share(text) else cells.frequency(text, self.outline.settings.scale)
         weight = number(text) if word is None else word
         if self.outline.several and weight > 1:
-            raise InputError(f"“{text[:80]}” is not a probability. Write a number up to 1, or a percentage.")
+            raise InputError(_("“{}” is not a probability. Write a number up to 1, or a percentage.", text[:80]))
         if not 0 <= weight < LARGEST_PRIOR:
-            raise InputError(f"“{text[:80]}” cannot be a prior. Write a weight of 0 or more.")
+            raise InputError(_("“{}” cannot be a prior. Write a weight of 0 or more.", text[:80]))
         return weight
 
     def require_priors(self, names: list[str]) -> None:
@@ -52,7 +53,7 @@ class Roster:
         self.outline.set_states(variable, list(self.first))
         variable.table.cells = {"": [weights.get(name, 1.0) for name in self.first]}
         if not any(variable.table.cells[""]):
-            self.outline.report.add(next(iter(self.first.values())).place("prior"), "Every prior is 0. Raise one.")
+            self.outline.report.add(next(iter(self.first.values())).place("prior"), _("Every prior is 0. Raise one."))
         for state in variable.states:
             if record := self.outline.diagnosis_rows.get(state.key):
                 record.fill(state, layout.DIAGNOSES)
@@ -66,7 +67,7 @@ class Roster:
         self.require_priors(plain)
         alike = f"{1 / max(len(plain), 2):.3g}"
         if plain and not self.priors:
-            outline.report.notices.append(f"No priors are given, so each cause has the probability {alike}.")
+            outline.report.notices.append(_("No priors are given, so each cause has the probability {}.", alike))
         for name, cause in causes.items():
             cause.role = "diagnosis"
             outline.set_states(cause, [PRESENT, ABSENT])
@@ -82,7 +83,7 @@ class Roster:
         for name, record in self.outline.diagnosis_rows.items():
             if name not in self.first:
                 with record.at("diagnosis"):
-                    raise InputError(f"“{name}” is not in the grid or the links. Check its spelling.")
+                    raise InputError(_("“{}” is not in the grid or the links. Check its spelling.", name))
 
 
 def is_background(record: Record) -> bool:
@@ -90,4 +91,4 @@ def is_background(record: Record) -> bool:
 
 
 def missing_prior(name: str) -> str:
-    return f"“{name}” has no prior. Give one to every diagnosis, or to none."
+    return _("“{}” has no prior. Give one to every diagnosis, or to none.", name)

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 
 from engine import InputError, limits
+from engine.messages import message as _
 from knowledge.core.document import Variable, row_key
 from knowledge.core.names import fold
 from knowledge.core.tabular.sheet import Sheet, one_line
@@ -43,7 +44,7 @@ def _fill(outline: Outline, variable: Variable, cells: list[Written]) -> None:
         with cell.record.at("given"):
             key = _key(outline, variable, parents, one_line(cell.record["given"]))
             if seen.setdefault(key, cell) is not cell:
-                raise InputError(f"This is also in row {seen[key].record.row.number}. Keep one.")
+                raise InputError(_("This is also in row {}. Keep one.", seen[key].record.row.number))
     table = variable.table
     for name, key in (("background", layout.BACKGROUND), ("explained", layout.EXPLAINED)):
         if cell_of_kind := seen.pop((key,), None):
@@ -59,18 +60,18 @@ def _key(outline: Outline, variable: Variable, parents: set[str], text: str) -> 
         return (fold(text),)
     if kind == "explained" or fold(text) in (layout.BACKGROUND, layout.EXPLAINED):
         raise InputError(
-            f"A table of the kind “{kind}” has no such row. Correct it, or the kind in the findings sheet."
+            _("A table of the kind “{}” has no such row. Correct it, or the kind in the findings sheet.", kind)
         )
     given = {}
     for name, value in layout.pairs_in(text).items():
         parent = outline.known(name)
         if parent.key not in parents:
-            raise InputError(f"“{name}” is not a parent of “{variable.key}”. List it in the findings sheet.")
+            raise InputError(_("“{}” is not a parent of “{}”. List it in the findings sheet.", name, variable.key))
         given[parent.key] = outline.state(parent, value)
     if kind == "noisy":
         if len(given) != 1:
-            raise InputError("Name one parent and its value, like: Flu=present.")
+            raise InputError(_("Name one parent and its value, like: Flu=present."))
         return row_key(*given.popitem())
     if missing := [parent for parent in variable.parents[:-1] if parent not in given]:
-        raise InputError(f"Give a value of “{missing[0]}” too.")
+        raise InputError(_("Give a value of “{}” too.", missing[0]))
     return row_key(*(given.get(parent, "") for parent in variable.parents))

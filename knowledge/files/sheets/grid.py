@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from engine import InputError
+from engine.messages import message as _
 from knowledge.core.document import STAGE, Variable, row_key
 from knowledge.core.names import fold
 from knowledge.core.tabular.sheet import Sheet, one_line
@@ -30,7 +31,7 @@ class Grid:
 
     def _read_row(self, record: Record) -> None:
         if is_background(record) and not self.outline.several:
-            raise InputError("Only links, or a grid of several causes, have a background. Remove this row.")
+            raise InputError(_("Only links, or a grid of several causes, have a background. Remove this row."))
         if is_background(record):
             name = layout.BACKGROUND
         elif record["stage"] and self._above and not record["diagnosis"]:
@@ -40,7 +41,7 @@ class Grid:
         with record.at("stage" if record["stage"] else "diagnosis"):
             stage = self._stage(one_line(record["stage"]))
             if (earlier := self.rows[name].setdefault(stage, record)) is not record:
-                raise InputError(f"“{f'{name} {stage}'.strip()}” is also in row {earlier.row.number}. Keep one.")
+                raise InputError(_("“{}” is also in row {}. Keep one.", f"{name} {stage}".strip(), earlier.row.number))
         if self.outline.several and name != layout.BACKGROUND:
             self.roster.note_prior(name, record)
 
@@ -48,7 +49,7 @@ class Grid:
         if not text or self.stages is None:
             return ""
         if self.outline.several:
-            raise InputError("Causes that can occur together have no stages. Remove the stage.")
+            raise InputError(_("Causes that can occur together have no stages. Remove the stage."))
         closed = self.outline.keys.find(STAGE) in self.outline.closed
         return self.stages.known(text, "listed stage") if closed else self.stages.add(text)
 
@@ -99,7 +100,7 @@ class Grid:
         findings, keys = [], self.outline.keys
         for position, name in enumerate(self.sheet.header):
             if fold(name) in layout.REMARKS and not keys.find(name):
-                self.outline.report.notices.append(f"{self.sheet.name}: the column “{name}” was passed over.")
+                self.outline.report.notices.append(_("{}: the column “{}” was passed over.", self.sheet.name, name))
             elif fold(name) not in OWN_COLUMNS:
                 # Two columns are two findings, however alike their names.
                 variable = self.outline.variable(

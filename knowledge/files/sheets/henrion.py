@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 import engine
+from engine.messages import message as _
 from knowledge.core.document import Document
 from knowledge.core.tables import network_of, table_from
 from knowledge.files.sheets.report import Report
@@ -22,7 +23,7 @@ def divide_leaks_out(document: Document, report: Report) -> None:
             else:
                 variable.table.cells = table_from(converted, network).cells
     report.raise_problems()
-    report.notices.append("Henrion's strengths were converted to Díez's, which leave the background out.")
+    report.notices.append(_("Henrion's strengths were converted to Díez's, which leave the background out."))
 
 
 def _converted(gate: engine.NoisyMax) -> engine.NoisyMax:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from engine import InputError
+from engine.messages import message as _
 from knowledge.core.cells import quoted
 from knowledge.core.document import State
 from knowledge.core.names import fold
@@ -63,7 +64,7 @@ def pairs_in(text: str) -> dict[str, str]:
         name, text = name_and_rest(text)
         value = _LISTED.match(text)
         if not value or not _name(value) or name in pairs:
-            raise InputError(f"“{name[:80]}” needs one value. Write it like: season=winter, age=old.")
+            raise InputError(_("“{}” needs one value. Write it like: season=winter, age=old.", name[:80]))
         pairs[name], text = _name(value), text[value.end() :]
     return pairs
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from engine import InputError
+from engine.messages import message as _
 from knowledge.core.document import PRESENT, Variable, row_key
 from knowledge.core.tabular.sheet import Sheet, one_line
 from knowledge.files.sheets import layout
@@ -28,13 +29,13 @@ class Links:
         if name != layout.BACKGROUND:
             self.roster.note_prior(name, record)
         if record["stage"]:
-            self.outline.report.add(record.place("stage"), "Links have no stages. Use a grid, or remove the stage.")
+            self.outline.report.add(record.place("stage"), _("Links have no stages. Use a grid, or remove the stage."))
         if record["finding"] or record["frequency"]:
             with record.at("finding"):
                 cell = Written(one_line(record["frequency"]), record, record.columns["frequency"])
                 earlier = self.written[self.outline.variable(record.name("finding")).key].setdefault(name, cell)
                 if earlier.text != cell.text:
-                    raise InputError(f"This pair is also in row {earlier.record.row.number}. Keep one.")
+                    raise InputError(_("This pair is also in row {}. Keep one.", earlier.record.row.number))
 
     def columns(self) -> Iterator[tuple[Variable, dict[str, str]]]:
         """Each finding, with its values settled, and its checked cells by diagnosis."""

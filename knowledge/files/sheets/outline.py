@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from engine import InputError, limits
+from engine.messages import message as _
 from knowledge.core.document import DIAGNOSIS, AskIf, Settings, State, Variable
 from knowledge.core.tabular.sheet import Sheet
 from knowledge.files.sheets import layout
@@ -50,7 +51,7 @@ class Outline:
 
     def define(self, variable: Variable) -> None:
         if variable.key in self.defined:
-            raise InputError(f"The name “{variable.key}” is used twice. Rename one.")
+            raise InputError(_("The name “{}” is used twice. Rename one.", variable.key))
         self.defined[variable.key] = None
 
     def says(self, variable: Variable, column: str) -> str:
@@ -79,7 +80,9 @@ class Outline:
         for key, variable in self.variables.items():
             record = self.described.get(key) or next(iter(self.value_rows[key].values()), None)
             if record and key not in self.defined:
-                self.report.add(record.place("finding"), f"“{key}” is in no grid, links or tables. Check its spelling.")
+                self.report.add(
+                    record.place("finding"), _("“{}” is in no grid, links or tables. Check its spelling.", key)
+                )
             elif record and self.says(variable, "ask if"):
                 with record.at("ask if"):
                     variable.ask_if = self._ask_if(variable, record["ask if"])
@@ -96,7 +99,7 @@ class Outline:
                 set_field(variable.table, "kind", record["table"])
         if values := layout.names_in(record["values"]):
             if len(set(values)) < len(values):
-                self.report.add(record.place("values"), "A value is listed twice. Keep one.")
+                self.report.add(record.place("values"), _("A value is listed twice. Keep one."))
             self.values[name] = Spellings(values)
             self.closed.add(name)
 
@@ -110,13 +113,13 @@ class Outline:
         name, rest = (text, "") if self.keys.find(text) else layout.name_and_rest(text)
         gate = self.known(name)
         if gate is variable or not gate.askable:
-            raise InputError(f"“{gate.key}” cannot be answered before this finding. Name another finding.")
+            raise InputError(_("“{}” cannot be answered before this finding. Name another finding.", gate.key))
         names = layout.names_in(rest)
         if not all(map(self.values[gate.key].find, names)):
             names = layout.names_in(rest.replace("|", ","))
         values = [self.state(gate, name) for name in names] or ([gate.present.key] if gate.present else [])
         if not values:
-            raise InputError(f"Say which values of “{gate.key}” open this finding, like: {gate.key} = a, b.")
+            raise InputError(_("Say which values of “{0}” open this finding, like: {0} = a, b.", gate.key))
         return AskIf(finding=gate.key, values=values)
 
     def built_in(self, key: str) -> Variable:
@@ -130,9 +133,9 @@ class Outline:
 
 def _once(records: dict[str, Record], name: str, record: Record) -> None:
     if records.setdefault(name, record) is not record:
-        raise InputError(f"“{name}” is also in row {records[name].row.number}. Keep one.")
+        raise InputError(_("“{}” is also in row {}. Keep one.", name, records[name].row.number))
 
 
 def _check_range(state: State) -> None:
     if state.low is not None and state.high is not None and state.low > state.high:
-        raise InputError(f"The range of “{state.key}” ends before it starts. Swap “from” and “below”.")
+        raise InputError(_("The range of “{}” ends before it starts. Swap “from” and “below”.", state.key))

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from engine import InputError
+from engine.messages import message as _
 from engine.model import causal_order
 from knowledge.core.diagnoses import diagnoses_of
 from knowledge.core.document import Document, Picture, Variable
@@ -62,7 +63,7 @@ def read_sheets(sheets: Mapping[str, Sheet], *, several: bool = False) -> Read:
     report.raise_problems()
     causal_order({variable.key: tuple(variable.parents) for variable in document.variables})
     if not document.with_role("diagnosis"):
-        raise InputError("The sheets name no diagnosis. Add a row for each under the column names.")
+        raise InputError(_("The sheets name no diagnosis. Add a row for each under the column names."))
     if about.henrion:
         divide_leaks_out(document, report)
     if outline.several and "slip" not in about.given:
@@ -114,7 +115,7 @@ def _one_diagnosis(roster: Roster, grid: Grid | None, pairs: links.Links) -> Non
 def _set_order(outline: Outline, variable: Variable, text: str) -> None:
     variable.table.order = [outline.state(variable, name) for name in layout.names_in(text)]
     if sorted(variable.table.order) != sorted(state.key for state in variable.states):
-        raise InputError("List every value once, from the weakest to the strongest.")
+        raise InputError(_("List every value once, from the weakest to the strongest."))
 
 
 def _read_pictures(outline: Outline, document: Document, sheet: Sheet | None) -> list[Placed]:

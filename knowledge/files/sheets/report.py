@@ -9,6 +9,7 @@ from pydantic import ValidationError
 from rapidfuzz import fuzz, process
 
 from engine import InputError, limits
+from engine.messages import message as _
 from knowledge.core.document import Part
 from knowledge.core.names import NO_WORDS, YES_WORDS, fold, number_in
 from knowledge.core.tabular.sheet import MAX_PROBLEMS, Row, Sheet, one_line
@@ -24,7 +25,7 @@ class Report:
     def add(self, place: str, problem: str) -> None:
         self.problems.append(f"{place}: {problem}")
         if len(self.problems) == MAX_PROBLEMS:
-            self.problems.append(f"Stopped after {MAX_PROBLEMS} problems. Correct these, then import again.")
+            self.problems.append(_("Stopped after {} problems. Correct these, then import again.", MAX_PROBLEMS))
             raise TooManyProblems(*self.problems)
 
     def raise_problems(self) -> None:
@@ -36,7 +37,7 @@ class Report:
         seen: dict[str, str] = {}
         for name in names:
             if (first := seen.setdefault(fold(name).strip(".,:;*?!'\" "), name)) != name:
-                self.notices.append(f"“{first}” and “{name}” were kept apart. If they are one, spell them alike.")
+                self.notices.append(_("“{}” and “{}” were kept apart. If they are one, spell them alike.", first, name))
 
     def records(
         self, sheet: Sheet | None, required: Iterable[str], optional: Iterable[str], *, open_ended: bool = False
@@ -48,11 +49,13 @@ class Report:
         known = {*required, *optional}
         columns = self._columns(sheet, known)
         if missing := [name for name in required if name not in columns]:
-            self.add(sheet.place(sheet.header_row), f"Add a column named “{'” and one named “'.join(missing)}”.")
+            self.add(sheet.place(sheet.header_row), _("Add a column named “{}”.", "” and one named “".join(missing)))
             return
         for name in () if open_ended else sheet.header:
             if fold(name) not in known | REMARKS:
-                self.notices.append(f"{sheet.name}: the column “{name}” is not one that is read, and was passed over.")
+                self.notices.append(
+                    _("{}: the column “{}” is not one that is read, and was passed over.", sheet.name, name)
+                )
         for row in self._counted(sheet):
             yield Record(self, sheet, row, columns)
         self.notices += sheet.notices
@@ -61,7 +64,7 @@ class Report:
         columns: dict[str, int] = {}
         for position, name in enumerate(map(fold, sheet.header)):
             if name in known and columns.setdefault(name, position) != position:
-                self.add(sheet.place(sheet.header_row, position), "This column is there twice. Remove one.")
+                self.add(sheet.place(sheet.header_row, position), _("This column is there twice. Remove one."))
         return columns
 
     def _counted(self, sheet: Sheet) -> Iterator[Row]:
@@ -93,7 +96,7 @@ class Record:
 
     def name(self, column: str) -> str:
         if not self[column]:
-            raise InputError(f"The {column} is blank. Fill it in, or remove the row.")
+            raise InputError(_("The {} is blank. Fill it in, or remove the row.", column))
         return one_line(self[column])
 
     def place(self, column: str | int) -> str:
@@ -138,19 +141,21 @@ def set_field(part: Part, name: str, text: str) -> None:
     try:
         part.__pydantic_validator__.validate_assignment(part, name, readers.get(annotation, fold)(text))
     except ValidationError as error:
-        raise InputError(f"“{text[:80]}” cannot be used. {error.errors()[0]['msg'].replace('Input', 'It')}.") from None
+        raise InputError(
+            _("“{}” cannot be used. {}.", text[:80], error.errors()[0]["msg"].replace("Input", "It"))
+        ) from None
 
 
 def flag(text: str) -> bool:
     if fold(text) not in YES_WORDS | NO_WORDS | {"x"}:
-        raise InputError(f"“{text[:80]}” is neither yes nor no. Write one of those.")
+        raise InputError(_("“{}” is neither yes nor no. Write one of those.", text[:80]))
     return fold(text) not in NO_WORDS
 
 
 def number(text: str) -> float:
     value = number_in(text, "%")
     if value is None:
-        raise InputError(f"“{text[:80]}” is not a number. Write one, like 2, 0.25 or 25%.")
+        raise InputError(_("“{}” is not a number. Write one, like 2, 0.25 or 25%.", text[:80]))
     return value / 100 if text.endswith("%") else value
 
 
@@ -179,5 +184,6 @@ class Spellings:
             return name
         nearest = process.extractOne(text[:200], list(self.names), scorer=fuzz.ratio, processor=fold)
         raise InputError(
-            f"“{text[:80]}” is not a {kind}. " + (f"The nearest is “{nearest[0]}”." if nearest else "Add it.")
+            _("“{}” is not a {}. ", text[:80], kind)
+            + (_("The nearest is “{}”.", nearest[0]) if nearest else _("Add it."))
         )

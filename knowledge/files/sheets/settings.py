@@ -1,6 +1,7 @@
 """The sheets about the base as a whole: about, scale, groups, utilities and observers."""
 
 from engine import InputError, limits
+from engine.messages import message as _
 from knowledge.core import cells
 from knowledge.core.diagnoses import diagnoses_of
 from knowledge.core.document import Document, Group, Observer, Scale, Settings, Utilities, UtilityClass, Word
@@ -33,7 +34,7 @@ class About:
             set_field(self.utilities, layout.ABOUT_UTILITIES[name], text)
         else:
             known = ", ".join([*layout.ABOUT, "several", "henrion", *layout.ABOUT_UTILITIES])
-            raise InputError(f"“{name[:80]}” is not a setting. Use one of: {known}.")
+            raise InputError(_("“{}” is not a setting. Use one of: {}.", name[:80], known))
 
 
 def read_scale(report: Report, sheet: Sheet | None) -> Scale:
@@ -46,7 +47,7 @@ def read_scale(report: Report, sheet: Sheet | None) -> Scale:
             if fold(name) in layout.LIST_WEIGHTS:
                 set_field(scale, layout.LIST_WEIGHTS[fold(name)], record["value"])
             elif fold(name) in words:
-                raise InputError(f"“{name}” is listed twice. Keep one.")
+                raise InputError(_("“{}” is listed twice. Keep one.", name))
             else:
                 set_field(words.setdefault(fold(name), Word(word=name, value=0)), "value", record["value"])
     scale.words = list(words.values()) or scale.words
@@ -58,7 +59,7 @@ def read_groups(outline: Outline, sheet: Sheet | None) -> None:
     for record in outline.report.records(sheet, ["group"], layout.GROUPS):
         with record.at("group"):
             if record.name("group") in names.names:
-                raise InputError("This group is listed twice. Keep one.")
+                raise InputError(_("This group is listed twice. Keep one."))
             outline.settings.groups.append(group := Group(name=names.declare(record.name("group"))))
             record.fill(group, layout.GROUPS)
     for variable in outline.variables.values():
@@ -74,7 +75,7 @@ def read_utilities(report: Report, sheet: Sheet, document: Document, utilities: 
             listed = layout.names_in(record["diagnoses"]) if "diagnoses" in record.columns else [record["class"]]
             members = [diagnoses.known(name, "diagnosis of this base") for name in listed]
             if twice := placed.intersection(members):
-                raise InputError(f"“{min(twice)}” is in two classes. Keep it in one.")
+                raise InputError(_("“{}” is in two classes. Keep it in one.", min(twice)))
             placed.update(members)
             utilities.classes.append(UtilityClass(name=record.name("class"), members=members))
     positions = _class_columns(sheet, records)
@@ -88,7 +89,7 @@ def _class_columns(sheet: Sheet, records: list[Record]) -> list[int]:
         with record.at("class"):
             position = index.pop(names.find(record["class"]) or "", None)
             if position is None:
-                raise InputError(f"“{record['class']}” needs one row and one column of its own. Check both.")
+                raise InputError(_("“{}” needs one row and one column of its own. Check both.", record["class"]))
             positions.append(position)
     return positions
 

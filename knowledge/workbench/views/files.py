@@ -11,11 +11,11 @@ from django.core.files.storage import default_storage
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
-from django.utils.translation import gettext as _
 from django.views.decorators.http import require_safe
 from pydantic import BaseModel
 
 from engine import InputError
+from engine.messages import message as _
 from jobs.queue import keep_upload
 from jobs.registry import job
 from knowledge import access, drafts
@@ -62,7 +62,7 @@ def _import(request: HttpRequest, base: KnowledgeBase | None) -> HttpResponse:
     if request.method == "POST":
         return _read(request, base, preview.upload)
     name = preview.name or PurePath(preview.upload.name).stem
-    return show(request, base, "import", _("Import %s") % preview.upload.name, preview=preview, name=name, tab="files")
+    return show(request, base, "import", _("Import {}", preview.upload.name), preview=preview, name=name, tab="files")
 
 
 def _is_slow(upload: Upload, base: KnowledgeBase | None) -> bool:

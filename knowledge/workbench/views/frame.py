@@ -14,12 +14,12 @@ from django.core.paginator import Page, Paginator
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, QueryDict
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 from pydantic import TypeAdapter, ValidationError
 
 from engine import InputError
+from engine.messages import message as _
 from jobs.queue import start_job
 from jobs.registry import job
 from knowledge import access, drafts
@@ -138,7 +138,7 @@ def _button(form: QueryDict) -> tuple[str, dict[str, Any]]:
     except ValidationError:
         name, arguments = "", {}
     if name not in OPERATIONS:
-        raise InputError("The page sent something that cannot be read. Reload it.")
+        raise InputError(_("The page sent something that cannot be read. Reload it."))
     return name, arguments | {key.removeprefix(f"{name}."): form[key] for key in form if key.startswith(f"{name}.")}
 
 

@@ -6,8 +6,8 @@ from typing import Any
 from django.contrib import messages
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.utils.translation import gettext as _
 
+from engine.messages import message as _
 from knowledge import drafts
 from knowledge.core.document import STAGE, Settings, Variable
 from knowledge.models import DraftVariable, KnowledgeBase
@@ -117,7 +117,7 @@ def save(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
     refused = [outcome for outcome in outcomes if outcome.problem]
     for outcome in refused:
         words = {"place": outcome.place, "text": outcome.edit.text, "problem": outcome.problem}
-        messages.error(request, _("%(place)s: “%(text)s” was not saved. %(problem)s") % words)
+        messages.error(request, _("{place}: “{text}” was not saved. {problem}", **words))
     return again(request, _("Saved.") if len(refused) < len(outcomes) else "")
 
 

@@ -2,8 +2,8 @@
 
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
-from django.utils.translation import gettext as _
 
+from engine.messages import message as _
 from jobs.registry import job
 from knowledge import drafts, publishing
 from knowledge.core.document import Document

@@ -2,8 +2,8 @@
 
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
-from django.utils.translation import gettext as _
 
+from engine.messages import message as _
 from knowledge.models import DraftVariable, KnowledgeBase
 from knowledge.workbench import layout, rows
 from knowledge.workbench.views.frame import editor_page, press, show

@@ -4,8 +4,8 @@ from typing import Any
 
 from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
-from django.utils.translation import gettext as _
 
+from engine.messages import message as _
 from knowledge import drafts
 from knowledge.core.diagnoses import diagnoses_of
 from knowledge.models import KnowledgeBase
@@ -44,31 +44,37 @@ def _steps(base: KnowledgeBase, figures: dict[str, Any]) -> list[dict[str, Any]]
     steps = [
         (
             _("Name the diagnoses"),
-            _("You have %(diagnoses)d. Say how common each is, and what to do about it."),
+            _("You have {diagnoses}. Say how common each is, and what to do about it.", **figures),
             address("diagnoses", base),
             figures["diagnoses"] >= 2,
         ),
         (
             _("List what can be observed"),
-            _("You have %(findings)d findings.") if some else _("Each finding becomes a question."),
+            _("You have {findings} findings.", **figures) if some else _("Each finding becomes a question."),
             address("findings", base),
             some,
         ),
         (
             _("Say how often each finding occurs"),
-            _("%(blank)d of %(asked)d cells are still blank.") if first_blank else _("In words, such as “often”."),
+            _("{blank} of {asked} cells are still blank.", **figures)
+            if first_blank
+            else _("In words, such as “often”."),
             address("questionnaire", base, key=first_blank) if first_blank else address("grid", base),
             some and not first_blank and figures["linked"] > 0,
         ),
         (
             _("Put the questions in plain words"),
-            _("Findings without a question: %(unworded)d.") if figures["unworded"] else _("Anyone should understand."),
+            _("Findings without a question: {unworded}.", **figures)
+            if figures["unworded"]
+            else _("Anyone should understand."),
             address("findings", base),
             some and not figures["unworded"],
         ),
         (
             _("Add pictures"),
-            _("Places without one: %(lacking)d.") if figures["lacking"] else _("People answer better with them."),
+            _("Places without one: {lacking}.", **figures)
+            if figures["lacking"]
+            else _("People answer better with them."),
             address("pictures", base),
             figures["lacking"] == 0,
         ),
@@ -88,6 +94,5 @@ def _steps(base: KnowledgeBase, figures: dict[str, Any]) -> list[dict[str, Any]]
     # Wording and pictures that a base went live without are no longer the next thing to do.
     first = next((step for step in (steps[:3] + steps[5:] if base.current else steps) if not step[3]), None)
     return [
-        {"title": step[0], "text": step[1] % figures, "url": step[2], "done": step[3], "next": step is first}
-        for step in steps
+        {"title": step[0], "text": step[1], "url": step[2], "done": step[3], "next": step is first} for step in steps
     ]

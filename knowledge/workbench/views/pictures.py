@@ -3,9 +3,9 @@
 from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.utils.translation import gettext as _
 
 from engine import InputError
+from engine.messages import message as _
 from jobs.queue import keep_upload
 from jobs.registry import job
 from knowledge import drafts

@@ -2,8 +2,8 @@
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.utils.translation import gettext as _
 
+from engine.messages import message as _
 from jobs.registry import job
 from knowledge import drafts, publishing
 from knowledge.models import KnowledgeBase

@@ -9,8 +9,8 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.safestring import SafeString
-from django.utils.translation import gettext as _
 
+from engine.messages import message as _
 from knowledge import drafts
 from knowledge.core.cells import Listed, listed_values
 from knowledge.core.document import STAGE, State, Variable, row_parts

@@ -7,10 +7,10 @@ from django import forms
 from django.core.files.storage import default_storage
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse, QueryDict
-from django.utils.translation import gettext as _
 from pydantic import BaseModel
 
 from engine import InputError
+from engine.messages import message as _
 from jobs.queue import keep_upload
 from jobs.registry import job
 from knowledge import drafts
@@ -131,6 +131,6 @@ def load_cases(progress: Progress, base_id: int, user_id: int, stored: str, name
         raise InputError(_("Two cases in the file have the same id. Give each its own."))
     keep_cases(base, [(f"{name}: {row.id}", row.answers, row.truth) for row in read])
     default_storage.delete(stored)
-    notes = [_("The column “%s” is not a finding, and was left out.") % column for column in cases.unknown_columns]
+    notes = [_("The column “{}” is not a finding, and was left out.", column) for column in cases.unknown_columns]
     notes += [f"{row.id}: {note}" for row in read for note in row.notes]
     return address("references", base, loaded=keep_report(Loaded(kept=len(read), notes=notes[:10]), user_id, base_id))

@@ -5,9 +5,9 @@ from typing import Any
 from django import forms
 from django.db.models.fields.json import KT
 from django.http import HttpRequest, HttpResponse, QueryDict
-from django.utils.translation import gettext as _
 
 from engine import InputError
+from engine.messages import message as _
 from jobs.registry import job
 from knowledge import drafts
 from knowledge.core.document import Document, Group, Scale, Word
@@ -82,8 +82,8 @@ def _scale_form(data: QueryDict | None, old: Scale) -> MergingForm:
         "floor": Number(_("Added to every value"), _("So that no value is impossible."), min_value=0, max_value=1e6),
     }
     for place in range(len(old.words) + SPARE_WORDS):
-        fields[f"word{place}"] = Text(_("Word %d") % (place + 1), max_length=40)
-        fields[f"value{place}"] = Number(_("Percentage %d") % (place + 1), min_value=0, max_value=100, required=False)
+        fields[f"word{place}"] = Text(_("Word {}", place + 1), max_length=40)
+        fields[f"value{place}"] = Number(_("Percentage {}", place + 1), min_value=0, max_value=100, required=False)
     return MergingForm(data, initial, fields)
 
 

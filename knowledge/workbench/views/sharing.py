@@ -8,10 +8,10 @@ from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.utils.translation import gettext as _
 from django.views.decorators.http import require_safe
 
 from engine import InputError
+from engine.messages import message as _
 from knowledge import access
 from knowledge.models import KnowledgeBase
 from knowledge.workbench import sharing as shared
@@ -59,9 +59,9 @@ def _delete(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
     if not shared.may_delete(base, user_of(request)):
         raise PermissionDenied
     if request.POST.get("delete", "").strip() != base.slug:
-        raise InputError(_("To delete the knowledge base, type “%s” exactly.") % base.slug)
+        raise InputError(_("To delete the knowledge base, type “{}” exactly.", base.slug))
     shared.delete_base(base)
-    messages.success(request, _("Deleted “%s”.") % base.name)
+    messages.success(request, _("Deleted “{}”.", base.name))
     return redirect("admin:index" if user_of(request).is_staff else "home")
 
 

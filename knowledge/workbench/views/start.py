@@ -8,10 +8,10 @@ from django.contrib.auth.decorators import login_required
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
-from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from engine import InputError
+from engine.messages import message as _
 from jobs.registry import job
 from knowledge import access, drafts
 from knowledge.models import KnowledgeBase
@@ -101,7 +101,7 @@ def merge(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
         return show(request, base, "merged", _("Where the two disagree"), comparison=comparison, tab="overview")
     if not user_of(request).is_staff:
         raise PermissionDenied
-    form = MergeForm(posted(request), initial={"name": _("%s (consensus)") % base.name}, label_suffix="")
+    form = MergeForm(posted(request), initial={"name": _("{} (consensus)", base.name)}, label_suffix="")
     form.fields["source"].queryset = starting.sources_for(user_of(request)).exclude(pk=base.pk)  # type: ignore[attr-defined]
     if form.is_valid():
         other, name, weight = (form.cleaned_data[field] for field in ("source", "name", "weight"))

@@ -6,9 +6,9 @@ from typing import Any
 
 from django import forms
 from django.http import HttpRequest, HttpResponse, QueryDict
-from django.utils.translation import gettext as _
 
 from engine import InputError
+from engine.messages import message as _
 from knowledge import drafts
 from knowledge.core.diagnoses import Diagnosis, diagnoses_of
 from knowledge.core.document import Document, Utilities
@@ -74,7 +74,7 @@ def _form(
         price = Number(_("Money per micromort"), hint, min_value=1e-9, required=False)
         parts["willingness_to_pay",] = price, current.willingness_to_pay
     for (i, has), (j, treated) in product(enumerate(current.classes), repeat=2):
-        label = _("Has %(has)s, treated for %(treated)s") % {"has": has.name, "treated": treated.name}
+        label = _("Has {has}, treated for {treated}", has=has.name, treated=treated.name)
         field = Text(label, widget=forms.TextInput({"aria-label": label}))
         parts["loss", has.name, treated.name] = field, f"{current.losses[i][j]:.10g}"
     class_of = {member: group.name for group in current.classes for member in group.members}

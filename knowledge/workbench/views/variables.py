@@ -8,9 +8,9 @@ from django import forms
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.utils.translation import gettext as _
 
 from engine import InputError
+from engine.messages import message as _
 from knowledge import drafts
 from knowledge.core.document import STAGE, Variable, row_key
 from knowledge.models import KnowledgeBase
