@@ -11,7 +11,7 @@ from drawings.canvas import Array, Mark, Subject, Surface, View, bell, dots, noi
 SIDE, STALK_END, CALYX_END = 0.42, 0.95, -1.15
 GOLDEN, BLUSHED, RED = -0.9, 0.0, 2.2
 
-# Pushes the right cheek inwards: the depth at each height.
+# MaxModel the right cheek inwards: the depth at each height.
 Dent = Callable[[Array], Array]
 
 

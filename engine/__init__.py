@@ -3,8 +3,8 @@
 from engine.decisions import Interviewer
 from engine.errors import InputError, UnknownName
 from engine.formats import read_network
-from engine.inference import Answers, Batch, Diagnoser, Explanation, Gate, Step
-from engine.model import Explained, FullTable, Network, NoisyMax, SparseTable, Variable, from_henrion
+from engine.inference import Answers, Batch, Diagnoser, Explanation, Step
+from engine.model import Explained, FullTable, Gate, Network, NoisyMax, SparseTable, Variable, from_henrion
 
 __all__ = [
     "Answers",

@@ -12,6 +12,7 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
 Bools = NDArray[np.bool_]
 
+UNANSWERED = -1  # the code of a finding that has no answer
 TINY = 1e-300
 ROUNDING = 1e-13  # A difference this small, beside its terms, is an exact zero and some noise.
 # Terms that underflow are below 1e-307 each, so they cannot matter to a sum of at least this.

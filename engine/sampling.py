@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats, Ints, chunks
+from engine.arrays import UNANSWERED, Floats, Ints, chunks
 from engine.errors import InputError
-from engine.inference import UNANSWERED, Diagnoser
+from engine.inference import Diagnoser
 from engine.messages import message as _
-from engine.model import Network, causal_order
+from engine.model import Network
 
 _ENTRIES_AT_ONCE = 1_000_000
 
@@ -48,15 +48,12 @@ def sample_cases(
     diagnoser: Diagnoser, count: int, rng: np.random.Generator, *, missing: float = 0.0, given: Given | None = None
 ) -> Sample:
     """Cases as people would report them: with slips, with closed follow-ups blank, and a share `missing` at random."""
-    network, true = diagnoser.network, sample(diagnoser.network, count, rng, given)
+    true = sample(diagnoser.network, count, rng, given)
     codes = np.empty((count, len(diagnoser.findings)), dtype=np.intp)
     reported = dict(zip(diagnoser.findings, codes.T, strict=True))
     for name, column in reported.items():
         column[:] = draw(diagnoser.reporting(name)[true.pop(name)], rng)
-    for name in causal_order({name: (gate.finding,) for name, gate in diagnoser.gates.items()}):
-        if gate := diagnoser.gates.get(name):
-            opening = [network[gate.finding].index[value] for value in gate.values]
-            reported[name][~np.isin(reported[gate.finding], opening)] = UNANSWERED
+    codes[:] = diagnoser.coded_follow_ups.as_asked(codes)
     for column in reported.values():
         column[rng.random(count) < missing] = UNANSWERED
     return Sample(diagnoser, codes, {name: true[name] for name in diagnoser.diagnoses})

@@ -11,7 +11,7 @@ from django.contrib.auth.models import User
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import transaction
-from django.db.models import F, Model
+from django.db.models import F
 from django.utils import timezone
 from django_tasks import task
 
@@ -51,10 +51,10 @@ def start_job(
     title: str,
     *,
     user: User | None = None,
-    base: Model | None = None,
+    base: Any = None,
     **arguments: Any,
 ) -> Job:
-    """Queue work that is marked with `registry.job`. Its arguments are JSON."""
+    """Queue work that is marked with `registry.job`. Its arguments are JSON, and it is deleted with its `base`."""
     job = Job.objects.create(title=title, user=user, base=base, name=name_of(work), arguments=arguments)
     run_job.enqueue(str(job.pk))
     return job

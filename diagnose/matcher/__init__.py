@@ -9,6 +9,7 @@ from diagnose.matcher.reader import read
 from diagnose.matcher.results import Match, Reading, Unread
 from diagnose.matcher.typeahead import TypeAhead
 from engine import InputError
+from knowledge.core.compiled import per_base
 from knowledge.core.document import Variable
 
 if TYPE_CHECKING:
@@ -39,8 +40,9 @@ class Matcher:
         return self._typeahead.suggest(text, limit)
 
 
+@per_base
 def matcher_for(compiled: "Compiled") -> Matcher:
-    return compiled.memo("matcher", lambda: Matcher(_with_real_values(compiled)))
+    return Matcher(_with_real_values(compiled))
 
 
 def _with_real_values(compiled: "Compiled") -> Iterator[Variable]:

@@ -12,7 +12,6 @@ import numpy as np
 
 from engine.arrays import Floats, Ints, normalised, top
 from engine.inference import Diagnoser, Step
-from engine.model import Explained, NoisyMax
 
 THRESHOLD = 2.0  # standard deviations: 2.3% of a normal distribution lies beyond, which leaves room under 5%
 LEADERS = 8
@@ -107,17 +106,7 @@ class _Leaders:
         parents, table = network[finding].parents, network[finding].table
         if parents == (self._variable,):
             return table.rows(self._states[:, None], network.parent_sizes(finding))
-        beliefs = [self._belief(parent) for parent in parents]
-        if isinstance(table, NoisyMax) and parents:
-            at_most = _product(beliefs, table.at_most(np.concatenate(table.strengths))) * table.at_most(table.leak)
-            return np.diff(at_most, axis=1, prepend=0.0).clip(0)[:, np.argsort(table.order)]
-        if isinstance(table, Explained) and parents:
-            none = _product(beliefs, np.where(np.concatenate(table.causes), 0.0, 1.0)[:, None])
-            return none * table.unexplained + (1 - none).clip(0) * table.explained
-        mixed = network.dense(finding).reshape(1, -1)
-        for belief in beliefs:
-            mixed = (belief[:, None] @ mixed.reshape(len(mixed), belief.shape[1], -1))[:, 0]
-        return mixed
+        return table.marginal([self._belief(parent) for parent in parents])
 
     def _belief(self, name: str) -> Floats:
         if name not in self._beliefs:
@@ -132,10 +121,3 @@ class _Leaders:
         if name == self._variable:
             return (self._states[:, None] == np.arange(len(step.posteriors[name]))).astype(float)
         return normalised(step.true_joint(name, self._variable)[self._states])
-
-
-def _product(beliefs: list[Floats], effects: Floats) -> Floats:
-    """The product over parents of each one's expected effect. `effects` stacks their (states, k) tables."""
-    starts = np.cumsum([0, *(belief.shape[1] for belief in beliefs[:-1])])
-    weighted = np.concatenate(beliefs, axis=1)[..., None] * effects
-    return np.asarray(np.add.reduceat(weighted, starts, axis=1).prod(axis=1))

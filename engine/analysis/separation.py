@@ -7,7 +7,7 @@ import numpy as np
 import scipy
 
 from engine.arrays import Floats, Ints, normalised
-from engine.model import Explained, FullTable, Network, NoisyMax, SparseTable, Variable
+from engine.model import CausalTable, Network, SparseTable, Variable
 
 if TYPE_CHECKING:
     from engine.inference import Diagnoser
@@ -55,8 +55,8 @@ def _several_effects(diagnoser: "Diagnoser", hypotheses: Sequence[Hypothesis]) -
     step = None
     for name in diagnoser.findings:
         variable = network[name]
-        if independent and isinstance(variable.table, NoisyMax | Explained) and causes.issuperset(variable.parents):
-            given = dict(zip(variable.parents, _pushes(variable.table), strict=True))
+        if independent and isinstance(variable.table, CausalTable) and causes.issuperset(variable.parents):
+            given = dict(zip(variable.parents, variable.table.effects(), strict=True))
         else:
             step = step or diagnoser.step({})
             given = {cause: normalised(step.joint(name, cause)) for cause in diagnoser.diagnoses}
@@ -71,13 +71,6 @@ def _several_effects(diagnoser: "Diagnoser", hypotheses: Sequence[Hypothesis]) -
 def _healthy(diagnoser: "Diagnoser", cause: str) -> int:
     normal = diagnoser.normal.get(cause)
     return diagnoser.network[cause].index[next(iter(normal))] if normal else 0
-
-
-def _pushes(table: NoisyMax | Explained) -> Sequence[Floats]:
-    """For each parent, what each of its states does to the variable: (parent states, states)."""
-    if isinstance(table, NoisyMax):
-        return table.strengths
-    return [np.where(cause[:, None], table.explained, table.unexplained) for cause in table.causes]
 
 
 def _refine(groups: Ints, rows: Ints, shifts: Floats, tolerance: float, unused: int) -> int:
@@ -116,7 +109,10 @@ def unconnected(network: Network, diagnoses: Sequence[str], tolerance: float) ->
     links = [
         (position[variable.name], position[parent])
         for variable in network
-        for parent in working_parents(variable, tolerance)
+        for parent, influence in zip(
+            variable.parents, variable.table.influences(network.parent_sizes(variable.name)), strict=True
+        )
+        if influence > tolerance
     ]
     ends = np.array(links, dtype=np.intp).reshape(-1, 2).T
     graph = scipy.sparse.coo_array((np.ones(len(links)), tuple(ends)), shape=(len(network), len(network)))
@@ -125,28 +121,6 @@ def unconnected(network: Network, diagnoses: Sequence[str], tolerance: float) ->
     return [name for name, number in position.items() if component[number] not in reached]
 
 
-def working_parents(variable: Variable, tolerance: float) -> list[str]:
-    """The parents whose state changes the variable's distribution by more than the tolerance."""
-    table = variable.table
-    if isinstance(table, FullTable):
-        spreads = [np.ptp(table.probabilities, axis=axis).max() for axis in range(len(variable.parents))]
-    elif isinstance(table, SparseTable):
-        spreads = [np.abs(table.probabilities - table.background).max(initial=0)] * len(variable.parents)
-    else:
-        spreads = [np.ptp(push, axis=0).max() for push in _pushes(table)]
-    return [parent for parent, spread in zip(variable.parents, spreads, strict=True) if spread > tolerance]
-
-
 def highest_chance(variable: Variable, states: Sequence[str]) -> float:
     """An upper bound on the probability of being in one of these states, whatever the parents are."""
-    table, wanted = variable.table, [variable.index[state] for state in states]
-    if isinstance(table, NoisyMax):
-        each = [push[:, wanted].sum(axis=1).max() for push in (*table.strengths, table.leak[None])]
-        return min(1.0, float(sum(each)))
-    if isinstance(table, FullTable):
-        rows = table.probabilities.reshape(-1, len(variable.states))
-    elif isinstance(table, SparseTable):
-        rows = np.vstack([table.probabilities, table.background])
-    else:
-        rows = np.vstack([table.explained, table.unexplained])
-    return float(rows[:, wanted].sum(axis=1).max())
+    return variable.table.upper_bound(variable.positions(states))

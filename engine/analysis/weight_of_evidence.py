@@ -36,14 +36,14 @@ class Evidence:
         self.diagnoser = diagnoser
         self.answers = dict(answers)
         self.findings = tuple(only or answers)[-MOST_WEIGHED:]
-        # A follow-up implies its gate, so a gate is weighed, and left out, with its follow-ups gone.
-        follow_ups = self._follow_ups()
-        self._left_out = [{finding, *follow_ups.get(finding, ())} for finding in self.findings] + [set()]
+        # A follow-up implies its opener, so an opener is weighed, and left out, with its follow-ups gone.
+        below = {finding: diagnoser.follow_ups.below(finding) & answers.keys() for finding in self.findings}
+        self._left_out = [{finding, *below[finding]} for finding in self.findings] + [set()]
         self._with = np.full(len(self.findings), len(self.findings))
         for place, finding in enumerate(self.findings):
-            if finding in follow_ups:
+            if below[finding]:
                 self._with[place] = len(self._left_out)
-                self._left_out.append(follow_ups[finding])
+                self._left_out.append(below[finding])
 
     def weights(self, diagnosis: Target, against: Target | None = None) -> dict[str, float]:
         """Bits for (+) or against (-) a diagnosis, heaviest first: against all else, or against one rival.
@@ -101,15 +101,6 @@ class Evidence:
         others = max(len(index) - len(given), 1)
         if_false = (chances.sum() - chances[given].sum()) / others
         return float(if_false if if_false > 0 else _UNMODELLED_SLIP / others), float(if_true)
-
-    def _follow_ups(self) -> dict[str, set[str]]:
-        follow_ups: dict[str, set[str]] = {}
-        for finding in self.answers:
-            gate = self.diagnoser.gates.get(finding)
-            while gate:
-                follow_ups.setdefault(gate.finding, set()).add(finding)
-                gate = self.diagnoser.gates.get(gate.finding)
-        return follow_ups
 
     def _without(self, findings: set[str]) -> dict[str, Sequence[str]]:
         return {finding: values for finding, values in self.answers.items() if finding not in findings}

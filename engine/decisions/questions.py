@@ -74,14 +74,12 @@ class Interviewer:
         self._rates = np.array([answer_rates.get(finding, 1.0) for finding in findings])
         self._weights = self._rates / np.array([costs.get(finding, 1.0) for finding in findings])
         self._is_context = self._mask(diagnoser.context)
-        self._ungated = ~self._mask(diagnoser.gates)
         self._late = {group: self._mask([f for f in late if late[f] == group]) for group in set(late.values())}
         self._group_of = dict(late)
         # For each gate, its follow-ups under each set of opening values. Inner gates come first, so that
         # the credit of a follow-up's own follow-ups is known when its gate's turn comes.
         self._follow_ups: dict[str, dict[tuple[str, ...], list[int]]] = {}
-        for finding in sorted(diagnoser.gates, key=self._depth, reverse=True):
-            gate = diagnoser.gates[finding]
+        for finding, gate in reversed(diagnoser.gates.items()):
             self._follow_ups.setdefault(gate.finding, {}).setdefault(gate.values, []).append(self._place[finding])
 
     @cached_property
@@ -90,7 +88,7 @@ class Interviewer:
 
     def plan(self, step: Step, skipped: Collection[str] = ()) -> Plan:
         done = self._mask([*step.answers, *skipped])
-        askable = self._opened(step) & ~done
+        askable = ~(done | self._mask(self.diagnoser.follow_ups.unopened(step.answers)))
         doubt = -float(plogp(np.concatenate([step.posteriors[name] for name in self.diagnoser.diagnoses])))
         worth = np.where(askable, self._credited(step, done, doubt), 0.0)
         stop = self._enough(step, worth.max(initial=0.0))
@@ -127,17 +125,6 @@ class Interviewer:
         mask = np.zeros(len(self._place), dtype=np.bool_)
         mask[[self._place[finding] for finding in findings]] = True
         return mask
-
-    def _depth(self, finding: str) -> int:
-        gate = self.diagnoser.gates.get(finding)
-        return 1 + self._depth(gate.finding) if gate else 0
-
-    def _opened(self, step: Step) -> Bools:
-        opened = self._ungated.copy()
-        for gate in self._follow_ups.keys() & step.answers.keys():
-            for values, places in self._follow_ups[gate].items():
-                opened[places] = any(value in values for value in step.answers[gate])
-        return opened
 
     def _credited(self, step: Step, done: Bools, doubt: float) -> Floats:
         """Gains, with each gate's raised by what its follow-ups should bring, which is at most the doubt."""

@@ -13,7 +13,7 @@ from engine.formats import bif, hugin, identifiers, netica, xdsl, xmlbif
 from engine.formats.nodes import NetworkFile, settle
 from engine.formats.text import whole_text
 from engine.messages import message as _
-from engine.model import Explained, Network, NoisyMax
+from engine.model import CausalTable, Network
 
 READERS = {
     ".bif": bif.read,
@@ -61,7 +61,7 @@ def write_network_file(file: NetworkFile, extension: str) -> tuple[str, list[str
     writer, state_names = WRITERS[extension]
     file = identifiers.escaped(file, state_names)
     network = file.network()
-    gates = {v.name for v in network if isinstance(v.table, NoisyMax | Explained)}
+    gates = {v.name for v in network if isinstance(v.table, CausalTable)}
     kept = {name for name in gates if extension == ".xdsl" and xdsl.is_kept_as_gate(network, name)}
     entries = sum(math.prod(network.parent_sizes(v.name)) * len(v.states) for v in network if v.name not in kept)
     if entries > limits.MAX_PROBABILITIES:

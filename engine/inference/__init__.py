@@ -1,7 +1,6 @@
 """Inference: posteriors, gains and likeliest explanations. `Diagnoser` is the way in, and picks the algorithm."""
 
-from engine.inference.answers import Answers, Gate
-from engine.inference.cases import UNANSWERED
+from engine.inference.answers import Answers
 from engine.inference.diagnoser import Diagnoser
 from engine.inference.heckerman import METHODS, posteriors_by_method
 from engine.inference.ordering import eliminate
@@ -11,12 +10,10 @@ from engine.inference.variants import variant
 
 __all__ = [
     "METHODS",
-    "UNANSWERED",
     "Answers",
     "Batch",
     "Diagnoser",
     "Explanation",
-    "Gate",
     "Step",
     "eliminate",
     "posteriors_by_method",

@@ -10,12 +10,12 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
-from engine.arrays import Bools, Floats, Ints, chunks
-from engine.inference.answers import Answers, Gates, Picks, Ticked, narrowed, picks_of
+from engine.arrays import UNANSWERED, Bools, Floats, Ints, chunks
+from engine.inference.answers import Answers, Picks, Ticked, picks_of
 from engine.inference.layout import Layout
 from engine.inference.reporting import Reporting
+from engine.model import CodedFollowUps
 
-UNANSWERED = -1
 _UNKNOWN = -2
 # Cases are coded a few at a time, so that the lists of names stay in the processor's cache.
 _CASES_CODED_AT_ONCE = 256
@@ -86,16 +86,17 @@ class Cases:
         shape = (len(self), layout.value_count + len(extra))
         return scipy.sparse.csr_array((np.ones(len(cells)), columns.take(cells), ends), shape=shape), extra
 
-    def imply_gates(self, gates: Gates) -> Bools:
-        """Write in the gates that follow-ups imply. Returns the cases in which the two contradict each other."""
+    def imply_openers(self, follow_ups: CodedFollowUps) -> Bools:
+        """`FollowUps.implied` for every case, in place. Returns the cases with a contradiction."""
         contradicted = np.zeros(len(self), dtype=np.bool_)
-        for follow_up, gate, opening in gates.links:
+        for follow_up, gate in reversed(follow_ups.gates.items()):
+            opener = gate.finding
             asked = np.flatnonzero(self.codes[:, follow_up] >= 0)
-            before = self.codes[asked, gate]
+            before = self.codes[asked, opener]
             for code in np.unique(before).tolist():
                 rows = asked[before == code]
-                if ticked := narrowed(None if code < 0 else self.ticked(gate, code), opening):
-                    self.codes[rows, gate] = self.code(gate, ticked)
+                if ticked := gate.narrowed(None if code < 0 else self.ticked(opener, code)):
+                    self.codes[rows, opener] = self.code(opener, ticked)
                 else:
                     contradicted[rows] = True
         return contradicted

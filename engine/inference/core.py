@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.arrays import Floats, Ints, log_of, normalised
 from engine.inference.layout import Layout
-from engine.model import Explained, NoisyMax
+from engine.model import CausalTable
 
 
 def core_names(layout: Layout) -> list[str]:
@@ -69,7 +69,7 @@ class Core:
     def _own_entries(self, name: str) -> Floats:
         """P(a member's state | its parents' states) in each joint state."""
         network = self.layout.network
-        if isinstance(network[name].table, NoisyMax | Explained):
+        if isinstance(network[name].table, CausalTable):
             return self.rows(name)[np.arange(self.size), self.states[name]]
         # Whole rows would square the memory of a variable with thousands of states.
         return network.dense(name)[(*self.parent_states(name).T, self.states[name])]

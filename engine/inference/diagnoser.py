@@ -6,18 +6,18 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine.arrays import Bools, Floats, Ints, bytes_held, chunks, frozen, log_of, softmax_rows
+from engine.arrays import UNANSWERED, Bools, Floats, Ints, bytes_held, chunks, frozen, log_of, softmax_rows
 from engine.errors import InputError
-from engine.inference.answers import Answers, Gate, Gates, Picks, picks_of, position_of
+from engine.inference.answers import Answers, Picks, picks_of, position_of, ticked_of
 from engine.inference.beliefs import Beliefs, Method, Scores
-from engine.inference.cases import UNANSWERED, Cases
+from engine.inference.cases import Cases
 from engine.inference.conflicts import smallest_conflict
 from engine.inference.explanations import leading
 from engine.inference.model import model_of
 from engine.inference.reporting import Reporting
 from engine.inference.results import Batch, Explanation, Step
 from engine.messages import message as _
-from engine.model import Network
+from engine.model import CodedFollowUps, FollowUps, Gate, Network
 
 _CELLS_AT_ONCE = 4_000_000  # cases x (findings + diagnoses), which bounds a batch's working memory
 
@@ -43,7 +43,7 @@ class Diagnoser:
         hidden: Iterable[str] = (),
         context: Iterable[str] = (),
         normal: Mapping[str, Collection[str]] | None = None,
-        gates: Mapping[str, Gate] | None = None,
+        gates: Mapping[str, Gate[str, str]] | None = None,
         slip: float = 0.0,
         confusion: Mapping[str, ArrayLike] | None = None,
         temperature: float = 1.0,
@@ -54,11 +54,17 @@ class Diagnoser:
             raise InputError(_("The temperature is {}. It must be a number above 0.", temperature))
         self.network, self.slip, self.temperature = network, slip, temperature
         self.diagnoses, self.hidden, self.context = _names(diagnoses), _names(hidden), _names(context)
-        self.normal, self.gates = dict(normal or {}), dict(gates or {})
+        self.normal, self.follow_ups = (
+            {name: _names(states) for name, states in (normal or {}).items()},
+            FollowUps(gates or {}),
+        )
+        self.gates = self.follow_ups.gates
         self._model = model_of(network, self.diagnoses, self.hidden)
         self._layout = layout = self._model.layout
         self._context = [position_of(layout, name) for name in self.context]
-        self._gates = Gates(layout, self.gates)
+        for follow_up, gate in self.gates.items():  # refuses unknown names
+            position_of(layout, follow_up), ticked_of(layout, gate.finding, gate.values)
+        self.coded_follow_ups = CodedFollowUps(self.gates, network, layout.findings)
         self._method = self._method_for(confusion or {})
         self.findings = layout.findings
         self.value_starts = np.append(layout.starts, layout.value_count)  # of each finding in `Step.forecast`
@@ -90,7 +96,7 @@ class Diagnoser:
             context = {finding: picks[finding] for finding in self._context if finding in picks}
             priors = self._believe(context)[2].posteriors if context else self._model.priors
             beliefs = beliefs.tilted(self._tempered(beliefs.posteriors[None], priors)[0])
-        return Step(beliefs, picks, self._gates, conflict)
+        return Step(beliefs, picks, self.coded_follow_ups, conflict)
 
     def batch(self, cases: Iterable[Answers]) -> Batch:
         listed = list(cases)
@@ -142,11 +148,11 @@ class Diagnoser:
     def _states(self) -> tuple[list[tuple[str, str]], Bools]:
         """Along the diagnosis axis: (variable, state), and whether that is normal."""
         states = [(name, state) for name in self.diagnoses for state in self.network[name].states]
-        return states, np.array([state in _names(self.normal.get(name, ())) for name, state in states])
+        return states, np.array([state in self.normal.get(name, ()) for name, state in states])
 
     def _believe(self, given: Picks) -> tuple[Picks, Method, Beliefs]:
         """The answers in force, the method that can account for them, and its beliefs."""
-        picks, contradicted = self._gates.implied(given)
+        picks, contradicted = self.coded_follow_ups.implied(given)
         if not contradicted and (beliefs := self._method.believe(picks)):
             return picks, self._method, beliefs
         beliefs = self._lenient.believe(picks)
@@ -158,7 +164,9 @@ class Diagnoser:
             verdicts = []
             for rows in chunks(len(sets), self._cases_at_once):
                 cases = Cases.of(self._layout, [{finding: given[finding] for finding in some} for some in sets[rows]])
-                verdicts.append(cases.imply_gates(self._gates) | np.isneginf(self._method.score(cases).log_evidence))
+                verdicts.append(
+                    cases.imply_openers(self.coded_follow_ups) | np.isneginf(self._method.score(cases).log_evidence)
+                )
             return np.concatenate(verdicts)
 
         return tuple(self.findings[finding] for finding in smallest_conflict(sorted(given), impossible))
@@ -179,7 +187,7 @@ class Diagnoser:
         return Batch(posteriors, scores.log_evidence, conflicts, scores.approximate)
 
     def _score(self, cases: Cases) -> tuple[Scores, Bools]:
-        contradicted = cases.imply_gates(self._gates)
+        contradicted = cases.imply_openers(self.coded_follow_ups)
         scores = self._method.score(cases)
         conflicts = contradicted | (scores.log_evidence == -np.inf)
         if conflicts.any():

@@ -7,9 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Floats
-from engine.inference.gates import Pushes, pushes_of, raising
 from engine.inference.layout import Layout
-from engine.model import Explained, NoisyMax
+from engine.model import CausalTable, MaxModel, max_transition
 
 Scope = tuple[int, ...]
 
@@ -64,20 +63,20 @@ class Graph:
     def _conditional(self, name: str) -> tuple[list[int], Floats]:
         network = self.layout.network
         table, parents = network[name].table, [self.number[parent] for parent in network[name].parents]
-        if isinstance(table, NoisyMax | Explained) and len(parents) > 2 and self.size(parents) > _LARGEST_GATE_IN_FULL:
-            return self._chain(parents, pushes_of(table))
+        if isinstance(table, CausalTable) and len(parents) > 2 and self.size(parents) > _LARGEST_GATE_IN_FULL:
+            return self._chain(parents, table.max_model())
         return parents, network.dense(name)
 
-    def _chain(self, parents: list[int], pushes: Pushes) -> tuple[list[int], Floats]:
+    def _chain(self, parents: list[int], pushes: MaxModel) -> tuple[list[int], Floats]:
         """A new variable after each parent holds the strongest push so far (Heckerman 1993).
 
         All gates take their parents in the network's order, so that chains over the same causes run side by side.
         """
         previous: list[int] = []
         for position in np.argsort(parents):
-            strength, link = pushes.strengths[position], len(self.sizes)
+            strength, link = pushes.levels[position], len(self.sizes)
             self.sizes.append(len(pushes.outcome))
-            step = raising(strength).swapaxes(0, 1) if previous else strength
+            step = max_transition(strength).swapaxes(0, 1) if previous else strength
             self._add_factor([*previous, parents[position], link], step)
             previous = [link]
         return previous, pushes.outcome

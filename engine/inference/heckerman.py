@@ -37,23 +37,15 @@ def posteriors_by_method(diagnoser: Diagnoser, cases: Sequence[Answers], method:
 
 def _summed(diagnoser: Diagnoser, cases: Sequence[Answers], states: int, weigh: Callable[[Floats], Floats]) -> Floats:
     """Each case's sum, over its observations, of weigh(p(observation | diagnosis)): (cases, states)."""
-    observed: dict[tuple[str, str | tuple[str, ...]], list[int]] = {}
+    observed: dict[tuple[str, tuple[str, ...]], list[int]] = {}
     for row, case in enumerate(cases):
-        for finding, values in _with_gates(diagnoser, case).items():
-            observed.setdefault((finding, values if isinstance(values, str) else tuple(values)), []).append(row)
+        given = {finding: (v,) if isinstance(v, str) else tuple(v) for finding, v in case.items() if v}
+        for observation in diagnoser.follow_ups.implied(given)[0].items():
+            observed.setdefault(observation, []).append(row)
     totals = np.zeros((len(cases), states))
     for (finding, values), rows in observed.items():
-        totals[rows] += weigh(_likelihood(diagnoser, finding, [values] if isinstance(values, str) else values))
+        totals[rows] += weigh(_likelihood(diagnoser, finding, values))
     return totals
-
-
-def _with_gates(diagnoser: Diagnoser, case: Answers) -> Answers:
-    """A follow-up's table holds given that its gate is open, so answering it observes the gate too."""
-    answers = {finding: values for finding, values in case.items() if values}
-    for finding in list(answers) if diagnoser.gates else ():
-        while (gate := diagnoser.gates.get(finding)) and gate.finding not in answers:
-            finding, answers[gate.finding] = gate.finding, gate.values
-    return answers
 
 
 def _likelihood(diagnoser: Diagnoser, finding: str, values: Sequence[str]) -> Floats:

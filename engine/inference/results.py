@@ -6,9 +6,10 @@ from functools import cached_property
 
 from engine.arrays import ROUNDING, Bools, Floats
 from engine.errors import UnknownName
-from engine.inference.answers import Gates, Picks, position_of
+from engine.inference.answers import Picks, position_of
 from engine.inference.beliefs import Beliefs
 from engine.messages import message as _
+from engine.model import CodedFollowUps
 
 
 class Step:
@@ -17,8 +18,8 @@ class Step:
     In a `conflict`, every number here allows for a slip, `log_evidence` included.
     """
 
-    def __init__(self, beliefs: Beliefs, picks: Picks, gates: Gates, conflict: tuple[str, ...]) -> None:
-        self._beliefs, self._picks, self._gates, self._layout = beliefs, picks, gates, beliefs.layout
+    def __init__(self, beliefs: Beliefs, picks: Picks, follow_ups: CodedFollowUps, conflict: tuple[str, ...]) -> None:
+        self._beliefs, self._picks, self._follow_ups, self._layout = beliefs, picks, follow_ups, beliefs.layout
         self.conflict = conflict
         self.log_evidence = beliefs.log_evidence
         self.approximate = beliefs.approximate
@@ -38,7 +39,7 @@ class Step:
         """Bits, in the order of `Diagnoser.findings`. Zero where answered, or behind a closed gate."""
         gains = self._beliefs.gains()
         gains[gains < ROUNDING] = 0
-        gains.put([*self._picks, *self._gates.closed(self._picks)], 0)
+        gains.put([*self._picks, *self._follow_ups.closed(self._picks)], 0)
         return gains
 
     @property

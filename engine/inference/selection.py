@@ -17,7 +17,7 @@ from engine.inference.ordering import eliminate
 from engine.inference.sparse import Links, Sparse
 from engine.inference.tree import Propagation, Tree, row_count
 from engine.messages import message as _
-from engine.model import FullTable, Network, SparseTable
+from engine.model import Network, SparseTable
 
 MAX_TABLE_ENTRIES_IN_ALL = 60_000_000
 MAX_STEP_ENTRIES = 1_000_000_000  # clique entries x rows: some seconds for one step
@@ -95,10 +95,7 @@ def _propagating(layout: Layout) -> Choice:
 
 
 def _written_entries(layout: Layout, name: str) -> int:
-    """The size of a table in full. A gate never is written so, and counts by its parameters."""
-    sizes = layout.network.parent_sizes(name)
-    in_full = isinstance(layout.network[name].table, FullTable | SparseTable)
-    return layout.size(name) * (math.prod(sizes) if in_full else 1 + sum(sizes))
+    return layout.size(name) * layout.network[name].table.rows_needed(layout.network.parent_sizes(name))
 
 
 def _sparse_entries(layout: Layout, name: str, core: int) -> int:

@@ -15,7 +15,7 @@ from engine.learning.records import Records
 from engine.learning.shrinkage import shrunk, towards_pooled
 from engine.learning.softmax import smoothed
 from engine.messages import message as _
-from engine.model import Explained, FullTable, Network, NoisyMax, SparseTable, Table, row_numbers
+from engine.model import CausalTable, Explained, FullTable, Network, NoisyMax, SparseTable, Table, row_numbers
 
 Normal = Mapping[str, Collection[str]]
 
@@ -120,7 +120,7 @@ class Estimator:
         table = self.network[name].table
         if self.recipe.method == "expert":
             return updated(table, tally, self.recipe.worth / self._hidden_rows(name))
-        if self.recipe.method == "shrink" and isinstance(table, NoisyMax | Explained):
+        if self.recipe.method == "shrink" and isinstance(table, CausalTable):
             return _refitted(table, tally)
         if self._stays_gate(name, tally):
             return self._gate(name, tally)
@@ -180,7 +180,7 @@ class Estimator:
 
     def _stays_gate(self, name: str, tally: Tally) -> bool:
         too_large = math.prod(tally.sizes) * tally.counts.shape[1] > MAX_FULL_ENTRIES
-        is_gate = isinstance(self.network[name].table, NoisyMax | Explained)
+        is_gate = isinstance(self.network[name].table, CausalTable)
         return (name in self.gates and self.recipe.method == "noisy") or (too_large and is_gate)
 
     def _gate(self, name: str, tally: Tally) -> NoisyMax:
@@ -208,16 +208,18 @@ def updated(table: Table, tally: Tally, worth: float) -> Table:
         return gates.updated_explained(table, tally, worth)
     if isinstance(table, FullTable):
         return FullTable(shrunk(tally.dense().reshape(table.probabilities.shape), table.probabilities, worth))
+    assert isinstance(table, SparseTable)
     new = _with_rows(table.background, tally, shrunk(tally.counts, table.rows(tally.given, tally.sizes), worth))
     listed, first = np.unique(np.concatenate([new.listed, table.listed]), return_index=True)
     return SparseTable(table.background, listed, np.vstack([new.probabilities, table.probabilities])[first])
 
 
-def _refitted(table: NoisyMax | Explained, tally: Tally) -> Table:
+def _refitted(table: CausalTable, tally: Tally) -> Table:
     """A gate of the same shape, fitted to all the records from vague parameters."""
     overall = normalised(tally.counts.sum(axis=0) + 1)
     if isinstance(table, Explained):
         return gates.updated_explained(Explained(table.causes, overall, overall), tally, 2.0)
+    assert isinstance(table, NoisyMax)
     even = np.full(len(overall), 1 / len(overall))
     strengths = [np.where(rows[:, [table.order[0]]] < 1, even, rows) for rows in table.strengths]
     return gates.updated_gate(NoisyMax(tuple(strengths), overall, table.order), tally, 2.0)

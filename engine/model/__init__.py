@@ -1,7 +1,18 @@
 """Representation: networks, their tables and follow-ups, and changes of their shape."""
 
-from engine.model.network import MAX_TABLE_ENTRIES, Network, Variable, causal_order
-from engine.model.tables import Explained, FullTable, NoisyMax, SparseTable, Table, row_numbers
+from engine.model.follow_ups import CodedFollowUps, FollowUps, Gate
+from engine.model.network import MAX_TABLE_ENTRIES, Network, Variable, topological_order
+from engine.model.tables import (
+    CausalTable,
+    Explained,
+    FullTable,
+    MaxModel,
+    NoisyMax,
+    SparseTable,
+    Table,
+    max_transition,
+    row_numbers,
+)
 from engine.model.transforms import (
     cross_product,
     disagreement,
@@ -14,20 +25,26 @@ from engine.model.transforms import (
 
 __all__ = [
     "MAX_TABLE_ENTRIES",
+    "CausalTable",
+    "CodedFollowUps",
     "Explained",
+    "FollowUps",
     "FullTable",
+    "Gate",
+    "MaxModel",
     "Network",
     "NoisyMax",
     "SparseTable",
     "Table",
     "Variable",
-    "causal_order",
     "cross_product",
     "disagreement",
     "each_alone",
     "from_henrion",
+    "max_transition",
     "noisy_max_through",
     "over_stages",
     "row_numbers",
     "rows_given",
+    "topological_order",
 ]

@@ -1,17 +1,18 @@
 """A discrete Bayesian network: variables, their states, their parents and their tables."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
-
-import numpy as np
+from typing import TypeVar
 
 from engine.arrays import Floats
 from engine.errors import InputError, UnknownName
 from engine.messages import message as _
 from engine.model.tables import FullTable, Table
+
+T = TypeVar("T")
 
 MAX_TABLE_ENTRIES = 20_000_000
 
@@ -28,6 +29,10 @@ class Variable:
         """The position of each state."""
         return {state: position for position, state in enumerate(self.states)}
 
+    def positions(self, states: Iterable[str]) -> tuple[int, ...]:
+        """The positions of some states, ascending and each once."""
+        return tuple(sorted({self.index[state] for state in states}))
+
 
 class Network:
     """Variables in the order that their author gave. Never changed once made."""
@@ -36,7 +41,7 @@ class Network:
         self.variables = tuple(variables)
         self._by_name = {variable.name: variable for variable in self.variables}
         self._check()
-        self.order = causal_order({variable.name: variable.parents for variable in self.variables})
+        self.order = topological_order({variable.name: variable.parents for variable in self.variables})
 
     def __getitem__(self, name: str) -> Variable:
         try:
@@ -67,13 +72,9 @@ class Network:
     def dense(self, name: str) -> Floats:
         """A variable's table written out in full: (*parent sizes, states)."""
         variable, sizes = self[name], self.parent_sizes(name)
-        if isinstance(variable.table, FullTable):
-            return variable.table.probabilities
-        rows = math.prod(sizes)
-        if rows * len(variable.states) > MAX_TABLE_ENTRIES:
+        if not isinstance(variable.table, FullTable) and math.prod(sizes) * len(variable.states) > MAX_TABLE_ENTRIES:
             raise InputError(_("“{}” has too many parents to be written as a full table. Keep it as a gate.", name))
-        given = np.indices(sizes).reshape(len(sizes), rows).T
-        return variable.table.rows(given, sizes).reshape(*sizes, len(variable.states))
+        return variable.table.dense(sizes)
 
     def replacing(self, variables: Iterable[Variable]) -> "Network":
         """A network with these variables in place of their namesakes."""
@@ -100,9 +101,11 @@ class Network:
                     raise InputError(_("The table of “{}” must have the shape {}.", name, shape))
 
 
-def causal_order(parents: dict[str, tuple[str, ...]]) -> tuple[str, ...]:
+def topological_order(parents: Mapping[T, Iterable[T]]) -> tuple[T, ...]:
     """The names, with every parent before its children."""
     try:
         return tuple(TopologicalSorter(parents).static_order())
     except CycleError as error:
-        raise InputError(_("These form a cycle: {}. Remove one of the links.", " → ".join(error.args[1]))) from None
+        raise InputError(
+            _("These form a cycle: {}. Remove one of the links.", " → ".join(map(str, error.args[1])))
+        ) from None

@@ -3,7 +3,7 @@
 from engine.trials.disorders import Design, merged, split
 from engine.trials.ratings import PERMUTATIONS, case_weights, permutation_test, rated, spread, wilcoxon_tests
 from engine.trials.scoring import DEPTH, NOTHING, Label, Scores, Truths
-from engine.trials.sensitivity import TableRow, cells_of, condition, likely_cells, nudged, shaken
+from engine.trials.sensitivity import TableRow, condition, likely_cells, nudged, shaken
 from engine.trials.sharing import deal
 from engine.trials.transfer import Corrected, Looks, Transfer
 from engine.trials.users import Case, User, by_value_of_information, in_order
@@ -24,7 +24,6 @@ __all__ = [
     "User",
     "by_value_of_information",
     "case_weights",
-    "cells_of",
     "condition",
     "deal",
     "in_order",

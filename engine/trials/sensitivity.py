@@ -10,61 +10,33 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from engine.arrays import Floats, Ints, normalised
-from engine.model import FullTable, Network, NoisyMax, SparseTable, Table, Variable
+from engine.model import FullTable, Network, Variable
 
 
 @dataclass(frozen=True)
 class TableRow:
     variable: str
-    row: int  # in `cells_of` its table
-
-
-def cells_of(table: Table) -> Floats:
-    """Every cell of a table, whatever its kind: (cells, states). The leak or background, if any, comes last."""
-    if isinstance(table, FullTable):
-        return table.probabilities.reshape(-1, table.probabilities.shape[-1])
-    if isinstance(table, SparseTable):
-        return np.vstack([table.probabilities, table.background])
-    if isinstance(table, NoisyMax):
-        return np.vstack([*table.strengths, table.leak])
-    return np.vstack([table.explained, table.unexplained])
+    row: int  # in its table's `parameters`
 
 
 def with_cells(variable: Variable, cells: Floats) -> Variable:
-    table: Table
-    match variable.table:
-        case FullTable() as old:
-            table = FullTable(cells.reshape(old.probabilities.shape))
-        case SparseTable() as old:
-            table = replace(old, probabilities=cells[:-1], background=cells[-1])
-        case NoisyMax() as old:
-            ends = np.cumsum([len(strength) for strength in old.strengths], dtype=np.intp)
-            table = replace(old, strengths=tuple(np.split(cells, ends)[:-1]), leak=cells[-1])
-        case old:
-            table = replace(old, explained=cells[0], unexplained=cells[1])
-    return replace(variable, table=table)
+    return replace(variable, table=variable.table.with_parameters(cells))
 
 
 def condition(network: Network, cell: TableRow) -> list[tuple[str, str]] | str:
     """The (parent, state) pairs that a cell is for, or "background" or "explained"."""
     variable = network[cell.variable]
-    table, parents = variable.table, [network[parent] for parent in variable.parents]
-    if not isinstance(table, FullTable) and cell.row == len(cells_of(table)) - 1:
-        return "background"
-    if isinstance(table, NoisyMax):
-        return [[(parent.name, state) for parent in parents for state in parent.states][cell.row]]
-    if not isinstance(table, FullTable | SparseTable):
-        return "explained"
-    row = table.listed[cell.row] if isinstance(table, SparseTable) else cell.row
-    given = np.unravel_index(row, network.parent_sizes(variable.name)) if parents else ()
-    return [(parent.name, parent.states[state]) for parent, state in zip(parents, given, strict=True)]
+    given = variable.table.condition(cell.row, network.parent_sizes(variable.name))
+    if isinstance(given, str):
+        return given
+    return [(variable.parents[parent], network[variable.parents[parent]].states[state]) for parent, state in given]
 
 
 def shaken(network: Network, names: Collection[str], noise: float, rng: np.random.Generator) -> Network:
     """The network with normal noise on the log-odds of some variables' cells. `noise` is its standard deviation."""
 
     def shake(variable: Variable) -> Variable:
-        cells = cells_of(variable.table)
+        cells = variable.table.parameters
         # The odds of one value against another take the noise of both.
         return with_cells(variable, normalised(cells * np.exp(rng.normal(0, noise / np.sqrt(2), cells.shape))))
 
@@ -74,7 +46,7 @@ def shaken(network: Network, names: Collection[str], noise: float, rng: np.rando
 def nudged(network: Network, cell: TableRow, state: int, factor: float) -> Network:
     """The network with the odds of one state in one cell multiplied by a factor."""
     variable = network[cell.variable]
-    cells = cells_of(variable.table).copy()
+    cells = variable.table.parameters.copy()
     cells[cell.row, state] *= factor
     return network.replacing([with_cells(variable, normalised(cells))])
 
@@ -84,7 +56,7 @@ def likely_cells(network: Network, effects: dict[str, float], samples: dict[str,
     candidates: list[tuple[float, TableRow]] = []
     for name, effect in effects.items():
         variable = network[name]
-        cells = cells_of(variable.table)
+        cells = variable.table.parameters
         use = np.full(len(cells), 1 / len(cells))
         if isinstance(variable.table, FullTable) and variable.parents:
             rows = np.ravel_multi_index([samples[parent] for parent in variable.parents], network.parent_sizes(name))

@@ -30,19 +30,11 @@ class User:
                 others = [state for state in diagnoser.network[finding].states if state not in values]
                 errs = others and rng.random() < self._rate(finding)
                 reported[finding] = (others[rng.integers(len(others))],) if errs else values
-        return {finding: values for finding, values in reported.items() if not _closed(diagnoser, finding, reported)}
+        closed = diagnoser.follow_ups.closed(reported)
+        return {finding: values for finding, values in reported.items() if finding not in closed}
 
     def _rate(self, finding: str) -> float:
         return self.wrong.get(finding, 0.0) if isinstance(self.wrong, Mapping) else self.wrong
-
-
-def _closed(diagnoser: Diagnoser, finding: str, answers: Case) -> bool:
-    """Whether an answer shuts a follow-up out, at its own gate or one further up."""
-    gate = diagnoser.gates.get(finding)
-    if gate is None:
-        return False
-    given = answers.get(gate.finding, gate.values)
-    return set(given).isdisjoint(gate.values) or _closed(diagnoser, gate.finding, answers)
 
 
 def in_order(diagnoser: Diagnoser, case: Case, order: Sequence[str], limit: int) -> Posteriors:
@@ -53,18 +45,14 @@ def in_order(diagnoser: Diagnoser, case: Case, order: Sequence[str], limit: int)
     waiting, answers = list(order), dict[str, tuple[str, ...]]()
     stages = [dict(answers)]
     for _ in range(limit):
-        finding = next((finding for finding in waiting if _opened(diagnoser, finding, answers)), None)
+        unopened = diagnoser.follow_ups.unopened(answers)
+        finding = next((finding for finding in waiting if finding not in unopened), None)
         if finding is not None:
             waiting.remove(finding)
             if finding in case:
                 answers[finding] = case[finding]
         stages.append(dict(answers))
     return diagnoser.batch(stages)
-
-
-def _opened(diagnoser: Diagnoser, finding: str, answers: Case) -> bool:
-    gate = diagnoser.gates.get(finding)
-    return gate is None or not set(answers.get(gate.finding, ())).isdisjoint(gate.values)
 
 
 def by_value_of_information(interviewer: Interviewer, case: Case, limit: int) -> tuple[Posteriors, int]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from engine.arrays import UNANSWERED
 from engine.learning import Families, Recipe, Records, Report, Tally, learn_tables, training_records, unreported
 from evaluation.learning.new_base import with_subtypes
 from evaluation.learning.proposals import changed, with_tables
@@ -39,15 +40,18 @@ def relearn(model: Compiled, records: Records, recipe: Recipe, report: Report = 
 
 
 def _filled(model: Compiled, records: Records, recipe: Recipe) -> Records:
-    """A follow-up's table holds only while its gate is open, so a blank behind a closed gate is not a normal value."""
-    filled = training_records(model.network, records, recipe, normal_states(model))
-    columns = dict(filled.columns)
-    for key, finding in model.findings.items():
-        if (gate := finding.ask_if) and key in columns and gate.finding in columns:
-            opening = [model.network[gate.finding].index[value] for value in gate.values]
-            opened = np.isin(filled.columns[gate.finding].codes, opening)
-            columns[key] = replace(columns[key], codes=np.where(opened, columns[key].codes, records.columns[key].codes))
-    return records.replacing(columns)
+    """With blanks as normal values, but for those that the rule of follow-ups leaves blank."""
+    filled, diagnoser = training_records(model.network, records, recipe, normal_states(model)), model.diagnoser()
+    given, blank = records.columns, np.full(len(records), UNANSWERED)
+    codes = np.column_stack([given[key].codes if key in given else blank for key in diagnoser.findings])
+    normal = [
+        model.network[key].index[diagnoser.normal[key][0]] if key in given and key in diagnoser.normal else UNANSWERED
+        for key in diagnoser.findings
+    ]
+    kept = diagnoser.coded_follow_ups.blanks_as_normal(codes, np.array(normal))
+    linked = {*diagnoser.gates, *(gate.finding for gate in diagnoser.gates.values())} & given.keys()
+    columns = {key: replace(given[key], codes=kept[:, diagnoser.findings.index(key)]) for key in linked}
+    return filled.replacing(columns)
 
 
 def _can_start_afresh(model: Compiled, records: Records) -> bool:

@@ -11,7 +11,7 @@ from engine.inference import variant
 from engine.messages import message as _
 from engine.model import disagreement
 from engine.sampling import sample
-from engine.trials import Scores, TableRow, cells_of, condition, likely_cells, nudged, shaken
+from engine.trials import Scores, TableRow, condition, likely_cells, nudged, shaken
 from evaluation.reports import Cell, Section, Table, share
 from evaluation.runs.cases import CaseSet
 from evaluation.runs.options import Options, Progress
@@ -42,7 +42,7 @@ class Bench:
         self.network = self.diagnoser.network
         self.probabilities = self._probabilities(self.network)
         self.scores = cases.truths.score(self.probabilities)
-        sizes = [cells_of(variable.table).shape for variable in self.network]
+        sizes = [variable.table.parameters.shape for variable in self.network]
         self.cells = sum(rows for rows, _states in sizes)
         self.budget = int(
             np.clip(ENTRIES_TRIED // sum(rows * states for rows, states in sizes), LEAST_TRIED, MOST_TRIED)
@@ -128,7 +128,7 @@ def _cells(bench: Bench, effects: dict[str, float], rng: np.random.Generator) ->
 
 def _cell(bench: Bench, cell: TableRow) -> tuple[float, list[Cell]]:
     variable, wording = bench.network[cell.variable], Wording(bench.cases.base)
-    now = cells_of(variable.table)[cell.row]
+    now = variable.table.parameters[cell.row]
     state = int(now.argmax())
     outcomes = [bench.trial(nudged(bench.network, cell, state, factor)) for factor in (FACTOR, 1 / FACTOR)]
     moved = max(outcome.moved for outcome in outcomes)

@@ -1,10 +1,10 @@
 import uuid
 
 import django.db.models.deletion
-from django.apps.registry import Apps
 from django.conf import settings
 from django.db import migrations, models
 from django.db.backends.base.schema import BaseDatabaseSchemaEditor
+from django.db.migrations.state import StateApps
 
 import pages.wording
 
@@ -44,7 +44,7 @@ NAMES = {
 }
 
 
-def take_over_jobs(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
+def take_over_jobs(apps: StateApps, editor: BaseDatabaseSchemaEditor) -> None:
     jobs = apps.get_model("jobs", "Job").objects
     for row in apps.get_model("knowledge", "Job").objects.values():
         function = row.pop("function")

@@ -1,9 +1,9 @@
 """A document made ready to run."""
 
 import threading
-from collections.abc import Callable, Hashable, Mapping
-from functools import cached_property
-from typing import Any, TypeVar
+from collections.abc import Callable, Hashable, Mapping, MutableMapping
+from functools import cached_property, wraps
+from typing import TypeVar
 
 import numpy as np
 from cachetools import LRUCache
@@ -12,6 +12,7 @@ import engine
 from engine import Interviewer
 from engine.arrays import Floats, Ints
 from engine.messages import message as _
+from engine.model import FollowUps
 from knowledge.core.diagnoses import diagnoses_of
 from knowledge.core.document import Document, Variable
 from knowledge.core.names import Names
@@ -38,17 +39,19 @@ class Compiled:
         self.diagnoses = diagnoses_of(document)
         self.network = network_of(document)
         self.names = Names(self.findings, self.diagnoses)
-        self._lock = threading.RLock()
-        self._memos: dict[Hashable, Any] = {}
-        self._spare: LRUCache = LRUCache(SPARE_DIAGNOSERS)
+        self.follow_ups = FollowUps(
+            {key: engine.Gate(f.ask_if.finding, tuple(f.ask_if.values)) for key, f in self.findings.items() if f.ask_if}
+        )
+        self._lock = threading.Lock()
+        self._interviewers: dict[tuple[float, str], Interviewer] = {}
+        self._spare: MutableMapping[tuple[float, str], Interviewer] = LRUCache(SPARE_DIAGNOSERS)
 
     def memo(self, key: Hashable, build: Callable[[], T]) -> T:
         """Something derived from this version, built once. Keys must come from a bounded set."""
-        if key not in self._memos:
-            with self._lock:
-                if key not in self._memos:
-                    self._memos[key] = build()
-        return self._memos[key]
+        memos = vars(self).setdefault("_memos", {})
+        if key not in memos:
+            memos[key] = build()
+        return memos[key]
 
     def diagnoser(self, slip: float | None = None, group: str = "") -> engine.Diagnoser:
         return self.interviewer(slip, group).diagnoser
@@ -56,12 +59,12 @@ class Compiled:
     def interviewer(self, slip: float | None = None, group: str = "") -> Interviewer:
         """With the base's own slip unless one is given, and with what was learned about a group of users."""
         group = group if group in self.observer_groups else ""
-        if slip is None or slip == self.settings.slip:
-            return self.memo(("interviewer", group), lambda: self._interviewer(self.settings.slip, group))
+        slip = self.settings.slip if slip is None else slip
+        kept = self._interviewers if slip == self.settings.slip else self._spare
         with self._lock:
-            if (slip, group) not in self._spare:
-                self._spare[slip, group] = self._interviewer(slip, group)
-            return self._spare[slip, group]
+            if (slip, group) not in kept:
+                kept[slip, group] = self._interviewer(slip, group)
+            return kept[slip, group]
 
     @cached_property
     def observer_groups(self) -> frozenset[str]:
@@ -113,12 +116,23 @@ class Compiled:
             hidden=[variable.key for variable in document.with_role("hidden")],
             context=[variable.key for variable in document.with_role("context")],
             normal={key: states for key, states in normal.items() if states},
-            gates={
-                key: engine.Gate(finding.ask_if.finding, tuple(finding.ask_if.values))
-                for key, finding in self.findings.items()
-                if finding.ask_if
-            },
+            gates=self.follow_ups.gates,
             slip=slip,
             confusion={o.finding: np.array(o.confusion) for o in self.settings.observers if o.group == group},
             temperature=self.settings.temperature,
         )
+
+
+def per_base(build: Callable[[Compiled], T]) -> Callable[[Compiled], T]:
+    """Makes a function of a base keep its result for as long as that base lives, as a cached property would."""
+    name, lock = f"{build.__module__}.{build.__qualname__}", threading.Lock()
+
+    @wraps(build)
+    def kept(base: Compiled) -> T:
+        if name not in vars(base):
+            with lock:
+                if name not in vars(base):
+                    vars(base)[name] = build(base)
+        return vars(base)[name]
+
+    return kept

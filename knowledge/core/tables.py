@@ -181,6 +181,7 @@ def table_from(variable: engine.Variable, network: engine.Network) -> Table:
         return Table(kind="sparse", cells=listed, background=table.background.tolist())
     if isinstance(table, engine.Explained):
         return Table(kind="explained", explained=table.explained.tolist(), background=table.unexplained.tolist())
+    assert isinstance(table, engine.NoisyMax)
     strengths: dict[str, Cell] = {
         row_key(parent.name, state): row.tolist()
         for parent, strength in zip(parents, table.strengths, strict=True)

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from engine.model import causal_order
+from engine.model import topological_order
 
 MOST_NODES = 150
 PER_LINE = 8
@@ -64,7 +64,7 @@ def lay_out(parents: Parents) -> Layout:
 def _layers(parents: Parents) -> list[list[str]]:
     """Each variable one layer below its lowest parent, and under the middle of its parents to limit crossings."""
     depth: dict[str, int] = {}
-    for key in causal_order({key: tuple(above) for key, above in parents.items()}):
+    for key in topological_order({key: tuple(above) for key, above in parents.items()}):
         depth[key] = max((depth[parent] + 1 for parent in parents[key]), default=0)
     below = _children(parents)
     layers = defaultdict(list)

@@ -9,7 +9,7 @@ import numpy as np
 import engine
 from engine import InputError
 from engine.messages import message as _
-from engine.model import causal_order, each_alone, noisy_max_through, rows_given
+from engine.model import each_alone, noisy_max_through, rows_given, topological_order
 from knowledge.core import cells
 from knowledge.core.document import (
     STAGE,
@@ -118,7 +118,7 @@ def refuse_cycle(document: Document, variable: Variable, parents: Sequence[str])
     links = {each.key: tuple(each.parents) for each in document.variables} | {variable.key: tuple(parents)}
     if len(set(names.values())) == len(names):
         links = {names[key]: tuple(names.get(parent, parent) for parent in above) for key, above in links.items()}
-    causal_order(links)
+    topological_order(links)
 
 
 def _refuse_size(document: Document, variable: Variable, parents: Sequence[str]) -> None:

@@ -8,11 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from engine import InputError
-from engine.arrays import Bools, Ints
+from engine.arrays import UNANSWERED, Ints
 from engine.messages import message as _
-from engine.model import causal_order
 from engine.outbreaks import Patterns, Scorer
-from knowledge.core.compiled import Compiled
+from knowledge.core.compiled import Compiled, per_base
 from knowledge.core.document import content_hash
 from knowledge.versions import compiled
 from surveillance.context import Calendar
@@ -22,6 +21,7 @@ from surveillance.models import Watch
 from surveillance.watches import current_version
 
 UNEXPLAINED = ""  # the key of the last column
+SEVERAL = -2  # the code of an answer that ticks several values
 
 
 class Observed(NamedTuple):
@@ -51,12 +51,6 @@ class Model:
         for key, finding in base.findings.items():
             if finding.role == "finding" and (pair := yes_and_no(base, finding)):
                 self._absent[self._positions[key]] = self._states[key][pair[1]]
-        gates = diagnoser.gates
-        self._gates = [
-            (self._positions[key], self._positions[gate.finding], [self._states[gate.finding][v] for v in gate.values])
-            for key in causal_order({key: (gate.finding,) for key, gate in gates.items()})
-            if (gate := gates.get(key))
-        ]
 
     def cases(self, records: Sequence[Observed], calendar: Calendar) -> tuple[Patterns, Ints]:
         """The distinct patterns among some records, and the pattern of each record."""
@@ -64,19 +58,20 @@ class Model:
         patterns: dict[tuple[str, bool, tuple[tuple[str, str], ...]], int] = {}
         rows = [patterns.setdefault((r.answers, r.complete, contexts[r.date]), len(patterns)) for r in records]
 
-        codes = np.full((len(patterns), len(self._absent)), -1)
-        mentioned, given = np.zeros((2, *codes.shape), dtype=np.bool_)
+        codes = np.full((len(patterns), len(self._absent)), UNANSWERED)
+        mentioned = np.zeros(codes.shape, dtype=np.bool_)
         choices: dict[int, dict[str, Sequence[str]]] = {}
-        for row, (answers, _unused, context) in enumerate(patterns):
+        for row, (answers, _complete, context) in enumerate(patterns):
             for key, values in self._known(answers, dict(context)).items():
                 mentioned[row, self._positions[key]] = True
-                if len(values) == 1:
-                    codes[row, self._positions[key]] = self._states[key][values[0]]
-                elif values:
-                    choices.setdefault(row, {})[key], given[row, self._positions[key]] = values, True
-        given |= (codes >= 0) & (codes != self._absent)
+                if values:
+                    codes[row, self._positions[key]] = self._states[key][values[0]] if len(values) == 1 else SEVERAL
+                if len(values) > 1:
+                    choices.setdefault(row, {})[key] = values
         complete = np.array([pattern[1] for pattern in patterns], dtype=np.bool_)
-        return Patterns(self._with_absent(codes, mentioned, given, complete), choices), np.array(rows, dtype=np.intp)
+        follow_ups = self.scorer.diagnoser.coded_follow_ups
+        codes[complete] = follow_ups.blanks_as_normal(codes[complete], self._absent, mentioned[complete])
+        return Patterns(np.where(codes == SEVERAL, UNANSWERED, codes), choices), np.array(rows, dtype=np.intp)
 
     def _known(self, answers: str, context: dict[str, str]) -> dict[str, list[str]]:
         """A record may be older than this version, and name findings or values that are gone."""
@@ -87,18 +82,8 @@ class Model:
         }
         return known | {key: [value] for key, value in context.items() if not known.get(key)}
 
-    def _with_absent(self, codes: Ints, mentioned: Bools, given: Bools, complete: Bools) -> Ints:
-        """Unlisted yes/no findings as absent, without making a follow-up contradict its gate.
 
-        `given` marks the answers that say more than "absent". Answering a follow-up implies its gate.
-        """
-        for follow_up, gate, _unused in reversed(self._gates):
-            given[:, gate] |= given[:, follow_up]
-        filled = np.where(complete[:, None] & ~mentioned & ~given, self._absent, codes)
-        for follow_up, gate, opening in self._gates:
-            is_open = np.isin(filled[:, gate], opening) | (given[:, gate] & ~mentioned[:, gate])
-            filled[~is_open & ~given[:, follow_up], follow_up] = -1
-        return filled
+model_of = per_base(Model)
 
 
 class Lens:
@@ -107,7 +92,7 @@ class Lens:
     def __init__(self, watch: Watch) -> None:
         version = current_version(watch.base)
         base = compiled(version)
-        self.model: Model = base.memo("surveillance", lambda: Model(base))
+        self.model = model_of(base)
         self.calendar = Calendar.of(base, watch)
         self.version = version
 

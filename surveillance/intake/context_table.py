@@ -1,8 +1,8 @@
 """Reads a dated table of context: `date` (or `from` and `until`), and a column for each context variable."""
 
+from itertools import islice
 from typing import BinaryIO
 
-from itertools import islice
 from engine import InputError
 from engine.messages import message as _
 from knowledge.core.compiled import Compiled

@@ -114,9 +114,9 @@ def test_a_follow_up_waits_for_its_gate():
 )
 def test_every_kind_of_table_can_be_shaken_and_keeps_its_zeros(table, rng):
     network = MOULDS.network.replacing([Variable("soft", ("yes", "no"), ("diagnosis",), table)])
-    before = sensitivity.cells_of(table)
+    before = table.parameters
     assert sensitivity.shaken(network, ["soft"], 0, rng).dense("soft") == pytest.approx(network.dense("soft"))
-    after = sensitivity.cells_of(sensitivity.shaken(network, ["soft"], 1, rng)["soft"].table)
+    after = sensitivity.shaken(network, ["soft"], 1, rng)["soft"].table.parameters
     assert np.array_equal(after == 0, before == 0)
     assert after.sum(axis=1) == pytest.approx(1)
     assert not np.allclose(after[0], before[0])

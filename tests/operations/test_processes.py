@@ -159,7 +159,8 @@ def test_a_job_whose_worker_is_killed_is_finished_once_by_the_next(site, grid, t
     site.python(
         "from django.contrib.auth.models import User; from knowledge.models import KnowledgeBase\n"
         "from jobs.queue import start_job; from knowledge.workbench.views.publishing import publish_draft\n"
-        "base, user = KnowledgeBase.objects.get(), User.objects.create(username='editor')\n"
+        "base, user = KnowledgeBase.objects.get(slug='large'), User.objects.create(username='editor')\n"
+        "KnowledgeBase.objects.update(published_revision=0)\n"
         "start_job(publish_draft, 'A', base_id=base.pk, user_id=user.pk, revision=base.revision, note='')"
     )
     kill_while_publishing(site, tmp_path, "worker")

@@ -8,10 +8,9 @@ import numpy as np
 from engine.arrays import Floats, Ints, log_of
 from engine.inference.answers import Picks
 from engine.inference.core import Core, core_names
-from engine.inference.gates import Pushes, pushes_of
 from engine.inference.layout import Layout
 from engine.inference.reporting import Reporting
-from engine.model import Explained, NoisyMax
+from engine.model import CausalTable, MaxModel
 
 _MAX_PRIORS = 2_000_000  # contexts x causes
 _LEAST_PRIOR = 1e-200
@@ -30,7 +29,7 @@ def is_layered(layout: Layout) -> bool:
         and not layout.hidden
         and all(context.issuperset(network[name].parents) for name in core_names(layout))
         and math.prod(map(layout.size, context)) * len(layout.diagnoses) <= _MAX_PRIORS
-        and all(isinstance(leaf.table, NoisyMax | Explained) or len(leaf.parents) < 2 for leaf in leaves)
+        and all(isinstance(leaf.table, CausalTable) or len(leaf.parents) < 2 for leaf in leaves)
     )
 
 
@@ -79,7 +78,7 @@ class Layers:
             outcome[: gate.outcome.shape[0], : gate.outcome.shape[1]] = gate.outcome
         self.pushes = np.zeros((len(self.link_sources), sizes.max(), self.outcomes.shape[1]))
         self.pushes[:, :, 0] = 1
-        for padded, strength in zip(self.pushes, (s for gate in gates for s in gate.strengths), strict=True):
+        for padded, strength in zip(self.pushes, (s for gate in gates for s in gate.levels), strict=True):
             padded[: strength.shape[0], : strength.shape[1]] = strength
         # (source states, grades, links): with the links last, arithmetic on all of them has a long inner loop.
         self.at_most = np.ascontiguousarray(self.pushes.cumsum(axis=2).transpose(1, 2, 0))
@@ -134,12 +133,12 @@ class Layers:
         others = {finding: ticked for finding, ticked in picks.items() if not folded[finding]}
         return others, float(log_of(closing[0, folded[findings]]).sum()), log_factors
 
-    def _gate(self, name: str) -> Pushes:
+    def _gate(self, name: str) -> MaxModel:
         variable = self.layout.network[name]
         if name in self.context.states:
-            return Pushes([], np.zeros((1, 1)))
-        if isinstance(variable.table, NoisyMax | Explained):
-            return pushes_of(variable.table)
+            return MaxModel([], np.zeros((1, 1)))
+        if isinstance(variable.table, CausalTable):
+            return variable.table.max_model()
         # With one parent any table is a gate, whose grades are the parent's states.
         outcome = self.layout.network.dense(name).reshape(-1, len(variable.states))
-        return Pushes([np.eye(len(outcome))] * len(variable.parents), outcome)
+        return MaxModel([np.eye(len(outcome))] * len(variable.parents), outcome)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from engine.arrays import Bools, Floats, Ints, chunks, log_of, normalised
 from engine.inference.causes.layers import Open
-from engine.inference.gates import raising
+from engine.model import max_transition
 
 MAX_WORK = 400_000_000  # entries passed over, one way
 MAX_STORED = 30_000_000  # entries kept for the way back
@@ -65,7 +65,7 @@ class Sweep:
         for leak, finding, private in zip(leaks, self.findings, self._private, strict=True):
             if private.all():
                 log_totals += log_of(leak.start @ finding.closing)
-        raisings = [raising(finding.pushes) for finding in self.findings]
+        raisings = [max_transition(finding.pushes) for finding in self.findings]
         moves = [self._moves(turn, raisings) for turn in self.turns]
         history = self._forward(priors, leaks, moves, log_totals)
         self._backward(posteriors, leaks, moves, history, slopes)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from engine import InputError
 from engine.messages import message as _
-from engine.model import causal_order
+from engine.model import topological_order
 from knowledge.core.diagnoses import diagnoses_of
 from knowledge.core.document import Document, Picture, Variable
 from knowledge.core.names import fold
@@ -61,7 +61,7 @@ def read_sheets(sheets: Mapping[str, Sheet], *, several: bool = False) -> Read:
         settings.read_utilities(report, sheets["utilities"], document, about.utilities)
     pictures = _read_pictures(outline, document, sheets.get("pictures"))
     report.raise_problems()
-    causal_order({variable.key: tuple(variable.parents) for variable in document.variables})
+    topological_order({variable.key: tuple(variable.parents) for variable in document.variables})
     if not document.with_role("diagnosis"):
         raise InputError(_("The sheets name no diagnosis. Add a row for each under the column names."))
     if about.henrion:
