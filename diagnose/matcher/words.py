@@ -6,8 +6,12 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
+import snowballstemmer
+
 from engine import InputError
 from knowledge.core.names import number_in
+
+SHORTEST_STEMMED = 5
 
 
 def _set(words: str) -> frozenset[str]:
@@ -92,14 +96,11 @@ def _plain(word: str) -> str:
 @lru_cache(maxsize=50_000)
 def stem(word: str) -> str:
     """One form for "coughs" and "coughing", or "oedema" and "edema". Short words may be abbreviations, and stay."""
-    if not word.isalpha() or word in GRAMMAR:
+    if len(word) < SHORTEST_STEMMED or not word.isalpha() or word in GRAMMAR:
         return word
-    if len(word) > 5:
+    if len(word) > SHORTEST_STEMMED:
         word = word.replace("ae", "e").replace("oe", "e").replace("our", "or")
-    for ending, replacement in (("ies", "y"), ("ing", ""), ("ed", ""), ("es", ""), ("e", "")):
-        if word.endswith(ending) and len(word) - len(ending) >= 4:
-            return word.removesuffix(ending) + replacement
-    return word[:-1] if len(word) > 4 and word[-1] == "s" and word[-2] not in "siu" else word
+    return snowballstemmer.stemmer("english").stemWord(word)  # a stemmer holds its word, so threads cannot share one
 
 
 def number_of(word: str) -> float | None:
