@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Floats, Ints, normalised, top
+from engine.arrays import TINY, Floats, Ints, normalised, top
 from engine.inference import Diagnoser, Step
 
 THRESHOLD = 2.0  # standard deviations: 2.3% of a normal distribution lies beyond, which leaves room under 5%
-LEADERS = 8
+LEADERS = 8  # diagnoses; the rest seldom hold enough of the posterior to move the score
 MOST_SURPRISE = 7.0  # nats; a table's "one in a million" is seldom meant more firmly than its "one in a thousand"
 
 # People volunteer what is striking. Each finding left unmentioned had this chance to be oddly present and get picked,
@@ -22,6 +22,8 @@ STRIKING = 0.02
 # up to this share of what was volunteered, and such an incidental answer carries this surprise.
 MOST_INCIDENTAL = 0.3
 INCIDENTAL_SURPRISE = 4.0
+_LEAST_VARIANCE = 1e-3  # keeps answers that were all certain from dividing by zero
+_SKEW_RANGE = (1e-3, 4.0)  # in which the transformation below is defined and monotone
 
 
 class Verdict(NamedTuple):
@@ -30,11 +32,14 @@ class Verdict(NamedTuple):
 
 
 class Fit:
+    """A goodness-of-fit test on the log likelihood of one case's answers."""
+
     def __init__(self, diagnoser: Diagnoser) -> None:
         self.diagnoser = diagnoser
         self._context = frozenset(diagnoser.context)
 
     def judge(self, step: Step, volunteered: Collection[str] = frozenset()) -> Verdict:
+        """The score of a step's answers. `volunteered` names the findings that were said unasked."""
         findings = [finding for finding in step.answers if finding not in self._context]
         if not findings:
             return Verdict(0.0, False)
@@ -65,17 +70,17 @@ def _standard_scores(expected: Floats, ticked: Floats, incidental: Floats) -> Fl
     """For each leader, how far the summed surprise lies above its mean. `incidental` is a share for each finding."""
     share = incidental[:, None]
     most = np.where(share > 0, INCIDENTAL_SURPRISE, MOST_SURPRISE)[..., None]
-    expected = expected + 1e-300
+    expected = expected + TINY
     surprise = np.minimum(-np.log(expected), most)
     observed = (normalised(expected * ticked) * surprise).sum(axis=2)
     first, second, third = (
         (1 - share) * (expected * surprise**power).sum(axis=2) + share * INCIDENTAL_SURPRISE**power
         for power in (1, 2, 3)
     )
-    variance = np.maximum((second - first**2).sum(axis=0), 0.0) + 1e-3
+    variance = np.maximum((second - first**2).sum(axis=0), 0.0) + _LEAST_VARIANCE
     plain = (observed - first).sum(axis=0) / np.sqrt(variance)
     # Surprise comes in rare large lumps. Wilson and Hilferty's cube root makes such a skewed sum nearly normal.
-    skew = np.clip((third - 3 * first * second + 2 * first**3).sum(axis=0) / variance**1.5, 1e-3, 4.0)
+    skew = np.clip((third - 3 * first * second + 2 * first**3).sum(axis=0) / variance**1.5, *_SKEW_RANGE)
     return np.asarray(6 / skew * (np.cbrt(1 + skew * plain / 2) - 1) + skew / 6)
 
 

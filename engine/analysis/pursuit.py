@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import scipy
 
-from engine.analysis.weight_of_evidence import Target
+from engine.analysis.weight_of_evidence import DiagnosisState
 from engine.arrays import Bools, Floats, Ints, normalised, top
 from engine.inference import Diagnoser, Step
 
@@ -15,22 +15,26 @@ EXPECTED = 0.25  # a value at least this likely under a diagnosis is worth looki
 
 
 class Pursuit:
+    """Pursuing a hypothesis (Heckerman 1988, section 6). Make one for a diagnoser, and pass it that one's steps."""
+
     def __init__(self, diagnoser: Diagnoser) -> None:
         self.diagnoser = diagnoser
         self._starts = diagnoser.value_starts[:-1]
 
-    def gains(self, step: Step, diagnosis: Target) -> Floats:
+    def gains(self, step: Step, diagnosis: DiagnosisState) -> Floats:
         """Bits that each finding carries about this diagnosis against everything else."""
         place = self.diagnoser.network[diagnosis.variable].index[diagnosis.state]
         chance = step.posteriors[diagnosis.variable][place]
         with_it = chance * step.forecast(diagnosis.variable, diagnosis.state)
         return self._information(with_it, (step.forecast() - with_it).clip(0))
 
-    def separations(self, step: Step, first: Target, second: Target) -> Floats:
+    def separations(self, step: Step, first: DiagnosisState, second: DiagnosisState) -> Floats:
         """Bits that each finding would carry if only these two were left, and equally likely: from 0 to 1."""
         return self._information(*(step.forecast(side.variable, side.state) / 2 for side in (first, second)))
 
-    def expected(self, step: Step, diagnosis: Target, askable: Ints, limit: int) -> list[tuple[str, str, float]]:
+    def expected(
+        self, step: Step, diagnosis: DiagnosisState, askable: Ints, limit: int
+    ) -> list[tuple[str, str, float]]:
         """(finding, value, probability) for what is typical of a diagnosis and unusual in general, not yet checked."""
         forecast = step.forecast(diagnosis.variable, diagnosis.state)
         wanted = np.zeros(len(self.diagnoser.findings), dtype=np.bool_)
@@ -42,7 +46,7 @@ class Pursuit:
         return [(*self._named(position), forecast.item(position)) for position in best]
 
     def shortlist(
-        self, step: Step, findings: Sequence[str], diagnosis: Target, rival: Target | None, limit: int
+        self, step: Step, findings: Sequence[str], diagnosis: DiagnosisState, rival: DiagnosisState | None, limit: int
     ) -> list[str]:
         """The answered findings that look heaviest for or against a diagnosis, judged without weighing any.
 

@@ -1,22 +1,19 @@
 """What a model cannot do: diagnoses that no finding tells apart, and findings that bear on no diagnosis."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 import scipy
 
 from engine.arrays import Floats, Ints, normalised
+from engine.inference import Diagnoser
 from engine.model import CausalTable, Network, SparseTable, Variable
-
-if TYPE_CHECKING:
-    from engine.inference import Diagnoser
 
 Hypothesis = tuple[str, str]  # (diagnosis variable, state)
 Effect = tuple[Ints, Floats]  # some hypotheses, and how far each moves a finding from its baseline: (k,), (k, values)
 
 
-def lookalikes(diagnoser: "Diagnoser", hypotheses: Sequence[Hypothesis], tolerance: float) -> list[list[int]]:
+def lookalikes(diagnoser: Diagnoser, hypotheses: Sequence[Hypothesis], tolerance: float) -> list[list[int]]:
     """Groups of hypotheses under which no value of any finding differs in probability by more than the tolerance."""
     effects = _several_effects(diagnoser, hypotheses) if len(diagnoser.diagnoses) > 1 else _single_effects(diagnoser)
     columns = [(rows, column) for rows, shifts in effects for column in _free_columns(shifts) if len(rows)]
@@ -35,7 +32,7 @@ def _free_columns(shifts: Floats) -> Floats:
     return shifts.T[:1] if shifts.shape[1] == 2 else shifts.T
 
 
-def _single_effects(diagnoser: "Diagnoser") -> Iterator[Effect]:
+def _single_effects(diagnoser: Diagnoser) -> Iterator[Effect]:
     for name in diagnoser.findings:
         variable = diagnoser.network[name]
         if isinstance(variable.table, SparseTable) and variable.parents == tuple(diagnoser.diagnoses):
@@ -45,7 +42,7 @@ def _single_effects(diagnoser: "Diagnoser") -> Iterator[Effect]:
             yield np.arange(len(likelihoods)), likelihoods - likelihoods.mean(axis=0)
 
 
-def _several_effects(diagnoser: "Diagnoser", hypotheses: Sequence[Hypothesis]) -> Iterator[Effect]:
+def _several_effects(diagnoser: Diagnoser, hypotheses: Sequence[Hypothesis]) -> Iterator[Effect]:
     """In two layers a cause moves only its own children, so the work follows the links."""
     network, causes = diagnoser.network, set(diagnoser.diagnoses)
     states: dict[str, list[tuple[int, int]]] = {name: [] for name in causes}
@@ -68,7 +65,7 @@ def _several_effects(diagnoser: "Diagnoser", hypotheses: Sequence[Hypothesis]) -
         yield np.array([row for row, _ in moved], dtype=np.intp), np.array([shift for _, shift in moved], ndmin=2)
 
 
-def _healthy(diagnoser: "Diagnoser", cause: str) -> int:
+def _healthy(diagnoser: Diagnoser, cause: str) -> int:
     normal = diagnoser.normal.get(cause)
     return diagnoser.network[cause].index[next(iter(normal))] if normal else 0
 

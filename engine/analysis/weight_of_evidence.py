@@ -11,7 +11,7 @@ from typing import Protocol
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import TINY, Floats
 from engine.inference import Batch, Diagnoser
 
 # Leaving each answer out in turn costs the square of their number, so only this many, the latest, are weighed.
@@ -19,7 +19,7 @@ MOST_WEIGHED = 200
 _UNMODELLED_SLIP = 0.01  # where a base allows for no slips, every wrong answer is taken to be alike
 
 
-class Target(Protocol):
+class DiagnosisState(Protocol):
     """A diagnosis: one state of a diagnosis variable."""
 
     @property
@@ -29,7 +29,7 @@ class Target(Protocol):
 
 
 class Evidence:
-    """One batch, run when first needed, serves every diagnosis."""
+    """The weights of one case's answers. One batch, run when first needed, serves every diagnosis."""
 
     def __init__(self, diagnoser: Diagnoser, answers: Mapping[str, Sequence[str]], only: Sequence[str] = ()) -> None:
         """`only` names the answers to weigh, where that is not all. The others still count as given."""
@@ -45,7 +45,7 @@ class Evidence:
                 self._with[place] = len(self._left_out)
                 self._left_out.append(below[finding])
 
-    def weights(self, diagnosis: Target, against: Target | None = None) -> dict[str, float]:
+    def weights(self, diagnosis: DiagnosisState, against: DiagnosisState | None = None) -> dict[str, float]:
         """Bits for (+) or against (-) a diagnosis, heaviest first: against all else, or against one rival.
 
         An answer that settles the matter weighs infinitely, and those that then no longer matter are left out.
@@ -57,7 +57,7 @@ class Evidence:
         order = np.argsort(-np.abs(bits), kind="stable")[: np.count_nonzero(~np.isnan(bits))]
         return {self.findings[place]: bits.item(place) for place in order.tolist()}
 
-    def ruled_out_by(self, diagnosis: Target) -> tuple[str, ...]:
+    def ruled_out_by(self, diagnosis: DiagnosisState) -> tuple[str, ...]:
         """The answers that each exclude a diagnosis, or else those without any one of which it would be possible."""
         place = self._place(diagnosis)
         if self.diagnoser.priors[diagnosis.variable][place] == 0:
@@ -78,7 +78,7 @@ class Evidence:
     def _chances_of_slip(self) -> dict[str, float]:
         """P(the answer is not the truth | all the answers). Context is known, not observed, so it never slips."""
         log_evidence, chances = self._batch.log_evidence, {}
-        foreseen = np.exp(log_evidence[self._with] - log_evidence[: len(self.findings)]).clip(1e-300)
+        foreseen = np.exp(log_evidence[self._with] - log_evidence[: len(self.findings)]).clip(TINY)
         for finding, given_the_rest in zip(self.findings, foreseen.tolist(), strict=True):
             if_false, if_true = self._reported(finding)
             if finding not in self.diagnoser.context and if_true > if_false:
@@ -107,7 +107,7 @@ class Evidence:
 
     @cached_property
     def _batch(self) -> Batch:
-        """A row for each answer left out, then one with all of them, then those that gates need."""
+        """A row for each answer left out, then one with all of them, then those that openers need."""
         return self.diagnoser.batch([self._without(findings) for findings in self._left_out])
 
     @cached_property
@@ -119,13 +119,13 @@ class Evidence:
         ticks = {f: [state in answers[f] for state in diagnoser.network[f].states] for f in self.findings}
         return {diagnoser.diagnoses[0]: np.array([diagnoser.likelihoods(f) @ ticked for f, ticked in ticks.items()])}
 
-    def _place(self, diagnosis: Target) -> int:
+    def _place(self, diagnosis: DiagnosisState) -> int:
         return self.diagnoser.network[diagnosis.variable].index[diagnosis.state]
 
-    def _chance(self, diagnosis: Target) -> Floats:
+    def _chance(self, diagnosis: DiagnosisState) -> Floats:
         return self._batch[diagnosis.variable][:, self._place(diagnosis)]
 
-    def _chance_of_others(self, diagnosis: Target) -> Floats:
+    def _chance_of_others(self, diagnosis: DiagnosisState) -> Floats:
         """Summed, because 1 - p is 0 for a leader that is merely very likely."""
         posteriors, place = self._batch[diagnosis.variable], self._place(diagnosis)
         return np.asarray(posteriors[:, :place].sum(axis=1) + posteriors[:, place + 1 :].sum(axis=1))

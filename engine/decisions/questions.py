@@ -3,8 +3,7 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,8 +15,8 @@ SURE = 0.95  # with one diagnosis variable, a leader this likely is enough
 LEAST_GAIN = 0.02  # bits: a question that promises less is not worth asking
 # Starting on a late group, such as cutting the specimen open, counts as this many questions' effort.
 LATE_COST = 5.0
-
-_NOTHING: Mapping[str, Any] = MappingProxyType({})
+BEGUN_SHARE = 0.25  # of the least gain: what makes a question worth asking once its late group is begun
+NO_GAIN = 1e-9  # bits: only rounding
 
 
 class Question(NamedTuple):
@@ -39,6 +38,7 @@ class Plan:
     remaining: int  # a rough count of the questions still to come
 
     def first(self, limit: int | None) -> list[Question]:
+        """The best questions, or all of them for None."""
         order = self.others[top(self.scores[self.others], limit)].tolist()
         if len(self.context):
             order = self.context[top(self.scores[self.context])].tolist() + order
@@ -57,17 +57,23 @@ class Turn(NamedTuple):
 
 
 class Interviewer:
-    """Ranks by gain x P(it gets answered) / cost, crediting a question with the follow-ups that it may open."""
+    """Ranks questions by myopic value of information: gain x P(it gets answered) / cost.
+
+    costs         for a finding, the effort of asking it; 1 by default
+    answer_rates  for a finding, the chance that someone can answer it; 1 by default
+    late          for a finding, the late group that it is in, such as those that need the specimen cut open
+    least_gain    bits; the interview offers to stop when no question promises this
+    """
 
     def __init__(
         self,
         diagnoser: Diagnoser,
-        costs: Mapping[str, float] = _NOTHING,
-        answer_rates: Mapping[str, float] = _NOTHING,
-        late: Mapping[str, str] = _NOTHING,
+        costs: Mapping[str, float] | None = None,
+        answer_rates: Mapping[str, float] | None = None,
+        late: Mapping[str, str] | None = None,
         least_gain: float = LEAST_GAIN,
     ) -> None:
-        findings = diagnoser.findings
+        findings, costs, answer_rates, late = diagnoser.findings, costs or {}, answer_rates or {}, late or {}
         self.diagnoser = diagnoser
         self.least_gain = least_gain
         self._place = {finding: place for place, finding in enumerate(findings)}
@@ -76,8 +82,8 @@ class Interviewer:
         self._is_context = self._mask(diagnoser.context)
         self._late = {group: self._mask([f for f in late if late[f] == group]) for group in set(late.values())}
         self._group_of = dict(late)
-        # For each gate, its follow-ups under each set of opening values. Inner gates come first, so that
-        # the credit of a follow-up's own follow-ups is known when its gate's turn comes.
+        # For each opener, its follow-ups under each set of opening values. Inner openers come first, so that
+        # the credit of a follow-up's own follow-ups is known when its opener's turn comes.
         self._follow_ups: dict[str, dict[tuple[str, ...], list[int]]] = {}
         for finding, gate in reversed(diagnoser.gates.items()):
             self._follow_ups.setdefault(gate.finding, {}).setdefault(gate.values, []).append(self._place[finding])
@@ -87,10 +93,11 @@ class Interviewer:
         return Fit(self.diagnoser)
 
     def plan(self, step: Step, skipped: Collection[str] = ()) -> Plan:
+        """What can be asked after a step, leaving out the `skipped` findings, and whether to offer to stop."""
         done = self._mask([*step.answers, *skipped])
         askable = ~(done | self._mask(self.diagnoser.follow_ups.unopened(step.answers)))
-        doubt = -float(plogp(np.concatenate([step.posteriors[name] for name in self.diagnoser.diagnoses])))
-        worth = np.where(askable, self._credited(step, done, doubt), 0.0)
+        entropy = -float(plogp(np.concatenate([step.posteriors[name] for name in self.diagnoser.diagnoses])))
+        worth = np.where(askable, self._credited(step, done, entropy), 0.0)
         stop = self._enough(step, worth.max(initial=0.0))
         return Plan(
             findings=self.diagnoser.findings,
@@ -99,7 +106,7 @@ class Interviewer:
             context=(askable & self._is_context).nonzero()[0],
             others=(askable & ~self._is_context).nonzero()[0],
             stop=stop,
-            remaining=0 if stop else _remaining(step.gain_array[~done & (step.gain_array >= self.least_gain)], doubt),
+            remaining=0 if stop else _remaining(step.gain_array[~done & (step.gain_array >= self.least_gain)], entropy),
         )
 
     def interview(self, answer_to: Callable[[str], str | Sequence[str] | None], limit: int | None = None) -> list[Turn]:
@@ -126,17 +133,17 @@ class Interviewer:
         mask[[self._place[finding] for finding in findings]] = True
         return mask
 
-    def _credited(self, step: Step, done: Bools, doubt: float) -> Floats:
-        """Gains, with each gate's raised by what its follow-ups should bring, which is at most the doubt."""
+    def _credited(self, step: Step, done: Bools, entropy: float) -> Floats:
+        """Gains, with each opener's raised by what its follow-ups should bring, which is at most the entropy."""
         worth = np.where(done, 0.0, step.gain_array)
-        for gate, follow_ups in self._follow_ups.items():
-            place = self._place[gate]
+        for opener, follow_ups in self._follow_ups.items():
+            place = self._place[opener]
             if done[place]:
                 continue
-            predicted, index = step.predicted(gate), self.diagnoser.network[gate].index
+            predicted, index = step.predicted(opener), self.diagnoser.network[opener].index
             for values, places in follow_ups.items():
                 opens = sum(predicted[index[value]] for value in values)
-                worth[place] += opens * min(worth[places] @ self._rates[places], max(doubt - worth[place], 0.0))
+                worth[place] += opens * min(worth[places] @ self._rates[places], max(entropy - worth[place], 0.0))
         return worth
 
     def _scores(self, step: Step, worth: Floats) -> Floats:
@@ -145,7 +152,7 @@ class Interviewer:
         for group, members in self._late.items():
             if group in begun:
                 # The specimen is open now, so whatever else is worth seeing inside goes to the front.
-                scores[members & (worth >= self.least_gain / 4)] += scores.max()
+                scores[members & (worth >= self.least_gain * BEGUN_SHARE)] += scores.max()
             else:
                 scores[members] /= LATE_COST
         return scores
@@ -155,7 +162,7 @@ class Interviewer:
         if len(diagnoses) == 1:
             return bool(best < self.least_gain or step.posteriors[diagnoses[0]].max() >= SURE)
         # With several causes a sure leader proves nothing about the others, and rare causes make every gain small.
-        return bool(best < 1e-9 or (best < self.least_gain and self._something_present(step)))
+        return bool(best < NO_GAIN or (best < self.least_gain and self._something_present(step)))
 
     def _something_present(self, step: Step) -> bool:
         diagnoser = self.diagnoser
@@ -165,7 +172,7 @@ class Interviewer:
         )
 
 
-def _remaining(gains: Floats, doubt: float) -> int:
-    """How many of the questions worth asking it takes, best first, for their gains to add up to the doubt."""
+def _remaining(gains: Floats, entropy: float) -> int:
+    """How many of the questions worth asking it takes, best first, for their gains to add up to the entropy."""
     useful = np.sort(gains)[::-1]
-    return max(1, min(len(useful), int(useful.cumsum().searchsorted(doubt)) + 1))
+    return max(1, min(len(useful), int(useful.cumsum().searchsorted(entropy)) + 1))

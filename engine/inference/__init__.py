@@ -1,7 +1,7 @@
-"""Inference: posteriors, gains and likeliest explanations. `Diagnoser` is the way in, and picks the algorithm."""
+"""Inference: posteriors, gains and likeliest explanations. `Diagnoser` is the way in, and chooses the algorithm."""
 
-from engine.inference.answers import Answers
 from engine.inference.diagnoser import Diagnoser
+from engine.inference.evidence import Answers
 from engine.inference.heckerman import METHODS, posteriors_by_method
 from engine.inference.ordering import eliminate
 from engine.inference.results import Batch, Explanation, Step

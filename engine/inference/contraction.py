@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from engine.arrays import Floats
-from engine.inference.graph import Scope
-from engine.inference.products import ROW, Product
+from engine.inference.factors import Scope
+from engine.inference.products import ROW, FactorProduct
 
 _PAIRS_COMPARED = 8
 
@@ -32,17 +32,17 @@ class Contraction:
         for node in range(len(scopes)):
             self._offer(node)
         self._partners = self._add_partners()
-        self.forward: list[tuple[int, int, Product]] = []
+        self.forward: list[tuple[int, int, FactorProduct]] = []
         for variable in order:
             self._multiply_all(self._holders.get(variable, set()))
         self._multiply_all(self._unused)
-        self.backward: list[tuple[int, int, int, Product]] = []
-        self.slope_scopes = {len(self.scopes) - 1: self.scopes[-1]}
+        self.backward: list[tuple[int, int, int, FactorProduct]] = []
+        self.gradient_scopes = {len(self.scopes) - 1: self.scopes[-1]}
         self._plan_backward()
 
     def run(self, factors: Sequence[Floats], in_logs: bool = False) -> tuple[Floats, list[Floats]]:
         """The total, and its derivative for each wanted factor: that factor's axes, then ROW if there is one."""
-        multiply = Product.in_logs if in_logs else Product.__call__
+        multiply = FactorProduct.in_logs if in_logs else FactorProduct.__call__
         ones = np.zeros if in_logs else np.ones
         nodes: list[Any] = [*factors, *(ones([factors[n].shape[a] for a in axes]) for n, axes in self._partners)]
         for left, right, product in self.forward:
@@ -52,13 +52,13 @@ class Contraction:
             if right not in self._needed_again:
                 nodes[right] = None
         total = nodes[-1]
-        slopes = {len(nodes) - 1: np.full(total.shape, 0.0 if in_logs else 1.0)}
+        gradients = {len(nodes) - 1: np.full(total.shape, 0.0 if in_logs else 1.0)}
         for node, parent, sibling, product in self.backward:
-            slopes[node] = multiply(product, slopes[parent], nodes[sibling])
+            gradients[node] = multiply(product, gradients[parent], nodes[sibling])
             nodes[sibling] = None
             if self._last_use[parent] == node:
-                del slopes[parent]
-        return total, [slopes[node].transpose(axes) for node, axes in zip(self.wanted, self._axes, strict=True)]
+                del gradients[parent]
+        return total, [gradients[node].transpose(axes) for node, axes in zip(self.wanted, self._axes, strict=True)]
 
     def _offer(self, node: int) -> None:
         self._unused.add(node)
@@ -95,7 +95,7 @@ class Contraction:
         return math.prod(self.sizes[variable] for variable in variables)
 
     def _multiply(self, left: int, right: int) -> None:
-        product = Product(self.scopes[left], self.scopes[right], self._kept(left, right), self.sizes)
+        product = FactorProduct(self.scopes[left], self.scopes[right], self._kept(left, right), self.sizes)
         for node in (left, right):
             self._unused.remove(node)
             for variable in set(self.scopes[node]) - {ROW}:
@@ -113,13 +113,13 @@ class Contraction:
             for node, sibling in ((left, right), (right, left)):
                 if node in self._on_path:
                     keep = {*self.scopes[node], ROW}
-                    product = Product(self.slope_scopes[parent], self.scopes[sibling], keep, self.sizes)
-                    self.slope_scopes[node] = product.scope
+                    product = FactorProduct(self.gradient_scopes[parent], self.scopes[sibling], keep, self.sizes)
+                    self.gradient_scopes[node] = product.scope
                     self.backward.append((node, parent, sibling, product))
         self._needed_again = {sibling for _, _, sibling, _ in self.backward}
         self._last_use = {parent: node for node, parent, _, _ in self.backward}
         self._axes = [
-            [self.slope_scopes[node].index(v) for v in dict.fromkeys((*self.scopes[node], ROW)) if v in slope]
+            [self.gradient_scopes[node].index(v) for v in dict.fromkeys((*self.scopes[node], ROW)) if v in gradient]
             for node in self.wanted
-            for slope in [self.slope_scopes[node]]
+            for gradient in [self.gradient_scopes[node]]
         ]

@@ -6,21 +6,21 @@ from functools import cached_property
 import numpy as np
 
 from engine.arrays import Floats, chunks, log_of, normalised, plogp, softmax, softmax_rows
-from engine.inference.answers import Picks, Ticked
-from engine.inference.beliefs import Beliefs, Method, Scores, information
-from engine.inference.cases import Cases
-from engine.inference.core import Core, core_names
-from engine.inference.layout import Layout
-from engine.inference.reporting import Reporting
+from engine.inference.algorithm import Algorithm, BatchBeliefs, Beliefs, information
+from engine.inference.evidence import Evidence, Ticked
+from engine.inference.evidence_batch import EvidenceBatch
+from engine.inference.joint_states import JointStates, core_names
+from engine.inference.layout import ValueLayout
+from engine.inference.observation import ObservationModel
 
 _ENTRIES_AT_ONCE = 50_000
 _LOG_ZERO = -1e300
 _WORTH_DEDUPLICATING = 200  # joint states
 
 
-class Listed:
-    def __init__(self, layout: Layout) -> None:
-        self.core = core = Core(layout, core_names(layout))
+class JointTable:
+    def __init__(self, layout: ValueLayout) -> None:
+        self.core = core = JointStates(layout, core_names(layout))
         tables = [core.table(name) for name in layout.findings + layout.hidden]
         self.table = np.vstack([np.empty((0, core.size)), *tables])  # (value axis, joint states)
         # (joint states, diagnosis axis). One diagnosis variable needs only a reshape.
@@ -38,32 +38,32 @@ class Listed:
         ].T
 
 
-class Enumeration(Method):
-    structure: Listed
+class Enumeration(Algorithm):
+    structure: JointTable
 
-    def __init__(self, structure: Listed, reporting: Reporting) -> None:
-        super().__init__(structure, reporting)
-        self.reported = reporting.reported(structure.table[: self.layout.value_count], 1.0)
+    def __init__(self, structure: JointTable, observation: ObservationModel) -> None:
+        super().__init__(structure, observation)
+        self.reported = observation.reported(structure.table[: self.layout.value_count], 1.0)
         self.log_reported = log_of(self.reported)
         self._starts = self.layout.starts.tolist()
 
     @cached_property
-    def noise(self) -> Floats:
+    def conditional_entropy(self) -> Floats:
         """H(finding | joint state), (findings, joint states)."""
         return -np.add.reduceat(plogp(self.reported[..., None]), self.layout.starts)
 
-    def believe(self, picks: Picks) -> Beliefs | None:
-        weights, log_evidence = softmax(self._log_weights(picks))
-        return None if log_evidence == -np.inf else ListedBeliefs(self, weights, log_evidence)
+    def infer(self, evidence: Evidence) -> Beliefs | None:
+        weights, log_evidence = softmax(self._log_weights(evidence))
+        return None if log_evidence == -np.inf else EnumeratedBeliefs(self, weights, log_evidence)
 
-    def score(self, cases: Cases) -> Scores:
+    def infer_batch(self, cases: EvidenceBatch) -> BatchBeliefs:
         if self.structure.core.size < _WORTH_DEDUPLICATING:
-            return self._score(cases)
+            return self._infer_batch(cases)
         distinct, which = cases.distinct()
-        return self._score(distinct).repeated(which)
+        return self._infer_batch(distinct).repeated(which)
 
-    def restricted(self, picks: Picks) -> Callable[[Floats], Floats]:
-        weights, membership = softmax(self._log_weights(picks))[0], self.structure.membership
+    def restricted(self, evidence: Evidence) -> Callable[[Floats], Floats]:
+        weights, membership = softmax(self._log_weights(evidence))[0], self.structure.membership
         assert membership is not None
 
         def posteriors_under(masks: Floats) -> Floats:
@@ -72,18 +72,18 @@ class Enumeration(Method):
 
         return posteriors_under
 
-    def _log_weights(self, picks: Picks) -> Floats:
-        rows = [self._starts[finding] + ticked[0] for finding, ticked in picks.items() if len(ticked) == 1]
+    def _log_weights(self, evidence: Evidence) -> Floats:
+        rows = [self._starts[finding] + ticked[0] for finding, ticked in evidence.items() if len(ticked) == 1]
         total = np.add.reduce(self.log_reported.take(rows, axis=0)) + self.structure.core.log_prior
-        if len(rows) < len(picks):
-            total += sum(self._log_either(finding, ticked) for finding, ticked in picks.items() if len(ticked) > 1)
+        if len(rows) < len(evidence):
+            total += sum(self._log_either(finding, ticked) for finding, ticked in evidence.items() if len(ticked) > 1)
         return total
 
     def _log_either(self, finding: int, ticked: Ticked) -> Floats:
         return log_of(self.reported[self._starts[finding] + np.array(ticked)].sum(axis=0))
 
-    def _score(self, cases: Cases) -> Scores:
-        core, scores = self.structure.core, Scores.blank(self.layout, len(cases))
+    def _infer_batch(self, cases: EvidenceBatch) -> BatchBeliefs:
+        core, beliefs = self.structure.core, BatchBeliefs.blank(self.layout, len(cases))
         indicators, extra = cases.indicators()
         log_table = np.vstack([self.log_reported, *(self._log_either(*answer) for answer in extra)])
         # A dense product is about ten times quicker for each entry, but it would multiply -inf by 0.
@@ -93,14 +93,14 @@ class Enumeration(Method):
             ticks = indicators[rows].toarray() if dense else indicators[rows]
             weights, log_evidence = softmax_rows(ticks @ log_table + core.log_prior)
             log_evidence[log_evidence <= _LOG_ZERO] = -np.inf
-            scores.write(rows, (self.structure.posteriors(weights), log_evidence))
-        return scores
+            beliefs.write(rows, (self.structure.posteriors(weights), log_evidence))
+        return beliefs
 
 
-class ListedBeliefs(Beliefs):
-    def __init__(self, method: Enumeration, weights: Floats, log_evidence: float) -> None:
-        super().__init__(method.reporting, method.structure.posteriors(weights), log_evidence)
-        self.method, self.listed, self.weights = method, method.structure, weights
+class EnumeratedBeliefs(Beliefs):
+    def __init__(self, algorithm: Enumeration, weights: Floats, log_evidence: float) -> None:
+        super().__init__(algorithm.observation, algorithm.structure.posteriors(weights), log_evidence)
+        self.algorithm, self.listed, self.weights = algorithm, algorithm.structure, weights
 
     def marginal(self, name: str) -> Floats:
         return self.listed.table[self.layout.spans[name]] @ self.weights
@@ -113,14 +113,17 @@ class ListedBeliefs(Beliefs):
         return np.concatenate([self.listed.table @ weights, self.listed.posteriors(weights)])
 
     def gains(self) -> Floats:
-        layout, reported, weights = self.layout, self.method.reported, self.weights
+        layout, reported, weights = self.layout, self.algorithm.reported, self.weights
         if layout.single and len(weights) == layout.column_count:
             # With no stages, H(finding | diagnosis) does not depend on the answers.
-            return -np.add.reduceat(plogp((reported @ weights)[:, None]), layout.starts) - self.method.noise @ weights
+            return (
+                -np.add.reduceat(plogp((reported @ weights)[:, None]), layout.starts)
+                - self.algorithm.conditional_entropy @ weights
+            )
         return information(layout, self.listed.joints(reported, weights), self.listed.posteriors(weights))
 
-    def tilted(self, posteriors: Floats) -> Beliefs:
+    def reweighted(self, posteriors: Floats) -> Beliefs:
         if not self.layout.single:
-            return super().tilted(posteriors)
-        weights = self.listed.core.tilted(self.weights, self.posteriors, posteriors)
-        return ListedBeliefs(self.method, weights, self.log_evidence)
+            return super().reweighted(posteriors)
+        weights = self.listed.core.reweighted(self.weights, self.posteriors, posteriors)
+        return EnumeratedBeliefs(self.algorithm, weights, self.log_evidence)

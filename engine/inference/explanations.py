@@ -5,15 +5,17 @@ from collections.abc import Callable
 import numpy as np
 
 from engine.arrays import Bools, Floats
-from engine.inference.layout import Layout
+from engine.inference.layout import ValueLayout
 
 # Likeliest first: the places on the diagnosis axis of the states that are not normal, and the probability.
-Ranked = list[tuple[list[int], float]]
+RankedExplanations = list[tuple[list[int], float]]
 
 _MAX_WIDTH = 1024
 
 
-def likeliest(layout: Layout, posteriors_under: Callable[[Floats], Floats], normal: Bools, limit: int) -> Ranked:
+def likeliest(
+    layout: ValueLayout, posteriors_under: Callable[[Floats], Floats], normal: Bools, limit: int
+) -> RankedExplanations:
     """Fix one variable after another, keeping the likeliest beginnings.
 
     No explanation is likelier than its beginning, so the search is widened until nothing dropped could have won.
@@ -34,7 +36,7 @@ def options_of(normal: Bools) -> Floats:
 
 
 def _search(
-    layout: Layout, posteriors_under: Callable[[Floats], Floats], normal: Bools, width: int
+    layout: ValueLayout, posteriors_under: Callable[[Floats], Floats], normal: Bools, width: int
 ) -> tuple[Floats, Floats, float]:
     masks, probabilities, dropped = np.ones((layout.column_count, 1)), np.ones(1), 0.0
     for columns in layout.columns.values():
@@ -48,9 +50,9 @@ def _search(
     return masks, probabilities, dropped
 
 
-def leading(posterior: Floats, normal: Bools, limit: int) -> Ranked:
+def leading(posterior: Floats, normal: Bools, limit: int) -> RankedExplanations:
     """With one diagnosis variable, an explanation is a state."""
     best = np.argsort(-np.where(normal, -1, posterior), kind="stable")[:limit].tolist()
-    ranked: Ranked = [([state], float(posterior[state])) for state in best if not normal[state]]
+    ranked: RankedExplanations = [([state], float(posterior[state])) for state in best if not normal[state]]
     ranked.append(([], float(posterior[normal].sum())))
     return sorted((pair for pair in ranked if pair[1] > 0), key=lambda pair: -pair[1])[:limit]

@@ -17,7 +17,7 @@ METHODS = ("bayes", "simple-bayes", "odds-likelihood", "dempster-shafer")
 
 
 def posteriors_by_method(diagnoser: Diagnoser, cases: Sequence[Answers], method: str) -> Mapping[str, Floats]:
-    """For each diagnosis variable, an array (cases, states). `bayes` is the diagnoser's own inference."""
+    """For each diagnosis variable an array (cases, states), by one of METHODS. `bayes` is the diagnoser's own."""
     if method not in METHODS:
         raise InputError(_("There is no method named “{}”. Choose one of: {}.", method, ", ".join(METHODS)))
     if method == "bayes":
@@ -91,7 +91,7 @@ def _odds_likelihood(prior: Floats, totals: Floats) -> Floats:
     return _from_logs(-np.logaddexp(0, -log_odds))
 
 
-def _log_doubt(prior: Floats, likelihood: Floats) -> Floats:
+def _log_uncommitted(prior: Floats, likelihood: Floats) -> Floats:
     """ln(1 - evoking strength), where the evoking strength is p(d | f) (Equation 8)."""
     return np.log1p(-normalised(prior * likelihood))
 
@@ -104,5 +104,5 @@ def _dempster_shafer(prior: Floats, totals: Floats) -> Floats:
 _RULES = {
     "simple-bayes": (_log_likelihood, _simple_bayes),
     "odds-likelihood": (_log_likelihood_ratio, _odds_likelihood),
-    "dempster-shafer": (_log_doubt, _dempster_shafer),
+    "dempster-shafer": (_log_uncommitted, _dempster_shafer),
 }

@@ -11,16 +11,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.arrays import TINY, Floats, Ints, sparse_matrix
-from engine.inference.graph import Graph, Scope
-from engine.inference.hosts import Clamps, Hosts
+from engine.inference.factors import Factorisation, Scope
 from engine.inference.ordering import Elimination
+from engine.inference.potentials import Clamps, CliquePotentials
 
 Edges = dict[int, set[int]]
 
 _ENTRIES_WORTH_A_MERGE = 400  # times rows
 
 
-class Level(NamedTuple):
+class TreeLevel(NamedTuple):
     """The cliques at one depth, and their separators from the cliques above."""
 
     span: slice
@@ -33,7 +33,7 @@ class Level(NamedTuple):
     inflows: list[tuple[slice, Ints]]
 
 
-class Outline(NamedTuple):
+class TreeOutline(NamedTuple):
     """A junction tree before anything is allocated."""
 
     cliques: dict[int, frozenset[int]]
@@ -41,25 +41,29 @@ class Outline(NamedTuple):
     work: int  # as `JunctionTree.work`, with the impossible entries still in
 
 
-def outline_of(graph: Graph, elimination: Elimination, rows: int) -> Outline:
+def outline_of(graph: Factorisation, elimination: Elimination, rows: int) -> TreeOutline:
     cliques, edges = _clique_tree(elimination)
     _merge(graph, cliques, edges, _ENTRIES_WORTH_A_MERGE // rows)
-    return Outline(cliques, edges, sum(graph.size(cliques[clique]) * len(edges[clique]) for clique in edges))
+    return TreeOutline(cliques, edges, sum(graph.size(cliques[clique]) * len(edges[clique]) for clique in edges))
 
 
 class JunctionTree:
-    def __init__(self, graph: Graph, outline: Outline, carried: Scope) -> None:
+    def __init__(self, graph: Factorisation, outline: TreeOutline, carried: Scope) -> None:
         cliques, edges = outline.cliques, outline.edges
         depths, parents = _rooted(edges, _centre(edges))
         order = sorted(edges, key=lambda clique: (depths[clique], -len(edges[clique])))
-        place = {clique: host for host, clique in enumerate(order)}
+        place = {clique: position for position, clique in enumerate(order)}
         self._children = [sorted(place[other] for other in edges[c] if other != parents[c]) for c in order]
         self._depths = [depths[clique] for clique in order]
         scopes = [tuple(sorted(cliques[clique])) for clique in order]
-        self._lay_out(Hosts(graph, scopes, carried))
-        possible = self.propagate(self.hosts.potentials.copy(), {}) > 0
+        self._lay_out(CliquePotentials(graph, scopes, carried))
+        possible = self.propagate(self.cliques.potentials.copy(), {}) > 0
         if not possible.all():
-            self._lay_out(Hosts(graph, scopes, carried, [np.flatnonzero(possible[span]) for span in self.hosts.spans]))
+            self._lay_out(
+                CliquePotentials(
+                    graph, scopes, carried, [np.flatnonzero(possible[span]) for span in self.cliques.spans]
+                )
+            )
 
     @property
     def work(self) -> int:
@@ -71,8 +75,8 @@ class JunctionTree:
         beliefs = potentials
         if clamps:
             beliefs = potentials[:, None].repeat(next(iter(clamps.values())).shape[1], axis=1)
-        for host, clamp in clamps.items():
-            part = beliefs[self.hosts.spans[host]]
+        for clique, clamp in clamps.items():
+            part = beliefs[self.cliques.spans[clique]]
             part *= clamp
         sent = []
         for level in reversed(self.levels):
@@ -87,13 +91,13 @@ class JunctionTree:
             part *= ratios.take(level.separator_of, axis=0)
         return beliefs
 
-    def _lay_out(self, hosts: Hosts) -> None:
-        self.hosts = hosts
-        by_depth = [list(group) for _, group in groupby(range(len(hosts.scopes)), self._depths.__getitem__)]
+    def _lay_out(self, cliques: CliquePotentials) -> None:
+        self.cliques = cliques
+        by_depth = [list(group) for _, group in groupby(range(len(cliques.scopes)), self._depths.__getitem__)]
         self.levels = [self._level(above, own) for above, own in pairwise(by_depth)]
 
-    def _level(self, above: list[int], own: list[int]) -> Level:
-        spans, total = self.hosts.spans, 0
+    def _level(self, above: list[int], own: list[int]) -> TreeLevel:
+        spans, total = self.cliques.spans, 0
         span, span_above = (slice(spans[group[0]].start, spans[group[-1]].stop) for group in (own, above))
         of_child: dict[int, Ints] = {}
         of_parents: list[list[Ints]] = [[] for _ in self._children[above[0]]]
@@ -104,7 +108,7 @@ class JunctionTree:
                 of_parents[nth].append(total + in_parent)
                 total += count
         separator_of, runs = np.concatenate([of_child[child] for child in own]), list(map(np.concatenate, of_parents))
-        return Level(
+        return TreeLevel(
             span,
             span_above,
             sparse_matrix([(separator_of, np.arange(len(separator_of)), 1)], (total, len(separator_of))),
@@ -115,10 +119,10 @@ class JunctionTree:
 
     def _separator(self, child: int, parent: int) -> tuple[Ints, Ints, int]:
         """Numbers the separator's entries that are in use: for each entry of the two cliques, and how many."""
-        hosts = self.hosts
-        shared = tuple(variable for variable in hosts.scopes[child] if variable in hosts.scopes[parent])
-        in_child, in_parent = hosts.projection(child, shared), hosts.projection(parent, shared)
-        used = np.zeros(hosts.graph.size(shared), dtype=np.bool_)
+        cliques = self.cliques
+        shared = tuple(variable for variable in cliques.scopes[child] if variable in cliques.scopes[parent])
+        in_child, in_parent = cliques.projection(child, shared), cliques.projection(parent, shared)
+        used = np.zeros(cliques.graph.size(shared), dtype=np.bool_)
         used[in_child] = used[in_parent] = True
         numbers = used.cumsum() - 1
         return numbers[in_child], numbers[in_parent], int(used.sum())
@@ -136,7 +140,7 @@ def _clique_tree(elimination: Elimination) -> tuple[dict[int, frozenset[int]], E
     return cliques, edges
 
 
-def _merge(graph: Graph, cliques: dict[int, frozenset[int]], edges: Edges, allowance: int) -> None:
+def _merge(graph: Factorisation, cliques: dict[int, frozenset[int]], edges: Edges, allowance: int) -> None:
     """Merge neighbours, cheapest first, while that adds few entries."""
 
     def growth(one: int, other: int) -> int:

@@ -1,4 +1,4 @@
-"""Where each variable's numbers sit in the flat arrays that every method shares."""
+"""Where each variable's numbers sit in the flat arrays that every algorithm shares."""
 
 from itertools import accumulate, pairwise
 
@@ -9,7 +9,7 @@ from engine.messages import message as _
 from engine.model import Network
 
 
-class Layout:
+class ValueLayout:
     """Two axes.
 
     The *value axis* lists the states of the findings, then of the hidden variables, then of the diagnosis variables.

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.arrays import Floats
-from engine.inference.graph import Scope, joined
+from engine.inference.factors import Scope, joined
 from engine.inference.ordering import Elimination
 from engine.inference.products import ROW
 

@@ -7,11 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from engine.arrays import Floats, chunks, log_of, plogp, sparse_matrix
-from engine.inference.answers import Picks
-from engine.inference.beliefs import Beliefs, Method, Scores, information
-from engine.inference.cases import Cases
-from engine.inference.graph import Graph
-from engine.inference.hosts import Hosts, maximal
+from engine.inference.algorithm import Algorithm, BatchBeliefs, Beliefs, information
+from engine.inference.evidence import Evidence
+from engine.inference.evidence_batch import EvidenceBatch
+from engine.inference.factors import Factorisation
+from engine.inference.potentials import CliquePotentials, maximal
 
 MAX_ROUNDS = 300
 TOLERANCE = 1e-7
@@ -20,7 +20,7 @@ _FLOOR = 1e-30  # Messages are divided out again, so they are never quite zero.
 _ENTRIES_AT_ONCE = 500_000
 
 
-class Runs:
+class Segments:
     """An axis made of consecutive runs, such as the entries of each table."""
 
     def __init__(self, lengths: list[int]) -> None:
@@ -40,25 +40,29 @@ class Runs:
 class FactorGraph:
     """All messages between tables and variables are one array (states of every edge, rows), and move together."""
 
-    def __init__(self, graph: Graph) -> None:
-        whole = Hosts(graph, maximal(graph.scopes()), ())
+    def __init__(self, graph: Factorisation) -> None:
+        whole = CliquePotentials(graph, maximal(graph.scopes()), ())
         possible = [np.flatnonzero(whole.potentials[span]) for span in whole.spans]
-        self.hosts = hosts = Hosts(graph, whole.scopes, (), possible)
-        edges = [(host, variable) for host, scope in enumerate(hosts.scopes) for variable in scope]
+        self.cliques = cliques = CliquePotentials(graph, whole.scopes, (), possible)
+        edges = [(clique, variable) for clique, scope in enumerate(cliques.scopes) for variable in scope]
         linked = {variable for _, variable in edges}
         sizes = [size if variable in linked else 1 for variable, size in enumerate(graph.sizes)]
-        self.tables, self.variables = Runs(list(map(len, possible))), Runs(sizes)
-        self.edges = Runs([graph.sizes[variable] for _, variable in edges])
+        self.tables, self.variables = Segments(list(map(len, possible))), Segments(sizes)
+        self.edges = Segments([graph.sizes[variable] for _, variable in edges])
         self.state_of = np.concatenate([self.variables.starts[v] + np.arange(graph.sizes[v]) for _, v in edges])
         count = len(self.state_of)
         incidence = [
-            (start + hosts.projection(host, (variable,)), np.arange(hosts.spans[host].start, hosts.spans[host].stop), 1)
-            for start, (host, variable) in zip(self.edges.starts, edges, strict=True)
+            (
+                start + cliques.projection(clique, (variable,)),
+                np.arange(cliques.spans[clique].start, cliques.spans[clique].stop),
+                1,
+            )
+            for start, (clique, variable) in zip(self.edges.starts, edges, strict=True)
         ]
-        self.to_edges = sparse_matrix(incidence, (count, len(hosts.potentials)))
+        self.to_edges = sparse_matrix(incidence, (count, len(cliques.potentials)))
         self.to_entries = self.to_edges.T.tocsr()
         self.to_states = sparse_matrix([(self.state_of, np.arange(count), 1)], (sum(sizes), count))
-        self.rows_at_once = max(1, _ENTRIES_AT_ONCE // len(hosts.potentials))
+        self.rows_at_once = max(1, _ENTRIES_AT_ONCE // len(cliques.potentials))
 
     def pruned(self, log_potentials: Floats) -> Floats:
         """Rules out the entries that other tables' zeros rule out. This finds most impossible answers, not all."""
@@ -92,49 +96,53 @@ class FactorGraph:
         return np.where((self.tables.sums @ beliefs).all(axis=0), energy + bits * math.log(2), -np.inf)
 
 
-class Loopy(Method):
+class LoopyPropagation(Algorithm):
     structure: FactorGraph
     approximate = True
 
-    def believe(self, picks: Picks) -> Beliefs | None:
-        values, log_evidence = self._values([picks])
-        return None if log_evidence[0] == -np.inf else LoopyBeliefs(self, picks, values[:, 0], float(log_evidence[0]))
+    def infer(self, evidence: Evidence) -> Beliefs | None:
+        values, log_evidence = self._values([evidence])
+        return (
+            None if log_evidence[0] == -np.inf else LoopyBeliefs(self, evidence, values[:, 0], float(log_evidence[0]))
+        )
 
-    def score(self, cases: Cases) -> Scores:
-        scores = Scores.blank(self.layout, len(cases))
+    def infer_batch(self, cases: EvidenceBatch) -> BatchBeliefs:
+        beliefs = BatchBeliefs.blank(self.layout, len(cases))
         for rows in chunks(len(cases), self.structure.rows_at_once):
-            values, log_evidence = self._values([cases.picks(row) for row in range(rows.start, rows.stop)])
-            scores.write(rows, (values[self.layout.first_diagnosis :].T, log_evidence, True))
-        return scores
+            values, log_evidence = self._values([cases.evidence(row) for row in range(rows.start, rows.stop)])
+            beliefs.write(rows, (values[self.layout.first_diagnosis :].T, log_evidence, True))
+        return beliefs
 
-    def restricted(self, picks: Picks) -> Callable[[Floats], Floats]:
-        return lambda masks: self.clamped(picks, masks)[self.layout.first_diagnosis :]
+    def restricted(self, evidence: Evidence) -> Callable[[Floats], Floats]:
+        return lambda masks: self.clamped(evidence, masks)[self.layout.first_diagnosis :]
 
-    def clamped(self, picks: Picks, masks: Floats) -> Floats:
+    def clamped(self, evidence: Evidence, masks: Floats) -> Floats:
         """(value axis, masks): the marginals when only the diagnoses in each mask are allowed."""
-        hosts, parts = self.structure.hosts, []
-        weighed = hosts.log_weighed(picks, self.reporting)[:, None]
+        cliques, parts = self.structure.cliques, []
+        with_evidence = cliques.logs_with_evidence(evidence, self.observation)[:, None]
         for rows in chunks(masks.shape[1], self.structure.rows_at_once):
-            log_potentials = weighed.repeat(rows.stop - rows.start, axis=1)
-            for host, clamp in hosts.clamps(masks[:, rows]).items():
-                log_potentials[hosts.spans[host]] += log_of(clamp)
-            parts.append(hosts.read(self.structure.propagate(log_potentials)[0]))
+            log_potentials = with_evidence.repeat(rows.stop - rows.start, axis=1)
+            for clique, clamp in cliques.clamps(masks[:, rows]).items():
+                log_potentials[cliques.spans[clique]] += log_of(clamp)
+            parts.append(cliques.marginals(self.structure.propagate(log_potentials)[0]))
         return np.hstack(parts)
 
-    def _values(self, all_picks: list[Picks]) -> tuple[Floats, Floats]:
-        hosts = self.structure.hosts
-        log_potentials = np.column_stack([hosts.log_weighed(picks, self.reporting) for picks in all_picks])
+    def _values(self, all_evidence: list[Evidence]) -> tuple[Floats, Floats]:
+        cliques = self.structure.cliques
+        log_potentials = np.column_stack(
+            [cliques.logs_with_evidence(evidence, self.observation) for evidence in all_evidence]
+        )
         beliefs, log_evidence = self.structure.propagate(log_potentials)
-        return hosts.read(beliefs), log_evidence
+        return cliques.marginals(beliefs), log_evidence
 
 
 class LoopyBeliefs(Beliefs):
     approximate = True
     exact_gains = False
 
-    def __init__(self, method: Loopy, picks: Picks, values: Floats, log_evidence: float) -> None:
-        super().__init__(method.reporting, values[method.layout.first_diagnosis :], log_evidence)
-        self.method, self.picks, self.values = method, picks, values
+    def __init__(self, algorithm: LoopyPropagation, evidence: Evidence, values: Floats, log_evidence: float) -> None:
+        super().__init__(algorithm.observation, values[algorithm.layout.first_diagnosis :], log_evidence)
+        self.algorithm, self.evidence, self.values = algorithm, evidence, values
 
     def marginal(self, name: str) -> Floats:
         return self.values[self.layout.spans[name]]
@@ -146,7 +154,7 @@ class LoopyBeliefs(Beliefs):
         return self.values if column is None else self._given_each[:, column]
 
     def gains(self) -> Floats:
-        reported = self.reporting.reported(self._joints[: self.layout.value_count], self.posteriors)
+        reported = self.observation.reported(self._joints[: self.layout.value_count], self.posteriors)
         return information(self.layout, reported, self.posteriors)
 
     @cached_property
@@ -160,7 +168,7 @@ class LoopyBeliefs(Beliefs):
         masks = np.ones((layout.column_count, layout.column_count))
         for columns in layout.columns.values():
             masks[columns, columns] = np.eye(columns.stop - columns.start)
-        given = self.method.clamped(self.picks, masks)
+        given = self.algorithm.clamped(self.evidence, masks)
         # A clamp can reveal that its diagnosis is impossible, and it then tells nothing about the findings.
         possible = np.add.reduceat(given, [span.start for span in layout.spans.values()]).all(axis=0)
         return np.where(possible, given, self.values[:, None])

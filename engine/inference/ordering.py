@@ -6,7 +6,7 @@ import random
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from engine.inference.graph import Scope
+from engine.inference.factors import Scope
 
 Neighbours = dict[int, set[int]]
 Heuristic = Callable[[int, Neighbours, Sequence[int]], float]
@@ -26,7 +26,10 @@ class Elimination(NamedTuple):
 
 
 def eliminate(scopes: Iterable[Scope], sizes: Sequence[int], tries: int = _MAX_TRIES) -> Elimination | None:
-    """The best of several greedy orders, or None if all pass MAX_ENTRIES. The same input gives the same order."""
+    """An elimination order for factors over these scopes, where `sizes` counts each variable's states.
+
+    It is the best of several greedy orders, or None if all pass MAX_ENTRIES. The same input gives the same order.
+    """
     neighbours: Neighbours = {}
     for scope in scopes:
         for variable in scope:

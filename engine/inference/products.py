@@ -8,7 +8,7 @@ from string import ascii_letters
 import numpy as np
 
 from engine.arrays import Floats
-from engine.inference.graph import Scope
+from engine.inference.factors import Scope
 
 ROW = -1  # The axis of cases, or of clamped diagnoses. It is planned for like a variable.
 
@@ -21,7 +21,7 @@ _WORTH_BLAS = 32  # multiplications in one matrix product
 _WORTH_MOVING = 4.5  # multiplications for each entry that has to be moved
 
 
-class Product:
+class FactorProduct:
     """The variables fall into four groups: shared and kept (s), summed out (k), and each side's own (a and b).
 
     The sizes only guide the plan. An axis may come shorter, as that of an answered variable does.

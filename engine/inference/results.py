@@ -6,8 +6,8 @@ from functools import cached_property
 
 from engine.arrays import ROUNDING, Bools, Floats
 from engine.errors import UnknownName
-from engine.inference.answers import Picks, position_of
-from engine.inference.beliefs import Beliefs
+from engine.inference.algorithm import Beliefs
+from engine.inference.evidence import Evidence, position_of
 from engine.messages import message as _
 from engine.model import CodedFollowUps
 
@@ -18,8 +18,10 @@ class Step:
     In a `conflict`, every number here allows for a slip, `log_evidence` included.
     """
 
-    def __init__(self, beliefs: Beliefs, picks: Picks, follow_ups: CodedFollowUps, conflict: tuple[str, ...]) -> None:
-        self._beliefs, self._picks, self._follow_ups, self._layout = beliefs, picks, follow_ups, beliefs.layout
+    def __init__(
+        self, beliefs: Beliefs, evidence: Evidence, follow_ups: CodedFollowUps, conflict: tuple[str, ...]
+    ) -> None:
+        self._beliefs, self._evidence, self._follow_ups, self._layout = beliefs, evidence, follow_ups, beliefs.layout
         self.conflict = conflict
         self.log_evidence = beliefs.log_evidence
         self.approximate = beliefs.approximate
@@ -29,23 +31,23 @@ class Step:
 
     @cached_property
     def answers(self) -> dict[str, tuple[str, ...]]:
-        """The answers in force, including the gates that follow-ups imply."""
+        """The answers in force, including the openers that follow-ups imply."""
         network, findings = self._layout.network, self._layout.findings
-        variables = {network[findings[finding]]: ticked for finding, ticked in self._picks.items()}
+        variables = {network[findings[finding]]: ticked for finding, ticked in self._evidence.items()}
         return {variable.name: tuple(variable.states[v] for v in ticked) for variable, ticked in variables.items()}
 
     @cached_property
     def gain_array(self) -> Floats:
-        """Bits, in the order of `Diagnoser.findings`. Zero where answered, or behind a closed gate."""
+        """Bits, in the order of `Diagnoser.findings`. Zero where answered, or a closed follow-up."""
         gains = self._beliefs.gains()
         gains[gains < ROUNDING] = 0
-        gains.put([*self._picks, *self._follow_ups.closed(self._picks)], 0)
+        gains.put([*self._evidence, *self._follow_ups.closed(self._evidence)], 0)
         return gains
 
     @property
     def gains(self) -> Mapping[str, float]:
         """Bits, for every unanswered finding."""
-        return _Gains(self._layout.position, self.gain_array, self._picks)
+        return _Gains(self._layout.position, self.gain_array, self._evidence)
 
     @property
     def exact_gains(self) -> bool:
@@ -53,13 +55,13 @@ class Step:
         return self._beliefs.exact_gains
 
     def predicted(self, finding: str) -> Floats:
-        """P(reported value | answers)."""
-        matrix = self._beliefs.reporting.matrix(position_of(self._layout, finding))
+        """P(reported value | answers) of a finding: (values,)."""
+        matrix = self._beliefs.observation.matrix(position_of(self._layout, finding))
         return self._beliefs.marginal(finding) @ matrix
 
     def joint(self, finding: str, variable: str) -> Floats:
         """P(state of a diagnosis variable, reported value | answers), (states, values)."""
-        matrix = self._beliefs.reporting.matrix(position_of(self._layout, finding))
+        matrix = self._beliefs.observation.matrix(position_of(self._layout, finding))
         return self.true_joint(finding, variable) @ matrix
 
     def marginal(self, name: str) -> Floats:
@@ -81,7 +83,7 @@ class Step:
     def forecast(self, variable: str | None = None, state: str = "") -> Floats:
         """P(reported value | answers, and this diagnosis if named) of all findings. See `Diagnoser.value_starts`."""
         values = self._beliefs.given(None if variable is None else self._column(variable, state))
-        return self._beliefs.reporting.reported(values[: self._layout.value_count, None], 1.0)[:, 0]
+        return self._beliefs.observation.reported(values[: self._layout.value_count, None], 1.0)[:, 0]
 
     def _readable(self, name: str) -> str:
         if name not in self._layout.hidden:
@@ -103,7 +105,7 @@ class Step:
 class _Gains(Mapping[str, float]):
     """A view, since a dictionary of 11,000 findings would cost more than the step."""
 
-    def __init__(self, position: dict[str, int], gains: Floats, answered: Picks) -> None:
+    def __init__(self, position: dict[str, int], gains: Floats, answered: Evidence) -> None:
         self._position, self._gains, self._answered = position, gains, answered
 
     def __getitem__(self, finding: str) -> float:

@@ -1,21 +1,21 @@
-"""Choosing a method from the shape and size of a network, before anything large is allocated."""
+"""Choosing an algorithm from the shape and size of a network, before anything large is allocated."""
 
 import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from engine.errors import InputError
-from engine.inference.beliefs import Method
-from engine.inference.causes.layers import Layers, is_layered
-from engine.inference.causes.method import Causes
-from engine.inference.core import core_size
-from engine.inference.enumeration import Enumeration, Listed
-from engine.inference.graph import Graph
-from engine.inference.layout import Layout
-from engine.inference.loopy import FactorGraph, Loopy
+from engine.inference.algorithm import Algorithm
+from engine.inference.causes.algorithm import TwoLayerInference
+from engine.inference.causes.two_layers import TwoLayers, is_layered
+from engine.inference.enumeration import Enumeration, JointTable
+from engine.inference.factors import Factorisation
+from engine.inference.joint_states import core_size
+from engine.inference.layout import ValueLayout
+from engine.inference.loopy import FactorGraph, LoopyPropagation
 from engine.inference.ordering import eliminate
-from engine.inference.sparse import Links, Sparse
-from engine.inference.tree import Propagation, Tree, row_count
+from engine.inference.sparse import SparseInference, SparseLinks
+from engine.inference.tree import CliqueTree, TreePropagation, row_count
 from engine.messages import message as _
 from engine.model import Network, SparseTable
 
@@ -29,52 +29,52 @@ _FEW_LINKS = 600
 _FEW_CAUSES_TREE = 30_000_000  # clique entries x rows
 
 
-class Choice(NamedTuple):
-    method: type[Method]
-    build: Callable[[], Any]  # makes the method's structure
+class Selection(NamedTuple):
+    algorithm: type[Algorithm]
+    build: Callable[[], Any]  # makes the algorithm's structure
 
 
 def too_wide(network: Network, diagnoses: Sequence[str]) -> bool:
     """Whether exact inference is out of reach, so that a Diagnoser's results would all be approximate."""
-    return choose(Layout(network, tuple(diagnoses))).method.approximate
+    return choose(ValueLayout(network, tuple(diagnoses))).algorithm.approximate
 
 
-def choose(layout: Layout) -> Choice:
+def choose(layout: ValueLayout) -> Selection:
     return _listing(layout) or _layered(layout) or _propagating(layout)
 
 
-def _listing(layout: Layout) -> Choice | None:
+def _listing(layout: ValueLayout) -> Selection | None:
     """Listing the core pays if it is tiny, or if the findings' own tables are nearly as large as it anyway."""
     core = core_size(layout)
     listed = core * layout.first_diagnosis
     if layout.single and listed > _SMALL_TABLE and core <= MAX_TABLE_ENTRIES_IN_ALL:
         links = sum(_sparse_entries(layout, name, core) for name in layout.findings + layout.hidden)
         if links <= min(listed / 5, MAX_TABLE_ENTRIES_IN_ALL):
-            return Choice(Sparse, lambda: Links(layout))
+            return Selection(SparseInference, lambda: SparseLinks(layout))
     written = sum(_written_entries(layout, name) for name in layout.spans)
     fits = listed + (0 if layout.single else core * layout.column_count) <= MAX_TABLE_ENTRIES_IN_ALL
     if fits and (core <= _SMALL_CORE or max(listed, core) <= (4 if listed <= _SMALL_TABLE else 1.5) * written):
-        return Choice(Enumeration, lambda: Listed(layout))
+        return Selection(Enumeration, lambda: JointTable(layout))
     return None
 
 
-def _layered(layout: Layout) -> Choice | None:
+def _layered(layout: ValueLayout) -> Selection | None:
     """The sweep's cost depends on the answers, so it is for the bases that are too large to work out in full."""
     if not is_layered(layout):
         return None
     core, found = core_size(layout), None
     if sum(len(variable.parents) for variable in layout.network) <= _FEW_LINKS:
-        graph = Graph(layout)
+        graph = Factorisation(layout)
         found = eliminate(graph.scopes(), graph.sizes, tries=4)
     listable = core * (layout.first_diagnosis + layout.column_count) <= _FEW_CAUSES_TABLE
     if listable and (not found or core <= found.entries):
-        return Choice(Enumeration, lambda: Listed(layout))
+        return Selection(Enumeration, lambda: JointTable(layout))
     if found and found.entries * row_count(layout) <= _FEW_CAUSES_TREE:
-        return Choice(Propagation, lambda: Tree(graph, found, ()))
-    return Choice(Causes, lambda: Layers(layout))
+        return Selection(TreePropagation, lambda: CliqueTree(graph, found, ()))
+    return Selection(TwoLayerInference, lambda: TwoLayers(layout))
 
 
-def _propagating(layout: Layout) -> Choice:
+def _propagating(layout: ValueLayout) -> Selection:
     if sum(_written_entries(layout, name) for name in layout.spans) > MAX_TABLE_ENTRIES_IN_ALL:
         raise InputError(
             _(
@@ -84,21 +84,21 @@ def _propagating(layout: Layout) -> Choice:
                 MAX_TABLE_ENTRIES_IN_ALL,
             )
         )
-    graph = Graph(layout)
+    graph = Factorisation(layout)
     carried = graph.readouts[-1].scope if layout.single else ()
     if carried and (found := eliminate(graph.scopes(carried), graph.sizes)):
-        return Choice(Propagation, lambda: Tree(graph, found, carried))
+        return Selection(TreePropagation, lambda: CliqueTree(graph, found, carried))
     plain = eliminate(graph.scopes(), graph.sizes)
     if plain and plain.entries * row_count(layout) <= MAX_STEP_ENTRIES:
-        return Choice(Propagation, lambda: Tree(graph, plain, ()))
-    return Choice(Loopy, lambda: FactorGraph(graph))
+        return Selection(TreePropagation, lambda: CliqueTree(graph, plain, ()))
+    return Selection(LoopyPropagation, lambda: FactorGraph(graph))
 
 
-def _written_entries(layout: Layout, name: str) -> int:
+def _written_entries(layout: ValueLayout, name: str) -> int:
     return layout.size(name) * layout.network[name].table.rows_needed(layout.network.parent_sizes(name))
 
 
-def _sparse_entries(layout: Layout, name: str, core: int) -> int:
+def _sparse_entries(layout: ValueLayout, name: str, core: int) -> int:
     table = layout.network[name].table
     if not layout.is_leaf(name) or not isinstance(table, SparseTable):
         return core * layout.size(name)

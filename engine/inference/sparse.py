@@ -7,25 +7,25 @@ import numpy as np
 import scipy
 
 from engine.arrays import ROUNDING, Floats, Ints, chunks, log_of, plogp, softmax_rows
-from engine.inference.answers import Picks, Ticked
-from engine.inference.beliefs import Beliefs, Method, Scores
-from engine.inference.cases import Cases
-from engine.inference.core import Core, core_names
-from engine.inference.layout import Layout
-from engine.inference.reporting import Reporting
+from engine.inference.algorithm import Algorithm, BatchBeliefs, Beliefs
+from engine.inference.evidence import Evidence, Ticked
+from engine.inference.evidence_batch import EvidenceBatch
+from engine.inference.joint_states import JointStates, core_names
+from engine.inference.layout import ValueLayout
+from engine.inference.observation import ObservationModel
 from engine.model import SparseTable, row_numbers
 
 _ENTRIES_AT_ONCE = 1_000_000
 
 
-class Links:
+class SparseLinks:
     """P(value | joint state of the core) is `background`, but for the entries listed here, in CSR form by value.
 
     All values of a variable list the same joint states, so its entries are one (values, listed states) block.
     """
 
-    def __init__(self, layout: Layout) -> None:
-        self.layout, self.core = layout, Core(layout, core_names(layout))
+    def __init__(self, layout: ValueLayout) -> None:
+        self.layout, self.core = layout, JointStates(layout, core_names(layout))
         self._states_of_rows: dict[tuple[str, ...], Ints] = {}
         backgrounds, states, blocks = zip(*map(self._listed, layout.findings + layout.hidden), strict=True)
         self.background = np.concatenate(backgrounds)
@@ -68,11 +68,11 @@ class Links:
         return table.background, states.ravel(), table.probabilities.T.repeat(states.shape[1], axis=1)
 
 
-class Sparse(Method):
-    structure: Links
+class SparseInference(Algorithm):
+    structure: SparseLinks
 
-    def __init__(self, structure: Links, reporting: Reporting) -> None:
-        super().__init__(structure, reporting)
+    def __init__(self, structure: SparseLinks, observation: ObservationModel) -> None:
+        super().__init__(structure, observation)
         self.background, self.probabilities = self._reported()
         # Logarithms of zero cannot be added and taken away again, so zeros are counted apart.
         self._log_background = np.log(np.where(self.background > 0, self.background, 1))
@@ -82,50 +82,50 @@ class Sparse(Method):
         zeros = (self.probabilities == 0) - self._zero_background.repeat(structure.counts)
         self._zero_deviations = structure.matrix(zeros) if zeros.any() or self._zero_background.any() else None
 
-    def believe(self, picks: Picks) -> Beliefs | None:
-        weights, log_evidence = softmax_rows(self._log_weights(Cases.of(self.layout, [picks])))
+    def infer(self, evidence: Evidence) -> Beliefs | None:
+        weights, log_evidence = softmax_rows(self._log_weights(EvidenceBatch.of(self.layout, [evidence])))
         return None if log_evidence[0] == -np.inf else SparseBeliefs(self, weights[0], float(log_evidence[0]))
 
-    def score(self, cases: Cases) -> Scores:
-        core, scores = self.structure.core, Scores.blank(self.layout, len(cases))
+    def infer_batch(self, cases: EvidenceBatch) -> BatchBeliefs:
+        core, beliefs = self.structure.core, BatchBeliefs.blank(self.layout, len(cases))
         for rows in chunks(len(cases), max(1, _ENTRIES_AT_ONCE // core.size)):
             weights, log_evidence = softmax_rows(self._log_weights(cases[rows]))
-            scores.write(rows, (core.posteriors(weights), log_evidence))
-        return scores
+            beliefs.write(rows, (core.posteriors(weights), log_evidence))
+        return beliefs
 
-    def noise(self, weights: Floats, posteriors: Floats) -> Floats:
+    def conditional_entropy(self, weights: Floats, posteriors: Floats) -> Floats:
         """Each value's share of H(finding | diagnosis): the background's, plus what the listed pairs change."""
-        links, background = self.structure, self._background_noise
+        links, background = self.structure, self._background_entropy
         if links.core.size == self.layout.column_count:
-            return background + self._noise_deviations @ posteriors
+            return background + self._entropy_deviations @ posteriors
         values, diagnoses, which = links.pairs
-        within = links.core.tilted(weights, posteriors, np.ones_like(posteriors))
+        within = links.core.reweighted(weights, posteriors, np.ones_like(posteriors))
         deviations = (self.probabilities - self.background.repeat(links.counts)) * within[links.states]
         given = np.maximum(self.background[values] + np.bincount(which, deviations), 0)
         changes = (-plogp(given[:, None]) - background[values]) * posteriors[diagnoses]
         return background + np.bincount(values, changes, len(background))
 
     @cached_property
-    def _background_noise(self) -> Floats:
+    def _background_entropy(self) -> Floats:
         return -plogp(self.background[:, None])
 
     @cached_property
-    def _noise_deviations(self) -> Any:
+    def _entropy_deviations(self) -> Any:
         links = self.structure
-        return links.matrix(-plogp(self.probabilities[:, None]) - self._background_noise.repeat(links.counts))
+        return links.matrix(-plogp(self.probabilities[:, None]) - self._background_entropy.repeat(links.counts))
 
     def _reported(self) -> tuple[Floats, Floats]:
-        links, reporting, layout = self.structure, self.reporting, self.layout
+        links, observation, layout = self.structure, self.observation, self.layout
         background, probabilities = links.background.copy(), links.probabilities.copy()
-        background[: layout.value_count] = reporting.reported(background[: layout.value_count, None], 1.0)[:, 0]
-        for finding, confusion in reporting.confusion.items():
+        background[: layout.value_count] = observation.reported(background[: layout.value_count, None], 1.0)[:, 0]
+        for finding, confusion in observation.confusion.items():
             block = links.block(probabilities, layout.spans[layout.findings[finding]])
             block[:] = confusion.T @ block
         counts, listed = links.counts[: layout.value_count], probabilities[: links.ends[layout.value_count]]
-        listed[:] = listed * reporting.kept.repeat(counts) + reporting.drawn.repeat(counts)
+        listed[:] = listed * observation.kept.repeat(counts) + observation.drawn.repeat(counts)
         return background, probabilities
 
-    def _log_weights(self, cases: Cases) -> Floats:
+    def _log_weights(self, cases: EvidenceBatch) -> Floats:
         indicators, extra = cases.indicators()
         count = self.layout.value_count
         ticks = indicators[:, :count] if extra else indicators
@@ -144,9 +144,9 @@ class Sparse(Method):
 
 
 class SparseBeliefs(Beliefs):
-    def __init__(self, method: Sparse, weights: Floats, log_evidence: float) -> None:
-        super().__init__(method.reporting, method.structure.core.posteriors(weights), log_evidence)
-        self.method, self.links, self.weights = method, method.structure, weights
+    def __init__(self, algorithm: SparseInference, weights: Floats, log_evidence: float) -> None:
+        super().__init__(algorithm.observation, algorithm.structure.core.posteriors(weights), log_evidence)
+        self.algorithm, self.links, self.weights = algorithm, algorithm.structure, weights
 
     @cached_property
     def _marginals(self) -> Floats:
@@ -168,10 +168,10 @@ class SparseBeliefs(Beliefs):
 
     def gains(self) -> Floats:
         count = self.layout.value_count
-        predicted = self.reporting.reported(self._marginals[:count, None], 1.0)
-        noise = self.method.noise(self.weights, self.posteriors)[:count]
-        return np.add.reduceat(-plogp(predicted) - noise, self.layout.starts)
+        predicted = self.observation.reported(self._marginals[:count, None], 1.0)
+        conditional_entropy = self.algorithm.conditional_entropy(self.weights, self.posteriors)[:count]
+        return np.add.reduceat(-plogp(predicted) - conditional_entropy, self.layout.starts)
 
-    def tilted(self, posteriors: Floats) -> Beliefs:
-        weights = self.links.core.tilted(self.weights, self.posteriors, posteriors)
-        return SparseBeliefs(self.method, weights, self.log_evidence)
+    def reweighted(self, posteriors: Floats) -> Beliefs:
+        weights = self.links.core.reweighted(self.weights, self.posteriors, posteriors)
+        return SparseBeliefs(self.algorithm, weights, self.log_evidence)

@@ -7,17 +7,17 @@ from functools import cached_property, partial
 import numpy as np
 
 from engine.arrays import SAFE_TOTAL, Floats, chunks, normalised
-from engine.inference.answers import Picks
+from engine.inference.algorithm import Algorithm, BatchBeliefs, JointBeliefs
 from engine.inference.batches import BatchPlan
-from engine.inference.beliefs import JointBeliefs, Method, Scores
-from engine.inference.cases import Cases
-from engine.inference.cutting import Sieve, cuttable
+from engine.inference.conditioning import PossibleDiagnoses, cuttable
 from engine.inference.dense import DenseTree, Fixed
-from engine.inference.graph import Graph, Scope
-from engine.inference.hosts import Clamps, Weights
+from engine.inference.evidence import Evidence
+from engine.inference.evidence_batch import EvidenceBatch
+from engine.inference.factors import Factorisation, Scope
 from engine.inference.junction import JunctionTree, outline_of
-from engine.inference.layout import Layout
+from engine.inference.layout import ValueLayout
 from engine.inference.ordering import MAX_ENTRIES, Elimination
+from engine.inference.potentials import Clamps, LikelihoodCache
 
 # A batch gets a plan of its own if it has this many cases, or if taking them one by one would touch this many entries.
 _CASES_WORTH_A_PLAN, _ENTRIES_WORTH_A_PLAN = 64, 50_000_000
@@ -26,17 +26,17 @@ _MAX_JUNCTION_WORK = 6_000_000  # laying a junction tree out takes 50 to 100 byt
 _JUNCTION_ENTRY, _DENSE_ENTRY, _DENSE_TABLE = 3.0, 2.0, 25_000
 
 
-def row_count(layout: Layout) -> int:
+def row_count(layout: ValueLayout) -> int:
     return 1 + layout.column_count - len(layout.diagnoses)
 
 
-class Tree:
+class CliqueTree:
     """Joints with the diagnoses come from carrying the one diagnosis variable in every clique, or else from rows.
 
     The first row is free. Each other row clamps one state, and a variable's last state is what the first row leaves.
     """
 
-    def __init__(self, graph: Graph, elimination: Elimination, carried: Scope) -> None:
+    def __init__(self, graph: Factorisation, elimination: Elimination, carried: Scope) -> None:
         self.graph, self.elimination, self.carried = graph, elimination, carried
         self.rows_at_once = max(1, MAX_ENTRIES // (4 * elimination.entries + 1))
         self.rows = 1 if carried else min(row_count(graph.layout), self.rows_at_once)
@@ -51,7 +51,7 @@ class Tree:
         return DenseTree(self.graph, self.elimination.order, self.carried, self.rows)
 
     def clamps_for(self, tree: DenseTree | JunctionTree, masks: Floats) -> list[Clamps]:
-        return [tree.hosts.clamps(masks[:, rows]) for rows in chunks(masks.shape[1], self.rows_at_once)]
+        return [tree.cliques.clamps(masks[:, rows]) for rows in chunks(masks.shape[1], self.rows_at_once)]
 
     def _quickest(self) -> DenseTree | JunctionTree:
         graph, entries = self.graph, self.elimination.entries
@@ -64,7 +64,7 @@ class Tree:
         return self.dense
 
 
-def _clamped_rows(layout: Layout) -> tuple[Floats, Floats]:
+def _clamped_rows(layout: ValueLayout) -> tuple[Floats, Floats]:
     """What each row allows, (diagnosis axis, rows), and how rows add up to joints, (rows, diagnosis axis)."""
     masks = np.ones((layout.column_count, row_count(layout)))
     mixing, row = np.zeros(masks.shape[::-1]), 1
@@ -78,17 +78,17 @@ def _clamped_rows(layout: Layout) -> tuple[Floats, Floats]:
     return masks, mixing
 
 
-class Propagation(Method):
+class TreePropagation(Algorithm):
     """Nothing is rescaled on the way: no factor exceeds 1, so underflow matters only if the total itself is tiny."""
 
-    structure: Tree
+    structure: CliqueTree
     _plan: BatchPlan | None = None  # the latest, since a long file comes as many batches alike
 
-    def believe(self, picks: Picks) -> JointBeliefs | None:
+    def infer(self, evidence: Evidence) -> JointBeliefs | None:
         tree, layout = self.structure, self.layout
-        values, log_scale = self._propagate(picks, tree.clamps), 0.0
+        values, log_scale = self._propagate(evidence, tree.clamps), 0.0
         if (total := self._total(values)) < SAFE_TOTAL:
-            values, log_scale = self._propagate_logs(picks, None if tree.carried else tree.masks)
+            values, log_scale = self._propagate_logs(evidence, None if tree.carried else tree.masks)
             if log_scale == -np.inf:
                 return None
             total = self._total(values)
@@ -98,45 +98,45 @@ class Propagation(Method):
             posteriors = joints[layout.first_diagnosis :].diagonal().copy()
         else:
             joints, posteriors = np.maximum(values @ tree.mixing, 0), values[layout.first_diagnosis :, 0].copy()
-        return JointBeliefs(self.reporting, posteriors, math.log(total) + log_scale, joints)
+        return JointBeliefs(self.observation, posteriors, math.log(total) + log_scale, joints)
 
-    def score(self, cases: Cases) -> Scores:
+    def infer_batch(self, cases: EvidenceBatch) -> BatchBeliefs:
         (distinct, which), plan = cases.distinct(), self._plan
         if plan is None or not plan.serves(distinct):
             if len(cases) < _CASES_WORTH_A_PLAN and len(distinct) * self.structure.work < _ENTRIES_WORTH_A_PLAN:
-                return super().score(cases)
+                return super().infer_batch(cases)
             plan = self._plan = self._new_plan(distinct)
-        return plan.score(distinct).repeated(which)
+        return plan.infer_batch(distinct).repeated(which)
 
-    def restricted(self, picks: Picks) -> Callable[[Floats], Floats]:
+    def restricted(self, evidence: Evidence) -> Callable[[Floats], Floats]:
         tree = self.structure
 
         def posteriors_under(masks: Floats) -> Floats:
-            values = self._propagate(picks, tree.clamps_for(tree.fast, masks))
+            values = self._propagate(evidence, tree.clamps_for(tree.fast, masks))
             if self._total(values) < SAFE_TOTAL:
-                values = self._propagate_logs(picks, masks)[0]
+                values = self._propagate_logs(evidence, masks)[0]
             weights = values[self.layout.first_diagnosis :]
             return np.vstack([normalised(weights[columns], axis=0) for columns in self.layout.columns.values()])
 
         return posteriors_under
 
-    def _new_plan(self, cases: Cases) -> BatchPlan:
-        tree, sieve = self.structure, None
-        if tree.carried and (unasked := self.believe({})):
-            sieve = Sieve(unasked.joints, self.reporting, cases)
-        return BatchPlan(tree.graph, tree.elimination, self.reporting, cases, sieve)
+    def _new_plan(self, cases: EvidenceBatch) -> BatchPlan:
+        tree, possible_diagnoses = self.structure, None
+        if tree.carried and (prior_beliefs := self.infer({})):
+            possible_diagnoses = PossibleDiagnoses(prior_beliefs.joints, self.observation, cases)
+        return BatchPlan(tree.graph, tree.elimination, self.observation, cases, possible_diagnoses)
 
-    def _fixed(self, picks: Picks) -> Fixed:
+    def _fixed(self, evidence: Evidence) -> Fixed:
         cuttable = self._cuttable
-        return {cuttable[f]: ticked[0] for f, ticked in picks.items() if len(ticked) == 1 and f in cuttable}
+        return {cuttable[f]: ticked[0] for f, ticked in evidence.items() if len(ticked) == 1 and f in cuttable}
 
     @cached_property
-    def _weights(self) -> Weights:
+    def _weights(self) -> LikelihoodCache:
         return {}
 
     @cached_property
     def _cuttable(self) -> dict[int, int]:
-        return cuttable(self.structure.graph, self.reporting)
+        return cuttable(self.structure.graph, self.observation)
 
     def _total(self, values: Floats) -> float:
         """The probability of the answers in the first row."""
@@ -145,18 +145,20 @@ class Propagation(Method):
             return float(values[layout.first_diagnosis * layout.column_count :].sum())
         return float(values[layout.spans[layout.diagnoses[0]], 0].sum())
 
-    def _propagate(self, picks: Picks, all_clamps: list[Clamps]) -> Floats:
+    def _propagate(self, evidence: Evidence, all_clamps: list[Clamps]) -> Floats:
         tree = self.structure.fast
-        potentials = tree.hosts.weighed(picks, self.reporting, self._weights)
-        propagate = partial(tree.propagate, fixed=self._fixed(picks)) if isinstance(tree, DenseTree) else tree.propagate
-        parts = [tree.hosts.read(propagate(potentials, clamps)) for clamps in all_clamps]
+        potentials = tree.cliques.with_evidence(evidence, self.observation, self._weights)
+        propagate = (
+            partial(tree.propagate, fixed=self._fixed(evidence)) if isinstance(tree, DenseTree) else tree.propagate
+        )
+        parts = [tree.cliques.marginals(propagate(potentials, clamps)) for clamps in all_clamps]
         return parts[0] if len(parts) == 1 else np.hstack(parts)
 
-    def _propagate_logs(self, picks: Picks, masks: Floats | None) -> tuple[Floats, float]:
+    def _propagate_logs(self, evidence: Evidence, masks: Floats | None) -> tuple[Floats, float]:
         tree = self.structure.dense
-        potentials = tree.hosts.log_weighed(picks, self.reporting)
+        potentials = tree.cliques.logs_with_evidence(evidence, self.observation)
         all_clamps = [{}] if masks is None else self.structure.clamps_for(tree, masks)
-        parts = [tree.propagate_logs(potentials, clamps, self._fixed(picks)) for clamps in all_clamps]
+        parts = [tree.propagate_logs(potentials, clamps, self._fixed(evidence)) for clamps in all_clamps]
         largest = max(scale for _, scale in parts)
-        scaled = [tree.hosts.read(beliefs) * math.exp(scale - largest) for beliefs, scale in parts]
+        scaled = [tree.cliques.marginals(beliefs) * math.exp(scale - largest) for beliefs, scale in parts]
         return np.hstack(scaled), largest

@@ -8,7 +8,7 @@ from engine.model import Network
 
 
 def variant(old: Diagnoser, network: Network | None = None, confusion: Mapping[str, Floats] | None = None) -> Diagnoser:
-    """The same roles, gates, slip and temperature. It has the given confusion matrices, and none of the old one's."""
+    """With the same roles, follow-ups, slip and temperature. It has only the confusion matrices that are given."""
     return Diagnoser(
         network or old.network,
         old.diagnoses,

@@ -96,14 +96,17 @@ class CodedFollowUps(FollowUps[int, int]):
     def blanks_as_normal(self, codes: Ints, normal: Ints, unknown: Bools | bool = False) -> Ints:
         """The codes of records that list only what is abnormal, with their blanks filled in.
 
-        `normal` is each finding's normal value, or UNANSWERED, and `unknown` marks blanks that stay blank. An opener
-        that an abnormal follow-up implies stays blank too. A follow-up is normal only while it is open: behind a
+        `normal` is each finding's normal value, or UNANSWERED, and `unknown` marks blanks that stay blank. So does an
+        opener whose normal value would contradict a follow-up. A follow-up is normal only while it is open: behind a
         closed opener it is blank, even where the record spelled its normal value out.
         """
-        abnormal = (codes != UNANSWERED) & (codes != normal)
+        abnormal = (codes != UNANSWERED) & (codes != normal)  # itself, or something below it
+        fillable = (codes == UNANSWERED) & np.logical_not(unknown)
         for follow_up, gate in reversed(self.gates.items()):
             abnormal[:, gate.finding] |= abnormal[:, follow_up]
-        filled = np.where((codes == UNANSWERED) & ~abnormal & np.logical_not(unknown), normal, codes)
+            if normal[gate.finding] not in gate.values:
+                fillable[:, gate.finding] &= ~abnormal[:, follow_up]
+        filled = np.where(fillable, normal, codes)
         for follow_up, gate in self.gates.items():
             opener = filled[:, gate.finding]
             implied = (opener == UNANSWERED) & abnormal[:, self._implying(gate)].any(axis=1)

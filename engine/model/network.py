@@ -19,6 +19,8 @@ MAX_TABLE_ENTRIES = 20_000_000
 
 @dataclass(frozen=True, eq=False)
 class Variable:
+    """A node of a network: its states, its parents by name, and P(state | parents' states)."""
+
     name: str
     states: tuple[str, ...]
     parents: tuple[str, ...]
@@ -35,7 +37,10 @@ class Variable:
 
 
 class Network:
-    """Variables in the order that their author gave. Never changed once made."""
+    """Variables in the order that their author gave, found by name. Never changed once made.
+
+    It refuses repeated names, missing parents, cycles and full tables of the wrong shape. `order` is topological.
+    """
 
     def __init__(self, variables: Iterable[Variable]) -> None:
         self.variables = tuple(variables)
@@ -73,7 +78,7 @@ class Network:
         """A variable's table written out in full: (*parent sizes, states)."""
         variable, sizes = self[name], self.parent_sizes(name)
         if not isinstance(variable.table, FullTable) and math.prod(sizes) * len(variable.states) > MAX_TABLE_ENTRIES:
-            raise InputError(_("“{}” has too many parents to be written as a full table. Keep it as a gate.", name))
+            raise InputError(_("“{}” has too many parents to be written as a full table. Keep it as a noisy-OR.", name))
         return variable.table.dense(sizes)
 
     def replacing(self, variables: Iterable[Variable]) -> "Network":
@@ -102,7 +107,7 @@ class Network:
 
 
 def topological_order(parents: Mapping[T, Iterable[T]]) -> tuple[T, ...]:
-    """The names, with every parent before its children."""
+    """The nodes, with every parent before its children. Refuses a cycle."""
     try:
         return tuple(TopologicalSorter(parents).static_order())
     except CycleError as error:

@@ -62,29 +62,29 @@ def _relinked(network: Network, name: str, merged: Variable, parts: Mapping[str,
 
 
 def noisy_max_through(baseline: Floats, alone: Sequence[Floats], order: Sequence[int]) -> NoisyMax:
-    """The gate that gives `baseline` with no cause and, for each parent, `alone` (parent states, states) by itself.
+    """The noisy-MAX that gives `baseline` with no cause, and `alone` (parent states, states) for each parent by itself.
 
-    Dividing the leak out turns Henrion's parameters into Díez's. A gate can only push upwards, so a state that makes
-    the variable milder than the baseline becomes harmless.
+    Dividing the leak out turns Henrion's parameters into Díez's. A cause can only raise the level, so a state that
+    makes the variable milder than the baseline becomes harmless.
     """
-    grades = list(order)
-    leak = np.cumsum(baseline[grades])
+    levels = list(order)
+    leak = np.cumsum(baseline[levels])
     strengths = []
     for rows in alone:
-        at_most = np.cumsum(rows[:, grades], axis=1)
+        at_most = np.cumsum(rows[:, levels], axis=1)
         ratio = np.divide(at_most, leak, out=np.ones_like(at_most), where=leak > 0).clip(max=1)
         rising = np.minimum.accumulate(ratio[:, ::-1], axis=1)[:, ::-1]
-        strengths.append(normalised(np.diff(rising, axis=1, prepend=0.0))[:, np.argsort(grades)])
-    return NoisyMax(tuple(strengths), baseline, tuple(grades))
+        strengths.append(normalised(np.diff(rising, axis=1, prepend=0.0))[:, np.argsort(levels)])
+    return NoisyMax(tuple(strengths), baseline, tuple(levels))
 
 
 def from_henrion(alone: Sequence[ArrayLike], leak: ArrayLike, order: Sequence[int]) -> NoisyMax:
-    """The gate with exactly these parameters of Henrion's. A harmless state's row is the leak itself."""
+    """The noisy-MAX with exactly these parameters of Henrion's. A harmless state's row is the leak itself."""
     wanted = [frozen(rows) for rows in alone]
-    gate = noisy_max_through(frozen(leak), wanted, order)
-    if not all(np.allclose(got, rows, rtol=0, atol=1e-9) for got, rows in zip(gate.henrion(), wanted, strict=True)):
+    table = noisy_max_through(frozen(leak), wanted, order)
+    if not all(np.allclose(got, rows, rtol=0, atol=1e-9) for got, rows in zip(table.henrion(), wanted, strict=True)):
         raise InputError(_("A cause cannot make a finding rarer or milder than its leak does. Lower the leak."))
-    return gate
+    return table
 
 
 def each_alone(network: Network, name: str, rest: Mapping[str, int], parent: str) -> Floats:

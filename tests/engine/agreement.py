@@ -5,14 +5,14 @@ from unittest import mock
 import numpy as np
 from numpy.testing import assert_allclose
 
-from engine import Diagnoser, Network
-from engine.inference.causes.method import Causes
+from engine import Diagnoser, Gate, Network
+from engine.inference.causes.algorithm import TwoLayerInference
 from tests.engine.oracle import Oracle, distributions, some_of
 
 
 def diagnoser_using(choose, network, diagnoses, **options):
-    """A Diagnoser made to use the method that `choose` gives, on a copy so that no compiled model is reused."""
-    with mock.patch("engine.inference.model.choose", choose):
+    """A Diagnoser made to use the algorithm that `choose` gives, on a copy so that no compiled model is reused."""
+    with mock.patch("engine.inference.compilation.choose", choose):
         return Diagnoser(Network(network), diagnoses, **options)
 
 
@@ -24,12 +24,20 @@ def random_answers(rng, network, findings):
     return answers
 
 
+def random_gates(rng, network, findings):
+    """Chains and siblings: about half the findings follow up on some values of an earlier one."""
+    openers = {name: findings[rng.integers(i)] for i, name in enumerate(findings) if i and rng.random() < 0.5}
+    return {name: Gate(o, tuple(some_of(rng, network[o].states, 2, least=1))) for name, o in openers.items()}
+
+
 def random_reporting(rng, network, findings):
     confused = some_of(rng, findings, 2 if rng.random() < 0.3 else 0)
     return {
         "slip": rng.choice([0, 0, 0.1]),
         "context": some_of(rng, findings, 1),
         "confusion": {name: distributions(rng, [len(network[name].states)] * 2) for name in confused},
+        "gates": random_gates(rng, network, findings) if rng.random() < 0.5 else {},
+        "temperature": rng.choice([1, 1, 0.7, 2.5]),
     }
 
 
@@ -59,13 +67,17 @@ def assert_agrees(choose, rng, network, diagnoses, hidden=()):
 def _assert_step_agrees(diagnoser, step, oracle, answers):
     assert not step.approximate
     assert_allclose(step.log_evidence, np.log(oracle.evidence(answers)), atol=1e-9)
-    for name in diagnoser.diagnoses + diagnoser.hidden:
-        assert_allclose(step.posteriors[name], oracle.posterior(answers, name), atol=1e-9)
+    assert {name: set(values) for name, values in step.answers.items()} == oracle.in_force(answers)
+    for name in diagnoser.diagnoses:
+        assert_allclose(step.posteriors[name], oracle.tempered(answers, name), atol=1e-9)
+    for name in diagnoser.hidden:
+        joint = oracle.following(answers, diagnoser.diagnoses, diagnoser.diagnoses[0], name)
+        assert_allclose(step.posteriors[name], joint.sum(axis=0), atol=1e-9)
     _assert_forecasts_agree(diagnoser, step, oracle, answers)
-    assert set(step.gains) == set(diagnoser.findings) - set(answers)
+    assert set(step.gains) == set(diagnoser.findings) - set(oracle.in_force(answers))
     for finding, gain in step.gains.items():
         assert_allclose(gain, oracle.gain(answers, finding, diagnoser.diagnoses), atol=1e-9)
-        joint = oracle.joint(answers, finding, diagnoser.diagnoses[-1])
+        joint = oracle.joint(answers, finding, diagnoser.diagnoses[-1], diagnoser.diagnoses)
         assert_allclose(step.joint(finding, diagnoser.diagnoses[-1]), joint, atol=1e-9)
         assert_allclose(step.predicted(finding), joint.sum(axis=0), atol=1e-9)
 
@@ -77,7 +89,7 @@ def _assert_forecasts_agree(diagnoser, step, oracle, answers):
     for name in diagnoser.diagnoses[1:] + diagnoser.hidden:
         weights = oracle.weights(answers, variable, name)[place]
         assert_allclose(step.given(variable, state)[name], weights / weights.sum(), atol=1e-9)
-    if not isinstance(diagnoser._method, Causes) or not answers:
+    if not isinstance(diagnoser._algorithm, TwoLayerInference) or not answers:
         forecasts = np.split(step.forecast(variable, state), diagnoser.value_starts[1:])
         for finding in step.gains:
             weights = oracle.joint(answers, finding, variable)[place]
@@ -86,7 +98,9 @@ def _assert_forecasts_agree(diagnoser, step, oracle, answers):
 
 def _assert_explanations_agree(diagnoser, oracle, answers):
     expected = {}
-    for states, probability in np.ndenumerate(oracle.posterior(answers, *diagnoser.diagnoses)):
+    first, *others = diagnoser.diagnoses
+    posterior = oracle.posterior(answers, first, *others) if others else oracle.tempered(answers, first)
+    for states, probability in np.ndenumerate(posterior):
         named = [(name, oracle.network[name].states[i]) for name, i in zip(diagnoser.diagnoses, states, strict=True)]
         causes = tuple((name, state) for name, state in named if state not in diagnoser.normal[name])
         expected[causes] = expected.get(causes, 0) + probability

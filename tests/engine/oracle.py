@@ -70,9 +70,10 @@ def table_row(table, given, sizes):
 
 
 class Oracle:
-    """Answers are {finding: value or values}. Gates and temperature are left to the caller."""
+    """Answers are {finding: value or values}."""
 
-    def __init__(self, network, *, slip=0.0, context=(), confusion=None):
+    def __init__(self, network, *, slip=0.0, context=(), confusion=None, gates=None, temperature=1.0):
+        self.gates, self.temperature = gates or {}, temperature
         self.network, self.slip, self.context, self.confusion = network, slip, context, confusion or {}
         self.axis = {variable.name: axis for axis, variable in enumerate(network)}
         self.everything = np.ones([len(variable.states) for variable in network])
@@ -89,11 +90,45 @@ class Oracle:
         roots = np.sqrt(self.weights({}, finding))
         return (1 - slip) * np.eye(len(roots)) + slip * roots / roots.sum()
 
+    def conditions(self, finding):
+        """The gates above a finding, all the way up."""
+        gate = self.gates.get(finding)
+        return [gate, *self.conditions(gate.finding)] if gate else []
+
+    def in_force(self, answers):
+        """The values that each finding may have been reported as. None are left where answers contradict."""
+        allowed = {name: {given} if isinstance(given, str) else set(given) for name, given in answers.items()}
+        for gate in [gate for name in answers for gate in self.conditions(name)]:
+            allowed[gate.finding] = allowed.get(gate.finding, set(gate.values)) & set(gate.values)
+        return allowed
+
+    def is_closed(self, answers, finding):
+        allowed = self.in_force(answers)
+        return any(
+            allowed.get(gate.finding, {*gate.values}).isdisjoint(gate.values) for gate in self.conditions(finding)
+        )
+
+    def tempered(self, answers, variable):
+        """prior x likelihood ** (1 / temperature), where the prior is that given the context."""
+        context = {name: values for name, values in self.in_force(answers).items() if name in self.context}
+        prior = self.posterior(context, variable)
+        likelihood = self.weights(answers, variable) / np.where(prior > 0, prior, 1)
+        weights = prior * likelihood ** (1 / self.temperature)
+        return weights / weights.sum()
+
+    def following(self, answers, diagnoses, variable, name):
+        """P(state, true value of `name`). With one diagnosis variable it follows the tempered posterior."""
+        joint = self.posterior(answers, variable, name)
+        if len(diagnoses) > 1:
+            return joint
+        totals = joint.sum(axis=1, keepdims=True)
+        return joint / np.where(totals > 0, totals, 1) * self.tempered(answers, variable)[:, None]
+
     def weights(self, answers, *names):
         """P(true states of the named variables, answers)."""
         joint = self.everything
-        for finding, given in answers.items():
-            ticked = [self.network[finding].index[value] for value in ([given] if isinstance(given, str) else given)]
+        for finding, given in self.in_force(answers).items():
+            ticked = [self.network[finding].index[value] for value in given]
             joint = self._times(joint, self.reporting(finding)[:, ticked].sum(axis=1), [finding])
         return np.einsum(joint, range(joint.ndim), [self.axis[name] for name in names])
 
@@ -104,12 +139,14 @@ class Oracle:
         weights = self.weights(answers, *names)
         return weights / weights.sum()
 
-    def joint(self, answers, finding, variable):
+    def joint(self, answers, finding, variable, diagnoses=()):
         """P(state, reported value | answers)."""
-        return self.posterior(answers, variable, finding) @ self.reporting(finding)
+        return self.following(answers, diagnoses, variable, finding) @ self.reporting(finding)
 
     def gain(self, answers, finding, diagnoses):
-        return sum(mutual_information(self.joint(answers, finding, variable)) for variable in diagnoses)
+        if self.is_closed(answers, finding):
+            return 0.0
+        return sum(mutual_information(self.joint(answers, finding, variable, diagnoses)) for variable in diagnoses)
 
     def _times(self, joint, factor, names):
         axes = list(range(joint.ndim))

@@ -10,9 +10,9 @@ from numpy.testing import assert_allclose
 
 from benchmarks.causes import chances, diagnoser_of, patients
 from engine import Diagnoser, FullTable, Network, NoisyMax, Variable
-from engine.inference.causes.layers import Layers, is_layered
-from engine.inference.causes.method import Causes
-from engine.inference.selection import Choice
+from engine.inference.causes.algorithm import TwoLayerInference
+from engine.inference.causes.two_layers import TwoLayers, is_layered
+from engine.inference.selection import Selection
 from engine.sampling import sample_cases
 from tests.engine.agreement import assert_agrees, diagnoser_using, random_answers
 from tests.engine.oracle import Oracle, mutual_information, random_variable, some_of, table_row
@@ -23,7 +23,7 @@ examples = settings(max_examples=60, deadline=None, derandomize=True, database=N
 
 def sweep(layout):
     assert is_layered(layout)
-    return Choice(Causes, lambda: Layers(layout))
+    return Selection(TwoLayerInference, lambda: TwoLayers(layout))
 
 
 def random_layers(rng):
@@ -72,8 +72,8 @@ def large():
 def test_many_positives_keep_their_accuracy():
     """Quickscore's alternating sum has no correct digit left here."""
     causes = [Variable(name, ("no", "yes"), (), FullTable([1 - 1e-6, 1e-6])) for name in "abc"]
-    gate = NoisyMax(([[1, 0], [0.7, 0.3]], [[1, 0], [0.8, 0.2]], [[1, 0], [0.9, 0.1]]), [1 - 1e-9, 1e-9], (0, 1))
-    network = Network(causes + [Variable(f"f{number}", ("no", "yes"), ("a", "b", "c"), gate) for number in range(15)])
+    model = NoisyMax(([[1, 0], [0.7, 0.3]], [[1, 0], [0.8, 0.2]], [[1, 0], [0.9, 0.1]]), [1 - 1e-9, 1e-9], (0, 1))
+    network = Network(causes + [Variable(f"f{number}", ("no", "yes"), ("a", "b", "c"), model) for number in range(15)])
     answers = {f"f{number}": "yes" for number in range(15)}
     step, oracle = diagnoser_using(sweep, network, list("abc")).step(answers), Oracle(network)
     for name in "abc":
@@ -84,7 +84,7 @@ def test_the_fallback_is_close_and_says_that_it_is_approximate(large):
     case = patients(large, 1, 15)[0]
     exact = chances(large, case)
     assert not large.step(case).approximate
-    with mock.patch.multiple("engine.inference.causes.method", MAX_WORK=0, _FALLBACK_WORK=0):
+    with mock.patch.multiple("engine.inference.causes.algorithm", MAX_WORK=0, _FALLBACK_WORK=0):
         assert large.step(case).approximate and large.batch([case]).approximate[0]
         assert_allclose(chances(large, case), exact, atol=0.1)
 
@@ -117,8 +117,10 @@ def test_explanations_on_a_large_base_are_exact_probabilities(large):
 
 def test_a_thousand_answers_against_a_cause_and_a_thousand_for_it():
     causes = [Variable(name, ("no", "yes"), (), FullTable([0.5, 0.5])) for name in "ab"]
-    gate = NoisyMax(([[1, 0], [0.1, 0.9]], [[1, 0], [1, 0]]), [10 / 11, 1 / 11], (0, 1))  # likelihood ratios 10 and 0.1
-    network = Network(causes + [Variable(f"f{number}", ("no", "yes"), ("a", "b"), gate) for number in range(2000)])
+    model = NoisyMax(
+        ([[1, 0], [0.1, 0.9]], [[1, 0], [1, 0]]), [10 / 11, 1 / 11], (0, 1)
+    )  # likelihood ratios 10 and 0.1
+    network = Network(causes + [Variable(f"f{number}", ("no", "yes"), ("a", "b"), model) for number in range(2000)])
     answers = {f"f{number}": "yes" if number % 2 else "no" for number in range(2000)}
     for diagnoser in (Diagnoser(network, ["a", "b"]), diagnoser_using(sweep, network, ["a", "b"])):
         assert_allclose(diagnoser.step(answers).posteriors["a"], [0.5, 0.5])

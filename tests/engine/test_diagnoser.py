@@ -211,7 +211,7 @@ def test_thousands_of_diagnoses_stay_sparse():
 
 def test_another_slip_reuses_the_compiled_network():
     network = random_network(np.random.default_rng(0), 15)
-    assert Diagnoser(network, ["v0"])._method.structure is Diagnoser(network, ["v0"], slip=0.1)._method.structure
+    assert Diagnoser(network, ["v0"])._algorithm.structure is Diagnoser(network, ["v0"], slip=0.1)._algorithm.structure
 
 
 def test_threads_share_a_diagnoser():

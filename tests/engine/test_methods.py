@@ -1,4 +1,4 @@
-"""Every exact method against enumeration, on random networks."""
+"""Every exact algorithm against enumeration, on random networks."""
 
 from unittest import mock
 
@@ -8,12 +8,12 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from engine.inference.enumeration import Enumeration, Listed
-from engine.inference.graph import Graph
+from engine.inference.enumeration import Enumeration, JointTable
+from engine.inference.factors import Factorisation
 from engine.inference.ordering import eliminate
-from engine.inference.selection import Choice
-from engine.inference.sparse import Links, Sparse
-from engine.inference.tree import Propagation, Tree
+from engine.inference.selection import Selection
+from engine.inference.sparse import SparseInference, SparseLinks
+from engine.inference.tree import CliqueTree, TreePropagation
 from engine.sampling import sample_cases
 from tests.engine.agreement import assert_agrees, diagnoser_using
 from tests.engine.oracle import Oracle, random_network, some_of
@@ -23,29 +23,29 @@ examples = settings(max_examples=50, deadline=None, derandomize=True, database=N
 
 
 def enumeration(layout):
-    return Choice(Enumeration, lambda: Listed(layout))
+    return Selection(Enumeration, lambda: JointTable(layout))
 
 
 def tree(layout):
-    graph = Graph(layout)
+    graph = Factorisation(layout)
     carried = graph.readouts[-1].scope if layout.single else ()
-    return Choice(Propagation, lambda: Tree(graph, eliminate(graph.scopes(carried), graph.sizes), carried))
+    return Selection(TreePropagation, lambda: CliqueTree(graph, eliminate(graph.scopes(carried), graph.sizes), carried))
 
 
 def dense_tree(layout):
     with mock.patch("engine.inference.tree._MAX_JUNCTION_WORK", -1):
         structure = tree(layout).build()
-    return Choice(Propagation, lambda: structure)
+    return Selection(TreePropagation, lambda: structure)
 
 
 def deep_tree(layout):
     with mock.patch("engine.inference.junction._ENTRIES_WORTH_A_MERGE", 0):
         structure = tree(layout).build()
-    return Choice(Propagation, lambda: structure)
+    return Selection(TreePropagation, lambda: structure)
 
 
 def sparse(layout):
-    return Choice(Sparse, lambda: Links(layout))
+    return Selection(SparseInference, lambda: SparseLinks(layout))
 
 
 @examples
@@ -55,7 +55,9 @@ def test_batches_with_findings_cut_out(seed):
     network = random_network(rng, 11, max_parents=4, kinds=["full"], zeros=rng.choice([0, 0.3]))
     diagnoser = diagnoser_using(tree, network, some_of(rng, list(network.order), 3, least=1))
     cases = sample_cases(diagnoser, 200, rng, missing=0.2).answers()
-    with mock.patch.multiple("engine.inference.batches", cutset=cut_at_random(rng), _WORTH_SIEVING=rng.choice([0, 2])):
+    with mock.patch.multiple(
+        "engine.inference.batches", cutset=cut_at_random(rng), _WORTH_CONDITIONING=rng.choice([0, 2])
+    ):
         batch = diagnoser.batch(cases)
     oracle, name = Oracle(network), diagnoser.diagnoses[0]
     assert_allclose(batch[name][:5], [oracle.posterior(case, name) for case in cases[:5]], atol=1e-9)

@@ -8,9 +8,9 @@ from numpy.testing import assert_allclose
 
 from benchmarks.networks import banded
 from engine import Diagnoser, Explained, FullTable, Network, NoisyMax, Variable, read_network
-from engine.inference.graph import Graph
-from engine.inference.loopy import FactorGraph, Loopy
-from engine.inference.selection import Choice, too_wide
+from engine.inference.factors import Factorisation
+from engine.inference.loopy import FactorGraph, LoopyPropagation
+from engine.inference.selection import Selection, too_wide
 from tests.engine.agreement import diagnoser_using, random_answers
 from tests.engine.oracle import Oracle, random_network
 
@@ -18,7 +18,7 @@ OFF_ON = ("off", "on")
 
 
 def loopy(layout):
-    return Choice(Loopy, lambda: FactorGraph(Graph(layout)))
+    return Selection(LoopyPropagation, lambda: FactorGraph(Factorisation(layout)))
 
 
 @pytest.mark.parametrize(

@@ -1,1 +1,1 @@
-"""Several causes at once: context above, independent causes in the middle, and gates below."""
+"""Several causes at once: context above, independent causes in the middle, and findings with causal tables below."""

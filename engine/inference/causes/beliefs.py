@@ -1,46 +1,43 @@
 """What follows from a several-cause posterior: joints and gains, exact as far as a budget allows."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from engine.arrays import Floats, Ints, chunks, frozen, log_of, normalised, plogp
-from engine.inference.answers import Picks
-from engine.inference.beliefs import Beliefs, value_information
-from engine.inference.causes.estimates import Independent
-from engine.inference.causes.layers import Evidence
+from engine.inference.algorithm import Beliefs, value_information
+from engine.inference.causes.factorised import FactorisedPosterior
 from engine.inference.causes.sweep import Sweep
-
-if TYPE_CHECKING:
-    from engine.inference.causes.method import Causes
+from engine.inference.causes.two_layers import Absorbed, ReportedOutcomes
+from engine.inference.evidence import Evidence
 
 # Budgets, in entries passed over. Past the first, only the findings with the best estimates get exact gains.
 ALL_GAINS_WORK, SHORTLIST_WORK = 40_000_000, 2_000_000
+_PARENT_WORK, _SWEPT_PARENT_WORK = 20, 60  # what a row costs beside the sweep itself, in the same unit
 _ENTRIES_AT_ONCE = 1_000_000
 
 
-class CauseBeliefs(Beliefs):
+class TwoLayerBeliefs(Beliefs):
     """Without a sweep, what is said of unanswered findings takes the causes as independent."""
 
     def __init__(
         self,
-        method: "Causes",
-        evidence: Evidence,
+        reported: ReportedOutcomes,
+        absorbed: Absorbed,
         sweep: Sweep | None,
         shares: Floats,
         by_context: Floats,
         log_evidence: float,
-        picks: Picks,
+        evidence: Evidence,
     ) -> None:
-        self.method, self.layers, self.evidence, self.picks = method, method.structure, evidence, picks
-        self.shares, self.by_context = shares, by_context  # (context rows,) and (context rows, sources, states)
-        self.sources = np.tensordot(shares, by_context, 1)
-        self._untempered = self.sources.take(self.layers.columns)
-        super().__init__(method.reporting, self._untempered, log_evidence)
+        self.reported, self.layers, self.absorbed, self.evidence = reported, reported.layers, absorbed, evidence
+        self.shares, self.by_context = shares, by_context  # (context rows,) and (context rows, parents, states)
+        self.parents = np.tensordot(shares, by_context, 1)
+        self._untempered = self.parents.take(self.layers.columns)
+        super().__init__(reported.observation, self._untempered, log_evidence)
         self._swept, self.sweep = sweep is not None, sweep or Sweep([])
-        self._priors = evidence.priors if sweep else by_context
-        self._log_weights = evidence.log_weights - log_evidence if sweep else log_of(shares)
+        self._priors = absorbed.priors if sweep else by_context
+        self._log_weights = absorbed.log_weights - log_evidence if sweep else log_of(shares)
         self._joints: dict[str, Floats] = {}
 
     def marginal(self, name: str) -> Floats:
@@ -55,9 +52,9 @@ class CauseBeliefs(Beliefs):
     def _true_joint(self, name: str) -> Floats:
         layers, finding = self.layers, self.layout.position[name]
         if name in layers.context.states:
-            table = layers.context.table(name)[:, self.evidence.contexts] * self.shares
+            table = layers.context.table(name)[:, self.absorbed.contexts] * self.shares
             return table @ self.by_context.reshape(len(self.shares), -1)[:, layers.columns]
-        return layers.outcomes[finding, :, : self.layout.size(name)].T @ self._grade_joints(np.array([finding]))[0]
+        return layers.outcomes[finding, :, : self.layout.size(name)].T @ self._level_joints(np.array([finding]))[0]
 
     def given(self, column: int | None) -> Floats:
         """Exact for causes and context. For other findings it takes the causes as independent within each context."""
@@ -66,32 +63,32 @@ class CauseBeliefs(Beliefs):
         outcomes = layers.outcomes.transpose(1, 2, 0)
         padded = np.zeros(outcomes.shape[1:])
         for share, posteriors in zip(shares, by_context, strict=True):
-            padded += share * Independent(layers, posteriors).predicted(outcomes)
+            padded += share * FactorisedPosterior(layers, posteriors).predicted(outcomes)
         values = padded.T[np.arange(len(padded)) < layout.sizes[:, None]]
         for name in layers.context.states:
-            values[layout.spans[name]] = layers.context.table(name)[:, self.evidence.contexts] @ shares
+            values[layout.spans[name]] = layers.context.table(name)[:, self.absorbed.contexts] @ shares
         return np.concatenate([values, np.tensordot(shares, by_context, 1).take(layers.columns)])
 
     def _clamped(self, column: int) -> tuple[Floats, Floats]:
-        source, state = self.layout.diagnosis_at(column)
+        parent, state = self.layout.diagnosis_at(column)
         priors = self._priors.copy()
-        priors[:, source] = np.arange(priors.shape[2]) == state
-        return normalised(self.shares * self.by_context[:, source, state]), self.sweep.run(priors)[1]
+        priors[:, parent] = np.arange(priors.shape[2]) == state
+        return normalised(self.shares * self.by_context[:, parent, state]), self.sweep.run(priors)[1]
 
     @property
     def exact_gains(self) -> bool:  # type: ignore[override]
-        return self._swept and self._affordable >= len(self._doubtful)
+        return self._swept and self._affordable >= len(self._inexact)
 
     def gains(self) -> Floats:
-        layout, method = self.layout, self.method
-        gains = Independent(self.layers, self.sources).gains(method.outcomes, method.link_outcomes)
-        chosen = self._doubtful[np.argsort(-gains[self._doubtful], kind="stable")[: self._affordable]]
-        for some in chunks(len(chosen), max(1, _ENTRIES_AT_ONCE // (self._priors.size * len(method.outcomes)))):
+        layout, outcomes = self.layout, self.reported.by_finding
+        gains = FactorisedPosterior(self.layers, self.parents).gains(outcomes, self.reported.by_link)
+        chosen = self._inexact[np.argsort(-gains[self._inexact], kind="stable")[: self._affordable]]
+        for some in chunks(len(chosen), max(1, _ENTRIES_AT_ONCE // (self._priors.size * len(outcomes)))):
             findings = chosen[some]
-            gains[findings] = self._information(method.outcomes[:, :, findings].T @ self._grade_joints(findings))
+            gains[findings] = self._information(outcomes[:, :, findings].T @ self._level_joints(findings))
         for name in self.layers.context.states:
             gains[layout.position[name]] = self._information(
-                self.reporting.matrix(layout.position[name]).T @ self.true_joint(name)
+                self.observation.matrix(layout.position[name]).T @ self.true_joint(name)
             )
         return gains
 
@@ -99,38 +96,39 @@ class CauseBeliefs(Beliefs):
         return value_information(self.layout, joints).sum(axis=-1) - plogp(self._untempered)
 
     @cached_property
-    def _doubtful(self) -> Ints:
-        """The unanswered findings whose estimated gain may not be exact: one of their sources is tied to another."""
+    def _inexact(self) -> Ints:
+        """The unanswered findings whose estimated gain may not be exact: one of their parents is tied to another."""
         layers, tied = self.layers, np.ptp(self._priors, axis=0).any(axis=1)
-        tied[self.sweep.sources] = True
-        doubtful = np.zeros(len(layers.grades), dtype=np.bool_)
-        doubtful[layers.link_findings[tied[layers.link_sources]]] = True
-        doubtful[list(self.picks)] = False
-        return np.flatnonzero(doubtful)
+        tied[self.sweep.parents] = True
+        inexact = np.zeros(len(layers.levels), dtype=np.bool_)
+        inexact[layers.link_findings[tied[layers.link_parents]]] = True
+        inexact[list(self.evidence)] = False
+        return np.flatnonzero(inexact)
 
     @property
     def _affordable(self) -> int:
         """How many findings can have an exact gain."""
-        rows, sources, _ = self._priors.shape
-        each = (len(self.method.outcomes) - 1) * rows * (self.sweep.work + 20 * sources + 60 * len(self.sweep.sources))
-        return len(self._doubtful) if each * len(self._doubtful) <= ALL_GAINS_WORK else int(SHORTLIST_WORK // each)
+        rows, parents, _ = self._priors.shape
+        row_work = self.sweep.work + _PARENT_WORK * parents + _SWEPT_PARENT_WORK * len(self.sweep.parents)
+        each = (len(self.reported.by_finding) - 1) * rows * row_work
+        return len(self._inexact) if each * len(self._inexact) <= ALL_GAINS_WORK else int(SHORTLIST_WORK // each)
 
-    def _grade_joints(self, findings: Ints) -> Floats:
-        """P(strongest push, diagnosis | answers): (findings, grades, diagnosis axis).
+    def _level_joints(self, findings: Ints) -> Floats:
+        """P(highest level, diagnosis | answers): (findings, levels, diagnosis axis).
 
-        That no push passes a grade is evidence that factorises, so each grade of each finding is one more row.
+        That no parent passes a level is evidence that factorises, so each level of each finding is one more row.
         """
-        layers, grades = self.layers, self.layers.outcomes.shape[1] - 1
-        priors = np.tile(self._priors, (len(findings), grades, 1, 1, 1))
-        log_weights = np.tile(self._log_weights, (len(findings), grades, 1))
+        layers, levels = self.layers, self.layers.outcomes.shape[1] - 1
+        priors = np.tile(self._priors, (len(findings), levels, 1, 1, 1))
+        log_weights = np.tile(self._log_weights, (len(findings), levels, 1))
         for own, log_own, links in zip(priors, log_weights, map(layers.links, findings.tolist()), strict=True):
-            sources = layers.link_sources[links]
-            weighed = own[:, :, sources] * layers.at_most[:, :-1, links].transpose(1, 2, 0)[:, None]
-            own[:, :, sources] = normalised(weighed)
-            log_own += log_of(weighed.sum(axis=3)).sum(axis=2)
-        at_most = np.zeros((len(findings), grades + 2, self.layout.column_count))
+            parents = layers.link_parents[links]
+            weighted = own[:, :, parents] * layers.at_most[:, :-1, links].transpose(1, 2, 0)[:, None]
+            own[:, :, parents] = normalised(weighted)
+            log_own += log_of(weighted.sum(axis=3)).sum(axis=2)
+        at_most = np.zeros((len(findings), levels + 2, self.layout.column_count))
         at_most[:, -1] = self._untempered
-        if grades:
+        if levels:
             log_totals, posteriors = self.sweep.run(priors.reshape(-1, *self._priors.shape[1:]))
             weights = np.exp(log_weights + log_totals.reshape(log_weights.shape))
             joints = weights[:, :, None] @ posteriors.reshape(*weights.shape, -1)

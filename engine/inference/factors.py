@@ -1,4 +1,4 @@
-"""A network as factors over numbered variables, with its leaves set apart and its large gates made into chains."""
+"""A network as factors over numbered variables, with its leaves set apart and its large causal tables as chains."""
 
 import math
 from collections.abc import Sequence
@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Floats
-from engine.inference.layout import Layout
+from engine.inference.layout import ValueLayout
 from engine.model import CausalTable, MaxModel, max_transition
 
 Scope = tuple[int, ...]
 
-_LARGEST_GATE_IN_FULL = 32  # rows
+_LARGEST_CAUSAL_TABLE_IN_FULL = 32  # rows
 
 
 class Factor(NamedTuple):
@@ -29,10 +29,10 @@ class Readout(NamedTuple):
     table: Floats  # (values, joint states of the scope)
 
 
-class Graph:
+class Factorisation:
     """Variables with one state appear in no scope."""
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: ValueLayout) -> None:
         self.layout, network = layout, layout.network
         self.number = {variable.name: number for number, variable in enumerate(network)}
         self.sizes = [len(variable.states) for variable in network]
@@ -63,23 +63,23 @@ class Graph:
     def _conditional(self, name: str) -> tuple[list[int], Floats]:
         network = self.layout.network
         table, parents = network[name].table, [self.number[parent] for parent in network[name].parents]
-        if isinstance(table, CausalTable) and len(parents) > 2 and self.size(parents) > _LARGEST_GATE_IN_FULL:
+        if isinstance(table, CausalTable) and len(parents) > 2 and self.size(parents) > _LARGEST_CAUSAL_TABLE_IN_FULL:
             return self._chain(parents, table.max_model())
         return parents, network.dense(name)
 
-    def _chain(self, parents: list[int], pushes: MaxModel) -> tuple[list[int], Floats]:
-        """A new variable after each parent holds the strongest push so far (Heckerman 1993).
+    def _chain(self, parents: list[int], model: MaxModel) -> tuple[list[int], Floats]:
+        """A new variable after each parent holds the highest level so far (Heckerman 1993).
 
-        All gates take their parents in the network's order, so that chains over the same causes run side by side.
+        All chains take their parents in the network's order, so that those over the same causes run side by side.
         """
         previous: list[int] = []
         for position in np.argsort(parents):
-            strength, link = pushes.levels[position], len(self.sizes)
-            self.sizes.append(len(pushes.outcome))
+            strength, link = model.levels[position], len(self.sizes)
+            self.sizes.append(len(model.outcome))
             step = max_transition(strength).swapaxes(0, 1) if previous else strength
             self._add_factor([*previous, parents[position], link], step)
             previous = [link]
-        return previous, pushes.outcome
+        return previous, model.outcome
 
     def _add_factor(self, variables: list[int], values: Floats) -> None:
         scope = self._varying(variables)

@@ -1,4 +1,4 @@
-"""How true values become reported ones: slips and confusion matrices."""
+"""The observation model: how true values become reported ones, by slips and confusion matrices."""
 
 from collections.abc import Collection, Mapping
 from functools import cached_property
@@ -8,20 +8,20 @@ import numpy as np
 import scipy
 
 from engine.arrays import Floats, frozen
-from engine.inference.layout import Layout
+from engine.inference.layout import ValueLayout
 
 CONFLICT_SLIP = 0.08
 # In a conflict every report must be possible, even of a value that never occurs, or of a context.
 _UNHEARD_OF = 1e-12
 
 
-class Reporting:
+class ObservationModel:
     """P(reports v | truly u) = (1 - e) C[u, v] + e r(v), where C is the identity unless a confusion matrix is given.
 
     `rates` is e for each finding and `draws` is r, along the value axis.
     """
 
-    def __init__(self, layout: Layout, rates: Floats, draws: Floats, confusion: Mapping[int, Floats]) -> None:
+    def __init__(self, layout: ValueLayout, rates: Floats, draws: Floats, confusion: Mapping[int, Floats]) -> None:
         self.layout, self.rates, self.draws, self.confusion = layout, rates, draws, confusion
         slips = np.repeat(rates, layout.sizes)
         self.kept, self.drawn = 1 - slips, slips * draws
@@ -29,25 +29,30 @@ class Reporting:
         self._matrices: dict[int, Floats] = {}
 
     @classmethod
-    def faithful(cls, layout: Layout) -> "Reporting":
+    def noiseless(cls, layout: ValueLayout) -> "ObservationModel":
         return cls(layout, np.zeros(len(layout.findings)), np.zeros(layout.value_count), {})
 
     @classmethod
     def slipping(
-        cls, layout: Layout, overall: Floats, slip: float, context: Collection[str], confusion: Mapping[int, Floats]
-    ) -> "Reporting":
+        cls,
+        layout: ValueLayout,
+        overall: Floats,
+        slip: float,
+        context: Collection[str],
+        confusion: Mapping[int, Floats],
+    ) -> "ObservationModel":
         """A slip draws each value in proportion to the square root of its `overall` probability."""
         rates = np.full(len(layout.findings), slip, dtype=np.float64)
         rates[[*confusion, *(layout.position[name] for name in context)]] = 0
         roots = np.sqrt(overall)
         return cls(layout, rates, roots / np.repeat(np.add.reduceat(roots, layout.starts), layout.sizes), confusion)
 
-    def lenient(self, overall: Floats, context: Collection[str]) -> "Reporting":
-        """The reporting under which no set of answers is impossible."""
-        draws = Reporting.slipping(self.layout, np.maximum(overall, _UNHEARD_OF**2), 0, (), {}).draws
+    def lenient(self, overall: Floats, context: Collection[str]) -> "ObservationModel":
+        """The model under which no set of answers is impossible."""
+        draws = ObservationModel.slipping(self.layout, np.maximum(overall, _UNHEARD_OF**2), 0, (), {}).draws
         rates = np.maximum(self.rates, CONFLICT_SLIP)
         rates[[self.layout.position[name] for name in context]] = _UNHEARD_OF
-        return Reporting(self.layout, rates, draws, self.confusion)
+        return ObservationModel(self.layout, rates, draws, self.confusion)
 
     def matrix(self, finding: int) -> Floats:
         """(true, reported)"""

@@ -5,30 +5,30 @@ from difflib import get_close_matches
 from typing import Any
 
 from engine.errors import UnknownName
-from engine.inference.layout import Layout
+from engine.inference.layout import ValueLayout
 from engine.messages import message as _
 
 Answers = Mapping[str, str | Sequence[str]]
 Ticked = tuple[int, ...]
-Picks = dict[int, Ticked]  # a finding's position: the positions of its ticked values, ascending
+Evidence = dict[int, Ticked]  # answers by position: a finding's, and those of its ticked values, ascending
 
 
-def picks_of(layout: Layout, answers: Answers) -> Picks:
+def evidence_from(layout: ValueLayout, answers: Answers) -> Evidence:
     try:
         position, index = layout.position, layout.state_index
         return {(finding := position[name]): (index[finding][value],) for name, value in answers.items()}  # type: ignore[index]
     except (KeyError, TypeError):  # Several values are ticked, or a name is unknown.
-        picks = {position_of(layout, name): ticked_of(layout, name, value) for name, value in answers.items()}
-        return {finding: ticked for finding, ticked in picks.items() if ticked}
+        evidence = {position_of(layout, name): ticked_of(layout, name, value) for name, value in answers.items()}
+        return {finding: ticked for finding, ticked in evidence.items() if ticked}
 
 
-def position_of(layout: Layout, name: str) -> int:
+def position_of(layout: ValueLayout, name: str) -> int:
     if name not in layout.position:
         raise _unknown(_("There is no finding named “{}”.", name), name, layout.findings)
     return layout.position[name]
 
 
-def ticked_of(layout: Layout, name: str, given: object) -> Ticked:
+def ticked_of(layout: ValueLayout, name: str, given: object) -> Ticked:
     index = layout.state_index[position_of(layout, name)]
     if type(given) is tuple and len(given) == 1 and type(given[0]) is str and given[0] in index:
         return (index[given[0]],)  # how stored answers nearly always come

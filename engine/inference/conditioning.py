@@ -9,27 +9,28 @@ from collections.abc import Mapping
 import numpy as np
 
 from engine.arrays import Bools, Floats
-from engine.inference.cases import Cases, Codes
-from engine.inference.graph import Graph, Scope
+from engine.inference.evidence_batch import Codes, EvidenceBatch
+from engine.inference.factors import Factorisation, Scope
+from engine.inference.observation import ObservationModel
 from engine.inference.ordering import Elimination
-from engine.inference.reporting import Reporting
 
 _WORTH_CUTTING = 100_000_000  # clique entries x cases
 _MAX_ROWS_FOR_A_CASE = 2**12
 
 
-class Sieve:
+class PossibleDiagnoses:
     """Which states of the one diagnosis variable a case leaves possible, judging each answer by itself.
 
     Where zeros rule most of them out, the diagnosis is cut too, and a case is a row for each state that is left.
     """
 
-    def __init__(self, joints: Floats, reporting: Reporting, cases: Cases) -> None:
+    def __init__(self, joints: Floats, observation: ObservationModel, cases: EvidenceBatch) -> None:
         """`joints` is (value axis, diagnoses), with no answers."""
         layout = cases.layout
         self.size = layout.column_count
         tables = (
-            cases.likelihoods(reporting, f).T @ joints[layout.spans[name]] > 0 for f, name in enumerate(layout.findings)
+            cases.likelihoods(observation, f).T @ joints[layout.spans[name]] > 0
+            for f, name in enumerate(layout.findings)
         )
         self._tables = {finding: table for finding, table in enumerate(tables) if not table.all()}
 
@@ -42,19 +43,19 @@ class Sieve:
         return possible
 
 
-def cuttable(graph: Graph, reporting: Reporting) -> dict[int, int]:
+def cuttable(graph: Factorisation, observation: ObservationModel) -> dict[int, int]:
     """The findings whose single answer fixes a variable of the graph outright, with that variable."""
     layout = graph.layout
     return {
         finding: graph.number[name]
         for finding, name in enumerate(layout.findings)
         if layout.size(name) > 1
-        and not (layout.is_leaf(name) or reporting.rates[finding] or finding in reporting.confusion)
+        and not (layout.is_leaf(name) or observation.rates[finding] or finding in observation.confusion)
     }
 
 
 def cutset(
-    graph: Graph, scopes: list[Scope], elimination: Elimination, rows_each: Mapping[int, float], cases: int
+    graph: Factorisation, scopes: list[Scope], elimination: Elimination, rows_each: Mapping[int, float], cases: int
 ) -> tuple[list[int], Elimination]:
     """Greedily, while a cut shrinks the cliques by more than it multiplies the rows."""
     cut: list[int] = []
@@ -73,7 +74,7 @@ def cutset(
     return cut, elimination
 
 
-def without(graph: Graph, elimination: Elimination, cut: int) -> Elimination:
+def without(graph: Factorisation, elimination: Elimination, cut: int) -> Elimination:
     turns = [turn for turn in zip(elimination.order, elimination.cliques, strict=True) if turn[0] != cut]
     cliques = [clique - {cut} for _, clique in turns]
     return Elimination([variable for variable, _ in turns], cliques, sum(map(graph.size, cliques)))

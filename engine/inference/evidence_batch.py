@@ -11,9 +11,9 @@ import scipy
 from numpy.typing import NDArray
 
 from engine.arrays import UNANSWERED, Bools, Floats, Ints, chunks
-from engine.inference.answers import Answers, Picks, Ticked, picks_of
-from engine.inference.layout import Layout
-from engine.inference.reporting import Reporting
+from engine.inference.evidence import Answers, Evidence, Ticked, evidence_from
+from engine.inference.layout import ValueLayout
+from engine.inference.observation import ObservationModel
 from engine.model import CodedFollowUps
 
 _UNKNOWN = -2
@@ -25,29 +25,29 @@ Codes = NDArray[np.int32]
 
 
 @dataclass
-class Cases:
+class EvidenceBatch:
     """A code is a value's position. Codes past a finding's values stand for its `several` ticked values, in order."""
 
-    layout: Layout
+    layout: ValueLayout
     codes: Codes  # (cases, findings)
     several: dict[int, dict[Ticked, int]] = field(default_factory=dict)
 
     @classmethod
-    def blank(cls, layout: Layout, count: int) -> "Cases":
+    def blank(cls, layout: ValueLayout, count: int) -> "EvidenceBatch":
         return cls(layout, np.full((count, len(layout.findings)), UNANSWERED, dtype=np.int32))
 
     @classmethod
-    def of(cls, layout: Layout, all_picks: Sequence[Picks]) -> "Cases":
-        cases = cls.blank(layout, len(all_picks))
-        for row, picks in enumerate(all_picks):
-            cases.write(row, picks)
+    def of(cls, layout: ValueLayout, all_evidence: Sequence[Evidence]) -> "EvidenceBatch":
+        cases = cls.blank(layout, len(all_evidence))
+        for row, evidence in enumerate(all_evidence):
+            cases.write(row, evidence)
         return cases
 
     def __len__(self) -> int:
         return len(self.codes)
 
-    def __getitem__(self, rows: slice | Ints | Bools) -> "Cases":
-        return Cases(self.layout, self.codes[rows], self.several)
+    def __getitem__(self, rows: slice | Ints | Bools) -> "EvidenceBatch":
+        return EvidenceBatch(self.layout, self.codes[rows], self.several)
 
     def code(self, finding: int, ticked: Ticked) -> int:
         if len(ticked) == 1:
@@ -59,17 +59,17 @@ class Cases:
         size = self.layout.sizes[finding]
         return (code,) if code < size else list(self.several[finding])[code - size]
 
-    def write(self, row: int, picks: Picks) -> None:
-        self.codes[row, list(picks)] = [self.code(finding, ticked) for finding, ticked in picks.items()]
+    def write(self, row: int, evidence: Evidence) -> None:
+        self.codes[row, list(evidence)] = [self.code(finding, ticked) for finding, ticked in evidence.items()]
 
-    def picks(self, row: int) -> Picks:
+    def evidence(self, row: int) -> Evidence:
         codes = self.codes[row]
         return {finding: self.ticked(finding, int(codes[finding])) for finding in np.flatnonzero(codes >= 0).tolist()}
 
-    def likelihoods(self, reporting: Reporting, finding: int) -> Floats:
+    def likelihoods(self, observation: ObservationModel, finding: int) -> Floats:
         """(true values, codes), starting with the code for no answer."""
-        matrix = reporting.matrix(finding)
-        several = [reporting.likelihood(finding, ticked) for ticked in self.several.get(finding, ())]
+        matrix = observation.matrix(finding)
+        several = [observation.likelihood(finding, ticked) for ticked in self.several.get(finding, ())]
         return np.column_stack([np.ones(len(matrix)), matrix, *several])
 
     def indicators(self) -> tuple[Any, list[tuple[int, Ticked]]]:
@@ -101,7 +101,7 @@ class Cases:
                     contradicted[rows] = True
         return contradicted
 
-    def distinct(self) -> tuple["Cases", Ints]:
+    def distinct(self) -> tuple["EvidenceBatch", Ints]:
         """The different cases, and which of them each case is."""
         codes = self.codes.astype(np.int8 if self.codes.max(initial=0) < 128 else np.int32, order="C")
         if not codes.size:
@@ -113,13 +113,13 @@ class Cases:
         return self[is_first], (np.cumsum(is_first) - 1)[twins]
 
 
-class Coder:
+class EvidenceEncoder:
     """Names to codes, with no Python loop over the answers: on small networks that loop would cost more than the maths.
 
     Findings and the names of values are numbered separately, and a table turns the two numbers into a code.
     """
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: ValueLayout) -> None:
         self.layout = layout
         numbers = {word: number for number, word in enumerate(dict.fromkeys(chain(*layout.state_index)))}
         self.words: dict[Any, int] = {**numbers, **{(word,): number for word, number in numbers.items()}}
@@ -130,12 +130,12 @@ class Coder:
             for finding, index in enumerate(layout.state_index):
                 self.table[finding, [numbers[word] for word in index]] = range(len(index))
 
-    def cases(self, answers: Sequence[Answers]) -> Cases:
-        cases = Cases.blank(self.layout, len(answers))
+    def cases(self, answers: Sequence[Answers]) -> EvidenceBatch:
+        cases = EvidenceBatch.blank(self.layout, len(answers))
         for rows in chunks(len(answers), _CASES_CODED_AT_ONCE):
             for row in self._write_plain(answers[rows], cases.codes[rows]):
                 cases.codes[rows.start + row] = UNANSWERED
-                cases.write(rows.start + row, picks_of(self.layout, answers[rows.start + row]))
+                cases.write(rows.start + row, evidence_from(self.layout, answers[rows.start + row]))
         return cases
 
     def _write_plain(self, answers: Sequence[Answers], into: Codes) -> Iterable[int]:

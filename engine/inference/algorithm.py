@@ -1,4 +1,4 @@
-"""What every inference method takes and gives."""
+"""What every inference algorithm takes and gives."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
@@ -7,26 +7,26 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.arrays import TINY, Bools, Floats, Ints, plogp
-from engine.inference.answers import Picks
-from engine.inference.cases import Cases
-from engine.inference.explanations import Ranked, likeliest
-from engine.inference.layout import Layout
-from engine.inference.reporting import Reporting
+from engine.inference.evidence import Evidence
+from engine.inference.evidence_batch import EvidenceBatch
+from engine.inference.explanations import RankedExplanations, likeliest
+from engine.inference.layout import ValueLayout
+from engine.inference.observation import ObservationModel
 
 
-class Scores(NamedTuple):
-    """A method's results for many cases. An impossible case has a log evidence of -inf."""
+class BatchBeliefs(NamedTuple):
+    """An algorithm's results for many cases. An impossible case has a log evidence of -inf."""
 
     posteriors: Floats  # (cases, diagnosis axis)
     log_evidence: Floats  # (cases,)
     approximate: Bools  # (cases,)
 
     @classmethod
-    def blank(cls, layout: Layout, count: int) -> "Scores":
+    def blank(cls, layout: ValueLayout, count: int) -> "BatchBeliefs":
         return cls(np.zeros((count, layout.column_count)), np.zeros(count), np.zeros(count, dtype=np.bool_))
 
-    def repeated(self, which: Ints) -> "Scores":
-        return Scores(self.posteriors[which], self.log_evidence[which], self.approximate[which])
+    def repeated(self, which: Ints) -> "BatchBeliefs":
+        return BatchBeliefs(self.posteriors[which], self.log_evidence[which], self.approximate[which])
 
     def write(self, rows: Any, parts: Iterable[Any]) -> None:
         for whole, part in zip(self, parts, strict=False):
@@ -34,13 +34,13 @@ class Scores(NamedTuple):
 
 
 class Beliefs(ABC):
-    """A method's results for one case. What is not asked for is not worked out."""
+    """An algorithm's results for one case. What is not asked for is not worked out."""
 
     approximate = False
     exact_gains = True
 
-    def __init__(self, reporting: Reporting, posteriors: Floats, log_evidence: float) -> None:
-        self.layout, self.reporting = reporting.layout, reporting
+    def __init__(self, observation: ObservationModel, posteriors: Floats, log_evidence: float) -> None:
+        self.layout, self.observation = observation.layout, observation
         self.posteriors, self.log_evidence = posteriors, log_evidence
 
     @abstractmethod
@@ -59,8 +59,8 @@ class Beliefs(ABC):
     def gains(self) -> Floats:
         """Bits, for every finding."""
 
-    def tilted(self, posteriors: Floats) -> "Beliefs":
-        """With other posteriors to report. Where a method can, all else follows from them."""
+    def reweighted(self, posteriors: Floats) -> "Beliefs":
+        """With other posteriors to report. Where an algorithm can, all else follows from them."""
         self.posteriors = posteriors
         return self
 
@@ -68,8 +68,8 @@ class Beliefs(ABC):
 class JointBeliefs(Beliefs):
     """Beliefs that rest on the joint of every value with every diagnosis."""
 
-    def __init__(self, reporting: Reporting, posteriors: Floats, log_evidence: float, joints: Floats) -> None:
-        super().__init__(reporting, posteriors, log_evidence)
+    def __init__(self, observation: ObservationModel, posteriors: Floats, log_evidence: float, joints: Floats) -> None:
+        super().__init__(observation, posteriors, log_evidence)
         self.joints = joints  # (value axis, diagnosis axis)
         self._totals = posteriors
 
@@ -85,53 +85,53 @@ class JointBeliefs(Beliefs):
         return np.minimum(self.joints[:, column] / max(self._totals[column], TINY), 1)
 
     def gains(self) -> Floats:
-        reported = self.reporting.reported(self.joints[: self.layout.value_count], self._totals)
+        reported = self.observation.reported(self.joints[: self.layout.value_count], self._totals)
         return information(self.layout, reported, self._totals)
 
-    def tilted(self, posteriors: Floats) -> Beliefs:
+    def reweighted(self, posteriors: Floats) -> Beliefs:
         if not self.layout.single:
-            return super().tilted(posteriors)
+            return super().reweighted(posteriors)
         joints = self.joints / np.where(self.posteriors > 0, self.posteriors, 1) * posteriors
-        return JointBeliefs(self.reporting, posteriors, self.log_evidence, joints)
+        return JointBeliefs(self.observation, posteriors, self.log_evidence, joints)
 
 
-def information(layout: Layout, joints: Floats, posteriors: Floats) -> Floats:
+def information(layout: ValueLayout, joints: Floats, posteriors: Floats) -> Floats:
     """I(finding; diagnosis) = H(finding) + H(diagnosis) - H(both), summed over the diagnosis variables."""
     return np.add.reduceat(value_information(layout, joints), layout.starts) - plogp(posteriors)
 
 
-def value_information(layout: Layout, joints: Floats) -> Floats:
+def value_information(layout: ValueLayout, joints: Floats) -> Floats:
     """Each value's share of H(finding) - H(both), from joints (…, diagnosis axis)."""
     return plogp(joints) - plogp(np.add.reduceat(joints, layout.column_starts, axis=-1))
 
 
-class Method(ABC):
-    """One way of doing inference: a compiled structure, which does not depend on slips, and a reporting."""
+class Algorithm(ABC):
+    """One way of doing inference: a compiled structure, which does not depend on slips, and an observation model."""
 
     approximate = False
 
-    def __init__(self, structure: Any, reporting: Reporting) -> None:
-        self.structure, self.reporting, self.layout = structure, reporting, reporting.layout
+    def __init__(self, structure: Any, observation: ObservationModel) -> None:
+        self.structure, self.observation, self.layout = structure, observation, observation.layout
 
     @abstractmethod
-    def believe(self, picks: Picks) -> Beliefs | None:
+    def infer(self, evidence: Evidence) -> Beliefs | None:
         """None if the answers are impossible."""
 
-    def score(self, cases: Cases) -> Scores:
-        """Unless a method knows better, the distinct cases go one by one."""
+    def infer_batch(self, cases: EvidenceBatch) -> BatchBeliefs:
+        """Unless an algorithm knows better, the distinct cases go one by one."""
         distinct, which = cases.distinct()
-        scores = Scores.blank(self.layout, len(distinct))
+        beliefs = BatchBeliefs.blank(self.layout, len(distinct))
         for row in range(len(distinct)):
-            found = self.believe(distinct.picks(row))
-            scores.write(row, (found.posteriors, found.log_evidence, found.approximate) if found else (0, -np.inf))
-        return scores.repeated(which)
+            found = self.infer(distinct.evidence(row))
+            beliefs.write(row, (found.posteriors, found.log_evidence, found.approximate) if found else (0, -np.inf))
+        return beliefs.repeated(which)
 
-    def restricted(self, picks: Picks) -> Callable[[Floats], Floats]:
+    def restricted(self, evidence: Evidence) -> Callable[[Floats], Floats]:
         """A function from masks of allowed diagnoses to posteriors under each, both (diagnosis axis, n).
 
         Only `explain` needs it, and only with several diagnosis variables.
         """
         raise NotImplementedError
 
-    def explain(self, picks: Picks, normal: Bools, limit: int) -> Ranked:
-        return likeliest(self.layout, self.restricted(picks), normal, limit)
+    def explain(self, evidence: Evidence, normal: Bools, limit: int) -> RankedExplanations:
+        return likeliest(self.layout, self.restricted(evidence), normal, limit)

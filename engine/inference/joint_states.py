@@ -5,22 +5,22 @@ import math
 import numpy as np
 
 from engine.arrays import Floats, Ints, log_of, normalised
-from engine.inference.layout import Layout
+from engine.inference.layout import ValueLayout
 from engine.model import CausalTable
 
 
-def core_names(layout: Layout) -> list[str]:
+def core_names(layout: ValueLayout) -> list[str]:
     """The diagnosis variables come first, so that the states of one diagnosis are a contiguous block."""
     others = [name for name in layout.hidden + layout.findings if not layout.is_leaf(name)]
     return [*layout.diagnoses, *others]
 
 
-def core_size(layout: Layout) -> int:
+def core_size(layout: ValueLayout) -> int:
     return math.prod(map(layout.size, core_names(layout)))
 
 
-class Core:
-    def __init__(self, layout: Layout, names: list[str]) -> None:
+class JointStates:
+    def __init__(self, layout: ValueLayout, names: list[str]) -> None:
         self.layout = layout
         self.size = stride = math.prod(map(layout.size, names))
         self.states: dict[str, Ints] = {}  # each variable's state in each joint state
@@ -62,7 +62,7 @@ class Core:
         variable, state = self.layout.diagnosis_at(column)
         return normalised(weights * (self.states[self.layout.diagnoses[variable]] == state))
 
-    def tilted(self, weights: Floats, before: Floats, after: Floats) -> Floats:
+    def reweighted(self, weights: Floats, before: Floats, after: Floats) -> Floats:
         """Weights whose one diagnosis variable has the posterior `after`, with all else given it unchanged."""
         return (self.by_diagnosis(weights) / np.where(before > 0, before, 1)[:, None] * after[:, None]).ravel()
 

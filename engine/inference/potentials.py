@@ -1,0 +1,145 @@
+"""Clique potentials as one flat array, and the index maps that enter evidence and read marginals."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import accumulate, pairwise
+from typing import Any
+
+import numpy as np
+
+from engine.arrays import Floats, Ints, log_of, sparse_matrix
+from engine.inference.evidence import Evidence, Ticked
+from engine.inference.factors import Factorisation, Scope, joined
+from engine.inference.observation import ObservationModel
+
+Clamps = dict[int, Floats]  # for a clique: (its entries, rows), 1 where the row allows the entry
+# For an answer: its clique's entries, and its likelihoods there.
+LikelihoodCache = dict[tuple[int, Ticked], tuple[slice, Floats]]
+
+_LARGEST_KEPT, _MOST_KEPT = 2048, 1024  # entries, answers
+
+
+class ScopeIndex:
+    """Looks up the smallest of some scopes that holds a given one."""
+
+    def __init__(self, scopes: Sequence[Scope], sizes: Sequence[int]) -> None:
+        self.sizes, self.everything = sizes, set(range(len(scopes)))
+        self.holders: dict[int, set[int]] = {}
+        for number, scope in enumerate(scopes):
+            for variable in scope:
+                self.holders.setdefault(variable, set()).add(number)
+
+    def holding(self, scope: Scope) -> set[int]:
+        holders = sorted((self.holders[variable] for variable in scope), key=len)
+        return holders[0].intersection(*holders[1:]) if holders else self.everything
+
+    def smallest(self, scope: Scope) -> int:
+        return min(self.holding(scope), key=lambda number: (self.sizes[number], number))
+
+
+def maximal(scopes: Sequence[Scope]) -> list[Scope]:
+    """The scopes that lie within no other."""
+    distinct = list({frozenset(scope): scope for scope in scopes}.values())
+    index = ScopeIndex(distinct, ())
+    return [scope for scope in distinct if len(index.holding(scope)) == 1]
+
+
+class CliquePotentials:
+    """A potential over each scope: a junction tree's cliques, or else the tables' own. Only listed `entries` are kept.
+
+    With one diagnosis variable, that variable is `carried` in every readout, so one pass gives all its joints.
+    """
+
+    def __init__(
+        self, graph: Factorisation, scopes: list[Scope], carried: Scope, entries: list[Ints] | None = None
+    ) -> None:
+        self.graph, self.scopes, self.carried = graph, scopes, carried
+        self.entries = entries or [np.arange(graph.size(scope)) for scope in scopes]
+        counts = [len(listed) for listed in self.entries]
+        self.spans = [slice(*ends) for ends in pairwise(accumulate(counts, initial=0))]
+        self.index = ScopeIndex(scopes, counts)
+        self.potentials = np.ones(sum(counts))
+        for scope, values in graph.factors:
+            clique = self.index.smallest(scope)
+            self.potentials[self.spans[clique]] *= values.ravel()[self.projection(clique, scope)]
+        self._families = {scope: self.index.smallest(joined(carried, scope)) for scope, _ in graph.readouts}
+        self.readout_cliques = [self._families[readout.scope] for readout in graph.readouts]
+
+    def projection(self, clique: int, part: Scope) -> Ints:
+        """For each entry of a clique, the flat entry of a part of its scope."""
+        scope, entries = self.scopes[clique], self.entries[clique]
+        index = np.zeros(len(entries), dtype=np.intp)
+        for variable in part:
+            stride, size = self.graph.size(scope[scope.index(variable) + 1 :]), self.graph.sizes[variable]
+            index = index * size + entries // stride % size
+        return index
+
+    def with_evidence(self, evidence: Evidence, observation: ObservationModel, kept: LikelihoodCache) -> Floats:
+        """The potentials times the likelihoods of the answers. `kept` saves the small ones for the next step."""
+        potentials = self.potentials.copy()
+        for answer in evidence.items():
+            span, weights = kept.get(answer) or self._weights(*answer, observation, kept)
+            part = potentials[span]
+            part *= weights
+        return potentials
+
+    def _weights(
+        self, finding: int, ticked: Ticked, observation: ObservationModel, kept: LikelihoodCache
+    ) -> tuple[slice, Floats]:
+        span, table, index = self._evidence_maps[finding]
+        found = span, observation.likelihood(finding, ticked).dot(table).take(index)
+        if len(index) <= _LARGEST_KEPT and len(kept) < _MOST_KEPT:
+            kept[finding, ticked] = found
+        return found
+
+    def logs_with_evidence(self, evidence: Evidence, observation: ObservationModel) -> Floats:
+        potentials = log_of(self.potentials)
+        for finding, ticked in evidence.items():
+            span, table, index = self._evidence_maps[finding]
+            potentials[span] += log_of(observation.likelihood(finding, ticked).dot(table))[index]
+        return potentials
+
+    def clamps(self, masks: Floats) -> Clamps:
+        """From the diagnoses that each row allows, (diagnosis axis, rows)."""
+        columns = self.graph.layout.columns
+        clamps: Clamps = {}
+        for readout, span in enumerate(columns.values(), len(self.readout_cliques) - len(columns)):
+            clique = self.readout_cliques[readout]
+            clamps[clique] = clamps.get(clique, 1.0) * masks[span][self._evidence_maps[readout][2]]
+        return clamps
+
+    def marginals(self, beliefs: Floats) -> Floats:
+        """From beliefs (entries, …) to (value axis x carried states, …)."""
+        to_families, to_values = self._marginal_maps
+        return to_values @ (to_families @ beliefs)
+
+    @cached_property
+    def _evidence_maps(self) -> list[tuple[slice, Floats, Ints]]:
+        """For each readout: its clique's entries, its table, and that table's column for each entry."""
+        columns = {scope: self.projection(clique, scope) for scope, clique in self._families.items()}
+        return [(self.spans[self._families[scope]], table, columns[scope]) for scope, table in self.graph.readouts]
+
+    @cached_property
+    def _marginal_maps(self) -> tuple[Any, Any]:
+        """Two sparse matrices: from the cliques' entries to those of each family, and from there to values.
+
+        A family's entry is a joint state of a readout's scope and of the carried variable, if any clique entry has it.
+        """
+        graph, carried_states = self.graph, self.graph.size(self.carried)
+        sums, families, entry_count = [], {}, 0
+        for scope, clique in self._families.items():
+            joint_state = self.projection(clique, scope) * carried_states + self.projection(clique, self.carried)
+            occurring, family_entry = np.unique(joint_state, return_inverse=True)
+            clique_entry = np.arange(self.spans[clique].start, self.spans[clique].stop)
+            sums.append((entry_count + family_entry, clique_entry, 1.0))
+            families[scope] = (entry_count, *np.divmod(occurring, carried_states))
+            entry_count += len(occurring)
+        products, value_count = [], 0
+        for scope, table in graph.readouts:
+            first_entry, scope_state, carried_state = families[scope]
+            value, entry = np.nonzero(table[:, scope_state])
+            row = (value_count + value) * carried_states + carried_state[entry]
+            products.append((row, first_entry + entry, table[value, scope_state[entry]]))
+            value_count += len(table)
+        to_families = sparse_matrix(sums, (entry_count, len(self.potentials)))
+        return to_families, sparse_matrix(products, (value_count * carried_states, entry_count))
