@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from itertools import product
 
 import numpy as np
@@ -10,9 +9,9 @@ import numpy as np
 from engine import limits
 from engine.arrays import Floats
 from engine.errors import InputError
-from engine.formats.blocks import pieces, without_comments
+from engine.formats.blocks import Block, parse_blocks
 from engine.formats.identifiers import identifiers
-from engine.formats.nodes import NetworkFile, Node, numbers_in, numbers_text, positions
+from engine.formats.nodes import NetworkFile, Node, check_count, numbers_in, numbers_text, positions
 from engine.messages import message as _
 from engine.model import Network
 
@@ -28,52 +27,35 @@ _BY_SPACES = re.compile(r'"([^"]*)"|([^,"\s]+)')
 _KEPT = re.compile(r'property\s+telltale\s*=\s*"([^"]*)"')
 
 
-@dataclass
-class _Block:
-    keyword: str
-    title: str
-    line: int
-    statements: list[str] = field(default_factory=list)
-    states: str = ""
-
-
 def read(text: str) -> NetworkFile:
-    file, blocks = NetworkFile(), list(_blocks(text))
-    for block in blocks:
-        if block.keyword == "network":
-            file.name = block.title.strip('"')
-        elif block.keyword == "variable":
-            file.add(_variable(block))
-    for block in blocks:
-        if block.keyword == "probability":
-            _probability(file, block)
+    file, tables = NetworkFile(), []
+    for block in parse_blocks(text, _COMMENT, _PIECE, _add_statement):
+        head = _HEAD.fullmatch(block.head)
+        if not head:
+            raise _not_a_block(block.head, block.line)
+        keyword, title = head[1].lower(), head[2].strip()
+        for inner in block.children:  # only a list of states is in braces of its own
+            if keyword != "variable" or inner.children:
+                raise InputError(_("Line {}: “{}” is inside a block. Check the braces.", inner.line, inner.head[:40]))
+        if keyword == "network":
+            file.name = title.strip('"')
+        elif keyword == "variable":
+            file.add(_variable(title.strip('"'), block))
+        else:
+            tables.append((title, block))
+    for title, block in tables:
+        _probability(file, title, block)
     return file
 
 
-def _blocks(text: str) -> Iterator[_Block]:
-    rest = pieces(without_comments(text, _COMMENT), _PIECE)
-    for words, end, line in rest:
-        if not words and end in ";":
-            continue
-        head = _HEAD.fullmatch(words)
-        if not head or end != "{":
-            raise InputError(
-                _("Line {}: expected a network, variable or probability block. Correct “{}”.", line, words[:40])
-            )
-        yield _filled(_Block(head[1].lower(), head[2].strip(), line), rest)
+def _add_statement(block: Block, words: str, line: int) -> None:
+    if not block.line:
+        raise _not_a_block(words, line)
+    block.statements.append(words)
 
 
-def _filled(block: _Block, rest: Iterator[tuple[str, str, int]]) -> _Block:
-    for words, end, line in rest:
-        if words:
-            block.statements.append(words)
-        if end == "}":
-            return block
-        if end == "{":
-            block.states, end, _line = next(rest, ("", "", line))
-            if block.keyword != "variable" or end != "}":
-                break
-    raise InputError(_("Line {}: the block “{}” is not closed. Check its braces.", block.line, block.title[:40]))
+def _not_a_block(words: str, line: int) -> InputError:
+    return InputError(_("Line {}: expected a network, variable or probability block. Correct “{}”.", line, words[:40]))
 
 
 def _names(text: str, count: int | None = None) -> list[str]:
@@ -83,21 +65,12 @@ def _names(text: str, count: int | None = None) -> list[str]:
     return names if len(names) == count else [quoted or bare for quoted, bare in _BY_SPACES.findall(text)]
 
 
-def _variable(block: _Block) -> Node:
-    node = Node(block.title.strip('"'))
-    for statement in block.statements:
+def _variable(name: str, block: Block) -> Node:
+    node, lists = Node(name), {inner.head: ",".join(inner.statements) for inner in block.children}
+    for statement in (*lists, *block.statements):
         if declared := _TYPE.fullmatch(statement):
-            node.states = _names(block.states, int(declared[1]))
-            if len(node.states) != int(declared[1]):
-                raise InputError(
-                    _(
-                        "Line {}: “{}” declares {} states and lists {}. Make them agree.",
-                        block.line,
-                        node.name,
-                        declared[1],
-                        len(node.states),
-                    )
-                )
+            node.states = _names(lists.get(statement, ""), int(declared[1]))
+            check_count(len(node.states), int(declared[1]), _("The list of states of “{}” (line {})", name, block.line))
         elif statement.startswith("type"):
             node.unusable = "not a discrete variable"
         elif kept := _KEPT.fullmatch(statement):
@@ -105,39 +78,33 @@ def _variable(block: _Block) -> Node:
     return node
 
 
-def _family(file: NetworkFile, block: _Block) -> list[str]:
-    """The variable, then its parents. The bar between them is optional."""
-    text = block.title.removeprefix("(").removesuffix(")").replace("|", ",")
+def _probability(file: NetworkFile, title: str, block: Block) -> None:
+    """The title is the variable, then its parents. The bar between them is optional."""
+    text = title.removeprefix("(").removesuffix(")").replace("|", ",")
     names = _names(text, text.count(",") + 1)
     family = names if all(name in file.nodes for name in names) else _names(text)
     if not family:
         raise InputError(_("Line {}: the probability block names no variable. Add the name.", block.line))
-    return family
-
-
-def _probability(file: NetworkFile, block: _Block) -> None:
-    name, *parents = _family(file, block)
-    node, place = file.node(name), f"The table of “{name}” (line {block.line})"
-    if node.numbers is not None:
-        raise InputError(_("{} is its second. Remove one.", place))
-    node.parents = parents
-    if node.unusable or any(file.node(parent).unusable for parent in parents):
+    node = file.link(family[0], family[1:], block.line)
+    if not file.needs_table(node):
         return
+    place = node.table_name(block.line)
     node.numbers = rows = file.new_table(node, np.nan)
-    indexes = [positions(file.nodes[parent].states) for parent in parents]
+    indexes = [positions(file.nodes[parent].states) for parent in node.parents]
     default = np.full(len(node.states), np.nan)
     for statement in block.statements:
         if statement.startswith("("):
             given, _bracket, numbers = statement[1:].rpartition(")")
-            row, row_place = _row_number(given, indexes, place), f"{place}, row ({given[:80]}),"
+            row_place = _("{}, row ({}),", place, given[:80])
+            row = _row_number(given, indexes, row_place)
             if not np.isnan(rows[row]).all():
                 raise InputError(_("{} is given twice. Remove one.", row_place))
             rows[row] = _exactly(len(node.states), numbers, row_place)
         elif statement.startswith("table"):
             # Unlike every other format, a BIF table varies the variable's own state slowest.
-            rows[:] = _exactly(rows.size, statement[5:], place).reshape(rows.shape[::-1]).T
+            rows[:] = _exactly(rows.size, statement.removeprefix("table"), place).reshape(rows.shape[::-1]).T
         elif statement.startswith("default"):
-            default = _exactly(len(node.states), statement[7:], place)
+            default = _exactly(len(node.states), statement.removeprefix("default"), place)
         elif not statement.startswith("property"):
             raise InputError(_("{} has “{}”, which is no row, table or default. Correct it.", place, statement[:40]))
     rows[np.isnan(rows).all(axis=1)] = default
@@ -146,9 +113,7 @@ def _probability(file: NetworkFile, block: _Block) -> None:
 def _row_number(given: str, indexes: list[dict[str, int]], place: str) -> int:
     states, row = _names(given, len(indexes)), 0
     if len(states) != len(indexes) or any(state not in index for state, index in zip(states, indexes, strict=True)):
-        raise InputError(
-            _("{} has a row ({}) that does not name a state of each parent. Correct it.", place, given[:80])
-        )
+        raise InputError(_("{} does not name a state of each parent. Correct it.", place))
     for state, index in zip(states, indexes, strict=True):
         row = row * len(index) + index[state]
     return row
@@ -156,8 +121,7 @@ def _row_number(given: str, indexes: list[dict[str, int]], place: str) -> int:
 
 def _exactly(count: int, text: str, place: str) -> Floats:
     numbers = numbers_in(text, place)
-    if len(numbers) != count:
-        raise InputError(_("{} needs {:,} probabilities and has {:,}. Correct it.", place, count, len(numbers)))
+    check_count(len(numbers), count, place)
     return numbers
 
 
@@ -171,9 +135,6 @@ def write(file: NetworkFile, network: Network) -> Iterator[str]:
         yield f"probability ( {node.name}{given} ) {{\n"
         rows = network.dense(node.name).reshape(-1, len(node.states))
         for states, row in zip(product(*(network[parent].states for parent in node.parents)), rows, strict=True):
-            yield (
-                f"  ({', '.join(states)}) {numbers_text(row, ', ')};\n"
-                if states
-                else f"  table {numbers_text(row, ', ')};\n"
-            )
+            head = f"({', '.join(states)})" if states else "table"
+            yield f"  {head} {numbers_text(row, ', ')};\n"
         yield "}\n"

@@ -1,7 +1,7 @@
-"""The syntax that Hugin and Netica share: `head { name = value; head { … } }`."""
+"""The syntax that BIF, Hugin and Netica share: `head { statement; head { … } }`."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -22,6 +22,7 @@ class Block:
     line: int
     fields: dict[str, str] = field(default_factory=dict)
     children: list["Block"] = field(default_factory=list)
+    statements: list[str] = field(default_factory=list)  # in BIF, which has no `name = value` fields
 
     def items(self, name: str) -> list[str]:
         """The words and strings of a field. Brackets only lay a table out, and real files do not always pair them."""
@@ -33,7 +34,7 @@ class Block:
 
 def items_in(text: str) -> list[str]:
     items = [match[0] for match in islice(_ITEM.finditer(text), limits.MAX_TOKENS + 1)]
-    limits.check_limit(len(items), limits.MAX_TOKENS, f"The list that starts “{text[:40]}”", "names")
+    limits.check_limit(len(items), limits.MAX_TOKENS, _("The list that starts “{}”", text[:40]), "names")
     return [_unquoted(item) if item[0] == '"' else item for item in items]
 
 
@@ -41,30 +42,30 @@ def _unquoted(string: str) -> str:
     return _ESCAPE.sub(lambda m: {"n": "\n", "t": " ", "|": ""}.get(m[1], m[1].strip()), string[1:-1])
 
 
-def without_comments(text: str, pattern: re.Pattern[str]) -> str:
-    """`pattern` matches a string in its first group, or else a comment. Lines keep their numbers."""
-    return pattern.sub(lambda match: match[1] or " " + "\n" * match[0].count("\n"), text)
+def parse_fields(text: str, comment: str) -> list[Block]:
+    """The outermost blocks of a format whose statements are `name = value`. `comment` is its comments' pattern."""
+    return parse_blocks(text, re.compile(f"({STRING})|{comment}", re.S), _PIECE, _add_field)
 
 
-def pieces(text: str, pattern: re.Pattern[str] = _PIECE) -> Iterator[tuple[str, str, int]]:
-    """Each run of text, the brace or semicolon that ends it, and its line."""
-    line, counted = 1, 0
-    for count, match in enumerate(pattern.finditer(text)):
+def parse_blocks(
+    text: str, comment: re.Pattern[str], piece: re.Pattern[str], add: Callable[[Block, str, int], None]
+) -> list[Block]:
+    """The outermost blocks. `add` is given each statement, with its block and its line.
+
+    `comment` matches a string in its first group, or else a comment. `piece` matches a run of text and what ends it.
+    """
+    text = comment.sub(lambda match: match[1] or " " + "\n" * match[0].count("\n"), text)  # lines keep their numbers
+    open_blocks, line, counted = [Block("", 0)], 1, 0
+    for count, match in enumerate(piece.finditer(text)):
         limits.check_limit(count, limits.MAX_TOKENS, "The network", "statements")
         line, counted = line + text.count("\n", counted, match.start(1)), match.start(1)
-        yield match[1].rstrip(), match[2], line
-
-
-def parse_blocks(text: str, comment: str) -> list[Block]:
-    """The outermost blocks. `comment` is the pattern of the format's comments."""
-    open_blocks = [Block("", 0)]
-    for words, end, line in pieces(without_comments(text, re.compile(f"({STRING})|{comment}", re.S))):
+        words, end = match[1].rstrip(), match[2]
         if end == "{":
             limits.check_limit(len(open_blocks), limits.MAX_NESTING, f"Line {line}", "levels of braces")
             open_blocks[-1].children.append(block := Block(words, line))
             open_blocks.append(block)
         elif words:
-            _add_field(open_blocks[-1], words, line)
+            add(open_blocks[-1], words, line)
         if end == "}":
             if len(open_blocks) == 1:
                 raise InputError(_("Line {}: this brace closes nothing. Remove it.", line))

@@ -10,7 +10,7 @@ from typing import BinaryIO
 from engine import limits
 from engine.errors import InputError
 from engine.formats import bif, hugin, identifiers, netica, xdsl, xmlbif
-from engine.formats.nodes import NetworkFile, settle
+from engine.formats.nodes import NetworkFile, resolve
 from engine.formats.text import whole_text
 from engine.messages import message as _
 from engine.model import CausalTable, Network
@@ -34,7 +34,7 @@ WRITERS = {
 
 
 def read_network(path: str | PathLike[str]) -> Network:
-    """The network in a file. Whatever had to be left out or changed is named in a warning."""
+    """The network in a file with an extension in `READERS`. What was left out or changed is named in a warning."""
     with Path(path).open("rb") as stream:
         file = read_network_file(stream, Path(path).name)
     for notice in file.notices:
@@ -43,7 +43,7 @@ def read_network(path: str | PathLike[str]) -> Network:
 
 
 def read_network_file(stream: BinaryIO, name: str) -> NetworkFile:
-    """A network with the labels, marks and costs that its file gives."""
+    """The network in `stream`, with the labels, marks and costs that it gives. `name` ends in the format."""
     reader = READERS.get(Path(name).suffix.lower())
     if reader is None:
         raise InputError(_("{} is not a network file. Use one of {}.", name, ", ".join(READERS)))
@@ -52,29 +52,24 @@ def read_network_file(stream: BinaryIO, name: str) -> NetworkFile:
     # Weka and JavaBayes save XMLBIF as .bif.
     file = (xmlbif.read if reader is bif.read and text.lstrip().startswith("<") else reader)(text)
     identifiers.restore(file)
-    settle(file)
+    resolve(file)
     return file
 
 
 def write_network_file(file: NetworkFile, extension: str) -> tuple[str, list[str]]:
-    """The text of a file, and notices of what its format could not hold."""
+    """The text of a file with this `extension`, one of `WRITERS`, and notices of what its format could not hold."""
     writer, state_names = WRITERS[extension]
     file = identifiers.escaped(file, state_names)
     network = file.network()
-    gates = {v.name for v in network if isinstance(v.table, CausalTable)}
-    kept = {name for name in gates if extension == ".xdsl" and xdsl.is_kept_as_gate(network, name)}
+    causal = {v.name for v in network if isinstance(v.table, CausalTable)}
+    kept = {name for name in causal if extension == ".xdsl" and xdsl.stays_noisy_max(network, name)}
     entries = sum(math.prod(network.parent_sizes(v.name)) * len(v.states) for v in network if v.name not in kept)
     if entries > limits.MAX_PROBABILITIES:
         raise InputError(
-            _(
-                "Written out in full, the tables would hold over {:,} numbers. Export a workbook or a bundle instead.",
-                limits.MAX_PROBABILITIES,
-            )
+            _("In full, the tables hold over {:,} numbers. Export a workbook or a bundle.", limits.MAX_PROBABILITIES)
         )
-    if gates - kept:
-        file.notices.append(
-            _("Gates were written as full tables with the same numbers ({:,} in all).", len(gates - kept))
-        )
+    if count := len(causal - kept):
+        file.notices.append(_("Causal tables were written as full tables with the same numbers ({:,} in all).", count))
     if extension == ".xdsl" and any(len(variable.parents) > 1 for variable in network):
         file.notices.append(
             _("pyAgrum reads a GeNIe table's parents in the wrong order. Give it .bif or .net instead.")

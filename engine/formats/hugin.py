@@ -7,13 +7,14 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.errors import InputError
-from engine.formats.blocks import Block, items_in, parse_blocks
+from engine.formats.blocks import Block, items_in, parse_fields
 from engine.formats.nodes import NetworkFile, Node, numbers_in, numbers_text, range_names
 from engine.messages import message as _
 from engine.model import Network
 
 # Hugin's strings have no agreed escapes or encoding.
 STATE_NAMES = re.compile(r"[ !#$&'(-\[\]-~]+")
+MAX_WEIGHT = 1e15  # above this every float is a whole number, and a row's sum may overflow
 
 _KINDS = {
     "node": "",
@@ -29,21 +30,20 @@ _KINDS = {
 
 
 def read(text: str) -> NetworkFile:
-    file, blocks = NetworkFile(), parse_blocks(text, r"%[^\n]*")
+    file, blocks = NetworkFile(), parse_fields(text, r"%[^\n]*")
     if len(blocks) == 1 and blocks[0].head.split()[:1] == ["class"]:
         blocks = [Block("net", 1, blocks[0].fields), *blocks[0].children]
-    potentials = [block for block in blocks if re.match(r"potential\s*\(", block.head)]
+    potentials = []
     for block in blocks:
         if block.head == "net":
             file.name, file.comment = block.text("name"), block.text("HR_Desc")
-        elif not re.match(r"potential\s*\(", block.head):
+        elif re.match(r"potential\s*\(", block.head):
+            potentials.append(block)
+        else:
             file.add(_node(block))
     for block in potentials:
         _potential(file, block)
-    for node in file.nodes.values():
-        if node.numbers is None and node.states and not node.decision and not node.unusable:
-            node.numbers = file.new_table(node, 1 / len(node.states))
-            file.notices.append(_("“{}” has no table, so its states are equally likely, as in Hugin.", node.name))
+    file.fill_missing_tables()
     return file
 
 
@@ -51,19 +51,13 @@ def _node(block: Block) -> Node:
     *words, name = block.head.split() or [""]
     kind = " ".join(words)
     if kind not in _KINDS:
-        raise InputError(
-            _(
-                "Line {}: “{}” is not a node or a potential. "
-                "Save an object-oriented or dynamic model as one flat network.",
-                block.line,
-                block.head[:60],
-            )
-        )
+        line, head = block.line, block.head[:60]
+        raise InputError(_("Line {}: “{}” is not a node or a potential. Save it as one flat network.", line, head))
     node = Node(name, block.items("states"), decision=kind.endswith("decision"), unusable=_KINDS[kind])
     node.label, node.comment, node.kept = block.text("label"), block.text("HR_Desc"), block.text("telltale")
     values = block.items("state_values")
     if block.text("subtype") == "interval":
-        node.levels = numbers_in(" ".join(values), f"The state_values of “{name}”").tolist()
+        node.levels = numbers_in(" ".join(values), _("The state_values of “{}”", name)).tolist()
         values = range_names(node.levels)
     if block.text("subtype") == "boolean":
         values = ["false", "true"]
@@ -76,22 +70,19 @@ def _potential(file: NetworkFile, block: Block) -> None:
     names, _bar, parents = block.head.removeprefix("potential").partition("|")
     if len(items_in(names)) != 1:
         raise InputError(_("Line {}: a potential must be for one node. Give each node its own.", block.line))
-    node = file.node(items_in(names)[0])
-    place = f"The table of “{node.name}” (line {block.line})"
-    if node.numbers is not None:
-        raise InputError(_("{} is its second. Remove one.", place))
-    node.parents = items_in(parents)
-    if node.unusable or node.decision:
+    node = file.link(items_in(names)[0], items_in(parents), block.line)
+    if not file.needs_table(node):
         return
+    place = node.table_name(block.line)
     if "data" in block.fields:
-        node.numbers = _scaled(file, node, numbers_in(block.fields["data"], place))
+        node.numbers = _scaled(file, node, file.numbers(block.fields["data"], place))
     elif block.items("model_data"):
         raise InputError(_("{} is an expression (model_data). Generate its table in Hugin and save again.", place))
 
 
 def _scaled(file: NetworkFile, node: Node, numbers: Floats) -> Floats:
     """Hugin takes weights, so rows of whole numbers such as (1 1 1) are common. Other wrong sums are mistakes."""
-    if not node.states or numbers.size % len(node.states) or not (np.abs(numbers) < 1e15).all():
+    if numbers.size % len(node.states) or not (np.abs(numbers) < MAX_WEIGHT).all():
         return numbers
     rows = numbers.reshape(-1, len(node.states))
     totals = rows.sum(axis=1, keepdims=True)

@@ -19,6 +19,7 @@ from engine.messages import message as _
 
 IDENTIFIER = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
 ROLES = ("diagnosis", "finding", "hidden", "context")
+MAX_EXAMPLES = 5  # of escaped names, in the notice
 
 _KEYWORDS = frozenset(
     {"network", "variable", "probability", "property", "type", "discrete", "default", "table", "net", "node"}
@@ -61,14 +62,9 @@ def escaped(file: NetworkFile, allowed_states: re.Pattern[str]) -> NetworkFile:
         renamed.label = node.label or node.name
         copy.add(renamed)
     if changed:
-        examples = ", ".join(f"“{old}” as {new}" for old, new in list(changed.items())[:5])
+        examples = ", ".join(f"“{old}” as {new}" for old, new in list(changed.items())[:MAX_EXAMPLES])
         copy.notices.append(
-            _(
-                "This format cannot hold some names, so they were escaped ({:,} in all): {}. "
-                "Importing the file here brings them back.",
-                len(changed),
-                examples,
-            )
+            _("Names were escaped for this format ({:,} in all): {}. Importing restores them.", len(changed), examples)
         )
     return copy
 
@@ -80,6 +76,7 @@ def _kept(node: Node, states: dict[str, str]) -> str:
 
 
 def restore(file: NetworkFile) -> None:
+    """The reverse of `escaped`, in place."""
     names = {}
     for node in file.nodes.values():
         if node.kept:

@@ -8,7 +8,7 @@ import numpy as np
 from engine import limits
 from engine.arrays import Floats
 from engine.errors import InputError
-from engine.formats.blocks import STRING, Block, items_in, parse_blocks
+from engine.formats.blocks import STRING, Block, items_in, parse_fields
 from engine.formats.nodes import NetworkFile, Node, numbers_in, range_names
 from engine.messages import message as _
 
@@ -24,7 +24,7 @@ _NO_ENTRY = re.compile(r"@imposs|@undef|\*")
 
 
 def read(text: str) -> NetworkFile:
-    nets = [block for block in parse_blocks(text, r"//[^\n]*|/\*.*?(?:\*/|\Z)") if block.head.startswith("bnet")]
+    nets = [block for block in parse_fields(text, r"//[^\n]*|/\*.*?(?:\*/|\Z)") if block.head.startswith("bnet")]
     if len(nets) != 1:
         raise InputError(_("The file holds {} bnet blocks. Save one network from Netica as a .dne file.", len(nets)))
     file = NetworkFile(nets[0].text("title") or nets[0].head[4:].strip(), nets[0].text("comment"))
@@ -33,9 +33,9 @@ def read(text: str) -> NetworkFile:
         file.add(_node(name, block))
     for name, block in blocks:
         node = file.nodes[name]
-        if not (node.unusable or node.decision or any(file.node(parent).unusable for parent in node.parents)):
+        if file.needs_table(node):
             node.numbers = _table(file, node, block)
-            file.count_entries(node.numbers.size if node.numbers is not None and "probs" in block.fields else 0)
+    file.fill_missing_tables()
     if filled := [node.name for node in file.nodes.values() if _fill_open_rows(node)]:
         file.notices.append(
             _("Rows marked impossible or undefined got equally likely states in {}.", ", ".join(filled))
@@ -52,7 +52,7 @@ def _with_inheritance(net: Block) -> list[tuple[str, Block]]:
     for block in net.children:
         words = items_in(block.head)
         defines = words[:1] == ["define"]
-        if words[defines : defines + 1] == ["node"] and len(words) > defines + 1:
+        if words[defines : defines + 1] in (["node"], ["param"]) and len(words) > defines + 1:
             name, *bases = words[defines + 1 :]
             block.fields = _inherited(name, block, bases, classes) | block.fields
             size += sum(len(field) + len(value) for field, value in block.fields.items())
@@ -85,7 +85,7 @@ def _node(name: str, block: Block) -> Node:
     node.label, node.comment = block.text("title"), block.text("comment")
     if "delays" in block.fields:
         raise InputError(_("“{}” has links with time delays. Expand the network in time in Netica, and save it.", name))
-    levels = [] if node.unusable else numbers_in(" ".join(block.items("levels")), f"The levels of “{name}”").tolist()
+    levels = [] if node.unusable else numbers_in(block.text("levels"), _("The levels of “{}”", name)).tolist()
     if block.text("discrete") == "FALSE":
         node.levels = levels
         node.unusable = node.unusable or ("" if levels else "a continuous node without levels")
@@ -105,12 +105,12 @@ def _states(node: Node, block: Block, titles: list[str], levels: list[float]) ->
 
 
 def _table(file: NetworkFile, node: Node, block: Block) -> Floats | None:
-    place = f"The table of “{node.name}” (line {block.line})"
+    place = node.table_name(block.line)
     if "probs" in block.fields:
-        return numbers_in(_spelled_out(node, block.fields["probs"], place), place)
+        return file.numbers(_spelled_out(node, block.fields["probs"], place), place)
     if "functable" in block.fields:
         entries = block.items("functable")
-        levels = numbers_in(" ".join(block.items("levels")), place).tolist()
+        levels = numbers_in(block.text("levels"), place).tolist()
         states = {entry: _outcome(node, entry, levels) for entry in set(entries)}
         return file.certain_table(node, [states[entry] for entry in entries])
     if "equation" in block.fields:

@@ -3,14 +3,14 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice, pairwise
 
 import numpy as np
 
 from engine import limits
-from engine.arrays import Floats
+from engine.arrays import Floats, normalised
 from engine.errors import InputError
 from engine.messages import message as _
 from engine.model import FullTable, Network, Table, Variable
@@ -19,6 +19,7 @@ from engine.model import FullTable, Network, Table, Variable
 ROW_TOLERANCE = 0.0201
 # Tools that work in single precision leave a zero as -1.2e-7.
 ROUNDING = 1e-6
+MAX_FAULTY_ROWS = 5  # that are reported for one table
 
 _WORD = re.compile(r"[^\s,()]+")
 _CONTROL = re.compile(r"[\x00-\x1f]")
@@ -46,6 +47,9 @@ class Node:
     levels: list[float] = field(default_factory=list)  # the ends of the number ranges, one more than the states
     kept: str = ""  # what our own writers left in a property; see `identifiers`
 
+    def table_name(self, line: int | None = None) -> str:
+        return _("The table of “{}” (line {})", self.name, line) if line else _("The table of “{}”", self.name)
+
 
 @dataclass
 class NetworkFile:
@@ -69,39 +73,60 @@ class NetworkFile:
             raise InputError(_("“{}” is used but never declared. Declare it, or correct the name.", name))
         return self.nodes[name]
 
+    def link(self, name: str, parents: list[str], line: int | None = None) -> Node:
+        """The node that a table is about to be read for, given its parents."""
+        node = self.node(name)
+        if node.numbers is not None:
+            raise InputError(_("{} is its second. Remove one.", node.table_name(line)))
+        node.parents = parents
+        return node
+
+    def needs_table(self, node: Node) -> bool:
+        """Whether it is a discrete chance node with such parents. `resolve` deals with the others."""
+        family = [node, *(self.nodes[parent] for parent in node.parents if parent in self.nodes)]
+        return bool(node.states) and not node.decision and not any(member.unusable for member in family)
+
+    def fill_missing_tables(self) -> None:
+        """For the formats whose tools save a network before all its tables are filled in."""
+        for node in self.nodes.values():
+            if node.numbers is None and self.needs_table(node):
+                node.numbers = self.new_table(node, 1 / len(node.states))
+                self.notices.append(_("“{}” has no table, so its states are equally likely.", node.name))
+
     def shape(self, node: Node) -> tuple[int, ...]:
         """(*parent sizes, states), refused if a full table could not be that large."""
         limits.check_limit(len(node.parents), limits.MAX_FULL_TABLE_PARENTS, f"“{node.name}”", "parents")
         shape = (*(len(self.node(parent).states) for parent in node.parents), len(node.states))
-        limits.check_limit(math.prod(shape), limits.MAX_PROBABILITIES, f"The table of “{node.name}”", "entries")
+        limits.check_limit(math.prod(shape), limits.MAX_PROBABILITIES, node.table_name(), "entries")
         return shape
 
     def new_table(self, node: Node, value: float) -> Floats:
         """(rows, states). A few bytes of a file can ask for a vast table, so all are counted before they are made."""
         *sizes, states = self.shape(node)
-        self.count_entries(math.prod(sizes) * states)
+        self._count_entries(math.prod(sizes) * states)
         return np.full((math.prod(sizes), states), value)
 
-    def count_entries(self, count: int) -> None:
+    def numbers(self, text: str, place: str) -> Floats:
+        """A table that the file spells out."""
+        numbers = numbers_in(text, place)
+        self._count_entries(len(numbers))
+        return numbers
+
+    def _count_entries(self, count: int) -> None:
         self.entries += count
         limits.check_limit(self.entries, limits.MAX_PROBABILITIES, "The network", "probabilities")
 
     def certain_table(self, node: Node, outcomes: Sequence[str | None]) -> Floats:
         """The table of a deterministic node, from the state that each row leads to. None leaves a row missing."""
         table, index = self.new_table(node, 0.0), positions(node.states)
-        if len(outcomes) != len(table):
-            raise InputError(
-                _("“{}” needs {:,} outcomes and has {:,}. Correct it.", node.name, len(table), len(outcomes))
-            )
+        check_count(len(outcomes), len(table), node.table_name())
         for row, outcome in zip(table, outcomes, strict=True):
             if outcome is None:
                 row[:] = np.nan
             elif outcome in index:
                 row[index[outcome]] = 1.0
             else:
-                raise InputError(
-                    _("The table of “{}” has “{}”, which is no state of it. Correct it.", node.name, outcome)
-                )
+                raise InputError(_("{} has “{}”, which is no state of it. Correct it.", node.table_name(), outcome))
         return table
 
     def places(self, network: Network) -> Iterator[tuple[int, int]]:
@@ -115,10 +140,9 @@ class NetworkFile:
             filled[depth] += 1
 
     def row_name(self, node: Node, row: int) -> str:
-        if not node.parents:
-            return f"“{node.name}”"
         given = zip(node.parents, np.unravel_index(row, self.shape(node)[:-1]), strict=True)
-        return f"“{node.name}” given " + ", ".join(f"{name} = {self.nodes[name].states[i]}" for name, i in given)
+        states = ", ".join(f"{name} = {self.nodes[name].states[i]}" for name, i in given)
+        return _("“{}” given {}", node.name, states) if states else f"“{node.name}”"
 
     def network(self) -> Network:
         return Network(
@@ -128,7 +152,7 @@ class NetworkFile:
         )
 
 
-def positions(names: Iterable[str]) -> dict[str, int]:
+def positions(names: Sequence[str]) -> dict[str, int]:
     return {name: position for position, name in enumerate(names)}
 
 
@@ -144,6 +168,11 @@ def numbers_in(text: str, place: str) -> Floats:
     return numbers
 
 
+def check_count(found: int, needed: int, place: str) -> None:
+    if found != needed:
+        raise InputError(_("{} needs {:,} entries and has {:,}. Correct it.", place, needed, found))
+
+
 def numbers_text(numbers: Floats, separator: str = " ") -> str:
     return separator.join(map(repr, numbers.ravel().tolist()))
 
@@ -153,34 +182,31 @@ def range_names(levels: list[float]) -> list[str]:
 
 
 def _range_name(low: float, high: float) -> str:
-    return (
-        f"<{high:.12g}" if low == -math.inf else f">={low:.12g}" if high == math.inf else f"{low:.12g} to {high:.12g}"
-    )
+    if low == -math.inf:
+        return f"<{high:.12g}"
+    return f">={low:.12g}" if high == math.inf else f"{low:.12g} to {high:.12g}"
 
 
-def faulty_rows(rows: Floats) -> Iterator[tuple[int, str]]:
-    """The first few rows that are no distribution, and what is wrong with each."""
-    totals = np.clip(rows, -1e9, 1e9).sum(axis=1)
+def distributions(rows: Floats, row_name: Callable[[int], str]) -> Floats:
+    """(rows, states) scaled to add up to exactly 1, or an error that names the first rows that are far from it."""
+    totals = np.clip(rows, -1e9, 1e9).sum(axis=1)  # so that no sum overflows
     sound = (np.abs(totals - 1) <= ROW_TOLERANCE) & (rows >= -ROUNDING).all(axis=1)
-    for row in np.flatnonzero(~sound)[:5].tolist():
-        if np.isnan(totals[row]):
-            yield row, _("are missing. Fill them in.")
-        elif (rows[row] < 0).any():
-            yield row, _("include a negative number. Correct it.")
-        else:
-            yield row, _("add up to {:.4g}. Make them add up to 1.", totals[row])
+    if faulty := np.flatnonzero(~sound)[:MAX_FAULTY_ROWS].tolist():
+        raise InputError(*(_fault(rows[row], totals[row], row_name(row)) for row in faulty))
+    return normalised(np.maximum(rows, 0.0))
 
 
-def exact_rows(rows: Floats) -> Floats:
-    rows = np.maximum(rows, 0.0)
-    return rows / rows.sum(axis=-1, keepdims=True)
+def _fault(row: Floats, total: float, name: str) -> str:
+    if np.isnan(total):
+        return _("The probabilities of {} are missing. Fill them in.", name)
+    if (row < 0).any():
+        return _("The probabilities of {} include a negative number. Correct it.", name)
+    return _("The probabilities of {} add up to {:.4g}. Make them add up to 1.", name, total)
 
 
-def settle(file: NetworkFile) -> None:
+def resolve(file: NetworkFile) -> None:
     """Leaves only usable nodes, each with a checked table. Reports every faulty node at once."""
-    _settle_decisions(file)
-    entries = sum(node.numbers.size for node in file.nodes.values() if node.numbers is not None)
-    limits.check_limit(entries, limits.MAX_PROBABILITIES, "The network", "probabilities")
+    _resolve_decisions(file)
     problems: list[str] = []
     for node in file.nodes.values():
         try:
@@ -198,7 +224,7 @@ def settle(file: NetworkFile) -> None:
         raise InputError(_("The file has no discrete variables. Check that it is a Bayesian network."), *file.notices)
 
 
-def _settle_decisions(file: NetworkFile) -> None:
+def _resolve_decisions(file: NetworkFile) -> None:
     chance = [node for node in file.nodes.values() if not node.decision and not node.unusable]
     needed = {parent for node in chance for parent in node.parents}
     for node in file.nodes.values():
@@ -235,16 +261,6 @@ def _full_table(file: NetworkFile, node: Node) -> FullTable:
     shape = file.shape(node)
     if node.numbers is None:
         raise InputError(_("“{}” has no probabilities. Give it a table.", node.name))
-    if node.numbers.size != math.prod(shape):
-        raise InputError(
-            _(
-                "“{}” needs {:,} probabilities and has {:,}. Correct its table.",
-                node.name,
-                math.prod(shape),
-                node.numbers.size,
-            )
-        )
-    rows = node.numbers.reshape(-1, shape[-1])
-    if problems := [f"The probabilities of {file.row_name(node, row)} {fault}" for row, fault in faulty_rows(rows)]:
-        raise InputError(*problems)
-    return FullTable(exact_rows(rows).reshape(shape))
+    check_count(node.numbers.size, math.prod(shape), node.table_name())
+    rows = distributions(node.numbers.reshape(-1, shape[-1]), lambda row: file.row_name(node, row))
+    return FullTable(rows.reshape(shape))

@@ -11,12 +11,13 @@ from engine.arrays import Floats
 from engine.errors import InputError
 from engine.formats.identifiers import identifiers
 from engine.formats.markup import parse_xml, text_of
-from engine.formats.nodes import NetworkFile, Node, exact_rows, faulty_rows, numbers_in, numbers_text, range_names
+from engine.formats.nodes import NetworkFile, Node, distributions, numbers_in, numbers_text, range_names
 from engine.messages import message as _
 from engine.model import Network, NoisyMax
 
-# Several readers silently drop noisy-MAX nodes, so gates are written in full while that stays small.
-LARGEST_EXPANDED_GATE = 1 << 17
+# Several readers silently drop noisy-MAX nodes, so such tables are written in full while that stays small.
+MAX_EXPANDED_ENTRIES = 1 << 17
+MAX_COST = 1e100  # so that a mean cannot overflow
 
 _UNUSABLE = {
     "utility": "a utility node",
@@ -53,9 +54,9 @@ def _node(element: Element) -> Node:
         raise InputError(_("“{}” is part of a dynamic network. Unroll the network in GeNIe, and save that.", name))
     node = Node(name, states, text_of(element, "parents").split(), decision=element.tag == "decision")
     if element.tag not in ("cpt", "deterministic", "noisymax", "decision"):
-        node.unusable = _UNUSABLE.get(element.tag, f"a node of the kind “{element.tag}”")
+        node.unusable = _UNUSABLE.get(element.tag, _("a node of the kind “{}”", element.tag))
     node.kept = text_of(element, "property[@id='telltale']")
-    node.levels = numbers_in(text_of(element, "intervals"), f"The intervals of “{name}”").tolist()
+    node.levels = numbers_in(text_of(element, "intervals"), _("The intervals of “{}”", name)).tolist()
     if node.levels and not (states and all(states)):
         node.states = range_names(node.levels)
     return node
@@ -76,15 +77,15 @@ def _mark(node: Node, element: Element, marked: bool) -> None:
 
 def _cost(node: Node, part: Element) -> None:
     """A cost that depends on other nodes is taken at its mean."""
-    costs = numbers_in(text_of(part, "costs") or part.text or "", f"The cost of “{node.name}”")
-    node.cost = float(costs.mean()) if costs.size and ((costs >= 0) & (costs < 1e100)).all() else 0.0
+    costs = numbers_in(text_of(part, "costs") or part.text or "", _("The cost of “{}”", node.name))
+    node.cost = float(costs.mean()) if costs.size and ((costs >= 0) & (costs < MAX_COST)).all() else 0.0
 
 
 def _table(file: NetworkFile, node: Node, element: Element) -> None:
-    if not node.states or any(file.node(parent).unusable for parent in node.parents):
+    if not file.needs_table(node):
         return
     if element.tag == "cpt":
-        node.numbers = numbers_in(text_of(element, "probabilities"), f"The table of “{node.name}”")
+        node.numbers = file.numbers(text_of(element, "probabilities"), node.table_name())
     elif element.tag == "deterministic":
         node.numbers = file.certain_table(node, text_of(element, "resultingstates").split())
     elif element.tag == "noisymax":
@@ -93,22 +94,18 @@ def _table(file: NetworkFile, node: Node, element: Element) -> None:
 
 def _noisy_max(file: NetworkFile, node: Node, element: Element) -> NoisyMax:
     """The rows hold Díez's parameters, each parent's in the order that `strengths` gives, and last the leak."""
-    place, sizes = f"The noisy-MAX of “{node.name}”", [len(file.node(parent).states) for parent in node.parents]
+    place, sizes = _("The noisy-MAX of “{}”", node.name), [len(file.node(parent).states) for parent in node.parents]
     orders, rows = (numbers_in(text_of(element, tag), place) for tag in ("strengths", "parameters"))
     if orders.size != sum(sizes) or rows.size != (sum(sizes) + 1) * len(node.states):
         raise InputError(
             _("{} needs a strength and a row for each state of each parent, and a leak. Correct it.", place)
         )
-    rows = rows.reshape(-1, len(node.states))
-    if problems := [f"{place}, row {row + 1}: the probabilities {fault}" for row, fault in faulty_rows(rows)]:
-        raise InputError(*problems)
-    rows, strengths, start = exact_rows(rows), [], 0
-    for size in sizes:
-        order = orders[start : start + size]
-        if sorted(order) != list(range(size)):
-            raise InputError(_("{} must rank each state of a parent once in <strengths>. Correct it.", place))
-        strengths.append(rows[start : start + size][np.argsort(order)])
-        start += size
+    rows = distributions(rows.reshape(-1, len(node.states)), lambda row: _("row {} of “{}”", row + 1, node.name))
+    ends = np.cumsum(sizes, dtype=np.intp)
+    ranks, ranked = np.split(orders, ends)[:-1], np.split(rows, ends)[:-1]
+    if any(sorted(rank) != list(range(len(rank))) for rank in ranks):
+        raise InputError(_("{} must rank each state of a parent once in <strengths>. Correct it.", place))
+    strengths = [own[np.argsort(rank)] for own, rank in zip(ranked, ranks, strict=True)]
     node.normal = node.normal or node.states[-1:]
     return NoisyMax(tuple(strengths), rows[-1], tuple(reversed(range(len(node.states)))))
 
@@ -153,20 +150,20 @@ def write(file: NetworkFile, network: Network) -> Iterator[str]:
     yield re.sub(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]", "", tostring(root, "unicode")) + "\n"
 
 
-def is_kept_as_gate(network: Network, name: str) -> bool:
-    """GeNIe's gates need the weakest state last, and a state of each parent that does nothing."""
+def stays_noisy_max(network: Network, name: str) -> bool:
+    """GeNIe's noisy-MAX needs the weakest state last, and a state of each parent that does nothing."""
     table = network[name].table
     return (
         isinstance(table, NoisyMax)
-        and math.prod(network.parent_sizes(name)) * len(table.order) > LARGEST_EXPANDED_GATE
+        and math.prod(network.parent_sizes(name)) * len(table.order) > MAX_EXPANDED_ENTRIES
         and table.order == tuple(reversed(range(len(table.order))))
         and all((strength[:, -1] == 1).any() for strength in table.strengths)
     )
 
 
 def _element(node: Node, network: Network) -> Element:
-    gate = node.table if isinstance(node.table, NoisyMax) and is_kept_as_gate(network, node.name) else None
-    element = Element("noisymax" if gate else "cpt", id=node.name)
+    noisy = node.table if isinstance(node.table, NoisyMax) and stays_noisy_max(network, node.name) else None
+    element = Element("noisymax" if noisy else "cpt", id=node.name)
     if node.role in _DIAGNOSTIC_TYPES:
         element.attrib |= {"diagtype": _DIAGNOSTIC_TYPES[node.role], "ranked": "true"}
     for state in node.states:
@@ -174,11 +171,11 @@ def _element(node: Node, network: Network) -> Element:
         SubElement(element, "state", {"id": state} | ({"fault": "true"} if fault else {}))
     if node.parents:
         SubElement(element, "parents").text = " ".join(node.parents)
-    if gate:
-        orders = [np.argsort(strength[:, -1], kind="stable") for strength in gate.strengths]
-        rows: list[Floats] = [strength[order] for strength, order in zip(gate.strengths, orders, strict=True)]
+    if noisy:
+        orders = [np.argsort(strength[:, -1], kind="stable") for strength in noisy.strengths]
+        rows: list[Floats] = [strength[order] for strength, order in zip(noisy.strengths, orders, strict=True)]
         SubElement(element, "strengths").text = " ".join(map(str, np.concatenate(orders)))
-        SubElement(element, "parameters").text = numbers_text(np.vstack([*rows, gate.leak]))
+        SubElement(element, "parameters").text = numbers_text(np.vstack([*rows, noisy.leak]))
     else:
         SubElement(element, "probabilities").text = numbers_text(network.dense(node.name))
     SubElement(element, "property", id="telltale").text = node.kept

@@ -4,7 +4,7 @@ from xml.etree.ElementTree import Element
 
 from engine.errors import InputError
 from engine.formats.markup import parse_xml, text_of
-from engine.formats.nodes import NetworkFile, Node, numbers_in
+from engine.formats.nodes import NetworkFile, Node
 from engine.messages import message as _
 
 
@@ -24,18 +24,11 @@ def read(text: str) -> NetworkFile:
         node.decision, node.unusable = kind == "decision", "a utility node" if kind == "utility" else ""
         file.add(node)
     for definition in networks[0].findall("DEFINITION"):
-        _define(file, definition)
+        node = file.link(text_of(definition, "FOR"), _texts(definition, "GIVEN"))
+        if file.needs_table(node):
+            node.numbers = file.numbers(text_of(definition, "TABLE"), node.table_name())
     return file
 
 
 def _texts(element: Element, tag: str) -> list[str]:
     return [(child.text or "").strip() for child in element.findall(tag)]
-
-
-def _define(file: NetworkFile, definition: Element) -> None:
-    node = file.node(text_of(definition, "FOR"))
-    if node.numbers is not None:
-        raise InputError(_("“{}” is defined twice. Remove one.", node.name))
-    node.parents = _texts(definition, "GIVEN")
-    if not node.unusable and not node.decision:
-        node.numbers = numbers_in(text_of(definition, "TABLE"), f"The table of “{node.name}”")

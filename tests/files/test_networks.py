@@ -91,6 +91,12 @@ def test_bif_names_as_other_programs_leave_them():
             "“B” has an equation",
         ),
         ("n.dne", DNE.format("node B { states = (u); parents = (A); delays = ((1)); };"), "time delays"),
+        (
+            "n.dne",
+            DNE.format("param X { kind = DISCONNECTED; states = (u); }; node B { states = (u); parents = (X); };"),
+            "“X”, which is a disconnected link",
+        ),
+        ("n.net", NET + "potential (a) { data = (.5 .5); }", "“a” (line 2) is its second"),
     ],
     ids=lambda value: value[:30],
 )
@@ -132,6 +138,12 @@ def test_netica_inheritance_levels_and_function_tables():
     assert (network["D"].states, network.dense("D").tolist()) == (("2", "1"), [[0, 1], [0.5, 0.5]])
     assert (file.nodes["B"].label, file.nodes["B"].state_labels["on"]) == ("Two\nlines joined", "On")
     assert all(name in " ".join(file.notices) for name in ("in D", "“E”", "“U”"))
+
+
+def test_a_netica_node_with_no_table_is_uniform():
+    file = network_file(DNE.format("node B { states = (u, v); parents = (A); };"), "n.dne")
+    assert file.network().dense("B").tolist() == [[0.5, 0.5], [0.5, 0.5]]
+    assert file.notices == ["“B” has no table, so its states are equally likely."]
 
 
 def test_netica_empty_titles_and_certain_rows():
