@@ -1,4 +1,4 @@
-"""Drawing cases from a network."""
+"""Drawing cases from a network, by forward sampling."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from engine.arrays import UNANSWERED, Floats, Ints, chunks
 from engine.errors import InputError
 from engine.inference import Diagnoser
 from engine.messages import message as _
-from engine.model import Network
+from engine.model import Network, rows_given
 
 _ENTRIES_AT_ONCE = 1_000_000
 
@@ -31,23 +31,29 @@ class Sample:
 
 
 def sample(network: Network, count: int, rng: np.random.Generator, given: Given | None = None) -> dict[str, Ints]:
-    """Each variable's true state in `count` cases.
+    """Each variable's true state in `count` cases, as positions: (count,).
 
     `given` sets variables by intervention: their descendants follow, and their ancestors do not.
+
+    >>> from engine import FullTable, Variable
+    >>> coin = Network([Variable("side", ("heads", "tails"), (), FullTable([0.5, 0.5]))])
+    >>> sample(coin, 4, np.random.default_rng(0))
+    {'side': array([1, 0, 0, 0])}
     """
     drawn = {name: _fixed(network, name, states, count) for name, states in (given or {}).items()}
     for name in network.order:
         if name not in drawn:
-            variable = network[name]
-            parents = np.array([drawn[parent] for parent in variable.parents], dtype=np.intp)
-            drawn[name] = _drawn_given(network, name, parents.reshape(len(variable.parents), count).T, rng)
+            drawn[name] = np.empty(count, dtype=np.intp)
+            for cases in chunks(count, max(1, _ENTRIES_AT_ONCE // len(network[name].states))):
+                parents = {parent: drawn[parent][cases] for parent in network[name].parents}
+                drawn[name][cases] = draw(rows_given(network, name, parents, cases.stop - cases.start), rng)
     return {variable.name: drawn[variable.name] for variable in network}
 
 
 def sample_cases(
     diagnoser: Diagnoser, count: int, rng: np.random.Generator, *, missing: float = 0.0, given: Given | None = None
 ) -> Sample:
-    """Cases as people would report them: with slips, with closed follow-ups blank, and a share `missing` at random."""
+    """`sample` as people would report it: with slips, closed follow-ups blank, and a share `missing` at random."""
     true = sample(diagnoser.network, count, rng, given)
     codes = np.empty((count, len(diagnoser.findings)), dtype=np.intp)
     reported = dict(zip(diagnoser.findings, codes.T, strict=True))
@@ -64,13 +70,6 @@ def draw(distributions: Floats, rng: np.random.Generator) -> Ints:
     cumulative = distributions.cumsum(axis=1)
     # Scaling by the row's own total keeps rounding from ever choosing a last state of probability 0.
     return (cumulative[:, :-1] <= rng.random((len(cumulative), 1)) * cumulative[:, -1:]).sum(axis=1)
-
-
-def _drawn_given(network: Network, name: str, parents: Ints, rng: np.random.Generator) -> Ints:
-    variable, states = network[name], np.empty(len(parents), dtype=np.intp)
-    for cases in chunks(len(parents), max(1, _ENTRIES_AT_ONCE // len(variable.states))):
-        states[cases] = draw(variable.table.rows(parents[cases], network.parent_sizes(name)), rng)
-    return states
 
 
 def _fixed(network: Network, name: str, states: int | Ints, count: int) -> Ints:

@@ -1,15 +1,14 @@
 """Learning from cases: a new model, the tables of a given network, and how people misreport findings."""
 
 from engine.learning.disagreement import RowComparison, disagreements, visible_rows
-from engine.learning.families import Families, Tally
-from engine.learning.gates import grades
-from engine.learning.leaks import giveaway
+from engine.learning.discretisation import propose_cuts
+from engine.learning.families import NEGLIGIBLE, Families, Tally
+from engine.learning.leakage import giveaway
 from engine.learning.observers import agreement_rates, em_counts, paired_counts, shrunk_confusion
-from engine.learning.ranges import propose_cuts
 from engine.learning.recipes import Method, Recipe, Report, unreported
 from engine.learning.records import MISSING, Column, Records
 from engine.learning.subtypes import filling_helps, fit_subtypes, fit_temperature
-from engine.learning.tables import NEGLIGIBLE, Learned, learn_tables, training_records
+from engine.learning.tables import Learned, learn_tables, training_records
 from engine.learning.validation import held_out
 
 __all__ = [
@@ -31,7 +30,6 @@ __all__ = [
     "fit_subtypes",
     "fit_temperature",
     "giveaway",
-    "grades",
     "held_out",
     "learn_tables",
     "paired_counts",

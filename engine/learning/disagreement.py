@@ -7,7 +7,7 @@ import numpy as np
 import scipy
 
 from engine.arrays import Floats
-from engine.learning.families import FLOOR, Tally
+from engine.learning.families import FLOOR, NEGLIGIBLE, Tally, sums_by
 from engine.model import Network
 
 
@@ -26,29 +26,25 @@ class RowComparison:
 
 
 def visible_rows(network: Network, name: str, tally: Tally, hidden: Collection[str] = ()) -> list[RowComparison]:
-    """The rows that records reach, with hidden parents summed out."""
+    """The rows of variable `name` that the records in `tally` reach, with `hidden` parents summed out."""
     parents = network[name].parents
     axes = [axis for axis, parent in enumerate(parents) if parent not in hidden]
     given, place = np.unique(tally.given[:, axes], axis=0, return_inverse=True)
     expected = network[name].table.rows(tally.given, tally.sizes) * tally.support[:, None]
-    sums = np.zeros((len(given), 2, tally.counts.shape[1]))
-    np.add.at(sums, place.ravel(), np.stack([tally.counts, expected], axis=1))
+    observed, expected = (sums_by(place.ravel(), counts, len(given)) for counts in (tally.counts, expected))
     names = [parents[axis] for axis in axes]
-    rows = (
-        RowComparison(name, tuple(zip(names, states, strict=True)), *both)
-        for states, both in zip(given.tolist(), sums, strict=True)
-    )
-    return [row for row in rows if row.support > 1e-6]
+    return [
+        RowComparison(name, tuple(zip(names, given[row].tolist(), strict=True)), observed[row], expected[row])
+        for row in np.flatnonzero(observed.sum(axis=1) > NEGLIGIBLE)
+    ]
 
 
 def disagreements(
     network: Network, tallies: Mapping[str, Tally], hidden: Collection[str], limit: int
 ) -> list[tuple[RowComparison, float]]:
-    """The rows whose records are least likely under the network, with the p-value of a G-test of each."""
+    """The `limit` rows whose records are least likely under the network, with the p-value of a G-test of each."""
     rows = [row for name in tallies if name not in hidden for row in visible_rows(network, name, tallies[name], hidden)]
-    statistics = np.array(
-        [2 * scipy.special.rel_entr(row.observed, np.maximum(row.expected, FLOOR)).sum() for row in rows]
-    )
-    chances = scipy.special.chdtrc([max(len(row.observed) - 1, 1) for row in rows], np.maximum(statistics, 0))
+    g = np.array([2 * scipy.special.rel_entr(row.observed, np.maximum(row.expected, FLOOR)).sum() for row in rows])
+    p_values = scipy.special.chdtrc([max(len(row.observed) - 1, 1) for row in rows], np.maximum(g, 0))
     # The smallest p-values underflow to the same 0, and then the statistic decides.
-    return [(rows[i], float(chances[i])) for i in np.lexsort((-statistics, chances))[:limit]]
+    return [(rows[i], float(p_values[i])) for i in np.lexsort((-g, p_values))[:limit]]

@@ -8,19 +8,17 @@ from collections.abc import Collection, Mapping
 import numpy as np
 
 from engine.arrays import Floats, normalised
-from engine.learning import shrinkage
+from engine.learning.dirichlet import posterior_mean
 from engine.learning.families import Families
 from engine.learning.recipes import Report, unreported
 from engine.learning.records import Records
 from engine.model import Network
 
-Matrices = Mapping[str, Floats]
-
-ROW_WORTH = 10.0  # the pseudo-cases that a row takes from its finding's error rate
-FINDING_WORTH = 5.0  # and that the finding's rate takes from the overall one
-FIRST_ERROR_RATE = 0.2
+ROW_SAMPLE_SIZE = 10.0  # of the prior that a row takes from its finding's error rate
+FINDING_SAMPLE_SIZE = 5.0  # and of the one that this rate takes from the overall rate
+FIRST_ERROR_RATE = 0.2  # EM could never leave a start with no errors
 EM_ROUNDS = 50
-EM_TOLERANCE = 1e-3
+EM_TOLERANCE = 1e-3  # EM stops when no probability moves by more
 
 
 def paired_counts(reference: Records, reported: Records) -> dict[str, Floats]:
@@ -33,19 +31,19 @@ def paired_counts(reference: Records, reported: Records) -> dict[str, Floats]:
     return {name: matrix for name, matrix in counts.items() if matrix.any()}
 
 
-def equation_3(counts: Matrices) -> dict[str, Floats]:
-    """The paper's plain frequencies. A value that the expert never saw is taken to be reported rightly."""
-    return {name: shrinkage.shrunk(matrix, np.eye(len(matrix)), 0.0) for name, matrix in counts.items()}
+def empirical_confusion(counts: Mapping[str, Floats]) -> dict[str, Floats]:
+    """The plain frequencies of Equation 3. A value that the expert never saw is taken to be reported rightly."""
+    return {name: posterior_mean(matrix, np.eye(len(matrix)), 0.0) for name, matrix in counts.items()}
 
 
-def shrunk_confusion(counts: Matrices) -> dict[str, Floats]:
-    """Each row pulled towards its finding's error rate, and that rate towards the overall one."""
+def shrunk_confusion(counts: Mapping[str, Floats]) -> dict[str, Floats]:
+    """P(reported | true), with each row shrunk towards its finding's error rate, and that towards the overall one."""
     errors = {name: matrix.sum() - matrix.trace() for name, matrix in counts.items()}
-    overall = (sum(errors.values()) + 0.5) / (sum(matrix.sum() for matrix in counts.values()) + 1)
+    overall = (sum(errors.values()) + 0.5) / (sum(matrix.sum() for matrix in counts.values()) + 1)  # Jeffreys
     confusion = {}
     for name, matrix in counts.items():
-        rate = (errors[name] + FINDING_WORTH * overall) / (matrix.sum() + FINDING_WORTH)
-        confusion[name] = shrinkage.shrunk(matrix, even_errors(len(matrix), rate), ROW_WORTH)
+        rate = (errors[name] + FINDING_SAMPLE_SIZE * overall) / (matrix.sum() + FINDING_SAMPLE_SIZE)
+        confusion[name] = posterior_mean(matrix, even_errors(len(matrix), rate), ROW_SAMPLE_SIZE)
     return confusion
 
 
@@ -57,14 +55,14 @@ def even_errors(values: int, rate: float) -> Floats:
 def em_counts(
     network: Network, records: Records, findings: Collection[str], report: Report = unreported
 ) -> dict[str, Floats]:
-    """The counts that an expert would have given, inferred from the confirmed diagnoses in the records alone."""
+    """Expected counts for `findings`, with the true values inferred from the confirmed diagnoses in `records`."""
     reports = {name: column for name, column in records.only(findings).columns.items() if column.answered.any()}
     confusion = {name: even_errors(column.states, FIRST_ERROR_RATE) for name, column in reports.items()}
     counts: dict[str, Floats] = {}
     for done in range(EM_ROUNDS if reports else 0):
         report(done / EM_ROUNDS)
-        doubted = records.replacing({name: column.misreported(confusion[name]) for name, column in reports.items()})
-        truth = Families(network, doubted).posteriors(network, reports)
+        as_reports = records.replacing({name: column.misreported(confusion[name]) for name, column in reports.items()})
+        truth = Families(network, as_reports).posteriors(network, reports)
         counts = {name: truth[name].T @ column.shares() for name, column in reports.items()}
         before, confusion = confusion, shrunk_confusion(counts)
         if max(np.abs(confusion[name] - before[name]).max() for name in reports) < EM_TOLERANCE:
@@ -72,7 +70,7 @@ def em_counts(
     return counts
 
 
-def agreement_rates(counts: Matrices) -> list[tuple[str, float]]:
+def agreement_rates(counts: Mapping[str, Floats]) -> list[tuple[str, float]]:
     """The findings with their rate of agreement, the most reliable first (the paper's Table 4)."""
     rates = [(name, float(matrix.trace() / matrix.sum())) for name, matrix in counts.items()]
     return sorted(rates, key=lambda pair: -pair[1])

@@ -19,19 +19,19 @@ def unreported(share: float) -> None:
 class Recipe:
     """How counts become tables.
 
-    shrink     Every row borrows pseudo-cases from a main-effects softmax.
+    shrink     Every row has a Dirichlet prior centred on a main-effects softmax regression.
     counts     Plain counts, with `pseudo` added to every cell.
     threshold  Plain counts, but in the `gates` a row with under `threshold` of all records is a noisy-MAX row.
     noisy      The `gates` become noisy-MAX tables throughout.
-    expert     Every row of the network's own tables counts as `worth` cases.
+    expert     Every row of the network's own tables is a Dirichlet prior with equivalent sample size `worth`.
     """
 
     method: Method = "shrink"
     missing: Literal["unknown", "normal"] = "unknown"
     pseudo: float = 1.0
     threshold: float = 0.05
-    source: Literal["data", "expert"] = "data"  # where the parameters of the gates come from
-    gates: Sequence[str] | None = None  # None: every variable with several parents, and every existing gate
+    source: Literal["data", "expert"] = "data"  # where the noisy-MAX parameters come from
+    gates: Sequence[str] | None = None  # None: every variable with several parents, and every existing noisy-MAX
     pooling: Literal["", "average", "maximum"] = ""  # set when each record has one disorder at most
     worth: float = 10.0
     keep_priors: bool = False  # leave the tables of the diagnoses alone, as when the cases are no fair sample

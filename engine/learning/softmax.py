@@ -2,7 +2,7 @@
 
 It has few parameters, like a noisy-MAX, but needs no order of states and lets a parent work in either direction.
 Heavy smoothing suits weak risk factors and ruins a table that is nearly a rule. So each table is an average over
-penalties and strengths, weighed by how well they predict its records when left out, and those of the other tables.
+Dirichlet priors, weighed by how well they predict its records when left out, and those of the other tables.
 """
 
 from collections.abc import Mapping
@@ -10,121 +10,114 @@ from collections.abc import Mapping
 import numpy as np
 import scipy
 
-from engine.arrays import Floats, Ints, normalised
-from engine.learning.families import Tally, every_row
-from engine.learning.shrinkage import shrunk, towards_pooled
+from engine.arrays import Floats, Ints, softmax_rows
+from engine.learning.dirichlet import empirical_bayes, laplace, posterior_mean
+from engine.learning.families import FLOOR, Tally, every_row
 
-PENALTIES = (16.0, 4.0, 1.0, 0.25)  # L2, on the effects of the parents
-STRENGTHS = np.array([1.0, 2.0, 8.0, 32.0, 128.0])  # pseudo-cases for each row
-INTERCEPT_PENALTY = 0.25
-MAX_PARAMETERS = 800  # beyond this the fit is slow, and the pooled table stands in for it
-NEWTON_ROUNDS = 25
-WEIGHT_ROUNDS = 10
-
-
-def smoothed(tallies: Mapping[str, Tally]) -> dict[str, Floats]:
-    """Each table as (every row, states)."""
-    fits = {name: _Candidates(tally) for name, tally in tallies.items() if _fits(tally)}
-    weights = _weights(np.array([fit.scores for fit in fits.values()])) if fits else np.empty(0)
-    averaged = {name: fit.average(weight) for (name, fit), weight in zip(fits.items(), weights, strict=True)}
-    return averaged | {name: _pooled(tally) for name, tally in tallies.items() if name not in fits}
+PENALTIES = (16.0, 4.0, 1.0, 0.25)  # L2: each gives one regression, as the mean of a prior
+SAMPLE_SIZES = np.array([1.0, 2.0, 8.0, 32.0, 128.0])  # at which each mean is tried
+MAX_COEFFICIENTS = 800  # beyond this the fit is slow, and the pooled distribution stands in for it
+NEWTON_ROUNDS, NEWTON_TOLERANCE = 25, 0.02  # in log-odds; the mean of a prior needs no more precision
+HYPERPRIOR_ROUNDS = 10
 
 
-def _fits(tally: Tally) -> bool:
-    return bool(tally.sizes) and (1 + sum(tally.sizes)) * tally.counts.shape[1] <= MAX_PARAMETERS
+def shrunk_to_softmax(tallies: Mapping[str, Tally]) -> dict[str, Floats]:
+    """Each family's table, (every row, states)."""
+    tables, candidates = {}, {}
+    for name, tally in tallies.items():
+        if not tally.sizes:
+            tables[name] = laplace(tally.counts)
+        elif (1 + sum(tally.sizes)) * tally.counts.shape[1] > MAX_COEFFICIENTS:
+            tables[name] = posterior_mean(tally.dense(), *empirical_bayes(tally.counts))
+        else:
+            candidates[name] = _CandidatePriors(tally)
+    weights = _posterior_weights(np.array([each.scores for each in candidates.values()])) if candidates else ()
+    return tables | {name: candidates[name].average(own) for name, own in zip(candidates, weights, strict=True)}
 
 
-def _pooled(tally: Tally) -> Floats:
-    return shrunk(tally.dense(), *towards_pooled(tally.counts)) if tally.sizes else normalised(tally.counts + 1)
-
-
-def _weights(scores: Floats) -> Floats:
-    """(tables, centres, strengths): each table's posterior over the candidates, under a prior that all share."""
+def _posterior_weights(scores: Floats) -> Floats:
+    """(tables, means, sample sizes): each table's posterior over the candidates, by EM on a shared hyperprior."""
     likelihoods = np.exp(scores - scores.max(axis=(1, 2), keepdims=True))
     weights = np.zeros_like(likelihoods)
-    for _ in range(WEIGHT_ROUNDS):
+    for _ in range(HYPERPRIOR_ROUNDS):
         weights = likelihoods * (weights.sum(axis=0) + 1 / likelihoods[0].size)
         weights /= weights.sum(axis=(1, 2), keepdims=True)
     return weights
 
 
-class _Candidates:
-    """For one table: a softmax for each penalty and, last, the uniform row, each scored at every strength."""
+class _CandidatePriors:
+    """For one table: a regression for each penalty and, last, the uniform row, each scored at every sample size."""
 
     def __init__(self, tally: Tally) -> None:
-        self.tally = tally
-        self.design = _design(tally.given, tally.sizes)
-        effects = np.zeros((self.design.shape[1], tally.counts.shape[1]))
-        self.effects, unseen = [], []
+        self.tally, self.design = tally, _design_matrix(tally.given, tally.sizes)
+        coefficients = np.zeros((self.design.shape[1], tally.counts.shape[1]))
+        self.coefficients, left_out = [], []
         for penalty in PENALTIES:
-            effects, covariance = self._fit(effects, penalty)
-            self.effects.append(effects)
-            unseen.append(self._left_out(effects, covariance))
-        self.effects.append(np.zeros_like(effects))
-        unseen.append(_softmax(np.zeros_like(tally.counts)))
-        self.scores = self._scores(np.array(unseen))
+            coefficients, covariance = self._fit(coefficients, penalty)
+            self.coefficients.append(coefficients)
+            left_out.append(self._leave_one_out(coefficients, covariance))
+        self.coefficients.append(np.zeros_like(coefficients))
+        left_out.append(np.full_like(tally.counts, 1 / tally.counts.shape[1]))
+        self.scores = self._scores(np.array(left_out))
 
     def average(self, weights: Floats) -> Floats:
-        counts, design = self.tally.dense(), _design(every_row(self.tally.sizes), self.tally.sizes)
+        """The weighted mean of (counts + size × mean) / (total + size) over the candidates."""
+        counts, design = self.tally.dense(), _design_matrix(every_row(self.tally.sizes), self.tally.sizes)
         rows = np.zeros_like(counts)
-        for effects, by_strength in zip(self.effects, weights, strict=True):
-            shares = by_strength / (counts.sum(axis=1, keepdims=True) + STRENGTHS)
-            rows += (
-                counts * shares.sum(axis=1, keepdims=True) + _softmax(design @ effects) * (shares @ STRENGTHS)[:, None]
-            )
+        for coefficients, by_size in zip(self.coefficients, weights, strict=True):
+            mean = softmax_rows(design @ coefficients)[0]
+            shares = by_size / (counts.sum(axis=1, keepdims=True) + SAMPLE_SIZES)
+            rows += counts * shares.sum(axis=1, keepdims=True) + mean * (shares @ SAMPLE_SIZES)[:, None]
         return rows
 
-    def _fit(self, effects: Floats, penalty: float) -> tuple[Floats, Floats]:
-        """The effects (features, states) by Newton's method, and their covariance."""
-        penalties = np.full_like(effects, penalty)
-        penalties[0] = INTERCEPT_PENALTY
+    def _fit(self, coefficients: Floats, penalty: float) -> tuple[Floats, Floats]:
+        """The coefficients (features, states) by Newton's method from a start, and their covariance."""
+        identity = np.eye(coefficients.size)
         for _ in range(NEWTON_ROUNDS):
-            fitted = _softmax(self.design @ effects)
-            gradient = self.design.T @ (self.tally.counts - self.tally.support[:, None] * fitted) - penalties * effects
-            root = scipy.linalg.cho_factor(self._curvature(fitted) + np.diag(penalties.ravel()), check_finite=False)
-            step = scipy.linalg.cho_solve(root, gradient.ravel(), check_finite=False).reshape(effects.shape)
+            fitted = softmax_rows(self.design @ coefficients)[0]
+            residuals = self.tally.counts - self.tally.support[:, None] * fitted
+            gradient = self.design.T @ residuals - penalty * coefficients
+            cholesky = scipy.linalg.cho_factor(self._information(fitted) + penalty * identity, check_finite=False)
+            step = scipy.linalg.cho_solve(cholesky, gradient.ravel(), check_finite=False).reshape(coefficients.shape)
             # Far from the optimum a full step overshoots, and may never return.
-            effects = effects + step / max(1.0, np.abs(step).max())
-            if np.abs(step).max() < 0.02:
+            coefficients = coefficients + step / max(1.0, np.abs(step).max())
+            if np.abs(step).max() < NEWTON_TOLERANCE:
                 break
-        covariance = scipy.linalg.cho_solve(root, np.eye(effects.size), check_finite=False)
-        return effects, covariance.reshape(*effects.shape, *effects.shape)
+        covariance = scipy.linalg.cho_solve(cholesky, identity, check_finite=False)
+        return coefficients, covariance.reshape(*coefficients.shape, *coefficients.shape)
 
-    def _curvature(self, fitted: Floats) -> Floats:
-        """The negative Hessian of the log-likelihood, over the effects in one flat row."""
+    def _information(self, fitted: Floats) -> Floats:
+        """The negative Hessian of the log-likelihood, Σ n xxᵀ ⊗ (diag p - ppᵀ), over the flattened coefficients."""
         features, states = self.design.shape[1], fitted.shape[1]
-        spread = (self.design[:, :, None] * fitted[:, None, :]).reshape(len(fitted), features * states)
-        weighted = spread * self.tally.support[:, None]
-        curvature = -(weighted.T @ spread).reshape(features, states, features, states)
+        outer = (self.design[:, :, None] * fitted[:, None, :]).reshape(len(fitted), features * states)
+        weighted = outer * self.tally.support[:, None]
+        information = -(weighted.T @ outer).reshape(features, states, features, states)
         same = np.arange(states)
-        curvature[:, same, :, same] += (self.design.T @ weighted).reshape(features, features, -1).transpose(2, 0, 1)
-        return curvature.reshape(features * states, -1)
+        information[:, same, :, same] += (self.design.T @ weighted).reshape(features, features, -1).transpose(2, 0, 1)
+        return information.reshape(features * states, -1)
 
-    def _left_out(self, effects: Floats, covariance: Floats) -> Floats:
-        """(rows, states): the fitted probability of each cell had one of its records been left out, by one step."""
-        scores = self.design @ effects
-        fitted, same = _softmax(scores), np.eye(scores.shape[1])
-        reach = np.einsum("rkgl,rg->rkl", np.tensordot(self.design, covariance, 1), self.design)
-        residuals = same - fitted[:, :, None]  # [row, score, the state left out]
-        own_curvature = residuals * fitted[:, None, :] * np.minimum(self.tally.support, 1)[:, None, None]
-        moved = scores[:, :, None] - np.linalg.solve(same - reach @ own_curvature, reach @ residuals)
-        return _softmax(moved).diagonal(axis1=1, axis2=2)
+    def _leave_one_out(self, coefficients: Floats, covariance: Floats) -> Floats:
+        """(rows, states): each cell's fitted probability without one of its records, by one Newton step."""
+        logits = self.design @ coefficients
+        fitted, identity = softmax_rows(logits)[0], np.eye(logits.shape[1])
+        logit_covariance = np.einsum("rkgl,rg->rkl", np.tensordot(self.design, covariance, 1), self.design)
+        residuals = identity - fitted[:, :, None]  # (rows, logits, the state left out)
+        own_information = residuals * fitted[:, None, :] * np.minimum(self.tally.support, 1)[:, None, None]
+        step = np.linalg.solve(identity - logit_covariance @ own_information, logit_covariance @ residuals)
+        moved = logits[:, None, :] - step.transpose(0, 2, 1)  # (rows, the state left out, logits)
+        return softmax_rows(moved.reshape(-1, len(identity)))[0].reshape(moved.shape).diagonal(axis1=1, axis2=2)
 
-    def _scores(self, unseen: Floats) -> Floats:
-        """(centres, strengths): the log-probability of the records, each predicted without itself."""
-        counts, strengths = self.tally.counts, STRENGTHS[:, None, None]
+    def _scores(self, left_out: Floats) -> Floats:
+        """(means, sample sizes): the log-probability of the records, each predicted without itself."""
+        counts, sizes = self.tally.counts, SAMPLE_SIZES[:, None, None]
         own = np.minimum(counts, 1)
-        predicted = (counts - own + strengths * unseen[:, None]) / (self.tally.support[:, None] - own + strengths)
-        return np.asarray((counts * np.log(np.maximum(predicted, 1e-12))).sum(axis=(2, 3)))
+        predicted = (counts - own + sizes * left_out[:, None]) / (self.tally.support[:, None] - own + sizes)
+        return np.asarray((counts * np.log(np.maximum(predicted, FLOOR))).sum(axis=(2, 3)))
 
 
-def _design(given: Ints, sizes: tuple[int, ...]) -> Floats:
+def _design_matrix(given: Ints, sizes: tuple[int, ...]) -> Floats:
     """(rows, features): 1 for the intercept and for the state of each parent."""
     design = np.zeros((len(given), 1 + sum(sizes)))
     design[:, 0] = 1.0
     np.put_along_axis(design, given + np.cumsum([1, *sizes[:-1]]), 1.0, axis=1)
     return design
-
-
-def _softmax(scores: Floats) -> Floats:
-    return normalised(np.exp(scores - scores.max(axis=1, keepdims=True)), axis=1)

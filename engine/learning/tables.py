@@ -6,23 +6,25 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, normalised
+from engine.arrays import Bools, Floats
 from engine.errors import InputError
-from engine.learning import gates
+from engine.learning.dirichlet import empirical_bayes, laplace
 from engine.learning.families import Families, Tally, every_row
+from engine.learning.noisy_max import noisy_max_from_counts, severity_order
+from engine.learning.pooling import pooled_counts
 from engine.learning.recipes import Recipe, Report, unreported
 from engine.learning.records import Records
-from engine.learning.shrinkage import shrunk, towards_pooled
-from engine.learning.softmax import smoothed
+from engine.learning.softmax import shrunk_to_softmax
+from engine.learning.updating import uninformed, updated
 from engine.messages import message as _
-from engine.model import CausalTable, Explained, FullTable, Network, NoisyMax, SparseTable, Table, row_numbers
+from engine.model import CausalTable, FullTable, Network, NoisyMax, SparseTable, Table, each_alone, noisy_max_through
 
-Normal = Mapping[str, Collection[str]]
+NormalStates = Mapping[str, Collection[str]]
 
 EM_ROUNDS = 25
 EM_TOLERANCE = 0.05  # records: EM stops when no expected count moves by more
-MAX_FULL_ENTRIES = 200_000  # a larger gate stays a gate
-NEGLIGIBLE = 1e-6
+MAX_FULL_ENTRIES = 200_000  # a larger causal table is never written out
+CAUSAL_SAMPLE_SIZE = 2.0  # of the uniform prior on a causal table's parameters: Laplace's, for two states
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +32,7 @@ class Learned:
     network: Network
     tallies: Mapping[str, Tally]  # only the variables that the records say something about
     changed: tuple[str, ...]
-    replaced: float  # the share of the gates' rows that are noisy-MAX rows
+    replaced: float  # among the rows that the recipe lets be noisy-MAX rows, the share that are
 
 
 def learn_tables(
@@ -38,194 +40,162 @@ def learn_tables(
     records: Records,
     recipe: Recipe | None = None,
     diagnoses: Sequence[str] = (),
-    normal: Normal | None = None,
+    normal: NormalStates | None = None,
     report: Report = unreported,
 ) -> Learned:
-    """New tables for a network. Missing cells and hidden variables are filled in by EM."""
-    recipe = recipe or Recipe()
-    estimator = Estimator(network, records, recipe, diagnoses, normal or {})
-    families = Families(network, training_records(network, records, recipe, normal or {}))
+    """New tables for `network`, with missing cells and hidden variables filled in by EM (Lauritzen 1995).
+
+    `diagnoses` are the variables that the recipe's `pooling` and `keep_priors` concern. `normal` gives variables their
+    normal states, which cause nothing. A variable that no record informs keeps its table.
+
+    >>> from engine import Variable
+    >>> coin = Network([Variable("side", ("heads", "tails"), (), FullTable([0.5, 0.5]))])
+    >>> tosses = Records.from_answers(coin, [{"side": "heads"}] * 3)
+    >>> learn_tables(coin, tosses, Recipe("counts")).network.dense("side")
+    array([0.8, 0.2])
+    """
+    recipe, normal = recipe or Recipe(), normal or {}
+    m_step = _MStep(network, records, recipe, set(diagnoses), normal)
+    families = Families(network, training_records(network, records, recipe, normal))
     tallies = families.tallies(network if recipe.method == "expert" else _starting_point(network, families))
-    learned = estimator.network_from(tallies)
+    learned = m_step.network_from(tallies)
     for done in range(EM_ROUNDS if families.uncertain else 0):
         report(done / EM_ROUNDS)
         before, tallies = tallies, families.tallies(learned)
-        learned = estimator.network_from(tallies)
+        learned = m_step.network_from(tallies)
         if max(np.abs(tallies[name].counts - before[name].counts).max() for name in tallies) < EM_TOLERANCE:
             break
     changed = tuple(name for name in tallies if learned[name] is not network[name])
-    return Learned(learned, tallies, changed, estimator.replaced_share(tallies))
+    return Learned(learned, tallies, changed, m_step.replaced_share(tallies))
 
 
-def training_records(network: Network, records: Records, recipe: Recipe, normal: Normal) -> Records:
+def training_records(network: Network, records: Records, recipe: Recipe, normal: NormalStates) -> Records:
     """The records as the recipe reads them. A variable with no normal state stays unknown where it is missing."""
     if recipe.missing != "normal":
         return records
-    states = {name: _normal_state(network, normal, name) for name in records.columns}
-    return records.filled({name: state for name, state in states.items() if state is not None})
+    return records.filled({n: network[n].positions(normal[n])[0] for n in records.columns if normal.get(n)})
 
 
-def _normal_state(network: Network, normal: Normal, name: str) -> int | None:
-    return min((network[name].index[state] for state in normal.get(name, ())), default=None)
+def constant_table(distribution: Floats) -> SparseTable:
+    """The same distribution, (states,), whatever the parents' states."""
+    return SparseTable(distribution, np.empty(0, dtype=np.intp), np.empty(0))
 
 
 def _starting_point(network: Network, families: Families) -> Network:
-    """Tables that owe nothing to the network's own, except around hidden variables, which only those define."""
+    """Each variable's observed frequencies, except around hidden variables, which only the given tables define."""
     hidden = {name for name, column in families.columns.items() if not column.answered.any()}
-    fresh = []
-    for family in families.uncertain:
-        if hidden.isdisjoint(family.scope):
-            overall = normalised(family.column.shares().sum(axis=0) + 1)
-            table = SparseTable(overall, np.empty(0, dtype=np.intp), np.empty(0))
-            fresh.append(replace(network[family.name], table=table))
-    return network.replacing(fresh)
+    return network.replacing(
+        replace(network[family.name], table=constant_table(laplace(family.column.shares().sum(axis=0))))
+        for family in families.uncertain
+        if hidden.isdisjoint(family.scope)
+    )
 
 
-class Estimator:
-    """Turns tallies into tables by one recipe (the M step of EM)."""
+class _MStep:
+    """Turns expected counts into tables, by one recipe."""
 
     def __init__(
-        self, network: Network, records: Records, recipe: Recipe, diagnoses: Sequence[str], normal: Normal
+        self, network: Network, records: Records, recipe: Recipe, diagnoses: set[str], normal: NormalStates
     ) -> None:
-        self.network, self.records, self.recipe, self.normal = network, records, recipe, normal
-        self.diagnoses = set(diagnoses)
-        self.gates = self._gates() if recipe.method in ("threshold", "noisy") else set()
+        self.network, self.records, self.recipe = network, records, recipe
+        self.diagnoses, self.normal = diagnoses, normal
+        self.noisy = self._noisy_variables() if recipe.method in ("threshold", "noisy") else set()
 
     def network_from(self, tallies: Mapping[str, Tally]) -> Network:
         kept = self.diagnoses if self.recipe.keep_priors else ()
         wanted = {name: tally for name, tally in tallies.items() if name not in kept}
-        tables = self._smoothed(wanted) if self.recipe.method == "shrink" else {}
-        return self.network.replacing(
-            replace(self.network[name], table=tables.get(name) or self._table(name, tally))
-            for name, tally in wanted.items()
-        )
+        if self.recipe.method == "shrink":
+            tables = self._shrunk(wanted)
+        else:
+            estimate = self._updated if self.recipe.method == "expert" else self._counted
+            tables = {name: estimate(name, tally) for name, tally in wanted.items()}
+        return self.network.replacing(replace(self.network[name], table=table) for name, table in tables.items())
 
     def replaced_share(self, tallies: Mapping[str, Tally]) -> float:
         rows = replaced = 0
-        for name in self.gates & tallies.keys():
-            tally = tallies[name]
-            count = math.prod(tally.sizes)
+        for name in self.noisy & tallies.keys():
+            count = math.prod(tallies[name].sizes)
             rows += count
-            replaced += count if self._stays_gate(name, tally) else int(self._thin(self._counts(name, tally)).sum())
+            replaced += count if self._all_noisy(name) else int(self._thin(self._counts(name, tallies[name])).sum())
         return replaced / rows if rows else 0.0
 
-    def _gates(self) -> set[str]:
-        if self.recipe.gates is None:
-            return {v.name for v in self.network if len(v.parents) > 1 or (v.parents and isinstance(v.table, NoisyMax))}
-        if roots := [name for name in self.recipe.gates if not self.network[name].parents]:
-            raise InputError(_("“{}” has no parents, so it cannot be a gate. Leave it out.", roots[0]))
-        return set(self.recipe.gates)
-
-    def _table(self, name: str, tally: Tally) -> Table:
-        table = self.network[name].table
-        if self.recipe.method == "expert":
-            return updated(table, tally, self.recipe.worth / self._hidden_rows(name))
-        if self.recipe.method == "shrink" and isinstance(table, CausalTable):
-            return _refitted(table, tally)
-        if self._stays_gate(name, tally):
-            return self._gate(name, tally)
-        if isinstance(table, SparseTable) and name not in self.gates:
-            return self._sparse(tally)
-        return FullTable(self._rows(name, tally).reshape(*tally.sizes, -1))
-
-    def _hidden_rows(self, name: str) -> int:
+    def _updated(self, name: str, tally: Tally) -> Table:
         """Stages share the worth of their diagnosis's row, or adding a stage would make the expert count for more."""
-        hidden = [parent for parent in self.network[name].parents if parent not in self.records.columns]
-        return math.prod(len(self.network[parent].states) for parent in hidden)
+        variable = self.network[name]
+        stages = math.prod(len(self.network[p].states) for p in variable.parents if p not in self.records.columns)
+        return updated(variable.table, tally, self.recipe.worth / stages)
 
-    def _smoothed(self, tallies: Mapping[str, Tally]) -> dict[str, Table]:
-        full = {name: tally for name, tally in tallies.items() if isinstance(self.network[name].table, FullTable)}
-        # The softmax carries single effects over to rows with several disorders, so those need no borrowed records.
-        for name in self.diagnoses & full.keys():
-            full[name] = Tally(every_row(full[name].sizes), self._counts(name, full[name]), full[name].sizes)
-        return {name: FullTable(rows.reshape(*full[name].sizes, -1)) for name, rows in smoothed(full).items()}
+    def _shrunk(self, tallies: Mapping[str, Tally]) -> dict[str, Table]:
+        """Every table keeps its kind. The full ones are learned together, since they share a hyperprior."""
+        tables, full = {}, {}
+        for name, tally in tallies.items():
+            table = self.network[name].table
+            if isinstance(table, CausalTable):
+                tables[name] = updated(uninformed(table), tally, CAUSAL_SAMPLE_SIZE)
+            elif isinstance(table, SparseTable):
+                pooled, sample_size = empirical_bayes(tally.counts)
+                tables[name] = updated(constant_table(pooled), tally, sample_size)
+            elif name in self.diagnoses:
+                full[name] = Tally(every_row(tally.sizes), self._counts(name, tally), tally.sizes)
+            else:
+                full[name] = tally  # no pooling: the softmax carries single effects over to rows with several disorders
+        for name, rows in shrunk_to_softmax(full).items():
+            tables[name] = self.network[name].table.with_parameters(rows)
+        return tables
 
-    def _rows(self, name: str, tally: Tally) -> Floats:
-        counts, given = self._counts(name, tally), every_row(tally.sizes)
-        rows = self._counted(counts)
-        if name in self.gates:
+    def _counted(self, name: str, tally: Tally) -> Table:
+        """The paper's methods: smoothed counts, with noisy-MAX rows for none, some or all of them."""
+        if self._all_noisy(name):
+            return self._noisy_max(name, tally)
+        if isinstance(self.network[name].table, SparseTable) and name not in self.noisy:
+            states = tally.counts.shape[1]
+            return updated(constant_table(np.full(states, 1 / states)), tally, self.recipe.pseudo * states)
+        counts = self._counts(name, tally)
+        rows = laplace(counts, self.recipe.pseudo)
+        if name in self.noisy:
             thin = self._thin(counts)
-            rows[thin] = self._gate(name, tally).rows(given[thin], tally.sizes)
-        return rows
-
-    def _sparse(self, tally: Tally) -> SparseTable:
-        """The rows that no record reaches share one background."""
-        if self.recipe.method == "shrink":
-            overall, strength = towards_pooled(tally.counts)
-            return _with_rows(overall, tally, shrunk(tally.counts, overall, strength))
-        return _with_rows(self._counted(np.zeros(tally.counts.shape[1])), tally, self._counted(tally.counts))
-
-    def _counted(self, counts: Floats) -> Floats:
-        states = counts.shape[-1]
-        return shrunk(counts, np.full(states, 1 / states), self.recipe.pseudo * states)
+            rows[thin] = self._noisy_max(name, tally).rows(every_row(tally.sizes)[thin], tally.sizes)
+        return FullTable(rows.reshape(*tally.sizes, -1))
 
     def _counts(self, name: str, tally: Tally) -> Floats:
-        """Every row's counts, with those that records of one disorder each cannot give borrowed from other rows."""
-        counts = tally.dense()
-        parents = self.network[name].parents
-        ill = {axis: self._ill(parent) for axis, parent in enumerate(parents) if parent in self.diagnoses}
-        if not self.recipe.pooling or not ill or len(self.diagnoses) < 2:
-            return counts
-        if name in self.diagnoses:
-            # Such records would teach that one disorder rules out another, so they are made independent instead.
-            table = counts.reshape(*tally.sizes, -1)
-            return np.broadcast_to(table.sum(axis=tuple(ill), keepdims=True), table.shape).reshape(counts.shape)
-        return gates.pooled_disorders(counts, every_row(tally.sizes), tally.sizes, ill, self.recipe.pooling)
-
-    def _ill(self, name: str) -> Bools:
-        return np.array([state not in self.normal.get(name, ()) for state in self.network[name].states])
+        if not self.recipe.pooling or len(self.diagnoses) < 2:
+            return tally.dense()
+        disorders = {
+            axis: np.isin(self.network[parent].states, list(self.normal.get(parent, ())), invert=True)
+            for axis, parent in enumerate(self.network[name].parents)
+            if parent in self.diagnoses
+        }
+        return pooled_counts(tally, disorders, "independent" if name in self.diagnoses else self.recipe.pooling)
 
     def _thin(self, counts: Floats) -> Bools:
         return np.asarray(counts.sum(axis=1) < self.recipe.threshold * len(self.records))
 
-    def _stays_gate(self, name: str, tally: Tally) -> bool:
-        too_large = math.prod(tally.sizes) * tally.counts.shape[1] > MAX_FULL_ENTRIES
-        is_gate = isinstance(self.network[name].table, CausalTable)
-        return (name in self.gates and self.recipe.method == "noisy") or (too_large and is_gate)
+    def _noisy_variables(self) -> set[str]:
+        if self.recipe.gates is None:
+            return {v.name for v in self.network if len(v.parents) > 1 or (v.parents and isinstance(v.table, NoisyMax))}
+        if roots := [name for name in self.recipe.gates if not self.network[name].parents]:
+            raise InputError(_("“{}” has no parents, so it cannot be a noisy-OR. Leave it out.", roots[0]))
+        return set(self.recipe.gates)
 
-    def _gate(self, name: str, tally: Tally) -> NoisyMax:
+    def _all_noisy(self, name: str) -> bool:
         variable = self.network[name]
-        table = variable.table
-        harmless = [self._resting(parent) for parent in variable.parents]
-        order = table.order if isinstance(table, NoisyMax) else gates.grades(len(variable.states), self._resting(name))
-        if self.recipe.source == "expert":
-            return gates.gate_from_table(table, tally.sizes, harmless, order)
-        return gates.gate_from_records(tally, harmless, order)
+        entries = math.prod(self.network.parent_sizes(name)) * len(variable.states)
+        too_large = isinstance(variable.table, CausalTable) and entries > MAX_FULL_ENTRIES
+        return too_large or (name in self.noisy and self.recipe.method == "noisy")
 
-    def _resting(self, name: str) -> int:
-        """The state that causes nothing: the normal one, or failing that the commonest."""
-        state = _normal_state(self.network, self.normal, name)
-        if state is None and name in self.records.columns:
-            return int(self.records.columns[name].shares().sum(axis=0).argmax())
-        return state or 0
+    def _noisy_max(self, name: str, tally: Tally) -> NoisyMax:
+        """From the records, or from the expert: her own noisy-MAX, or the one that her single-cause rows imply."""
+        variable = self.network[name]
+        own = variable.table if isinstance(variable.table, NoisyMax) else None
+        harmless = {parent: self._harmless_state(parent) for parent in variable.parents}
+        order = own.order if own else severity_order(len(variable.states), self._harmless_state(name))
+        if self.recipe.source == "data":
+            return noisy_max_from_counts(tally, list(harmless.values()), order)
+        leak = variable.table.rows(np.array([list(harmless.values())]), tally.sizes)[0]
+        return own or noisy_max_through(leak, [each_alone(self.network, name, harmless, p) for p in harmless], order)
 
-
-def updated(table: Table, tally: Tally, worth: float) -> Table:
-    """The table after the records, with each of its rows worth some cases. It keeps its kind."""
-    if isinstance(table, NoisyMax):
-        return gates.updated_gate(table, tally, worth)
-    if isinstance(table, Explained):
-        return gates.updated_explained(table, tally, worth)
-    if isinstance(table, FullTable):
-        return FullTable(shrunk(tally.dense().reshape(table.probabilities.shape), table.probabilities, worth))
-    assert isinstance(table, SparseTable)
-    new = _with_rows(table.background, tally, shrunk(tally.counts, table.rows(tally.given, tally.sizes), worth))
-    listed, first = np.unique(np.concatenate([new.listed, table.listed]), return_index=True)
-    return SparseTable(table.background, listed, np.vstack([new.probabilities, table.probabilities])[first])
-
-
-def _refitted(table: CausalTable, tally: Tally) -> Table:
-    """A gate of the same shape, fitted to all the records from vague parameters."""
-    overall = normalised(tally.counts.sum(axis=0) + 1)
-    if isinstance(table, Explained):
-        return gates.updated_explained(Explained(table.causes, overall, overall), tally, 2.0)
-    assert isinstance(table, NoisyMax)
-    even = np.full(len(overall), 1 / len(overall))
-    strengths = [np.where(rows[:, [table.order[0]]] < 1, even, rows) for rows in table.strengths]
-    return gates.updated_gate(NoisyMax(tuple(strengths), overall, table.order), tally, 2.0)
-
-
-def _with_rows(background: Floats, tally: Tally, rows: Floats) -> SparseTable:
-    reached = np.flatnonzero(tally.support > NEGLIGIBLE)
-    numbers = row_numbers(tally.given[reached], tally.sizes)
-    return SparseTable(background, np.sort(numbers), rows[reached[np.argsort(numbers)]])
+    def _harmless_state(self, name: str) -> int:
+        """The normal state, or failing that the commonest."""
+        if self.normal.get(name):
+            return self.network[name].positions(self.normal[name])[0]
+        return int(self.records.columns[name].shares().sum(axis=0).argmax()) if name in self.records.columns else 0

@@ -1,14 +1,14 @@
-"""Diagnosing each record with tables that were learned without it."""
+"""Cross-validation: diagnosing each record with tables that were learned without it."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, Ints
-from engine.learning.families import Families, Family, Tally
+from engine.arrays import Floats, Ints
+from engine.learning.families import FLOOR, CellProbabilities, Families, Family
 from engine.learning.recipes import Recipe, Report, unreported
 from engine.learning.records import Records
-from engine.learning.tables import Normal, learn_tables, training_records
+from engine.learning.tables import NormalStates, learn_tables, training_records
 from engine.model import FullTable, Network, row_numbers
 
 
@@ -17,15 +17,17 @@ def held_out(
     records: Records,
     recipe: Recipe,
     diagnoses: Sequence[str],
-    normal: Normal | None = None,
+    normal: NormalStates | None = None,
     folds: Ints | None = None,
     report: Report = unreported,
 ) -> dict[str, Floats]:
-    """(cases, states) for each diagnosis variable. `folds` numbers each case's fold; None leaves out one at a time.
+    """The posteriors, (cases, states), of each of `diagnoses`, under `learn_tables` on the other folds.
 
-    As in Oniśko et al. (2000), section 6, a cell that learning reads as normal is still no evidence in the test.
+    `folds`, (cases,), numbers each case's fold; None leaves out one at a time. As in Oniśko et al. (2000), section 6,
+    a cell that learning reads as normal is still no evidence in the test.
     """
-    if folds is None and _subtracts(network, recipe):
+    plain_counts = recipe.method == "counts" and not recipe.pooling and not recipe.keep_priors
+    if folds is None and plain_counts and all(isinstance(variable.table, FullTable) for variable in network):
         training = Families(network, training_records(network, records, recipe, normal or {}))
         if not training.uncertain and len(training.all) == len(network):
             return _by_subtraction(network, training, records.without(diagnoses), diagnoses, recipe.pseudo)
@@ -41,39 +43,27 @@ def held_out(
     return posteriors
 
 
-def _subtracts(network: Network, recipe: Recipe) -> bool:
-    plain = recipe.method == "counts" and not recipe.pooling and not recipe.keep_priors
-    return plain and all(isinstance(variable.table, FullTable) for variable in network)
-
-
 def _by_subtraction(
     network: Network, training: Families, evidence: Records, diagnoses: Sequence[str], pseudo: float
 ) -> dict[str, Floats]:
     """Counts once. Each case then sees those counts less its own, so no table is ever learned again."""
     tested, tallies = Families(network, evidence, diagnoses), training.tallies(network)
     counted = {family.name: family for family in training.all}
-    tables = [
-        _LessOwn(family, counted[family.name], tallies[family.name], training.informed[family.name], pseudo)
-        for family in tested.uncertain
-    ]
-    return tested.posteriors_from([table.at for table in tables], diagnoses)
 
-
-class _LessOwn:
-    """One table, as each case sees it without its own record."""
-
-    def __init__(self, tested: Family, counted: Family, tally: Tally, recorded: Bools, pseudo: float) -> None:
-        self.states = tested.column.states
+    def without_own_record(family: Family) -> CellProbabilities:
+        own, states = counted[family.name], family.column.states
         # A row left with no records and no pseudo-count must come out uniform, not 0/0.
-        counts = tally.dense() + max(pseudo, 1e-12 * len(recorded))
-        self.counts, self.totals = counts.ravel(), counts.sum(axis=1)
-        self.rows = row_numbers(tested.given, tested.sizes)
-        self.own_row = np.where(recorded, row_numbers(counted.given, counted.sizes)[counted.pattern], -1)
-        self.own_state = counted.column.codes
+        counts = tallies[family.name].dense() + max(pseudo, FLOOR * training.count)
+        totals, tested_rows = counts.sum(axis=1), row_numbers(family.given, family.sizes)
+        own_rows = np.where(training.informed[family.name], row_numbers(own.given, own.sizes)[own.pattern], -1)
 
-    def at(self, cells: Ints, chunk: slice) -> Floats:
-        rows, states = np.divmod(cells, self.states)
-        rows = self.rows[rows]
-        own = rows == self.own_row[chunk]
-        counts = self.counts[rows * self.states + states] - (own & (states == self.own_state[chunk]))
-        return np.asarray(counts / (self.totals[rows] - own))
+        def probabilities(cells: Ints, chunk: slice) -> Floats:
+            row, state = np.divmod(cells, states)
+            row = tested_rows[row]
+            in_own_row = row == own_rows[chunk]
+            in_own_cell = in_own_row & (state == own.column.codes[chunk])
+            return np.asarray((counts.ravel()[row * states + state] - in_own_cell) / (totals[row] - in_own_row))
+
+        return probabilities
+
+    return tested.posteriors_from([without_own_record(family) for family in tested.uncertain], diagnoses)

@@ -7,13 +7,15 @@ import numpy as np
 
 from engine.arrays import Floats, Ints, normalised
 from engine.inference import Answers, Diagnoser
-from engine.learning import Recipe, Records, Report, grades, held_out, unreported
-from engine.model import FullTable, Network, SparseTable, Variable, disagreement, noisy_max_through
+from engine.learning import Recipe, Records, Report, held_out, unreported
+from engine.learning.noisy_max import severity_order
+from engine.learning.tables import constant_table
+from engine.model import FullTable, Network, Variable, disagreement, noisy_max_through
 from engine.trials.scoring import Label
 
-MOST_CAUSES = 5  # of a finding, when one diagnosis variable is split
-WORTH_A_LINK = 0.1  # how far a diagnosis must move a finding from its usual distribution
-MOST_RISK_ROWS = 4096  # in the table of a merged diagnosis variable
+MAX_CAUSES = 5  # of a finding, when one diagnosis variable is split
+MIN_EFFECT = 0.1  # the total variation by which a diagnosis must move a finding to be linked to it
+MAX_RISK_ROWS = 4096  # in the table of a merged diagnosis variable
 # No name that people type holds a control character, so these cannot clash with one.
 MERGED, HEALTHY = "\x1fdisorder", "\x1fhealthy"
 
@@ -51,7 +53,7 @@ class Design:
         return {name: named.get(name, list(self.normal.get(name, ()))) for name in self.diagnoses}
 
     def probabilities(self, posteriors: Mapping[str, Floats]) -> Floats:
-        """(cases, diagnoses)."""
+        """From (cases, states) for each diagnosis variable to (cases, outcomes)."""
         return np.column_stack([posteriors[name][:, self.network[name].index[state]] for name, state in self.outcomes])
 
     def held_out(self, records: Records, recipe: Recipe, folds: Ints | None, report: Report = unreported) -> Floats:
@@ -78,8 +80,7 @@ def merged(several: Design) -> Design:
 
 
 def _blank(name: str, states: tuple[str, ...], parents: tuple[str, ...]) -> Variable:
-    even = normalised(np.ones(len(states)))
-    return Variable(name, states, parents, SparseTable(even, np.empty(0, dtype=np.intp), np.empty(0)))
+    return Variable(name, states, parents, constant_table(normalised(np.ones(len(states)))))
 
 
 def _risk_factors(network: Network, diagnoses: Sequence[str]) -> tuple[str, ...]:
@@ -90,7 +91,7 @@ def _risk_factors(network: Network, diagnoses: Sequence[str]) -> tuple[str, ...]
             effects.add(name)
     factors, rows = [], 1
     for parent in dict.fromkeys(parent for name in diagnoses for parent in network[name].parents):
-        if parent not in effects and rows * len(network[parent].states) <= MOST_RISK_ROWS:
+        if parent not in effects and rows * len(network[parent].states) <= MAX_RISK_ROWS:
             factors.append(parent)
             rows *= len(network[parent].states)
     return tuple(factors)
@@ -111,10 +112,10 @@ def split(diagnoser: Diagnoser) -> Design:
 
 def _effect(diagnoser: Diagnoser, finding: str, causes: Sequence[str]) -> Variable:
     likelihoods, variable = diagnoser.likelihoods(finding), diagnoser.network[finding]
-    usual = normalised(np.median(likelihoods, axis=0) + 1e-9)
-    moves = disagreement(likelihoods, usual)
-    linked = [cause for cause in np.argsort(-moves, kind="stable")[:MOST_CAUSES] if moves[cause] >= WORTH_A_LINK]
-    resting = min((variable.index[state] for state in diagnoser.normal.get(finding, ())), default=int(usual.argmax()))
+    usual = normalised(np.median(likelihoods, axis=0) + 1e-9)  # the medians may all be zero
+    effects = disagreement(likelihoods, usual)
+    linked = [cause for cause in np.argsort(-effects, kind="stable")[:MAX_CAUSES] if effects[cause] >= MIN_EFFECT]
+    harmless = min((variable.index[state] for state in diagnoser.normal.get(finding, ())), default=int(usual.argmax()))
     alone = [np.array([likelihoods[cause], usual]) for cause in linked]
-    table = noisy_max_through(usual, alone, grades(len(usual), resting)) if linked else FullTable(usual)
+    table = noisy_max_through(usual, alone, severity_order(len(usual), harmless)) if linked else FullTable(usual)
     return Variable(finding, variable.states, tuple(causes[cause] for cause in linked), table)

@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from engine.arrays import Floats, Ints, normalised
+from engine.arrays import ROUNDING, Floats, Ints, normalised
 from engine.trials.scoring import Label
 
 PERMUTATIONS = 10_000
+MAX_EXACT_PAIRS = 50  # SciPy's own limit for the exact signed-rank test
 
 
 class Spread(NamedTuple):
@@ -19,7 +20,7 @@ class Spread(NamedTuple):
 
 
 def case_weights(prior: Floats, labels: Sequence[Label]) -> Floats:
-    """The prior of each case's true diagnosis, normalised.
+    """(cases,): the `prior`, (diagnoses,), of each case's true diagnosis, normalised.
 
     The paper took one case of each diagnosis. Where a diagnosis has several, they share its prior.
     """
@@ -29,12 +30,13 @@ def case_weights(prior: Floats, labels: Sequence[Label]) -> Floats:
 
 
 def spread(values: Floats, weights: Floats) -> Spread:
+    """The weighted mean and standard deviation. `weights` sum to 1."""
     mean = float(weights @ values)
     return Spread(mean, float(np.sqrt(weights @ np.square(values - mean))))
 
 
 def rated(gold: Floats, losses: Floats, chosen: Ints) -> Floats:
-    """The expected loss of each case's chosen diagnosis under its gold standard. `losses` is [true, diagnosed]."""
+    """Each case's expected loss for its `chosen` diagnosis. `gold` is (cases, true) and `losses` (true, diagnosed)."""
     return (gold * losses.T[chosen]).sum(axis=1)
 
 
@@ -42,7 +44,7 @@ def permutation_test(differences: Floats, weights: Floats, rng: np.random.Genera
     """The two-sided significance of a weighted mean difference, from swapping the methods at random in each case."""
     terms = differences * weights
     means = rng.choice([-1.0, 1.0], size=(PERMUTATIONS, len(terms))) @ terms
-    as_extreme = np.abs(means) >= abs(terms.sum()) - 1e-12 * np.abs(terms).sum()
+    as_extreme = np.abs(means) >= abs(terms.sum()) - ROUNDING * np.abs(terms).sum()
     return (int(as_extreme.sum()) + 1) / (PERMUTATIONS + 1)
 
 
@@ -52,7 +54,6 @@ def wilcoxon_tests(first: Floats, second: Floats) -> tuple[float, float]:
         return 1.0, 1.0
     # With ties, SciPy's own choice for few cases is a permutation test that takes seconds.
     gaps = np.abs(first - second)
-    method = "exact" if gaps.all() and len(set(gaps)) == len(gaps) <= 50 else "asymptotic"
-    return float(scipy.stats.mannwhitneyu(first, second).pvalue), float(
-        scipy.stats.wilcoxon(first, second, method=method).pvalue
-    )
+    method = "exact" if gaps.all() and len(set(gaps)) == len(gaps) <= MAX_EXACT_PAIRS else "asymptotic"
+    rank_sum, signed_rank = scipy.stats.mannwhitneyu(first, second), scipy.stats.wilcoxon(first, second, method=method)
+    return float(rank_sum.pvalue), float(signed_rank.pvalue)

@@ -18,8 +18,8 @@ from engine.trials.disorders import Design
 from engine.trials.scoring import Truths
 
 FOLDS = 5  # of the participants, and of the specimens
-DEPTH = 3
-MOST_COUNTS = 40  # points on a curve of recall against the number of findings
+MAX_K = 3  # the paper reports recall at k = 1 … 3
+MAX_CURVE_POINTS = 40  # of recall against the number of findings
 
 
 @dataclass(frozen=True)
@@ -33,15 +33,17 @@ class Looks:
 
 @dataclass(frozen=True)
 class Corrected:
-    """Each tested look's credit at k = 1 … DEPTH, under each correction."""
+    """Each tested look's credit at k = 1 … MAX_K, under each correction."""
 
     tested: Ints  # the looks that had others to learn from
-    hits: dict[str, Floats]  # plain, trained, best, likelihood, shrunk: (tested, DEPTH)
-    curve: Floats  # (counts, tested, DEPTH), with only the most reliable findings
-    best_counts: Floats  # (tested, DEPTH): how many findings `best` kept
+    hits: dict[str, Floats]  # plain, trained, best, likelihood, shrunk: (tested, MAX_K)
+    curve: Floats  # (counts, tested, MAX_K), with only the most reliable findings
+    best_counts: Floats  # (tested, MAX_K): how many findings `best` kept
 
 
 class Transfer:
+    """The paper's corrections of `diagnoser` for the users behind `looks`. `rows` are positions among the looks."""
+
     def __init__(self, diagnoser: Diagnoser, looks: Looks) -> None:
         self.diagnoser, self.looks, self.design = diagnoser, looks, Design.of(diagnoser)
         self.reported = self.design.records(looks.answers, looks.truths.labels)
@@ -64,29 +66,30 @@ class Transfer:
     @cached_property
     def counts(self) -> list[int]:
         """The numbers of findings that curves are drawn at."""
-        return sorted({round(count) for count in np.linspace(min(1, len(self._seen)), len(self._seen), MOST_COUNTS)})
+        most = len(self._seen)
+        return sorted({round(count) for count in np.linspace(min(1, most), most, MAX_CURVE_POINTS)})
 
-    def hits(self, diagnoser: Diagnoser, cases: Sequence[Answers], rows: Ints) -> Floats:
-        return self.looks.truths.score(self.design.probabilities(diagnoser.batch(cases)), rows.tolist()).hits[:, :DEPTH]
+    def _hits(self, diagnoser: Diagnoser, cases: Sequence[Answers], rows: Ints) -> Floats:
+        return self.looks.truths.score(self.design.probabilities(diagnoser.batch(cases)), rows.tolist()).hits[:, :MAX_K]
 
     def curve(self, rows: Ints, ranking: Sequence[str], counts: Sequence[int]) -> Floats:
-        """Credit with only the first findings of a ranking, for each count: (counts, rows, DEPTH)."""
+        """Credit with only the first findings of a ranking, for each count: (counts, rows, MAX_K)."""
         place = {name: position for position, name in enumerate(ranking)}
         cases = [
             {name: values for name, values in self.looks.answers[row].items() if place.get(name, -1) < count}
             for count in counts
             for row in rows
         ]
-        return self.hits(self.diagnoser, cases, np.tile(rows, len(counts))).reshape(len(counts), -1, DEPTH)
+        return self._hits(self.diagnoser, cases, np.tile(rows, len(counts))).reshape(len(counts), -1, MAX_K)
 
     def blocks(self, rng: np.random.Generator) -> Iterator[tuple[Ints, Ints]]:
         """(looks to learn from, looks to test). The two share no participant and no specimen."""
         looks = self.looks
         by_participant = _folds(looks.participants, np.zeros_like(looks.participants), rng)
         by_specimen = _folds(looks.specimens, looks.truths.strata, rng)
-        for people, things in np.ndindex(FOLDS, FOLDS):
-            train = np.flatnonzero((by_participant != people) & (by_specimen != things))
-            test = np.flatnonzero((by_participant == people) & (by_specimen == things))
+        for participant_fold, specimen_fold in np.ndindex(FOLDS, FOLDS):
+            train = np.flatnonzero((by_participant != participant_fold) & (by_specimen != specimen_fold))
+            test = np.flatnonzero((by_participant == participant_fold) & (by_specimen == specimen_fold))
             if len(train) and len(test):
                 yield train, test
 
@@ -113,16 +116,16 @@ class Transfer:
         models = {
             "plain": diagnoser,
             "trained": variant(diagnoser, network=trained.network),
-            "likelihood": variant(diagnoser, confusion=observers.equation_3(pairs)),
+            "likelihood": variant(diagnoser, confusion=observers.empirical_confusion(pairs)),
             "shrunk": variant(diagnoser, confusion=observers.shrunk_confusion(pairs)),
         }
         cases = [self.looks.answers[row] for row in test]
-        hits = {name: self.hits(model, cases, test) for name, model in models.items()}
+        hits = {name: self._hits(model, cases, test) for name, model in models.items()}
         ranking = self.ranking(train)
-        practice, curve = (self.curve(rows, ranking, self.counts) for rows in (train, test))
+        in_training, curve = (self.curve(rows, ranking, self.counts) for rows in (train, test))
         # Of equally good counts the largest wins: findings are dropped only if that helps.
-        best = len(self.counts) - 1 - np.nansum(practice, axis=1).round(9)[::-1].argmax(axis=0)
-        hits["best"] = curve[best, :, np.arange(DEPTH)].T
+        best = len(self.counts) - 1 - np.nansum(in_training, axis=1).round(9)[::-1].argmax(axis=0)
+        hits["best"] = curve[best, :, np.arange(MAX_K)].T
         return Corrected(test, hits, curve, np.tile(np.array(self.counts, dtype=float)[best], (len(test), 1)))
 
 

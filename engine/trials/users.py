@@ -40,7 +40,7 @@ class User:
 def in_order(diagnoser: Diagnoser, case: Case, order: Sequence[str], limit: int) -> Posteriors:
     """The posteriors after 0 … limit questions in a set order: (limit + 1, states) each.
 
-    As in a real interview, a follow-up waits until its gate is open, and "can't tell" uses up a question.
+    As in a real interview, a follow-up waits until its opener is answered, and "can't tell" uses up a question.
     """
     waiting, answers = list(order), dict[str, tuple[str, ...]]()
     stages = [dict(answers)]

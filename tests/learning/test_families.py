@@ -83,14 +83,14 @@ def test_two_thousand_findings_do_not_underflow():
     assert Families(network, records).posteriors(network, ["cause"])["cause"][0] == pytest.approx([2 / 3, 1 / 3])
 
 
-def gate_of_many(count):
+def noisy_or_of_many(count):
     causes = [Variable(f"c{n}", ("no", "yes"), (), FullTable([0.95, 0.05])) for n in range(count)]
     gate = NoisyMax(tuple(np.array([[1, 0], [0.3, 0.7]]) for _ in causes), [0.9, 0.1], (0, 1))
     return Network([*causes, Variable("effect", ("no", "yes"), tuple(c.name for c in causes), gate)])
 
 
-def test_a_gate_with_a_hundred_parents_is_never_written_out():
-    network = gate_of_many(100)
+def test_a_noisy_or_with_a_hundred_parents_is_never_written_out():
+    network = noisy_or_of_many(100)
     records = Records.from_codes(network, sample(network, 200, np.random.default_rng(0)))
     for method in ("shrink", "expert", "counts", "threshold"):
         learned = learn_tables(network, records, Recipe(method))
@@ -99,7 +99,7 @@ def test_a_gate_with_a_hundred_parents_is_never_written_out():
 
 
 def test_too_many_unknown_parents_are_refused():
-    network = gate_of_many(100)
+    network = noisy_or_of_many(100)
     with pytest.raises(InputError, match="Too many parents of “effect”"):
         learn_tables(network, Records.from_answers(network, [{"effect": "yes"}]))
 

@@ -15,7 +15,7 @@ def test_equation_3_and_consensus_by_hand():
     expert = looks(shape=[(0,), (0,), (0,), (0,), (1,), ()], size=[(2,)] * 6)
     users = looks(shape=[(0,), (0,), (1,), (0, 2), (), (1,)], size=[(2,)] * 6)
     counts = observers.paired_counts(expert, users)
-    assert observers.equation_3(counts)["shape"].tolist() == [[0.625, 0.25, 0.125], [0, 1, 0], [0, 0, 1]]
+    assert observers.empirical_confusion(counts)["shape"].tolist() == [[0.625, 0.25, 0.125], [0, 1, 0], [0, 0, 1]]
     assert observers.agreement_rates(counts) == [("size", 1.0), ("shape", 0.625)]
 
 

@@ -6,8 +6,8 @@ from scipy.special import softmax
 
 from engine import Diagnoser, FullTable, Network, Variable
 from engine.learning import subtypes
-from engine.learning.leaks import giveaway
-from engine.learning.ranges import propose_cuts
+from engine.learning.discretisation import propose_cuts
+from engine.learning.leakage import giveaway
 from engine.learning.records import Column, Records
 from engine.learning.subtypes import fit_subtypes, fit_temperature
 

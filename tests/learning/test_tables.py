@@ -1,5 +1,7 @@
 """Tables for a given network: hand calculations, and recovery of the network that the cases came from."""
 
+import doctest
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,18 +9,19 @@ from hypothesis import strategies as st
 from scipy.stats import dirichlet_multinomial, power_divergence
 
 from benchmarks.learning_tables import Truth
-from engine import Explained, FullTable, InputError, Network, NoisyMax, SparseTable, Variable, read_network
+from engine import Explained, FullTable, InputError, Network, NoisyMax, SparseTable, Variable, read_network, sampling
+from engine.learning import subtypes, tables
+from engine.learning.dirichlet import log_marginal_likelihood
 from engine.learning.disagreement import disagreements
 from engine.learning.families import Families
 from engine.learning.recipes import Recipe
 from engine.learning.records import Records
-from engine.learning.shrinkage import log_evidence
 from engine.learning.tables import learn_tables
 from engine.sampling import sample
 from tests.engine.oracle import random_network
 
 NORMAL = {name: ["no"] for name in "abe"}
-GATE = NoisyMax((np.array([[1, 0], [0.4, 0.6]]), np.array([[1, 0], [0.7, 0.3]])), [0.9, 0.1], (0, 1))
+NOISY_OR = NoisyMax((np.array([[1, 0], [0.4, 0.6]]), np.array([[1, 0], [0.7, 0.3]])), [0.9, 0.1], (0, 1))
 EVEN = FullTable(np.full((2, 2, 2), 0.5))
 
 
@@ -60,7 +63,7 @@ def test_pure_noisy_or_holds_diez_strengths():
     assert [gate.leak[1], *(strength[1, 1] for strength in gate.strengths)] == pytest.approx([0.1, 0.6, 0.3], abs=0.003)
 
 
-@pytest.mark.parametrize("table", [GATE, FullTable(two_causes(GATE).dense("e"))])
+@pytest.mark.parametrize("table", [NOISY_OR, FullTable(two_causes(NOISY_OR).dense("e"))])
 def test_strengths_from_the_expert(table):
     records = records_of({(0, 0, 1): 50, (1, 0, 0): 50})
     found = present(two_causes(table), records, Recipe("threshold", source="expert", pseudo=0))
@@ -88,7 +91,7 @@ def test_missing_cells_as_normal_or_unknown():
 
 
 def test_em_undoes_the_bias_of_cells_that_are_missing_for_a_reason():
-    rng, truth = np.random.default_rng(0), two_causes(GATE)
+    rng, truth = np.random.default_rng(0), two_causes(NOISY_OR)
     codes = sample(truth, 20_000, rng)
     codes["a"][(codes["e"] == 0) & (rng.random(20_000) < 0.7)] = -1
     assert codes["a"][codes["a"] >= 0].mean() > 0.6
@@ -99,7 +102,7 @@ def test_em_undoes_the_bias_of_cells_that_are_missing_for_a_reason():
 
 def test_an_experts_row_counts_as_its_worth():
     records = records_of({(1, 0, 1): 2, (1, 0, 0): 8})
-    found = present(two_causes(FullTable(two_causes(GATE).dense("e"))), records, Recipe("expert", worth=30))
+    found = present(two_causes(FullTable(two_causes(NOISY_OR).dense("e"))), records, Recipe("expert", worth=30))
     assert found.ravel() == pytest.approx([0.1, 0.37, (30 * 0.64 + 2) / 40, 0.748])
 
 
@@ -119,7 +122,7 @@ def test_a_hidden_stage_is_shared_out_by_em():
 
 
 @pytest.mark.parametrize("method", ["expert", "shrink"])
-def test_a_noisy_max_is_recovered_and_stays_a_gate(method):
+def test_a_noisy_max_is_recovered_and_keeps_its_kind(method):
     strengths = (np.array([[0, 1, 0], [0.5, 0.2, 0.3]]), np.array([[0, 1, 0], [0.1, 0.5, 0.4]]))
     vague = (np.array([[0, 1, 0], [0.3, 0.4, 0.3]]),) * 2
     truth, start = (
@@ -171,11 +174,11 @@ def test_the_default_beats_laplace_on_soft_and_on_sharp_networks(reference, name
 def test_the_marginal_likelihood_matches_scipy():
     counts, towards = np.array([[3.0, 0, 5], [1, 1, 0]]), np.array([0.2, 0.3, 0.5])
     expected = [dirichlet_multinomial.logpmf(counts, s * towards, counts.sum(axis=1)).sum() for s in (1, 16)]
-    assert np.diff(log_evidence(counts, towards, np.array([1.0, 16]))) == pytest.approx(np.diff(expected))
+    assert np.diff(log_marginal_likelihood(counts, towards, np.array([1.0, 16]))) == pytest.approx(np.diff(expected))
 
 
 def test_the_worst_disagreement_comes_first_with_its_g_test():
-    network = two_causes(GATE)
+    network = two_causes(NOISY_OR)
     records = records_of({(0, 0, 0): 18, (0, 0, 1): 2, (1, 0, 0): 17, (1, 0, 1): 3, (0, 1, 0): 12, (0, 1, 1): 8})
     tally = Families(network, records).tallies(network)["e"]
     (row, chance), *_ = disagreements(network, {"e": tally}, (), 3)
@@ -187,3 +190,10 @@ def test_the_worst_disagreement_comes_first_with_its_g_test():
 def test_senseless_recipes_are_refused(fields):
     with pytest.raises(InputError):
         Recipe(**fields)
+
+
+@pytest.mark.parametrize("module", [sampling, subtypes, tables])
+def test_the_examples_in_docstrings_run(module):
+    failed, attempted = doctest.testmod(module)
+    assert attempted
+    assert not failed

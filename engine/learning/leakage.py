@@ -1,18 +1,18 @@
-"""How far one column gives the diagnosis away."""
+"""Target leakage: how far one column gives the diagnosis away."""
 
 import numpy as np
 
 from engine.arrays import Ints
 
-MIN_CASES = 30  # on fewer, an honest finding can easily look perfect
-MIN_ERRORS = 10
+# With fewer cases, or fewer errors to remove, an honest finding can easily look perfect.
+MIN_CASES, MIN_ERRORS = 30, 10
 
 
 def giveaway(values: Ints, labels: Ints) -> float:
-    """The share of errors that the column alone removes from always naming the commonest diagnosis.
+    """Goodman and Kruskal's lambda: the share of ZeroR's errors that the column alone removes.
 
-    Both arrays are codes, with -1 for a missing value. A value seen once would name its own case's diagnosis, so
-    it earns nothing. The result is 0 where there are too few cases to tell.
+    `values` and `labels` are codes, (cases,), with -1 for a missing value. A value seen once would name its own case's
+    diagnosis, so it earns nothing. The result is 0 where there are too few cases to tell.
     """
     values, labels = values[values >= 0], labels[values >= 0]
     if len(values) < MIN_CASES or (errors := len(labels) - np.bincount(labels).max()) < MIN_ERRORS:
