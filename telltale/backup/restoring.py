@@ -4,6 +4,7 @@ import json
 import shutil
 import zlib
 from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any
@@ -13,10 +14,12 @@ from django.conf import settings
 from django.core.exceptions import SuspiciousOperation, ValidationError
 from django.core.files import File
 from django.core.files.storage import default_storage
-from django.core.management import call_command
 from django.core.management.color import no_style
+from django.core.management.sql import emit_post_migrate_signal
 from django.db import DataError, IntegrityError, connection, connections, transaction
 from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.loader import MigrationLoader
+from django.db.migrations.recorder import MigrationRecorder
 from django.db.models import JSONField, Model
 from pydantic import BaseModel
 
@@ -43,13 +46,16 @@ class Manifest(BaseModel):
 
 
 def restore_backup(source: Path, *, replace: bool = False) -> Manifest:
+    """The tables' shape, their rows and the later migrations all change in one transaction."""
     try:
         with ZipFile(source) as archive:
             manifest = _read_manifest(archive)
-            models = _prepare_tables(manifest, replace)
-            with transaction.atomic():
-                _load_database(archive, manifest, models)
-                _load_files(archive, manifest)
+            if _holds_data() and not replace:
+                raise InputError("There is data here already. Restore into an empty data folder, or add --replace.")
+            # SQLite alters tables only with its foreign keys off, and cannot turn them off inside a transaction.
+            with connection.constraint_checks_disabled(), _files_of(archive, manifest), transaction.atomic():
+                _load_database(archive, manifest)
+                _migrate_onwards()
     except InputError:
         raise
     except (*DAMAGE, *MISFITS) as error:
@@ -57,7 +63,6 @@ def restore_backup(source: Path, *, replace: bool = False) -> Manifest:
         raise InputError(
             f"{source} is not a whole Telltale backup ({detail}). Nothing was changed; use another copy."
         ) from None
-    call_command("migrate", verbosity=0, skip_checks=True)
     return manifest
 
 
@@ -67,27 +72,38 @@ def _read_manifest(archive: ZipFile) -> Manifest:
         raise InputError(f"The backup unpacks to {needed // 2**20} MB, and {free // 2**20} MB are free. Make room.")
     with archive.open(MANIFEST) as entry:
         content = json.loads(entry.read(MAX_MANIFEST_BYTES))
-    if content["format"] > FORMAT:
+    known = MigrationLoader(None).graph.nodes
+    if content["format"] > FORMAT or any(tuple(migration) not in known for migration in content["migrations"]):
         raise InputError("The backup was made by a newer Telltale. Upgrade, then restore it.")
     return Manifest.model_validate(content)
 
 
-def _prepare_tables(manifest: Manifest, replace: bool) -> dict[str, type[Model]]:
-    """Give the database the shape that it had when the backup was made. Later migrations then run on its rows."""
-    executor = MigrationExecutor(connection)
-    graph, recorded = executor.loader.graph, set(manifest.migrations)
-    if not recorded <= graph.nodes.keys():
-        raise InputError("The backup was made by a newer Telltale. Upgrade, then restore it.")
+def _prepare_tables(recorded: set[tuple[str, str]]) -> dict[str, type[Model]]:
+    """Give the database the shape that it had when the backup was made."""
+    loader = MigrationLoader(connection)
+    applied = set(loader.applied_migrations) & loader.graph.nodes.keys()
+    if applied - recorded:  # migrations need not run backwards, so start from nothing
+        with connection.schema_editor() as editor:
+            for model in loader.project_state(list(applied)).apps.get_models():
+                if not model._meta.proxy:
+                    editor.delete_model(model)
+        MigrationRecorder(connection).flush()
     # Migrations are numbered, so the last name of each app is its state.
-    targets = list(dict(sorted(recorded)).items())
-    if _holds_data():
-        if not replace:
-            raise InputError("There is data here already. Restore into an empty data folder, or add --replace.")
-        if executor.migration_plan(targets):
-            raise InputError("The backup is from another release. Restore it into an empty data folder or database.")
-    executor.migrate(targets)
-    models = executor.loader.project_state(targets).apps.get_models(include_auto_created=True)
+    state = MigrationExecutor(connection, _settle).migrate(list(dict(sorted(recorded)).items()))
+    models = state.apps.get_models(include_auto_created=True)
     return {model._meta.db_table: model for model in models if not model._meta.proxy}
+
+
+def _migrate_onwards() -> None:
+    executor = MigrationExecutor(connection, _settle)
+    executor.migrate(executor.loader.graph.leaf_nodes())
+    emit_post_migrate_signal(0, False, connection.alias)  # gives new models their content types and permissions
+
+
+def _settle(action: str, *details: object) -> None:
+    """PostgreSQL will not alter a table while checks on rows that an earlier migration wrote are still deferred."""
+    if action == "apply_start" and connection.vendor == "postgresql":
+        connection.check_constraints()
 
 
 def _holds_data() -> bool:
@@ -96,7 +112,8 @@ def _holds_data() -> bool:
         return any(cursor.execute(f"SELECT 1 FROM {table} LIMIT 1").fetchone() for table in tables)
 
 
-def _load_database(archive: ZipFile, manifest: Manifest, models: dict[str, type[Model]]) -> None:
+def _load_database(archive: ZipFile, manifest: Manifest) -> None:
+    models = _prepare_tables(set(manifest.migrations))
     with connection.cursor() as cursor:
         for statement in connection.ops.sql_flush(no_style(), list(models)):
             cursor.execute(statement)
@@ -135,13 +152,23 @@ def _rows(entry: IO[bytes]) -> Iterator[list[Any]]:
         yield json.loads(line)
 
 
-def _load_files(archive: ZipFile, manifest: Manifest) -> None:
-    """Names are hashes or random, so a file that is here already is the same file, and is left alone."""
+@contextmanager
+def _files_of(archive: ZipFile, manifest: Manifest) -> Iterator[None]:
+    """Stores the backup's files, and takes them out again if the rest fails.
+
+    Names are hashes or random, so a file that is here already is the same file, and is left alone.
+    """
     names = [name for name in archive.namelist() if name.startswith(FILES)]
     if len(names) != manifest.files:
         raise ValueError(f"it has {len(names)} of its {manifest.files} files")
-    for name in names:
-        stored = name.removeprefix(FILES)
-        if not default_storage.exists(stored) or default_storage.size(stored) != archive.getinfo(name).file_size:
+    with ExitStack() as undo:
+        for name in names:
+            stored = name.removeprefix(FILES)
+            if not default_storage.exists(stored):
+                undo.callback(default_storage.delete, stored)
+            elif default_storage.size(stored) == archive.getinfo(name).file_size:
+                continue
             with archive.open(name) as entry:
                 default_storage.save(stored, File(entry))
+        yield
+        undo.pop_all()

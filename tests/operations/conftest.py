@@ -1,39 +1,12 @@
-import os
-import secrets
-from urllib.parse import urlsplit
-
 import pytest
 
-from tests.operations.installation import Installation
+from tests.operations.installation import installing
 
 
 @pytest.fixture
 def install(tmp_path):
-    """install() makes an empty installation, on PostgreSQL if DATABASE_URL names one, unless sqlite=True."""
-    if os.name != "posix":
-        pytest.skip("These tests kill process groups, which needs POSIX")
-    url, made, databases = os.environ.get("DATABASE_URL", ""), [], []
-
-    def sql(statement):
-        import psycopg
-
-        with psycopg.connect(url, autocommit=True) as connection:
-            connection.execute(statement)
-
-    def install(sqlite=False):
-        database_url = ""
-        if url and not sqlite:
-            databases.append(f"telltale_{secrets.token_hex(6)}")
-            sql(f"CREATE DATABASE {databases[-1]}")
-            database_url = urlsplit(url)._replace(path=f"/{databases[-1]}").geturl()
-        made.append(Installation(tmp_path / f"home{len(made)}", database_url))
-        return made[-1]
-
-    yield install
-    for installation in made:
-        installation.close()
-    for name in databases:
-        sql(f"DROP DATABASE {name} WITH (FORCE)")
+    with installing(tmp_path) as install:
+        yield install
 
 
 @pytest.fixture

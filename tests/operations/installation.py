@@ -2,34 +2,37 @@
 
 import os
 import re
+import secrets
 import signal
 import socket
 import subprocess
 import sys
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from http.cookiejar import CookieJar
 from pathlib import Path
-from urllib.parse import urlencode
+from urllib.parse import urlencode, urlsplit
 from urllib.request import HTTPCookieProcessor, ProxyHandler, Request, build_opener
+
+import pytest
 
 ROOT = Path(__file__).parents[2]
 
 
 class Installation:
-    def __init__(self, home, database_url=""):
-        self.home = home
+    def __init__(self, home, database_url="", checkout=ROOT, interpreter=sys.executable):
+        self.home, self.interpreter = home, interpreter
         self.environment = os.environ | {
             "TELLTALE_HOME": str(home),
             "DATABASE_URL": database_url,
             "DJANGO_SETTINGS_MODULE": "telltale.settings",
             "DJANGO_ALLOW_ASYNC_UNSAFE": "",  # the browser tests set it
             "TELLTALE_RATE_LIMIT": "0",
-            "PYTHONPATH": str(ROOT),
+            "PYTHONPATH": str(checkout),
         }
         self.processes = []
 
     def spawn(self, *arguments):
-        command = [sys.executable, "-m", "telltale", *map(str, arguments)]
+        command = [self.interpreter, "-P", "-m", "telltale", *map(str, arguments)]
         with (self.home.parent / f"{self.home.name}-{len(self.processes)}.log").open("w") as log:
             process = subprocess.Popen(
                 command, env=self.environment, stdout=subprocess.PIPE, stderr=log, text=True, start_new_session=True
@@ -72,6 +75,37 @@ class Installation:
             self.kill(process)
 
 
+@contextmanager
+def installing(folder):
+    """install() makes an empty installation, on PostgreSQL if DATABASE_URL names one, unless sqlite=True."""
+    if os.name != "posix":
+        pytest.skip("These tests kill process groups, which needs POSIX")
+    url, made, databases = os.environ.get("DATABASE_URL", ""), [], []
+
+    def sql(statement):
+        import psycopg
+
+        with psycopg.connect(url, autocommit=True) as connection:
+            connection.execute(statement)
+
+    def install(sqlite=False):
+        database_url = ""
+        if url and not sqlite:
+            databases.append(f"telltale_{secrets.token_hex(6)}")
+            sql(f"CREATE DATABASE {databases[-1]}")
+            database_url = urlsplit(url)._replace(path=f"/{databases[-1]}").geturl()
+        made.append(Installation(folder / f"home{len(made)}", database_url))
+        return made[-1]
+
+    try:
+        yield install
+    finally:
+        for installation in made:
+            installation.close()
+        for name in databases:
+            sql(f"DROP DATABASE {name} WITH (FORCE)")
+
+
 class Visitor:
     """Keeps cookies and follows redirects, as a browser without JavaScript does. Any error status raises."""
 
@@ -81,10 +115,13 @@ class Visitor:
         self.opener = build_opener(ProxyHandler({}), HTTPCookieProcessor(self.cookies))
         self.get("/accounts/login/")
 
-    def get(self, path, data=None, headers=None):
+    def fetch(self, path, data=None, headers=None):
         with self.opener.open(Request(self.site + path, data, headers or {}), timeout=90) as response:
             self.path = response.url.removeprefix(self.site)
-            return response.read().decode()
+            return response.read()
+
+    def get(self, path, data=None, headers=None):
+        return self.fetch(path, data, headers).decode()
 
     def post(self, path, **fields):
         token = next(cookie.value for cookie in self.cookies if cookie.name == "csrftoken")
