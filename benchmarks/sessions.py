@@ -6,7 +6,7 @@ import numpy as np
 from django.db import transaction
 from django.utils import timezone
 
-from diagnose.core.trail import Entry, Trail
+from diagnose.core.trail import Trail, TrailEntry
 from diagnose.models import Case, Event, Session
 from evaluation.runs.cases import Labelled, sampled
 from knowledge.core.compiled import Compiled
@@ -49,7 +49,7 @@ def _script(base: Compiled, case: Labelled, rng: np.random.Generator) -> dict:
                 "seconds": round(float(rng.gamma(2, 4)), 2),
             }
         )
-    trail = Trail({turn.finding: Entry(turn.finding, turn.values) for turn in turns})
+    trail = Trail({turn.finding: TrailEntry(turn.finding, turn.values) for turn in turns})
     summary = {"sequence": len(turns), "entries": trail.stored(), "answered": len(trail.answers)}
     summary |= {"leader": leaders[0][0], "leader_probability": leaders[0][1]}
     return {"events": events, "summary": summary, "truth": case.label if case.label in base.positions else ""}

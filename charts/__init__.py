@@ -4,7 +4,7 @@ Positions are percentages and text is never scaled, so a chart reads the same on
 carries its numbers as a table, and tells series apart by dash and shape as well as by colour.
 """
 
-from charts.axes import figure
 from charts.drawing import Band, Chart, Mark, Series, bar_chart, heat_map, line_chart, scatter_chart
+from charts.numbers import figure
 
 __all__ = ["Band", "Chart", "Mark", "Series", "bar_chart", "figure", "heat_map", "line_chart", "scatter_chart"]

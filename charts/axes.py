@@ -1,4 +1,4 @@
-"""Numbers and dates as text, and as places along an axis."""
+"""Numbers and dates as places along an axis."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -8,24 +8,7 @@ from typing import Any
 
 from django.utils.formats import date_format
 
-
-def known(value: Any) -> bool:
-    return value is not None and (isinstance(value, date) or math.isfinite(value))
-
-
-def figure(value: Any, percent: bool = False) -> str:
-    """A number as reports show it. A share that is merely near 0 or 1 is never rounded to it."""
-    if not known(value):
-        return "–"
-    if isinstance(value, date):
-        return date_format(value, "j M Y")
-    if not percent:
-        return f"{value:,.0f}" if abs(value) >= 100 or value == round(value) else f"{value:.3g}"
-    if 1e-12 < value < 0.001:
-        return "<0.1%"
-    if 0.999 < value < 1 - 1e-12:
-        return ">99.9%"
-    return f"{value:.0%}" if round(value, 9) in (0, 1) else f"{value:.1%}"
+from charts.numbers import known, localised
 
 
 @dataclass(frozen=True)
@@ -52,7 +35,7 @@ def axis_for(values: Iterable[Any], percent: bool, reaching: Sequence[float] = (
     first = math.floor(low / step + 1e-9)
     last = max(math.ceil(high / step - 1e-9), first + 1)
     ticks = [count * step for count in range(first, last + 1)]
-    words = [f"{100 * tick:g}%" if percent else f"{tick:,.10g}" for tick in ticks]
+    words = [localised(100 * tick, "g") + "%" if percent else localised(tick, ".10g", grouped=True) for tick in ticks]
     return Axis(ticks[0], ticks[-1], list(zip(ticks, words, strict=True)))
 
 

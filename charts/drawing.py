@@ -7,7 +7,8 @@ from typing import Any
 
 from django.template.loader import render_to_string
 
-from charts.axes import Axis, axis_for, figure, known
+from charts.axes import Axis, axis_for
+from charts.numbers import figure, known
 
 COLOURS = 6
 SHADES = 5

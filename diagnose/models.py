@@ -8,7 +8,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from diagnose.core.trail import Trail
+from diagnose.core.trail import ActionKind, Trail
 from knowledge.models import KnowledgeBase, Version
 
 USER = settings.AUTH_USER_MODEL
@@ -147,12 +147,14 @@ class Session(models.Model):
 class Event(models.Model):
     """A line of a session's log, which is only ever added to."""
 
-    class Kind(models.TextChoices):
-        ANSWERED = "answered", _("Answered")
-        SKIPPED = "skipped", _("Skipped")
-        RETRACTED = "retracted", _("Retracted")
-        PAUSED = "paused", _("Paused")
-        RESUMED = "resumed", _("Resumed")
+    Kind = ActionKind
+    KIND_LABELS = {
+        Kind.ANSWERED: _("Answered"),
+        Kind.SKIPPED: _("Skipped"),
+        Kind.RETRACTED: _("Retracted"),
+        Kind.PAUSED: _("Paused"),
+        Kind.RESUMED: _("Resumed"),
+    }
 
     class Via(models.TextChoices):
         INTERVIEW = "interview", _("Interview")
@@ -161,16 +163,14 @@ class Event(models.Model):
 
     session = models.ForeignKey(Session, on_delete=models.CASCADE, related_name="events", db_index=False)
     sequence = models.PositiveIntegerField()
-    kind = models.CharField(max_length=10, choices=Kind)
+    kind = models.CharField(max_length=10, choices=KIND_LABELS)
     finding = models.TextField()
     values = models.JSONField(default=list)
     number = models.FloatField(null=True, blank=True)  # as typed, for a finding that is a number
     via = models.CharField(max_length=10, choices=Via, default=Via.INTERVIEW)
     revised = models.BooleanField(default=False)  # it changed an earlier answer
     offered = models.JSONField(default=list)  # the best questions before it: [[finding, gain], …]
-    shown = models.JSONField(
-        default=dict
-    )  # {"pictures": [digest, …], "leaders": [[diagnosis, probability], …]} after it
+    shown = models.JSONField(default=dict)  # {"pictures": [digest, …], "leaders": [[diagnosis, probability], …] after}
     request_id = models.CharField(max_length=64, blank=True)
     seconds = models.FloatField(default=0)  # since the event before, or the start
     at = models.DateTimeField(default=timezone.now)

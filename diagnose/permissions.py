@@ -41,6 +41,10 @@ def is_blinded(session: Session) -> bool:
     return session.purpose == Session.Purpose.STUDY or session.withhold_results
 
 
+def owns(user: Visitor, case: Case) -> bool:
+    return case.owner_id is not None and case.owner_id == user.pk
+
+
 def own_cases(user: Visitor) -> QuerySet[Case]:
     return _unblinded().filter(owner=user.pk, owner__isnull=False, base__in=access.bases_for(user, access.VIEW))
 

@@ -1,12 +1,12 @@
 """Every write to a session. Pages, the console and the API share these."""
 
 from collections.abc import Sequence
-from datetime import datetime
 
 from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 
+from diagnose.core.actions import act, require_asked
 from diagnose.core.assessment import Assessment, assess
 from diagnose.core.trail import Action, Trail
 from diagnose.models import Case, Event, Session
@@ -47,11 +47,8 @@ def start_session(
         )
 
 
-def assess_session(session: Session, trail: Trail | None = None) -> Assessment:
-    trail = trail or session.trail
-    return assess(
-        compiled(session.version), trail.answers, trail.skipped, group=session.group, volunteered=trail.volunteered
-    )
+def assess_session(session: Session) -> Assessment:
+    return Assessment(compiled(session.version), session.trail, session.group)
 
 
 def record_answer(
@@ -70,24 +67,23 @@ def record_skip(session: Session, finding: str, *, via: str = Event.Via.INTERVIE
     return record(session, [Action(Event.Kind.SKIPPED, finding)], via, request_id)
 
 
-def record(session: Session, actions: Sequence[Action], via: str, request_id: str = "") -> Assessment:
-    """Log some actions, all or none, and assess the result. Findings and values are keys.
+def record(session: Session, actions: Sequence[Action], via: str, request_id: str = "", asked: str = "") -> Assessment:
+    """Log some actions and their consequences, all or none, and assess the result.
 
     A request sent twice is recorded once: an action that changes nothing is not logged, and neither is a request
-    whose id is in the log already, which covers a copy that arrives after a later change.
+    whose id is in the log already, which covers a copy that arrives after a later change. `asked` is the question
+    that the actions reply to, and they are refused if it has since been withdrawn.
     """
-    base = compiled(session.version)
-    actions = [_checked(base, action) for action in actions]
+    base, request_id = compiled(session.version), request_id.replace("\0", "")[:64]
     while True:
-        trail, events = _events(session, base, actions, via)
-        assessment = assess_session(session, trail)
-        if not events:
-            return assessment
-        events[0].request_id = request_id[:64]
-        if _append(session, trail, events, assessment):
+        before, offered = session.trail, [finding for finding, _gain in session.offered]
+        require_asked(base, before, asked)
+        trail, changes = act(base, before, actions, None if via == Event.Via.INTERVIEW else offered)
+        assessment = Assessment(base, trail, session.group, changes=changes)
+        if not changes or _append(session, assessment, via, request_id):
             return assessment
         session.refresh_from_db()
-        if request_id and session.events.filter(request_id=request_id[:64]).exists():
+        if request_id and session.events.filter(request_id=request_id).exists():
             return assess_session(session)
 
 
@@ -107,56 +103,37 @@ def replay(session: Session) -> Trail:
     return trail
 
 
-def _checked(base: Compiled, action: Action) -> Action:
-    """The action with its values in the finding's own order, so that equal answers compare equal."""
-    finding = base.names.finding(action.finding)
-    if action.kind != Event.Kind.ANSWERED:
-        return Action(str(action.kind), finding.key)
-    chosen = base.names.values(finding, action.values)
-    if not chosen:
-        raise InputError(_("Choose an answer for “{finding}”, or say that you can't tell.", finding=finding.name))
-    values = tuple(state.key for state in finding.states if state.key in chosen)
-    return Action(str(action.kind), finding.key, values, action.number)
-
-
-def _events(session: Session, base: Compiled, actions: Sequence[Action], via: str) -> tuple[Trail, list[Event]]:
-    trail, events, now = session.trail, list[Event](), timezone.now()
-    for action in actions:
-        changed = trail.after(action, volunteered=_volunteered(via, action.finding, session.offered))
-        if changed == trail:
-            continue
-        event = Event(
+def _append(session: Session, assessment: Assessment, via: str, request_id: str) -> bool:
+    """False if another request got there first, in which case nothing is written."""
+    if session.purpose == Session.Purpose.STUDY and session.finished_at:
+        raise InputError(_("This specimen is finished, and its answers can no longer be changed."))
+    if session.sequence + len(assessment.changes) > MAX_EVENTS:
+        raise InputError(_("This session has reached its limit of {} changes. Start a new one.", MAX_EVENTS))
+    leaders = [[ranked.diagnosis.key, ranked.probability] for ranked in assessment.differential(LOGGED_LEADERS)]
+    now = timezone.now()
+    events = [
+        Event(
             session=session,
-            sequence=session.sequence + len(events) + 1,
+            sequence=sequence,
             kind=action.kind,
             finding=action.finding,
             values=list(action.values),
             number=action.number,
             via=via,
-            revised=action.finding in trail.answers and action.kind != Event.Kind.PAUSED,
+            revised=revised,
             offered=session.offered,
-            shown={"pictures": _pictures(base, action.finding) if via == Event.Via.INTERVIEW else []},
-            seconds=0 if events else _seconds(session.updated_at, now),
+            shown={"pictures": _pictures(assessment.compiled, action, via), "leaders": leaders},
             at=now,
         )
-        trail, events = changed, [*events, event]
-    if events and session.purpose == Session.Purpose.STUDY and session.finished_at:
-        raise InputError(_("This specimen is finished, and its answers can no longer be changed."))
-    if events and events[-1].sequence > MAX_EVENTS:
-        raise InputError(_("This session has reached its limit of {} changes. Start a new one.", MAX_EVENTS))
-    return trail, events
-
-
-def _append(session: Session, trail: Trail, events: list[Event], assessment: Assessment) -> bool:
-    """False if another request got there first, in which case nothing is written."""
-    leaders = [[ranked.diagnosis.key, ranked.probability] for ranked in assessment.differential(LOGGED_LEADERS)]
-    for event in events:
-        event.shown["leaders"] = leaders
+        for sequence, (action, revised) in enumerate(assessment.changes, start=session.sequence + 1)
+    ]
+    events[0].request_id = request_id
+    events[0].seconds = round(max((now - session.updated_at).total_seconds(), 0), 2)
     summary = {
         "sequence": events[-1].sequence,
-        "updated_at": events[-1].at,
-        "entries": trail.stored(),
-        "answered": len(trail.answers),
+        "updated_at": now,
+        "entries": assessment.trail.stored(),
+        "answered": len(assessment.answers),
         "offered": _offered(assessment),
         "leader": leaders[0][0],
         "leader_probability": leaders[0][1],
@@ -180,11 +157,8 @@ def _offered(assessment: Assessment) -> list[list]:
     return [[question.finding, round(question.gain, 4)] for question in assessment.plan.first(LOGGED_QUESTIONS)]
 
 
-def _pictures(base: Compiled, key: str) -> list[str]:
-    finding = base.findings[key]
-    shown = [finding.pictures, *(state.pictures for state in finding.states)]
-    return [pictures[0].digest for pictures in shown if pictures]
-
-
-def _seconds(start: datetime, end: datetime) -> float:
-    return round(max((end - start).total_seconds(), 0), 2)
+def _pictures(base: Compiled, action: Action, via: str) -> list[str]:
+    if via != Event.Via.INTERVIEW or action.indirect:
+        return []
+    finding = base.findings[action.finding]
+    return [part.pictures[0].digest for part in (finding, *finding.states) if part.pictures]

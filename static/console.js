@@ -25,6 +25,7 @@
     lastPanel = document.activeElement.closest("#board .card, #doubt")?.id;
   });
   document.addEventListener("htmx:afterSwap", () => {
+    document.querySelector("main > .notice.info")?.remove(); // it was about the board that came with the page
     if (!lastPanel || document.activeElement !== document.body) return;
     (document.getElementById(lastPanel) ?? document.getElementById("findings")).focus({ preventScroll: true });
   });

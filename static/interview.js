@@ -1,5 +1,6 @@
 // A swap replaces the question without loading a page, so tell screen readers and the tab's title about it.
 document.addEventListener("htmx:afterSettle", () => {
+  document.querySelector("main > .notice.info")?.remove(); // it was about the screen that came with the page
   const question = document.getElementById("question");
   if (!question) return;
   question.focus({ preventScroll: true });

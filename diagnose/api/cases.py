@@ -14,7 +14,7 @@ from diagnose.api.replies import Json
 from diagnose.cases import keeping
 from diagnose.cases.finding import search_cases
 from diagnose.cases.keys import revoke_key
-from diagnose.cases.report import Report, latest_session
+from diagnose.cases.report import CaseReport, latest_session
 from diagnose.confirming import confirm
 from diagnose.models import ApiKey, Case, Photo
 from diagnose.permissions import find_case
@@ -96,7 +96,7 @@ def report(request: HttpRequest, code: str) -> Json:
     session = latest_session(case)
     if session is None:
         raise Http404(_("This case has no session to report on."))
-    return {"text": Report(session, case).text}
+    return {"text": CaseReport(session, case).text}
 
 
 @router.post("/cases/{slug:code}/photos", response=shapes.replies(shapes.Photo, 201), summary="Attach a photo")

@@ -6,7 +6,7 @@ from typing import Any
 from diagnose.api.asking import Advise, Explain
 from diagnose.core.assessment import Assessment, Ranked
 from diagnose.core.deciding import Decision
-from diagnose.core.reasoning import Next, Reasoning, one_diagnosis
+from diagnose.core.reasoning import NextQuestion, Reasoning, one_diagnosis
 from diagnose.models import Session
 from knowledge.core.diagnoses import Diagnosis
 from knowledge.models import Version
@@ -49,10 +49,7 @@ def step(version: Version, assessment: Assessment, limit: int | None) -> Json:
 
 
 def entries(session: Session) -> list[Json]:
-    return [
-        {"finding": entry.finding, "values": entry.values, "number": entry.number, "paused": entry.paused}
-        for entry in session.trail.entries.values()
-    ]
+    return [entry._asdict() for entry in session.trail.entries.values()]
 
 
 def explanation(assessment: Assessment, asked: Explain) -> Json:
@@ -111,7 +108,7 @@ def advice(assessment: Assessment, asked: Advise) -> Json:
     }
 
 
-def _next(reasoning: Reasoning, question: Next, pursued: Diagnosis | None) -> Json:
+def _next(reasoning: Reasoning, question: NextQuestion, pursued: Diagnosis | None) -> Json:
     finding = question.finding
     outcomes = [
         {"value": value.key, "chance": chance, "diagnosis": diagnosis.key, "probability": probability}

@@ -10,9 +10,9 @@ from diagnose import sessions
 from diagnose.api import asking, replies, shapes
 from diagnose.api.callers import published
 from diagnose.api.replies import Json
-from diagnose.cases.report import Report
+from diagnose.cases.report import CaseReport
 from diagnose.core.assessment import Assessment
-from diagnose.core.trail import Action
+from diagnose.core.trail import Action, ActionKind
 from diagnose.entering import answer_actions, read_actions
 from diagnose.matcher import Reading, matcher_for
 from diagnose.models import Event, Session
@@ -66,12 +66,12 @@ def change(request: HttpRequest, token: str, sent: asking.ChangesIn, limit: aski
     base = compiled(session.version)
     reading = matcher_for(base).read(sent.text) if sent.text else None
     actions = [
-        *(Action(Event.Kind.RETRACTED, name) for name in sent.retracted),
-        *(Action(Event.Kind.SKIPPED, name) for name in sent.skipped),
+        *(Action(ActionKind.RETRACTED, name) for name in sent.retracted),
+        *(Action(ActionKind.SKIPPED, name) for name in sent.skipped),
         *(read_actions(reading) if reading else ()),
         *answer_actions(base, sent.answers),
-        *(Action(Event.Kind.PAUSED, name) for name in sent.paused),
-        *(Action(Event.Kind.RESUMED, name) for name in sent.resumed),
+        *(Action(ActionKind.PAUSED, name) for name in sent.paused),
+        *(Action(ActionKind.RESUMED, name) for name in sent.resumed),
     ]
     return _state(session, sessions.record(session, actions, Event.Via.API, sent.request_id), limit, reading)
 
@@ -101,4 +101,4 @@ def log(request: HttpRequest, token: str, page: Query[asking.Page]) -> list[Json
 
 @router.get("/sessions/{slug:token}/report", response=shapes.replies(shapes.Report), summary="Report on a session")
 def report(request: HttpRequest, token: str) -> Json:
-    return {"text": Report(_open(request, token)).text}
+    return {"text": CaseReport(_open(request, token)).text}

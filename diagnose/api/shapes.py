@@ -217,6 +217,7 @@ class Entry(BaseModel):
     finding: str
     values: list[str] = Field(description="Empty if it was skipped.")
     number: float | None
+    volunteered: bool = Field(description="Entered while it was not on offer. See `volunteered` of `step`.")
     paused: bool
 
 

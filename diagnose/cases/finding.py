@@ -8,7 +8,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from diagnose.models import Case, Session
 from diagnose.permissions import own_cases
-from knowledge.core.compiled import Compiled
+from knowledge.core.compiled import Compiled, per_base
 from knowledge.core.names import fold
 from knowledge.models import KnowledgeBase
 from knowledge.versions import compiled
@@ -17,7 +17,7 @@ MAX_WORDS = 8
 MAX_NAMED = 500  # diagnoses that one word may stand for
 
 
-class Listed(NamedTuple):
+class ListedCase(NamedTuple):
     case: Case
     session: Session | None
     leader: str
@@ -41,11 +41,12 @@ def search_cases(user: User, text: str = "") -> QuerySet[Case]:
     return cases.select_related("base__current").order_by("-id")
 
 
+@per_base
 def _folded_names(base: Compiled) -> list[tuple[str, str]]:
-    return base.memo("folded diagnoses", lambda: [(d.key, fold(f"{d.name} {d.key}")) for d in base.diagnoses])
+    return [(d.key, fold(f"{d.name} {d.key}")) for d in base.diagnoses]
 
 
-def listed(cases: Iterable[Case]) -> list[Listed]:
+def listed(cases: Iterable[Case]) -> list[ListedCase]:
     """The cases, each with its latest session."""
     cases = list(cases)
     sessions = Session.objects.filter(case__in=cases).select_related("version").order_by("id")
@@ -53,9 +54,9 @@ def listed(cases: Iterable[Case]) -> list[Listed]:
     return [_listed(case, latest.get(case.pk)) for case in cases]
 
 
-def _listed(case: Case, session: Session | None) -> Listed:
+def _listed(case: Case, session: Session | None) -> ListedCase:
     leader = diagnosis_name(case, session.leader) if session and session.answered else ""
-    return Listed(case, session, leader, diagnosis_name(case, case.confirmed))
+    return ListedCase(case, session, leader, diagnosis_name(case, case.confirmed))
 
 
 def diagnosis_name(case: Case, key: str) -> str:

@@ -9,7 +9,6 @@ from diagnose.core.reasoning import Reasoning
 from diagnose.models import Case, Session
 from diagnose.sessions import assess_session
 from diagnose.wording import stated
-from knowledge.versions import compiled
 
 LEADERS = 5
 REASONS = 6
@@ -19,14 +18,13 @@ def latest_session(case: Case) -> Session | None:
     return case.sessions.select_related("version").order_by("-id").first()
 
 
-class Report:
+class CaseReport:
     """Without `case` it leaves out the title, notes and confirmation, which a session's address does not open."""
 
     def __init__(self, session: Session, case: Case | None = None) -> None:
         self.session, self.case = session, case
-        self.base = compiled(session.version)
-        self.trail = session.trail
-        self.assessment = assess_session(session, self.trail)
+        self.assessment = assess_session(session)
+        self.base = self.assessment.compiled
         self.reasoning = Reasoning(self.assessment)
         self.name = self.base.settings.name or session.base.name
         self.differential = [row for row in self.assessment.differential(LEADERS) if row.probability > 0]
@@ -38,7 +36,7 @@ class Report:
         findings = self.base.findings
         return [
             (findings[key].name, stated(findings[key], entry.values, entry.number), entry.paused)
-            for key, entry in self.trail.entries.items()
+            for key, entry in self.assessment.trail.entries.items()
         ]
 
     @cached_property

@@ -19,7 +19,7 @@ from diagnose.cases import keeping
 from diagnose.cases.finding import diagnosis_name, listed, search_cases
 from diagnose.cases.forms import CaptionForm, ConfirmationForm, KeyForm, NotesForm
 from diagnose.cases.keys import create_key, revoke_key
-from diagnose.cases.report import Report, latest_session
+from diagnose.cases.report import CaseReport, latest_session
 from diagnose.confirming import confirm
 from diagnose.core.reasoning import listed_diagnoses
 from diagnose.models import ApiKey, Case, new_token
@@ -82,7 +82,7 @@ def _detail(request: HttpRequest, case: Case, status: int = 200, **forms: Any) -
     context = {
         "case": case,
         "mine": case.owner_id == request.user.pk,
-        "report": Report(session, case) if session else None,
+        "report": CaseReport(session, case) if session else None,
         "confirmed": diagnosis_name(case, case.confirmed),
         "history": [(line, diagnosis_name(case, line.diagnosis)) for line in history],
         "may_correct": not case.verified or access.allowed(request.user, case.base, access.CONFIRM),
@@ -175,7 +175,7 @@ def report(request: HttpRequest, case: Case) -> HttpResponse:
     session = latest_session(case)
     if session is None:
         raise Http404
-    context = {"report": Report(session, case), "photos": case.photos.all(), "back": case.get_absolute_url()}
+    context = {"report": CaseReport(session, case), "photos": case.photos.all(), "back": case.get_absolute_url()}
     return render(request, "cases/report.html", context)
 
 

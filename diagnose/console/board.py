@@ -7,13 +7,14 @@ from urllib.parse import quote
 from django.http import QueryDict
 
 from charts import bar_chart
+from charts.numbers import localised
 from diagnose.console.buttons import order
 from diagnose.core.assessment import Assessment, Ranked
 from diagnose.core.deciding import Decision
-from diagnose.core.reasoning import Next, Reasoning, one_diagnosis
-from diagnose.core.trail import Entry, Trail
+from diagnose.core.reasoning import NextQuestion, Reasoning, one_diagnosis
+from diagnose.core.trail import ActionKind, TrailEntry
 from diagnose.matcher import NEVER
-from diagnose.wording import amount, stated
+from diagnose.wording import amount, consequences, stated
 from engine import InputError
 from engine.messages import message as _
 from knowledge.core.diagnoses import Diagnosis
@@ -38,8 +39,8 @@ CHOICES = 4
 class Board:
     """The address holds the view: `why` a diagnosis, `against` a rival, one to `pursue`, and a list with `more`."""
 
-    def __init__(self, assessment: Assessment, trail: Trail, query: QueryDict) -> None:
-        self.assessment, self.trail = assessment, trail
+    def __init__(self, assessment: Assessment, query: QueryDict) -> None:
+        self.assessment = assessment
         self.base = assessment.compiled
         self.reasoning = Reasoning(assessment)
         self.problems: list[str] = []
@@ -55,10 +56,11 @@ class Board:
         reasoning, assessment = self.reasoning, self.assessment
         return {
             "problems": self.problems,
+            "notice": consequences(assessment),
             "view": self.view,
             "more": {name: self.link(more="" if name == self.more else name) for name in LENGTHS},
             "longer": self.more,
-            "entries": [self._entry(entry) for entry in self.trail.entries.values()],
+            "entries": [self._entry(entry) for entry in assessment.trail.entries.values()],
             "doubt": self._doubt(),
             "approximate": assessment.approximate,
             "leader": self._ranked(self.leaders[0]),
@@ -92,19 +94,19 @@ class Board:
 
     def _said(self, key: str) -> str:
         finding = self.base.findings[key]
-        return (
-            f"{finding.name}: {stated(finding, self.assessment.answers.get(key) or self.assessment.step.answers[key])}"
-        )
+        return f"{finding.name}: {stated(finding, self.assessment.answers[key])}"
 
-    def _entry(self, entry: Entry) -> Row:
+    def _entry(self, entry: TrailEntry) -> Row:
         finding = self.base.findings[entry.finding]
         return {
             "name": finding.name,
             "key": quote(finding.key),
             "answer": stated(finding, entry.values, entry.number),
             "paused": entry.paused,
-            "pause": order("resumed" if entry.paused else "paused", finding.key) if entry.values else "",
-            "remove": order("retracted", finding.key),
+            "pause": order(ActionKind.RESUMED if entry.paused else ActionKind.PAUSED, finding.key)
+            if entry.values
+            else "",
+            "remove": order(ActionKind.RETRACTED, finding.key),
         }
 
     def _doubt(self) -> Row | None:
@@ -115,7 +117,7 @@ class Board:
             doubt |= {
                 "suspect": self._said(suspect.key),
                 "key": quote(suspect.key),
-                "pause": order("paused", suspect.key),
+                "pause": order(ActionKind.PAUSED, suspect.key),
             }
         return doubt
 
@@ -182,7 +184,7 @@ class Board:
                 "name": f"{finding.name}: {value.name}",
                 "key": quote(finding.key),
                 "percent": percent(probability),
-                "order": order("answered", finding.key, [value.key]),
+                "order": order(ActionKind.ANSWERED, finding.key, [value.key]),
             }
             for finding, value, probability in self.reasoning.expected(self.chosen, self._length("expected"))
         ]
@@ -192,7 +194,12 @@ class Board:
             self._question(question)
             | {
                 "values": [
-                    (value.name, order("answered", question.finding.key, [value.key]), percent(first), percent(second))
+                    (
+                        value.name,
+                        order(ActionKind.ANSWERED, question.finding.key, [value.key]),
+                        percent(first),
+                        percent(second),
+                    )
                     for value, first, second in self.reasoning.contrast(question.finding, self.chosen, rival)
                     if max(first, second) >= NEVER
                 ]
@@ -200,12 +207,12 @@ class Board:
             for question in self.reasoning.separating(self.chosen, rival, self._length("expected"))
         ]
 
-    def _question(self, question: Next) -> Row:
+    def _question(self, question: NextQuestion) -> Row:
         finding, utilities = question.finding, self.base.settings.utilities
         return {
             "name": finding.name,
             "key": quote(finding.key),
-            "gain": f"{question.gain:.2f}" if question.gain >= 0.005 else "<0.01",
+            "gain": localised(question.gain, ".2f") if question.gain >= 0.005 else "<" + localised(0.01, ".2f"),
             "cost": amount(finding.cost),
             "price": f"{amount(finding.price)} {utilities.unit if utilities else ''}" if finding.price else "",
         }
@@ -220,15 +227,20 @@ class Board:
             "stop": self.assessment.stop and not self.pursued and bool(self.assessment.answers),
             "questions": [
                 self._question(question)
-                | {"skip": order("skipped", question.finding.key), "outcomes": self._outcomes(question)}
+                | {"skip": order(ActionKind.SKIPPED, question.finding.key), "outcomes": self._outcomes(question)}
                 for question in questions
             ],
         }
 
-    def _outcomes(self, question: Next) -> list[tuple[str, ...]]:
+    def _outcomes(self, question: NextQuestion) -> list[tuple[str, ...]]:
         key, then = question.finding.key, "{1}" if self.pursued else "{0} {1}"
         return [
-            (value.name, order("answered", key, [value.key]), percent(chance), then.format(diagnosis.name, percent(p)))
+            (
+                value.name,
+                order(ActionKind.ANSWERED, key, [value.key]),
+                percent(chance),
+                then.format(diagnosis.name, percent(p)),
+            )
             for value, chance, diagnosis, p in self.reasoning.outcomes(question.finding, self.pursued)
         ]
 

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
-from diagnose.core.trail import Action
+from diagnose.core.trail import Action, ActionKind
 from diagnose.matcher import Match, Unread, matcher_for
-from diagnose.models import Event
 from diagnose.wording import stated
 from engine import InputError
 from engine.messages import message as _
@@ -15,7 +14,7 @@ from knowledge.core.compiled import Compiled
 
 OFFERS = 4
 
-_ACTION = TypeAdapter(tuple[Event.Kind, str, tuple[str, ...], float | None], config=ConfigDict(allow_inf_nan=False))
+_ACTION = TypeAdapter(tuple[ActionKind, str, tuple[str, ...], float | None], config=ConfigDict(allow_inf_nan=False))
 
 
 def order(kind: str, finding: str, values: Sequence[str] = (), number: float | None = None) -> str:
@@ -36,7 +35,7 @@ def offer(base: Compiled, match: Match) -> dict[str, str]:
         "name": finding.name,
         "answer": stated(finding, match.values, match.number),
         "via": match.words if match.words in finding.synonyms else "",
-        "order": order("answered", match.finding, match.values, match.number),
+        "order": order(ActionKind.ANSWERED, match.finding, match.values, match.number),
     }
 
 

@@ -3,6 +3,7 @@
 from functools import wraps
 from typing import Any
 
+from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import redirect, render
@@ -10,7 +11,7 @@ from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_http_methods, require_safe
 
-from diagnose.cases.report import Report
+from diagnose.cases.report import CaseReport
 from diagnose.console.board import Board
 from diagnose.console.buttons import action_in, offer, offers_for
 from diagnose.core.assessment import Assessment
@@ -21,9 +22,9 @@ from diagnose.interview.answering import actions_for
 from diagnose.interview.views import with_session
 from diagnose.matcher import Match, Reading, matcher_for
 from diagnose.models import Event, Session
-from diagnose.permissions import is_blinded, may_change
+from diagnose.permissions import is_blinded, may_change, owns
 from diagnose.sessions import assess_session, finish, record
-from diagnose.wording import stated
+from diagnose.wording import consequences, stated
 from engine import InputError
 from knowledge.access import View
 from knowledge.core.compiled import Compiled
@@ -49,7 +50,7 @@ require_form = require_http_methods(["GET", "HEAD", "POST"])
 
 
 def unless_blinded(view: View) -> View:
-    """As the interview's own guard, but a study's sessions are not found."""
+    """As the assessment's own guard, but a study's sessions are not found."""
 
     @wraps(view)
     def guarded(request: HttpRequest, session: Session) -> HttpResponseBase:
@@ -64,16 +65,13 @@ def unless_blinded(view: View) -> View:
 @unless_blinded
 def console(request: HttpRequest, session: Session) -> HttpResponse:
     base = compiled(session.version)
-    partial = is_swap(request)
-    assessment, heard = _enter(request, session, base) if request.method == "POST" else (None, None)
-    if assessment and not heard and not partial:
+    entered, heard = _enter(request, session, base) if request.method == "POST" else (None, None)
+    if entered and not heard and not is_swap(request):
+        messages.info(request, consequences(entered))
         return redirect(request.get_full_path())
-    board = Board(assessment or assess_session(session), session.trail, request.GET)
-    context = board.context() | {
-        "heard": heard,
-        "browse": reverse("console:browse", args=[session.token]),
-    }
-    if partial:
+    context = Board(entered or assess_session(session), request.GET).context()
+    context |= {"heard": heard, "browse": reverse("console:browse", args=[session.token])}
+    if is_swap(request):
         return render(request, "console/update.html", context)
     return render(request, "console/console.html", context | _frame(request, session, base))
 
@@ -82,26 +80,24 @@ def _enter(request: HttpRequest, session: Session, base: Compiled) -> tuple[Asse
     """Records a button or typed text. The second part says what was made of it."""
     text = request.POST.get("text", "")
     try:
-        if "do" in request.POST:
-            action = action_in(request.POST["do"])
-            assessment = _record(request, session, [action])
-            if not text:
-                return assessment, None
-            entry = session.trail.entries.get(action.finding)
-            picked = [Match(entry.finding, entry.values, text, entry.number)] if entry else []
-            return assessment, _heard(base, Reading(tuple(picked), ()))
-        reading = matcher_for(base).read(text)
-        return _record(request, session, read_actions(reading)), _heard(base, reading)
+        if "do" not in request.POST:
+            reading = matcher_for(base).read(text)
+            return _record(request, session, read_actions(reading)), _heard(base, reading)
+        action = action_in(request.POST["do"])
+        entered = _record(request, session, [action])
+        entry = entered.trail.entries.get(action.finding)
+        picked = (Match(entry.finding, entry.values, text, entry.number),) if entry else ()
+        return entered, _heard(base, Reading(picked, ())) if text else None
     except InputError as error:
         return None, {"problems": error.problems, "text": text}
 
 
 def _record(request: HttpRequest, session: Session, actions: list[Action]) -> Assessment:
-    assessment = record(session, actions, Event.Via.CONSOLE, request.POST.get("request_id", "").replace("\0", ""))
+    entered = record(session, actions, Event.Via.CONSOLE, request.POST.get("request_id", ""))
     # The console always shows its result, so someone who then leaves has not abandoned the case.
     if session.answered:
         finish(session)
-    return assessment
+    return entered
 
 
 def _heard(base: Compiled, reading: Reading) -> dict[str, Any]:
@@ -121,7 +117,7 @@ def _frame(request: HttpRequest, session: Session, base: Compiled) -> dict[str, 
         "session": session,
         "about": base.settings,
         "may_change": may_change(request.user, session),
-        "owns_case": request.user.is_authenticated and session.case.owner_id == request.user.pk,
+        "owns_case": owns(request.user, session.case),
         "diagnoses": listed_diagnoses(base),
     }
 
@@ -143,7 +139,8 @@ def browse(request: HttpRequest, session: Session) -> HttpResponse:
     if request.method == "POST":
         try:
             finding = base.names.finding(request.POST.get("finding", ""))
-            _record(request, session, actions_for(request.POST, finding, base, session.trail))
+            entered = _record(request, session, actions_for(request.POST, finding, base, session.trail))
+            messages.info(request, consequences(entered))
             return redirect("console:view", session.token) if single else redirect(request.get_full_path())
         except InputError as error:
             problems += error.problems
@@ -175,8 +172,8 @@ def _browsed(base: Compiled, group: str | None, text: str) -> list[Variable]:
 @unless_blinded
 def report(request: HttpRequest, session: Session) -> HttpResponse:
     context: dict[str, Any] = {"back": reverse("console:view", args=[session.token])}
-    if request.user.is_authenticated and session.case.owner_id == request.user.pk:
-        context |= {"report": Report(session, session.case), "photos": session.case.photos.all()}
+    if owns(request.user, session.case):
+        context |= {"report": CaseReport(session, session.case), "photos": session.case.photos.all()}
     else:
-        context |= {"report": Report(session)}
+        context |= {"report": CaseReport(session)}
     return render(request, "cases/report.html", context)

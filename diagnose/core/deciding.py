@@ -8,7 +8,7 @@ import numpy as np
 from diagnose.core.assessment import Assessment, Ranked
 from engine.arrays import Floats, top
 from engine.decisions import by_worth, deciding_diagnosis, expected_losses, values_of_information
-from knowledge.core.compiled import Compiled
+from knowledge.core.compiled import Compiled, per_base
 from knowledge.core.diagnoses import Diagnosis
 from knowledge.core.document import Utilities, Variable
 
@@ -16,7 +16,7 @@ from knowledge.core.document import Utilities, Variable
 MOST_AT_STAKE = 200
 
 
-class Choice(NamedTuple):
+class TreatAs(NamedTuple):
     """To treat the case as one class of diagnoses."""
 
     name: str
@@ -31,7 +31,7 @@ class Risk(NamedTuple):
     if_best: float
 
 
-class Test(NamedTuple):
+class PricedTest(NamedTuple):
     finding: Variable
     value: float  # the expected fall in loss
     net: float  # after its price
@@ -40,24 +40,27 @@ class Test(NamedTuple):
 
 def losses_of(base: Compiled, utilities: Utilities) -> Floats:
     """(diagnoses, classes): the loss from treating each diagnosis as each class. One in no class has a row of zeros."""
+    losses = np.zeros((len(base.diagnoses), len(utilities.classes)))
+    for group, row in zip(utilities.classes, utilities.losses, strict=True):
+        losses[[base.positions[key] for key in group.members]] = row
+    return losses
 
-    def build() -> Floats:
-        losses = np.zeros((len(base.diagnoses), len(utilities.classes)))
-        for group, row in zip(utilities.classes, utilities.losses, strict=True):
-            losses[[base.positions[key] for key in group.members]] = row
-        return losses
 
-    return base.memo("losses", build)
+@per_base
+def _losses_and_prices(base: Compiled) -> tuple[Floats, Floats]:
+    assert base.settings.utilities
+    prices = [base.findings[key].price for key in base.diagnoser().findings]
+    return losses_of(base, base.settings.utilities), np.array(prices)
 
 
 class Decision:
     def __init__(self, assessment: Assessment, utilities: Utilities) -> None:
         self._assessment = assessment
         self._base = base = assessment.compiled
-        self._losses = losses_of(base, utilities)
+        self._losses, self._prices = _losses_and_prices(base)
         self.unit, self.note = utilities.unit, utilities.note
         expected = expected_losses(assessment.probabilities, self._losses)
-        self._choices = [Choice(c.name, loss) for c, loss in zip(utilities.classes, expected.tolist(), strict=True)]
+        self._choices = [TreatAs(c.name, loss) for c, loss in zip(utilities.classes, expected.tolist(), strict=True)]
         self.likeliest = assessment.differential(1)[0]
         own = [place for place, c in enumerate(utilities.classes) if self.likeliest.diagnosis.key in c.members]
         self._usual = own[0] if own else None
@@ -68,7 +71,7 @@ class Decision:
         self.usual = self._choices[own[0]] if own else None  # the class of the likeliest diagnosis
 
     @property
-    def choices(self) -> list[Choice]:
+    def choices(self) -> list[TreatAs]:
         return sorted(self._choices, key=lambda choice: choice.expected_loss)
 
     @property
@@ -86,15 +89,13 @@ class Decision:
         ranked = Ranked(self._base.diagnoses[place], probabilities.item(place))
         return Risk(ranked, self._losses.item(place, self._usual), self._losses.item(place, self._best))
 
-    def tests(self, limit: int | None) -> list[Test]:
+    def tests(self, limit: int | None) -> list[PricedTest]:
         """What can be asked now, by value of information net of price."""
         plan, findings = self._assessment.plan, self._base.findings
-        askable = np.concatenate([plan.context, plan.others])
-        prices = self._base.memo("prices", lambda: np.array([findings[key].price for key in plan.findings]))
-        values = self._values()
+        askable, prices, values = self._assessment.askable, self._prices, self._values()
         order = askable[by_worth((values - prices)[askable], plan.gains[askable])][:limit]
         return [
-            Test(findings[plan.findings[i]], values.item(i), values.item(i) - prices.item(i), plan.gains.item(i))
+            PricedTest(findings[plan.findings[i]], values.item(i), values.item(i) - prices.item(i), plan.gains.item(i))
             for i in order.tolist()
         ]
 

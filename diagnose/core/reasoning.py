@@ -13,7 +13,7 @@ from engine import UnknownName
 from engine.analysis import Evidence, Pursuit, posteriors_after
 from engine.arrays import Floats, Ints, normalised, top
 from engine.messages import message as _
-from knowledge.core.compiled import Compiled
+from knowledge.core.compiled import Compiled, per_base
 from knowledge.core.diagnoses import Diagnosis
 from knowledge.core.document import DEFAULT_SLIP, State, Variable
 
@@ -22,7 +22,7 @@ MOST_LISTED = 300  # more diagnoses than this are typed in full, not picked from
 CONTENDERS = 3
 
 
-class Outcome(NamedTuple):
+class AnswerEffect(NamedTuple):
     """What one answer would do: to the diagnosis pursued, the cause that moves most, or the one that would lead."""
 
     value: State
@@ -31,12 +31,12 @@ class Outcome(NamedTuple):
     probability: float
 
 
-class Next(NamedTuple):
+class NextQuestion(NamedTuple):
     finding: Variable
     gain: float
 
 
-class Expected(NamedTuple):
+class ExpectedFinding(NamedTuple):
     finding: Variable
     value: State
     probability: float
@@ -56,6 +56,26 @@ def one_diagnosis(base: Compiled, label: str) -> Diagnosis:
 
 def listed_diagnoses(base: Compiled) -> list[str]:
     return [diagnosis.name for diagnosis in base.diagnoses] if len(base.diagnoses) <= MOST_LISTED else []
+
+
+@per_base
+def _urgent_places(base: Compiled) -> Ints:
+    return np.flatnonzero([diagnosis.urgent for diagnosis in base.diagnoses])
+
+
+@per_base
+def _causes(base: Compiled) -> dict[tuple[str, str], Diagnosis]:
+    return {(diagnosis.variable, diagnosis.state): diagnosis for diagnosis in base.diagnoses}
+
+
+@per_base
+def _costs(base: Compiled) -> Floats:
+    return np.array([base.findings[key].cost for key in base.diagnoser().findings])
+
+
+@per_base
+def _pursuit(base: Compiled) -> Pursuit:
+    return Pursuit(base.diagnoser())
 
 
 class Reasoning:
@@ -85,7 +105,7 @@ class Reasoning:
         answers = self.assessment.answers
         if len(answers) <= limit or not self.probability(diagnosis):
             return self.evidence.weights(diagnosis, rival)
-        only = self._pursuit.shortlist(self._step, list(answers), diagnosis, rival, limit)
+        only = _pursuit(self.base).shortlist(self._step, list(answers), diagnosis, rival, limit)
         return Evidence(self.evidence.diagnoser, answers, only).weights(diagnosis, rival)
 
     @cached_property
@@ -103,7 +123,7 @@ class Reasoning:
 
     def urgent(self, limit: int | None) -> list[Ranked]:
         """Urgent diagnoses that are not ruled out, however unlikely."""
-        places = self.base.memo("urgent", lambda: np.flatnonzero([d.urgent for d in self.base.diagnoses]))
+        places = _urgent_places(self.base)
         chances = self.assessment.probabilities[places]
         return [
             Ranked(self.base.diagnoses[places[i]], chances.item(i)) for i in top(chances, limit).tolist() if chances[i]
@@ -122,34 +142,33 @@ class Reasoning:
         """The likeliest combinations of causes. An empty one means that none of them is present."""
         if not self.base.several:
             return []
-        named = self.base.memo("causes", lambda: {(d.variable, d.state): d for d in self.base.diagnoses})
         found = self.assessment.diagnoser.explanations(self.assessment.answers, limit)
-        return [([named[cause] for cause in each.causes], each.probability) for each in found]
+        return [([_causes(self.base)[cause] for cause in each.causes], each.probability) for each in found]
 
-    def expected(self, diagnosis: Diagnosis, limit: int) -> list[Expected]:
+    def expected(self, diagnosis: Diagnosis, limit: int) -> list[ExpectedFinding]:
         if not self.probability(diagnosis):
             return []
-        found = self._pursuit.expected(self._step, diagnosis, self._askable, limit)
+        found = _pursuit(self.base).expected(self._step, diagnosis, self.assessment.askable, limit)
         findings = self.base.findings
-        return [Expected(findings[key], findings[key].state(value), chance) for key, value, chance in found]
+        return [ExpectedFinding(findings[key], findings[key].state(value), chance) for key, value, chance in found]
 
-    def questions(self, limit: int, pursued: Diagnosis | None = None) -> list[Next]:
+    def questions(self, limit: int, pursued: Diagnosis | None = None) -> list[NextQuestion]:
         """By the interview's score, or by what they tell about one diagnosis for their cost."""
         if pursued is None:
             return self._ranked(self.assessment.plan.gains, self.assessment.plan.scores, limit)
-        return self._best(self._pursuit.gains(self._step, pursued), limit) if self.probability(pursued) else []
+        return self._best(_pursuit(self.base).gains(self._step, pursued), limit) if self.probability(pursued) else []
 
-    def separating(self, first: Diagnosis, second: Diagnosis, limit: int) -> list[Next]:
+    def separating(self, first: Diagnosis, second: Diagnosis, limit: int) -> list[NextQuestion]:
         if not (self.probability(first) and self.probability(second)):
             return []
-        return self._best(self._pursuit.separations(self._step, first, second), limit)
+        return self._best(_pursuit(self.base).separations(self._step, first, second), limit)
 
     def contrast(self, finding: Variable, first: Diagnosis, second: Diagnosis) -> list[tuple[State, float, float]]:
         """Each value of a finding, with its chance under the first diagnosis and under the second."""
         rows = [normalised(self._step.joint(finding.key, d.variable)[self._state(d)]).tolist() for d in (first, second)]
         return list(zip(finding.states, rows[0], rows[1], strict=True))
 
-    def outcomes(self, finding: Variable, pursued: Diagnosis | None = None) -> list[Outcome]:
+    def outcomes(self, finding: Variable, pursued: Diagnosis | None = None) -> list[AnswerEffect]:
         """One for each answer that is possible."""
         chances = self._step.predicted(finding.key)
         if pursued or self.base.several:
@@ -161,7 +180,7 @@ class Reasoning:
             among, after = self.base.diagnoses, self._after(finding, self.base.diagnosis_variables[0])
             shown = after.argmax(axis=1).tolist()
         return [
-            Outcome(value, chance, among[column], after.item(row, column))
+            AnswerEffect(value, chance, among[column], after.item(row, column))
             for row, (value, chance, column) in enumerate(zip(finding.states, chances.tolist(), shown, strict=True))
             if chance >= NEVER
         ]
@@ -182,19 +201,10 @@ class Reasoning:
     def _state(self, diagnosis: Diagnosis) -> int:
         return self.base.network[diagnosis.variable].index[diagnosis.state]
 
-    def _best(self, gains: Floats, limit: int) -> list[Next]:
-        keys, findings = self.assessment.plan.findings, self.base.findings
-        costs = self.base.memo("costs", lambda: np.array([findings[key].cost for key in keys]))
-        return self._ranked(gains, gains / costs, limit)
+    def _best(self, gains: Floats, limit: int) -> list[NextQuestion]:
+        return self._ranked(gains, gains / _costs(self.base), limit)
 
-    def _ranked(self, gains: Floats, scores: Floats, limit: int) -> list[Next]:
-        keys, order = self.assessment.plan.findings, self._askable[top(scores[self._askable], limit)].tolist()
-        return [Next(self.base.findings[keys[i]], gains.item(i)) for i in order if scores[i] > LEAST_GAIN]
-
-    @cached_property
-    def _askable(self) -> Ints:
-        return np.concatenate([self.assessment.plan.context, self.assessment.plan.others])
-
-    @cached_property
-    def _pursuit(self) -> Pursuit:
-        return self.base.memo("pursuit", lambda: Pursuit(self.base.diagnoser()))
+    def _ranked(self, gains: Floats, scores: Floats, limit: int) -> list[NextQuestion]:
+        keys, askable = self.assessment.plan.findings, self.assessment.askable
+        order = askable[top(scores[askable], limit)].tolist()
+        return [NextQuestion(self.base.findings[keys[i]], gains.item(i)) for i in order if scores[i] > LEAST_GAIN]

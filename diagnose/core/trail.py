@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from enum import StrEnum, auto
 from functools import cached_property
 from typing import Any, NamedTuple
 
 
-class Entry(NamedTuple):
+class TrailEntry(NamedTuple):
     finding: str
     values: tuple[str, ...]  # empty for "can't tell"
     number: float | None = None
@@ -14,22 +15,29 @@ class Entry(NamedTuple):
     paused: bool = False
 
 
-class Action(NamedTuple):
-    """What a person did. `kind` is an Event.Kind."""
+class ActionKind(StrEnum):
+    ANSWERED = auto()
+    SKIPPED = auto()
+    RETRACTED = auto()
+    PAUSED = auto()
+    RESUMED = auto()
 
-    kind: str
+
+class Action(NamedTuple):
+    kind: str  # an ActionKind, or its value as it was stored
     finding: str
     values: tuple[str, ...] = ()
     number: float | None = None
+    indirect: bool = False  # it follows from something else that the person did, and has no consequences of its own
 
 
 @dataclass(frozen=True)
 class Trail:
-    entries: dict[str, Entry]
+    entries: dict[str, TrailEntry]
 
     @classmethod
     def from_stored(cls, stored: Iterable[list[Any]]) -> "Trail":
-        return cls({finding: Entry(finding, tuple(values), *rest) for finding, values, *rest in stored})
+        return cls({finding: TrailEntry(finding, tuple(values), *rest) for finding, values, *rest in stored})
 
     def stored(self) -> list[list[Any]]:
         """Lists, because PostgreSQL reorders the keys of an object."""
@@ -47,17 +55,18 @@ class Trail:
 
     @property
     def volunteered(self) -> frozenset[str]:
-        return frozenset(key for key, entry in self.entries.items() if entry.volunteered)
+        """Answers only: a skipped or paused opener is not volunteered by the follow-up that implies it."""
+        return frozenset(key for key in self.answers if self.entries[key].volunteered)
 
     def after(self, action: Action, *, volunteered: bool = False) -> "Trail":
-        """The trail after an action. Doing the same thing twice leaves it equal."""
+        """The trail after one line of a log, which touches one finding. Doing the same thing twice leaves it equal."""
         entries = dict(self.entries)
         earlier = entries.get(action.finding)
-        if action.kind in ("answered", "skipped"):
+        if action.kind in (ActionKind.ANSWERED, ActionKind.SKIPPED):
             volunteered = earlier.volunteered if earlier else volunteered
-            entries[action.finding] = Entry(action.finding, action.values, action.number, volunteered)
-        elif action.kind == "retracted":
+            entries[action.finding] = TrailEntry(action.finding, action.values, action.number, volunteered)
+        elif action.kind == ActionKind.RETRACTED:
             entries.pop(action.finding, None)
         elif earlier and earlier.values:
-            entries[action.finding] = earlier._replace(paused=action.kind == "paused")
+            entries[action.finding] = earlier._replace(paused=action.kind == ActionKind.PAUSED)
         return Trail(entries)

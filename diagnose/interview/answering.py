@@ -1,28 +1,22 @@
-"""From a submitted question to what is logged."""
+"""From a submitted question to actions."""
 
 from django.http import QueryDict
 
-from diagnose.core.trail import Action, Trail
-from diagnose.models import Event
+from diagnose.core.actions import declining
+from diagnose.core.trail import Action, ActionKind, Trail
 from engine import InputError
 from engine.messages import message as _
 from knowledge.core.compiled import Compiled
 from knowledge.core.document import Variable
 from knowledge.core.names import number_in, value_covering
 
-Kind = Event.Kind
-
 
 def actions_for(form: QueryDict, finding: Variable, base: Compiled, trail: Trail) -> list[Action]:
     if form.get("skip") == "group":
-        members = [key for key, other in base.findings.items() if other.group == finding.group]
-        return [Action(Kind.SKIPPED, key) for key in members if key not in trail.answers]
+        return declining(base, trail, finding.group)
     if "skip" in form:
-        return [Action(Kind.SKIPPED, finding.key)]
-    answer = _number(form, finding) or Action(Kind.ANSWERED, finding.key, _ticked(form, finding))
-    if finding.key not in trail.answers:
-        return [answer]
-    return [answer, *(Action(Kind.RETRACTED, key) for key in _closed(base, trail, finding.key, answer.values))]
+        return [Action(ActionKind.SKIPPED, finding.key)]
+    return [_number(form, finding) or Action(ActionKind.ANSWERED, finding.key, _ticked(form, finding))]
 
 
 def _ticked(form: QueryDict, finding: Variable) -> tuple[str, ...]:
@@ -43,14 +37,4 @@ def _number(form: QueryDict, finding: Variable) -> Action | None:
     value = value_covering(finding, number)
     if set(form.getlist("value")) - {value}:
         raise InputError(_("The number and the ticked range disagree. Clear one of them."))
-    return Action(Kind.ANSWERED, finding.key, (value,), number)
-
-
-def _closed(base: Compiled, trail: Trail, gate: str, values: tuple[str, ...]) -> list[str]:
-    """The follow-ups that no longer apply now that their gate has other values, and theirs in turn."""
-    closed = []
-    for key in trail.entries:
-        ask_if = base.findings[key].ask_if
-        if ask_if and ask_if.finding == gate and not set(ask_if.values) & set(values):
-            closed += [key, *_closed(base, trail, key, ())]
-    return closed
+    return Action(ActionKind.ANSWERED, finding.key, (value,), number)

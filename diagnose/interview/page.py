@@ -15,7 +15,7 @@ from engine.messages import message as _
 EXPLANATIONS = 3
 
 
-class Said(NamedTuple):
+class AnswerLine(NamedTuple):
     """A line of "your answers"."""
 
     name: str
@@ -37,28 +37,28 @@ class SessionPage:
         self.base = assessment.compiled
         self.about = self.base.settings
         self.slug = session.base.slug
-        self.trail = session.trail
+        self.trail = assessment.trail
         self.root = session.get_absolute_url()
         self.study = session.purpose == Session.Purpose.STUDY
         self.preview = session.purpose == Session.Purpose.PREVIEW
         self.locked = not permissions.may_change(request.user, session) or bool(self.study and session.finished_at)
 
-    def address_of(self, finding: str) -> str:
+    def address_of(self, finding: str | None) -> str:
         # Joined by hand: reversing a URL for every answer listed would be a large share of the request.
-        return f"{self.root}q/{self.base.finding_numbers[finding]}/"
+        return f"{self.root}q/{self.base.finding_numbers[finding]}/" if finding else ""
 
-    def said(self, key: str) -> Said:
+    def line(self, key: str) -> AnswerLine:
         finding, entry = self.base.findings[key], self.trail.entries[key]
         answer = stated(finding, entry.values, entry.number)
-        return Said(finding.name, _("{} (paused)", answer) if entry.paused else answer, self.address_of(key))
+        return AnswerLine(finding.name, _("{} (paused)", answer) if entry.paused else answer, self.address_of(key))
 
     @cached_property
-    def answers(self) -> list[Said]:
-        return [self.said(key) for key in self.trail.entries]
+    def answers(self) -> list[AnswerLine]:
+        return [self.line(key) for key in self.trail.entries]
 
     @cached_property
-    def conflict(self) -> list[Said]:
-        return [self.said(key) for key in self.assessment.conflict]
+    def conflict(self) -> list[AnswerLine]:
+        return [self.line(key) for key in self.assessment.conflict]
 
     @cached_property
     def combinations(self) -> list[Combination]:
@@ -69,13 +69,12 @@ class SessionPage:
         ]
 
     @cached_property
-    def doubtful(self) -> Said | None:
+    def doubtful(self) -> AnswerLine | None:
         """The answer most likely to be a slip, when the answers conflict or fit nothing."""
         suspect = self.reasoning.suspect
-        return self.said(suspect.key) if suspect else None
+        return self.line(suspect.key) if suspect else None
 
     @property
     def another(self) -> str:
         """The address of the best question, for someone who declines to stop."""
-        best = self.assessment.plan.first(1)
-        return self.address_of(best[0].finding) if best else ""
+        return self.address_of(self.assessment.best_question)

@@ -3,17 +3,20 @@
 from functools import wraps
 from typing import Any
 
+from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from diagnose import permissions, sessions
+from diagnose.core.actions import NotAsked, require_asked
 from diagnose.interview.answering import actions_for
-from diagnose.interview.result import Result
+from diagnose.interview.result import ResultPage
 from diagnose.interview.resuming import remember
 from diagnose.interview.screen import Screen
 from diagnose.models import Event, Session
+from diagnose.wording import consequences
 from engine import InputError
 from knowledge import access, publishing
 from knowledge.access import View
@@ -78,7 +81,8 @@ def preview(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
 @with_session
 def interview(request: HttpRequest, session: Session) -> HttpResponse:
     """Where the session stands: its next question, or the offer to stop."""
-    screen = Screen.upcoming(request, session, sessions.assess_session(session))
+    now = sessions.assess_session(session)
+    screen = Screen(request, session, now, now.next_question())
     return redirect(screen.address) if screen.finding else _show(request, screen)
 
 
@@ -88,16 +92,24 @@ def question(request: HttpRequest, session: Session, number: int) -> HttpRespons
     base = compiled(session.version)
     if not 1 <= number <= len(base.finding_list):
         raise Http404
-    finding, before = base.finding_list[number - 1], session.trail
-    if request.method != "POST":
-        return _show(request, Screen(request, session, sessions.assess_session(session), finding))
+    finding, form = base.finding_list[number - 1], request.POST
     try:
-        actions = actions_for(request.POST, finding, base, before)
-        assessment = sessions.record(session, actions, Event.Via.INTERVIEW, request.POST.get("request_id", ""))
+        require_asked(base, session.trail, finding.key)
+        if request.method != "POST":
+            return _show(request, Screen(request, session, sessions.assess_session(session), finding.key))
+        actions = actions_for(form, finding, base, session.trail)
+        now = sessions.record(session, actions, Event.Via.INTERVIEW, form.get("request_id", ""), asked=finding.key)
+        following, notice = now.next_question(finding.key, go_on="more" in form), consequences(now)
+    except NotAsked as refusal:
+        now = sessions.assess_session(session)
+        following, notice = now.next_question(), str(refusal)
     except InputError as error:
-        return _show(request, Screen(request, session, sessions.assess_session(session), finding, error.problems))
-    screen = Screen.following(request, session, assessment, finding, before, go_on="more" in request.POST)
-    return _show(request, screen) if is_swap(request) else redirect(screen.address)
+        return _show(request, Screen(request, session, sessions.assess_session(session), finding.key, error.problems))
+    screen = Screen(request, session, now, following)
+    if is_swap(request):
+        return _show(request, screen, notice)
+    messages.info(request, notice)
+    return redirect(screen.address)
 
 
 @require_POST
@@ -114,9 +126,8 @@ def finish(request: HttpRequest, session: Session) -> HttpResponse:
 def result(request: HttpRequest, session: Session) -> HttpResponse:
     if session.withhold_results:
         return redirect(session.return_to or session.get_absolute_url())
-    return render(
-        request, "interview/result.html", {"screen": Result(request, session, sessions.assess_session(session))}
-    )
+    page = ResultPage(request, session, sessions.assess_session(session))
+    return render(request, "interview/result.html", {"screen": page})
 
 
 @require_safe
@@ -127,9 +138,9 @@ def specimen_photo(request: HttpRequest, session: Session, photo: str) -> HttpRe
     return stored_image(get_object_or_404(session.case.photos, token=photo).path)
 
 
-def _show(request: HttpRequest, screen: Screen) -> HttpResponse:
+def _show(request: HttpRequest, screen: Screen, notice: str = "") -> HttpResponse:
     if not is_swap(request):
         return render(request, "interview/question.html", {"screen": screen}, status=422 if screen.problems else 200)
-    response = render(request, "interview/question.html#screen", {"screen": screen})
+    response = render(request, "interview/question.html#screen", {"screen": screen, "notice": notice})
     response["HX-Push-Url"] = "false" if screen.problems else screen.address
     return response

@@ -1,4 +1,4 @@
-"""The two lists that change with every answer. A template loop costs several times what these do."""
+"""The interview's filter, and its two lists that change with every answer: a template loop costs several times more."""
 
 from collections.abc import Iterable
 
@@ -7,10 +7,18 @@ from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
 from diagnose.core.assessment import Ranked
-from diagnose.interview.page import Combination, Said
+from diagnose.core.verdict import LIKELY
+from diagnose.interview.page import AnswerLine, Combination
+from engine.messages import message as _
 from knowledge.templatetags.telltale import bar, percent
 
 register = template.Library()
+
+
+@register.filter
+def in_words(probability: float) -> str:
+    words = ((0.95, _("Very likely")), (LIKELY, _("Likely")), (0.2, _("Possible")), (0.05, _("Less likely")))
+    return next((w for least, w in words if probability >= least), _("Unlikely") if probability else _("Ruled out"))
 
 
 @register.simple_tag
@@ -24,6 +32,6 @@ def ranking(rows: Iterable[Ranked | Combination]) -> SafeString:
 
 
 @register.simple_tag
-def answer_list(answers: Iterable[Said]) -> SafeString:
+def answer_list(answers: Iterable[AnswerLine]) -> SafeString:
     items = format_html_join("", '<li><a href="{2}"><span>{0}</span> <strong>{1}</strong></a></li>', answers)
     return format_html('<ul class="answers">{}</ul>', items)

@@ -6,36 +6,19 @@ from django import template
 from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
-from django.utils.translation import gettext as _
 
+from charts.numbers import percentage
 from knowledge.core.document import Picture
+
+NEARLY_CERTAIN = 0.999
 
 register = template.Library()
 
 
 @register.filter
 def percent(probability: float | None) -> str:
-    """Rounding must not turn "nearly" into "certainly", so only an exact 0 is shown as 0%."""
-    if probability is None or isinstance(probability, str):
-        return "–"
-    if probability > 0.99:
-        return ">99%"
-    if 0 < probability < 0.01:
-        return "<1%"
-    return f"{probability:.0%}"
-
-
-@register.filter
-def in_words(probability: float) -> str:
-    if probability >= 0.95:
-        return _("Very likely")
-    if probability >= 0.65:
-        return _("Likely")
-    if probability >= 0.2:
-        return _("Possible")
-    if probability >= 0.05:
-        return _("Less likely")
-    return _("Unlikely") if probability > 0 else _("Ruled out")
+    """Only an exact 0 is shown as 0%, and nothing as 100%: a posterior of 1 may itself be rounding."""
+    return "–" if probability is None or isinstance(probability, str) else percentage(min(probability, NEARLY_CERTAIN))
 
 
 @register.simple_tag

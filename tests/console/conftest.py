@@ -5,9 +5,10 @@ from django.test import Client
 from PIL import Image
 
 from diagnose.cases.keys import create_key
-from diagnose.sessions import record_answer, start_session
+from diagnose.sessions import start_session
 from knowledge.core.document import Document, Settings, State, Utilities, UtilityClass
 from tests.bases import diagnosis, finding
+from tests.interview.writes import record_answer
 
 
 def orchard():

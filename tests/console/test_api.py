@@ -4,9 +4,10 @@ import pytest
 from django.test import Client
 
 from diagnose.models import ApiKey, Case, Session
-from diagnose.sessions import record_answer, start_session
+from diagnose.sessions import start_session
 from knowledge.core.document import Document, Settings
 from tests import bases
+from tests.interview.writes import record_answer
 
 
 def send(client, path, body=None, method="post"):

@@ -11,11 +11,12 @@ from diagnose.cases.keeping import add_photo, describe_case
 from diagnose.cases.keys import user_of
 from diagnose.confirming import confirm
 from diagnose.models import ApiKey, Case
-from diagnose.sessions import record_answer, start_session
+from diagnose.sessions import start_session
 from jobs.models import Job
 from knowledge.models import KnowledgeBase
 from knowledge.publishing import publish_document
 from tests.console.conftest import orchard
+from tests.interview.writes import record_answer
 
 
 @pytest.fixture

@@ -7,11 +7,12 @@ from django.urls import reverse
 
 from diagnose.console.buttons import order
 from diagnose.models import Session
-from diagnose.sessions import replay, start_session
+from diagnose.sessions import start_session
 from knowledge.models import KnowledgeBase
 from knowledge.versions import compiled
 from tests import bases
 from tests.console.conftest import orchard
+from tests.interview.writes import replay
 
 SWAP = {"HX-Request": "true"}
 
@@ -43,6 +44,14 @@ def test_pausing_shows_the_result_without_a_finding(client, session):
     assert enter(client, session, do=order("paused", "soft")).context["leader"]["percent"] == "50%"
     assert enter(client, session, do=order("resumed", "soft")).context["leader"]["percent"] == "75%"
     assert enter(client, session, do=order("retracted", "soft")).context["entries"] == []
+
+
+def test_says_which_follow_ups_pause_and_resume_with_their_opener(client, base):
+    session = start_session(base.current)
+    enter(client, session, text="spores; colour green")
+    assert "paused with it: colour" in enter(client, session, do=order("paused", "spores")).text
+    assert session.answers == {}
+    assert "count again too: colour" in enter(client, session, do=order("resumed", "spores")).text
 
 
 def test_it_works_as_whole_pages_and_keeps_its_view(client, session):

@@ -63,14 +63,15 @@ def test_an_answer_costs_the_same_few_queries_however_many_came_before(client, b
 def test_several_ticks_and_cant_tell(client, base):
     root = start(client)
     client.post(root + SOFT, {"skip": "1"})
+    client.post(root + SPORES, {"value": "yes"})
     client.post(root + COLOUR, {"value": ["white", "green"]})
-    assert answers() == {"colour": ("green", "white")}
+    assert answers() == {"spores": ("yes",), "colour": ("green", "white")}
     assert Session.objects.get().trail.skipped == ["soft"]
 
 
 @pytest.mark.parametrize("form", [{}, {"value": "purple"}])
 def test_a_missing_or_unknown_answer_is_explained_and_not_saved(client, base, form):
-    response = client.post(start(client) + COLOUR, form)
+    response = client.post(start(client) + SPORES, form)
     assert response.status_code == 422
     assert re.search("Tick at least one|not a known value", response.text)
     assert answers() == {}
@@ -84,10 +85,22 @@ def test_changing_a_gate_takes_back_its_follow_ups(client, base):
     assert answers() == {"spores": ("no",)}
 
 
+def test_a_withdrawn_question_is_not_shown_and_its_stale_form_changes_nothing(client, base):
+    root = start(client)
+    client.post(root + SPORES, {"value": "yes"})
+    client.post(root + COLOUR, {"value": "green"})
+    assert "taken back: colour" in client.post(root + SPORES, {"skip": "1"}, follow=True).text
+    for headers in ({}, HTMX, HTMX | {"HX-History-Restore-Request": "true"}):
+        for send in (client.get, client.post):
+            page = send(root + COLOUR, {"value": "green"}, headers=headers, follow=True).text
+            assert "“colour” does not apply" in page and root + COLOUR not in page
+    assert answers() == {}
+
+
 def test_impossible_answers_are_both_named_with_a_way_to_change_them(client, base):
     root = start(client)
     client.post(root + SPORES, {"value": "no"})
-    client.post(root + COLOUR, {"value": "green"})
+    client.post(root + "console/", {"text": "colour green"})
     for page in (client.get(root, follow=True), client.get(root + "result/")):
         notice = page.text.split("cannot all be true")[-1].split("</ul>")[0]
         assert root + SPORES in notice

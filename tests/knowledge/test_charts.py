@@ -3,8 +3,11 @@ from datetime import date
 
 import numpy as np
 import pytest
+from django.utils import translation
 
 from charts import Band, Mark, Series, bar_chart, figure, heat_map, line_chart, scatter_chart
+from diagnose.wording import amount
+from knowledge.templatetags.telltale import bar
 
 AXES = {"x_label": "x", "y_label": "y"}
 NASTY = '<script>"&'
@@ -51,3 +54,15 @@ def test_any_values_draw_and_names_stay_text(values):
 
 def test_near_certainty_is_not_rounded_to_it():
     assert [figure(p, percent=True) for p in (0, 1e-5, 0.5, 0.99999, 1)] == ["0%", "<0.1%", "50.0%", ">99.9%", "100%"]
+
+
+@pytest.mark.parametrize(
+    ("language", "shown"),
+    [("en-gb", "12,346 0.667 1.5e-07 >99.9% −1,235 0.25"), ("de", "12.346 0,667 1,5e-07 >99,9% −1.235 0,25")],
+)
+def test_numbers_follow_the_language_and_coordinates_do_not(language, shown):
+    with translation.override(language):
+        texts = [*map(figure, (12345.6, 2 / 3, 1.5e-7)), figure(0.9999, percent=True), *map(amount, (-1234.6, 0.25))]
+        assert " ".join(texts) == shown
+        assert 'd="M0.00 100.00L100.00 0.00"' in str(line_chart("T", [Series("a", [0, 1], [0, 0.5])], **AXES))
+        assert 'value="0.250"' in bar(0.25)

@@ -1,0 +1,83 @@
+"""What an interview comes to: a verdict, the top three, and the answers that decided them. Nothing here is worded."""
+
+from enum import StrEnum, auto
+from typing import NamedTuple
+
+from diagnose.core.assessment import Assessment, Ranked
+from diagnose.core.reasoning import Reasoning
+from knowledge.core.diagnoses import Diagnosis
+from knowledge.core.document import STAGE, State
+
+SHOWN = 3
+LIKELY = 0.65
+CAUSE_PRESENT = 0.5  # with several causes, each is judged alone
+URGENT_ENOUGH = 0.01  # the console lists every urgent diagnosis; here a long list of remote ones would only alarm
+DECISIVE_BITS = 0.3
+REASONS_FOR, REASONS_AGAINST = 3, 2
+EVEN = 1e-6  # stages whose chances differ by less have no likeliest
+
+
+class VerdictCode(StrEnum):
+    NO_ANSWERS = auto()
+    CONFLICT = auto()
+    POOR_FIT = auto()
+    MOST_LIKELY = auto()  # with the diagnoses that stand out
+    NO_CAUSE = auto()
+    UNSURE = auto()  # with the leader and the runner-up
+
+
+class InterviewVerdict(NamedTuple):
+    code: VerdictCode
+    diagnoses: tuple[str, ...] = ()  # keys
+    ask_more: bool = False  # whether more answers could settle it
+
+    @property
+    def trusted(self) -> bool:
+        """Whether the probabilities may be put into words such as "very likely"."""
+        return self.code not in (VerdictCode.NO_ANSWERS, VerdictCode.CONFLICT, VerdictCode.POOR_FIT)
+
+
+def verdict_of(assessment: Assessment) -> InterviewVerdict:
+    if not assessment.answers:
+        return InterviewVerdict(VerdictCode.NO_ANSWERS, ask_more=assessment.best_question is not None)
+    if assessment.conflict or assessment.poor_fit:
+        return InterviewVerdict(VerdictCode.CONFLICT if assessment.conflict else VerdictCode.POOR_FIT)
+    leaders = shortlist(assessment)
+    if likely := tuple(ranked.diagnosis.key for ranked in leaders if _stands_out(assessment, ranked)):
+        return InterviewVerdict(VerdictCode.MOST_LIKELY, likely)
+    if assessment.compiled.several:
+        return InterviewVerdict(VerdictCode.NO_CAUSE, ask_more=not assessment.stop)
+    return InterviewVerdict(VerdictCode.UNSURE, tuple(r.diagnosis.key for r in leaders[:2]), not assessment.stop)
+
+
+def shortlist(assessment: Assessment) -> list[Ranked]:
+    """The top three, and any further cause that is probably present too."""
+    ranked = assessment.differential(3 * SHOWN)
+    return ranked[:SHOWN] + [further for further in ranked[SHOWN:] if _stands_out(assessment, further)]
+
+
+def urgent_besides(reasoning: Reasoning, listed: list[Ranked]) -> list[Ranked]:
+    urgent = reasoning.urgent(SHOWN) if reasoning.assessment.answers else []
+    return [ranked for ranked in urgent if ranked.probability >= URGENT_ENOUGH and ranked not in listed]
+
+
+def likely_stage(assessment: Assessment, ranked: Ranked) -> tuple[State, float] | None:
+    """Other hidden variables are a model's inner workings, which mean nothing to the person asking."""
+    base = assessment.compiled
+    stage = base.variables.get(STAGE)
+    if not (stage and stage.role == "hidden" and assessment.answers and ranked.probability) or base.settings.subtypes:
+        return None
+    chances = assessment.step.given(ranked.diagnosis.variable, ranked.diagnosis.state)[STAGE]
+    return (stage.states[chances.argmax()], chances.max()) if chances.max() - chances.min() >= EVEN else None
+
+
+def deciding_answers(reasoning: Reasoning, diagnosis: Diagnosis) -> list[tuple[str, float]]:
+    """The heaviest findings for a diagnosis and then against it, with their weights of evidence in bits."""
+    weights = reasoning.evidence.weights(diagnosis).items()
+    supporting = [(key, bits) for key, bits in weights if bits >= DECISIVE_BITS]
+    opposing = [(key, bits) for key, bits in weights if bits <= -DECISIVE_BITS]
+    return supporting[:REASONS_FOR] + opposing[:REASONS_AGAINST]
+
+
+def _stands_out(assessment: Assessment, ranked: Ranked) -> bool:
+    return ranked.probability >= (CAUSE_PRESENT if assessment.compiled.several else LIKELY)
