@@ -161,4 +161,5 @@ def _pictures(base: Compiled, action: Action, via: str) -> list[str]:
     if via != Event.Via.INTERVIEW or action.indirect:
         return []
     finding = base.findings[action.finding]
-    return [part.pictures[0].digest for part in (finding, *finding.states) if part.pictures]
+    shown = [finding.pictures, *(state.pictures for state in finding.states)]
+    return [pictures[0].digest for pictures in shown if pictures]

@@ -1,7 +1,5 @@
 """Calls on a published knowledge base. None of them stores anything."""
 
-from dataclasses import asdict
-
 from django.http import HttpRequest, JsonResponse
 from ninja import Query, Router
 
@@ -10,7 +8,7 @@ from diagnose.api.callers import published
 from diagnose.api.replies import Json
 from diagnose.core.assessment import Assessment, assess
 from diagnose.entering import groups_of
-from diagnose.matcher import matcher_for
+from diagnose.matcher import Match, Reading, matcher_for
 from knowledge import access
 from knowledge.core.diagnoses import Diagnosis
 from knowledge.core.document import Picture, Variable
@@ -29,11 +27,9 @@ def _assessed(version: Version, sent: asking.Answers) -> Assessment:
     base = compiled(version)
     answers = base.names.answers(sent.answers)
     skipped = [base.names.finding(name).key for name in sent.skipped]
-    if sent.volunteered is not None:
-        volunteered = [base.names.finding(name).key for name in sent.volunteered]
-    else:
-        volunteered = list(answers) if len(base.findings) > MOST_GONE_THROUGH else []
-    return assess(base, answers, skipped, slip=sent.slip, volunteered=frozenset(volunteered))
+    by_default = answers if len(base.findings) > MOST_GONE_THROUGH else ()
+    volunteered = by_default if sent.volunteered is None else {base.names.finding(n).key for n in sent.volunteered}
+    return assess(base, answers, skipped, slip=sent.slip, volunteered=volunteered)
 
 
 @router.post("/kb/{slug:slug}/step", response=shapes.replies(shapes.Step), summary="Diagnose")
@@ -56,14 +52,14 @@ def advise(request: HttpRequest, slug: str, sent: asking.AdviseIn) -> Json:
     return replies.advice(_assessed(published(request, slug), sent), sent)
 
 
-@router.post("/kb/{slug:slug}/read", response=shapes.replies(shapes.Reading), summary="Read findings from text")
-def read(request: HttpRequest, slug: str, sent: asking.TextIn) -> Json:
-    return asdict(matcher_for(compiled(published(request, slug))).read(sent.text))
+@router.post("/kb/{slug:slug}/read", response=shapes.replies(Reading), summary="Read findings from text")
+def read(request: HttpRequest, slug: str, sent: asking.TextIn) -> Reading:
+    return matcher_for(compiled(published(request, slug))).read(sent.text)
 
 
-@router.get("/kb/{slug:slug}/suggest", response=shapes.replies(list[shapes.Match]), summary="Complete a finding")
-def suggest(request: HttpRequest, slug: str, q: asking.Name, limit: asking.Rows = 10) -> list[Json]:
-    return [asdict(match) for match in matcher_for(compiled(published(request, slug))).suggest(q, limit)]
+@router.get("/kb/{slug:slug}/suggest", response=shapes.replies(list[Match]), summary="Complete a finding")
+def suggest(request: HttpRequest, slug: str, q: asking.Name, limit: asking.Rows = 10) -> list[Match]:
+    return matcher_for(compiled(published(request, slug))).suggest(q, limit)
 
 
 @router.get("/kb", response=shapes.replies(list[shapes.Base]), summary="List the knowledge bases")
@@ -91,7 +87,7 @@ def describe(request: HttpRequest, slug: str) -> Json:
 @router.get("/kb/{slug:slug}/findings", response=shapes.replies(list[shapes.Finding]), summary="List the findings")
 def list_findings(request: HttpRequest, slug: str, page: Query[asking.Page], group: str | None = None) -> list[Json]:
     base = compiled(published(request, slug))
-    findings = list(base.findings.values()) if group is None else groups_of(base).get(group, [])
+    findings = base.finding_list if group is None else groups_of(base).get(group, [])
     return [_finding(slug, finding) for finding in page.of(findings)]
 
 

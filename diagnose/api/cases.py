@@ -17,7 +17,7 @@ from diagnose.cases.keys import revoke_key
 from diagnose.cases.report import CaseReport, latest_session
 from diagnose.confirming import confirm
 from diagnose.models import ApiKey, Case, Photo
-from diagnose.permissions import find_case
+from diagnose.permissions import find_case, owns
 from engine.messages import message as _
 from knowledge.pictures import MAX_BYTES
 from knowledge.views import stored_image
@@ -32,7 +32,7 @@ def _open(request: HttpRequest, code: str, *, owner_only: bool = False) -> Case:
     case = find_case(request.user, code)
     if case is None:
         raise Http404(_("No case with that code is open to you."))
-    if owner_only and case.owner_id != request.user.pk:
+    if owner_only and not owns(request.user, case):
         raise HttpError(403, _("Only the owner of a case can do this."))
     return case
 
@@ -42,7 +42,7 @@ def _case(case: Case) -> Json:
 
 
 def _in_full(request: HttpRequest, case: Case) -> Json:
-    session, mine = latest_session(case), case.owner_id == request.user.pk
+    session, mine = latest_session(case), owns(request.user, case)
     history = case.confirmations.select_related("user")[: asking.MAX_ROWS]
     return _case(case) | {
         "notes": case.notes,

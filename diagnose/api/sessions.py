@@ -1,7 +1,5 @@
 """Stored sessions: the same ones that the interview and the console show."""
 
-from dataclasses import asdict
-
 from django.http import Http404, HttpRequest
 from ninja import Query, Router, Status
 from ninja.errors import HttpError
@@ -42,7 +40,7 @@ def _state(session: Session, assessment: Assessment, limit: int, reading: Readin
         "url": session.get_absolute_url(),
         "finished": session.finished_at is not None,
         "entries": replies.entries(session),
-        "reading": asdict(reading) if reading else None,
+        "reading": reading,
     }
 
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from diagnose.matcher.results import Reason
+from diagnose.matcher.results import Reading
 
 
 class Problem(BaseModel):
@@ -132,25 +132,6 @@ class Advice(BaseModel):
     ruled_out: list[RuledOut]
     decision: Decision | None
     approximate: bool
-
-
-class Match(BaseModel):
-    finding: str
-    values: list[str]
-    words: str
-    number: float | None
-    exact: bool
-
-
-class Unread(BaseModel):
-    words: str
-    reason: Reason
-    findings: list[str]
-
-
-class Reading(BaseModel):
-    understood: list[Match]
-    unread: list[Unread]
 
 
 class Base(BaseModel):

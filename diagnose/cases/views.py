@@ -8,9 +8,8 @@ from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
-from django.core.files.uploadedfile import UploadedFile
 from django.core.paginator import Paginator
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
@@ -23,11 +22,12 @@ from diagnose.cases.report import CaseReport, latest_session
 from diagnose.confirming import confirm
 from diagnose.core.reasoning import listed_diagnoses
 from diagnose.models import ApiKey, Case, new_token
-from diagnose.permissions import find_case
+from diagnose.permissions import find_case, owns
 from engine import InputError
 from engine.messages import message as _
 from jobs.queue import keep_upload, start_job
 from knowledge import access
+from knowledge.access import View
 from knowledge.pictures import MAX_BYTES
 from knowledge.versions import compiled
 from knowledge.views import stored_image
@@ -35,19 +35,17 @@ from knowledge.views import stored_image
 CASES_A_PAGE = 25
 PHOTOS_WITHOUT_A_JOB = 2
 
-View = Callable[..., HttpResponse]
-
 
 def with_case(*, owner_only: bool = False) -> Callable[[View], View]:
     """Turns `view(request, case, …)` into a view of `code`."""
 
     def decorate(view: View) -> View:
         @wraps(view)
-        def guarded(request: HttpRequest, code: str, **kwargs: Any) -> HttpResponse:
+        def guarded(request: HttpRequest, code: str, **kwargs: Any) -> HttpResponseBase:
             case = find_case(request.user, code)
             if case is None:
                 raise Http404
-            if owner_only and case.owner_id != request.user.pk:
+            if owner_only and not owns(request.user, case):
                 raise PermissionDenied
             return view(request, case, **kwargs)
 
@@ -81,7 +79,7 @@ def _detail(request: HttpRequest, case: Case, status: int = 200, **forms: Any) -
     history = case.confirmations.select_related("user")[:100]
     context = {
         "case": case,
-        "mine": case.owner_id == request.user.pk,
+        "mine": owns(request.user, case),
         "report": CaseReport(session, case) if session else None,
         "confirmed": diagnosis_name(case, case.confirmed),
         "history": [(line, diagnosis_name(case, line.diagnosis)) for line in history],
@@ -137,15 +135,11 @@ def upload_photos(request: HttpRequest, case: Case) -> HttpResponse:
         arguments: dict[str, Any] = {"case_id": case.pk, "caption": caption, "uploads": uploads}
         return redirect(start_job(keeping.add_uploaded_photos, _("Adding photos"), user=_user(request), **arguments))
     for file in files:
-        _add_photo(request, case, file, caption)
+        try:
+            keeping.add_photo(case, file.read(MAX_BYTES + 1), str(file.name), caption)
+        except InputError as error:
+            messages.error(request, str(error))
     return redirect(case)
-
-
-def _add_photo(request: HttpRequest, case: Case, file: UploadedFile, caption: str) -> None:
-    try:
-        keeping.add_photo(case, file.read(MAX_BYTES + 1), str(file.name), caption)
-    except InputError as error:
-        messages.error(request, str(error))
 
 
 @require_safe
@@ -175,8 +169,7 @@ def report(request: HttpRequest, case: Case) -> HttpResponse:
     session = latest_session(case)
     if session is None:
         raise Http404
-    context = {"report": CaseReport(session, case), "photos": case.photos.all(), "back": case.get_absolute_url()}
-    return render(request, "cases/report.html", context)
+    return render(request, "cases/report.html", {"report": CaseReport(session, case), "back": case.get_absolute_url()})
 
 
 @require_http_methods(["GET", "HEAD", "POST"])

@@ -8,7 +8,7 @@ from django.http import QueryDict
 
 from charts import bar_chart
 from charts.numbers import localised
-from diagnose.console.buttons import order
+from diagnose.console.buttons import answering, order
 from diagnose.core.assessment import Assessment, Ranked
 from diagnose.core.deciding import Decision
 from diagnose.core.reasoning import NextQuestion, Reasoning, one_diagnosis
@@ -97,15 +97,13 @@ class Board:
         return f"{finding.name}: {stated(finding, self.assessment.answers[key])}"
 
     def _entry(self, entry: TrailEntry) -> Row:
-        finding = self.base.findings[entry.finding]
+        finding, toggle = self.base.findings[entry.finding], ActionKind.RESUMED if entry.paused else ActionKind.PAUSED
         return {
             "name": finding.name,
             "key": quote(finding.key),
             "answer": stated(finding, entry.values, entry.number),
             "paused": entry.paused,
-            "pause": order(ActionKind.RESUMED if entry.paused else ActionKind.PAUSED, finding.key)
-            if entry.values
-            else "",
+            "pause": order(toggle, finding.key) if entry.values else "",
             "remove": order(ActionKind.RETRACTED, finding.key),
         }
 
@@ -184,7 +182,7 @@ class Board:
                 "name": f"{finding.name}: {value.name}",
                 "key": quote(finding.key),
                 "percent": percent(probability),
-                "order": order(ActionKind.ANSWERED, finding.key, [value.key]),
+                "order": answering(finding, value),
             }
             for finding, value, probability in self.reasoning.expected(self.chosen, self._length("expected"))
         ]
@@ -194,12 +192,7 @@ class Board:
             self._question(question)
             | {
                 "values": [
-                    (
-                        value.name,
-                        order(ActionKind.ANSWERED, question.finding.key, [value.key]),
-                        percent(first),
-                        percent(second),
-                    )
+                    (value.name, answering(question.finding, value), percent(first), percent(second))
                     for value, first, second in self.reasoning.contrast(question.finding, self.chosen, rival)
                     if max(first, second) >= NEVER
                 ]
@@ -233,15 +226,10 @@ class Board:
         }
 
     def _outcomes(self, question: NextQuestion) -> list[tuple[str, ...]]:
-        key, then = question.finding.key, "{1}" if self.pursued else "{0} {1}"
+        finding, then = question.finding, "{1}" if self.pursued else "{0} {1}"
         return [
-            (
-                value.name,
-                order(ActionKind.ANSWERED, key, [value.key]),
-                percent(chance),
-                then.format(diagnosis.name, percent(p)),
-            )
-            for value, chance, diagnosis, p in self.reasoning.outcomes(question.finding, self.pursued)
+            (value.name, answering(finding, value), percent(chance), then.format(diagnosis.name, percent(p)))
+            for value, chance, diagnosis, p in self.reasoning.outcomes(finding, self.pursued)
         ]
 
     def _decision(self, decision: Decision) -> Row:

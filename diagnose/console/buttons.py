@@ -11,6 +11,7 @@ from diagnose.wording import stated
 from engine import InputError
 from engine.messages import message as _
 from knowledge.core.compiled import Compiled
+from knowledge.core.document import State, Variable
 
 OFFERS = 4
 
@@ -19,6 +20,10 @@ _ACTION = TypeAdapter(tuple[ActionKind, str, tuple[str, ...], float | None], con
 
 def order(kind: str, finding: str, values: Sequence[str] = (), number: float | None = None) -> str:
     return json.dumps([kind, finding, values, number])
+
+
+def answering(finding: Variable, value: State) -> str:
+    return order(ActionKind.ANSWERED, finding.key, [value.key])
 
 
 def action_in(text: str) -> Action:

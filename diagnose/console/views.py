@@ -165,15 +165,12 @@ def _browsed(base: Compiled, group: str | None, text: str) -> list[Variable]:
     if text.strip():
         matches = matcher_for(base).suggest(text, 20 * FINDINGS_A_PAGE)
         return [base.findings[key] for key in dict.fromkeys(match.finding for match in matches)]
-    return list(base.findings.values()) if group is None else groups_of(base).get(group, [])
+    return base.finding_list if group is None else groups_of(base).get(group, [])
 
 
 @require_safe
 @unless_blinded
 def report(request: HttpRequest, session: Session) -> HttpResponse:
-    context: dict[str, Any] = {"back": reverse("console:view", args=[session.token])}
-    if owns(request.user, session.case):
-        context |= {"report": CaseReport(session, session.case), "photos": session.case.photos.all()}
-    else:
-        context |= {"report": CaseReport(session)}
-    return render(request, "cases/report.html", context)
+    back = reverse("console:view", args=[session.token])
+    shown = CaseReport(session, session.case if owns(request.user, session.case) else None)
+    return render(request, "cases/report.html", {"report": shown, "back": back})

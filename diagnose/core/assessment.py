@@ -106,7 +106,7 @@ def assess(
     *,
     slip: float | None = None,
     group: str = "",
-    volunteered: frozenset[str] = frozenset(),
+    volunteered: Collection[str] = (),
 ) -> Assessment:
     """Answers are by key: see `compiled.names.answers` for names as people type them."""
     entries = {k: TrailEntry(k, tuple(answers.get(k, ())), None, k in volunteered) for k in [*answers, *skipped]}

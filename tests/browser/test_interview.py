@@ -88,6 +88,30 @@ def test_a_farmer_diagnoses_an_apple_after_going_back_and_changing_an_answer(req
     assert Session.objects.get().events.filter(revised=True).count() == 2
 
 
+@pytest.mark.parametrize("kind", ["phone", "plain_phone"])
+def test_cant_tell_on_an_opener_takes_back_its_follow_up_and_back_does_not_offer_it(request, kind, site, apples):
+    page = request.getfixturevalue(kind)
+    rot, mould, colour = (apples.findings[key] for key in ("rot", "mycelium_spore", "spore_colour"))
+    begin(page, site, "apple-storage")
+    root = site + Session.objects.get().get_absolute_url()
+    for finding, values in ((rot, ["yes"]), (mould, ["yes"]), (colour, ["green-blue"])):
+        page.goto(f"{root}q/{apples.finding_numbers[finding.key]}/")
+        answer(page, finding, values)
+    for _ in range(2):
+        press(page, page.get_by_role("link", name="Back"))
+    answer(page, mould, None)
+    expect(page.get_by_role("status")).to_contain_text(f"taken back: {colour.name}")
+    assert Session.objects.get().answers == {"rot": ("yes",)}
+
+    page.go_back()
+    expect(page.get_by_role("heading", level=1)).to_have_text(mould.question)
+    page.go_back()
+    expect(page.get_by_role("status")).to_contain_text("does not apply")
+    expect(page.get_by_role("heading", level=1)).not_to_have_text(colour.question)
+    page.get_by_role("button", name="Can't tell").click()
+    expect(page.get_by_role("status")).to_have_count(0)
+
+
 @pytest.mark.parametrize("reaches_the_server", [False, True])
 def test_on_a_bad_connection_an_answer_is_neither_lost_nor_doubled(phone, site, base, reaches_the_server):
     def drop(route):
