@@ -21,6 +21,7 @@ from evaluation.learning import new_base, plans
 from evaluation.learning.casetable import read_case_table
 from evaluation.learning.proposals import changed, with_observers
 from evaluation.learning.relearning import laplace_naive_bayes
+from knowledge.core.cases import likely_truth
 from knowledge.core.compiled import Compiled
 from knowledge.core.document import DIAGNOSIS, Settings
 
@@ -41,7 +42,7 @@ class CaseFile:
     def __init__(self, path: Path) -> None:
         with path.open("rb") as file:
             table = read_case_table(file, path.name)
-        self.truth = plans.likely_diagnosis(table)
+        self.truth = likely_truth(list(table.columns))
         self.table, self.diagnoses = plans.labelled(table, self.truth)
         self.labels = self.diagnoses.read(self.table.column(self.truth)).codes
 

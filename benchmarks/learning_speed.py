@@ -26,7 +26,7 @@ DISORDERS = ["THepatitis", "RHepatitis", "Steatosis", "Hyperbilirubinemia", "PBC
 def learn_file(text: bytes) -> None:
     """All that `telltale learn --diagnosis` does, short of the database."""
     table = read_case_table(io.BytesIO(text), "cases.csv")
-    run = outcomes.Run(lambda *_: None, compares=False)
+    run = outcomes.LearningRun(lambda *_: None, compares=False)
     freeze(outcomes.from_scratch(table, "class", plans.propose(table, "class"), Settings(), False, run).document)
 
 

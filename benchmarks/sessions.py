@@ -8,7 +8,8 @@ from django.utils import timezone
 
 from diagnose.core.trail import Trail, TrailEntry
 from diagnose.models import Case, Event, Session
-from evaluation.runs.cases import Labelled, sampled
+from evaluation.runs.cases import sampled
+from knowledge.core.caseset import AnsweredCase
 from knowledge.core.compiled import Compiled
 from knowledge.models import Version
 from knowledge.versions import compiled
@@ -32,7 +33,7 @@ def seed_sessions(version: Version, count: int = 100_000, seed: int = 0) -> None
             )
 
 
-def _script(base: Compiled, case: Labelled, rng: np.random.Generator) -> dict:
+def _script(base: Compiled, case: AnsweredCase, rng: np.random.Generator) -> dict:
     turns = base.interviewer().interview(case.answers.get, int(rng.integers(4, 13)))
     events = []
     for turn in turns:

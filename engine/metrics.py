@@ -1,54 +1,85 @@
 """How well probabilities match the truth.
 
-`probabilities` is (cases, diagnoses). `truth` is the true position for each case, (cases,), or, where a case may have
-several causes or none, a boolean array (cases, diagnoses). Logarithms are natural.
+`probabilities` is (cases, diagnoses). `truth` is the true position for each case, (cases,); or, where a case may have
+several causes or none, a boolean array (cases, diagnoses); or `Causes`. Logarithms are natural.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from engine.arrays import Bools, Floats, Ints
-
-Truth = Ints | Bools
 
 FLOOR = float(np.finfo(np.float64).eps)  # a truth that was ruled out costs 36 nats, not infinity
 TIE = 1e-9  # equal probabilities reached by different sums differ in their last digits
 Z_95 = 1.959963984540054
 
 
-def indicator(truth: Truth, diagnoses: int) -> Bools:
-    """The truth as a boolean array, (cases, diagnoses)."""
-    return truth.astype(np.bool_) if truth.ndim == 2 else truth[:, None] == np.arange(diagnoses)
+class Causes(NamedTuple):
+    """The true causes of some cases. A cause covers one diagnosis, or several that its label does not tell apart."""
+
+    cases: Ints  # (causes,), the case that has each
+    owners: Ints  # (covered,), the cause that covers each of `diagnoses`
+    diagnoses: Ints  # (covered,)
+
+    @classmethod
+    def of(cls, truth: "Truth") -> "Causes":
+        if isinstance(truth, Causes):
+            return truth
+        cases, diagnoses = np.nonzero(truth) if truth.ndim == 2 else (np.arange(len(truth)), truth)
+        return cls(cases, np.arange(len(cases)), diagnoses.astype(np.intp))
+
+    def own(self, probabilities: Floats) -> Floats:
+        """(covered,)."""
+        return probabilities[self.cases[self.owners], self.diagnoses]
+
+    def summed(self, probabilities: Floats) -> Floats:
+        """The probability of each cause, (causes,)."""
+        return np.minimum(np.bincount(self.owners, self.own(probabilities)), 1.0)
+
+    def rivals(self, probabilities: Floats) -> Floats:
+        """The probabilities with zero for every diagnosis that a cause of its case covers."""
+        rivals = np.array(probabilities, dtype=np.float64)
+        rivals[self.cases[self.owners], self.diagnoses] = 0
+        return rivals
+
+
+Truth = Ints | Bools | Causes
 
 
 def hits(probabilities: Floats, truth: Truth, depth: int) -> Floats:
     """Each case's credit at k = 1 … depth: (cases, depth).
 
-    Tied diagnoses share their places, so the credit is the chance that a fair draw among them lists the truth. A truth
-    with probability zero earns nothing. A case's several causes do not compete with each other, and it earns their
-    mean; a case with no cause gets NaN.
+    A cause has the rank of the likeliest diagnosis that it covers. Tied diagnoses share their places, so the credit is
+    the chance that a fair draw among them lists the cause. One with probability zero earns nothing. A case's several
+    causes do not compete with each other, and it earns their mean; a case with no cause gets NaN.
     """
-    true = indicator(truth, probabilities.shape[1])
-    cases, causes = np.nonzero(true)
-    own = probabilities[cases, causes][:, None]
-    rivals = np.where(true, -1.0, probabilities)[cases]
-    above = (rivals > own * (1 + TIE)).sum(axis=1, keepdims=True)
-    level = (rivals >= own * (1 - TIE)).sum(axis=1, keepdims=True) - above + 1
-    credit = np.clip((np.arange(1, depth + 1) - above) / level, 0, 1) * (own > 0)
-    return _mean_by_case(credit, cases, len(true))
+    causes = Causes.of(truth)
+    own, best = causes.own(probabilities), np.zeros((len(causes.cases), 1))
+    np.maximum.at(best[:, 0], causes.owners, own)
+    rivals = causes.rivals(probabilities)[causes.cases]
+    above = (rivals > best * (1 + TIE)).sum(axis=1, keepdims=True)
+    tied_rivals = (rivals >= best * (1 - TIE)).sum(axis=1, keepdims=True) - above
+    tied_own = np.bincount(causes.owners, own >= best[causes.owners, 0] * (1 - TIE))[:, None]
+    drawn = np.arange(depth) - above  # from the tie, before each place is filled
+    rivals_left = np.maximum(tied_rivals - drawn, 0)
+    missed = np.where(drawn < 0, 1.0, rivals_left / (rivals_left + tied_own)).cumprod(axis=1)
+    return _mean_by_case((1 - missed) * (best > 0), causes.cases, len(probabilities))
 
 
 def surprises(probabilities: Floats, truth: Truth) -> Floats:
-    """Each case's -ln P(its true diagnosis), averaged over its causes; NaN if it has none."""
-    cases, causes = np.nonzero(indicator(truth, probabilities.shape[1]))
-    surprise = -np.log(np.maximum(probabilities[cases, causes], FLOOR))
-    return _mean_by_case(surprise[:, None], cases, len(probabilities))[:, 0]
+    """Each case's -ln P(its cause), averaged over its causes; NaN if it has none."""
+    causes = Causes.of(truth)
+    surprise = -np.log(np.maximum(causes.summed(probabilities), FLOOR))
+    return _mean_by_case(surprise[:, None], causes.cases, len(probabilities))[:, 0]
 
 
 def squared_errors(probabilities: Floats, truth: Truth) -> Floats:
-    """Each case's squared error, summed over the diagnoses: from 0 to 2 where one diagnosis holds."""
-    return np.square(probabilities - indicator(truth, probabilities.shape[1])).sum(axis=1)
+    """Each case's squared error, summed over its causes and their rivals: from 0 to 2 where one diagnosis holds."""
+    causes = Causes.of(truth)
+    missing = np.bincount(causes.cases, np.square(1 - causes.summed(probabilities)), len(probabilities))
+    return np.square(causes.rivals(probabilities)).sum(axis=1) + missing
 
 
 def _mean_by_case(values: Floats, cases: Ints, count: int) -> Floats:

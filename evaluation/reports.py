@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator
+from pydantic import BaseModel, BeforeValidator, InstanceOf
 
 import charts
 from engine import metrics
@@ -32,7 +32,8 @@ def _storable(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-Cell = Annotated[Share | int | float | str | None, BeforeValidator(_storable)]
+Text = InstanceOf[str]  # as a plain `str`, a message would lose its code
+Cell = Annotated[Share | int | float | Text | None, BeforeValidator(_storable)]
 
 
 def number_of(cell: Cell) -> Any:
@@ -58,12 +59,12 @@ class Table(BaseModel):
     heat    a shaded grid
     """
 
-    title: str
-    header: list[str]
+    title: Text
+    header: list[Text]
     rows: list[list[Cell]]
-    note: str = ""
+    note: Text = ""
     drawn: Literal["", "lines", "bars", "points", "heat"] = ""
-    axis: str = ""  # what the drawn columns measure
+    axis: Text = ""  # what the drawn columns measure
     reaching: list[float] = [0]  # for lines: values that the axis takes in
     ideal: bool = False  # for points: they should lie on the diagonal
 
@@ -112,9 +113,9 @@ class Table(BaseModel):
 
 
 class Section(BaseModel):
-    title: str
-    text: str = ""
-    warning: str = ""
+    title: Text
+    text: Text = ""
+    warning: Text = ""
     tables: list[Table] = []
 
     @property
@@ -124,7 +125,7 @@ class Section(BaseModel):
 
 
 def stored(sections: Sequence[Section]) -> list[dict[str, Any]]:
-    return [section.model_dump(mode="json", exclude_defaults=True) for section in sections]
+    return [section.model_dump(exclude_defaults=True) for section in sections]
 
 
 def restored(data: Sequence[dict[str, Any]]) -> list[Section]:

@@ -2,12 +2,22 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
+
+from django.utils import translation
 
 from engine import UnknownName
 from engine.messages import message as _
 from knowledge.core.compiled import Compiled
 from knowledge.models import Version
 from knowledge.versions import compiled
+
+
+def as_message(label: Any) -> str:
+    """One of Django's lazy labels, such as a choice's, as a message that can be stored."""
+    with translation.override(None):
+        code = str(label)
+    return _(code)
 
 
 @dataclass(frozen=True)

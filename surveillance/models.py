@@ -6,11 +6,15 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext_noop
 
+from engine.messages import message
 from knowledge.models import KnowledgeBase
+from pages.wording import MessageField
 
 FEWEST_FALSE_ALARMS, MOST_FALSE_ALARMS = 0.01, 24
 MAX_NAME = 200  # characters in an id, in the name of a source or attribute, and in an attribute's value
+SESSIONS_NAME = gettext_noop("Diagnosis sessions")  # a message's code, until an official renames that source
 
 
 class WatchedBase(KnowledgeBase):
@@ -103,7 +107,7 @@ class Source(models.Model):
         constraints = [models.UniqueConstraint(fields=["base", "key"], name="one_source_per_name")]
 
     def __str__(self) -> str:
-        return self.name
+        return message(SESSIONS_NAME) if self.name == SESSIONS_NAME and not self.key else self.name
 
     def get_absolute_url(self) -> str:
         return reverse("surveillance:source", args=[self.base.slug, self.pk])
@@ -164,8 +168,8 @@ class Delivery(models.Model):
     """What became of one file."""
 
     source = models.ForeignKey(Source, on_delete=models.CASCADE, related_name="deliveries")
-    name = models.TextField()
-    receipt = models.JSONField()  # intake.receipts.Receipt
+    name = MessageField()
+    receipt = MessageField()  # intake.receipts.Receipt
     at = models.DateTimeField(default=timezone.now)
 
     class Meta:

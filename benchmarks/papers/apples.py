@@ -9,9 +9,9 @@ from engine.trials.sharing import deal
 from engine.trials.users import User
 from evaluation.reports import Section, Table, share
 from evaluation.runs.accuracy import Entrant, scored
-from evaluation.runs.cases import CaseSet
 from evaluation.studies import example
 from evaluation.studies.report import Look, Results
+from knowledge.core.caseset import CaseSet
 from knowledge.core.compiled import Compiled
 from knowledge.core.document import DEFAULT_SLIP
 from knowledge.examples import APPLE, read
@@ -39,7 +39,7 @@ def one_study(base: Compiled, rng: np.random.Generator) -> dict[str, Floats]:
         return [specimen._replace(answers=user.reports(diagnoser, specimen.answers, rng)) for specimen in specimens]
 
     def recall(cases: list) -> Floats:
-        return scored(Entrant("", CaseSet(base, cases))).scores.hits[:, :3].mean(axis=0)
+        return scored(Entrant("", CaseSet.of(base, cases))).scores.hits[:, :3].mean(axis=0)
 
     specimens = example.simulated_specimens(base, example.SPECIMENS_EACH, rng)
     labels = np.array([base.positions[specimen.label] for specimen in specimens])

@@ -6,8 +6,9 @@ from benchmarks.timing import reference_data
 from engine import read_network
 from evaluation.reports import Section, Table, share
 from evaluation.runs import hepar
-from evaluation.runs.cases import CaseSet, sampled
+from evaluation.runs.cases import sampled
 from evaluation.runs.options import Options, Source
+from knowledge.core.caseset import CaseSet
 from knowledge.core.compiled import Compiled
 from knowledge.files.networks import document_from
 
@@ -25,10 +26,10 @@ PAPER = {
 
 def rerun(quick: bool) -> list[Section]:
     base = Compiled(document_from(read_network(reference_data() / "networks" / "hepar2.bif"), DISORDERS))
-    drawn = CaseSet(base, sampled(base, 5 * RECORDS, 0.0, np.random.default_rng(2000)))
+    drawn = CaseSet.of(base, sampled(base, 5 * RECORDS, 0.0, np.random.default_rng(2000)))
     # Each of the paper's patients had exactly one disorder.
     one_each = [row for row, labels in enumerate(drawn.truths.labels) if len(labels) == 1]
-    cases = drawn.take(one_each[: 60 if quick else RECORDS])
+    cases = drawn.take(np.array(one_each[: 60 if quick else RECORDS]))
     options = Options(source=Source(kind="sampled"), versions=[], folds=2 if quick else 0)
     section = hepar.section(cases, options, lambda done, total: None)
     section.title = f"HEPAR II: {len(cases)} sampled records"

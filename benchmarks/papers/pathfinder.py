@@ -8,8 +8,9 @@ from evaluation.comparison.rating import choose_cases
 from evaluation.comparison.report import report
 from evaluation.reports import Section, Table
 from evaluation.runs import accuracy
-from evaluation.runs.cases import CaseSet, sampled
+from evaluation.runs.cases import sampled
 from evaluation.runs.options import METHOD_NAMES
+from knowledge.core.caseset import CaseSet
 from knowledge.core.compiled import Compiled
 from knowledge.core.document import Utilities, UtilityClass
 from knowledge.files.networks import document_from
@@ -57,7 +58,7 @@ def pathfinder() -> Compiled:
 
 def rerun(quick: bool) -> list[Section]:
     base, rng = pathfinder(), np.random.default_rng(1988)
-    library = CaseSet(base, sampled(base, 200 if quick else 2000, UNANSWERED, rng))
+    library = CaseSet.of(base, sampled(base, 200 if quick else 2000, UNANSWERED, rng))
     header = ["", "Absolute mean", "Mean difference", "SD of the difference", "Cases as the gold standard, of 24"]
     sections = [Section(title="Pathfinder: the paper", tables=[Table(title="Table 1", header=header, rows=PAPER)])]
     for title, count, repeats in (("26 cases, as in the paper", 26, False), ("every sampled case", len(library), True)):

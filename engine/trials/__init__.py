@@ -2,7 +2,7 @@
 
 from engine.trials.disorders import Design, merged, split
 from engine.trials.ratings import PERMUTATIONS, case_weights, permutation_test, rated, spread, wilcoxon_tests
-from engine.trials.scoring import DEPTH, NOTHING, Label, Scores, Truths
+from engine.trials.scoring import DEPTH, NOTHING, CaseScores, Label, Truths
 from engine.trials.sensitivity import TableRow, condition, likely_cells, nudged, shaken
 from engine.trials.sharing import deal
 from engine.trials.transfer import Corrected, Looks, Transfer
@@ -13,11 +13,11 @@ __all__ = [
     "NOTHING",
     "PERMUTATIONS",
     "Case",
+    "CaseScores",
     "Corrected",
     "Design",
     "Label",
     "Looks",
-    "Scores",
     "TableRow",
     "Transfer",
     "Truths",

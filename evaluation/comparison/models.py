@@ -4,6 +4,7 @@ from django.urls import reverse
 
 from diagnose.models import Case, new_token
 from knowledge.models import KnowledgeBase, Version
+from pages.wording import MessageField
 
 
 class Comparison(models.Model):
@@ -14,7 +15,7 @@ class Comparison(models.Model):
     title = models.CharField(max_length=200)
     token = models.CharField(max_length=32, unique=True, default=new_token)
     slip = models.FloatField()
-    notes = models.JSONField(default=list)  # what was noticed in reading the cases
+    notes = MessageField(default=list)  # what was noticed in reading the cases
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -41,7 +42,7 @@ class RatedCase(models.Model):
     descriptive = models.JSONField(null=True)
     ratings = models.JSONField(null=True)  # {method: 0 … 10}
     informed = models.JSONField(null=True)
-    set_aside = models.TextField(blank=True)  # why it is not rated
+    set_aside = MessageField(blank=True, default=str)  # why it is not rated
 
     class Meta:
         ordering = ["number"]

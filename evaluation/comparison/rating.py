@@ -7,10 +7,11 @@ from django.db import transaction
 
 from engine import InputError
 from engine.arrays import Floats
-from engine.inference import METHODS, posteriors_by_method
+from engine.inference import METHODS
 from engine.messages import message as _
 from evaluation.comparison.models import Comparison, RatedCase
-from evaluation.runs.cases import CaseSet, surviving
+from evaluation.confirmed import surviving
+from knowledge.core.caseset import CaseSet, diagnosed
 from knowledge.core.compiled import Compiled
 from knowledge.models import Version
 from knowledge.versions import compiled
@@ -31,8 +32,7 @@ def check_comparable(base: Compiled) -> None:
 
 def beliefs(base: Compiled, answers: Sequence[Mapping], slip: float) -> dict[str, Floats]:
     """Each method's distributions, (cases, diagnoses)."""
-    diagnoser = base.diagnoser(slip)
-    return {method: base.probabilities(posteriors_by_method(diagnoser, answers, method)) for method in COMPARED}
+    return {method: diagnosed(base, answers, slip=slip, method=method).probabilities for method in COMPARED}
 
 
 def beliefs_about(comparison: Comparison, cases: Sequence[RatedCase]) -> dict[str, Floats]:
@@ -44,18 +44,18 @@ def choose_cases(cases: CaseSet, count: int, repeats: bool, slip: float, rng: np
     rows = rng.permutation(len(cases))
     if not repeats:
         rows = rows[np.sort(np.unique(cases.truths.strata[rows], return_index=True)[1])]
-    chosen = cases.take(rows[:count].tolist())
+    chosen = cases.take(rows[:count])
     explained = beliefs(cases.base, chosen.answers, slip)["simple-bayes"].sum(axis=1) > 0
     return [
         RatedCase(
             number=row + 1,
-            name=case.id,
-            truth=case.label,
-            answers=case.answers,
+            name=chosen.ids[row],
+            truth=chosen.labels[row],
+            answers=answers,
             methods=rng.permutation(COMPARED).tolist(),
             set_aside="" if explained[row] else _("No diagnosis can explain these findings."),
         )
-        for row, case in enumerate(chosen.cases)
+        for row, answers in enumerate(chosen.answers)
     ]
 
 

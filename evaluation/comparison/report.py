@@ -15,9 +15,9 @@ from engine.trials import PERMUTATIONS, case_weights, permutation_test, rated, s
 from evaluation.comparison.models import RatedCase
 from evaluation.comparison.rating import COMPARED, beliefs
 from evaluation.reports import Cell, Section, Table
-from evaluation.runs.cases import labels_in
 from evaluation.runs.options import METHOD_NAMES
-from evaluation.wording import Wording
+from evaluation.wording import Wording, as_message
+from knowledge.core.caseset import causes_in, diagnosed
 from knowledge.core.compiled import Compiled
 from knowledge.core.document import Utilities
 
@@ -35,7 +35,7 @@ class Panel:
     @cached_property
     def weights(self) -> Floats:
         prior = self.base.probabilities(self.base.diagnoser(self.slip).priors)
-        return case_weights(prior, [labels_in(self.base, case.truth)[0] for case in self.cases])
+        return case_weights(prior, [causes_in(self.base, case.truth)[0] for case in self.cases])
 
     @cached_property
     def losses(self) -> Floats:
@@ -60,7 +60,7 @@ class Panel:
     def choices(self) -> dict[str, Ints]:
         """Each procedure's diagnosis for each case."""
         believed = beliefs(self.base, [case.answers for case in self.cases], self.slip)
-        likeliest = {str(METHOD_NAMES[method]): believed[method].argmax(axis=1) for method in COMPARED}
+        likeliest = {as_message(METHOD_NAMES[method]): believed[method].argmax(axis=1) for method in COMPARED}
         return {_("Simple Bayes-MEU"): self.best(believed["simple-bayes"]), **likeliest}
 
     def given(self, field: str) -> Floats:
@@ -76,7 +76,7 @@ def report(base: Compiled, cases: Sequence[RatedCase], slip: float) -> list[Sect
         panel = Panel(base, finished, slip)
         sections = [_decisions(panel, panel.given("informed"), _("Informed gold standard")), _expert(panel)]
     elif usable:
-        exact = base.probabilities(base.diagnoser(slip).batch([case.answers for case in usable]))
+        exact = diagnosed(base, [case.answers for case in usable], slip=slip).probabilities
         sections = [_decisions(Panel(base, usable, slip), exact, _("The network's own probabilities"))]
         sections[0].warning = _(
             "No expert has finished a case, so the network's own probabilities stand in as the gold standard. "
@@ -132,7 +132,7 @@ def _pair(first: str, second: str) -> str:
 
 
 def _expert(panel: Panel) -> Section:
-    marks = {str(METHOD_NAMES[m]): np.array([(case.ratings or {})[m] for case in panel.cases]) for m in COMPARED}
+    marks = {as_message(METHOD_NAMES[m]): np.array([(case.ratings or {})[m] for case in panel.cases]) for m in COMPARED}
     informed = panel.given("informed")
     descriptive = {_("Descriptive gold standard"): panel.best(panel.given("descriptive"))}
     both = {_("Informed gold standard"): panel.best(informed), **descriptive}

@@ -14,7 +14,7 @@ from evaluation.comparison import rating
 from evaluation.comparison.forms import ComparisonForm
 from evaluation.comparison.report import report
 from evaluation.pages import page_of, posted, report_download, signed_in
-from evaluation.runs.cases import Cases, case_sets, confirmed, sampled
+from evaluation.runs.cases import FileOrCases, case_sets, confirmed, sampled
 from evaluation.runs.options import Source
 from jobs.queue import Progress, keep_upload, start_job
 from jobs.registry import job
@@ -56,7 +56,8 @@ def new_comparison(request: HttpRequest, base: KnowledgeBase) -> HttpResponseBas
 @job("comparison.prepare")
 def prepare(progress: Progress, version_id: int, source: dict, upload: str, token: str, choices: dict) -> str:
     version, chosen, rng = Version.objects.get(pk=version_id), Source(**source), np.random.default_rng()
-    (cases,), notes = case_sets([compiled(version)], chosen, _cases(version, chosen, upload, rng))
+    (cases,) = case_sets([compiled(version)], chosen, _cases(version, chosen, upload, rng))
+    notes = list(cases.notices)
     slip = cases.base.settings.slip if choices["slip"] is None else choices["slip"]
     rated = rating.choose_cases(cases, choices["size"], choices["repeats"], slip, rng)
     if len(rated) < min(choices["size"], len(cases)):
@@ -69,7 +70,7 @@ def prepare(progress: Progress, version_id: int, source: dict, upload: str, toke
     return rating.create_comparison(version, choices["title"], token, slip, rated, notes).get_absolute_url()
 
 
-def _cases(version: Version, source: Source, upload: str, rng: np.random.Generator) -> Cases:
+def _cases(version: Version, source: Source, upload: str, rng: np.random.Generator) -> FileOrCases:
     if source.kind == "sessions":
         return confirmed(version.base)
     if source.kind == "sampled":

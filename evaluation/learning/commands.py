@@ -9,12 +9,11 @@ from typing import Any
 from engine import InputError
 from engine.messages import message as _
 from evaluation.learning import sources
-from evaluation.learning.casetable import CaseTable, read_case_table
 from evaluation.learning.drafting import propose
-from evaluation.learning.outcomes import Outcome, Run
+from evaluation.learning.outcomes import LearningRun, Proposed
 from evaluation.learning.proposals import changed
 from knowledge.commands import TelltaleCommand
-from knowledge.core.compiled import Compiled
+from knowledge.core.caseset import CaseSet
 from knowledge.drafts import check_slug, create_base, has_unpublished_edits
 from knowledge.models import KnowledgeBase
 from knowledge.publishing import publish_document
@@ -40,7 +39,7 @@ class LearningCommand(TelltaleCommand):
         ending.add_argument("--public", action="store_true", help="let anyone use it")
         ending.add_argument("--draft", action="store_true", help="leave the result as a draft, unpublished")
 
-    def outcome(self, options: dict[str, Any], run: Run) -> Outcome:
+    def outcome(self, options: dict[str, Any], run: LearningRun) -> Proposed:
         raise NotImplementedError
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -53,30 +52,27 @@ class LearningCommand(TelltaleCommand):
             raise InputError(
                 _("“{}” has unpublished edits. Publish or discard them in the admin, or use another slug.", slug)
             )
-        outcome = self.outcome(options, Run(self._progress, options["compare"]))
+        outcome = self.outcome(options, LearningRun(self._progress, options["compare"]))
         for warning in _warnings(outcome.report):
             self.stderr.write(warning)
         for line in _results(outcome.report, options["compare"]):
             self.stdout.write(line)
         self.stdout.write(self._save(outcome, existing, options))
 
-    def table(self, path: Path) -> CaseTable:
-        with path.open("rb") as file:
-            return read_case_table(file, path.name)
-
-    def cases(self, base: KnowledgeBase, options: dict[str, Any]) -> tuple[Compiled, sources.Cases]:
+    def cases(self, base: KnowledgeBase, options: dict[str, Any]) -> CaseSet:
         assert base.current
         self.origin, model = base, compiled(base.current)
         if options["confirmed"]:
-            return model, sources.from_sessions(base, model)
-        return model, sources.from_table(self.table(options["cases"]), model, options["truth"])
+            return sources.from_sessions(base, model)
+        with options["cases"].open("rb") as file:
+            return sources.from_file(model, file, options["cases"].name, options["truth"])
 
     def _progress(self, done: float, total: float, message: str) -> None:
         if message != self._stage:
             self._stage = message
             self.stderr.write(f"{message}…")
 
-    def _save(self, outcome: Outcome, existing: KnowledgeBase | None, options: dict[str, Any]) -> str:
+    def _save(self, outcome: Proposed, existing: KnowledgeBase | None, options: dict[str, Any]) -> str:
         slug, document = options["slug"], outcome.document
         if self.origin != existing or not existing:
             document = changed(document, {}, name=existing.name if existing else slug)
@@ -86,7 +82,7 @@ class LearningCommand(TelltaleCommand):
         else:
             base, ending = existing or create_base(slug, document), f"Saved the draft of “{slug}”"
             if existing:
-                propose(existing, document, None, NOTE)
+                propose(existing, document, None, _("Learned from cases"))
         if self.origin and self.origin != base:
             share_pictures(self.origin, base, document)
         return _("{}, learned from {} cases.", ending, outcome.report["cases"])
@@ -107,12 +103,11 @@ def _results(report: Mapping[str, Any], compared: bool) -> Iterator[str]:
     if report.get("replaced") is not None:
         yield _("Noisy-OR rows replaced {:.1%} of the rows of the gates.", report["replaced"])
     for row in report.get("disagreements") or []:
-        yield (
-            _(
-                "Disagreement: {{variable}} is {{value}} in {{seen:g}} of {{cases:g}} cases ({{given}}); the table "
-                "said {{expert:.3f}}."
-            )
-        ).format(**row)
+        yield _(
+            "Disagreement: {variable} is {value} in {seen:g} of {cases:g} cases ({given}); "
+            "the table said {expert:.3f}.",
+            **row,
+        )
     for group in report.get("groups", []):
         yield f"Consensus of {group['group']} users, from {group['cases']} cases:"
         for place, row in enumerate(group["ranking"], 1):

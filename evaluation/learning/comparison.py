@@ -1,17 +1,15 @@
 """How a proposal does on cases that it was not learned from, beside what it would replace."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
 from engine import metrics
 from engine.arrays import Bools, Floats
-from engine.learning import Records, Report, unreported
-from engine.trials import Truths
-from evaluation.learning.sources import Cases
-from knowledge.core.compiled import Compiled
+from engine.learning import Report, unreported
+from knowledge.core.caseset import CaseSet
 
 FOLDS = 5
 ENOUGH = 2000  # held-out cases; more would narrow the interval too little to be worth the wait
@@ -21,30 +19,13 @@ MIN_SPECIMENS = 10
 Trial = Callable[[Bools, Bools], Mapping[str, Floats]]
 
 
-def truths_of(model: Compiled, records: Records) -> Truths:
-    """In a one-diagnosis base, several marks mean that the label does not tell those diagnoses apart."""
-    unknown = {key: np.zeros((len(records), len(model.variables[key].states))) for key in model.diagnosis_variables}
-    shares = unknown | {key: column.shares() for key, column in records.only(unknown).columns.items()}
-    marked = [np.flatnonzero(case).tolist() for case in model.probabilities(shares)]
-    return Truths([[(i,) for i in case] if model.several else [tuple(case)] for case in marked], len(model.diagnoses))
-
-
-def diagnosed(model: Compiled, cases: Cases) -> Floats:
-    """(cases, diagnoses), each case read as the reports of its group."""
-    probabilities = np.empty((len(cases), len(model.diagnoses)))
-    for group in np.unique(cases.groups).tolist():
-        answers = cases.records.only(model.findings).take(cases.groups == group).answers(model.network)
-        probabilities[cases.groups == group] = model.probabilities(model.diagnoser(group=group).batch(answers))
-    return probabilities
-
-
-def compare(model: Compiled, cases: Cases, trial: Trial, report: Report = unreported) -> dict[str, Any] | None:
+def compare(cases: CaseSet, trial: Trial, report: Report = unreported) -> dict[str, Any] | None:
     """By stratified cross-validation that keeps every look at one specimen in one fold. None for too few cases."""
-    _ids, first, specimen = np.unique(cases.specimens, return_index=True, return_inverse=True)
+    _ids, first, specimen = np.unique(_numbered(cases.ids), return_index=True, return_inverse=True)
     if len(first) < MIN_SPECIMENS:
         return None
     rng = np.random.default_rng(0)
-    strata = cases.records.only(model.diagnosis_variables).take(first).columns.values()
+    strata = cases.records.only(cases.base.diagnosis_variables).take(first).columns.values()
     labels = np.unique(np.column_stack([column.codes for column in strata]), axis=0, return_inverse=True)[1].ravel()
     folds = metrics.stratified_folds(labels, max(FOLDS, len(cases) // ENOUGH), rng)[specimen]
     scores: dict[str, list[Floats]] = defaultdict(list)
@@ -52,13 +33,18 @@ def compare(model: Compiled, cases: Cases, trial: Trial, report: Report = unrepo
     for fold in range(FOLDS):
         report(fold / FOLDS)
         test = folds == fold
-        truths = truths_of(model, cases.records.take(test))
+        truths = cases.take(test).truths
         for name, probabilities in trial(~test, test).items():
             earned = truths.score(probabilities)
             scores[name].append(np.column_stack([earned.hits[:, 0], earned.hits[:, 2], earned.surprises]))
         if (tested := tested + int(test.sum())) >= ENOUGH:
             break
     return _summary({name: np.vstack(parts) for name, parts in scores.items()})
+
+
+def _numbered(ids: Iterable[Hashable]) -> list[int]:
+    numbers: dict[Hashable, int] = {}
+    return [numbers.setdefault(each, len(numbers)) for each in ids]
 
 
 def _summary(scores: Mapping[str, Floats]) -> dict[str, Any] | None:

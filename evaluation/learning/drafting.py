@@ -6,7 +6,8 @@ from django.db import transaction
 from engine import InputError
 from engine.messages import message as _
 from evaluation.learning.models import Proposal
-from evaluation.learning.outcomes import Outcome
+from evaluation.learning.outcomes import Proposed
+from evaluation.wording import as_message
 from knowledge import drafts, publishing
 from knowledge.core.document import Document
 from knowledge.models import Content, KnowledgeBase
@@ -30,7 +31,7 @@ def note_survey(proposal: Proposal, survey: dict) -> None:
     proposal.save(update_fields=["report"])
 
 
-def create_from(proposal: Proposal, slug: str, outcome: Outcome) -> None:
+def create_from(proposal: Proposal, slug: str, outcome: Proposed) -> None:
     content = publishing.freeze(outcome.document).content
     with transaction.atomic():
         proposal.base = drafts.create_base(slug, outcome.document, proposal.user)
@@ -38,7 +39,7 @@ def create_from(proposal: Proposal, slug: str, outcome: Outcome) -> None:
         _keep(proposal, outcome, content)
 
 
-def conclude(proposal: Proposal, base: KnowledgeBase, outcome: Outcome) -> None:
+def conclude(proposal: Proposal, base: KnowledgeBase, outcome: Proposed) -> None:
     """Keep the outcome, and make it the draft unless that would undo a person's work. An earlier proposal is none."""
     _keep(proposal, outcome, publishing.freeze(outcome.document).content)
     base.refresh_from_db()
@@ -48,7 +49,7 @@ def conclude(proposal: Proposal, base: KnowledgeBase, outcome: Outcome) -> None:
 
 
 def adopt(proposal: Proposal, base: KnowledgeBase, document: Document, user: User | None, over: int) -> None:
-    propose(base, document, user, f"Learned from cases: {proposal}", over)
+    propose(base, document, user, _("Learned from cases: {}", as_message(Proposal.Path(proposal.path).label)), over)
     proposal.revision = base.revision
     proposal.save(update_fields=["revision"])
 
@@ -56,7 +57,7 @@ def adopt(proposal: Proposal, base: KnowledgeBase, document: Document, user: Use
 def discard(proposal: Proposal, base: KnowledgeBase, user: User | None) -> None:
     if base.current is None or not is_draft(proposal, base):
         raise InputError(_("The draft has changed since. Use its history to go back."))
-    publishing.restore_draft(base, base.current.content, user, "Discarded what was learned")
+    publishing.restore_draft(base, base.current.content, user, _("Discarded what was learned"))
 
 
 def is_draft(proposal: Proposal, base: KnowledgeBase) -> bool:
@@ -64,7 +65,7 @@ def is_draft(proposal: Proposal, base: KnowledgeBase) -> bool:
 
 
 @transaction.atomic
-def _keep(proposal: Proposal, outcome: Outcome, content: Content) -> None:
+def _keep(proposal: Proposal, outcome: Proposed, content: Content) -> None:
     Content.objects.bulk_create([content], ignore_conflicts=True)
     proposal.content, proposal.report, proposal.support = content, outcome.report, outcome.support
     proposal.save()

@@ -9,6 +9,7 @@ from django.utils.translation import gettext_lazy as _
 from diagnose.models import Session
 from engine import InputError
 from engine.learning import Recipe
+from engine.messages import stored
 from evaluation.learning import choices
 from evaluation.learning.plans import Plan, overruled
 from knowledge.core.tabular.reading import TABLE_EXTENSIONS
@@ -109,7 +110,7 @@ class ColumnsForm(Form):
             "name": self.cleaned_data["name"],
             "slug": self.cleaned_data["slug"],
             "diagnosis": self.survey["diagnosis"],
-            "chosen": [asdict(plan) for plan in self.chosen],
+            "chosen": stored([asdict(plan) for plan in self.chosen]),
             "normal": self.survey["blank_is_normal"],
         }
 

@@ -10,14 +10,16 @@ from django.core.files.storage import default_storage
 from engine import InputError
 from engine.learning import Recipe
 from engine.messages import message as _
+from engine.messages import worded
 from evaluation.learning import drafting, outcomes, plans, sources
-from evaluation.learning.casetable import CaseTable, read_case_table
+from evaluation.learning.casetable import TextTable, read_case_table
 from evaluation.learning.models import Proposal
 from evaluation.learning.new_base import blanks_are_normal
 from evaluation.learning.observing import Observing
 from evaluation.learning.values import plain_number
 from jobs.queue import Progress
 from jobs.registry import job
+from knowledge.core.cases import likely_truth
 from knowledge.core.document import Document, Settings
 from knowledge.drafts import has_unpublished_edits
 from knowledge.versions import compiled
@@ -30,24 +32,24 @@ def survey(progress: Progress, proposal_id: int, diagnosis: str, missing: str) -
     """Proposes what to make of each column, for the user to review."""
     proposal = Proposal.objects.get(pk=proposal_id)
     table = _table(proposal, progress)
-    diagnosis = diagnosis or plans.likely_diagnosis(table)
+    diagnosis = diagnosis or likely_truth(list(table.columns))
     found = {"headings": list(table.columns), "diagnosis": diagnosis, "missing": missing}
     try:
         found |= _columns(table, diagnosis, blanks_are_normal(table, diagnosis, missing))
     except InputError as error:
-        found["problem"] = str(error)  # shown beside the list from which to choose another column
+        found["problem"] = error.args[0]  # shown beside the list from which to choose another column
     if proposal.base is None:
         drafting.note_survey(proposal, found)
     return proposal.get_absolute_url()
 
 
-def _columns(table: CaseTable, diagnosis: str, blank_is_normal: bool) -> dict[str, Any]:
+def _columns(table: TextTable, diagnosis: str, blank_is_normal: bool) -> dict[str, Any]:
     table, diagnoses = plans.labelled(table, diagnosis)
     labels = diagnoses.read(table.column(diagnosis)).codes
     columns = []
     for plan in plans.propose(table, diagnosis, blank_is_normal=blank_is_normal):
         column = table.columns[plan.name]
-        states = plans.reading_of(plan, column, labels).states if plan.use == "ranges" else []
+        states = plans.coding_of(plan, column, labels).states if plan.use == "ranges" else []
         shown = {
             "examples": sorted(text[:40] for text in list(column.used)[:EXAMPLES]),
             "distinct": len(column.used),
@@ -69,8 +71,10 @@ def learn_new(
 ) -> str:
     proposal = Proposal.objects.get(pk=proposal_id)
     if proposal.base is None:
-        table, columns = _table(proposal, progress), [plans.Plan(**plan) for plan in chosen]
-        outcome = outcomes.from_scratch(table, diagnosis, columns, Settings(name=name), normal, outcomes.Run(progress))
+        table, columns = _table(proposal, progress), [plans.Plan(**plan) for plan in worded(chosen)]
+        outcome = outcomes.from_scratch(
+            table, diagnosis, columns, Settings(name=name), normal, outcomes.LearningRun(progress)
+        )
         drafting.create_from(proposal, slug, outcome)
     return proposal.get_absolute_url()
 
@@ -79,15 +83,16 @@ def learn_new(
 def improve(progress: Progress, proposal_id: int, truth: str, options: dict[str, Any]) -> str:
     proposal = Proposal.objects.select_related("base", "version").get(pk=proposal_id)
     if proposal.content_id is None and proposal.base and proposal.version:
-        model, run = compiled(proposal.version), outcomes.Run(progress)
+        model, run = compiled(proposal.version), outcomes.LearningRun(progress)
         if proposal.upload:
-            cases = sources.from_table(_table(proposal, progress), model, truth)
+            with _upload(proposal, progress) as file:
+                cases = sources.from_file(model, file, proposal.file_name, truth)
         else:
             cases = sources.from_sessions(proposal.base, model)
         if proposal.path == Proposal.Path.OBSERVERS:
-            outcome = outcomes.new_observers(model, cases, Observing(**options), run)
+            outcome = outcomes.new_observers(cases, Observing(**options), run)
         else:
-            outcome = outcomes.new_tables(model, cases, Recipe(**options), run)
+            outcome = outcomes.new_tables(cases, Recipe(**options), run)
         drafting.conclude(proposal, proposal.base, outcome)
     return proposal.get_absolute_url()
 
@@ -109,9 +114,13 @@ def discard(progress: Progress, proposal_id: int, user_id: int) -> str:
     return proposal.get_absolute_url()
 
 
-def _table(proposal: Proposal, progress: Progress) -> CaseTable:
+def _table(proposal: Proposal, progress: Progress) -> TextTable:
+    with _upload(proposal, progress) as file:
+        return read_case_table(file, proposal.file_name)
+
+
+def _upload(proposal: Proposal, progress: Progress) -> BinaryIO:
     if not default_storage.exists(proposal.upload):
         raise InputError(_("Uploads are kept for a week, and this one has gone. Upload the file again."))
     progress(0, 0, _("Reading the cases"))
-    with default_storage.open(proposal.upload) as file:
-        return read_case_table(cast(BinaryIO, file), proposal.file_name)
+    return cast(BinaryIO, default_storage.open(proposal.upload))

@@ -6,6 +6,7 @@ from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from knowledge.models import Content, KnowledgeBase, Version
+from pages.wording import MessageField
 
 
 class Proposal(models.Model):
@@ -23,7 +24,7 @@ class Proposal(models.Model):
     file_name = models.TextField(blank=True)
     version = models.ForeignKey(Version, null=True, blank=True, on_delete=models.SET_NULL, related_name="+")
     content = models.ForeignKey(Content, null=True, blank=True, on_delete=models.PROTECT, related_name="+")
-    report = models.JSONField(default=dict)
+    report = MessageField(default=dict)
     support = models.JSONField(default=list)  # apart from the report, since it has an entry for each row of each table
     revision = models.PositiveIntegerField(null=True, blank=True)  # of the draft, when this became it
     created_at = models.DateTimeField(auto_now_add=True)

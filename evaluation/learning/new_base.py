@@ -8,10 +8,10 @@ import numpy as np
 from engine import InputError
 from engine.learning import MISSING, Column, Records, Report, filling_helps, fit_subtypes, fit_temperature, unreported
 from engine.messages import message as _
-from evaluation.learning.casetable import CaseTable
-from evaluation.learning.plans import Plan, labelled, propose, reading_of
+from evaluation.learning.casetable import TextTable
+from evaluation.learning.plans import Plan, coding_of, labelled, propose
 from evaluation.learning.proposals import answer_rate, changed, full_table
-from evaluation.learning.values import Reading
+from evaluation.learning.values import Coding
 from knowledge.core.document import DEFAULT_SLIP, DIAGNOSIS, STAGE, Document, Settings, State, Variable
 from knowledge.core.names import fold
 
@@ -29,13 +29,13 @@ class Schema:
     """The variables that a table of cases gives, without their numbers."""
 
     columns: dict[str, str]  # the heading of each variable's column
-    readings: dict[str, Reading]
+    codings: dict[str, Coding]
 
-    def records(self, table: CaseTable) -> Records:
-        columns = {key: reading.read(table.columns[self.columns[key]]) for key, reading in self.readings.items()}
+    def records(self, table: TextTable) -> Records:
+        columns = {key: coding.read(table.columns[self.columns[key]]) for key, coding in self.codings.items()}
         return Records(columns, len(table))
 
-    def reported(self, table: CaseTable) -> Records:
+    def reported(self, table: TextTable) -> Records:
         """Without the normal values that stand in for blanks."""
         columns = {
             key: replace(column, codes=np.where(table.columns[self.columns[key]].filled, column.codes, MISSING))
@@ -44,7 +44,7 @@ class Schema:
         return Records(columns, len(table))
 
     def document(self, settings: Settings) -> Document:
-        variables = [Variable(key=key, states=each.states, unit=each.unit) for key, each in self.readings.items()]
+        variables = [Variable(key=key, states=each.states, unit=each.unit) for key, each in self.codings.items()]
         for variable in variables:
             variable.role = "diagnosis" if variable.key == DIAGNOSIS else "finding"
             if (heading := self.columns[variable.key]) != variable.key:
@@ -52,22 +52,22 @@ class Schema:
         return Document(settings=settings.model_copy(update={"least_gain": LEAST_GAIN}), variables=variables)
 
 
-def schema_of(table: CaseTable, diagnosis: str, diagnoses: Reading, plans: Sequence[Plan], normal: bool) -> Schema:
+def schema_of(table: TextTable, diagnosis: str, diagnoses: Coding, plans: Sequence[Plan], normal: bool) -> Schema:
     """`table` holds only the cases to learn from. `normal` reads an empty cell as the normal value."""
     truth = table.column(diagnosis)
     labels = diagnoses.read(truth).codes
-    columns, readings = {DIAGNOSIS: truth.name}, {DIAGNOSIS: diagnoses}
+    columns, codings = {DIAGNOSIS: truth.name}, {DIAGNOSIS: diagnoses}
     for plan in plans:
-        reading = plan.use != "out" and reading_of(plan, table.columns[plan.name], labels, blank_is_normal=normal)
-        if reading and len(reading.states) > 1:
+        coding = plan.use != "out" and coding_of(plan, table.columns[plan.name], labels, blank_is_normal=normal)
+        if coding and len(coding.states) > 1:
             key = _free(plan.name, {DIAGNOSIS, *table.columns}) if fold(plan.name) == DIAGNOSIS else plan.name
-            columns[key], readings[key] = plan.name, reading
-    if len(readings) < 2:
+            columns[key], codings[key] = plan.name, coding
+    if len(codings) < 2:
         raise InputError(_("No column is left to ask about. Add columns of findings, or keep some that were left out."))
-    return Schema(columns, readings)
+    return Schema(columns, codings)
 
 
-def blanks_are_normal(table: CaseTable, diagnosis: str, missing: str = "auto") -> bool:
+def blanks_are_normal(table: TextTable, diagnosis: str, missing: str = "auto") -> bool:
     """For "auto", the cases decide. Many tables note only what was found, and say little if a blank is unknown."""
     if missing != "auto":
         return missing == "normal"

@@ -10,9 +10,8 @@ from engine import InputError
 from engine.arrays import Floats
 from engine.learning import Report, agreement_rates, em_counts, paired_counts, shrunk_confusion, unreported
 from engine.messages import message as _
-from evaluation.learning.comparison import diagnosed, truths_of
 from evaluation.learning.proposals import with_observers
-from evaluation.learning.sources import Cases
+from knowledge.core.caseset import CaseSet, diagnosed
 from knowledge.core.compiled import Compiled
 from knowledge.core.document import Document, ObserverGroup
 
@@ -25,7 +24,7 @@ class Observing:
     group: ObserverGroup = "novice"  # of the cases that name none
     keep: int | Literal["best"] | None = None  # heed only this many findings, the most reliable ones
 
-    def grouped(self, cases: Cases) -> Cases:
+    def grouped(self, cases: CaseSet) -> CaseSet:
         return replace(cases, groups=np.where(cases.groups == "", self.group, cases.groups))
 
 
@@ -45,7 +44,7 @@ class GroupModel:
         return confusion
 
 
-def observe(model: Compiled, cases: Cases, how: Observing, report: Report = unreported) -> list[GroupModel]:
+def observe(model: Compiled, cases: CaseSet, how: Observing, report: Report = unreported) -> list[GroupModel]:
     """A model for each group that the cases say something about."""
     found = []
     for group in get_args(ObserverGroup):
@@ -76,13 +75,13 @@ def require_some(groups: list[GroupModel], how: Observing) -> None:
     raise InputError(_("The cases answer no finding. Check the names of the columns and their values."))
 
 
-def recall_curve(model: Compiled, cases: Cases, ranking: list[tuple[str, float]]) -> Floats:
+def recall_curve(model: Compiled, cases: CaseSet, ranking: list[tuple[str, float]]) -> Floats:
     """Recall at 1 to 3 as findings are added in order of consensus."""
     cases = cases.take(np.random.default_rng(0).permutation(len(cases))[:MAX_SELECTION_CASES])
-    truths, recall = truths_of(model, cases.records), []
+    recall = []
     for count in range(1, len(ranking) + 1):
-        heeded = Cases.of(cases.records.without([finding for finding, _rate in ranking[count:]]))
-        scores = truths.score(diagnosed(model, heeded))
+        heeded = cases.records.only(model.findings).without([finding for finding, _rate in ranking[count:]])
+        scores = cases.truths.score(diagnosed(model, heeded.answers(model.network)).probabilities)
         recall.append([scores.recall(k) for k in (1, 2, 3)])
     return np.nan_to_num(recall)
 
@@ -91,16 +90,16 @@ def _slipping(model: Compiled) -> list[str]:
     return [key for key, finding in model.findings.items() if finding.role == "finding"]
 
 
-def _paired(model: Compiled, cases: Cases, theirs: Cases) -> dict[str, Floats]:
+def _paired(model: Compiled, cases: CaseSet, theirs: CaseSet) -> dict[str, Floats]:
     """Against the last expert who looked at each specimen."""
     experts = np.flatnonzero(cases.groups == "expert")
-    reference = dict(zip(cases.specimens[experts].tolist(), experts.tolist(), strict=True))
-    partners = np.array([reference.get(specimen, -1) for specimen in theirs.specimens.tolist()], dtype=np.intp)
+    reference = dict(zip(cases.ids[experts].tolist(), experts.tolist(), strict=True))
+    partners = np.array([reference.get(specimen, -1) for specimen in theirs.ids.tolist()], dtype=np.intp)
     expert = cases.records.only(_slipping(model)).take(partners[partners >= 0])
     return paired_counts(expert, theirs.records.take(partners >= 0))
 
 
-def _kept(model: Compiled, cases: Cases, ranking: list[tuple[str, float]], how: Observing) -> int:
+def _kept(model: Compiled, cases: CaseSet, ranking: list[tuple[str, float]], how: Observing) -> int:
     if how.keep != "best":
         return min(how.keep or len(ranking), len(ranking))
     # Of counts that do equally well the largest wins, since leaving a finding out needs a reason.

@@ -10,48 +10,46 @@ from engine.arrays import Bools, Floats, normalised
 from engine.learning import Recipe, Report
 from engine.messages import message as _
 from evaluation.learning import new_base, observing, reports
-from evaluation.learning.casetable import CaseTable
-from evaluation.learning.comparison import compare, diagnosed
+from evaluation.learning.casetable import TextTable
+from evaluation.learning.comparison import Trial, compare
 from evaluation.learning.plans import Plan, labelled
 from evaluation.learning.relearning import laplace_naive_bayes, relearn_from
-from evaluation.learning.sources import Cases
+from knowledge.core.caseset import CaseSet, diagnosed
 from knowledge.core.compiled import Compiled
 from knowledge.core.document import DIAGNOSIS, Document, Settings
-
-Progress = Callable[[float, float, str], None]
 
 LEARNING_SHARE = 0.2  # of the work, when a comparison follows
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class Proposed:
     document: Document
     report: dict[str, Any]
     support: list[dict[str, Any]] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
-class Run:
-    progress: Progress
+class LearningRun:
+    progress: Callable[..., None]
     compares: bool = True
 
     @property
     def learning(self) -> Report:
         return lambda share: self.progress(share * LEARNING_SHARE if self.compares else share, 1, _("Learning"))
 
-    def comparison(self, model: Compiled, cases: Cases, trial: Callable[[Bools, Bools], dict[str, Floats]]) -> Any:
+    def comparison(self, cases: CaseSet, trial: Trial) -> Any:
         def report(share: float) -> None:
             self.progress(LEARNING_SHARE + share * (1 - LEARNING_SHARE), 1, _("Testing on held-out cases"))
 
-        return compare(model, cases, trial, report) if self.compares else None
+        return compare(cases, trial, report) if self.compares else None
 
 
 def from_scratch(
-    table: CaseTable, diagnosis: str, plans: Sequence[Plan], settings: Settings, blank_is_normal: bool, run: Run
-) -> Outcome:
+    table: TextTable, diagnosis: str, plans: Sequence[Plan], settings: Settings, blank_is_normal: bool, run: LearningRun
+) -> Proposed:
     known, diagnoses = labelled(table, diagnosis)
 
-    def schema_from(cases: CaseTable) -> new_base.Schema:
+    def schema_from(cases: TextTable) -> new_base.Schema:
         return new_base.schema_of(cases, diagnosis, diagnoses, plans, blank_is_normal)
 
     def trial(train: Bools, test: Bools) -> dict[str, Floats]:
@@ -60,11 +58,14 @@ def from_scratch(
         schema = schema_from(seen)
         outline, records, unseen = schema.document(settings), schema.records(seen), schema.reported(known.take(test))
         shares = normalised(records.columns[DIAGNOSIS].shares().sum(axis=0) + 1)
+
+        def by(document: Document) -> Floats:
+            base = Compiled(document)
+            return diagnosed(base, unseen.only(base.findings).answers(base.network)).probabilities
+
         return {
-            _("This base"): diagnosed(Compiled(new_base.with_subtypes(outline, records)), Cases.of(unseen)),
-            _("Plain counts (naive Bayes)"): diagnosed(
-                Compiled(laplace_naive_bayes(outline, records)), Cases.of(unseen)
-            ),
+            _("This base"): by(new_base.with_subtypes(outline, records)),
+            _("Plain counts (naive Bayes)"): by(laplace_naive_bayes(outline, records)),
             _("Always the commonest diagnosis"): np.tile(shares, (len(unseen), 1)),
         }
 
@@ -72,6 +73,7 @@ def from_scratch(
     records = whole.records(known)
     document = new_base.with_subtypes(whole.document(settings), records, run.learning)
     model = Compiled(whole.document(settings))
+    labels = np.array(list(model.positions), dtype=object)[records.columns[DIAGNOSIS].codes]
     report = {
         "cases": len(known),
         "notices": [
@@ -80,20 +82,20 @@ def from_scratch(
         ],
         "columns": [asdict(plan) for plan in plans if plan.note or plan.use == "out"],
         "unanswered": reports.unanswered(document),
-        "comparison": run.comparison(model, Cases.of(records), trial),
+        "comparison": run.comparison(CaseSet(model, records, known.rows, labels, np.full(len(known), "")), trial),
     }
-    return Outcome(document, report, reports.naive_support(model, records))
+    return Proposed(document, report, reports.naive_support(model, records))
 
 
-def new_tables(model: Compiled, cases: Cases, recipe: Recipe, run: Run) -> Outcome:
+def new_tables(cases: CaseSet, recipe: Recipe, run: LearningRun) -> Proposed:
+    model = cases.base
     rivals = {} if recipe.method == "counts" else {_("Plain counts"): replace(recipe, method="counts")}
 
     def trial(train: Bools, test: Bools) -> dict[str, Floats]:
-        def by(chosen: Recipe) -> Floats:
-            return diagnosed(Compiled(relearn_from(model, cases.take(train), chosen).document), cases.take(test))
+        def by(chosen: Recipe) -> Compiled:
+            return Compiled(relearn_from(model, cases.take(train), chosen).document)
 
-        main = {_("This proposal"): by(recipe), _("The current version"): diagnosed(model, cases.take(test))}
-        return main | {name: by(rival) for name, rival in rivals.items()}
+        return _tested(model, by(recipe), {name: by(rival) for name, rival in rivals.items()}, cases.take(test))
 
     learned = relearn_from(model, cases, recipe, run.learning)
     report = {
@@ -101,18 +103,17 @@ def new_tables(model: Compiled, cases: Cases, recipe: Recipe, run: Run) -> Outco
         "notices": [*cases.notices, *reports.unchanged_notices(model, learned.tallies)],
         "replaced": learned.replaced if recipe.method == "threshold" else None,
         "disagreements": reports.disagreement_rows(model, cases) if recipe.method == "expert" else None,
-        "comparison": run.comparison(model, cases, trial),
+        "comparison": run.comparison(cases, trial),
     }
-    return Outcome(learned.document, report, reports.support(model, learned.tallies))
+    return Proposed(learned.document, report, reports.support(model, learned.tallies))
 
 
-def new_observers(model: Compiled, cases: Cases, how: observing.Observing, run: Run) -> Outcome:
-    cases = how.grouped(cases)
+def new_observers(cases: CaseSet, how: observing.Observing, run: LearningRun) -> Proposed:
+    model, cases = cases.base, how.grouped(cases)
 
     def trial(train: Bools, test: Bools) -> dict[str, Floats]:
         document = observing.with_groups(model.document, observing.observe(model, cases.take(train), how))
-        contenders = {_("This proposal"): Compiled(document), _("The current version"): model}
-        return {name: diagnosed(each, cases.take(test)) for name, each in contenders.items()}
+        return _tested(model, Compiled(document), {}, cases.take(test))
 
     groups = observing.observe(model, cases, how, run.learning)
     observing.require_some(groups, how)
@@ -120,6 +121,11 @@ def new_observers(model: Compiled, cases: Cases, how: observing.Observing, run: 
         "cases": len(cases),
         "notices": list(cases.notices),
         "groups": [reports.group_report(model, cases, group, curve=run.compares) for group in groups],
-        "comparison": run.comparison(model, cases, trial),
+        "comparison": run.comparison(cases, trial),
     }
-    return Outcome(observing.with_groups(model.document, groups), report)
+    return Proposed(observing.with_groups(model.document, groups), report)
+
+
+def _tested(current: Compiled, proposal: Compiled, rivals: dict[str, Compiled], cases: CaseSet) -> dict[str, Floats]:
+    contenders = {_("This proposal"): proposal, _("The current version"): current, **rivals}
+    return {name: diagnosed(each, cases.answers, cases.groups).probabilities for name, each in contenders.items()}

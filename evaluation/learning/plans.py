@@ -13,23 +13,20 @@ from engine.arrays import Floats, Ints
 from engine.learning import giveaway, propose_cuts
 from engine.messages import message as _
 from evaluation.learning import values
-from evaluation.learning.casetable import CaseTable, Texts, number_or_nan
-from knowledge.core.names import fold
+from evaluation.learning.casetable import MANY_TEXTS, Texts, TextTable, number_or_nan
+from knowledge.core.cases import FEW_CODES, heading_words, identifies
+from knowledge.core.names import NOT_KNOWN, fold
 
 Use = Literal["values", "ranges", "out"]
 
 MAX_DIAGNOSES = 2_000
-MAX_CODES = 10  # whole numbers with no more distinct values than this, close together, are codes
 MAX_CUTS = 50
 MOSTLY = 0.9
-MANY_VALUES = 12  # fewer distinct texts are never taken for identifiers
 LEAK, SUSPECT = 0.97, 0.85  # see `giveaway`
-NOT_A_NUMBER = frozenset({"na", "n/a", "nan", "none", "null", "unknown", "missing", " ", ".", "#n/a"})
+NOT_A_NUMBER = NOT_KNOWN | {"none", "missing", " ", "."}
 # Spreadsheets count days from 1900. These are the counts for the starts of 1910, 1990 and 2050.
 OLDEST_DAY, RECENT_DAY, LATEST_DAY = 3_654, 32_874, 54_789
-DIAGNOSIS_HEADINGS = ("diagnosis", "disease", "class", "disorder", "fault", "label", "target", "outcome")
 
-_IDENTIFIER = re.compile(r"(.* )?(id|uuid|identifier)|(case|row|patient|record|sample)( (no|nr|number|code))?\.?")
 _DATE_HEADING = re.compile(r"\b(date|datum|dob|born|birth(day|date)|timestamp)\b")
 _DATE = re.compile(r"\d{4}[-/]\d\d?[-/]\d\d?([T ].*)?|\d\d?[./-]\d\d?[./-](\d\d){1,2}( .*)?")
 
@@ -44,30 +41,25 @@ class Plan:
     constant: bool = False  # there is nothing to learn from it, whatever the user says
 
 
-def likely_diagnosis(table: CaseTable) -> str:
-    headings = {fold(name): name for name in table.columns}
-    return next((headings[word] for word in DIAGNOSIS_HEADINGS if word in headings), list(table.columns)[-1])
-
-
-def labelled(table: CaseTable, diagnosis: str) -> tuple[CaseTable, values.Reading]:
-    """The cases that have a diagnosis, and the reading of that column."""
+def labelled(table: TextTable, diagnosis: str) -> tuple[TextTable, values.Coding]:
+    """The cases that have a diagnosis, and the coding of that column."""
     column = table.column(diagnosis)
-    reading = values.as_diagnoses(column)
-    found = {"name": column.name, "count": len(reading.states), "cases": int(column.filled.sum())}
-    if len(reading.states) < 2:
+    coding = values.as_diagnoses(column)
+    found = {"name": column.name, "count": len(coding.states), "cases": int(column.filled.sum())}
+    if len(coding.states) < 2:
         raise InputError(_("“{name}” holds fewer than two diagnoses. Choose the column that names them.", **found))
-    if len(reading.states) > min(MAX_DIAGNOSES, max(MANY_VALUES, MOSTLY * column.filled.sum())):
+    if len(coding.states) > min(MAX_DIAGNOSES, max(MANY_TEXTS, MOSTLY * column.filled.sum())):
         raise InputError(
             _("“{name}” has {count} different values in {cases} cases. Choose a column of diagnoses.", **found)
         )
-    return table.take(reading.read(column).answered), reading
+    return table.take(coding.read(column).answered), coding
 
 
-def propose(table: CaseTable, diagnosis: str, *, blank_is_normal: bool = False) -> list[Plan]:
+def propose(table: TextTable, diagnosis: str, *, blank_is_normal: bool = False) -> list[Plan]:
     """A plan for every column but the diagnosis."""
-    table, reading = labelled(table, diagnosis)
+    table, coding = labelled(table, diagnosis)
     truth = table.column(diagnosis)
-    labels, names = reading.read(truth).codes, [values.identity(state.key) for state in reading.states]
+    labels, names = coding.read(truth).codes, [values.identity(state.key) for state in coding.states]
     columns = [column for column in table.columns.values() if column is not truth]
     first = [_by_content(column, blank_is_normal) for column in columns]
     checked = [_unless_leaking(plan, column, labels, names) for plan, column in zip(first, columns, strict=True)]
@@ -104,7 +96,7 @@ def read_cuts(text: str, name: str) -> list[float]:
     return cuts
 
 
-def reading_of(plan: Plan, column: Texts, labels: Ints, *, blank_is_normal: bool = False) -> values.Reading:
+def coding_of(plan: Plan, column: Texts, labels: Ints, *, blank_is_normal: bool = False) -> values.Coding:
     if plan.use == "values":
         return values.as_values(column, blank_is_normal=blank_is_normal)
     return values.as_ranges(plan.cuts or propose_cuts(values.measurements(column), labels), column.unit)
@@ -116,7 +108,7 @@ def _by_content(column: Texts, blank_is_normal: bool) -> Plan:
     odd = sum(column.used[text] for text in words if fold(text) not in NOT_A_NUMBER)
     distinct = np.unique(column.numbers[used & ~np.isnan(column.numbers)])
     numeric = len(distinct) > 1 and odd <= (1 - MOSTLY) * int(column.filled.sum())
-    if reason := _identifies(column, distinct if numeric else None):
+    if reason := _names_or_dates(column, distinct if numeric else None):
         return Plan(column.name, "out", reason, numeric=numeric)
     if numeric and not column.declared and not _are_codes(distinct):
         note = _("Cells that are not numbers count as missing: {}.", ", ".join(words[:5])) if words else ""
@@ -131,7 +123,7 @@ def _by_content(column: Texts, blank_is_normal: bool) -> Plan:
 def _are_codes(distinct: Floats) -> bool:
     """Such as grades from 0 to 3, perhaps with a 9 for "other". A few ages are not: the next case has a new one."""
     whole = bool((distinct == distinct.round()).all())
-    return len(distinct) <= 2 or (whole and len(distinct) <= MAX_CODES and float(np.median(np.diff(distinct))) <= 2)
+    return len(distinct) <= 2 or (whole and len(distinct) <= FEW_CODES and float(np.median(np.diff(distinct))) <= 2)
 
 
 def _constant(column: Texts) -> str:
@@ -142,20 +134,19 @@ def _constant(column: Texts) -> str:
     return _("Every filled cell has the same value. If an empty one means “no”, read missing cells as normal.")
 
 
-def _identifies(column: Texts, numbers: Floats | None) -> str:
+def _names_or_dates(column: Texts, numbers: Floats | None) -> str:
     """Why the column names or dates a case instead of describing it, if it does. `numbers` are its distinct ones."""
     filled = int(column.filled.sum())
     distinct = len({part for text in column.used for part in values.parts(text)} if numbers is None else numbers)
-    heading = fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column.name))
-    if _IDENTIFIER.fullmatch(heading) and distinct > min(filled / 2, MAX_CODES):
+    if identifies(column.name, distinct, filled):
         return _("It identifies cases.")
-    if numbers is not None and not column.unit and _are_days(heading, numbers):
+    if numbers is not None and not column.unit and _are_days(heading_words(column.name), numbers):
         return _("Its numbers look like dates as a spreadsheet stores them, which no new case will share.")
     if numbers is not None:
-        return _("It numbers the cases.") if distinct >= MANY_VALUES and _is_serial(column, numbers, filled) else ""
+        return _("It numbers the cases.") if distinct >= MANY_TEXTS and _is_serial(column, numbers, filled) else ""
     if filled and sum(count for text, count in column.used.items() if _DATE.fullmatch(text)) >= MOSTLY * filled:
         return _("It holds dates, which no new case will share.")
-    if distinct >= MANY_VALUES and distinct > filled / 2:
+    if distinct >= MANY_TEXTS and distinct > filled / 2:
         return _("Most cases have a text of their own: a name, a code or a note.")
     return ""
 
@@ -178,7 +169,7 @@ def _unless_leaking(plan: Plan, column: Texts, labels: Ints, names: list[str]) -
         return plan
     if plan.use == "values" and _repeats(column, labels, names):
         return replace(plan, use="out", note=_("It repeats the diagnosis."))
-    given_away = giveaway(reading_of(plan, column, labels).read(column).codes, labels)
+    given_away = giveaway(coding_of(plan, column, labels).read(column).codes, labels)
     if plan.use == "ranges" or len(column.used) > values.MAX_VALUES:
         # A code for each of many diagnoses is blurred by ranges, or by merging its rare values.
         given_away = max(given_away, giveaway(np.where(column.filled, column.codes, -1), labels))

@@ -8,7 +8,7 @@ from engine.arrays import UNANSWERED
 from engine.learning import Families, Recipe, Records, Report, Tally, learn_tables, training_records, unreported
 from evaluation.learning.new_base import with_subtypes
 from evaluation.learning.proposals import changed, with_tables
-from evaluation.learning.sources import Cases
+from knowledge.core.caseset import CaseSet
 from knowledge.core.compiled import Compiled
 from knowledge.core.document import DIAGNOSIS, Document
 
@@ -68,16 +68,16 @@ def laplace_naive_bayes(outline: Document, records: Records) -> Document:
     return relearn(Compiled(changed(outline, links, slip=0.0)), records, Recipe("counts")).document
 
 
-def relearn_from(model: Compiled, cases: Cases, recipe: Recipe, report: Report = unreported) -> Relearned:
+def relearn_from(model: Compiled, cases: CaseSet, recipe: Recipe, report: Report = unreported) -> Relearned:
     """Also uses what is known about the cases: how their diagnoses were given, who looked, and what was skipped."""
-    if model.several and cases.labelled and not recipe.pooling:
+    if model.several and cases.one_label and not recipe.pooling:
         recipe = replace(recipe, pooling="average")
     records = _as_reported(model, cases) if recipe.method == "expert" else cases.records
     result = relearn(model, records, recipe, report)
     return replace(result, document=_with_answer_rates(result.document, model, cases)) if cases.skipped else result
 
 
-def _as_reported(model: Compiled, cases: Cases) -> Records:
+def _as_reported(model: Compiled, cases: CaseSet) -> Records:
     """Tables are about what is there. Mistakes that the base already allows for must not be learned a second time."""
     columns = dict(cases.records.columns)
     for observer in model.settings.observers:
@@ -86,7 +86,7 @@ def _as_reported(model: Compiled, cases: Cases) -> Records:
     return cases.records.replacing(columns)
 
 
-def _with_answer_rates(document: Document, model: Compiled, cases: Cases) -> Document:
+def _with_answer_rates(document: Document, model: Compiled, cases: CaseSet) -> Document:
     """In an interview most findings are never asked, so only a skip counts against one."""
     rates = {}
     for key, finding in model.findings.items():

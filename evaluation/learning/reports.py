@@ -9,7 +9,7 @@ import numpy as np
 from engine.learning import Families, Records, RowComparison, Tally, disagreements, visible_rows
 from engine.messages import message as _
 from evaluation.learning.observing import GroupModel, recall_curve
-from evaluation.learning.sources import Cases
+from knowledge.core.caseset import CaseSet
 from knowledge.core.compiled import Compiled
 from knowledge.core.document import DIAGNOSIS, Document, plain
 
@@ -92,7 +92,7 @@ def support_rows(tables: Sequence[Mapping[str, Any]]) -> Iterator[list[Any]]:
             yield [table["name"], given, records]
 
 
-def disagreement_rows(model: Compiled, cases: Cases) -> list[dict[str, Any]]:
+def disagreement_rows(model: Compiled, cases: CaseSet) -> list[dict[str, Any]]:
     """Judged against the tables as they were, before the cases moved them."""
     tallies = Families(model.network, cases.records).tallies(model.network)
     found = disagreements(model.network, tallies, _hidden(model), MAX_LISTED)
@@ -116,7 +116,7 @@ def _disagreement(model: Compiled, row: RowComparison) -> dict[str, Any]:
     }
 
 
-def group_report(model: Compiled, cases: Cases, group: GroupModel, *, curve: bool) -> dict[str, Any]:
+def group_report(model: Compiled, cases: CaseSet, group: GroupModel, *, curve: bool) -> dict[str, Any]:
     ranking = [_consensus(model, group, finding, rate) for finding, rate in group.ranking]
     drawn = curve and len(ranking) <= MAX_CURVE
     recall = recall_curve(model, cases.take(cases.groups == group.group), group.ranking).T.tolist() if drawn else []

@@ -15,12 +15,11 @@ from engine.learning import Column
 from engine.messages import message as _
 from evaluation.learning.casetable import Texts, number_or_nan
 from knowledge.core.document import NO, YES, State
-from knowledge.core.names import NO_WORDS, YES_WORDS, fold
+from knowledge.core.names import NO_WORDS, TICKS, YES_WORDS, fold
 
 MAX_VALUES = 40  # the rarer values of a column beyond these share one
 NORMAL_WORDS = frozenset({"absent", "no", "false", "normal", "healthy"})
 YES_OR_NO = YES_WORDS | NO_WORDS | {"positive", "negative", "normal", "abnormal"}
-TICKS = frozenset({"x", "✓", "✔"})
 OTHER = "(other)"
 
 _NUMBER_RUNS = re.compile(r"(\d+(?:\.\d+)?)")
@@ -31,7 +30,7 @@ _MARKED = re.compile(r"[-+]?\d*[.,]\d+")
 
 
 @dataclass(frozen=True, eq=False)
-class Reading:
+class Coding:
     """A column's states, and how any table with that column is read as them."""
 
     states: list[State]
@@ -68,7 +67,7 @@ def plain_number(number: float) -> str:
     return f"{number:.12g}"
 
 
-def as_ranges(cuts: Sequence[float], unit: str) -> Reading:
+def as_ranges(cuts: Sequence[float], unit: str) -> Coding:
     ends = [None, *cuts, None]
     states = [State(key=_range_name(low, high), low=low, high=high) for low, high in pairwise(ends)]
 
@@ -76,7 +75,7 @@ def as_ranges(cuts: Sequence[float], unit: str) -> Reading:
         numbers = measurements(column)
         return Column.plain(np.where(np.isnan(numbers), -1, np.searchsorted(cuts, numbers, side="right")), len(states))
 
-    return Reading(states, read, unit)
+    return Coding(states, read, unit)
 
 
 def _range_name(low: float | None, high: float | None) -> str:
@@ -85,7 +84,7 @@ def _range_name(low: float | None, high: float | None) -> str:
     return f"{plain_number(low)} or more" if high is None else f"{plain_number(low)} to under {plain_number(high)}"
 
 
-def as_values(column: Texts, *, blank_is_normal: bool = False) -> Reading:
+def as_values(column: Texts, *, blank_is_normal: bool = False) -> Coding:
     """A finding's values. With `blank_is_normal`, an empty cell means the normal value, where there is one."""
     spellings = _spellings(column, parts)
     states, position = _yes_or_no(spellings, blank_is_normal) or _listed(spellings, column)
@@ -94,10 +93,10 @@ def as_values(column: Texts, *, blank_is_normal: bool = False) -> Reading:
     def positions(text: str) -> list[int]:
         return [position[key] for key in map(identity, parts(text)) if key in position] if text else blank
 
-    return Reading(states, lambda other: other.coded(positions, len(states)))
+    return Coding(states, lambda other: other.coded(positions, len(states)))
 
 
-def as_diagnoses(column: Texts) -> Reading:
+def as_diagnoses(column: Texts) -> Coding:
     """A cell such as "a|b", where both are diagnoses, settles nothing and counts as missing."""
     spellings = _spellings(column, lambda text: [text])
     settled = [key for key in spellings if "|" not in key or not spellings.keys() >= set(map(identity, parts(key)))]
@@ -106,7 +105,7 @@ def as_diagnoses(column: Texts) -> Reading:
     def positions(text: str) -> list[int]:
         return [position[identity(text)]] if identity(text) in position else []
 
-    return Reading([_state(spellings[key]) for key in position], lambda other: other.coded(positions, len(position)))
+    return Coding([_state(spellings[key]) for key in position], lambda other: other.coded(positions, len(position)))
 
 
 def identity(text: str) -> str:
@@ -135,7 +134,8 @@ def _state(spellings: Counter[str]) -> State:
 
 
 def _yes_or_no(spellings: dict[str, Counter[str]], blank_is_no: bool) -> tuple[list[State], dict[str, int]] | None:
-    yes = spellings.keys() & (YES_WORDS | TICKS if blank_is_no else YES_WORDS)
+    # Beside 0 and 1, an x is more likely a third grade than another way to write 1.
+    yes = spellings.keys() & (YES_WORDS if not blank_is_no and "1" in spellings else YES_WORDS | TICKS)
     no = spellings.keys() & NO_WORDS
     if not yes or not (no or blank_is_no) or len(yes | no) < len(spellings):
         return None

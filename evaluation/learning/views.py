@@ -1,26 +1,25 @@
 """The learning pages of the admin."""
 
 from pathlib import PurePath
-from typing import Any, cast
+from typing import Any
 
 from django.contrib.admin.views.decorators import staff_member_required
-from django.contrib.auth.models import User
 from django.core.files.uploadedfile import UploadedFile
 from django.core.paginator import Paginator
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBadRequest
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBadRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from engine.messages import message as _
+from evaluation.confirmed import confirmed_sessions
 from evaluation.learning import charts, drafting, forms, jobs
 from evaluation.learning.models import Proposal
 from evaluation.learning.reports import FEW_CASES, support_rows
-from evaluation.runs.cases import confirmed_sessions
+from evaluation.pages import csv_download, signed_in
+from evaluation.wording import as_message
 from jobs.queue import keep_upload, start_job
 from knowledge.access import EDIT, requires
-from knowledge.core.tabular.writing import csv_lines
 from knowledge.drafts import has_unpublished_edits
 from knowledge.models import KnowledgeBase
 
@@ -48,7 +47,7 @@ def new(request: HttpRequest) -> HttpResponse:
 @get_or_post
 @staff_member_required
 def columns(request: HttpRequest, number: int) -> HttpResponse:
-    proposal = get_object_or_404(Proposal.objects.exclude(report={}), pk=number, user=_user(request))
+    proposal = get_object_or_404(Proposal.objects.exclude(report={}), pk=number, user=signed_in(request))
     if proposal.base:
         return redirect(proposal)
     survey, stem = proposal.report, PurePath(proposal.file_name).stem
@@ -79,7 +78,7 @@ def start(request: HttpRequest, base: KnowledgeBase, path: str) -> HttpResponse:
         raise Http404
     if base.current is None:
         return redirect("learning:improve", base.slug)
-    confirmed, title = confirmed_sessions(base).count(), str(Proposal.Path(path).label)
+    confirmed, title = confirmed_sessions(base).count(), as_message(Proposal.Path(path).label)
     form = FORMS[path](*_sent(request), base=base, confirmed=confirmed)
     if form.is_valid():
         proposal = _start(request, path, base, form.cleaned_data["file"])
@@ -105,11 +104,10 @@ def report(request: HttpRequest, base: KnowledgeBase, number: int) -> HttpRespon
 
 @require_GET
 @requires(EDIT)
-def support(request: HttpRequest, base: KnowledgeBase, number: int) -> HttpResponse:
+def support(request: HttpRequest, base: KnowledgeBase, number: int) -> HttpResponseBase:
     proposal = _finished(base, number)
     if "csv" in request.GET:
-        headers = {"Content-Disposition": content_disposition_header(True, f"{base.slug}-support.csv")}
-        return HttpResponse(csv_lines(support_rows(proposal.support)), "text/csv; charset=utf-8", headers=headers)
+        return csv_download(support_rows(proposal.support), f"{base.slug}-support")
     page = Paginator(proposal.support, TABLES_A_PAGE).get_page(request.GET.get("page"))
     context = {"proposal": proposal, "page": page, "few": FEW_CASES}
     return _page(request, "support", base, _("The records behind each row"), context)
@@ -135,13 +133,9 @@ def _sent(request: HttpRequest) -> tuple[Any, ...]:
     return (request.POST, request.FILES) if request.method == "POST" else ()
 
 
-def _user(request: HttpRequest) -> User:
-    return cast(User, request.user)
-
-
 def _start(request: HttpRequest, path: str, base: KnowledgeBase | None, file: UploadedFile | None) -> Proposal:
     upload, name = (keep_upload(file), file.name or "") if file else ("", "")
-    return drafting.start_proposal(path, _user(request), base, upload, name)
+    return drafting.start_proposal(path, signed_in(request), base, upload, name)
 
 
 def _survey(request: HttpRequest, proposal: Proposal, diagnosis: str, missing: str) -> HttpResponse:
@@ -149,7 +143,7 @@ def _survey(request: HttpRequest, proposal: Proposal, diagnosis: str, missing: s
 
 
 def _job(request: HttpRequest, function: Any, title: str, proposal: Proposal, **arguments: Any) -> HttpResponse:
-    job = start_job(function, title, user=_user(request), base=proposal.base, proposal_id=proposal.pk, **arguments)
+    job = start_job(function, title, user=signed_in(request), base=proposal.base, proposal_id=proposal.pk, **arguments)
     return redirect(job)
 
 

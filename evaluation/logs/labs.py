@@ -12,6 +12,7 @@ from django.urls import reverse
 from diagnose.confirming import confirm, diagnosis_key
 from diagnose.models import Case, tidy_code
 from engine import InputError
+from engine.messages import joined
 from engine.messages import message as _
 from evaluation.columns import first_column
 from jobs.queue import Progress
@@ -29,14 +30,14 @@ COLUMNS = {
 }
 
 
-class Result(NamedTuple):
+class LabResult(NamedTuple):
     place: str  # in its file
     code: str
     diagnosis: str
     note: str
 
 
-def attach(base: KnowledgeBase, results: Sequence[Result], user: User) -> int:
+def attach(base: KnowledgeBase, results: Sequence[LabResult], user: User) -> int:
     """All of them or none. Returns the number of cases."""
     real = base.cases.filter(specimen=None)
     cases = real.in_bulk([tidy_code(result.code) for result in results], field_name="code")
@@ -49,7 +50,7 @@ def attach(base: KnowledgeBase, results: Sequence[Result], user: User) -> int:
             if fold(chosen.setdefault(case, (key, result.note))[0]) != fold(key):
                 raise InputError(_("{} has another result further up. Keep one.", case.code))
         except InputError as error:
-            problems.append(f"{result.place}: {error}" if result.place else str(error))
+            problems.append(joined(": ", [result.place, *error.problems]))
     if problems:
         raise InputError(*problems[:MOST_PROBLEMS])
     with transaction.atomic():
@@ -58,7 +59,7 @@ def attach(base: KnowledgeBase, results: Sequence[Result], user: User) -> int:
     return len(chosen)
 
 
-def _case_of(result: Result, cases: dict[str, Case]) -> Case:
+def _case_of(result: LabResult, cases: dict[str, Case]) -> Case:
     if tidy_code(result.code) not in cases:
         raise InputError(_("No case of this knowledge base has the code “{}”. Check it.", result.code[:30]))
     return cases[tidy_code(result.code)]
@@ -73,7 +74,7 @@ def attach_file(progress: Progress, base_id: int, user_id: int, upload: str, nam
     return f"{reverse('evaluation:labs', args=[base.slug])}?attached={count}"
 
 
-def results_in(sheet: Sheet) -> list[Result]:
+def results_in(sheet: Sheet) -> list[LabResult]:
     """A row without a diagnosis is a result that is not in yet."""
     code, diagnosis, note = (first_column(sheet, names) for names in COLUMNS.values())
     if code is None or diagnosis is None:
@@ -83,7 +84,7 @@ def results_in(sheet: Sheet) -> list[Result]:
     if len(rows) > MOST_RESULTS:
         raise InputError(_("{name} has over {most} rows. Split it.", name=sheet.name, most=MOST_RESULTS))
     return [
-        Result(sheet.place(row), row.cells[code], row.cells[diagnosis], "" if note is None else row.cells[note])
+        LabResult(sheet.place(row), row.cells[code], row.cells[diagnosis], "" if note is None else row.cells[note])
         for row in rows
         if row.cells[diagnosis]
     ]

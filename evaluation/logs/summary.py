@@ -12,7 +12,8 @@ from django.db.models.functions import Cast, Left
 import charts
 from diagnose.models import Event, Session
 from engine.messages import message as _
-from evaluation.logs.filters import CONFIRMED, FINISHED, abandoned, keys_meant
+from evaluation.logs.credit import CONFIRMED, Credit
+from evaluation.logs.filters import FINISHED, abandoned
 from evaluation.reports import Cell, Section, Table, share, text_of
 from evaluation.wording import Wording
 from knowledge.models import KnowledgeBase
@@ -53,18 +54,21 @@ def summarise(base: KnowledgeBase, sessions: QuerySet[Session]) -> Summary:
     by_day = list(sessions.values_list(Left(Cast("started_at", CharField()), 10)).annotate(**counts).order_by())
     by_length = list(sessions.filter(FINISHED | abandoned()).values_list("answered").annotate(**counts).order_by())
     total, finished, left = (sum(row[column] for row in by_day) for column in (1, 2, 3))
-    confirmed, right = _accuracy(base, sessions)
+    judged, earned = Credit(base, sessions).by_label()
     totals: list[list[Cell]] = [
         [_("Sessions"), total],
         [_("Finished"), share(finished / total) if total else None],
         [_("Abandoned"), share(left / total) if total else None],
         [_("Answers to finish"), sum(row[0] * row[2] for row in by_length) / finished if finished else None],
-        [_("Confirmed"), confirmed.total()],
-        [_("Right, of those"), share(right.total() / confirmed.total(), confirmed.total()) if confirmed else None],
+        [_("Confirmed"), sessions.filter(CONFIRMED).count()],
+        [
+            _("Right, of those with answers"),
+            share(sum(earned.values()) / judged.total(), judged.total()) if judged else None,
+        ],
     ]
     details = [
         Section(title=_("Troublesome questions"), tables=_questions(sessions, wording)),
-        Section(title=_("Accuracy"), tables=[_by_diagnosis(confirmed, right, wording)]),
+        Section(title=_("Accuracy"), tables=[_by_diagnosis(judged, earned, wording)]),
     ]
     table = Table(title=_("Totals"), header=["", _("Value")], rows=totals)
     return Summary(total, table, _use(by_day), _lengths(by_length), details)
@@ -127,23 +131,16 @@ def _questions(sessions: QuerySet[Session], wording: Wording) -> list[Table]:
     ]
 
 
-def _accuracy(base: KnowledgeBase, sessions: QuerySet[Session]) -> tuple[Counter[str], Counter[str]]:
-    """For each confirmed label, its sessions that gave a diagnosis, and those whose leader it was."""
-    pairs = sessions.filter(CONFIRMED, answered__gt=0).values_list("case__confirmed", "leader").annotate(Count("pk"))
-    confirmed, right = Counter[str](), Counter[str]()
-    for label, leader, count in pairs.order_by():
-        confirmed[label] += count
-        right[label] += count * (leader in keys_meant(base, label))
-    return confirmed, right
-
-
-def _by_diagnosis(confirmed: Counter[str], right: Counter[str], wording: Wording) -> Table:
+def _by_diagnosis(judged: Counter[str], earned: dict[str, float], wording: Wording) -> Table:
     return Table(
         title=_("Accuracy on confirmed cases"),
-        note=_("A session is right if the confirmed diagnosis led after its last answer. 95% intervals in brackets."),
+        note=_(
+            "A session is right if the confirmed diagnosis led after its last answer. "
+            "Tied leaders share the credit. 95% intervals in brackets."
+        ),
         header=[_("Confirmed diagnosis"), _("Sessions"), _("Right")],
         rows=[
-            [wording.diagnosis(label), count, share(right[label] / count, count)]
-            for label, count in confirmed.most_common(3 * LISTED)
+            [wording.diagnosis(label), count, share(earned[label] / count, count)]
+            for label, count in judged.most_common(3 * LISTED)
         ],
     )

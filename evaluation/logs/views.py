@@ -15,12 +15,13 @@ from diagnose.confirming import confirm
 from diagnose.models import Session
 from engine import InputError
 from evaluation.logs import exports, labs
-from evaluation.logs.filters import OUTCOMES, SessionFilter, keys_meant, progress_of
+from evaluation.logs.credit import Credit, outcome_of
+from evaluation.logs.filters import OUTCOMES, SessionFilter, progress_of
 from evaluation.logs.replay import replay
 from evaluation.logs.summary import summarise
 from evaluation.pages import csv_download, diagnosis_names, page_of, posted, report_download, signed_in
 from evaluation.studies.models import Assignment
-from evaluation.wording import Wording
+from evaluation.wording import Wording, as_message
 from jobs.queue import keep_upload, start_job
 from knowledge.access import EVALUATE, bases_for, requires
 from knowledge.models import KnowledgeBase
@@ -78,13 +79,14 @@ def sessions(request: HttpRequest, base: KnowledgeBase) -> HttpResponseBase:
     # Only ids are paged, so that a late page does not join and read every row before it.
     page = page_of(request, chosen.sessions().order_by("-started_at").values_list("pk", flat=True))
     listed = base.sessions.filter(pk__in=list(page)).select_related("case", "version").order_by("-started_at")
+    credit = Credit(base, listed)
     rows = [
         {
             "session": session,
             "progress": OUTCOMES[progress_of(session.finished_at, session.updated_at)],
             "leader": wording.diagnosis(session.leader),
             "confirmed": wording.diagnosis(session.case.confirmed),
-            "right": session.case.confirmed and session.leader in keys_meant(base, session.case.confirmed),
+            "outcome": outcome_of(credit.of(session)) if session.case.confirmed and session.answered else "",
         }
         for session in listed
     ]
@@ -145,10 +147,12 @@ def lab_results(request: HttpRequest, base: KnowledgeBase) -> HttpResponseBase:
     if many.is_valid():
         file = many.cleaned_data["file"]
         arguments = {"base_id": base.pk, "user_id": user.pk, "upload": keep_upload(file), "name": file.name}
-        return redirect(start_job(labs.attach_file, str(_("Attaching lab results")), user=user, base=base, **arguments))
+        return redirect(
+            start_job(labs.attach_file, as_message(_("Attaching lab results")), user=user, base=base, **arguments)
+        )
     if single.is_valid():
         try:
-            labs.attach(base, [labs.Result(place="", **single.cleaned_data)], user)
+            labs.attach(base, [labs.LabResult(place="", **single.cleaned_data)], user)
             messages.success(request, _("The result is saved."))
             return redirect(request.path)
         except InputError as error:

@@ -1,5 +1,17 @@
 import django.db.models.deletion
 from django.db import migrations, models
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
+from django.db.migrations.state import StateApps
+
+from pages.wording import MessageField
+
+
+def quote_set_aside(apps: StateApps, editor: BaseDatabaseSchemaEditor) -> None:
+    """Plain text as a JSON string, before its column becomes JSON."""
+    postgres = editor.connection.vendor == "postgresql"
+    editor.execute(f"UPDATE evaluation_ratedcase SET set_aside = {'to_json' if postgres else 'json_quote'}(set_aside)")
+    if postgres:
+        editor.execute("SET CONSTRAINTS ALL IMMEDIATE")  # a table with pending triggers cannot be altered
 
 
 class Migration(migrations.Migration):
@@ -16,4 +28,11 @@ class Migration(migrations.Migration):
                 null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to="jobs.job"
             ),
         ),
+        migrations.AddField("keptcase", "group", models.CharField(blank=True, default="", max_length=10)),
+        migrations.AlterField("run", "report", MessageField(default=list)),
+        migrations.AlterField("study", "report", MessageField(default=list)),
+        migrations.AlterField("proposal", "report", MessageField(default=dict)),
+        migrations.AlterField("comparison", "notes", MessageField(default=list)),
+        migrations.RunPython(quote_set_aside),
+        migrations.AlterField("ratedcase", "set_aside", MessageField(blank=True, default=str)),
     ]

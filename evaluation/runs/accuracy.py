@@ -1,18 +1,16 @@
 """Versions and methods side by side: recall, probability scores, confusions and calibration."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from engine import metrics
-from engine.arrays import Floats, chunks
-from engine.inference import posteriors_by_method
+from engine.arrays import chunks
+from engine.messages import joined
 from engine.messages import message as _
-from engine.trials import DEPTH, NOTHING, Scores
+from engine.trials import DEPTH, NOTHING, CaseScores
 from evaluation.reports import Cell, Section, Table, share
-from evaluation.runs.cases import CaseSet
+from knowledge.core.caseset import CaseSet, Diagnosed, diagnosed
 from knowledge.core.compiled import Compiled
 
 CHUNK_CASES, CHUNK_ENTRIES = 2000, 2_000_000
@@ -28,18 +26,16 @@ class Entrant:
     cases: CaseSet
     method: str = "bayes"
     slip: float | None = None
-    group: str = ""
 
-    def posteriors(self, rows: range) -> Mapping[str, Floats]:
-        answers = self.cases.answers[rows.start : rows.stop]
-        return posteriors_by_method(self.cases.base.diagnoser(self.slip, self.group), answers, self.method)
+    def diagnosed(self, rows: slice) -> Diagnosed:
+        return diagnosed(self.cases.base, self.cases.answers[rows], self.cases.groups[rows], self.slip, self.method)
 
 
 @dataclass
-class Result:
+class Performance:
     name: str
     cases: CaseSet
-    scores: Scores
+    scores: CaseScores
     relative_entropy: float | None = None  # from the first entrant's probabilities
     conflicts: list[str] = field(default_factory=list)  # the ids of cases whose answers cannot all hold
     approximate: bool = False
@@ -48,21 +44,20 @@ class Result:
         return [share(self.scores.recall(k), self.scores.ranked) for k in ks]
 
 
-def scored(entrant: Entrant, reference: Entrant | None = None) -> Result:
+def scored(entrant: Entrant, reference: Entrant | None = None) -> Performance:
     cases, parts, divergence, conflicts, approximate = entrant.cases, [], 0.0, [], False
     reference = reference if reference and _same_diagnoses(reference.cases, cases) else None
     size = max(1, min(CHUNK_CASES, CHUNK_ENTRIES // len(cases.base.diagnoses)))
-    for rows in (range(len(cases))[chunk] for chunk in chunks(len(cases), size)):
-        posteriors = entrant.posteriors(rows)
-        parts.append(cases.truths.score(cases.base.probabilities(posteriors), rows))
-        conflicting = np.asarray(getattr(posteriors, "conflicts", False)) | (parts[-1].leaders == NOTHING)
-        conflicts += [cases.ids[rows[line]] for line in np.flatnonzero(conflicting)]
-        approximate |= bool(np.any(getattr(posteriors, "approximate", False)))
+    for rows in chunks(len(cases), size):
+        result = entrant.diagnosed(rows)
+        parts.append(cases.truths.score(result.probabilities, range(len(cases))[rows]))
+        conflicts += cases.ids[rows][result.conflicts | (parts[-1].leaders == NOTHING)].tolist()
+        approximate |= bool(result.approximate.any())
         if reference:
-            first = reference.posteriors(rows)
-            divergence += sum(metrics.relative_entropy(first[name], posteriors[name]).sum() for name in first)
+            first = reference.diagnosed(rows).posteriors
+            divergence += sum(metrics.relative_entropy(first[name], result.posteriors[name]).sum() for name in first)
     entropy = float(divergence / len(cases)) if reference else None
-    return Result(entrant.name, cases, Scores.joined(parts), entropy, conflicts, approximate)
+    return Performance(entrant.name, cases, CaseScores.joined(parts), entropy, conflicts, approximate)
 
 
 def _same_diagnoses(first: CaseSet, second: CaseSet) -> bool:
@@ -72,16 +67,20 @@ def _same_diagnoses(first: CaseSet, second: CaseSet) -> bool:
     return shape(first.base) == shape(second.base)
 
 
-def baseline(cases: CaseSet) -> Floats:
-    """ZeroR's recall at k = 1 … DEPTH."""
-    return metrics.zero_r(cases.truths.counts, DEPTH)
+def class_names(cases: CaseSet) -> list[str]:
+    return [" / ".join(cases.base.diagnoses[place].name for place in label) for label in cases.truths.classes]
+
+
+def _class_keys(cases: CaseSet) -> list[tuple[str, ...]]:
+    """For each of `truths.classes`, what identifies it across versions."""
+    return [tuple(cases.base.diagnoses[place].key for place in label) for label in cases.truths.classes]
 
 
 def recall_header(first: str) -> list[str]:
     return [first, *(_("Recall@{}", k) for k in KS)]
 
 
-def accuracy_section(results: Sequence[Result]) -> Section:
+def accuracy_section(results: Sequence[Performance]) -> Section:
     tables = [recall_table(results), _recall_by_k(results), probability_scores(results), _calibration(results)]
     return Section(
         title=_("Accuracy"),
@@ -94,26 +93,25 @@ def accuracy_section(results: Sequence[Result]) -> Section:
     )
 
 
-def diagnoses_section(results: Sequence[Result]) -> Section:
+def diagnoses_section(results: Sequence[Performance]) -> Section:
     return Section(
         title=_("Each diagnosis"), tables=[*by_diagnosis(results), *map(_confusion, results[:MOST_MATRICES])]
     )
 
 
-def warnings_about(results: Sequence[Result]) -> str:
-    return " ".join(filter(None, map(_warning, results)))
+def warnings_about(results: Sequence[Performance]) -> str:
+    warnings = []
+    for result in results:
+        if result.approximate:
+            warnings.append(_("{}: the probabilities are approximate.", result.name))
+        if result.conflicts:
+            found = result.name, len(result.conflicts), ", ".join(result.conflicts[:20])
+            warnings.append(_("{}: no diagnosis explains {} of the cases ({}). They still count.", *found))
+    return joined(" ", warnings)
 
 
-def _warning(result: Result) -> str:
-    words = {"name": result.name, "count": len(result.conflicts), "ids": ", ".join(result.conflicts[:20])}
-    warnings = [_("{name}: the probabilities are approximate.", **words)] if result.approximate else []
-    if result.conflicts:
-        warnings.append(_("{name}: no diagnosis explains {count} of the cases ({ids}). They still count.", **words))
-    return " ".join(warnings)
-
-
-def recall_table(results: Sequence[Result]) -> Table:
-    ranked, guessing = results[0].scores.ranked, baseline(results[0].cases)
+def recall_table(results: Sequence[Performance]) -> Table:
+    ranked, guessing = results[0].scores.ranked, results[0].cases.truths.zero_r()
     rows = [[result.name, *result.recalls()] for result in results]
     return Table(
         title=_("Recall"),
@@ -127,8 +125,8 @@ def recall_table(results: Sequence[Result]) -> Table:
     )
 
 
-def _recall_by_k(results: Sequence[Result]) -> Table:
-    guessing = baseline(results[0].cases)
+def _recall_by_k(results: Sequence[Performance]) -> Table:
+    guessing = results[0].cases.truths.zero_r()
     return Table(
         title=_("Recall against the length of the list"),
         header=["k", *(result.name for result in results), "ZeroR"],
@@ -141,7 +139,7 @@ def _recall_by_k(results: Sequence[Result]) -> Table:
     )
 
 
-def probability_scores(results: Sequence[Result]) -> Table:
+def probability_scores(results: Sequence[Performance]) -> Table:
     note = _("Lower is better. Log loss is the relative entropy from the truth, in nats.")
     header = ["", _("Log loss"), _("Brier score"), _("Calibration error")]
     rows: list[list[Cell]] = [[r.name, r.scores.log_loss, r.scores.brier, r.scores.calibration.error] for r in results]
@@ -152,7 +150,7 @@ def probability_scores(results: Sequence[Result]) -> Table:
     return Table(title=_("How good the probabilities are"), note=note, header=header, rows=rows)
 
 
-def _calibration(results: Sequence[Result]) -> Table:
+def _calibration(results: Sequence[Performance]) -> Table:
     rows: list[list[Cell]] = []
     for column, result in enumerate(results):
         curve = result.scores.calibration
@@ -170,13 +168,14 @@ def _calibration(results: Sequence[Result]) -> Table:
     )
 
 
-def by_diagnosis(results: Sequence[Result]) -> list[Table]:
+def by_diagnosis(results: Sequence[Performance]) -> list[Table]:
     """Oniśko et al., Figures 5 and 8. With as many cases of each diagnosis, there is nothing to draw."""
     cases = results[0].cases
-    recalls = [dict(zip(r.cases.keys, r.cases.truths.recall_by_class(r.scores), strict=True)) for r in results]
+    names, keys = class_names(cases), _class_keys(cases)
+    recalls = [dict(zip(_class_keys(r.cases), r.cases.truths.recall_by_class(r.scores), strict=True)) for r in results]
     counts = Counter(place for places in cases.truths.places for place in places)
     rows: list[list[Cell]] = [
-        [cases.names[place], count, *(share(recall.get(cases.keys[place]), count) for recall in recalls)]
+        [names[place], count, *(share(recall.get(keys[place]), count) for recall in recalls)]
         for place, count in counts.most_common(MOST_DIAGNOSES)
     ]
     note = _("The {} diagnoses with most cases.", MOST_DIAGNOSES) if len(counts) > MOST_DIAGNOSES else ""
@@ -188,12 +187,12 @@ def by_diagnosis(results: Sequence[Result]) -> list[Table]:
     return [table, table.model_copy(update=drawn)]
 
 
-def _confusion(result: Result) -> Table:
-    """A case with several causes stands in the row of its leader if that is one of them, else in its first's."""
-    cases = result.cases
+def _confusion(result: Performance) -> Table:
+    """A case stands on the diagonal if one of its causes covers its leader, and else in the row of its first cause."""
+    truths, names = result.cases.truths, class_names(result.cases)
     pairs = Counter(
-        (leader if leader in places else places[0], leader)
-        for places, leader in zip(cases.truths.places, result.scores.leaders.tolist(), strict=True)
+        next(((own, own) for own in places if leader in truths.classes[own]), (places[0], leader))
+        for places, leader in zip(truths.places, result.scores.leaders.tolist(), strict=True)
         if places
     )
     seen = Counter[int]()
@@ -208,9 +207,9 @@ def _confusion(result: Result) -> Table:
     return Table(
         title=_("Confusion matrix: {}", result.name),
         note=_("Of tied leaders, the first in the knowledge base is counted."),
-        header=[_("Truth"), *(cases.names[place] for place in shown), *([_("Other or none")] if extra else [])],
+        header=[_("Truth"), *(names[place] for place in shown), *([_("Other or none")] if extra else [])],
         rows=[
-            [cases.names[true], *(pairs[true, leader] for leader in shown), *([others[true]] if extra else [])]
+            [names[true], *(pairs[true, leader] for leader in shown), *([others[true]] if extra else [])]
             for true in shown
             if true in others
         ],

@@ -4,42 +4,44 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 
-from django.utils.text import capfirst
-
 from engine import InputError
+from engine.messages import joined
 from engine.messages import message as _
 from evaluation.reports import Section
 from evaluation.runs import accuracy
-from evaluation.runs.cases import Cases, CaseSet, case_sets
-from evaluation.runs.options import ANALYSIS_NAMES, METHOD_NAMES, Options, Progress
+from evaluation.runs.cases import FileOrCases, case_sets
+from evaluation.runs.options import ANALYSIS_NAMES, METHOD_NAMES, Options
+from evaluation.wording import as_message
+from knowledge.core.caseset import CaseSet
 from knowledge.models import Version
 from knowledge.versions import compiled
 
 
 @dataclass(frozen=True)
-class Outcome:
-    results: list[accuracy.Result]
-    notes: list[str]  # on what in the cases could not be used
+class Evaluation:
+    results: list[accuracy.Performance]
     sections: list[Section]
 
 
-def evaluate(versions: Sequence[Version], options: Options, data: Cases, progress: Callable[..., None]) -> Outcome:
+def evaluate(
+    versions: Sequence[Version], options: Options, data: FileOrCases, progress: Callable[..., None]
+) -> Evaluation:
     """`progress` takes (done, total), or a `message`."""
     progress(message=_("Reading the cases"))
-    sets, notes = case_sets([compiled(version) for version in versions], options.source, data)
+    sets = case_sets([compiled(version) for version in versions], options.source, data)
     progress(message=_("Diagnosing the cases"))
     results = list(_results(versions, sets, options, progress))
-    sections = [_about(versions, sets[0], options, notes), accuracy.accuracy_section(results)]
+    sections = [_about(versions, sets[0], options), accuracy.accuracy_section(results)]
     sections.append(accuracy.diagnoses_section(results))
     for name in options.analyses:
-        progress(message=str(ANALYSIS_NAMES[name]))
+        progress(message=as_message(ANALYSIS_NAMES[name]))
         sections.append(_analysis(name, sets[0], options, progress))
-    return Outcome(results, notes, sections)
+    return Evaluation(results, sections)
 
 
 def _results(
-    versions: Sequence[Version], sets: Sequence[CaseSet], options: Options, progress: Progress
-) -> Iterator[accuracy.Result]:
+    versions: Sequence[Version], sets: Sequence[CaseSet], options: Options, progress: Callable[..., None]
+) -> Iterator[accuracy.Performance]:
     entrants = [
         accuracy.Entrant(_name(version, method, options), cases, method, options.slip)
         for version, cases in zip(versions, sets, strict=True)
@@ -52,30 +54,34 @@ def _results(
 
 def _name(version: Version, method: str, options: Options) -> str:
     if len(options.methods) == 1 and method == "bayes":
-        return capfirst(str(version))
-    return str(METHOD_NAMES[method]) + (f", {version}" if len(options.versions) > 1 else "")
+        return _("Version {}", version.number)
+    return as_message(METHOD_NAMES[method]) + (
+        ", " + _("version {}", version.number) if len(options.versions) > 1 else ""
+    )
 
 
-def _analysis(name: str, cases: CaseSet, options: Options, progress: Progress) -> Section:
+def _analysis(name: str, cases: CaseSet, options: Options, progress: Callable[..., None]) -> Section:
     """An analysis that does not suit the base says why, and the rest of the run stands."""
     try:
         # Imported on demand: they bring in SciPy's optimisers, which take longer to load than most runs take.
         return import_module(f"evaluation.runs.{name}").section(cases, options, progress)
     except InputError as error:
-        return Section(title=str(ANALYSIS_NAMES[name]), warning=" ".join(error.problems))
+        return Section(title=as_message(ANALYSIS_NAMES[name]), warning=joined(" ", error.problems))
 
 
-def _about(versions: Sequence[Version], cases: CaseSet, options: Options, notes: list[str]) -> Section:
+def _about(versions: Sequence[Version], cases: CaseSet, options: Options) -> Section:
     source = options.source
     origins = {
-        "file": _("From {file_name}, with the truth in the column “{truth}”.", **source.model_dump()),
+        "file": _("From {}, with the truth in the column “{}”.", source.file_name, source.truth)
+        if source.truth
+        else _("From {}.", source.file_name),
         "sessions": _("From the sessions that were confirmed when this was first run, less any deleted since."),
         "sampled": _("Sampled from the knowledge base, with {:.0f}% of the findings unanswered.", 100 * source.missing),
     }
     slip = _("each version's own") if options.slip is None else f"{options.slip:g}"
     facts = _(
-        "Cases: {count}. {origin} Versions: {versions}. Slip: {slip}.",
-        count=f"{len(cases):,}",
+        "Cases: {count:,}. {origin} Versions: {versions}. Slip: {slip}.",
+        count=len(cases),
         origin=origins[source.kind],
         versions=", ".join(str(version.number) for version in versions),
         slip=slip,
@@ -84,12 +90,12 @@ def _about(versions: Sequence[Version], cases: CaseSet, options: Options, notes:
         facts += " " + _(
             "The network's probabilities, and no other method's, have a temperature of {:.2f}.", temperature
         )
-    for name in cases.names[len(cases.base.diagnoses) :]:
-        facts += " " + _("The labels do not tell {} apart, so their probabilities are summed before ranking.", name)
+    for name in accuracy.class_names(cases)[len(cases.base.diagnoses) :]:
+        facts += " " + _("Some labels do not tell {} apart. Their cases have the rank of the likeliest of these.", name)
     warnings = [_learned_warning(version) for version in versions]
     if source.kind == "sampled":
         warnings = [_("These cases are simulated. They show what the base could do if it were exactly right.")]
-    return Section(title=_("The cases"), text="\n".join([facts, *notes]), warning=" ".join(filter(None, warnings)))
+    return Section(title=_("The cases"), text=joined("\n", [facts, *cases.notices]), warning=joined(" ", warnings))
 
 
 def _learned_warning(version: Version) -> str:

@@ -7,8 +7,8 @@ from engine.arrays import Ints
 from engine.learning import Method, Recipe
 from engine.messages import message as _
 from engine.metrics import stratified_folds
-from evaluation.runs.cases import CaseSet
 from evaluation.runs.options import Options
+from knowledge.core.caseset import CaseSet
 
 MOST_LEFT_OUT = 2000  # each case costs a whole fit
 MOST_FITTED = 1_000_000  # variables, summed over the fits of leave-one-out
@@ -42,5 +42,7 @@ def folds_text(cases: CaseSet, options: Options) -> str:
         text = _("{}-fold cross-validation: no case is tested by a model that learned from it.", options.folds)
     else:
         text = _("Leave-one-out: each case is tested by a model that learned from all the others.")
-    twins = len(cases) - len({(case.label, frozenset(case.answers.items())) for case in cases.cases})
+    twins = len(cases) - len(
+        set(zip(cases.labels, (frozenset(answers.items()) for answers in cases.answers), strict=True))
+    )
     return text + (" " + _("Cases that repeat another exactly, which flatters learning: {}.", twins) if twins else "")

@@ -30,7 +30,12 @@ class SourceForm(forms.Form):
     file = forms.FileField(
         label=_("Case file"), required=False, help_text=_("A CSV file or a workbook, with a column for each finding.")
     )
-    truth = forms.CharField(label=_("Column of true diagnoses"), required=False, max_length=200, initial="diagnosis")
+    truth = forms.CharField(
+        label=_("Column of true diagnoses"),
+        required=False,
+        max_length=200,
+        help_text=_("Leave it empty to have it found."),
+    )
     count = forms.IntegerField(
         label=_("Cases to sample"), min_value=1, max_value=MOST_SAMPLED, initial=500, required=False
     )
@@ -39,7 +44,7 @@ class SourceForm(forms.Form):
     )
 
     def clean(self) -> None:
-        needed = {"file": ["file", "truth"], "sampled": ["count"]}.get(self.cleaned_data.get("source", ""), [])
+        needed = {"file": ["file"], "sampled": ["count"]}.get(self.cleaned_data.get("source", ""), [])
         for name in needed:
             if not self.cleaned_data.get(name) and name not in self.errors:
                 self.add_error(name, _("This is needed for the cases that you chose."))

@@ -1,16 +1,18 @@
 """The tests of Oniśko, Druzdzel and Wasyluk (2000), section 6, on any base and its cases."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from engine import InputError
 from engine.learning import Recipe, learn_tables
+from engine.messages import joined
 from engine.messages import message as _
 from engine.trials import Design, merged, split
 from evaluation.reports import Cell, Section, Table, share
-from evaluation.runs.accuracy import Result, baseline, by_diagnosis
-from evaluation.runs.cases import CaseSet
+from evaluation.runs.accuracy import Performance, by_diagnosis
 from evaluation.runs.folds import folds_of, folds_text, recipe_for
-from evaluation.runs.options import Options, Progress
+from evaluation.runs.options import Options
+from knowledge.core.caseset import CaseSet
 
 THRESHOLDS = (0.0, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.4)
 USUAL_THRESHOLD = 0.05  # fixed beforehand: the best point of a curve would be chosen on the test cases
@@ -22,7 +24,7 @@ TRIALS = 2 * len(THRESHOLDS) + 3
 class Trials:
     """Learns each model without the cases that test it. The version gives the structure and the expert's gates."""
 
-    def __init__(self, cases: CaseSet, options: Options, progress: Progress) -> None:
+    def __init__(self, cases: CaseSet, options: Options, progress: Callable[..., None]) -> None:
         self.cases, self.progress, self.folds = cases, progress, folds_of(cases, options)
         exact = cases.base.diagnoser(0.0)
         if not cases.base.several and len(cases.base.diagnoses) > MOST_SPLIT:
@@ -35,19 +37,19 @@ class Trials:
         }
         self.done = 0
 
-    def result(self, name: str, design: Design, recipe: Recipe) -> Result:
+    def result(self, name: str, design: Design, recipe: Recipe) -> Performance:
         probabilities = design.held_out(
             self.records[design], recipe, self.folds, lambda part: self.progress(self.done + part, TRIALS)
         )
         self.done += 1
-        return Result(name, self.cases, self.cases.truths.score(probabilities))
+        return Performance(name, self.cases, self.cases.truths.score(probabilities))
 
     def replaced(self, recipe: Recipe) -> float:
         design = self.several
         return learn_tables(design.network, self.records[design], recipe, design.diagnoses, design.normal).replaced
 
 
-def section(cases: CaseSet, options: Options, progress: Progress) -> Section:
+def section(cases: CaseSet, options: Options, progress: Callable[..., None]) -> Section:
     trials = Trials(cases, options, progress)
     several, counts = trials.several, trials.counts
     single = trials.result(_("One disorder"), trials.single, counts)
@@ -84,16 +86,16 @@ def _text(trials: Trials, options: Options) -> str:
         else _("The several-disorder model makes each diagnosis a cause, linked to the findings that it moves most.")
     )
     sizes = _(
-        "Written in full, the one-disorder model has {single} parameters and the other {several}.",
-        single=f"{trials.single.parameters:,}",
-        several=f"{trials.several.parameters:,}",
+        "Written in full, the one-disorder model has {single:,} parameters and the other {several:,}.",
+        single=trials.single.parameters,
+        several=trials.several.parameters,
     )
     gates = _("Every variable with several parents is a gate. The expert's gates come from the version's tables.")
-    return " ".join([folds_text(trials.cases, options), made, sizes, gates])
+    return joined(" ", [folds_text(trials.cases, options), made, sizes, gates])
 
 
-def _models(results: list[Result]) -> Table:
-    guessing = baseline(results[0].cases)
+def _models(results: list[Performance]) -> Table:
+    guessing = results[0].cases.truths.zero_r()
     rows: list[list[Cell]] = [[result.name, *result.recalls(WINDOWS), result.scores.log_loss] for result in results]
     return Table(
         title=_("Accuracy of each model"),
@@ -103,7 +105,7 @@ def _models(results: list[Result]) -> Table:
     )
 
 
-def _accuracy_by_threshold(curves: dict[str, list[Result]], single: Result) -> Table:
+def _accuracy_by_threshold(curves: dict[str, list[Performance]], single: Performance) -> Table:
     rows: list[list[Cell]] = [
         [share(threshold), *(share(result.scores.recall(1)) for result in [*results, single])]
         for threshold, *results in zip(THRESHOLDS, *curves.values(), strict=True)

@@ -1,5 +1,7 @@
 """Simulated interviews: how accuracy grows with the questions, in three orders, for two kinds of user."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from engine import metrics
@@ -7,14 +9,14 @@ from engine.arrays import Floats
 from engine.messages import message as _
 from engine.trials import Case, User, by_value_of_information, in_order
 from evaluation.reports import Cell, Section, Table, share
-from evaluation.runs.cases import CaseSet
-from evaluation.runs.options import Options, Progress
+from evaluation.runs.options import Options
+from knowledge.core.caseset import CaseSet
 
 MOST_CASES = 300
 CARELESS_SKIPS = 0.1
 
 
-def section(cases: CaseSet, options: Options, progress: Progress) -> Section:
+def section(cases: CaseSet, options: Options, progress: Callable[..., None]) -> Section:
     rng = np.random.default_rng(options.seed)
     cases = cases.sample(MOST_CASES, rng)
     limit = min(options.questions, len(cases.base.findings))

@@ -1,23 +1,23 @@
 """What learning from these cases would bring, measured on cases that each model has not seen."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
 
 from engine.learning import Recipe
 from engine.messages import message as _
-from engine.trials import Design, Scores
+from engine.trials import CaseScores
 from evaluation.learning.relearning import relearn
 from evaluation.reports import Section
 from evaluation.runs import accuracy
-from evaluation.runs.cases import CaseSet
 from evaluation.runs.folds import folds_of, folds_text, recipe_for
-from evaluation.runs.options import Options, Progress
+from evaluation.runs.options import Options
+from knowledge.core.caseset import CaseSet, diagnosed
 from knowledge.core.compiled import Compiled
 
 
-def section(cases: CaseSet, options: Options, progress: Progress) -> Section:
+def section(cases: CaseSet, options: Options, progress: Callable[..., None]) -> Section:
     results = list(_held_out(cases, options, progress))
     if not cases.base.settings.subtypes:
         results.insert(0, accuracy.scored(accuracy.Entrant(_("As published"), cases, slip=options.slip)))
@@ -34,16 +34,15 @@ def _recipes(cases: CaseSet, options: Options) -> dict[str, Recipe]:
     return {_("The expert's tables, updated"): recipe("expert"), **afresh, _("Plain counts"): recipe("counts")}
 
 
-def _held_out(cases: CaseSet, options: Options, progress: Progress) -> Iterator[accuracy.Result]:
+def _held_out(cases: CaseSet, options: Options, progress: Callable[..., None]) -> Iterator[accuracy.Performance]:
     base, folds, recipes = cases.base, folds_of(cases, options), _recipes(cases, options)
-    records = Design.of(base.diagnoser()).records(cases.answers, cases.truths.labels)
     tests = [np.flatnonzero(folds == fold) for fold in np.unique(folds)]
     order = np.argsort(np.concatenate(tests))
     for done, (name, recipe) in enumerate(recipes.items()):
-        parts: list[Scores] = []
+        parts: list[CaseScores] = []
         for test in tests:
             progress(done * len(tests) + len(parts), len(recipes) * len(tests))
-            learned = Compiled(relearn(base, records.take(folds != folds[test[0]]), recipe).document)
-            posteriors = learned.diagnoser(options.slip).batch([cases.answers[row] for row in test])
-            parts.append(cases.truths.score(learned.probabilities(posteriors), test.tolist()))
-        yield accuracy.Result(name, cases, Scores.joined(parts).take(order))
+            learned = Compiled(relearn(base, cases.records.take(folds != folds[test[0]]), recipe).document)
+            result = diagnosed(learned, cases.take(test).answers, cases.groups[test], options.slip)
+            parts.append(cases.truths.score(result.probabilities, test.tolist()))
+        yield accuracy.Performance(name, cases, CaseScores.joined(parts).take(order))

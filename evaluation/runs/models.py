@@ -5,6 +5,7 @@ from django.urls import reverse
 from diagnose.models import Case
 from jobs.models import Job
 from knowledge.models import KnowledgeBase
+from pages.wording import MessageField
 
 
 class Run(models.Model):
@@ -14,7 +15,7 @@ class Run(models.Model):
     title = models.CharField(max_length=200)
     options = models.JSONField()  # options.Options
     cases = models.BinaryField(null=True)  # the file as it was uploaded
-    report = models.JSONField(default=list)  # reports.stored()
+    report = MessageField(default=list)  # reports.stored()
     job = models.ForeignKey(Job, null=True, on_delete=models.SET_NULL, related_name="+")
     user = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, on_delete=models.SET_NULL, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
@@ -37,6 +38,7 @@ class KeptCase(models.Model):
     case = models.ForeignKey(Case, to_field="code", on_delete=models.CASCADE, related_name="+")
     label = models.TextField()
     answers = models.JSONField()
+    group = models.CharField(max_length=10, blank=True, default="")
 
     class Meta:
         ordering = ["id"]

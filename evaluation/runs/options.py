@@ -1,12 +1,9 @@
 """What an evaluator chooses for a run. It is stored with the run."""
 
-from collections.abc import Callable
 from typing import Literal
 
 from django.utils.translation import gettext_lazy as _
 from pydantic import BaseModel
-
-Progress = Callable[[float, float], None]  # told how much is done, of how much
 
 METHOD_NAMES = {
     "bayes": _("Bayesian network"),
@@ -28,7 +25,7 @@ class Source(BaseModel):
 
     kind: Literal["file", "sessions", "sampled"]
     file_name: str = ""
-    truth: str = ""  # the file's column of true diagnoses
+    truth: str = ""  # the file's column of true diagnoses; empty to have it found
     count: int = 0  # of sampled cases
     missing: float = 0.0  # the share of a sampled case's findings that go unanswered
     version: int = 0  # that cases are sampled from; 0 is the run's first

@@ -11,12 +11,14 @@ from engine import InputError
 from engine.arrays import chunks
 from engine.messages import message as _
 from evaluation import reports
-from evaluation.runs.cases import Cases, Labelled, confirmed, sampled, surviving
+from evaluation.confirmed import surviving
+from evaluation.runs.cases import FileOrCases, confirmed, sampled
 from evaluation.runs.evaluating import evaluate
 from evaluation.runs.models import KeptCase, Run
 from evaluation.runs.options import Options
 from jobs.queue import Progress, start_job
 from jobs.registry import job
+from knowledge.core.caseset import AnsweredCase
 from knowledge.models import KnowledgeBase
 from knowledge.versions import compiled
 
@@ -45,7 +47,7 @@ def perform(progress: Progress, run_id: int, earlier_id: int | None) -> str:
     return run.get_absolute_url()
 
 
-def _cases(run: Run, options: Options, earlier_id: int | None) -> Cases:
+def _cases(run: Run, options: Options, earlier_id: int | None) -> FileOrCases:
     source = options.source
     if source.kind == "sessions":
         _keep(run, _kept_by(earlier_id) if earlier_id else confirmed(run.base))
@@ -56,20 +58,20 @@ def _cases(run: Run, options: Options, earlier_id: int | None) -> Cases:
     return bytes(run.cases or b"")
 
 
-def _keep(run: Run, cases: Sequence[Labelled]) -> None:
+def _keep(run: Run, cases: Sequence[AnsweredCase]) -> None:
     run.kept.all().delete()  # what a killed attempt left
     for part in (cases[chunk] for chunk in chunks(len(cases), KEPT_AT_ONCE)):
         with transaction.atomic():
             codes = surviving(case.id for case in part)
             KeptCase.objects.bulk_create(
-                KeptCase(run=run, case_id=code, label=label, answers=answers)
-                for code, label, answers in part
-                if code in codes
+                KeptCase(run=run, case_id=case.id, label=case.label, answers=case.answers, group=case.group)
+                for case in part
+                if case.id in codes
             )
 
 
-def _kept_by(run_id: int) -> list[Labelled]:
-    rows = KeptCase.objects.filter(run=run_id).values_list("case__code", "label", "answers").iterator()
-    if cases := [Labelled(*row) for row in rows]:
+def _kept_by(run_id: int) -> list[AnsweredCase]:
+    rows = KeptCase.objects.filter(run=run_id).values_list("case__code", "label", "answers", "group").iterator()
+    if cases := [AnsweredCase(*row) for row in rows]:
         return cases
     raise InputError(_("The cases of this run have all been deleted. Start a new run."))

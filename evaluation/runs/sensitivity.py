@@ -1,6 +1,7 @@
 """How far the results depend on the expert's exact numbers, and on which of them."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,11 +12,11 @@ from engine.inference import variant
 from engine.messages import message as _
 from engine.model import disagreement
 from engine.sampling import sample
-from engine.trials import Scores, TableRow, condition, likely_cells, nudged, shaken
+from engine.trials import CaseScores, TableRow, condition, likely_cells, nudged, shaken
 from evaluation.reports import Cell, Section, Table, share
-from evaluation.runs.cases import CaseSet
-from evaluation.runs.options import Options, Progress
+from evaluation.runs.options import Options
 from evaluation.wording import Wording
+from knowledge.core.caseset import CaseSet
 
 MOST_CASES = 200
 NOISES = (0.25, 0.5, 1.0, 2.0)
@@ -27,16 +28,16 @@ LISTED = 15
 
 
 @dataclass(frozen=True)
-class Outcome:
-    scores: Scores
+class Effect:
+    scores: CaseScores
     moved: float  # how much probability went to other diagnoses, in the mean case
     changed: float  # the share of cases with another leader
 
 
 class Bench:
-    """Scores altered networks against the published one."""
+    """CaseScores altered networks against the published one."""
 
-    def __init__(self, cases: CaseSet, slip: float | None, progress: Progress) -> None:
+    def __init__(self, cases: CaseSet, slip: float | None, progress: Callable[..., None]) -> None:
         self.cases, self.progress = cases, progress
         self.diagnoser = cases.base.diagnoser(slip)
         self.network = self.diagnoser.network
@@ -52,17 +53,17 @@ class Bench:
     def _probabilities(self, network: Network) -> Floats:
         return self.cases.base.probabilities(variant(self.diagnoser, network=network).batch(self.cases.answers))
 
-    def trial(self, network: Network) -> Outcome:
+    def trial(self, network: Network) -> Effect:
         self.trials += 1
         planned = len(NOISES) * DRAWS + min(self.budget, len(self.network)) + 2 * min(self.budget, self.cells)
         self.progress(self.trials, planned)
         probabilities = self._probabilities(network)
         scores = self.cases.truths.score(probabilities)
         moved = disagreement(probabilities, self.probabilities).mean()
-        return Outcome(scores, float(moved), float(np.mean(scores.leaders != self.scores.leaders)))
+        return Effect(scores, float(moved), float(np.mean(scores.leaders != self.scores.leaders)))
 
 
-def section(cases: CaseSet, options: Options, progress: Progress) -> Section:
+def section(cases: CaseSet, options: Options, progress: Callable[..., None]) -> Section:
     rng = np.random.default_rng(options.seed)
     bench = Bench(cases.sample(MOST_CASES, rng), options.slip, progress)
     noise = _all_at_once(bench, rng)
@@ -116,10 +117,10 @@ def _cells(bench: Bench, effects: dict[str, float], rng: np.random.Generator) ->
     cells = likely_cells(bench.network, effects, sample(bench.network, 1000, rng), bench.budget)
     tried = sorted((_cell(bench, cell) for cell in cells), key=lambda pair: -pair[0])
     note = _(
-        "Tried: {tried} of {all} cells. The odds of each one's likeliest value were multiplied and divided by "
+        "Tried: {tried} of {all:,} cells. The odds of each one's likeliest value were multiplied and divided by "
         "{factor:g}. A negative change in log loss means that these cases favour the move.",
         tried=len(cells),
-        all=f"{bench.cells:,}",
+        all=bench.cells,
         factor=FACTOR,
     )
     header = [_("Cell"), _("Now"), _("Probability moved"), _("Log loss if raised"), _("Log loss if lowered")]
@@ -134,7 +135,12 @@ def _cell(bench: Bench, cell: TableRow) -> tuple[float, list[Cell]]:
     moved = max(outcome.moved for outcome in outcomes)
     name = f"{wording.finding(variable.name)} = {wording.values(variable.name, [variable.states[state]])}"
     changes = [round(outcome.scores.log_loss - bench.scores.log_loss, 4) for outcome in outcomes]
-    return moved, [f"{name} ({_condition(bench.network, cell, wording)})", share(now[state]), share(moved), *changes]
+    return moved, [
+        _("{} ({})", name, _condition(bench.network, cell, wording)),
+        share(now[state]),
+        share(moved),
+        *changes,
+    ]
 
 
 def _condition(network: Network, cell: TableRow, wording: Wording) -> str:

@@ -12,8 +12,8 @@ from diagnose.sessions import start_session
 from engine import InputError
 from engine.messages import message as _
 from engine.trials import deal
-from evaluation.runs.cases import meanings
 from evaluation.studies.models import Assignment, Participant, Specimen, Study
+from knowledge.core.caseset import causes_or_none
 from knowledge.versions import compiled
 
 MOST_PARTICIPANTS, MOST_LOOKS = 500, 20_000
@@ -32,7 +32,7 @@ def add_participants(study: Study, count: int, share: int, group: str, rng: np.r
         limits = {"participants": MOST_PARTICIPANTS, "looks": MOST_LOOKS}
         raise InputError(_("A study takes {participants} participants and {looks} interviews at most.", **limits))
     base = compiled(study.version)
-    truths = np.unique([str(meanings(base, specimen.truth)) for specimen in specimens], return_inverse=True)[1]
+    truths = np.unique([str(causes_or_none(base, specimen.truth)) for specimen in specimens], return_inverse=True)[1]
     participants = Participant.objects.bulk_create(
         Participant(study=study, number=first + offset, group=group) for offset in range(count)
     )

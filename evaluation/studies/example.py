@@ -7,11 +7,11 @@ from diagnose.core.trail import Action
 from diagnose.models import Event, Session
 from engine.sampling import sample
 from engine.trials import User
-from evaluation.runs.cases import Labelled
 from evaluation.studies import conduct
 from evaluation.studies.models import Assignment, Study
 from evaluation.studies.results import make_report
 from evaluation.studies.specimens import Described, add_specimens
+from knowledge.core.caseset import AnsweredCase
 from knowledge.core.compiled import Compiled
 from knowledge.examples import APPLE
 from knowledge.models import Version
@@ -32,12 +32,12 @@ CONSENSUS = {
 STUDENT = User({finding: 1 - agreement for finding, agreement in CONSENSUS.items()})
 
 
-def simulated_specimens(base: Compiled, each: int, rng: np.random.Generator) -> list[Labelled]:
+def simulated_specimens(base: Compiled, each: int, rng: np.random.Generator) -> list[AnsweredCase]:
     """Some of every diagnosis, with a true value for every finding. `User.reports` drops the closed follow-ups."""
     truths = rng.permutation(np.repeat(np.arange(len(base.diagnoses)), each))
     drawn = sample(base.network, len(truths), rng, {base.diagnosis_variables[0]: truths})
     return [
-        Labelled(
+        AnsweredCase(
             f"Simulated {row + 1}",
             base.diagnoses[truth].key,
             {key: (base.network[key].states[drawn[key][row]],) for key in base.findings},

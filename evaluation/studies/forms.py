@@ -40,7 +40,9 @@ class SpecimensForm(forms.Form):
         label=_("Table of specimens"),
         help_text=_("CSV or a workbook: id, the truth, and perhaps photos (a.jpg|b.jpg) and the expert's findings."),
     )
-    truth = forms.CharField(label=_("Column of lab truth"), max_length=200, initial="diagnosis")
+    truth = forms.CharField(
+        label=_("Column of lab truth"), max_length=200, required=False, help_text=_("Leave it empty to have it found.")
+    )
     photos = Photos(
         label=_("Photos"),
         required=False,

@@ -3,6 +3,7 @@ from django.urls import reverse
 
 from diagnose.models import Case, Session, new_code, new_token
 from knowledge.models import KnowledgeBase, Version
+from pages.wording import MessageField
 
 
 class Study(models.Model):
@@ -14,7 +15,7 @@ class Study(models.Model):
     simulated = models.BooleanField(default=False)  # a program made the specimens and played everyone
     expert_token = models.CharField(max_length=32, unique=True, default=new_token)
     closed = models.BooleanField(default=False)
-    report = models.JSONField(default=list)  # reports.stored()
+    report = MessageField(default=list)  # reports.stored()
     reported_at = models.DateTimeField(null=True)
     created_at = models.DateTimeField(auto_now_add=True)
 

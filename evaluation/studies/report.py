@@ -1,6 +1,6 @@
 """A study's report: Tables 2 to 5 and Figure 3 of Sottocornola et al. (2021)."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,10 +13,9 @@ from engine.learning import agreement_rates
 from engine.messages import message as _
 from engine.trials import Corrected, Looks, Transfer
 from evaluation.reports import Cell, Section, Table, share
-from evaluation.runs.accuracy import KS, Entrant, Result, baseline, recall_header, scored, warnings_about
-from evaluation.runs.cases import CaseSet, Labelled
-from evaluation.runs.options import Progress
-from evaluation.wording import Wording
+from evaluation.runs.accuracy import KS, Entrant, Performance, recall_header, scored, warnings_about
+from evaluation.wording import Wording, as_message
+from knowledge.core.caseset import AnsweredCase, CaseSet
 from knowledge.core.compiled import Compiled
 
 SEED = 2021  # the folds are the same each time that the report is made
@@ -35,23 +34,23 @@ class Look:
 @dataclass(frozen=True)
 class Results:
     base: Compiled
-    specimens: Sequence[Labelled]  # with the expert's reference answers
+    specimens: Sequence[AnsweredCase]  # with the expert's reference answers
     looks: Sequence[Look]
 
     @cached_property
     def expert(self) -> CaseSet:
-        return CaseSet(self.base, [specimen for specimen in self.specimens if specimen.answers])
+        return CaseSet.of(self.base, [specimen for specimen in self.specimens if specimen.answers])
 
     @property
     def groups(self) -> dict[str, str]:
         """The groups that have finished a specimen, with their names, the most practised first."""
         present = {look.group for look in self.looks}
-        return {group: str(name) for group, name in reversed(Session.Group.choices) if group in present}
+        return {group: as_message(name) for group, name in reversed(Session.Group.choices) if group in present}
 
     def seen_by(self, group: str) -> tuple[list[Look], CaseSet]:
         looks, labels = [look for look in self.looks if look.group == group], {s.id: s.label for s in self.specimens}
-        return looks, CaseSet(
-            self.base, [Labelled(look.specimen, labels[look.specimen], look.answers) for look in looks]
+        return looks, CaseSet.of(
+            self.base, [AnsweredCase(look.specimen, labels[look.specimen], look.answers, group) for look in looks]
         )
 
     def transfer(self, group: str) -> Transfer:
@@ -71,10 +70,10 @@ class Results:
         return own.curve(rows, transfer.ranking(transfer.everything), transfer.counts)
 
 
-def report(results: Results, progress: Progress) -> list[Section]:
+def report(results: Results, progress: Callable[..., None]) -> list[Section]:
     text = _("Tables and figures are numbered as in the apple study of Sottocornola et al. (2021).")
     entrants = [Entrant(_("Reference expert"), results.expert)] if len(results.expert) else []
-    entrants += [Entrant(name, results.seen_by(group)[1], group=group) for group, name in results.groups.items()]
+    entrants += [Entrant(name, results.seen_by(group)[1]) for group, name in results.groups.items()]
     scores = [scored(entrant) for entrant in entrants]
     tables = [_table_2(results), _table_3(results, scores)]
     overall = Section(title=_("Accuracy"), text=text, warning=warnings_about(scores), tables=tables)
@@ -95,8 +94,8 @@ def _table_2(results: Results) -> Table:
     )
 
 
-def _table_3(results: Results, scores: Sequence[Result]) -> Table:
-    guessing = baseline(CaseSet(results.base, results.specimens))
+def _table_3(results: Results, scores: Sequence[Performance]) -> Table:
+    guessing = CaseSet.of(results.base, results.specimens).truths.zero_r()
     rows: list[list[Cell]] = [[each.name, *each.recalls()] for each in scores]
     return Table(
         title=_("Table 3. Recall@k"),
@@ -109,10 +108,10 @@ def _table_3(results: Results, scores: Sequence[Result]) -> Table:
     )
 
 
-def _group_section(results: Results, group: str, progress: Progress) -> Section:
+def _group_section(results: Results, group: str, progress: Callable[..., None]) -> Section:
     transfer, done = results.transfer(group), list(results.groups).index(group)
     corrected = transfer.corrected(np.random.default_rng(SEED), lambda part: progress(done + part, len(results.groups)))
-    section = Section(title=_("Participants: {}", results.groups[group].lower()))
+    section = Section(title=_("Participants: {}", results.groups[group]))
     pairs = transfer.pairs(transfer.everything)
     if corrected:
         section.text = _(

@@ -1,6 +1,6 @@
 """What a study has gathered, as a stored report, a table of answers, or a change to the draft."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, cast
 
 from django.contrib.auth.models import User
@@ -10,15 +10,16 @@ from django.utils.translation import gettext_lazy
 from diagnose.core.trail import Trail
 from engine import InputError
 from engine.learning import shrunk_confusion
+from engine.messages import joined
 from engine.messages import message as _
 from evaluation import reports
 from evaluation.learning.drafting import propose
 from evaluation.learning.proposals import with_observers
-from evaluation.runs.cases import Labelled
-from evaluation.runs.options import Progress
 from evaluation.studies.models import Assignment, Study
 from evaluation.studies.report import Look, Results, report
+from evaluation.wording import as_message
 from jobs.registry import job
+from knowledge.core.caseset import AnsweredCase, known_answers
 from knowledge.core.document import ObserverGroup
 from knowledge.drafts import load_draft
 from knowledge.models import KnowledgeBase
@@ -31,27 +32,26 @@ SIMULATED = gettext_lazy(
 
 
 def results_of(study: Study) -> Results:
+    base = compiled(study.version)
     specimens = [
-        Labelled(specimen.name, specimen.truth, {key: tuple(values) for key, values in specimen.reference.items()})
-        for specimen in study.specimens.all()
+        AnsweredCase(each.name, each.truth, known_answers(base, each.reference)) for each in study.specimens.all()
     ]
     finished = Assignment.objects.filter(participant__study=study, session__finished_at__isnull=False)
     columns = ("participant__number", "specimen__name", "participant__group", "session__entries")
     rows = finished.order_by("participant__number", "position").values_list(*columns)
     looks = [Look(number, name, group, Trail.from_stored(entries).answers) for number, name, group, entries in rows]
-    return Results(compiled(study.version), specimens, looks)
+    return Results(base, specimens, looks)
 
 
 @job("studies.report")
-def make_report(progress: Progress, study_id: int) -> str:
-    """A job."""
+def make_report(progress: Callable[..., None], study_id: int) -> str:
     study, now = Study.objects.get(pk=study_id), timezone.now()
     results = results_of(study)
     if not results.looks and not len(results.expert):
         raise InputError(_("Nobody has finished a specimen yet, so there is nothing to report."))
     sections = report(results, progress)
     if study.simulated:
-        sections[0].warning = f"{SIMULATED} {sections[0].warning}".strip()
+        sections[0].warning = joined(" ", [as_message(SIMULATED), sections[0].warning])
         for section in sections:
             section.title = _("{} (simulated)", section.title)
     Study.objects.filter(pk=study_id).update(report=reports.stored(sections), reported_at=now)
@@ -74,7 +74,8 @@ def send_to_draft(study: Study, user: User | None) -> None:
             document, changed = with_observers(document, cast(ObserverGroup, group), fitting), True
     if not changed:
         raise InputError(_("There is nothing to send yet. It takes answers from the expert and from participants."))
-    summary = f"Learned how users report findings, from the {'simulated ' * study.simulated}study “{study.title}”"
+    name = _("simulated study “{}”", study.title) if study.simulated else _("study “{}”", study.title)
+    summary = _("Learned how users report findings, from the {}", name)
     propose(base, document, user, summary, over=base.revision)
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import islice
 from pathlib import PurePath, PureWindowsPath
 from typing import NamedTuple
@@ -9,11 +10,13 @@ from typing import NamedTuple
 from django.db import transaction
 
 from diagnose.cases.keeping import add_uploaded_photos
+from diagnose.matcher import matcher_for
 from diagnose.models import Case
 from engine import InputError
+from engine.messages import joined
 from engine.messages import message as _
 from evaluation.columns import first_column
-from evaluation.runs.cases import labels_in
+from evaluation.runs.cases import label_problem
 from evaluation.studies.models import Specimen, Study
 from jobs.queue import Progress
 from jobs.registry import job
@@ -21,6 +24,7 @@ from knowledge.core.cases import read_cases
 from knowledge.core.compiled import Compiled
 from knowledge.core.names import fold
 from knowledge.core.tabular.sheet import Sheet
+from knowledge.core.vocabulary import items_in
 from knowledge.versions import compiled
 
 MOST_SPECIMENS, MOST_PROBLEMS = 2000, 30
@@ -36,24 +40,23 @@ class Described(NamedTuple):
 
 def read_specimens(base: Compiled, sheet: Sheet, truth: str) -> tuple[list[Described], list[str]]:
     """The rows of a table, and the columns that were passed over."""
+    file = read_cases(base, sheet, truth, matcher_for)
     rows = list(islice(sheet.rows, MOST_SPECIMENS + 1))
     sheet.rows = iter(rows)
-    cases, unknown = read_cases(base, sheet, truth)
-    name = first_column(sheet, ["id", "specimen", "name", *(fold(c) for c in unknown if fold(c).endswith(" id"))])
-    photos = first_column(sheet, ["photos", "photo", "images", "image"])
-    if name is None or not rows:
-        raise InputError(_("{} needs a column named id, and a row for each specimen.", sheet.name))
-    described, problems = [], []
+    named = first_column(sheet, ["id", "specimen", "name"])
+    name, photos = file.id if named is None else named, first_column(sheet, ["photos", "photo", "images", "image"])
+    if name is None or not rows or (file.truth is None and not file.diagnoses):
+        raise InputError(
+            _("{} needs a column named id, a column of lab truths, and a row for each specimen.", sheet.name)
+        )
+    described, cases = [], list(file)
     for row, case in zip(rows, cases, strict=True):
-        listed = "" if photos is None else row.cells[photos].replace(";", "|")
+        listed = "" if photos is None else row.cells[photos]
         # A browser sends a file's name without its folder. This class splits at both kinds of slash.
-        files = [PureWindowsPath(file.strip()).name for file in listed.split("|") if file.strip()]
-        described.append(Described(row.cells[name], case.truth, case.answers, files, sheet.place(row)))
-        problems += [f"{sheet.place(row)}: {note}" for note in case.notes]
-    used = {sheet.header[column] for column in (name, photos) if column is not None}
-    if unused := [column for column in unknown if column not in used]:
-        problems.insert(0, _("These columns are not findings, and were passed over: {}.", ", ".join(unused)))
-    return described, problems[:MOST_PROBLEMS]
+        files = [PureWindowsPath(each).name for each in items_in(listed, "[;|]")]
+        described.append(Described(row.cells[name], case.label, case.answers, files, sheet.place(row)))
+    unused = [position for position in file.others if position not in (name, photos)]
+    return described, replace(file, others=unused).notices(cases)[:MOST_PROBLEMS]
 
 
 def owners_of(files: Sequence[str], specimens: Sequence[Described]) -> list[str]:
@@ -95,7 +98,7 @@ def add_specimens(study: Study, specimens: Sequence[Described]) -> dict[str, Spe
             raise InputError(_("A study takes {} specimens at most.", MOST_SPECIMENS))
         problems = [(each.place, problem) for each in specimens if (problem := _problem(base, each, names))]
         if problems:
-            raise InputError(*(": ".join(filter(None, problem)) for problem in problems[:MOST_PROBLEMS]))
+            raise InputError(*(joined(": ", problem) for problem in problems[:MOST_PROBLEMS]))
         cases = Case.objects.bulk_create(Case(base_id=study.base_id) for _each in specimens)
         added = Specimen.objects.bulk_create(
             Specimen(study=study, case=case, name=each.name, truth=each.truth, reference=dict(each.reference))
@@ -109,11 +112,7 @@ def _problem(base: Compiled, specimen: Described, names: Counter[str]) -> str:
         return _("A specimen needs an id of up to 200 characters, and a lab truth.")
     if names[specimen.name] > 1:
         return _("Another specimen is named “{}”. Give each its own id.", specimen.name)
-    try:
-        labels_in(base, specimen.truth)
-    except InputError as error:
-        return str(error)
-    return ""
+    return label_problem([base], specimen.truth)
 
 
 @job("studies.add_photos")

@@ -1,89 +1,177 @@
-"""A table of cases, read as answers to one knowledge base."""
+"""A table of cases for one knowledge base: what each column is for, and its rows as cases."""
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import get_args
 
 from engine import InputError, UnknownName
 from engine.messages import message as _
-from knowledge.core.document import Variable
-from knowledge.core.names import Names, fold
-from knowledge.core.tabular.sheet import Sheet
+from knowledge.core.caseset import AnsweredCase, causes_or_none, label_of
+from knowledge.core.compiled import Compiled
+from knowledge.core.document import ObserverGroup
+from knowledge.core.names import Index, Names, fold
+from knowledge.core.tabular.sheet import Row, Sheet
+from knowledge.core.vocabulary import Columns, MatcherFor, Vocabulary, said_in
 
-if TYPE_CHECKING:
-    from knowledge.core.compiled import Compiled
+TRUTH_HEADINGS = ("diagnosis", "disease", "class", "disorder", "fault", "label", "target", "outcome")
+# The top of a table shows what its columns are for, so that the rest can be streamed.
+SURVEYED_ROWS, SURVEYED_CELLS = 1000, 200_000
+FEW_CODES = 10  # a column with more distinct cells than this is no grade or code
+STRAY_LABELS = 5  # misspellings, beside the diagnoses, among the commonest cells of a column of truths
 
-# A column of measurements has no end of different cells.
-REMEMBERED_CELLS = 1000
-
-
-class CaseRow(NamedTuple):
-    id: str  # the `id` column, else the case's number from 1
-    row: int
-    answers: dict[str, tuple[str, ...]]
-    truth: str  # as written
-    notes: list[str]  # the values that could not be used
+_IDENTIFIER = re.compile(r"(.* )?(id|uuid|identifier)|(case|row|patient|record|sample)( (no|nr|number|code))?\.?")
 
 
-class Cases(NamedTuple):
-    rows: Iterator[CaseRow]
-    unknown_columns: list[str]
+@dataclass(frozen=True)
+class CaseFile:
+    """Iterating gives the cases, once. Columns are known by their positions."""
+
+    base: Compiled
+    sheet: Sheet
+    answers: Columns
+    id: int | None
+    group: int | None
+    truth: int | None
+    diagnoses: Columns  # in place of `truth`: a column for each diagnosis variable
+    hidden: Columns  # which only learning can use
+    others: list[int]
+
+    @property
+    def unknown_columns(self) -> list[str]:
+        return [self.sheet.header[position] for position in sorted([*self.hidden, *self.others])]
+
+    def notices(self, cases: Sequence[AnsweredCase]) -> list[str]:
+        """On the columns, and the cells of these cases, that could not be used."""
+        unknown = ", ".join(self.unknown_columns[:100])
+        columns = [_("These columns are not findings, and were passed over: {}.", unknown)] if unknown else []
+        return columns + [_("{}: {}", self.sheet.place(case.row), note) for case in cases for note in case.notes]
+
+    def __iter__(self) -> Iterator[AnsweredCase]:
+        for count, (number, cells) in enumerate(self.sheet.rows, 1):
+            try:
+                said, notes = said_in(self.answers, cells)
+            except InputError as error:
+                raise InputError(_("{}: {}", self.sheet.place(number), error)) from None
+            answers = dict(said)
+            if not all(answers.values()):
+                answers = {key: values for key, values in answers.items() if values}
+            label = "" if self.truth is None else cells[self.truth]
+            if self.diagnoses:
+                states, unknown = said_in(self.diagnoses, cells)
+                label, notes = label_of(self.base, dict(states)), notes + unknown
+            name = "" if self.id is None else cells[self.id]
+            group = "" if self.group is None else group_in(cells[self.group])
+            yield AnsweredCase(name or str(count), label, answers, group, number, notes)
 
 
-class _Column:
-    def __init__(self, position: int, finding: Variable, names: Names) -> None:
-        self.position, self.finding, self.names = position, finding, names
-        self.known: dict[str, tuple[str, ...]] = {}
+def read_cases(
+    base: Compiled, sheet: Sheet, truth: str | None = None, matcher_for: MatcherFor | None = None
+) -> CaseFile:
+    """`truth` names the column of true diagnoses. It is looked for if that is empty, and not wanted if it is None."""
+    sheet.keep_gaps = True
+    top = list(islice(sheet.rows, max(1, min(SURVEYED_ROWS, SURVEYED_CELLS // len(sheet.header)))))
+    free, vocabulary = dict(enumerate(sheet.header)), Vocabulary(base, matcher_for)
+    label = column_named(sheet.header, truth) if truth else None
+    answers = vocabulary.columns({at: name for at, name in free.items() if at != label}, sheet.header)
+    free = {at: name for at, name in free.items() if at != label and at not in answers}
 
-    def values(self, text: str, notes: list[str]) -> tuple[str, ...]:
-        try:
-            values = self.names.values(self.finding, text)
-        except InputError as error:
-            notes.append(_("{} “{}” counts as unanswered.", error, self.finding.key))
-            return ()
-        if len(self.known) < REMEMBERED_CELLS:
-            self.known[text] = values
-        return values
+    unasked = {} if truth is None else _unasked_variables(base, free)
+    hidden = {at: key for at, key in unasked.items() if key not in base.diagnosis_variables}
+    diagnoses = {at: key for at, key in unasked.items() if at not in hidden and label is None}
+    if truth == "" and not diagnoses:
+        label = _truth_column(base, {at: name for at, name in free.items() if at not in hidden}, top)
+    elif diagnoses and not base.several:
+        label, _key = diagnoses.popitem()
+    free = {at: name for at, name in free.items() if at != label and at not in hidden and at not in diagnoses}
+
+    identifier, group = id_column(free, top), next((at for at, name in free.items() if fold(name) == "group"), None)
+    # Without ids or labels, dropping a case that has no answers would renumber the rest.
+    sheet.keep_gaps = identifier is None and label is None and not diagnoses
+    sheet.rows = chain((row for row in top if sheet.keep_gaps or any(row.cells)), sheet.rows)
+
+    def readers(keys: Mapping[int, str]) -> Columns:
+        return {at: vocabulary.cells_of(base.variables[key]) for at, key in keys.items()}
+
+    others = [at for at in free if at not in (identifier, group)]
+    return CaseFile(base, sheet, answers, identifier, group, label, readers(diagnoses), readers(hidden), others)
 
 
-def read_cases(compiled: "Compiled", sheet: Sheet, truth: str | None = None) -> Cases:
-    """`truth` names the column of true diagnoses, which is never taken as an answer."""
-    label = None if truth is None else column_named(sheet, truth)
-    identifier = next((i for i, name in enumerate(sheet.header) if fold(name) == "id"), None)
-    columns: dict[str, _Column] = {}
-    unknown = []
-    for position, name in enumerate(sheet.header):
-        finding = None if position == label else _finding(compiled.names, name)
-        if finding is None:
-            unknown += [] if position in (label, identifier) else [name]
-        elif columns.setdefault(finding.key, _Column(position, finding, compiled.names)).position != position:
-            raise InputError(_("{} is a second “{}”. Keep one.", sheet.place(sheet.header_row, position), finding.key))
-    # Without ids, dropping a case that has no answers would renumber the rest.
-    sheet.keep_gaps = identifier is None and label is None
-    return Cases(_rows(sheet, columns, identifier, label), unknown)
+def read_labelled_cases(base: Compiled, sheet: Sheet, truth: str, matcher_for: MatcherFor) -> CaseFile:
+    """As `read_cases`, for a table that is of no use without both findings and true diagnoses."""
+    file = read_cases(base, sheet, truth, matcher_for)
+    if file.truth is None and not file.diagnoses:
+        likely = likely_truth(sheet.header)
+        raise InputError(
+            _("No single column names the diagnoses. Is it “{}”? Name it in the form, or with --truth.", likely)
+        )
+    if not file.answers:
+        example = next(iter(base.findings), "")
+        raise InputError(_("No column of {} is named like a finding, such as “{}”. Rename them.", sheet.name, example))
+    return file
 
 
-def column_named(sheet: Sheet, name: str) -> int:
-    if name in sheet.header:
-        return sheet.header.index(name)
-    found = [position for position, text in enumerate(sheet.header) if fold(text) == fold(name)]
-    if len(found) != 1:
-        raise InputError(_("{} has no column “{}”. Use one of: {}.", sheet.name, name, ", ".join(sheet.header[:60])))
+def column_named(header: Sequence[str], name: str) -> int:
+    index = Index((position, heading, "", ()) for position, heading in enumerate(header))
+    if len(found := index.find(name)) != 1:
+        raise InputError(_("The file has no column “{}”. The nearest are: {}.", name, ", ".join(index.nearest(name))))
     return found[0]
 
 
-def _finding(names: Names, name: str) -> Variable | None:
-    try:
-        return names.finding(name)
-    except UnknownName:
-        return None
+def likely_truth(header: Sequence[str]) -> str:
+    """The column of diagnoses by its heading alone, or else the last."""
+    headings = {fold(name): name for name in header}
+    return next((headings[word] for word in TRUTH_HEADINGS if word in headings), header[-1])
 
 
-def _rows(sheet: Sheet, columns: dict[str, _Column], identifier: int | None, label: int | None) -> Iterator[CaseRow]:
-    for count, (number, cells) in enumerate(sheet.rows, 1):
-        answers = {}
-        notes: list[str] = []
-        for key, column in columns.items():
-            if (text := cells[column.position]) and (values := column.known.get(text) or column.values(text, notes)):
-                answers[key] = values
-        given_id = "" if identifier is None else cells[identifier]
-        yield CaseRow(given_id or str(count), number, answers, "" if label is None else cells[label], notes)
+def heading_words(heading: str) -> str:
+    """Folded, and with "PatientID" as two words."""
+    return fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading))
+
+
+def identifies(heading: str, distinct: int, filled: int) -> bool:
+    """Whether a column with so many distinct and filled cells names the cases."""
+    return bool(_IDENTIFIER.fullmatch(heading_words(heading))) and distinct > min(filled / 2, FEW_CODES)
+
+
+def id_column(names: Mapping[int, str], rows: Sequence[Row]) -> int | None:
+    """The column named "id", or else the first that identifies the cases, such as "apple_id"."""
+    named = (at for at, name in names.items() if fold(name) == "id")
+    counted = ((at, _counts(rows, at)) for at, name in names.items() if _IDENTIFIER.fullmatch(heading_words(name)))
+    return next(chain(named, (at for at, cells in counted if identifies(names[at], len(cells), cells.total()))), None)
+
+
+def group_in(text: str) -> str:
+    return fold(text) if fold(text) in get_args(ObserverGroup) else ""
+
+
+def _counts(rows: Sequence[Row], position: int) -> Counter[str]:
+    return Counter(text for row in rows if (text := row.cells[position]))
+
+
+def _unasked_variables(base: Compiled, names: Mapping[int, str]) -> dict[int, str]:
+    """The columns that are named after a diagnosis variable or a hidden one."""
+    variables = Names({key: each for key, each in base.variables.items() if not each.askable}, ())
+    found: dict[str, int] = {}
+    for position, name in names.items():
+        with suppress(UnknownName):
+            if found.setdefault(key := variables.finding(name).key, position) != position:
+                raise InputError(_("“{}” and “{}” both stand for “{}”. Keep one column.", names[found[key]], name, key))
+    return {position: key for key, position in found.items()}
+
+
+def _truth_column(base: Compiled, names: Mapping[int, str], rows: Sequence[Row]) -> int | None:
+    """The one column in which most cells are diagnoses of the base. Where that is not one, the headings decide."""
+
+    def names_diagnoses(cells: Counter[str]) -> bool:
+        commonest = cells.most_common(len(base.diagnoses) + STRAY_LABELS)
+        meant = [(causes, count) for text, count in commonest if (causes := causes_or_none(base, text)) is not None]
+        return any(causes for causes, _count in meant) and sum(count for _causes, count in meant) > cells.total() / 2
+
+    found = [at for at in names if names_diagnoses(_counts(rows, at))]
+    if len(found) != 1:
+        found = [at for at in found or names if fold(names[at]) in TRUTH_HEADINGS]
+    return found[0] if len(found) == 1 else None

@@ -19,6 +19,9 @@ Raw = str | float | bool | Sequence[str | float | bool]
 
 YES_WORDS = frozenset({"yes", "true", "present", "1", "y"})
 NO_WORDS = frozenset({"no", "false", "absent", "0", "n"})
+# What tables write for "yes" and for "not known". A finding's own value of such a name comes first.
+TICKS = frozenset({"x", "+", "✓", "✔"})
+NOT_KNOWN = frozenset({"?", "unknown", "not known", "na", "n/a", "#n/a", "null", "nan"})
 
 _GAPS = re.compile(r"[\s_\u2010-\u2015-]+")  # with the dashes that word processors put in place of a hyphen
 _PLAIN_QUOTES = str.maketrans("‘’“”", "''\"\"")
@@ -118,13 +121,13 @@ class Names:
         if len(found) == 1:
             return found[0]
         nearest = [finding.key for finding in found] or self._findings.nearest(text)
-        raise _unknown("finding", text, nearest, ambiguous=bool(found))
+        raise _unknown(_("finding"), text, nearest, ambiguous=bool(found))
 
     def diagnoses(self, label: str) -> list[int]:
         """The positions of the diagnoses that a label means. A shared synonym means several."""
         if found := self._diagnoses.find(label):
             return found
-        raise _unknown("diagnosis", label, self._diagnoses.nearest(label), ambiguous=False)
+        raise _unknown(_("diagnosis"), label, self._diagnoses.nearest(label), ambiguous=False)
 
     def values(self, variable: Variable, raw: Raw) -> tuple[str, ...]:
         """The keys that an answer means: a name, `a|b`, a number, true or false, or a list of those."""
@@ -143,6 +146,17 @@ class Names:
                 raise InputError(_("“{}” is answered twice, in different ways. Keep one answer.", variable.name))
         return answers
 
+    def yes_and_no(self, finding: Variable) -> tuple[str, str] | None:
+        """The keys of "present" and "absent", if it is a yes/no finding."""
+        if len(finding.states) != 2 or finding.numeric:
+            return None
+        if finding.present:
+            return finding.present.key, next(state.key for state in finding.states if state.normal)
+        try:
+            return self._value(finding, "yes"), self._value(finding, "no")
+        except InputError:
+            return None
+
     def _index(self, variable: Variable) -> Index[str]:
         if variable.key not in self._values:
             self._values[variable.key] = Index((s.key, s.key, s.label, s.synonyms) for s in variable.states)
@@ -156,7 +170,7 @@ class Names:
         found = index.find(text) or _yes_or_no(variable, fold(text)) or _by_number(variable, text)
         if len(found) == 1:
             return found[0]
-        raise _unknown(f"value of “{variable.key}”", text, found or index.nearest(text), ambiguous=bool(found))
+        raise _unknown(_("value of “{}”", variable.key), text, found or index.nearest(text), ambiguous=bool(found))
 
 
 def _yes_or_no(variable: Variable, word: str) -> list[str]:

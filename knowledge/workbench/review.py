@@ -5,9 +5,11 @@ from collections.abc import Callable, Mapping, Sequence
 from pydantic import BaseModel
 
 from engine import InputError
-from engine.arrays import top
+from engine.arrays import Floats, top
 from engine.messages import message as _
+from engine.trials import Truths
 from knowledge import drafts
+from knowledge.core.caseset import causes_or_none, known_answers
 from knowledge.core.compiled import Compiled
 from knowledge.models import KnowledgeBase, ReferenceCase
 from knowledge.versions import compiled
@@ -19,7 +21,7 @@ MOST_CASES = 500
 NOTICEABLE = 0.05
 
 
-class Result(BaseModel):
+class ReferenceResult(BaseModel):
     leader: str
     probability: float
     right: bool | None = None  # None where the case expects nothing
@@ -30,8 +32,8 @@ class Result(BaseModel):
 class CaseReview(BaseModel):
     name: str
     expected: str
-    before: Result | None = None
-    after: Result
+    before: ReferenceResult | None = None
+    after: ReferenceResult
     changed: bool = False
 
 
@@ -74,31 +76,27 @@ def _compared(case: ReferenceCase, live: Compiled | None, draft: Compiled) -> Ca
     return review
 
 
-def _run(case: ReferenceCase, base: Compiled) -> tuple[Result, dict[str, float]]:
+def _run(case: ReferenceCase, base: Compiled) -> tuple[ReferenceResult, dict[str, float]]:
     """The result, and the probabilities of the leading diagnoses, likeliest first."""
-    answers = {key: values for key, values in case.answers.items() if _has(base, key, values)}
+    answers = known_answers(base, case.answers)
     step = base.diagnoser().step(answers)
     probabilities = base.probabilities(step.posteriors)
     leading = top(probabilities, 100).tolist()
-    result = Result(
+    result = ReferenceResult(
         leader=base.diagnoses[leading[0]].name,
         probability=float(probabilities[leading[0]]),
-        right=leading[0] in _meant(base, case.expected) if case.expected else None,
+        right=_right(base, case.expected, probabilities) if case.expected else None,
         ignored=[key for key in case.answers if key not in answers],
         conflict=bool(step.conflict),
     )
     return result, {base.diagnoses[place].key: float(probabilities[place]) for place in leading}
 
 
-def _has(base: Compiled, key: str, values: Sequence[str]) -> bool:
-    return key in base.findings and set(values) <= {state.key for state in base.findings[key].states}
-
-
-def _meant(base: Compiled, label: str) -> list[int]:
-    try:
-        return base.names.diagnoses(label)
-    except InputError:
-        return []
+def _right(base: Compiled, label: str, probabilities: Floats) -> bool | None:
+    """Whether it earns full credit, which a tie with a wrong diagnosis does not. A healthy case is not ranked."""
+    if (causes := causes_or_none(base, label)) is None:
+        return False
+    return Truths([causes], len(probabilities)).score(probabilities[None]).recall(1) == 1 if causes else None
 
 
 def keep_cases(base: KnowledgeBase, cases: Sequence[tuple[str, Mapping[str, Sequence[str]], str]]) -> None:

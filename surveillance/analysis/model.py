@@ -11,12 +11,12 @@ from engine import InputError
 from engine.arrays import UNANSWERED, Ints
 from engine.messages import message as _
 from engine.outbreaks import Patterns, Scorer
+from knowledge.core.caseset import known_answers
 from knowledge.core.compiled import Compiled, per_base
 from knowledge.core.document import content_hash
 from knowledge.versions import compiled
 from surveillance.context import Calendar
 from surveillance.intake.rows import canonical
-from surveillance.intake.vocabulary import yes_and_no
 from surveillance.models import Watch
 from surveillance.watches import current_version
 
@@ -49,7 +49,7 @@ class Model:
         self._states = {key: diagnoser.network[key].index for key in diagnoser.findings}
         self._absent = np.full(len(diagnoser.findings), -1)
         for key, finding in base.findings.items():
-            if finding.role == "finding" and (pair := yes_and_no(base, finding)):
+            if finding.role == "finding" and (pair := base.names.yes_and_no(finding)):
                 self._absent[self._positions[key]] = self._states[key][pair[1]]
 
     def cases(self, records: Sequence[Observed], calendar: Calendar) -> tuple[Patterns, Ints]:
@@ -73,14 +73,13 @@ class Model:
         codes[complete] = follow_ups.blanks_as_normal(codes[complete], self._absent, mentioned[complete])
         return Patterns(np.where(codes == SEVERAL, UNANSWERED, codes), choices), np.array(rows, dtype=np.intp)
 
-    def _known(self, answers: str, context: dict[str, str]) -> dict[str, list[str]]:
-        """A record may be older than this version, and name findings or values that are gone."""
-        known = {
-            key: [value for value in values if value in self._states[key]]
-            for key, values in json.loads(answers).items()
-            if key in self._states
-        }
-        return known | {key: [value] for key, value in context.items() if not known.get(key)}
+    def _known(self, answers: str, context: dict[str, str]) -> dict[str, tuple[str, ...]]:
+        """A record may be older than this version. An answer that is dropped is not known, rather than absent."""
+        given = json.loads(answers)
+        known: dict[str, tuple[str, ...]] = {key: () for key in given if key in self._states} | known_answers(
+            self.compiled, given
+        )
+        return known | {key: (value,) for key, value in context.items() if not known.get(key)}
 
 
 model_of = per_base(Model)

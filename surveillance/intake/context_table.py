@@ -40,7 +40,7 @@ def read_context(base: KnowledgeBase, compiled: Compiled, file: BinaryIO, name: 
                     found.append(Context(base=base, variable=variable.key, value=value, first=start, last=end))
                     days += (end - start).days + 1
         except InputError as error:
-            raise InputError(f"Row {row.number}: {error}") from None
+            raise InputError(_("Row {}: {}", row.number, error)) from None
     if not found or len(rows) > MAX_ROWS or days > MAX_DAYS:
         raise InputError(_("Give from 1 to {:,} rows, whose cells cover at most {:,} days in all.", MAX_ROWS, MAX_DAYS))
     return found

@@ -14,7 +14,6 @@ _TIME = r"(?:[T ,]+\d{1,2}[:.]\d\d.*)?"
 _NUMBERS = re.compile(rf"(\d{{1,4}})([-/.]) ?(\d{{1,2}})\2 ?(\d{{1,4}})\.?{_TIME}", re.ASCII)
 _SPREADSHEET_DAYS = re.compile(r"(\d{5})(?:[.,]\d+)?", re.ASCII)
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
-_HOW = _("Write it like 2024-03-31.")
 EARLIEST = date(1950, 1, 1)
 
 
@@ -22,13 +21,13 @@ def read_date(text: str, order: str = "") -> date:
     """`order` is "dmy", "mdy", "ymd", or empty if it is not known. A time of day is ignored."""
     text = text.strip()
     if not text:
-        raise InputError(_("The date is missing. {}", _HOW))
+        raise InputError(_("The date is missing. Write it like 2024-03-31."))
     try:
         found = _read(text[:100], order)
     except InputError:
         raise
     except (ValueError, ArithmeticError):
-        raise InputError(_("“{}” is not a date. {}", text[:40], _HOW)) from None
+        raise InputError(_("“{}” is not a date. Write it like 2024-03-31.", text[:40])) from None
     if found < EARLIEST:
         raise InputError(_("“{}” is before {}. Check the year.", text[:40], EARLIEST.year))
     return found

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict
 from itertools import islice
 from typing import Any, BinaryIO
 
@@ -14,19 +13,22 @@ from knowledge.core.names import fold
 from knowledge.core.tabular.reading import read_table
 from surveillance.intake.dates import order_shown_by
 from surveillance.intake.receipts import Receipt
-from surveillance.intake.rows import Layout, RowReader
+from surveillance.intake.rows import RecordColumns, RowReader
 from surveillance.intake.storing import BATCH, store
 from surveillance.models import MAX_NAME, Delivery, Record, Source, Watch
 from surveillance.sources import keep_attributes, save_source
 
 SURVEYED = 100_000  # dates and ids that the first reading of a file remembers
 
-Progress = Callable[..., None]
 Numbered = Iterable[tuple[int, Sequence[str]]]
 
 
 def load_file(
-    source: Source, file: BinaryIO, name: str, attributes: Sequence[str] = (), progress: Progress = lambda *_: None
+    source: Source,
+    file: BinaryIO,
+    name: str,
+    attributes: Sequence[str] = (),
+    progress: Callable[..., None] = lambda *_: None,
 ) -> Delivery:
     """Store a file's records, and keep `attributes` from now on. The source may be new.
 
@@ -56,11 +58,16 @@ def load_file(
 
     rows, message = read_table(file, name).rows, _("Reading the records")
     notices = [*sheet.notices, *_repeated(ids)]
-    return load_rows(source, name, sheet.header, rows, lambda done: progress(done, total, message), notices)
+    return load_rows(source, name[:MAX_NAME], sheet.header, rows, lambda done: progress(done, total, message), notices)
 
 
 def load_rows(
-    source: Source, name: str, header: Sequence[str], rows: Numbered, progress: Progress, notices: Sequence[str] = ()
+    source: Source,
+    name: str,
+    header: Sequence[str],
+    rows: Numbered,
+    progress: Callable[..., None],
+    notices: Sequence[str] = (),
 ) -> Delivery:
     reader, watches = RowReader(source, Receipt(notices=list(notices))), Watch.objects.filter(base=source.base)
     records = _readable(reader, reader.layout(header), rows)
@@ -70,22 +77,23 @@ def load_rows(
         store(source, batch, reader.receipt)
         progress(reader.receipt.accepted + reader.receipt.rejected)
     watches.update(loading_at=None)
-    return Delivery.objects.create(source=source, name=name[:200], receipt=asdict(reader.receipt))
+    return Delivery.objects.create(source=source, name=name, receipt=reader.receipt.stored())
 
 
 def load_objects(source: Source, objects: Sequence[Mapping[str, Any]]) -> tuple[Receipt, list[Record]]:
     """Store records that come as JSON objects, each like a row of a file."""
     reader, records = RowReader(source, Receipt()), []
-    layouts: dict[tuple[str, ...], Layout] = {}
+    layouts: dict[tuple[str, ...], RecordColumns] = {}
     for number, fields in enumerate(objects, start=1):
         try:
             header = tuple(fields)
             layout = layouts[header] = layouts.get(header) or reader.layout(header)
-            listed = layout.own.get("findings")
-            cells = [_cell(value, ";" if at == listed else "|") for at, value in enumerate(fields.values())]
+            cells = [
+                _cell(value, ";" if at in layout.lists else "|").strip() for at, value in enumerate(fields.values())
+            ]
             records.append(reader.record(layout, cells))
         except InputError as error:
-            reader.receipt.reject(f"Record {number}", str(error))
+            reader.receipt.reject(_("Record {}", number), error)
     store(source, records, reader.receipt)
     return reader.receipt, records
 
@@ -96,12 +104,12 @@ def _repeated(ids: Counter[str]) -> Iterator[str]:
         yield _("Some ids are on several rows, such as {}. Only the last row of each counts.", ", ".join(repeated[:3]))
 
 
-def _readable(reader: RowReader, layout: Layout, rows: Numbered) -> Iterator[Record]:
+def _readable(reader: RowReader, layout: RecordColumns, rows: Numbered) -> Iterator[Record]:
     for number, cells in rows:
         try:
             yield reader.record(layout, cells)
         except InputError as error:
-            reader.receipt.reject(f"Row {number}", str(error))
+            reader.receipt.reject(_("Row {}", number), error)
 
 
 def _cell(value: Any, separator: str) -> str:

@@ -1,6 +1,10 @@
 """What became of the records that a source sent."""
 
 from dataclasses import dataclass, field
+from typing import Any
+
+from engine import InputError
+from engine.messages import message as _
 
 MAX_LISTED = 1000  # of each kind of remark; the counts go on
 
@@ -16,6 +20,13 @@ class Receipt:
     dropped_columns: list[str] = field(default_factory=list)
     unknown: dict[str, int] = field(default_factory=dict)  # a word that was not understood, and in how many records
 
+    def __post_init__(self) -> None:
+        self.unknown = dict(self.unknown)
+
+    def stored(self) -> dict[str, Any]:
+        """What `Receipt(**…)` reads back. The remarks are pairs, since a key in JSON could not keep its code."""
+        return vars(self) | {"unknown": list(self.unknown.items())}
+
     @property
     def accepted(self) -> int:
         return self.added + self.replaced + self.unchanged
@@ -25,10 +36,10 @@ class Receipt:
         """What was not understood, commonest first."""
         return sorted(self.unknown.items(), key=lambda remark: -remark[1])
 
-    def reject(self, place: str, reason: str) -> None:
+    def reject(self, place: str, reason: InputError) -> None:
         self.rejected += 1
         if len(self.rejections) < MAX_LISTED:
-            self.rejections.append(f"{place}: {reason}")
+            self.rejections.append(_("{}: {}", place, reason))
 
     def note_unknown(self, remark: str) -> None:
         if remark in self.unknown or len(self.unknown) < MAX_LISTED:

@@ -9,7 +9,7 @@ from diagnose.models import Session
 from surveillance.intake.receipts import Receipt
 from surveillance.intake.rows import canonical
 from surveillance.intake.storing import BATCH, store
-from surveillance.models import Record, Source, Watch
+from surveillance.models import SESSIONS_NAME, Record, Source, Watch
 from surveillance.retention import delete_matching
 from surveillance.sources import delete_source
 
@@ -24,7 +24,7 @@ def pull_sessions(watch: Watch) -> None:
             _opt_out(watch)
         return
     started = timezone.now()
-    defaults = {"name": "Diagnosis sessions", "unlisted": Source.Unlisted.UNKNOWN}
+    defaults = {"name": SESSIONS_NAME, "unlisted": Source.Unlisted.UNKNOWN}
     source, _ = Source.objects.get_or_create(base=watch.base, key="", defaults=defaults)
     finished = watch.base.sessions.filter(purpose=Session.Purpose.USE, finished_at__isnull=False, answered__gt=0)
     cases = _changed_cases(finished, watch.sessions_until)

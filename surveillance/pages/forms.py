@@ -177,7 +177,7 @@ class RecordFilter(Plain, forms.Form):
         # A source may have stopped keeping an attribute that its old records still have.
         names = {name for source in sources for name in source.attributes} | {event.name for event in events}
         names |= {data["attribute"]} if data.get("attribute", "").isprintable() and data.get("attribute") else set()
-        self.fields["source"].choices = [anything, *((source.pk, source.name) for source in sources)]  # type: ignore[attr-defined]
+        self.fields["source"].choices = [anything, *((source.pk, str(source)) for source in sources)]  # type: ignore[attr-defined]
         self.fields["attribute"].choices = [anything, *((name, name) for name in sorted(names))]  # type: ignore[attr-defined]
         if len(model.causes) <= MAX_CHOICES:
             causes = [anything, *((cause.key, cause.name) for cause in model.causes), ("-", UNEXPLAINED_NAME)]

@@ -33,7 +33,7 @@ def sources(request: HttpRequest, watch: Watch) -> HttpResponse:
 @official_page("GET", "POST")
 def source(request: HttpRequest, watch: Watch, pk: int | None = None) -> HttpResponse:
     found = get_object_or_404(watch.base.sources, pk=pk) if pk is not None else Source(base=watch.base)
-    name = found.name
+    name = str(found)
     form = SourceForm(request.POST if request.method == "POST" else None, instance=found)
     if form.is_valid():
         try:

@@ -54,14 +54,15 @@ def test_the_command_matches_a_hand_calculation(base, evaluate):
     assert "62.5%" in evaluate(CASES)[0]
 
 
-def test_a_label_that_several_diagnoses_share_sums_them(make_base, evaluate):
+def test_a_shared_label_has_its_best_rank_and_its_summed_probability(make_base, evaluate):
     cells = {"rot": "0.3", "spot": "0.3", "blue": "0.4"}
     document = Document(settings=Settings(slip=0), variables=[bases.diagnosis(*cells), bases.finding("soft", cells)])
     for state in document.variables[0].states[:2]:
         state.synonyms = ["alternaria"]
     make_base(document)
     figures, _ = evaluate("soft,disease\nyes,Alternaria\n", "--json")
-    assert (figures["recall"]["1"], figures["log_loss"]) == (1, pytest.approx(-np.log(0.6)))
+    assert [figures["recall"][k] for k in "12"] == [0, 1]
+    assert figures["log_loss"] == pytest.approx(-np.log(0.6))
 
 
 def test_what_cannot_be_used_is_named(base, evaluate):

@@ -126,10 +126,10 @@ def test_the_truth_column_is_no_answer():
     def read(content, truth):
         return read_cases(Compiled(bases.moulds()), read_table(stream(content), "c.csv"), truth)
 
-    cases, unknown = read("soft,Lab result\nNo.,Grey\n", "lab_result")
-    assert (list(cases), unknown) == ([("1", 2, {"soft": ("no",)}, "Grey", [])], [])
+    cases = read("soft,Lab result\nNo.,Grey\n", "lab_result")
+    assert (list(cases), cases.unknown_columns) == ([("1", "Grey", {"soft": ("no",)}, "", 2, ())], [])
     assert "no column “class”" in problems(read, "soft\nno\n", "class")
-    assert "a second “soft”" in problems(read, "soft,Soft\nno,no\n", None)
+    assert "both stand for “soft”" in problems(read, "soft,Soft\nno,no\n", None)
 
 
 def test_approximate_results_say_so(run, reference):

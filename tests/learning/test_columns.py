@@ -34,11 +34,11 @@ def read(table, key="column", normal=False):
     known, diagnoses = plans.labelled(table, "diagnosis")
     schema = schema_of(known, "diagnosis", diagnoses, plans.propose(table, "diagnosis", blank_is_normal=normal), normal)
     counts = schema.records(known).columns[key].shares().sum(axis=0)
-    return dict(zip((state.key for state in schema.readings[key].states), counts.tolist(), strict=True))
+    return dict(zip((state.key for state in schema.codings[key].states), counts.tolist(), strict=True))
 
 
 def learned(table):
-    run = outcomes.Run(lambda *_: None, compares=False)
+    run = outcomes.LearningRun(lambda *_: None, compares=False)
     return Compiled(
         outcomes.from_scratch(table, "diagnosis", plans.propose(table, "diagnosis"), Settings(), False, run).document
     )
@@ -111,9 +111,9 @@ def test_values_and_their_order(cells, expected):
     column = table_of("column,diagnosis\n" + "".join(f"{cell},d{n % 2}\n" for n, cell in enumerate(cells))).column(
         "column"
     )
-    reading = plans.reading_of(plans.Plan("column", "values"), column, None)
-    counts = reading.read(column).shares().sum(axis=0)
-    assert list(zip((state.key for state in reading.states), counts, strict=True)) == list(expected.items())
+    coding = plans.coding_of(plans.Plan("column", "values"), column, None)
+    counts = coding.read(column).shares().sum(axis=0)
+    assert list(zip((state.key for state in coding.states), counts, strict=True)) == list(expected.items())
 
 
 def test_a_column_of_ticks_needs_blanks_read_as_no():
@@ -176,7 +176,7 @@ def test_rare_values_share_one_state_and_are_still_understood():
 
 def test_columns_named_stage_and_diagnosis_stay_findings():
     table = table_of("Stage,diagnosis,class\n" + "early,x,a\nlate,y,b\nlate,x,b\n" * 3)
-    run = outcomes.Run(lambda *_: None, compares=False)
+    run = outcomes.LearningRun(lambda *_: None, compares=False)
     document = outcomes.from_scratch(table, "class", plans.propose(table, "class"), Settings(), False, run).document
     model = Compiled(document)
     assert (

@@ -132,7 +132,10 @@ def test_a_proposal_replaces_an_earlier_one_and_a_repeated_job_changes_nothing(c
 def test_the_records_behind_each_row(client, base, editor):
     page = learn(client, "tables", TABLES, "soft,disease\nyes,blue\nno,blue\n")
     assert "2 of 2 rows have under 5 records" in client.get(address(page) + "support/").text
-    assert "soft,diagnosis=blue,2.0\nsoft,diagnosis=grey,0.0\n" in client.get(address(page) + "support/?csv").text
+    assert (
+        "soft,diagnosis=blue,2.0\nsoft,diagnosis=grey,0.0\n"
+        in client.get(address(page) + "support/?csv").getvalue().decode()
+    )
 
 
 def test_names_stay_text(client, editor):

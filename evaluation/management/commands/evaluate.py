@@ -13,7 +13,7 @@ from engine.inference import METHODS
 from engine.trials import DEPTH
 from evaluation import reports
 from evaluation.runs import accuracy
-from evaluation.runs.evaluating import Outcome, evaluate
+from evaluation.runs.evaluating import Evaluation, evaluate
 from evaluation.runs.options import ANALYSIS_NAMES, Options, Source
 from knowledge.commands import TelltaleCommand, published_base
 from knowledge.models import Version
@@ -25,7 +25,9 @@ class Command(TelltaleCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("slug")
         parser.add_argument("cases", type=Path, help="a CSV file or a workbook, with a column for each finding")
-        parser.add_argument("--truth", required=True, metavar="COLUMN", help="the column of true diagnoses")
+        parser.add_argument(
+            "--truth", default="", metavar="COLUMN", help="the column of true diagnoses; default: found"
+        )
         parser.add_argument("--slip", type=float, metavar="P", help="the chance of a mistaken answer")
         parser.add_argument("--json", action="store_true", help="print one JSON object instead of tables")
         parser.add_argument("--method", action="append", choices=METHODS, help="repeat it to compare methods")
@@ -49,7 +51,7 @@ class Command(TelltaleCommand):
         )
         with tqdm(disable=None, leave=False, file=sys.stderr, bar_format="{desc} {percentage:3.0f}%|{bar}|") as bar:
             outcome = evaluate(versions, options, given["cases"].read_bytes(), partial(_show, bar))
-        for warning in [*outcome.notes, *(section.warning for section in outcome.sections)]:
+        for warning in [*outcome.results[0].cases.notices, *(section.warning for section in outcome.sections)]:
             if warning:
                 self.stderr.write(warning)
         self.stdout.write(_as_json(outcome) if given["json"] else reports.markdown(outcome.sections))
@@ -70,22 +72,22 @@ def _show(bar: tqdm, done: float = 0, total: float = 0, message: str = "") -> No
     bar.update(done - bar.n)
 
 
-def _as_json(outcome: Outcome) -> str:
+def _as_json(outcome: Evaluation) -> str:
     """The first version and method at the top, and every one under `results`."""
     figures = [_figures(result) for result in outcome.results]
     cases = outcome.results[0].cases
     content = {
         "cases": len(cases),
         **figures[0],
-        "zero_r": {str(k): _number(recall) for k, recall in enumerate(accuracy.baseline(cases), start=1)},
-        "notes": outcome.notes,
+        "zero_r": {str(k): _number(recall) for k, recall in enumerate(cases.truths.zero_r(), start=1)},
+        "notes": cases.notices,
         "results": figures,
         "sections": reports.stored(outcome.sections),
     }
     return json.dumps(content, indent=1)
 
 
-def _figures(result: accuracy.Result) -> dict[str, Any]:
+def _figures(result: accuracy.Performance) -> dict[str, Any]:
     scores = result.scores
     recall = {str(k): _number(scores.recall(k)) for k in range(1, DEPTH + 1)}
     return {

@@ -5,9 +5,10 @@ from typing import Any
 from engine import InputError
 from engine.learning import Recipe
 from evaluation.learning import choices, outcomes, plans
+from evaluation.learning.casetable import read_case_table
 from evaluation.learning.commands import LearningCommand
 from evaluation.learning.new_base import blanks_are_normal
-from evaluation.learning.outcomes import Outcome, Run
+from evaluation.learning.outcomes import LearningRun, Proposed
 from evaluation.learning.reports import support_rows
 from knowledge.commands import published_base
 from knowledge.core.document import Settings
@@ -54,7 +55,7 @@ class Command(LearningCommand):
         old.add_argument("--pooling", choices=choices.POOLINGS, help="for records with one disorder each")
         old.add_argument("--pseudo", type=float, metavar="COUNT", help="added to every cell of plain counts; default 1")
 
-    def outcome(self, options: dict[str, Any], run: Run) -> Outcome:
+    def outcome(self, options: dict[str, Any], run: LearningRun) -> Proposed:
         anew = options["from"] is None
         foreign = (*TABLE_OPTIONS, "gate", "truth", "confirmed") if anew else NEW_BASE_OPTIONS
         if given := [name for name in foreign if options[name]]:
@@ -66,8 +67,9 @@ class Command(LearningCommand):
             options["support"].write_text("".join(csv_lines(support_rows(outcome.support))), encoding="utf-8")
         return outcome
 
-    def _new_base(self, options: dict[str, Any], run: Run) -> Outcome:
-        table = self.table(options["cases"])
+    def _new_base(self, options: dict[str, Any], run: LearningRun) -> Proposed:
+        with options["cases"].open("rb") as file:
+            table = read_case_table(file, options["cases"].name)
         normal = blanks_are_normal(table, options["diagnosis"], options["missing"] or "auto")
         ranges = [(text, "", "") if text in table.columns else text.partition("=") for text in options["ranges"]]
         cuts = {table.column(name).name: numbers for name, _equals, numbers in ranges}
@@ -79,15 +81,13 @@ class Command(LearningCommand):
         chosen = plans.overruled(plans.propose(table, options["diagnosis"], blank_is_normal=normal), uses, cuts)
         return outcomes.from_scratch(table, options["diagnosis"], chosen, Settings(), normal, run)
 
-    def _new_tables(self, options: dict[str, Any], run: Run) -> Outcome:
+    def _new_tables(self, options: dict[str, Any], run: LearningRun) -> Proposed:
         chosen = {name: options[name] for name in TABLE_OPTIONS if options[name] is not None}
         chosen["method"] = _method(chosen, bool(options["gate"]))
-        model, cases = self.cases(published_base(options["from"]), options)
-        names = Names(model.variables, model.diagnoses)
+        cases = self.cases(published_base(options["from"]), options)
+        names = Names(cases.base.variables, ())
         gates = [names.finding(name).key for name in options["gate"]] or None
-        return outcomes.new_tables(
-            model, cases, Recipe(missing=options["missing"] or "unknown", gates=gates, **chosen), run
-        )
+        return outcomes.new_tables(cases, Recipe(missing=options["missing"] or "unknown", gates=gates, **chosen), run)
 
 
 def _method(chosen: dict[str, Any], has_gates: bool) -> str:

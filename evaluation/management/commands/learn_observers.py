@@ -6,7 +6,7 @@ from engine import InputError
 from evaluation.learning import choices, outcomes
 from evaluation.learning.commands import LearningCommand
 from evaluation.learning.observing import Observing
-from evaluation.learning.outcomes import Outcome, Run
+from evaluation.learning.outcomes import LearningRun, Proposed
 from knowledge.commands import published_base
 
 
@@ -25,9 +25,9 @@ class Command(LearningCommand):
         parser.add_argument("--group", choices=Session.Group.values, default="novice", help="of cases that name none")
         parser.add_argument("--keep", metavar="N|best", help="ask these users only the most reliable findings")
 
-    def outcome(self, options: dict[str, Any], run: Run) -> Outcome:
+    def outcome(self, options: dict[str, Any], run: LearningRun) -> Proposed:
         keep = options["keep"]
         if keep not in (None, "best") and not (keep.isdecimal() and (keep := int(keep))):
             raise InputError("--keep takes a number of findings from 1 up, or “best”.")
-        model, cases = self.cases(published_base(options["from"] or options["slug"]), options)
-        return outcomes.new_observers(model, cases, Observing(options["method"], options["group"], keep), run)
+        cases = self.cases(published_base(options["from"] or options["slug"]), options)
+        return outcomes.new_observers(cases, Observing(options["method"], options["group"], keep), run)

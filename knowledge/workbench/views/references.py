@@ -123,14 +123,13 @@ def load_cases(progress: Progress, base_id: int, user_id: int, stored: str, name
     base, _user = actors(base_id, user_id)
     draft = Compiled(drafts.load_draft(base, tables=()))
     with default_storage.open(stored) as file:
-        cases = read_cases(draft, read_table(cast(BinaryIO, file), name), truth or None)
-        read = list(islice((row for row in cases.rows if row.answers), MOST_CASES + 1))
+        cases = read_cases(draft, read_table(cast(BinaryIO, file), name), truth)
+        read = list(islice((row for row in cases if row.answers), MOST_CASES + 1))
     if not read:
         raise InputError(_("No row of the file answers a finding. Name its columns after the findings."))
     if len({row.id for row in read}) < len(read):
         raise InputError(_("Two cases in the file have the same id. Give each its own."))
-    keep_cases(base, [(f"{name}: {row.id}", row.answers, row.truth) for row in read])
+    keep_cases(base, [(f"{name}: {row.id}", row.answers, row.label) for row in read])
     default_storage.delete(stored)
-    notes = [_("The column “{}” is not a finding, and was left out.", column) for column in cases.unknown_columns]
-    notes += [f"{row.id}: {note}" for row in read for note in row.notes]
+    notes = cases.notices(read)
     return address("references", base, loaded=keep_report(Loaded(kept=len(read), notes=notes[:10]), user_id, base_id))

@@ -9,12 +9,13 @@ from typing import Any, BinaryIO
 
 from tqdm import tqdm
 
+from diagnose.matcher import matcher_for
 from engine import InputError
 from engine.inference import METHODS
 from knowledge.commands import TelltaleCommand, published_base
-from knowledge.core.cases import CaseRow, read_cases
+from knowledge.core.cases import CaseFile, read_cases
+from knowledge.core.caseset import AnsweredCase
 from knowledge.core.tabular.reading import read_table
-from knowledge.core.tabular.sheet import Sheet
 from knowledge.files.results import result_lines
 from knowledge.versions import compiled
 
@@ -39,23 +40,23 @@ class Command(TelltaleCommand):
         base = compiled(version)
         with _opened(cases) as file:
             sheet = read_table(file, cases.name)
-            rows, unknown = read_cases(base, sheet)
-            if unknown:
+            rows = read_cases(base, sheet, matcher_for=matcher_for)
+            if unknown := rows.unknown_columns:
                 self._warn(f"Not findings of {slug}, so passed over: the columns {', '.join(unknown)}.")
             # tqdm shows itself only on a terminal; a log gets a line now and then.
-            watched = tqdm(self._reported(sheet, rows), unit=" cases", disable=None, delay=1, leave=False)
+            watched = tqdm(self._reported(rows), unit=" cases", disable=None, delay=1, leave=False)
             for lines in result_lines(base, iter(watched), top, options["slip"], options["method"]):
                 self.stdout.write(lines, ending="")
         for notice in sheet.notices:
             self._warn(notice)
 
-    def _reported(self, sheet: Sheet, rows: Iterator[CaseRow]) -> Iterator[CaseRow]:
+    def _reported(self, rows: CaseFile) -> Iterator[AnsweredCase]:
         warnings = 0
         for count, case in enumerate(rows, 1):
             for note in case.notes:
                 warnings += 1
                 if warnings <= MAX_WARNINGS:
-                    self._warn(f"{sheet.place(case.row)}: {note}")
+                    self._warn(f"{rows.sheet.place(case.row)}: {note}")
             if count % 10_000 == 0 and not self.stderr.isatty():
                 self._warn(f"{count:,} cases read")
             yield case

@@ -1,0 +1,140 @@
+"""From the headings and cells of a table to answers. Whatever reads cases or records comes here."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache, partial
+from itertools import chain
+from typing import Any, NamedTuple
+
+from engine import InputError
+from engine.messages import message as _
+from knowledge.core.compiled import Compiled
+from knowledge.core.document import Variable
+from knowledge.core.names import NOT_KNOWN, TICKS, fold
+
+# Columns that may speak of any finding. Where they disagree the later wins, and a finding's own column wins over all.
+COMPLAINT, OPENING, FINDINGS = LISTS = ("complaint", "opening", "findings")
+# A column of measurements or free text has no end of different cells, whereas a feed repeats a few hundred items.
+REMEMBERED_CELLS, REMEMBERED_ITEMS = 1000, 50_000
+
+MatcherFor = Callable[[Compiled], Any]  # `diagnose.matcher.matcher_for`, from a layer above this one
+
+
+class Said(NamedTuple):
+    answers: tuple[tuple[str, tuple[str, ...]], ...] = ()  # findings with their values; no values means "not known"
+    remarks: tuple[str, ...] = ()  # on each part that was not understood
+
+    @classmethod
+    def together(cls, parts: Sequence["Said"]) -> "Said":
+        if not parts:
+            return cls()
+        answers, remarks = zip(*parts, strict=True)
+        return cls(tuple(chain(*answers)), tuple(chain(*remarks)))
+
+
+Columns = dict[int, Callable[[str], Said]]  # how to read the cell at each position of a row; the later wins
+
+
+def said_in(columns: Columns, cells: Sequence[str]) -> Said:
+    """All that a row says. A blank cell says nothing."""
+    return Said.together([read(text) for position, read in columns.items() if (text := cells[position])])
+
+
+class Vocabulary:
+    """A base's names, behind a sender's own `synonyms`. Without `matcher_for`, free text is not understood."""
+
+    def __init__(self, base: Compiled, matcher_for: MatcherFor | None, synonyms: Mapping[str, str] = {}) -> None:
+        self.base, self._matcher_for = base, matcher_for
+        self._synonyms = {fold(theirs): ours for theirs, ours in synonyms.items()}
+        self._item = lru_cache(REMEMBERED_ITEMS)(self._read_item)
+        self._cells: dict[str, Callable[[str], Said]] = {}
+        lists = {COMPLAINT: self._complaint, OPENING: self._opening, FINDINGS: self._listed}
+        self._lists = {name: lru_cache(REMEMBERED_CELLS)(read) for name, read in lists.items()}
+
+    def columns(self, names: Mapping[int, str], header: Sequence[str]) -> Columns:
+        """Of the columns with these names, those that hold answers. `header` has them as the file wrote them."""
+        found: dict[Callable[[str], Said], int] = {}
+        for position, name in names.items():
+            finding = self.finding(name)
+            read = self.cells_of(finding) if finding else self._lists.get(fold(name))
+            if read and found.setdefault(read, position) != position:
+                both = header[found[read]], header[position], finding.key if finding else fold(name)
+                raise InputError(_("“{}” and “{}” both stand for “{}”. Keep one column.", *both))
+        return {found[read]: read for read in chain(self._lists.values(), found) if read in found}
+
+    def finding(self, name: str) -> Variable | None:
+        try:
+            return self.base.names.finding(self._ours(name))
+        except InputError:
+            return None
+
+    def cells_of(self, variable: Variable) -> Callable[[str], Said]:
+        """What reads the cells of a variable's own column."""
+        if variable.key not in self._cells:
+            self._cells[variable.key] = lru_cache(REMEMBERED_CELLS)(partial(self._cell, variable))
+        return self._cells[variable.key]
+
+    def _ours(self, word: str) -> str:
+        return self._synonyms.get(fold(word), word) if self._synonyms else word
+
+    def _cell(self, variable: Variable, text: str) -> Said:
+        try:
+            return Said(((variable.key, self.base.names.values(variable, self._ours(text))),))
+        except InputError as error:
+            word = fold(self._ours(text))
+            if word in TICKS and (pair := self.base.names.yes_and_no(variable)):
+                return Said(((variable.key, pair[:1]),))
+            remark = _("{} “{}” counts as unanswered.", error, variable.key)
+            return Said(((variable.key, ()),), () if word in NOT_KNOWN else (remark,))
+
+    def _listed(self, text: str) -> Said:
+        return Said.together([self._item(item) for item in items_in(text)])
+
+    def _opening(self, text: str) -> Said:
+        """It may name a finding whose value stands elsewhere in the row."""
+        said = [(item, self._item(item)) for item in items_in(text)]
+        return Said.together([each for item, each in said if not (each.remarks and self.finding(item))])
+
+    def _read_item(self, text: str) -> Said:
+        """One entry in a list of findings: "fever", "texture=soft", or plain words such as "no cough"."""
+        if finding := self.finding(text):
+            if pair := self.base.names.yes_and_no(finding):
+                return Said(((finding.key, pair[:1]),))
+            remark = _("“{}” needs a value. Write it like {}={}.", text[:80], finding.key, finding.states[0].key)
+            return Said((), (remark,))
+        name, value = name_and_value(self._ours(text))
+        if value is not None and (finding := self.finding(name)):
+            return self.cells_of(finding)(value)
+        if len(parts := items_in(text, "[,|\n]")) > 1:
+            return Said.together([self._item(part) for part in parts])
+        said = self._free_text(text)
+        if said.remarks and fold(text) != "none":
+            return Said((), (_("“{}” is not a known finding. Correct it, or add it as a synonym.", text[:80]),))
+        return Said(said.answers)
+
+    def _complaint(self, text: str) -> Said:
+        if self._synonyms:
+            theirs = sorted(self._synonyms, key=len, reverse=True)
+            pattern = "|".join(r"[\s_-]+".join(map(re.escape, words.split())) for words in theirs)
+            text = re.sub(
+                rf"(?<!\w)(?:{pattern})(?!\w)", lambda m: self._ours(m[0]).replace("=", ": "), text, flags=re.I
+            )
+        return self._free_text(text)
+
+    def _free_text(self, text: str) -> Said:
+        """The remark never quotes the text, which may name someone."""
+        remarks = (_("A complaint had words that were not understood."),)
+        if self._matcher_for is None:
+            return Said((), remarks)
+        reading = self._matcher_for(self.base).read(text)
+        return Said(tuple(reading.answers.items()), remarks if reading.unread else ())
+
+
+def items_in(text: str, separator: str = ";") -> list[str]:
+    return [item for item in map(str.strip, re.split(separator, text)) if item]
+
+
+def name_and_value(item: str) -> tuple[str, str | None]:
+    """The two sides of "texture=soft" or "texture: soft". A bare name has no value."""
+    name, *value = map(str.strip, re.split("[=:]", item, maxsplit=1))
+    return name, value[0] if value else None
