@@ -1,6 +1,7 @@
 """Reading and writing a base's draft."""
 
 from collections.abc import Callable, Collection, Iterable
+from typing import Any, overload
 
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
@@ -9,7 +10,10 @@ from django.db.models import Count, F, Q, Sum
 
 from engine import InputError
 from engine.messages import message as _
-from knowledge.core.document import Document, Settings, Variable, content_hash, plain, row_parts
+from knowledge.core.document import Document, Excerpt, Settings, Skeleton, Variable, content_hash, plain, row_parts
+from knowledge.core.keys import Keys, diagnosis_keys, keys_kept
+from knowledge.core.upgrades import FORMAT
+from knowledge.history import action, columns_of
 from knowledge.models import Change, Content, Draft, DraftVariable, KnowledgeBase
 
 # Reading, compiling or checking a draft above this weight can take over two seconds, and so is left to a job.
@@ -40,22 +44,36 @@ def create_base(slug: str, document: Document, user: User | None = None) -> Know
             raise InputError(_("A knowledge base with the slug “{}” exists. Choose another slug.", slug)) from None
         if user:
             base.editors.add(user)
-        replace_draft(base, document.settings, rows, user, "Created the knowledge base")
+        replace_draft(base, document.settings, rows, user, action("base.create"))
     return base
 
 
-def load_draft(base: KnowledgeBase, tables: Collection[str] | None = None, among: Q | None = None) -> Document:
+@overload
+def load_draft(base: KnowledgeBase) -> Document: ...
+@overload
+def load_draft(base: KnowledgeBase, tables: Collection[str]) -> Skeleton: ...
+@overload
+def load_draft(base: KnowledgeBase, tables: Collection[str], among: Q) -> Excerpt: ...
+def load_draft(base: KnowledgeBase, tables: Collection[str] | None = None, among: Q | None = None) -> Excerpt:
     """The draft. A large base is read far quicker with the cells of `tables` alone, and only the rows `among`."""
-    rows = _rows(base, tables, among)
-    return Document(settings=load_settings(base), variables=[variable_of(row) for row in rows])
+    return _loaded(base, tables, among)[0]
 
 
-def _rows(base: KnowledgeBase, tables: Collection[str] | None, among: Q | None) -> list[DraftVariable]:
-    rows = base.variables.filter(among or Q())
+def _loaded(
+    base: KnowledgeBase, tables: Collection[str] | None, among: Q | None
+) -> tuple[Excerpt, list[DraftVariable]]:
+    chosen = base.variables.filter(among or Q())
     if tables is None:
-        return list(rows)
-    chosen = [*rows.filter(key__in=tables), *rows.exclude(key__in=tables).defer("table", "links")]
-    return sorted(chosen, key=lambda row: row.position)
+        rows = list(chosen)
+    else:
+        rows = [*chosen.filter(key__in=tables), *chosen.exclude(key__in=tables).defer("table", "links")]
+        rows.sort(key=lambda row: row.position)
+    part = Excerpt if among else Document if tables is None else Skeleton
+    return part(settings=load_settings(base), variables=[variable_of(row) for row in rows]), rows
+
+
+def draft_keys(base: KnowledgeBase) -> Keys:
+    return diagnosis_keys(load_draft(base, (), Q(role="diagnosis")))
 
 
 def load_settings(base: KnowledgeBase) -> Settings:
@@ -83,14 +101,27 @@ def save_draft(
             )
         replace_draft(base, document.settings, rows, user, summary, before)
         # A draft that is the current version again leaves nothing to publish.
-        if KnowledgeBase.objects.filter(pk=base.pk, current__content=digest).update(published_revision=base.revision):
+        unchanged = KnowledgeBase.objects.filter(pk=base.pk, current__content__current_digest=digest)
+        if unchanged.update(published_revision=base.revision):
             base.published_revision = base.revision
 
 
+@overload
+def edit_draft(base: KnowledgeBase, user: User | None, change: Callable[[Document], str]) -> str: ...
+@overload
 def edit_draft(
     base: KnowledgeBase,
     user: User | None,
-    change: Callable[[Document], str],
+    change: Callable[[Excerpt], str],
+    tables: Collection[str] | None,
+    among: Q | None = None,
+    *,
+    undoable: bool = False,
+) -> str: ...
+def edit_draft(
+    base: KnowledgeBase,
+    user: User | None,
+    change: Callable[[Any], str],
     tables: Collection[str] | None = None,
     among: Q | None = None,
     *,
@@ -99,15 +130,16 @@ def edit_draft(
     """Apply a change, which returns its line for the history (none if it did nothing), and write the rows it altered.
 
     The change may alter only the tables that are named, or any if none is. With `among` it sees only those rows,
-    and may not add, remove or move any. It runs outside the transaction, and runs again if someone else wrote
-    meanwhile, so that neither edit is lost.
+    may not add, remove or move any, and may alter a diagnosis's states only if all diagnoses are among them. It runs
+    outside the transaction, and runs again if someone else wrote meanwhile, so that neither edit is lost.
     """
     for _attempt in range(ATTEMPTS):
         base.refresh_from_db(fields=["revision"])
-        rows = _rows(base, tables, among)
-        document = Document(settings=load_settings(base), variables=[variable_of(row) for row in rows])
-        before = content_of(document if tables is None and not among else load_draft(base)) if undoable else None
-        if not (summary := change(document)):
+        document, rows = _loaded(base, tables, among)
+        before = content_of(document if isinstance(document, Document) else load_draft(base)) if undoable else None
+        with keys_kept(document):
+            summary = change(document)
+        if not summary:
             return ""
         positions = [row.position for row in rows] if among else range(len(document.variables))
         new_rows = [row_of(*each) for each in zip(document.variables, positions, strict=True)]
@@ -158,6 +190,10 @@ def replace_draft(
 ) -> None:
     """The write alone: making the rows is slow for a large base, and must not hold the database."""
     note_change(base, user, summary, before)
+    write_draft(base, settings, rows)
+
+
+def write_draft(base: KnowledgeBase, settings: Settings, rows: list[DraftVariable]) -> None:
     _write_settings(base, settings)
     base.variables.all().delete()
     for row in rows:
@@ -168,7 +204,7 @@ def replace_draft(
 def _write_settings(base: KnowledgeBase, settings: Settings) -> None:
     base.name = settings.name or base.name
     base.save(update_fields=["name"])
-    Draft.objects.update_or_create(base=base, defaults={"settings": plain(settings)})
+    Draft.objects.update_or_create(base=base, defaults={"settings": plain(settings), "format": FORMAT})
 
 
 def note_change(base: KnowledgeBase, user: User | None, summary: str, before: Content | None = None) -> None:
@@ -177,12 +213,23 @@ def note_change(base: KnowledgeBase, user: User | None, summary: str, before: Co
     base.refresh_from_db(fields=["revision"])
     if before:
         Content.objects.bulk_create([before], ignore_conflicts=True)
-    Change.objects.create(base=base, user=user, summary=summary, before=before)
+    record(base, user, summary, before)
+
+
+def record(base: KnowledgeBase, user: User | None, line: str, before: Content | None = None) -> None:
+    """Add a line to the history: a `history.action`, or a person's own words."""
+    Change.objects.create(base=base, user=user, before=before, **columns_of(line, "summary"))
 
 
 def content_of(document: Document) -> Content:
     text = document.frozen()
-    return Content(digest=content_hash(text), text=text)
+    return Content(digest=(digest := content_hash(text)), current_digest=digest, text=text)
+
+
+def same_document(one: str | None, other: str | None) -> bool:
+    """Whether the contents with these digests hold one document, though perhaps in two formats."""
+    digests = dict(Content.objects.filter(pk__in=[one, other]).values_list("digest", "current_digest"))
+    return one in digests and digests[one] == digests.get(other or "")
 
 
 def has_unpublished_edits(base: KnowledgeBase) -> bool:
@@ -206,6 +253,10 @@ def row_of(variable: Variable, position: int) -> DraftVariable:
 
 
 def variable_of(row: DraftVariable) -> Variable:
-    """A row whose table was deferred gives a variable with an empty table of the right kind."""
+    return Variable.model_validate(row_content(row))
+
+
+def row_content(row: DraftVariable) -> dict[str, Any]:
+    """A row whose table was deferred gives an empty table of the right kind."""
     table = {"kind": row.kind} if "table" in row.get_deferred_fields() else row.table
-    return Variable.model_validate(row.details | {"key": row.key, "role": row.role, "label": row.label, "table": table})
+    return row.details | {"key": row.key, "role": row.role, "label": row.label, "table": table}

@@ -7,6 +7,11 @@ from django.db import models
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
+from knowledge.core.upgrades import FORMAT
+from knowledge.history import action
+from knowledge.labels import VISIBILITIES
+from pages.wording import MessageField
+
 if TYPE_CHECKING:
     from django.contrib.auth.models import User
 
@@ -17,9 +22,9 @@ USER = settings.AUTH_USER_MODEL
 
 class KnowledgeBase(models.Model):
     class Visibility(models.TextChoices):
-        PRIVATE = "private", _("Private to its editors")
-        SIGNED_IN = "signed-in", _("Open to signed-in users")
-        PUBLIC = "public", _("Public")
+        PRIVATE = "private", _(VISIBILITIES["private"])
+        SIGNED_IN = "signed-in", _(VISIBILITIES["signed-in"])
+        PUBLIC = "public", _(VISIBILITIES["public"])
 
     slug = models.SlugField(unique=True, max_length=60)
     name = models.TextField()
@@ -48,6 +53,8 @@ class Draft(models.Model):
 
     base = models.OneToOneField(KnowledgeBase, primary_key=True, on_delete=models.CASCADE, related_name="draft")
     settings = models.JSONField(default=dict)
+    # Of its variables too. As the default, a new FORMAT calls for a migration, after which upgrading.py runs.
+    format = models.PositiveSmallIntegerField(default=FORMAT)
 
     def __str__(self) -> str:
         return f"Draft of {self.base_id}"
@@ -82,12 +89,27 @@ class Content(models.Model):
 
     digest = models.CharField(primary_key=True, max_length=64)
     text = models.TextField()
+    # The digest of the same document in the current format. Compare this, since `text` is never rewritten.
+    current_digest = models.CharField(max_length=64)
 
     def __str__(self) -> str:
         return self.digest
 
 
-class Version(models.Model):
+class Logged(models.Model):
+    """One of `history.WORDING` with its data. What has no action is a person's own words, or older than the codes."""
+
+    action = models.CharField(max_length=40, blank=True)
+    data = MessageField(default=dict)
+
+    class Meta:
+        abstract = True
+
+    def worded(self) -> str:
+        return action(self.action, **self.data) if self.action else ""
+
+
+class Version(Logged):
     """What was published. Never changed. A preview of the draft is a version without a number."""
 
     base = models.ForeignKey(KnowledgeBase, on_delete=models.CASCADE, related_name="versions")
@@ -104,6 +126,10 @@ class Version(models.Model):
 
     def __str__(self) -> str:
         return str(_("version %d") % self.number if self.number else _("a preview of the draft"))
+
+    @property
+    def remark(self) -> str:
+        return self.note or self.worded()
 
 
 class Picture(models.Model):
@@ -125,7 +151,7 @@ class Picture(models.Model):
         return self.name
 
 
-class Change(models.Model):
+class Change(Logged):
     """A line of a base's history."""
 
     base = models.ForeignKey(KnowledgeBase, on_delete=models.CASCADE, related_name="changes")
@@ -139,7 +165,7 @@ class Change(models.Model):
         ordering = ["-id"]
 
     def __str__(self) -> str:
-        return self.summary
+        return self.summary or self.worded()
 
 
 class ReferenceCase(models.Model):

@@ -9,18 +9,11 @@ from django.db.models import Max
 
 from engine import InputError
 from engine.messages import message as _
+from knowledge import drafts
 from knowledge.core.compiled import Compiled
 from knowledge.core.document import Document, plain
-from knowledge.drafts import (
-    check_slug,
-    content_of,
-    draft_rows,
-    has_unpublished_edits,
-    load_draft,
-    replace_draft,
-    save_draft,
-)
-from knowledge.models import Change, Content, KnowledgeBase, Version
+from knowledge.history import action, columns_of
+from knowledge.models import Content, KnowledgeBase, Version
 
 
 @dataclass(frozen=True)
@@ -44,7 +37,7 @@ def freeze(document: Document) -> Frozen:
         "diagnoses": len(compiled.diagnoses),
         "findings": len(compiled.findings),
     }
-    return Frozen(content_of(document), summary)
+    return Frozen(drafts.content_of(document), summary)
 
 
 def publish(base: KnowledgeBase, user: User | None = None, note: str = "", revision: int | None = None) -> Version:
@@ -54,7 +47,7 @@ def publish(base: KnowledgeBase, user: User | None = None, note: str = "", revis
     """
     base.refresh_from_db(fields=["revision"])
     # An edit that arrives from here on raises the revision further, and so still counts as unpublished.
-    document = load_draft(base)
+    document = drafts.load_draft(base)
     if revision is not None and not KnowledgeBase.objects.filter(pk=base.pk, revision=revision).exists():
         raise InputError(_("Someone changed the draft after you reviewed it. Look at the changes again, then publish."))
     return add_version(base, freeze(document), base.revision, user, note)
@@ -62,36 +55,36 @@ def publish(base: KnowledgeBase, user: User | None = None, note: str = "", revis
 
 def roll_back(base: KnowledgeBase, version: Version, user: User | None) -> Version:
     """Publish an earlier version again, under a new number, and make it the draft."""
-    note = f"Rolled back to version {version.number}"
-    document, before = Document.thawed(version.content.text), content_of(load_draft(base))
-    rows = draft_rows(document)
+    note = action("version.roll_back", number=version.number)
+    document, before = Document.thawed(version.content.text), drafts.content_of(drafts.load_draft(base))
+    rows = drafts.draft_rows(document)
     with transaction.atomic():
-        replace_draft(base, document.settings, rows, user, note, before)
+        drafts.replace_draft(base, document.settings, rows, user, note, before)
         return add_version(base, Frozen(version.content, version.summary), base.revision, user, note)
 
 
 def restore_draft(base: KnowledgeBase, content: Content, user: User | None, summary: str) -> None:
-    save_draft(base, Document.thawed(content.text), user, summary)
+    drafts.save_draft(base, Document.thawed(content.text), user, summary)
 
 
 def publish_document(slug: str, document: Document, *, public: bool = False, note: str = "") -> Version:
     """Make a document the draft and the current version of a base, new or not, in one transaction."""
-    check_slug(slug)
+    drafts.check_slug(slug)
     named = KnowledgeBase.objects.filter(slug=slug).values_list("name", flat=True).first() or slug
     document = document.model_copy(
         update={"settings": document.settings.model_copy(update={"name": document.settings.name or named})}
     )
-    frozen, rows = freeze(document), draft_rows(document)
+    frozen, rows = freeze(document), drafts.draft_rows(document)
     with transaction.atomic():
         base, _created = KnowledgeBase.objects.select_for_update().get_or_create(slug=slug)
-        if has_unpublished_edits(base):
+        if drafts.has_unpublished_edits(base):
             raise InputError(
                 _("“{}” has unpublished edits. Publish or discard them in the admin, or use another slug.", slug)
             )
         if public:
             base.visibility = KnowledgeBase.Visibility.PUBLIC
             base.save(update_fields=["visibility"])
-        replace_draft(base, document.settings, rows, None, note or "Replaced the draft")
+        drafts.replace_draft(base, document.settings, rows, None, note or action("draft.replace"))
         return add_version(base, frozen, base.revision, None, note)
 
 
@@ -101,12 +94,11 @@ def add_version(base: KnowledgeBase, frozen: Frozen, revision: int, user: User |
     KnowledgeBase.objects.select_for_update().get(pk=base.pk)
     number = (base.versions.aggregate(last=Max("number"))["last"] or 0) + 1
     Content.objects.bulk_create([frozen.content], ignore_conflicts=True)
-    base.current = Version.objects.create(
-        base=base, number=number, content=frozen.content, summary=frozen.summary, note=note, published_by=user
-    )
+    fields = {"content": frozen.content, "summary": frozen.summary, **columns_of(note, "note")}
+    base.current = Version.objects.create(base=base, number=number, published_by=user, **fields)
     base.published_revision = revision
     base.save(update_fields=["current", "published_revision"])
-    Change.objects.create(base=base, user=user, summary=f"Published version {number}")
+    drafts.record(base, user, action("version.publish", number=number))
     return base.current
 
 
@@ -115,7 +107,7 @@ def preview(base: KnowledgeBase) -> Version:
     base.refresh_from_db(fields=["revision"])
     if ready := ready_preview(base):
         return ready
-    frozen = freeze(load_draft(base))
+    frozen = freeze(drafts.load_draft(base))
     with transaction.atomic():
         Content.objects.bulk_create([frozen.content], ignore_conflicts=True)
         summary = frozen.summary | {"revision": base.revision}

@@ -1,12 +1,18 @@
 """From an expert's words in one cell to probabilities (Sottocornola et al. 2021, section 3.2)."""
 
+import math
 import re
-from functools import cached_property
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache, cached_property
 from typing import NamedTuple
 
+import numpy as np
+
 from engine import InputError
+from engine.arrays import Floats
+from engine.messages import joined
 from engine.messages import message as _
-from knowledge.core.document import Cell, Scale, Variable
+from knowledge.core.document import Cell, Scale, Variable, row_parts
 from knowledge.core.names import Index, fold
 
 # Rounded rows such as .33 .33 .33 are accepted and rescaled.
@@ -24,7 +30,11 @@ _ITEM = re.compile(
 )
 
 
-class Listed(NamedTuple):
+class NotAFrequency(InputError):
+    """The cell of a yes/no finding holds some other word."""
+
+
+class ListedValue(NamedTuple):
     value: str
     brackets: int  # 0 common, 1 less common, 2 rare
     share: float | None  # from "soft=.7"
@@ -44,7 +54,7 @@ def frequency(text: str, scale: Scale) -> float | None:
     return short[0] if len(short) == 1 else None
 
 
-def listed_values(text: str) -> list[Listed]:
+def listed_values(text: str) -> list[ListedValue]:
     """The values in a cell such as `soft, (spongy), ((firm))` or `soft=.7, "soft, wet"=.3`."""
     listed, position, depth = [], 0, 0
     while position < len(text):
@@ -56,7 +66,7 @@ def listed_values(text: str) -> list[Listed]:
             raise InputError(_("“{0}=” has no number after it. Give its share, like {0}=.2.", name))
         depth += item["open"].count("(")
         if name:
-            listed.append(Listed(name, min(depth, 2), share_in(item["share"]) if item["share"] else None))
+            listed.append(ListedValue(name, min(depth, 2), share_in(item["share"]) if item["share"] else None))
         depth -= item["close"].count(")")
         if depth < 0:
             break
@@ -77,7 +87,7 @@ def cell_text(cell: Cell, variable: Variable) -> str:
     """A cell as it would be typed. Weights become exact shares."""
     if isinstance(cell, str) or not cell:
         return cell if isinstance(cell, str) else ""
-    shares = dict(zip((state.key for state in variable.states), _normalised(cell, variable), strict=True))
+    shares = dict(zip(variable.state_keys, _normalised(cell, variable), strict=True))
     # Near 1, the share of "yes" alone would lose the digits of a tiny share of "no".
     if variable.present and not 1 - 1e-6 < shares[variable.present.key] < 1:
         return f"{shares[variable.present.key]:.15g}"
@@ -105,22 +115,87 @@ def distribution(cell: Cell, variable: Variable, scale: Scale) -> list[float] | 
         return [share if state is present else 1 - share for state in variable.states]
     if present and _Positions(variable).find(cell) is None and not re.search(r"[=(]|[^\d\s],", cell):
         words = ", ".join(entry.word for entry in scale.words)
-        raise InputError(
+        raise NotAFrequency(
             _("“{}” is not a frequency. Write one of {}, a percentage or a number up to 1.", cell[:80], words)
         )
     return _normalised(_weights(cell, variable, scale), variable)
 
 
+def shares_of(cell: Cell, variable: Variable, scale: Scale) -> list[float] | None:
+    """As `distribution`, but a cell that cannot be read counts as blank. The checks report it."""
+    try:
+        return distribution(cell, variable, scale)
+    except InputError:
+        return None
+
+
+def background(variable: Variable, scale: Scale) -> Cell:
+    """Left blank, the background of a yes/no finding is the scale's lowest word."""
+    if is_blank(variable.table.background) and variable.present and scale.words:
+        return min(scale.words, key=lambda word: word.value).word
+    return variable.table.background
+
+
+def average(variable: Variable, rows: Sequence[list[float] | None]) -> list[float]:
+    """Of the rows that are filled. Uniform if none is."""
+    filled = [row for row in rows if row is not None]
+    if not filled:
+        return [1 / len(variable.states)] * len(variable.states)
+    return [math.fsum(column) / len(filled) for column in zip(*filled, strict=True)]
+
+
+def mean_cell(group: Sequence[Cell], variable: Variable, scale: Scale) -> Cell:
+    """One cell for several: their own words if they agree, or else the average of those that are filled."""
+    filled = [cell for cell in group if not is_blank(cell)]
+    if all(cell == filled[0] for cell in filled):
+        return filled[0] if filled else ""
+    rows = [shares_of(cell, variable, scale) for cell in filled]
+    return average(variable, rows) if any(rows) else ""
+
+
+class CellReader:
+    """Reads the cells of variables, gathering problems instead of stopping at the first."""
+
+    def __init__(self, variables: Mapping[str, Variable], scale: Scale) -> None:
+        self.variables, self.scale = variables, scale
+        self.problems: list[str] = []
+        # A large base repeats a few hundred frequencies many thousand times.
+        self._frequency = cache(lambda text: frequency(text, scale))
+        self.positions = cache(lambda key: {state.key: i for i, state in enumerate(variables[key].states)})
+
+    def rows(self, variable: Variable) -> Iterator[tuple[str, list[float] | None]]:
+        present = variable.present
+        first = present is variable.states[0]
+        for key, cell in variable.table.cells.items():
+            share = self._frequency(cell) if present and isinstance(cell, str) else None
+            if share is None:
+                yield key, self.read(variable, cell, key)
+            else:
+                yield key, [share, 1 - share] if first else [1 - share, share]
+
+    def background(self, variable: Variable, otherwise: list[float]) -> Floats:
+        return np.array(self.read(variable, background(variable, self.scale), _("background")) or otherwise)
+
+    def read(self, variable: Variable, cell: Cell, key: str) -> list[float] | None:
+        try:
+            return distribution(cell, variable, self.scale)
+        except InputError as error:
+            row = joined(", ", row_parts(key))
+            self.problems.append(
+                _("{} ({}): {}", variable.name, row, error) if row else _("{}: {}", variable.name, error)
+            )
+            return None
+
+
 def _weights(text: str, variable: Variable, scale: Scale) -> list[float]:
-    whole = any(state.key == text for state in variable.states)
-    listed = [Listed(text, 0, None)] if whole else listed_values(text)
+    listed = [ListedValue(text, 0, None)] if text in variable.state_keys else listed_values(text)
     exact = _is_exact(listed, text)
     weights = [0.0 if exact else scale.floor] * len(variable.states)
     position_of, seen = _Positions(variable).find, set()
     for item in listed:
         position = position_of(item.value)
         if position is None:
-            values = ", ".join(state.key for state in variable.states[:12])
+            values = ", ".join(variable.state_keys[:12])
             raise InputError(_("“{}” is not a value of “{}”. Use one of: {}.", item.value[:80], variable.name, values))
         if position in seen:
             raise InputError(_("“{}” is listed twice. Keep one.", item.value))
@@ -131,7 +206,7 @@ def _weights(text: str, variable: Variable, scale: Scale) -> list[float]:
     return weights
 
 
-def _is_exact(listed: list[Listed], text: str) -> bool:
+def _is_exact(listed: list[ListedValue], text: str) -> bool:
     shares = [item.share for item in listed if item.share is not None]
     if not shares:
         return False

@@ -35,7 +35,7 @@ class Compiled:
         self.diagnosis_variables = [variable.key for variable in document.with_role("diagnosis")]
         if not self.diagnosis_variables:
             raise engine.InputError(_("The knowledge base has no diagnoses. Add at least two."))
-        self.several = len(self.diagnosis_variables) > 1
+        self.several = document.several
         self.diagnoses = diagnoses_of(document)
         self.network = network_of(document)
         self.names = Names(self.findings, self.diagnoses)
@@ -106,8 +106,7 @@ class Compiled:
         )
 
     def _diagnoser(self, slip: float, group: str) -> engine.Diagnoser:
-        if not 0 <= slip < 1:
-            raise engine.InputError(_("The slip is {:g}. Give a probability from 0 up to, but not including, 1.", slip))
+        check_slip(slip)
         document = self.document
         normal = {v.key: [state.key for state in v.states if state.normal] for v in document.variables}
         return engine.Diagnoser(
@@ -121,6 +120,11 @@ class Compiled:
             confusion={o.finding: np.array(o.confusion) for o in self.settings.observers if o.group == group},
             temperature=self.settings.temperature,
         )
+
+
+def check_slip(slip: float) -> None:
+    if not 0 <= slip < 1:
+        raise engine.InputError(_("The slip is {:g}. Give a probability from 0 up to, but not including, 1.", slip))
 
 
 def per_base(build: Callable[[Compiled], T]) -> Callable[[Compiled], T]:

@@ -1,8 +1,9 @@
 """The diagnoses of a base as one flat list, whether they are states of one variable or variables of their own."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
 
-from knowledge.core.document import DIAGNOSIS, Document, Picture, State, Variable
+from knowledge.core.document import DIAGNOSIS, Excerpt, Picture, State, Variable
 
 _BARE_YES = frozenset({"yes", "true", "present"})
 
@@ -20,47 +21,38 @@ class Diagnosis:
     synonyms: list[str]
 
 
-def diagnoses_of(document: Document) -> list[Diagnosis]:
+def diagnoses_of(document: Excerpt) -> list[Diagnosis]:
     """With one diagnosis variable, all its states. With several, the states that are not healthy."""
-    variables = document.with_role("diagnosis")
-    if len(variables) == 1:
-        return _states(variables[0])
-    return [diagnosis for variable in variables for diagnosis in _disorders(variable)]
+    return [_diagnosis(*each) for each in by_shape(document)]
 
 
-def _states(variable: Variable) -> list[Diagnosis]:
-    """A state called "present" says nothing by itself, so a lone yes/no disorder goes by its variable's name."""
-    present = variable.present
-    if not present or present.name.casefold() not in _BARE_YES or variable.key == DIAGNOSIS:
-        return [_diagnosis(variable, state, state.key, state.name) for state in variable.states]
-    [disorder] = _disorders(variable)
-    disorder = replace(disorder, synonyms=[*disorder.synonyms, present.key])
-    return [
-        disorder if state is present else _diagnosis(variable, state, state.key, f"{variable.name}: {state.name}")
-        for state in variable.states
-    ]
+def by_shape(document: Excerpt) -> Iterator[tuple[Variable, State, str, str, list[str]]]:
+    """Each diagnosis's variable, state, key and name, and the further names that it has if the variable is it."""
+    several = document.several
+    for variable in document.with_role("diagnosis"):
+        own, present = [variable.key, variable.name, *variable.synonyms], variable.present
+        # A state called "present" says nothing by itself, so a lone yes/no disorder goes by its variable's name.
+        bare = present and present.name.casefold() in _BARE_YES and variable.key != DIAGNOSIS
+        states = [state for state in variable.states if not (several and state.normal)]
+        for state in states:
+            if several and len(states) > 1:
+                yield variable, state, f"{variable.key}={state.key}", f"{variable.name}: {state.name}", own
+            elif several or (bare and state is present):
+                yield variable, state, variable.key, variable.name, own if several else [*own, state.key]
+            else:
+                yield variable, state, state.key, f"{variable.name}: {state.name}" if bare else state.name, []
 
 
-def _disorders(variable: Variable) -> list[Diagnosis]:
-    states = [state for state in variable.states if not state.normal]
-    if len(states) == 1:
-        return [_diagnosis(variable, states[0], variable.key, variable.name, whole=True)]
-    return [
-        _diagnosis(variable, state, f"{variable.key}={state.key}", f"{variable.name}: {state.name}", whole=True)
-        for state in states
-    ]
-
-
-def _diagnosis(variable: Variable, state: State, key: str, name: str, *, whole: bool = False) -> Diagnosis:
-    """`whole` says that the variable is the disorder, so that its own wording and pictures apply too."""
+def _diagnosis(variable: Variable, state: State, key: str, name: str, variable_names: list[str]) -> Diagnosis:
+    """Where the variable is the disorder, its own wording and pictures apply too."""
     return Diagnosis(
-        key=key,
+        key=state.diagnosis_key or key,
         variable=variable.key,
         state=state.key,
         name=name,
-        description=state.help or (variable.help if whole else ""),
+        description=state.help or (variable.help if variable_names else ""),
         advice=state.advice,
         urgent=state.urgent,
-        pictures=state.pictures or (variable.pictures if whole else []),
-        synonyms=[*state.synonyms, variable.key, variable.name, *variable.synonyms] if whole else state.synonyms,
+        pictures=state.pictures or (variable.pictures if variable_names else []),
+        synonyms=[*state.synonyms, *variable_names],
     )

@@ -11,9 +11,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from engine.messages import message as _
+from knowledge.core.upgrades import FORMAT, upgraded
 
-FORMAT = 1
 DEFAULT_SLIP = 0.08
 
 # The keys that sheets and learning give to the variables of a one-diagnosis base, and to yes/no states.
@@ -66,6 +65,7 @@ class State(Part):
     high: float | None = None
     advice: str = ""
     urgent: bool = False
+    diagnosis_key: str = ""  # only where it is not the one that the shape of the base gives; see keys.py
 
     @property
     def name(self) -> str:
@@ -133,6 +133,10 @@ class Variable(Part):
         if len(self.states) != 2 or self.states[0].normal == self.states[1].normal:
             return None
         return self.states[1] if self.states[0].normal else self.states[0]
+
+    @property
+    def state_keys(self) -> list[str]:
+        return [state.key for state in self.states]
 
     def state(self, key: str) -> State:
         return next(state for state in self.states if state.key == key)
@@ -208,7 +212,9 @@ class Settings(Part):
     observers: list[Observer] = Field(default_factory=list)
 
 
-class Document(Part):
+class Excerpt(Part):
+    """A base's settings and some of its variables, perhaps without their cells or all their states."""
+
     settings: Settings = Field(default_factory=Settings)
     variables: list[Variable] = Field(default_factory=list)
 
@@ -218,6 +224,16 @@ class Document(Part):
     def with_role(self, *roles: Role) -> list[Variable]:
         return [variable for variable in self.variables if variable.role in roles]
 
+    @property
+    def several(self) -> bool:
+        """Whether each disorder is a variable of its own, so that a case can have several."""
+        return len(self.with_role("diagnosis")) > 1
+
+    @property
+    def sole_diagnosis(self) -> Variable | None:
+        """The diagnosis variable of a base that has one diagnosis at a time."""
+        return None if self.several else next(iter(self.with_role("diagnosis")), None)
+
     def pictures(self) -> Iterable[Picture]:
         yield from self.settings.pictures
         for variable in self.variables:
@@ -225,17 +241,23 @@ class Document(Part):
             for state in variable.states:
                 yield from state.pictures
 
+
+class Skeleton(Excerpt):
+    """Every variable of a base, with its states and parents, but perhaps without its cells."""
+
+
+class Document(Skeleton):
+    """A whole base. Nothing less can be frozen, compiled or exported."""
+
     def frozen(self) -> str:
-        """The stored form. Equal documents give equal text, so its hash identifies the content."""
+        """The stored form. Equal documents give equal text, so within one format its hash identifies the content."""
         content = {"format": FORMAT, **plain(self)}
         return json.dumps(content, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
 
     @classmethod
     def thawed(cls, text: str | bytes) -> "Document":
         content = json.loads(text)
-        if content.pop("format", None) != FORMAT:
-            raise ValueError(_("This knowledge base was saved by a newer Telltale. Upgrade to open it."))
-        return cls.model_validate(content)
+        return cls.model_validate(upgraded(content, content.pop("format", None)))
 
 
 def plain(part: Part) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from knowledge.core.document import Document
 from knowledge.files.importing import Imported, publish_import, read_folder
+from knowledge.history import action
 from knowledge.models import KnowledgeBase
 
 APPLE, LIVER = "apple-storage", "liver"
@@ -14,7 +15,7 @@ def load() -> None:
     """Publish the examples that are missing. A base that has one of their slugs is left alone."""
     for slug in (APPLE, LIVER):
         if not KnowledgeBase.objects.filter(slug=slug).exists():
-            publish_import(slug, read(slug), public=True, note="Loaded the example")
+            publish_import(slug, read(slug), public=True, note=action("base.example"))
 
 
 def read(slug: str) -> Imported:

@@ -1,19 +1,15 @@
 """A folder or zip of files: a bundle that we wrote, or sheets beside their pictures."""
 
-import io
 import zipfile
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path, PurePosixPath
 
-from django.core.files.storage import default_storage
 from pydantic import ValidationError
 
 from engine import InputError, limits
 from engine.messages import message as _
 from knowledge.core.document import Document
-from knowledge.files.sheets.layout import picture_name
-from knowledge.pictures import SIZES, picture_path
 
 DOCUMENT = "telltale.json"
 
@@ -55,23 +51,8 @@ def bundled_document(data: bytes) -> Document:
     except ValidationError as error:
         first = error.errors()[0]
         problem = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
+    except InputError as error:  # exporting it again would not help
+        raise InputError(_("{} cannot be read. {}", DOCUMENT, error)) from None
     except (ValueError, TypeError, AttributeError, RecursionError) as error:
         problem = str(error).rstrip(".")
     raise InputError(_("{} cannot be read ({}). Export the bundle again.", DOCUMENT, problem[:200]))
-
-
-def is_stored(digest: str) -> bool:
-    return default_storage.exists(picture_path(digest, SIZES[-1]))
-
-
-def write_bundle(document: Document) -> bytes:
-    """The exact document and the largest copy of each picture. Equal bases give equal bytes."""
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        archive.writestr(zipfile.ZipInfo(DOCUMENT), document.frozen(), zipfile.ZIP_DEFLATED)
-        for digest in sorted({picture.digest for picture in document.pictures()}):
-            if not is_stored(digest):
-                raise InputError(_("The file of the picture {} is lost. Upload it again, or remove it.", digest[:12]))
-            with default_storage.open(picture_path(digest, SIZES[-1])) as stored:
-                archive.writestr(zipfile.ZipInfo(f"pictures/{picture_name(digest)}"), stored.read())
-    return buffer.getvalue()

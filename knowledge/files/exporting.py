@@ -1,17 +1,24 @@
 """A knowledge base as a file."""
 
+import io
+import zipfile
 from typing import NamedTuple
+
+from django.core.files.storage import default_storage
 
 from engine import InputError, formats
 from engine.messages import message as _
 from knowledge.core.document import Document
 from knowledge.core.tabular.writing import csv_lines
-from knowledge.files.bundles import write_bundle
+from knowledge.files.bundles import DOCUMENT
+from knowledge.files.importing import is_stored
 from knowledge.files.networks import network_file
+from knowledge.files.sheets.layout import picture_name
 from knowledge.files.sheets.reading import document_from_rows
 from knowledge.files.sheets.shapes import Line, number_text
 from knowledge.files.sheets.template import TEMPLATE
 from knowledge.files.sheets.writing import sheets_of
+from knowledge.pictures import SIZES, picture_path
 
 EXPORT_FORMATS = {
     ".xlsx": "Workbook, in the expert's words",
@@ -43,6 +50,19 @@ def write_base(document: Document, extension: str) -> Exported:
     return Exported(workbook(sheets_of(document)), pictures if any(document.pictures()) else [])
 
 
+def write_bundle(document: Document) -> bytes:
+    """The exact document and the largest copy of each picture. Equal bases give equal bytes."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        archive.writestr(zipfile.ZipInfo(DOCUMENT), document.frozen(), zipfile.ZIP_DEFLATED)
+        for digest in sorted({picture.digest for picture in document.pictures()}):
+            if not is_stored(digest):
+                raise InputError(_("The file of the picture {} is lost. Upload it again, or remove it.", digest[:12]))
+            with default_storage.open(picture_path(digest, SIZES[-1])) as stored:
+                archive.writestr(zipfile.ZipInfo(f"pictures/{picture_name(digest)}"), stored.read())
+    return buffer.getvalue()
+
+
 def template_workbook() -> bytes:
     """A small base that uses each of the usual sheets, to be overwritten."""
     return workbook(TEMPLATE)
@@ -53,7 +73,7 @@ def _one_table(document: Document) -> Exported:
     names = [name for name in ("grid", "links", "tables") if name in sheets]
     if names not in (["grid"], ["links"]):
         raise InputError(_("This base does not fit one table. Export a workbook (.xlsx) or a bundle (.zip)."))
-    several = len(document.with_role("diagnosis")) > 1
+    several = document.several
     options = f"{' --several' * several} --slip {number_text(document.settings.slip)}"
     notices = [
         _("A CSV file holds only the {}; a workbook holds the wording too. Import it with{}.", names[0], options)
@@ -70,10 +90,10 @@ def _reads_alike(document: Document, sheets: dict[str, list[Line]], several: boo
         alone = document_from_rows(sheets, several=several)
     except InputError:
         return False
-    values = [{v.key: {state.key for state in v.states} for v in each.variables} for each in (document, alone)]
-    gated = any(variable.ask_if for variable in document.variables)
+    values = [{v.key: set(v.state_keys) for v in each.variables} for each in (document, alone)]
+    follow_ups = any(variable.ask_if for variable in document.variables)
     same_settings = alone.settings.scale == document.settings.scale and document.settings.temperature == 1
-    return values[0] == values[1] and same_settings and not gated
+    return values[0] == values[1] and same_settings and not follow_ups
 
 
 def workbook(sheets: dict[str, list[Line]]) -> bytes:

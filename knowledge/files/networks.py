@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from engine import InputError, Network
 from engine.formats import NetworkFile, Node
+from engine.messages import joined
 from engine.messages import message as _
 from knowledge.core.document import Document, Settings, State, Variable
 from knowledge.core.tables import network_of, table_from
@@ -55,7 +56,7 @@ def mark_diagnoses(document: Document, diagnoses: Sequence[str]) -> None:
             state.normal = state.key not in chosen[variable.key]
     marked = document.with_role("diagnosis")
     if not marked:
-        raise NeedsDiagnoses({variable.key: [s.key for s in variable.states] for variable in document.variables})
+        raise NeedsDiagnoses({variable.key: variable.state_keys for variable in document.variables})
     if len(marked) > 1 and (unclear := [v for v in marked if len({state.normal for state in v.states}) < 2]):
         raise InputError(*map(_no_healthy_state, unclear))
 
@@ -65,7 +66,7 @@ def _no_healthy_state(variable: Variable) -> str:
         "“{0}” needs a healthy state and a disorder among {1}. "
         "Choose the states that are disorders (in a command: --diagnosis {0}={2}).",
         variable.key,
-        ", ".join(s.key for s in variable.states),
+        ", ".join(variable.state_keys),
         variable.states[0].key,
     )
 
@@ -74,11 +75,11 @@ def _chosen(document: Document, diagnoses: Sequence[str]) -> dict[str, set[str]]
     variables = document.by_key()
     names, chosen = Spellings(variables), dict[str, set[str]]()
     for text in diagnoses:
-        name, _, state = (text, "", "") if names.find(text) else text.partition("=")
-        variable = variables[names.known(name, "variable of this network")]
+        name, _equals, state = (text, "", "") if names.find(text) else text.partition("=")
+        variable = variables[names.known(name, _("variable of this network"))]
         states = chosen.setdefault(variable.key, set())
         if state.strip():
-            states.add(Spellings(s.key for s in variable.states).known(state, f"state of “{variable.key}”"))
+            states.add(Spellings(variable.state_keys).known(state, _("state of “{}”", variable.key)))
     return chosen
 
 
@@ -125,7 +126,7 @@ def network_file(document: Document) -> NetworkFile:
 def _node(variable: Variable) -> Node:
     return Node(
         name=variable.key,
-        states=[state.key for state in variable.states],
+        states=variable.state_keys,
         parents=variable.parents,
         role=variable.role,
         normal=[state.key for state in variable.states if state.normal],
@@ -142,14 +143,15 @@ def _left_out(document: Document) -> list[str]:
     settings, variables = document.settings, document.variables
     states = [state for variable in variables for state in variable.states]
     held = {
-        f"the slip of {settings.slip:g}": settings.slip,
-        f"the temperature of {settings.temperature:.3g}": settings.temperature != 1,
-        "the conditions of follow-up questions": any(variable.ask_if for variable in variables),
-        "what was learned about observers": settings.observers,
-        "the utilities": settings.utilities,
-        "number ranges": any(variable.numeric for variable in variables),
-        "descriptions, advice and synonyms": any(state.help or state.advice or state.synonyms for state in states),
-        "the pictures": any(document.pictures()),
+        _("the slip of {:g}", settings.slip): settings.slip,
+        _("the temperature of {:.3g}", settings.temperature): settings.temperature != 1,
+        _("the conditions of follow-up questions"): any(variable.ask_if for variable in variables),
+        _("what was learned about observers"): settings.observers,
+        _("the utilities"): settings.utilities,
+        _("number ranges"): any(variable.numeric for variable in variables),
+        _("descriptions, advice and synonyms"): any(state.help or state.advice or state.synonyms for state in states),
+        _("the keys that diagnoses kept through edits"): any(state.diagnosis_key for state in states),
+        _("the pictures"): any(document.pictures()),
     }
     names = [name for name, present in held.items() if present]
-    return [_("A network file holds the tables as numbers. Left out: {}.", "; ".join(names))] if names else []
+    return [_("A network file holds the tables as numbers. Left out: {}.", joined("; ", names))] if names else []

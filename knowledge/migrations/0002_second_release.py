@@ -1,4 +1,6 @@
-from django.db import migrations
+from django.db import migrations, models
+
+import pages.wording
 
 
 class Migration(migrations.Migration):
@@ -7,8 +9,14 @@ class Migration(migrations.Migration):
         ("knowledge", "0001_initial"),
     ]
 
+    # No row is written here. Once all migrations have run, knowledge/upgrading.py does that.
     operations = [
-        migrations.DeleteModel(
-            name="Job",
-        ),
+        migrations.DeleteModel("Job"),
+        migrations.AddField("change", "action", models.CharField(blank=True, max_length=40)),
+        migrations.AddField("change", "data", pages.wording.MessageField(default=dict)),
+        migrations.AddField("version", "action", models.CharField(blank=True, max_length=40)),
+        migrations.AddField("version", "data", pages.wording.MessageField(default=dict)),
+        migrations.AddField("content", "current_digest", models.CharField(default="", max_length=64), False),
+        migrations.AddField("draft", "format", models.PositiveSmallIntegerField(default=1)),
+        migrations.AlterField("draft", "format", models.PositiveSmallIntegerField(default=2)),
     ]

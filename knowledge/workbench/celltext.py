@@ -1,12 +1,12 @@
 """Cells as the expert reads and types them. She sees the names of values; the draft stores their keys."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from engine import InputError
 from engine.messages import message as _
 from knowledge.core import cells
-from knowledge.core.cells import Listed
+from knowledge.core.cells import ListedValue, shares_of
 from knowledge.core.document import Cell, Scale, State, Variable
 from knowledge.core.names import fold
 
@@ -19,7 +19,7 @@ def percentage(share: float, digits: int = 3) -> str:
     return f"{share * 100:.{max(digits, nines + 1)}g}%" if share < 1 else "100%"
 
 
-def listing(items: Iterable[Listed], digits: int = 12) -> str:
+def listing(items: Iterable[ListedValue], digits: int = 12) -> str:
     return ", ".join(
         "(" * item.brackets + cells.quoted(item.value) + ")" * item.brackets
         if item.share is None
@@ -32,7 +32,7 @@ def exact(shares: Sequence[float], variable: Variable) -> str:
     if present := variable.present:
         return percentage(shares[variable.states.index(present)])
     named = zip(variable.states, shares, strict=True)
-    return listing((Listed(state.name, 0, share) for state, share in named if share > 0), digits=3)
+    return listing((ListedValue(state.name, 0, share) for state, share in named if share > 0), digits=3)
 
 
 def is_frequency(cell: Cell, variable: Variable, scale: Scale) -> bool:
@@ -48,10 +48,17 @@ def word_for(text: str, scale: Scale) -> str | None:
     return next((word for word in words if fold(word).startswith(fold(text))), words[0])
 
 
-def items_in(text: str, variable: Variable) -> list[Listed]:
+def items_in(text: str, variable: Variable) -> list[ListedValue]:
     """The values that a stored list names, each by its key."""
-    listed = [Listed(text, 0, None)] if any(s.key == text for s in variable.states) else cells.listed_values(text)
+    listed = [ListedValue(text, 0, None)] if text in variable.state_keys else cells.listed_values(text)
     return [item._replace(value=_key(item.value, variable, lambda state: state.key)) for item in listed]
+
+
+def by_keys(cell: Cell, variable: Variable, scale: Scale, renamed: Mapping[str, str]) -> Cell:
+    """A list of values with each under its key, or under the one that it is about to get. Other cells stay."""
+    if not isinstance(cell, str) or is_frequency(cell, variable, scale) or not shares_of(cell, variable, scale):
+        return cell
+    return listing(item._replace(value=renamed.get(item.value, item.value)) for item in items_in(cell, variable))
 
 
 def _key(name: str, variable: Variable, preferred: Callable[[State], str]) -> str:
@@ -61,21 +68,6 @@ def _key(name: str, variable: Variable, preferred: Callable[[State], str]) -> st
             if len(found) == 1:
                 return found[0]
     return name
-
-
-def shares_of(cell: Cell, variable: Variable, scale: Scale) -> list[float] | None:
-    """As `cells.distribution`, but a cell that cannot be read counts as blank. The checks report it."""
-    try:
-        return cells.distribution(cell, variable, scale)
-    except InputError:
-        return None
-
-
-def background(variable: Variable, scale: Scale) -> Cell:
-    """Left blank, the background of a yes/no finding is the scale's lowest word."""
-    if cells.is_blank(variable.table.background) and variable.present and scale.words:
-        return min(scale.words, key=lambda word: word.value).word
-    return variable.table.background
 
 
 def shown(cell: Cell, variable: Variable, scale: Scale) -> str:
@@ -99,7 +91,7 @@ def typed(text: str, variable: Variable, scale: Scale) -> str:
         cells.distribution(text, variable, scale)
         return text
     whole = any(state.name == text for state in variable.states)
-    listed = [Listed(text, 0, None)] if whole else cells.listed_values(text)
+    listed = [ListedValue(text, 0, None)] if whole else cells.listed_values(text)
     stored = listing(item._replace(value=_key(item.value, variable, lambda state: state.name)) for item in listed)
     cells.distribution(stored or text, variable, scale)
     return stored
@@ -112,12 +104,3 @@ def rewrite(variable: Variable, change: Callable[[Cell], Cell]) -> None:
     table.background, table.explained = (
         cell if cells.is_blank(cell) else change(cell) for cell in (table.background, table.explained)
     )
-
-
-def mean_cell(group: Sequence[Cell], variable: Variable, scale: Scale) -> Cell:
-    """One cell for several: their own words if they agree, or else the average of those that are filled."""
-    filled = [cell for cell in group if not cells.is_blank(cell)]
-    if all(cell == filled[0] for cell in filled):
-        return filled[0] if filled else ""
-    rows = [shares for cell in filled if (shares := shares_of(cell, variable, scale))]
-    return [sum(column) / len(rows) for column in zip(*rows, strict=True)]

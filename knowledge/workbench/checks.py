@@ -8,12 +8,14 @@ from typing import Literal
 from pydantic import BaseModel
 
 from engine import InputError
+from engine.analysis import highest_chance, lookalikes, unconnected
 from engine.inference import too_wide
 from engine.messages import message as _
-from knowledge.core import cells
 from knowledge.core.compiled import Compiled
 from knowledge.core.diagnoses import diagnoses_of
-from knowledge.core.document import Document, Variable, row_parts
+from knowledge.core.document import Document, Skeleton, Variable
+from knowledge.core.kinds import kind_of
+from knowledge.workbench.reports import Worded
 
 LISTED = 20
 # Diagnoses look alike when no answer's probability differs by more than this. Two words of the scale always do,
@@ -24,22 +26,22 @@ NEVER = 0.0015  # a little over the scale's "never"
 
 
 class Item(BaseModel):
-    text: str
+    text: Worded
     variable: str = ""  # the key of the variable whose page mends it
 
 
 class Check(BaseModel):
     name: str
     level: Literal["error", "warning"]  # an error stops publishing
-    title: str
-    advice: str
+    title: Worded
+    advice: Worded
     items: list[Item] = []
     more: int = 0
 
 
 def run_checks(document: Document) -> tuple[list[Check], Compiled | None]:
     """The checks that fail, errors first, and the compiled draft if it runs."""
-    errors = [*_too_little(document), *_broken_gates(document)]
+    errors = [*_too_little(document), *_never_asked(document)]
     compiled = None
     if not errors:
         try:
@@ -54,11 +56,11 @@ def run_checks(document: Document) -> tuple[list[Check], Compiled | None]:
     return errors + warnings, compiled
 
 
-def refuse_errors(document: Document) -> None:
+def refuse_errors(document: Skeleton) -> None:
     """Refuse a draft that would compile and still be of no use."""
-    errors = [*_too_little(document), *_broken_gates(document)]
+    errors = [*_too_little(document), *_never_asked(document)]
     if errors:
-        raise InputError(*(f"{check.title}. {check.advice}" for check in errors))
+        raise InputError(*(_("{}. {}", check.title, check.advice) for check in errors))
 
 
 def _failed(
@@ -69,7 +71,7 @@ def _failed(
         yield Check(name=name, level=level, title=title, advice=advice, items=items[:LISTED], more=more)
 
 
-def _too_little(document: Document) -> Iterator[Check]:
+def _too_little(document: Skeleton) -> Iterator[Check]:
     if len(diagnoses_of(document)) < 2:
         advice = _("Add at least two on the Diagnoses tab.")
         yield Check(name="diagnoses", level="error", title=_("There are too few diagnoses"), advice=advice)
@@ -78,54 +80,38 @@ def _too_little(document: Document) -> Iterator[Check]:
         yield Check(name="findings", level="error", title=_("There is nothing to ask"), advice=advice)
 
 
-def _broken_gates(document: Document) -> Iterator[Check]:
+def _never_asked(document: Skeleton) -> Iterator[Check]:
     variables = document.by_key()
     items = (
-        Item(text=f"{variable.name}: {problem}", variable=variable.key)
+        Item(text=_("{}: {}", variable.name, problem), variable=variable.key)
         for variable in document.variables
-        if variable.askable and (problem := gate_problem(variable, variables))
+        if variable.askable and (problem := opener_problem(variable, variables))
     )
     advice = _("Change or clear their “ask if”.")
-    return _failed("gates", _("Follow-ups that can never be asked"), advice, items, "error")
+    return _failed("openers", _("Follow-ups that can never be asked"), advice, items, "error")
 
 
-def gate_problem(variable: Variable, variables: dict[str, Variable]) -> str:
+def opener_problem(variable: Variable, variables: dict[str, Variable]) -> str:
     if not variable.ask_if:
         return ""
-    gate = variables.get(variable.ask_if.finding)
-    if not gate or not gate.askable:
+    opener = variables.get(variable.ask_if.finding)
+    if not opener or not opener.askable:
         return _("it waits for a question that is never asked.")
-    if not variable.ask_if.values or not set(variable.ask_if.values) <= {state.key for state in gate.states}:
-        return _("it waits for an answer that “{gate}” does not have.", gate=gate.name)
-    seen = set()
-    while gate and gate.key not in seen and gate is not variable:
-        seen.add(gate.key)
-        gate = variables.get(gate.ask_if.finding) if gate.ask_if else None
-    return _("it waits for a question that waits for it.") if gate is variable else ""
-
-
-def blank_count(variable: Variable, variables: dict[str, Variable]) -> tuple[int, int]:
-    """How many of the answers that a variable's table asks of the expert are blank, and how many it asks."""
-    table = variable.table
-    filled = [row_parts(row) for row, cell in table.cells.items() if not cells.is_blank(cell)]
-    if table.kind == "explained":
-        return int(cells.is_blank(table.explained)), 1
-    if table.kind == "noisy":
-        return len(set(variable.parents) - {parts[0] for parts in filled}), len(variable.parents)
-    if table.kind == "sparse":
-        return len(table.cells) - len(filled), len(table.cells)
-    sizes = [len(variables[parent].states) for parent in variable.parents if parent in variables]
-    shared = {tuple(parts[:-1]) for parts in filled if sizes and not parts[-1]}
-    covered = sum(tuple(parts[:-1]) not in shared for parts in filled) + len(shared) * math.prod(sizes[-1:])
-    return max(math.prod(sizes) - covered, 0), math.prod(sizes)
+    if not variable.ask_if.values or not set(variable.ask_if.values) <= set(opener.state_keys):
+        return _("it waits for an answer that “{opener}” does not have.", opener=opener.name)
+    seen = set()  # `FollowUps` refuses any loop, so it cannot say which findings are in one
+    while opener and opener.key not in seen and opener is not variable:
+        seen.add(opener.key)
+        opener = variables.get(opener.ask_if.finding) if opener.ask_if else None
+    return _("it waits for a question that waits for it.") if opener is variable else ""
 
 
 def _blanks(document: Document) -> Iterator[Check]:
     variables, items = document.by_key(), []
     # Left blank, a list of diagnoses or stages is simply equally likely. A cause of its own would be 50% likely.
-    several = len(document.with_role("diagnosis")) > 1
+    several = document.several
     for variable in document.variables:
-        blank, total = blank_count(variable, variables)
+        blank, total = kind_of(variable).blanks(variables)
         if blank and (variable.role == "finding" or (several and variable.role == "diagnosis")):
             text = _("{name}: {blank} of {total}", name=variable.name, blank=blank, total=total)
             items.append(Item(text=text, variable=variable.key))
@@ -133,7 +119,7 @@ def _blanks(document: Document) -> Iterator[Check]:
     return _failed("blanks", _("Blank cells"), advice, items)
 
 
-def _ranges(document: Document) -> Iterator[Check]:
+def _ranges(document: Skeleton) -> Iterator[Check]:
     items = []
     for variable in document.variables:
         ranges = sorted(
@@ -147,7 +133,7 @@ def _ranges(document: Document) -> Iterator[Check]:
     return _failed("ranges", _("Number ranges with a gap or an overlap"), advice, items)
 
 
-def _unclassed(document: Document) -> Iterator[Check]:
+def _unclassed(document: Skeleton) -> Iterator[Check]:
     if not (utilities := document.settings.utilities):
         return iter(())
     classed = {member for group in utilities.classes for member in group.members}
@@ -157,8 +143,6 @@ def _unclassed(document: Document) -> Iterator[Check]:
 
 
 def _lookalikes(compiled: Compiled) -> Iterator[Check]:
-    from engine.analysis import lookalikes
-
     hypotheses = [(diagnosis.variable, diagnosis.state) for diagnosis in compiled.diagnoses]
     items = []
     for group in lookalikes(compiled.diagnoser(), hypotheses, ALIKE):
@@ -170,33 +154,20 @@ def _lookalikes(compiled: Compiled) -> Iterator[Check]:
 
 
 def _unhelpful(compiled: Compiled) -> Iterator[Check]:
-    from engine.analysis import unconnected
-
     idle = set(unconnected(compiled.network, compiled.diagnosis_variables, NO_EFFECT))
-    opening = {
-        key for finding in compiled.findings.values() if finding.key not in idle for key in _gates(compiled, finding)
-    }
-    idle -= opening
-    items = (Item(text=each.name, variable=key) for key, each in compiled.findings.items() if key in idle)
+    helpful, _contradicted = compiled.follow_ups.implied(dict.fromkeys(compiled.findings.keys() - idle, ()))
+    items = (Item(text=each.name, variable=key) for key, each in compiled.findings.items() if key not in helpful)
     advice = _("Their answers are equally common whatever the diagnosis. Say where they differ, or remove them.")
     return _failed("unhelpful", _("Questions that never help"), advice, items)
 
 
-def _gates(compiled: Compiled, finding: Variable) -> Iterator[str]:
-    while finding.ask_if:
-        finding = compiled.findings[finding.ask_if.finding]
-        yield finding.key
-
-
 def _unopened(compiled: Compiled) -> Iterator[Check]:
-    from engine.analysis import highest_chance
-
     items = []
     for key, finding in compiled.findings.items():
-        if (gate := finding.ask_if) and highest_chance(compiled.network[gate.finding], gate.values) <= NEVER * len(
-            gate.values
-        ):
-            items.append(Item(text=f"{finding.name} ({compiled.findings[gate.finding].name})", variable=key))
+        if ask_if := finding.ask_if:
+            opener = compiled.findings[ask_if.finding]
+            if highest_chance(compiled.network[opener.key], ask_if.values) <= NEVER * len(ask_if.values):
+                items.append(Item(text=f"{finding.name} ({opener.name})", variable=key))
     advice = _("Each waits for an answer, to the question in brackets, that no diagnosis gives.")
     return _failed("unopened", _("Follow-ups that are never reached"), advice, items)
 

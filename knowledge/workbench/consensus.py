@@ -2,21 +2,26 @@
 
 import heapq
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
 from pydantic import BaseModel
 
 from engine import InputError
+from engine.messages import joined
 from engine.messages import message as _
 from engine.model import disagreement
 from knowledge.core.document import STAGE, Cell, Document, Scale, State, Variable, row_key, row_parts
+from knowledge.core.keys import free_key, keys_kept
+from knowledge.core.kinds import kind_of
 from knowledge.core.names import Index
 from knowledge.core.tables import network_of
 from knowledge.workbench import celltext, states, structure
 from knowledge.workbench.entries import state_phrase
+from knowledge.workbench.reports import Worded
 from knowledge.workbench.scale import set_scale
-from knowledge.workbench.shape import free_key, given_in, sole_diagnosis, stage_of
+from knowledge.workbench.shape import stage_of
 
 LISTED = 50
 WORDING = ("question", "help", "advice", "pictures", "group", "unit")
@@ -27,23 +32,23 @@ Named = TypeVar("Named", Variable, State)
 class Disagreement(BaseModel):
     variable: str
     name: str
-    row: str
+    row: Worded
     first: str
     second: str
     agreed: str
     distance: float  # total variation: for a yes/no finding, the difference between the two frequencies
 
 
-class Comparison(BaseModel):
+class Disagreements(BaseModel, title="comparison"):
     names: tuple[str, str]
     disagreements: list[Disagreement]
-    only_first: list[str]
-    only_second: list[str]
+    only_first: list[Worded]
+    only_second: list[Worded]
 
 
-def consensus(first: Document, second: Document, weight: float = 0.5) -> tuple[Document, Comparison]:
+def consensus(first: Document, second: Document, weight: float = 0.5) -> tuple[Document, Disagreements]:
     """Things are matched by name or synonym. What only one expert covers is taken from her. `weight` is the first's."""
-    if bool(sole_diagnosis(first)) != bool(sole_diagnosis(second)):
+    if first.several != second.several:
         raise InputError(
             _("One base has one diagnosis at a time and the other several. Split the first kind, then merge.")
         )
@@ -53,8 +58,9 @@ def consensus(first: Document, second: Document, weight: float = 0.5) -> tuple[D
     _use_scale(second, first.settings.scale)
     _use_keys(second, first)
     only_first, only_second = _only_in(first, second), _only_in(second, first)
-    known = [{each.key: {state.key for state in each.states} for each in side.variables} for side in (first, second)]
-    _share_shape(first, second)
+    known = [{each.key: set(each.state_keys) for each in side.variables} for side in (first, second)]
+    with keys_kept(first):
+        _share_shape(first, second)
     pool = _Pool(first, weight, known)
     theirs = second.by_key()
     found = [each for variable in first.variables for each in pool.merge(variable, theirs[variable.key])]
@@ -62,7 +68,7 @@ def consensus(first: Document, second: Document, weight: float = 0.5) -> tuple[D
     first.settings.observers = []
     largest = heapq.nlargest(LISTED, found, key=lambda each: each.distance)
     names = (first.settings.name, second.settings.name)
-    return first, Comparison(names=names, disagreements=largest, only_first=only_first, only_second=only_second)
+    return first, Disagreements(names=names, disagreements=largest, only_first=only_first, only_second=only_second)
 
 
 def _use_scale(document: Document, scale: Scale) -> None:
@@ -95,45 +101,32 @@ def _matches(theirs: Sequence[Named], ours: Sequence[Named]) -> dict[str, str]:
 def _use_keys(document: Document, model: Document) -> None:
     ours, scale = model.by_key(), document.settings.scale
     keys = _matches(document.variables, model.variables)
-    if (diagnosis := sole_diagnosis(document)) and (other := sole_diagnosis(model)):
+    if (diagnosis := document.sole_diagnosis) and (other := model.sole_diagnosis):
         keys[diagnosis.key] = other.key
     values = {each.key: _value_matches(each, ours.get(keys[each.key])) for each in document.variables}
     for variable in document.variables:
-        _rekey_cells(variable, keys, values, scale)
-        if gate := variable.ask_if:
-            gate.values = [values.get(gate.finding, {}).get(value, value) for value in gate.values]
-            gate.finding = keys.get(gate.finding, gate.finding)
-        for state in variable.states:
-            state.key = values[variable.key][state.key]
+        own, kind = values[variable.key], kind_of(variable)
+        celltext.rewrite(variable, partial(celltext.by_keys, variable=variable, scale=scale, renamed=own))
+        rows = [(kind.given(row).items(), cell) for row, cell in variable.table.cells.items()]
         variable.key, variable.parents = keys[variable.key], [keys[parent] for parent in variable.parents]
+        variable.table.cells = {
+            kind.row({keys.get(key, key): values.get(key, {}).get(state, state) for key, state in given}): cell
+            for given, cell in rows
+        }
+        variable.table.order = [own.get(key, key) for key in variable.table.order]
+        if ask_if := variable.ask_if:
+            ask_if.values = [values.get(ask_if.finding, {}).get(value, value) for value in ask_if.values]
+            ask_if.finding = keys.get(ask_if.finding, ask_if.finding)
+        for state in variable.states:
+            state.key = own[state.key]
 
 
 def _value_matches(theirs: Variable, ours: Variable | None) -> dict[str, str]:
     keys = _matches(theirs.states, ours.states if ours else [])
-    if ours and ours.present and theirs.present and not set(keys.values()) & {state.key for state in ours.states}:
+    if ours and ours.present and theirs.present and not set(keys.values()) & set(ours.state_keys):
         by_normal = {state.normal: state.key for state in ours.states}
         return {state.key: by_normal[state.normal] for state in theirs.states}
     return keys
-
-
-def _rekey_cells(variable: Variable, keys: dict[str, str], values: dict[str, dict[str, str]], scale: Scale) -> None:
-    own, table = values[variable.key], variable.table
-
-    def renamed(cell: Cell) -> Cell:
-        if not isinstance(cell, str) or celltext.is_frequency(cell, variable, scale):
-            return cell
-        return celltext.listing(
-            item._replace(value=own.get(item.value, item.value)) for item in celltext.items_in(cell, variable)
-        )
-
-    def rekeyed(parts: list[str]) -> str:
-        if table.kind == "noisy":
-            return row_key(keys.get(parts[0], parts[0]), values.get(parts[0], {}).get(parts[-1], parts[-1]))
-        return row_key(*(values[p].get(part, part) for p, part in zip(variable.parents, parts, strict=False)))
-
-    celltext.rewrite(variable, renamed)
-    table.cells = {rekeyed(row_parts(row)): cell for row, cell in table.cells.items()}
-    table.order = [own.get(key, key) for key in table.order]
 
 
 def _only_in(document: Document, other: Document) -> list[str]:
@@ -142,7 +135,7 @@ def _only_in(document: Document, other: Document) -> list[str]:
         if variable.key not in others:
             names.append(variable.name)
             continue
-        shared = {state.key for state in others[variable.key].states}
+        shared = set(others[variable.key].state_keys)
         names += [state_phrase(variable, state.name) for state in variable.states if state.key not in shared]
     return names
 
@@ -154,7 +147,7 @@ def _share_shape(first: Document, second: Document) -> None:
         document.variables += [each.model_copy(deep=True) for each in other.variables if each.key not in own]
     theirs = second.by_key()
     for variable in first.variables:
-        own_keys = {state.key for state in variable.states}
+        own_keys = set(variable.state_keys)
         union = variable.states + [state for state in theirs[variable.key].states if state.key not in own_keys]
         for document, each in ((first, variable), (second, theirs[variable.key])):
             if [(s.key, s.normal) for s in each.states] != [(s.key, s.normal) for s in union]:
@@ -175,9 +168,10 @@ def _share_table(first: Document, ours: Variable, second: Document, theirs: Vari
         for parent in parents:
             if parent not in variable.parents:
                 structure.add_parent(document, variable, parent)
-        structure.reorder_parents(document, variable, parents)
+        structure.set_parents(document, variable, parents)
     if _shared_rows(ours) != _shared_rows(theirs) or _has_exceptions(ours) or _has_exceptions(theirs):
-        ours.table.cells, theirs.table.cells = structure.spelled_out(first, ours), structure.spelled_out(second, theirs)
+        for document, variable in ((first, ours), (second, theirs)):
+            variable.table.cells = kind_of(variable).spelled_out(document.by_key())
 
 
 def _shared_rows(variable: Variable) -> set[str]:
@@ -211,10 +205,10 @@ class _Pool:
         found: list[Disagreement] = []
         pooled = {}
         for row in ours.table.cells | theirs.table.cells:
-            given = given_in(ours, row)
+            given = list(kind_of(ours).given(row).items())
             pair = [self._cell(side, row, given, known) for side, known in zip((ours, theirs), self.known, strict=True)]
-            pooled[row] = self._pooled(ours, ", ".join(self.names.get(each, "") for each in given), pair, found)
-        for slot, name in (("background", "with no cause"), ("explained", "when explained")):
+            pooled[row] = self._pooled(ours, joined(", ", (self.names.get(each, "") for each in given)), pair, found)
+        for slot, name in (("background", _("with no cause")), ("explained", _("when explained"))):
             pair = [getattr(ours.table, slot), getattr(theirs.table, slot)]
             setattr(ours.table, slot, self._pooled(ours, name, pair, found))
         ours.table.cells = pooled
@@ -226,11 +220,8 @@ class _Pool:
             return ""
         if row in variable.table.cells or not all(key in known for key, _ in given):
             return variable.table.cells.get(row, "")
-        if variable.table.kind == "noisy":
-            return [float(place == structure.grades(variable)[0]) for place in range(len(variable.states))]
-        if variable.table.kind == "sparse":
-            return celltext.background(variable, self.scale)
-        return "" if variable.role == "finding" else [1.0] * len(variable.states)
+        kind = kind_of(variable)
+        return kind.unlisted(self.scale) if kind.slots or variable.role == "finding" else [1.0] * len(variable.states)
 
     def _pooled(self, variable: Variable, row: str, pair: list[Cell], found: list[Disagreement]) -> Cell:
         if pair[0] == pair[1]:

@@ -3,68 +3,35 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from django.utils.translation import gettext_lazy
 from pydantic import BaseModel
 
+from engine.messages import joined
 from engine.messages import message as _
 from knowledge.core.document import AskIf, Cell, Document, Part, Scale, Settings, State, Variable, row_parts
+from knowledge.core.kinds import kind_of
+from knowledge.labels import FIELDS, KIND_LABELS, ROLES, field_label
 from knowledge.workbench import celltext
 from knowledge.workbench.entries import state_phrase
-from knowledge.workbench.shape import given_in
-from knowledge.workbench.wording import KINDS, ROLES
+from knowledge.workbench.reports import Worded
 
 MOST_SECTIONS = 100
 MOST_LINES = 25
 
-FIELDS = {
-    "name": gettext_lazy("Name"),
-    "question": gettext_lazy("Question"),
-    "help": gettext_lazy("Help"),
-    "description": gettext_lazy("Description"),
-    "synonyms": gettext_lazy("Synonyms"),
-    "pictures": gettext_lazy("Pictures"),
-    "group": gettext_lazy("Group"),
-    "groups": gettext_lazy("Groups"),
-    "cost": gettext_lazy("Effort"),
-    "price": gettext_lazy("Price"),
-    "answer_rate": gettext_lazy("Share of people who can answer"),
-    "unit": gettext_lazy("Unit"),
-    "normal": gettext_lazy("Normal"),
-    "low": gettext_lazy("From"),
-    "high": gettext_lazy("Below"),
-    "advice": gettext_lazy("Advice"),
-    "urgent": gettext_lazy("Urgent"),
-    "subject": gettext_lazy("What is examined"),
-    "notice": gettext_lazy("Notice"),
-    "credit": gettext_lazy("Credit"),
-    "slip": gettext_lazy("Slip"),
-    "temperature": gettext_lazy("Temperature"),
-    "least_gain": gettext_lazy("When to offer the result"),
-    "subtypes": gettext_lazy("Learned subtypes"),
-    "observers": gettext_lazy("How users report findings"),
-    "common": gettext_lazy("Weight of a common value"),
-    "less_common": gettext_lazy("Weight of a less common value"),
-    "rare": gettext_lazy("Weight of a rare value"),
-    "floor": gettext_lazy("Weight added to every value"),
-    "willingness_to_pay": gettext_lazy("Money per micromort"),
-    "note": gettext_lazy("Note"),
-}
-
 
 class Line(BaseModel):
-    what: str
-    before: str = ""
-    after: str = ""
+    what: Worded
+    before: Worded = ""
+    after: Worded = ""
 
 
-class Section(BaseModel):
-    title: str
+class ChangedPart(BaseModel):
+    title: Worded
     lines: list[Line]
     more: int = 0
 
 
 class Difference(BaseModel):
-    sections: list[Section] = []
+    sections: list[ChangedPart] = []
     more: int = 0
 
 
@@ -83,7 +50,7 @@ def difference(old: Document, new: Document) -> Difference:
         ),
     ]
     sections = [
-        Section(title=title, lines=lines[:MOST_LINES], more=max(len(lines) - MOST_LINES, 0))
+        ChangedPart(title=title, lines=lines[:MOST_LINES], more=max(len(lines) - MOST_LINES, 0))
         for title, found in groups
         if (lines := list(found))
     ]
@@ -126,9 +93,9 @@ def _variable(
     yield from _fields(old, new)
     yield from _changes(
         {
-            _("Role"): (str(ROLES[old.role]), str(ROLES[new.role])),
-            _("Kind of table"): (str(KINDS[old.table.kind]), str(KINDS[new.table.kind])),
-            _("Ask if"): (_gate(old.ask_if, variables), _gate(new.ask_if, variables)),
+            _("Role"): (_(ROLES[old.role]), _(ROLES[new.role])),
+            _("Kind of table"): (_(KIND_LABELS[old.table.kind]), _(KIND_LABELS[new.table.kind])),
+            _("Ask if"): (_ask_if(old.ask_if, variables), _ask_if(new.ask_if, variables)),
             _("Depends on"): tuple([variables[p].name for p in each.parents if p in variables] for each in (old, new)),
             _("Order of strength"): (old.table.order, new.table.order),
         }
@@ -137,7 +104,7 @@ def _variable(
     before = {state.key: state for state in old.states}
     for state in new.states:
         if before.get(state.key, state) != state:
-            yield from _fields(before[state.key], state, f"{state.name}: ")
+            yield from _fields(before[state.key], state, state.name)
     shown = _cells(old, variables, old_scale), _cells(new, variables, new_scale)
     yield from _changes({row: (shown[0].get(row), shown[1].get(row)) for row in shown[0] | shown[1]})
     if shown[0] == shown[1] and old.table.cells != new.table.cells and old.states == new.states:
@@ -146,7 +113,7 @@ def _variable(
 
 def _cells(variable: Variable, variables: dict[str, Variable], scale: Scale) -> dict[str, str]:
     """The text of every cell by the name of its row. A list of priors gives a line for each diagnosis."""
-    table = variable.table
+    table, given = variable.table, kind_of(variable).given
     used = {part for row in table.cells for part in row_parts(row)}
     names = {
         (key, state.key): state_phrase(variables[key], state.name)
@@ -157,25 +124,28 @@ def _cells(variable: Variable, variables: dict[str, Variable], scale: Scale) -> 
     }
     named: dict[str, Cell] = {_("With no cause"): table.background, _("When explained"): table.explained}
     for row, cell in table.cells.items():
-        named[", ".join(names.get(pair, pair[1]) for pair in given_in(variable, row)) or _("Prior")] = cell
+        named[joined(", ", (names.get(pair, pair[1]) for pair in given(row).items())) or _("Prior")] = cell
     if variable.role != "diagnosis" or variable.present:
         return {row: celltext.shown(cell, variable, scale) for row, cell in named.items()}
     return {
-        f"{state.name} ({row})": celltext.percentage(share)
+        _("{} ({})", state.name, row): celltext.percentage(share)
         for row, cell in named.items()
         for state, share in zip(variable.states, celltext.shares_of(cell, variable, scale) or [], strict=False)
     }
 
 
-def _gate(gate: AskIf | None, variables: dict[str, Variable]) -> str:
-    if not gate:
+def _ask_if(ask_if: AskIf | None, variables: dict[str, Variable]) -> str:
+    if not ask_if:
         return ""
-    return f"{variables[gate.finding].name if gate.finding in variables else gate.finding}: {', '.join(gate.values)}"
+    opener = variables[ask_if.finding].name if ask_if.finding in variables else ask_if.finding
+    return f"{opener}: {', '.join(ask_if.values)}"
 
 
-def _fields(old: Part, new: Part, prefix: str = "") -> Iterator[Line]:
-    named = {name: label for name, label in FIELDS.items() if hasattr(new, name)}
-    return _changes({f"{prefix}{label}": (getattr(old, name), getattr(new, name)) for name, label in named.items()})
+def _fields(old: Part, new: Part, owner: str = "") -> Iterator[Line]:
+    for name in FIELDS:
+        pair = getattr(old, name, None), getattr(new, name, None)
+        if pair[0] != pair[1] and name not in ("role", "ask_if"):  # those two are worded by `_variable`
+            yield from _changes({joined(": ", [owner, field_label(name)]): pair})
 
 
 def _changes(pairs: dict[str, tuple[Any, ...]]) -> Iterator[Line]:

@@ -9,9 +9,9 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from knowledge.core.document import State, Variable
+from knowledge.labels import ROLES
 from knowledge.workbench.entries import fingerprint
 from knowledge.workbench.rows import ASKABLE, Rows
-from knowledge.workbench.wording import ROLES
 
 MOST_CHOICES = 400
 
@@ -124,20 +124,20 @@ class VariableForm(MergingForm):
     question = Text(_("Question"), _("In words that anyone understands."))
     help = Text(_("Help"), _("A line or two on how to look."), rows=2)
     synonyms = Synonyms()
-    role = forms.ChoiceField(label=_("Role"), choices=[each for each in ROLES.items() if each[0] != "diagnosis"])
+    role = forms.ChoiceField(label=_("Role"), choices=[(k, _(v)) for k, v in ROLES.items() if k != "diagnosis"])
     group = Text(_("Group"), _("Findings of one group can be asked together, late."))
     cost = Number(_("Effort"), _("1 is ordinary. A question of effort 2 must tell twice as much."), min_value=1e-6)
     price = Number(_("Price"), _("What the test costs, in the unit of the utilities."), min_value=0)
     unit = Text(_("Unit"), _("For a finding that is a number, such as mm."))
 
-    def __init__(self, data: QueryDict | None, variable: Variable, gate: Variable | None, others: Rows) -> None:
+    def __init__(self, data: QueryDict | None, variable: Variable, opener: Variable | None, others: Rows) -> None:
         ask_if = variable.ask_if
         initial = {name: getattr(variable, name) for name in self.base_fields}
-        initial |= {"gate": ask_if.finding if ask_if else "", "opening": ask_if.values if ask_if else []}
-        gates = chooser(_("Ask only after"), others.filter(ASKABLE), empty=_("Ask at any time"))
-        fields: dict[str, forms.Field] = {"gate": gates}
-        if gate:
-            choices = [(state.key, state.name) for state in gate.states]
+        initial |= {"opener": ask_if.finding if ask_if else "", "opening": ask_if.values if ask_if else []}
+        openers = chooser(_("Ask only after"), others.filter(ASKABLE), empty=_("Ask at any time"))
+        fields: dict[str, forms.Field] = {"opener": openers}
+        if opener:
+            choices = [(state.key, state.name) for state in opener.states]
             label, widget = _("and only if its answer is"), forms.CheckboxSelectMultiple
             fields["opening"] = forms.MultipleChoiceField(label=label, choices=choices, widget=widget, required=False)
         super().__init__(data, initial, fields)

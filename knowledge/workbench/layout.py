@@ -17,7 +17,7 @@ Parents = Mapping[str, Sequence[str]]
 
 
 @dataclass(frozen=True)
-class Node:
+class DrawnNode:
     key: str
     x: int
     y: int
@@ -37,28 +37,28 @@ class Edge:
 
 
 @dataclass(frozen=True)
-class Layout:
-    nodes: list[Node]
+class Diagram:
+    nodes: list[DrawnNode]
     edges: list[Edge]
     width: int
     height: int
 
 
-def lay_out(parents: Parents) -> Layout:
+def lay_out(parents: Parents) -> Diagram:
     lines = [_lines(layer) for layer in _layers(parents)]
     widest = max((len(line) for layer in lines for line in layer), default=1)
-    nodes: dict[str, Node] = {}
+    nodes: dict[str, DrawnNode] = {}
     y = MARGIN
     for layer in lines:
         left = MARGIN + (widest - len(layer[0])) * STEP_X // 2
         top, bottom = y, y + (len(layer) - 1) * STEP_Y + HEIGHT
         for line in layer:
-            nodes |= {key: Node(key, left + column * STEP_X, y, top, bottom) for column, key in enumerate(line)}
+            nodes |= {key: DrawnNode(key, left + column * STEP_X, y, top, bottom) for column, key in enumerate(line)}
             y += STEP_Y
         y += LAYER_GAP
     edges = [Edge(parent, key, _curve(nodes[parent], nodes[key])) for key in parents for parent in parents[key]]
     width = 2 * MARGIN + (widest - 1) * STEP_X + WIDTH
-    return Layout(list(nodes.values()), edges, width, max(y - LAYER_GAP - STEP_Y + HEIGHT, 0) + MARGIN)
+    return Diagram(list(nodes.values()), edges, width, max(y - LAYER_GAP - STEP_Y + HEIGHT, 0) + MARGIN)
 
 
 def _layers(parents: Parents) -> list[list[str]]:
@@ -92,7 +92,7 @@ def _lines(layer: list[str]) -> list[list[str]]:
     return [layer[start::count] for start in range(count)]
 
 
-def _curve(parent: Node, child: Node) -> str:
+def _curve(parent: DrawnNode, child: DrawnNode) -> str:
     """Inside a layer an arrow runs down the gap between the columns, or it would seem to join the boxes it passed."""
     start, end = parent.centre, child.centre
     leaving, arriving = f"M{start} {parent.bottom}", ""

@@ -1,6 +1,6 @@
 """A base's library of pictures: taking in a batch of photos, and putting pictures in their places."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from django.contrib.auth.models import User
 from django.core.files.storage import default_storage
@@ -9,19 +9,22 @@ from django.db.models import Q
 from pydantic import BaseModel
 
 from engine import InputError
+from jobs.queue import Progress
 from knowledge import drafts
 from knowledge.core import document
-from knowledge.core.document import Document
+from knowledge.core.document import Document, Excerpt
+from knowledge.history import action
 from knowledge.models import KnowledgeBase, Picture
 from knowledge.pictures import MAX_BYTES, add_picture
 from knowledge.workbench import rows
 from knowledge.workbench.places import FileNames, attach, owner_of, place_at, places_in
+from knowledge.workbench.reports import Worded
 
 
-class Batch(BaseModel):
-    placed: list[tuple[str, str]] = []  # file name, place
+class PhotoBatch(BaseModel, title="batch"):
+    placed: list[tuple[str, Worded]] = []  # file name, place
     unplaced: list[str] = []
-    skipped: list[str] = []  # why, naming the file
+    skipped: list[Worded] = []  # why, naming the file
 
 
 def as_attachment(picture: Picture) -> document.Picture:
@@ -36,21 +39,21 @@ def take_photos(
     credit: str,
     licence: str,
     place: str,
-    progress: Callable[..., None],
-) -> Batch:
+    progress: Progress,
+) -> PhotoBatch:
     """Store uploads, given as (storage name, file name), and attach each to `place` or where its name says."""
-    batch, added = Batch(), []
+    batch, added = PhotoBatch(), []
     for done, (stored, name) in enumerate(files):
         progress(done, len(files))
         try:
             with default_storage.open(stored) as file:
                 added.append((name, add_picture(base, file.read(MAX_BYTES + 1), name, credit=credit, licence=licence)))
         except InputError as error:
-            batch.skipped.append(str(error))
+            batch.skipped.extend(error.problems)
         except FileNotFoundError:  # The job is being run again, after it had finished with this file.
             continue
 
-    def change(draft: Document) -> str:
+    def change(draft: Excerpt) -> str:
         names, chosen = FileNames(places_in(draft)), place_at(draft, place) if place else None
         found = [(name, picture, chosen or names.find(name)) for name, picture in added]
         batch.unplaced = [name for name, _, target in found if not target]
@@ -58,7 +61,7 @@ def take_photos(
         for _, picture, target in found:
             if target:
                 attach(target, picture)
-        return f"Attached pictures to {_listed([name for _, name in batch.placed])}" if batch.placed else ""
+        return action("pictures.place", places=[name for _, name in batch.placed]) if batch.placed else ""
 
     drafts.edit_draft(base, user, change, (), _around(place) if place else None)
     # The originals may say where they were taken.
@@ -72,26 +75,21 @@ def _around(key: str) -> Q:
     return Q(key=owner_of(key)) | rows.DIAGNOSES
 
 
-def _listed(names: list[str]) -> str:
-    distinct = list(dict.fromkeys(names))
-    return ", ".join(distinct[:10]) + (f" and {len(distinct) - 10} more" if len(distinct) > 10 else "")
-
-
 def attach_pictures(base: KnowledgeBase, user: User, pictures: Sequence[Picture], key: str) -> str:
-    def change(draft: Document) -> str:
+    def change(draft: Excerpt) -> str:
         place = place_at(draft, key)
         for picture in pictures:
             attach(place, as_attachment(picture))
-        return f"Attached {_listed([picture.name for picture in pictures])} to {place.name}"
+        return action("pictures.attach", names=[picture.name for picture in pictures], place=place.name)
 
     return drafts.edit_draft(base, user, change, (), _around(key))
 
 
 def detach_picture(base: KnowledgeBase, user: User, digest: str, key: str) -> str:
-    def change(draft: Document) -> str:
+    def change(draft: Excerpt) -> str:
         place = place_at(draft, key)
         place.pictures[:] = [each for each in place.pictures if each.digest != digest]
-        return f"Took a picture off {place.name}"
+        return action("picture.detach", place=place.name)
 
     return drafts.edit_draft(base, user, change, (), _around(key))
 
@@ -99,12 +97,12 @@ def detach_picture(base: KnowledgeBase, user: User, digest: str, key: str) -> st
 def describe_picture(base: KnowledgeBase, user: User, picture: Picture, edits: dict[str, str | bool]) -> None:
     """The caption, credit and licence change in the library and wherever the draft shows the picture."""
 
-    def change(draft: Document) -> str:
+    def change(draft: Excerpt) -> str:
         shown = [each for each in draft.pictures() if each.digest == picture.digest]
         for each in shown:
             for name, value in edits.items():
                 setattr(each, name, value)
-        return f"Edited the picture {picture.name}: {', '.join(edits)}" if shown else ""
+        return action("picture.edit", name=picture.name, fields=list(edits)) if shown else ""
 
     if edits:
         drafts.edit_draft(base, user, change, (), rows.showing(picture.digest))
@@ -112,11 +110,11 @@ def describe_picture(base: KnowledgeBase, user: User, picture: Picture, edits: d
 
 
 def remove_picture(base: KnowledgeBase, user: User, picture: Picture) -> None:
-    def change(draft: Document) -> str:
+    def change(draft: Excerpt) -> str:
         shown = any(each.digest == picture.digest for each in draft.pictures())
         for owner in (draft.settings, *draft.variables, *(s for v in draft.variables for s in v.states)):
             owner.pictures = [each for each in owner.pictures if each.digest != picture.digest]  # type: ignore[attr-defined]
-        return f"Removed the picture {picture.name}" if shown else ""
+        return action("picture.remove", name=picture.name) if shown else ""
 
     drafts.edit_draft(base, user, change, (), rows.showing(picture.digest))
     Picture.objects.filter(pk=picture.pk).update(removed=True)

@@ -5,8 +5,9 @@ import re
 from engine import InputError
 from engine.messages import message as _
 from knowledge.core.diagnoses import diagnoses_of
-from knowledge.core.document import Document, Utilities, UtilityClass
+from knowledge.core.document import Excerpt, Utilities, UtilityClass
 from knowledge.core.names import fold, number_in
+from knowledge.history import action
 
 MICROMORTS = "micromorts"
 MOST_CLASSES = 60
@@ -20,7 +21,7 @@ def in_micromorts(utilities: Utilities) -> bool:
     return fold(utilities.unit).startswith("micromort")
 
 
-def start_utilities(document: Document, unit: str) -> str:
+def start_utilities(document: Excerpt, unit: str) -> str:
     """A small base starts with a class for each diagnosis, and a large one with all in one class."""
     if document.settings.utilities:
         return ""
@@ -30,10 +31,10 @@ def start_utilities(document: Document, unit: str) -> str:
         classes = [UtilityClass(name="Everything else", members=[each.key for each in diagnoses])]
     losses = [[0.0] * len(classes) for _ in classes]
     document.settings.utilities = Utilities(unit=unit.strip()[:40] or MICROMORTS, classes=classes, losses=losses)
-    return "Started the utilities"
+    return action("utilities.start")
 
 
-def utilities_of(document: Document) -> Utilities:
+def utilities_of(document: Excerpt) -> Utilities:
     if not document.settings.utilities:
         raise InputError(_("The utilities have been removed. Reload the page."))
     return document.settings.utilities

@@ -10,7 +10,7 @@ from urllib.parse import quote, unquote
 from engine import InputError
 from engine.messages import message as _
 from knowledge.core.diagnoses import diagnoses_of
-from knowledge.core.document import Document, Picture, State, Variable
+from knowledge.core.document import Excerpt, Picture, State, Variable
 from knowledge.core.names import fold
 
 COVER = "cover"
@@ -35,9 +35,9 @@ def owner_of(key: str) -> str:
     return unquote(key.partition("/")[0])
 
 
-def places_in(document: Document) -> list[Place]:
+def places_in(document: Excerpt) -> list[Place]:
     cover = document.settings.pictures
-    places = [Place("", "", "Cover", cover, not cover, [[COVER]])]
+    places = [Place("", "", _("Cover"), cover, not cover, [[COVER]])]
     states = {(v.key, state.key): state for v in document.with_role("diagnosis") for state in v.states}
     for each in diagnoses_of(document):
         pictures = each.pictures or states[each.variable, each.state].pictures
@@ -88,7 +88,7 @@ class FileNames:
         return None
 
 
-def place_at(document: Document, key: str) -> Place:
+def place_at(document: Excerpt, key: str) -> Place:
     if place := next((each for each in places_in(document) if each.key == key), None):
         return place
     raise InputError(_("That place for a picture is no longer in the draft. Reload the page."))

@@ -1,14 +1,18 @@
 """What a job hands to a page: an import's preview, a review, the outcome of a batch. Cleared with old uploads."""
 
 import secrets
-from typing import TypeVar
+from typing import Annotated, TypeVar
 
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.http import Http404
-from pydantic import BaseModel
+from pydantic import BaseModel, PlainSerializer, PlainValidator
+
+from engine.messages import stored, worded
 
 Report = TypeVar("Report", bound=BaseModel)
+# Text that keeps its code and values through a report, where `str` would keep only its wording.
+Worded = Annotated[str, PlainValidator(worded), PlainSerializer(stored)]
 
 
 def keep_report(report: BaseModel, user_id: int, base_id: int | None) -> str:
@@ -30,4 +34,5 @@ def read_report(kind: type[Report], token: str, user_id: int | None, base_id: in
 
 
 def _path(kind: type[BaseModel], token: str, user_id: int | None, base_id: int | None) -> str:
-    return f"uploads/{kind.__name__.lower()}-{user_id}-{base_id}-{token}.json"
+    """A report that is renamed keeps its stored name as its `title`."""
+    return f"uploads/{kind.model_config.get('title') or kind.__name__.lower()}-{user_id}-{base_id}-{token}.json"

@@ -7,20 +7,14 @@ from engine import InputError
 from engine.arrays import Floats
 from engine.messages import message as _
 from engine.model import cross_product, each_alone, noisy_max_through, over_stages
-from knowledge.core.document import (
-    PRESENT,
-    AskIf,
-    Document,
-    State,
-    Table,
-    Variable,
-    cause_states,
-    row_key,
-)
+from knowledge.core.diagnoses import diagnoses_of
+from knowledge.core.document import PRESENT, AskIf, Document, State, Table, Variable, cause_states, row_key
+from knowledge.core.keys import free_key
+from knowledge.core.kinds import grades
 from knowledge.core.tables import network_of, table_from
-from knowledge.workbench.shape import free_key, free_name, sole_diagnosis, stage_of, variable_in
-from knowledge.workbench.states import drop_stale_references
-from knowledge.workbench.structure import grades, resting_state
+from knowledge.workbench.shape import free_name, stage_of, variable_in
+from knowledge.workbench.states import drop_observers
+from knowledge.workbench.structure import resting_state
 
 MOST_MERGED_VALUES = 100
 # A disorder that changes a finding by less than this gets no link to it.
@@ -31,9 +25,8 @@ UNCAUSED = 0.001
 Pairs = dict[str, tuple[int, int | None]]
 
 
-def merge_findings(document: Document, first_key: str, second_key: str, name: str = "") -> Document:
-    """A base in which two findings are one, whose values are the pairs of theirs (Heckerman 1988)."""
-    document = document.model_copy(deep=True)
+def merge_findings(document: Document, first_key: str, second_key: str, name: str = "") -> None:
+    """Make two findings one, whose values are the pairs of theirs (Heckerman 1988)."""
     first, second = _mergeable(variable_in(document, first_key), variable_in(document, second_key))
     others = [variable for variable in document.variables if variable is not first and variable is not second]
     name = free_name(name or f"{first.name} and {second.name}"[:200], others)
@@ -46,13 +39,12 @@ def merge_findings(document: Document, first_key: str, second_key: str, name: st
         if new := changed.get(variable.key):
             variable.parents, variable.table = list(new.parents), table_from(new, reshaped)
         if variable.ask_if and variable.ask_if.finding in (first.key, second.key):
-            variable.ask_if = _regated(variable.ask_if, first, second, merged.key, pairs)
-    drop_stale_references(document)
-    return document
+            variable.ask_if = _reopened(variable.ask_if, first, second, merged.key, pairs)
+    drop_observers(document, first.key, second.key)
 
 
 def _mergeable(first: Variable, second: Variable) -> tuple[Variable, Variable]:
-    """The two, with a follow-up after its gate."""
+    """The two, with a follow-up after its opener."""
     if first is second or first.role != second.role or not first.askable:
         raise InputError(_("Choose two different findings."))
     if first.ask_if and first.ask_if.finding == second.key:
@@ -67,11 +59,11 @@ def _mergeable(first: Variable, second: Variable) -> tuple[Variable, Variable]:
 
 
 def _merged(first: Variable, second: Variable, key: str, name: str) -> tuple[Variable, Pairs]:
-    gate = second.ask_if if second.ask_if and second.ask_if.finding == first.key else None
+    ask_if = second.ask_if if second.ask_if and second.ask_if.finding == first.key else None
     pairs: Pairs = {}
     states = []
     for i, one in enumerate(first.states):
-        closed = gate is not None and one.key not in gate.values
+        closed = ask_if is not None and one.key not in ask_if.values
         for j, other in [(None, None)] if closed else enumerate(second.states):
             parts = [(first, one), *([(second, other)] if other else [])]
             pair = free_key(" and ".join(_value_name(*part) for part in parts), pairs)
@@ -92,20 +84,19 @@ def _value_name(finding: Variable, state: State) -> str:
     return state.name
 
 
-def _regated(gate: AskIf, first: Variable, second: Variable, key: str, pairs: Pairs) -> AskIf:
-    side, source = (0, first) if gate.finding == first.key else (1, second)
-    opening = {position for position, state in enumerate(source.states) if state.key in gate.values}
+def _reopened(ask_if: AskIf, first: Variable, second: Variable, key: str, pairs: Pairs) -> AskIf:
+    side, source = (0, first) if ask_if.finding == first.key else (1, second)
+    opening = {position for position, state in enumerate(source.states) if state.key in ask_if.values}
     return AskIf(finding=key, values=[value for value, pair in pairs.items() if pair[side] in opening])
 
 
-def split_diagnoses(document: Document) -> Document:
-    """A base with one variable for each disorder, so that several can be present (Oniśko et al. 2001).
+def split_diagnoses(document: Document) -> None:
+    """Give each disorder a variable of its own, so that several can be present (Oniśko et al. 2001).
 
-    Each disorder keeps its prior and its risk factors. Each finding becomes a noisy-MAX gate that gives, under one
+    Each disorder keeps its prior and its risk factors. Each finding becomes a noisy-MAX table that gives, under one
     disorder alone, what it gave before. Stages are averaged out, and a healthy state becomes the leak.
     """
-    document = document.model_copy(deep=True)
-    diagnosis, stage = sole_diagnosis(document), stage_of(document)
+    diagnosis, stage = document.sole_diagnosis, stage_of(document)
     if not diagnosis or sum(not state.normal for state in diagnosis.states) < 2:
         raise InputError(_("Only a base with one diagnosis at a time, and at least two disorders, can be split."))
     network = network_of(document)
@@ -115,18 +106,15 @@ def split_diagnoses(document: Document) -> Document:
     for child in document.variables:
         if child.key not in gone and gone.intersection(child.parents):
             others = [variables[key] for key in child.parents if key not in gone]
-            _as_gate(child, diagnosis, stage, others, network, disorders)
-    _rekey_utilities(document, {diagnosis.states[position].key: new.key for position, new in disorders.items()})
+            _as_noisy_max(child, diagnosis, stage, others, network, disorders)
     document.variables = [*disorders.values(), *(each for each in document.variables if each.key not in gone)]
     document.settings.slip, document.settings.temperature, document.settings.subtypes = 0.0, 1.0, False
-    drop_stale_references(document)
-    return document
 
 
 def _disorders(document: Document, diagnosis: Variable, network: engine.Network) -> dict[int, Variable]:
     """A new variable for each state that is not healthy, by the position of that state."""
     priors, taken = network.dense(diagnosis.key), set(document.by_key())
-    disorders = {}
+    keys, disorders = [each.key for each in diagnoses_of(document)], {}
     for position, state in enumerate(diagnosis.states):
         if state.normal:
             continue
@@ -134,6 +122,7 @@ def _disorders(document: Document, diagnosis: Variable, network: engine.Network)
         taken.add(key)
         present, absent = cause_states()
         present.advice, present.urgent = state.advice, state.urgent
+        present.diagnosis_key = "" if keys[position] == key else keys[position]
         table = engine.FullTable(np.stack([priors[..., position], 1 - priors[..., position]], axis=-1))
         disorders[position] = Variable(
             key=key,
@@ -149,7 +138,7 @@ def _disorders(document: Document, diagnosis: Variable, network: engine.Network)
     return disorders
 
 
-def _as_gate(
+def _as_noisy_max(
     child: Variable,
     diagnosis: Variable,
     stage: Variable | None,
@@ -174,10 +163,10 @@ def _as_gate(
     strengths = noisy_max_through(leak, [rows], order).strengths[0]
     linked = [int(row) for row in np.flatnonzero(strengths[:, order[0]] <= 1 - WEAKEST_LINK) if row in disorders]
     cells = {row_key(disorders[row].key, PRESENT): strengths[row].tolist() for row in linked}
-    for other, pushes in zip(others, noisy_max_through(rows[reference], shifted, order).strengths, strict=True):
-        for state, push in zip(other.states, pushes, strict=True):
-            if push[order[0]] <= 1 - WEAKEST_LINK:
-                cells[row_key(other.key, state.key)] = push.tolist()
+    for other, shifts in zip(others, noisy_max_through(rows[reference], shifted, order).strengths, strict=True):
+        for state, shift in zip(other.states, shifts, strict=True):
+            if shift[order[0]] <= 1 - WEAKEST_LINK:
+                cells[row_key(other.key, state.key)] = shift.tolist()
     child.parents = [*(disorders[row].key for row in linked), *rest]
     keys = [child.states[position].key for position in order]
     child.table = Table(kind="noisy", cells=cells, background=leak.tolist(), order=keys)
@@ -191,9 +180,3 @@ def _leak(child: engine.Variable, diagnosis: Variable, rows: Floats, order: list
     leak = np.full(len(order), UNCAUSED / max(len(order) - 1, 1))
     leak[order[0]] = 1 - UNCAUSED
     return leak
-
-
-def _rekey_utilities(document: Document, keys: dict[str, str]) -> None:
-    if utilities := document.settings.utilities:
-        for group in utilities.classes:
-            group.members = [keys[member] for member in group.members if member in keys]

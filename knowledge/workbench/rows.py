@@ -6,7 +6,7 @@ from itertools import islice
 from django.db.models import Q, QuerySet
 
 from knowledge import drafts
-from knowledge.core.document import STAGE, Document, Variable
+from knowledge.core.document import STAGE, Excerpt, Variable
 from knowledge.core.names import fold
 from knowledge.models import DraftVariable, KnowledgeBase
 
@@ -52,13 +52,13 @@ def called(base: KnowledgeBase, names: Collection[str]) -> Q:
     return Q(key__in=found) if {fold(name) for name in names} <= set(found.values()) else ALL
 
 
-def gating(base: KnowledgeBase) -> Q:
+def follow_ups(base: KnowledgeBase) -> Q:
     """The follow-ups and the findings that they wait for."""
-    follow_ups = base.variables.filter(details__has_key="ask_if").values_list("key", "details")
-    return Q(key__in={each for key, details in follow_ups for each in (key, details["ask_if"]["finding"])})
+    waiting = base.variables.filter(details__has_key="ask_if").values_list("key", "details")
+    return Q(key__in={each for key, details in waiting for each in (key, details["ask_if"]["finding"])})
 
 
-def outline(base: KnowledgeBase, among: Q, text: str = "") -> Document:
+def outline(base: KnowledgeBase, among: Q, text: str = "") -> Excerpt:
     """These rows, to show and never to save: a long list of states keeps its first matches and those with pictures."""
     stored, wanted = list(base.variables.filter(among).defer("table", "links")), fold(text)
     for row in stored:
@@ -66,7 +66,7 @@ def outline(base: KnowledgeBase, among: Q, text: str = "") -> Document:
             matches = (state["key"] for state in states if wanted in fold(state.get("label") or state["key"]))
             kept = set(islice(matches, MOST_LISTED))
             row.details["states"] = [state for state in states if state["key"] in kept or "pictures" in state]
-    return Document(settings=drafts.load_settings(base), variables=[drafts.variable_of(row) for row in stored])
+    return Excerpt(settings=drafts.load_settings(base), variables=[drafts.variable_of(row) for row in stored])
 
 
 def variable_at(base: KnowledgeBase, key: str) -> Variable | None:

@@ -12,12 +12,14 @@ from engine import InputError
 from engine.messages import message as _
 from knowledge import drafts
 from knowledge.core.document import Variable
+from knowledge.core.kinds import kind_of
+from knowledge.history import action
 from knowledge.models import KnowledgeBase
-from knowledge.workbench.entries import Address, Boxes, Entry, fingerprint, parse_field
+from knowledge.workbench.boxes import Boxes
+from knowledge.workbench.entries import Address, BoxEntry, fingerprint, parse_field
 from knowledge.workbench.structure import refuse_cycle
 
 NOT_KNOWN = "?"
-LINES_IN_HISTORY = 12
 
 
 class Edit(NamedTuple):
@@ -27,9 +29,9 @@ class Edit(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Outcome:
+class SavedBox:
     edit: Edit
-    entry: Entry | None  # the box as it now stands in the draft
+    entry: BoxEntry | None  # the box as it now stands in the draft
     problem: str = ""
     place: str = ""
 
@@ -53,7 +55,7 @@ def edits_in(form: QueryDict) -> list[Edit]:
 
 
 @transaction.atomic
-def save_boxes(base: KnowledgeBase, user: User | None, edits: Sequence[Edit]) -> list[Outcome]:
+def save_boxes(base: KnowledgeBase, user: User | None, edits: Sequence[Edit]) -> list[SavedBox]:
     """Write every edit that can be read and is not stale. Only the variables concerned are read and written."""
     KnowledgeBase.objects.select_for_update().get(pk=base.pk)
     keys = {key for edit in edits for key in (edit.address.variable, *edit.address.given)}
@@ -63,36 +65,35 @@ def save_boxes(base: KnowledgeBase, user: User | None, edits: Sequence[Edit]) ->
         try:
             boxes.check(edit.address)
         except InputError as error:
-            outcomes.append(Outcome(edit, None, str(error)))
+            outcomes.append(SavedBox(edit, None, str(error)))
             continue
         old, place = boxes.read(edit.address), boxes.describe(edit.address)
         problem = _apply(base, boxes, edit, old)
         new = boxes.read(edit.address)
-        outcomes.append(Outcome(edit, new, problem, place))
+        outcomes.append(SavedBox(edit, new, problem, place))
         if not problem and (new.text, new.varies) != (old.text, old.varies):
-            lines.append(f"{place}: {old.text or 'blank'} → {new.text or 'blank'}")
+            lines.append((place, old.text, new.text))
             written.add(edit.address.variable)
     if lines:
-        more = f"; and {len(lines) - LINES_IN_HISTORY} more" if len(lines) > LINES_IN_HISTORY else ""
-        drafts.note_change(base, user, "; ".join(lines[:LINES_IN_HISTORY]) + more)
+        drafts.note_change(base, user, action("cells.edit", cells=lines))
     for key in written:
         drafts.write_variable(base, boxes.variables[key])
     return outcomes
 
 
 def with_parents(base: KnowledgeBase, variables: dict[str, Variable]) -> dict[str, Variable]:
-    """These variables, and the parents whose states index their rows. A gate's boxes need no parent but their own."""
-    tabled = (variable for variable in variables.values() if variable.table.kind in ("full", "sparse"))
+    """These variables, and the parents whose states index their rows. A causal table's boxes need only their own."""
+    tabled = (variable for variable in variables.values() if not kind_of(variable).causal)
     missing = {parent for variable in tabled for parent in variable.parents} - variables.keys()
     return variables | drafts.load_variables(base, missing)
 
 
-def _apply(base: KnowledgeBase, boxes: Boxes, edit: Edit, old: Entry) -> str:
+def _apply(base: KnowledgeBase, boxes: Boxes, edit: Edit, old: BoxEntry) -> str:
     """Returns the problem, if there is one."""
     variable = old.variable
     table, parents = variable.table.model_copy(update={"cells": dict(variable.table.cells)}), list(variable.parents)
     try:
-        boxes.write(edit.address, edit.text)
+        boxes.at(edit.address).write(edit.text)
         if any(boxes.variables[key].parents or key == variable.key for key in variable.parents[len(parents) :]):
             refuse_cycle(drafts.load_draft(base, tables=()), variable, variable.parents)
         # A reply can be lost and the edit sent again, so finding the same text there is no conflict.

@@ -5,19 +5,13 @@ from collections.abc import Iterable, Sequence
 from engine import InputError
 from engine.messages import message as _
 from knowledge.core import cells
-from knowledge.core.document import STAGE, Cell, Document, State, Table, Variable, row_key, row_parts
+from knowledge.core.document import STAGE, Cell, Excerpt, Skeleton, State, Table, Variable, row_key
 from knowledge.core.names import fold
 
 
-def sole_diagnosis(document: Document) -> Variable | None:
-    """The diagnosis variable of a base that has one diagnosis at a time."""
-    variables = document.with_role("diagnosis")
-    return variables[0] if len(variables) == 1 else None
-
-
-def stage_of(document: Document) -> Variable | None:
+def stage_of(document: Skeleton) -> Variable | None:
     """The stage, or the learned subtype. A finding that is merely named “stage” is neither."""
-    if not (diagnosis := sole_diagnosis(document)):
+    if not (diagnosis := document.sole_diagnosis):
         return None
     for each in document.variables:
         subtype = document.settings.subtypes and each.role == "hidden"
@@ -27,7 +21,7 @@ def stage_of(document: Document) -> Variable | None:
     return None
 
 
-def variable_in(document: Document, key: str) -> Variable:
+def variable_in(document: Excerpt, key: str) -> Variable:
     for variable in document.variables:
         if variable.key == key:
             return variable
@@ -41,7 +35,7 @@ def state_in(variable: Variable, key: str) -> State:
     raise InputError(_("“{}” no longer has “{}”. Reload the page.", variable.name, key))
 
 
-def children_of(document: Document, key: str) -> list[Variable]:
+def children_of(document: Skeleton, key: str) -> list[Variable]:
     return [variable for variable in document.variables if key in variable.parents]
 
 
@@ -53,13 +47,6 @@ def cell_for(table: Table, given: Sequence[str]) -> Cell | None:
     return own
 
 
-def given_in(variable: Variable, row: str) -> list[tuple[str, str]]:
-    """The (parent, state) pairs that the key of a cell names."""
-    parts = row_parts(row)
-    pairs = [(parts[0], parts[-1])] if variable.table.kind == "noisy" else zip(variable.parents, parts, strict=False)
-    return [(parent, state) for parent, state in pairs if state]
-
-
 def free_name(name: str, others: Iterable[Variable | State]) -> str:
     """A tidied name, refused if it is empty or if people could not tell it from another."""
     name = " ".join("".join(c if c.isprintable() else " " for c in name).split())
@@ -68,13 +55,3 @@ def free_name(name: str, others: Iterable[Variable | State]) -> str:
     if any(fold(name) == fold(other.name) for other in others):
         raise InputError(_("There is already one named “{}”. Choose another name.", name))
     return name
-
-
-def free_key(name: str, taken: Iterable[str]) -> str:
-    """A renamed thing keeps its key, so a new thing of its old name needs another."""
-    folded = {fold(key) for key in taken}
-    key, number = name, 1
-    while fold(key) in folded:
-        number += 1
-        key = f"{name} {number}"
-    return key

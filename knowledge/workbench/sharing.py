@@ -5,9 +5,10 @@ from django.db import transaction
 
 from engine import InputError
 from engine.messages import message as _
+from knowledge.drafts import record
+from knowledge.history import action
+from knowledge.labels import TEAMS
 from knowledge.models import Change, Content, KnowledgeBase
-
-ROLES = ("editors", "evaluators", "officials")
 
 
 @transaction.atomic
@@ -17,7 +18,7 @@ def set_visibility(base: KnowledgeBase, user: User, visibility: str) -> None:
     if visibility != base.visibility:
         base.visibility = visibility
         base.save(update_fields=["visibility"])
-        Change.objects.create(base=base, user=user, summary=f"Changed who can see it: {base.get_visibility_display()}")
+        record(base, user, action("base.visibility", to=visibility))
 
 
 @transaction.atomic
@@ -25,22 +26,22 @@ def add_member(base: KnowledgeBase, user: User, role: str, username: str) -> Non
     """Only a whole user name finds someone, so the page never shows who else has an account."""
     people = User.objects.filter(is_active=True, username__iexact=username.strip())
     member = people.filter(username=username.strip()).first() if len(people) > 1 else people.first()
-    if role not in ROLES or not member:
+    if role not in TEAMS or not member:
         raise InputError(_("Nobody signs in as “{}”. Ask for their exact user name.", username[:150]))
     getattr(base, role).add(member)
-    Change.objects.create(base=base, user=user, summary=f"Added {member.username} to the {role}")
+    record(base, user, action("member.add", name=member.username, teams=[role]))
 
 
 @transaction.atomic
 def remove_member(base: KnowledgeBase, user: User, role: str, username: str) -> None:
     KnowledgeBase.objects.select_for_update().get(pk=base.pk)
-    member = getattr(base, role).filter(username=username).first() if role in ROLES else None
+    member = getattr(base, role).filter(username=username).first() if role in TEAMS else None
     if not member:
         return
     if role == "editors" and base.editors.count() == 1 and not user.is_superuser:
         raise InputError(_("A knowledge base needs an editor. Add another before you leave."))
     getattr(base, role).remove(member)
-    Change.objects.create(base=base, user=user, summary=f"Removed {username} from the {role}")
+    record(base, user, action("member.remove", name=username, team=role))
 
 
 def may_delete(base: KnowledgeBase, user: User) -> bool:

@@ -1,24 +1,28 @@
 """Importing a file in two steps: a preview, and then the change."""
 
 from collections.abc import Iterator, Sequence
-from typing import BinaryIO, cast
+from typing import Any, BinaryIO, cast
 
 from django.contrib.auth.models import User
 from django.core.files.storage import default_storage
 from django.db import transaction
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
 
 from engine import InputError
 from engine.messages import message as _
 from knowledge import drafts
 from knowledge.core.diagnoses import diagnoses_of
 from knowledge.core.document import Document, Picture
+from knowledge.core.keys import adopt_keys
 from knowledge.core.tables import network_of
-from knowledge.files.importing import Imported, NeedsDiagnoses, add_to_library, read_base
+from knowledge.core.upgrades import FIRST_FORMAT, FORMAT, upgraded
+from knowledge.files.importing import Imported, add_to_library, read_base
+from knowledge.files.networks import NeedsDiagnoses
+from knowledge.history import action
 from knowledge.models import KnowledgeBase
 from knowledge.workbench.checks import Check, run_checks
 from knowledge.workbench.diff import Difference, difference
-from knowledge.workbench.reports import keep_report, read_report
+from knowledge.workbench.reports import Worded, keep_report, read_report
 from knowledge.workbench.starting import start_base
 
 NAMES_SHOWN = 30
@@ -37,15 +41,24 @@ class Staged(BaseModel):
 
     document: Document
     pictures: dict[str, Picture] = {}
+    format: int = FIRST_FORMAT
+
+    @model_validator(mode="before")
+    @classmethod
+    def _upgraded(cls, content: dict[str, Any]) -> dict[str, Any]:
+        number, pictures = content.get("format", FIRST_FORMAT), content.get("pictures", {})
+        shown = upgraded({"settings": {"pictures": list(pictures.values())}}, number)["settings"]["pictures"]
+        document = upgraded(content["document"], number)
+        return {"document": document, "pictures": dict(zip(pictures, shown, strict=True)), "format": FORMAT}
 
 
 class Preview(BaseModel):
     upload: Upload
-    problems: list[str] = []
+    problems: list[Worded] = []
     ticked: list[str] = []  # the diagnoses that were refused, so that they need not all be ticked again
     staged: str = ""  # the token of its Staged, once the file has been read
     name: str = ""
-    notices: list[str] = []
+    notices: list[Worded] = []
     counts: dict[str, int] = {}
     diagnoses: list[str] = []
     findings: list[str] = []
@@ -68,7 +81,7 @@ def preview_import(upload: Upload, diagnoses: Sequence[str], user: User, base: K
         if not compiled:  # A draft may be unfinished, but its links and cells must be sound.
             network_of(imported.document)
     except NeedsDiagnoses as error:
-        upload.variables = {name: list(states) for name, states in error.variables.items()}
+        upload.variables = error.variables
         return Preview(upload=upload, problems=list(error.problems) if diagnoses else [], ticked=list(diagnoses))
     except InputError as error:
         return Preview(upload=upload, problems=list(error.problems), ticked=list(diagnoses))
@@ -77,9 +90,11 @@ def preview_import(upload: Upload, diagnoses: Sequence[str], user: User, base: K
     findings = [variable.name for variable in document.variables if variable.askable]
     if base:
         document.settings.name = document.settings.name or base.name
+        adopt_keys(document, drafts.draft_keys(base))
+    staged = Staged(document=document, pictures=imported.pictures, format=FORMAT)
     return Preview(
         upload=upload,
-        staged=keep_report(Staged(document=document, pictures=imported.pictures), user.pk, base.pk if base else None),
+        staged=keep_report(staged, user.pk, base.pk if base else None),
         name=document.settings.name,
         notices=imported.notices,
         counts={"diagnoses": len(names), "findings": len(findings), "pictures": len(imported.pictures)},
@@ -99,7 +114,9 @@ def accept_import(preview: Preview, name: str, user: User, base: KnowledgeBase |
         raise InputError(_("Someone changed the draft after this preview was made. Upload the file again to compare."))
     if base:  # The pictures first, so that the draft never shows one that the library lacks.
         add_to_library(base, imported)
-        drafts.save_draft(base, imported.document, user, f"Imported {preview.upload.name}", preview.revision)
+        drafts.save_draft(
+            base, imported.document, user, action("base.import", file=preview.upload.name), preview.revision
+        )
     else:
         with transaction.atomic():
             base = start_base(name, imported.document, user)

@@ -1,32 +1,20 @@
-"""Plain words for the terms of a Bayesian network, and the questions that elicit its numbers."""
+"""The questions that elicit the numbers of a Bayesian network, in plain words."""
 
 from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
 
 from knowledge.core.document import STAGE, Variable
+from knowledge.core.kinds import kind_of
 from knowledge.core.names import YES_WORDS, fold
-from knowledge.workbench.entries import Address, Boxes, lists_diagnoses, state_phrase
-
-ROLES = {
-    "finding": gettext_lazy("Observed"),
-    "context": gettext_lazy("Known beforehand"),
-    "diagnosis": gettext_lazy("Diagnosis"),
-    "hidden": gettext_lazy("Hidden, never asked"),
-}
-KINDS = {
-    "full": gettext_lazy("Every combination (full)"),
-    "sparse": gettext_lazy("Exceptions only (sparse)"),
-    "noisy": gettext_lazy("Each by itself (noisy-OR)"),
-    "explained": gettext_lazy("Any one explains it"),
-}
+from knowledge.workbench.boxes import Boxes
+from knowledge.workbench.entries import Address, lists_diagnoses
 
 
 def question(boxes: Boxes, address: Address, subject: str) -> SafeString:
     """The question whose answer is the box at this address, with what sets it apart from its neighbours in bold."""
     variable = boxes.variables[address.variable]
-    phrases = [format_html("<b>{}</b>", _phrase(boxes.variables[key], state)) for key, state in address.given.items()]
+    phrases = [format_html("<b>{}</b>", phrase) for phrase in boxes.phrases(address)]
     name, present = variable.name, variable.present
     if present and fold(present.key) not in YES_WORDS:
         name = f"{name}: {present.name}"
@@ -39,7 +27,7 @@ def question(boxes: Boxes, address: Address, subject: str) -> SafeString:
 
 def _sentence(boxes: Boxes, address: Address, variable: Variable) -> str:
     keys = list(address.given)
-    if address.slot != "rows" or variable.table.kind == "noisy":
+    if address.slot != "rows" or kind_of(variable).causal:
         return _about_causes(address, variable)
     if not keys:
         return _("How common is “%(name)s”?") if variable.present else _("Which values of “%(name)s” are common?")
@@ -48,10 +36,6 @@ def _sentence(boxes: Boxes, address: Address, variable: Variable) -> str:
     if variable.present:
         return _("How frequently do you observe “%(name)s”, given %(given)s?")
     return _("Which values of “%(name)s” are you likely to observe, given %(given)s?")
-
-
-def _phrase(variable: Variable, state: str) -> str:
-    return state_phrase(variable, variable.state(state).name)
 
 
 def _as_in_the_apple_paper(variable: Variable) -> str:
@@ -67,7 +51,7 @@ def _about_causes(address: Address, variable: Variable) -> str:
     """A strength is asked for with Díez's question, as quoted by Oniśko et al. (2001)."""
     if address.slot == "explained":
         return _("How frequently do you observe “%(name)s” when at least one of its causes is present?")
-    if address.slot == "background" and variable.table.kind == "sparse":
+    if address.slot == "background" and not kind_of(variable).causal:
         return _("How frequently do you observe “%(name)s” in the cases that you leave blank below?")
     if address.slot == "background":
         return _("How frequently do you observe “%(name)s” when none of its listed causes is present?")

@@ -124,15 +124,15 @@ def test_any_base_comes_back_from_a_file(document, extension):
     assert_same_numbers(document, back)
 
 
-def test_a_wide_gate_stays_a_gate_where_it_can_and_is_refused_where_it_cannot():
+def test_a_wide_noisy_or_stays_one_where_it_can_and_is_refused_where_it_cannot():
     causes = [
         Variable(key=f"c{i}", role="diagnosis", states=cause_states(), table=Table(cells={"": ".1"})) for i in range(50)
     ]
     table = Table(kind="noisy", cells={row_key(cause.key, "present"): ".5" for cause in causes}, background=".01")
-    gate = Variable(
+    finding = Variable(
         key="f", states=[State(key="yes"), State(key="no", normal=True)], parents=[c.key for c in causes], table=table
     )
-    document = Document(variables=[*causes, gate])
+    document = Document(variables=[*causes, finding])
     assert chances(again(document, ".xdsl"), {"f": "yes"}) == approx(chances(document, {"f": "yes"}))
     assert "workbook or a bundle" in problems(write_base, document, ".bif")
 

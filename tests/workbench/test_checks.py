@@ -100,7 +100,7 @@ def test_follow_ups_that_cannot_be_reached():
     spores.table.cells = dict.fromkeys(spores.table.cells, "never")
     assert failed(base)["unopened"] == ["colour (spores)"]
     spores.ask_if = AskIf(finding="colour", values=["green"])
-    assert len(failed(base)["gates"]) == 2
+    assert len(failed(base)["openers"]) == 2
 
 
 def test_a_gap_between_number_ranges():

@@ -33,7 +33,7 @@ def test_several_causes_from_nothing(expert):
     assert joint(document, "fever", flu="present")[0] == pytest.approx(1 - 0.999 * 0.4)
 
 
-def test_a_findings_wording_ranges_and_gate(draft, expert):
+def test_a_findings_wording_ranges_and_opener(draft, expert):
     page = expert.open("variable", draft, key="size").fill("Question", "How big?").fill("Synonyms", "width; extent")
     page = page.fill("Below", "5").fill("Name", "tiny", 1).fill("Effort", "2").fill("Ask only after", "soft")
     page.press("Save")

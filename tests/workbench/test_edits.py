@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from engine import InputError
 from knowledge.core.document import Document, Observer, Scale, State, Table, Variable, Word, row_key
+from knowledge.core.kinds import KINDS
 from knowledge.core.tables import network_of
 from knowledge.workbench import celltext, states, structure
 from knowledge.workbench.checks import run_checks
@@ -17,7 +18,6 @@ from knowledge.workbench.consensus import consensus
 from knowledge.workbench.diff import difference
 from knowledge.workbench.operations import OPERATIONS
 from knowledge.workbench.scale import set_scale
-from knowledge.workbench.wording import KINDS
 from tests.workbench.bases import clinic, joint, moulds, staged
 
 
@@ -48,7 +48,7 @@ def test_a_new_value_keeps_listed_words_and_turns_frequencies_into_shares():
     assert joint(base, "soft", diagnosis="blue") == pytest.approx([0.8, 0.2, 0.001], abs=1e-3)
 
 
-def test_removing_a_value_takes_it_out_of_lists_and_gates_and_observers():
+def test_removing_a_value_takes_it_out_of_lists_and_follow_ups_and_observers():
     base = moulds()
     base.settings.observers = [Observer(group="novice", finding="size", confusion=np.eye(3).tolist())]
     states.remove_state(base, base.variables[2], "medium")
@@ -135,7 +135,7 @@ def test_explained_takes_the_leak_and_the_average_cause():
     assert base.variables[2].table.explained[0] == pytest.approx(1 - 0.98 * (0.2 + 0.8) / 2)
 
 
-def test_a_gate_needs_parents_that_can_be_absent():
+def test_noisy_or_needs_parents_that_can_be_absent():
     base = moulds()
     with pytest.raises(InputError, match="normal or absent"):
         structure.change_kind(base, base.variables[1], "noisy")

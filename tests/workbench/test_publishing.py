@@ -9,7 +9,7 @@ from jobs.models import Job
 from knowledge import drafts
 from knowledge.core.document import Document
 from knowledge.drafts import has_unpublished_edits, load_draft
-from knowledge.files.bundles import write_bundle
+from knowledge.files.exporting import write_bundle
 from knowledge.models import KnowledgeBase
 from knowledge.publishing import publish
 from knowledge.versions import compiled

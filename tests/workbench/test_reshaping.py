@@ -4,8 +4,21 @@ import pytest
 from engine import InputError
 from knowledge.core.diagnoses import diagnoses_of
 from knowledge.core.document import AskIf, State, Table, Utilities, UtilityClass, Variable, row_key, yes_no_states
-from knowledge.workbench.reshaping import merge_findings, split_diagnoses
+from knowledge.core.keys import keys_kept
+from knowledge.workbench import reshaping
 from tests.workbench.bases import clinic, joint, moulds, staged, values
+
+
+def merge_findings(base, *names):
+    merged = base.model_copy(deep=True)
+    reshaping.merge_findings(merged, *names)
+    return merged
+
+
+def split_diagnoses(base):
+    with keys_kept(base):
+        reshaping.split_diagnoses(base)
+    return base
 
 
 def test_merged_findings_have_the_joint_distribution_of_the_two():
@@ -20,8 +33,8 @@ def test_merging_keeps_a_dependence_between_the_two_and_relinks_their_children()
     base.variables[2].parents = ["soft"]
     base.variables[2].table = Table(cells={"yes": "large", "no": "small, medium"})
     smell = Table(cells={"small": "rarely", "medium": "often", "large": "always"})
-    gate = AskIf(finding="size", values=["large"])
-    base.variables.append(Variable(key="smell", states=yes_no_states(), parents=["size"], table=smell, ask_if=gate))
+    ask_if = AskIf(finding="size", values=["large"])
+    base.variables.append(Variable(key="smell", states=yes_no_states(), parents=["size"], table=smell, ask_if=ask_if))
     merged = merge_findings(base, "soft", "size", "look")
     expected = joint(base, "diagnosis", "soft", "size", "smell").reshape(2, 6, 2)
     assert joint(merged, "diagnosis", "look", "smell") == pytest.approx(expected)

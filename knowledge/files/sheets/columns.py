@@ -8,12 +8,13 @@ from typing import NamedTuple
 from rapidfuzz.distance import OSA
 
 from engine import InputError
+from engine.messages import joined
 from engine.messages import message as _
 from knowledge.core import cells
 from knowledge.core.document import NO, YES, Scale, Variable
 from knowledge.core.names import fold
-from knowledge.files.sheets.outline import Outline
-from knowledge.files.sheets.report import Record
+from knowledge.files.sheets.outline import BaseOutline
+from knowledge.files.sheets.report import SheetRow
 
 BLANKS_NAMED = 5
 
@@ -22,11 +23,11 @@ _SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
 
 class Written(NamedTuple):
     text: str
-    record: Record
+    record: SheetRow
     column: int
 
 
-def settle_values(outline: Outline, variable: Variable, written: Collection[Written], *, frequencies: bool) -> None:
+def settle_values(outline: BaseOutline, variable: Variable, written: Collection[Written], *, frequencies: bool) -> None:
     """Gives a finding its values. `frequencies` says that it is yes/no unless another sheet lists them."""
     names = outline.values[variable.key]
     if variable.key not in outline.closed:
@@ -42,7 +43,7 @@ def settle_values(outline: Outline, variable: Variable, written: Collection[Writ
         outline.report.notices.append(_("“{}” has only one value, so it can tell nothing apart.", variable.key))
 
 
-def check_cells(outline: Outline, variable: Variable, written: Collection[Written]) -> None:
+def check_cells(outline: BaseOutline, variable: Variable, written: Collection[Written]) -> None:
     outline.count_entries(len(written) * len(variable.states))
     sound = {""}
     for text, record, column in written:
@@ -52,22 +53,22 @@ def check_cells(outline: Outline, variable: Variable, written: Collection[Writte
                 sound.add(text)
 
 
-def note_blanks(outline: Outline, blanks: list[Written]) -> None:
+def note_blanks(outline: BaseOutline, blanks: list[Written]) -> None:
     if blanks:
-        places = "; ".join(cell.record.place(cell.column) for cell in blanks[:BLANKS_NAMED])
-        more = f"; and {len(blanks) - BLANKS_NAMED:,} more" if len(blanks) > BLANKS_NAMED else ""
+        places = joined("; ", (cell.record.place(cell.column) for cell in blanks[:BLANKS_NAMED]))
+        more = _("; and {:,} more", len(blanks) - BLANKS_NAMED) if len(blanks) > BLANKS_NAMED else ""
         outline.report.notices.append(
             _("A blank cell counts as not known, and takes the average of the other rows: {}{}.", places, more)
         )
 
 
-def _check_cell(outline: Outline, variable: Variable, text: str) -> None:
+def _check_cell(outline: BaseOutline, variable: Variable, text: str) -> None:
     if _SPREADSHEET_ERROR.fullmatch(text):
         raise InputError(_("{} is a spreadsheet's error. Correct its formula.", text))
     try:
         cells.distribution(text, variable, outline.settings.scale)
-    except InputError as error:
-        if variable.present and "not a frequency" in str(error) and not outline.says(variable, "values"):
+    except cells.NotAFrequency as error:
+        if not outline.says(variable, "values"):
             raise InputError(_("{} If it is a value's name, list the values in a findings sheet.", error)) from None
         raise
 
@@ -76,7 +77,7 @@ def _only_yes_and_no(names: Collection[str]) -> bool:
     return all(fold(name) in (YES, NO) for name in names)
 
 
-def _gather_values(outline: Outline, variable: Variable, texts: list[str]) -> None:
+def _gather_values(outline: BaseOutline, variable: Variable, texts: list[str]) -> None:
     names = outline.values[variable.key]
     for text in dict.fromkeys(texts):
         with suppress(InputError):  # reported with its place when the cells are checked

@@ -6,8 +6,8 @@ from knowledge.core import cells
 from knowledge.core.document import ABSENT, DIAGNOSIS, PRESENT, Variable
 from knowledge.core.names import fold
 from knowledge.files.sheets import layout
-from knowledge.files.sheets.outline import Outline
-from knowledge.files.sheets.report import Record, Spellings, number
+from knowledge.files.sheets.outline import BaseOutline
+from knowledge.files.sheets.report import SheetRow, Spellings, number
 
 LARGEST_PRIOR = 1e100
 
@@ -15,18 +15,18 @@ LARGEST_PRIOR = 1e100
 class Roster:
     """Diagnoses in their order of arrival, with the row that first names each."""
 
-    def __init__(self, outline: Outline) -> None:
+    def __init__(self, outline: BaseOutline) -> None:
         self.outline = outline
-        self.first: dict[str, Record] = {}
+        self.first: dict[str, SheetRow] = {}
         self.priors: dict[str, str] = {}
         self._names = Spellings(outline.diagnosis_rows)
 
-    def add(self, record: Record) -> str:
+    def add(self, record: SheetRow) -> str:
         name = self._names.add(record.name("diagnosis"))
         self.first.setdefault(name, record)
         return name
 
-    def note_prior(self, name: str, record: Record) -> None:
+    def note_prior(self, name: str, record: SheetRow) -> None:
         text = record["prior"]
         if text and text != self.priors.get(name):
             with record.at("prior"):
@@ -86,7 +86,7 @@ class Roster:
                     raise InputError(_("“{}” is not in the grid or the links. Check its spelling.", name))
 
 
-def is_background(record: Record) -> bool:
+def is_background(record: SheetRow) -> bool:
     return record["diagnosis"].startswith("(") and fold(record["diagnosis"]) == layout.BACKGROUND
 
 

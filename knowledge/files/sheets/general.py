@@ -5,15 +5,16 @@ from collections import defaultdict
 
 from engine import InputError, limits
 from engine.messages import message as _
-from knowledge.core.document import Variable, row_key
+from knowledge.core.document import Variable
+from knowledge.core.kinds import kind_of, no_such_row
 from knowledge.core.names import fold
 from knowledge.core.tabular.sheet import Sheet, one_line
 from knowledge.files.sheets import layout
 from knowledge.files.sheets.columns import Written, check_cells, settle_values
-from knowledge.files.sheets.outline import Outline
+from knowledge.files.sheets.outline import BaseOutline
 
 
-def read_tables(outline: Outline, sheet: Sheet | None) -> None:
+def read_tables(outline: BaseOutline, sheet: Sheet | None) -> None:
     written: dict[str, list[Written]] = defaultdict(list)
     for record in outline.report.records(sheet, ["variable", "probabilities"], ["given"]):
         with record.at("variable"):
@@ -31,9 +32,9 @@ def read_tables(outline: Outline, sheet: Sheet | None) -> None:
             _fill(outline, outline.variables[key], cells)
 
 
-def _fill(outline: Outline, variable: Variable, cells: list[Written]) -> None:
+def _fill(outline: BaseOutline, variable: Variable, cells: list[Written]) -> None:
     variable.parents = [outline.known(name).key for name in layout.names_in(outline.says(variable, "parents"))]
-    if variable.table.kind in ("full", "sparse"):
+    if not kind_of(variable).causal:
         limits.check_limit(len(variable.parents), limits.MAX_FULL_TABLE_PARENTS, f"“{variable.key}”", "parents")
     if variable.table.kind == "full":
         sizes = (len(outline.variables[parent].states) for parent in variable.parents)
@@ -45,33 +46,25 @@ def _fill(outline: Outline, variable: Variable, cells: list[Written]) -> None:
             key = _key(outline, variable, parents, one_line(cell.record["given"]))
             if seen.setdefault(key, cell) is not cell:
                 raise InputError(_("This is also in row {}. Keep one.", seen[key].record.row.number))
-    table = variable.table
-    for name, key in (("background", layout.BACKGROUND), ("explained", layout.EXPLAINED)):
-        if cell_of_kind := seen.pop((key,), None):
-            setattr(table, name, cell_of_kind.text)
-    table.cells = {str(key): cell.text for key, cell in seen.items() if cell.text or table.kind != "full"}
+    table, slots = variable.table, kind_of(variable).slots
+    for slot in slots:
+        if beside := seen.pop((layout.SLOTS[slot],), None):
+            setattr(table, slot, beside.text)
+    # Where a row that is left out means the background, a blank one says something else.
+    table.cells = {str(key): cell.text for key, cell in seen.items() if cell.text or slots}
 
 
-def _key(outline: Outline, variable: Variable, parents: set[str], text: str) -> str | tuple[str]:
+def _key(outline: BaseOutline, variable: Variable, parents: set[str], text: str) -> str | tuple[str]:
     """The key of a cell; for the background or the explained row, its name in a tuple."""
-    kind = variable.table.kind
-    allowed = {"full": [], "explained": [layout.EXPLAINED, layout.BACKGROUND]}.get(kind, [layout.BACKGROUND])
-    if fold(text) in allowed:
+    kind = kind_of(variable)
+    if fold(text) in layout.SLOTS.values():
+        if fold(text) not in map(layout.SLOTS.get, kind.slots):
+            raise no_such_row(variable.table.kind)
         return (fold(text),)
-    if kind == "explained" or fold(text) in (layout.BACKGROUND, layout.EXPLAINED):
-        raise InputError(
-            _("A table of the kind “{}” has no such row. Correct it, or the kind in the findings sheet.", kind)
-        )
     given = {}
     for name, value in layout.pairs_in(text).items():
         parent = outline.known(name)
         if parent.key not in parents:
             raise InputError(_("“{}” is not a parent of “{}”. List it in the findings sheet.", name, variable.key))
         given[parent.key] = outline.state(parent, value)
-    if kind == "noisy":
-        if len(given) != 1:
-            raise InputError(_("Name one parent and its value, like: Flu=present."))
-        return row_key(*given.popitem())
-    if missing := [parent for parent in variable.parents[:-1] if parent not in given]:
-        raise InputError(_("Give a value of “{}” too.", missing[0]))
-    return row_key(*(given.get(parent, "") for parent in variable.parents))
+    return kind.row(given)

@@ -10,16 +10,16 @@ from knowledge.core.tabular.sheet import Sheet, one_line
 from knowledge.files.sheets import layout
 from knowledge.files.sheets.columns import Written, check_cells, note_blanks, settle_values
 from knowledge.files.sheets.diagnoses import Roster, is_background, missing_prior
-from knowledge.files.sheets.outline import Outline
-from knowledge.files.sheets.report import Record
+from knowledge.files.sheets.outline import BaseOutline
+from knowledge.files.sheets.report import SheetRow
 
 OWN_COLUMNS = ("diagnosis", "stage", "prior")
 
 
 class Grid:
-    def __init__(self, outline: Outline, roster: Roster, sheet: Sheet) -> None:
+    def __init__(self, outline: BaseOutline, roster: Roster, sheet: Sheet) -> None:
         self.outline, self.roster, self.sheet = outline, roster, sheet
-        self.rows: dict[str, dict[str, Record]] = defaultdict(dict)  # by diagnosis, then stage ("" for every stage)
+        self.rows: dict[str, dict[str, SheetRow]] = defaultdict(dict)  # by diagnosis, then stage ("" for every stage)
         self.stages = outline.values[outline.keys.find(STAGE) or STAGE] if self._has_stages() else None
         self._above = ""
         for record in outline.report.records(sheet, ["diagnosis"], OWN_COLUMNS, open_ended=True):
@@ -29,7 +29,7 @@ class Grid:
     def _has_stages(self) -> bool:
         return STAGE in map(fold, self.sheet.header)
 
-    def _read_row(self, record: Record) -> None:
+    def _read_row(self, record: SheetRow) -> None:
         if is_background(record) and not self.outline.several:
             raise InputError(_("Only links, or a grid of several causes, have a background. Remove this row."))
         if is_background(record):
@@ -51,7 +51,7 @@ class Grid:
         if self.outline.several:
             raise InputError(_("Causes that can occur together have no stages. Remove the stage."))
         closed = self.outline.keys.find(STAGE) in self.outline.closed
-        return self.stages.known(text, "listed stage") if closed else self.stages.add(text)
+        return self.stages.known(text, _("listed stage")) if closed else self.stages.add(text)
 
     def stage_weights(self) -> dict[str, list[float]]:
         """The prior weight of each stage of each diagnosis; without stages, one weight."""
@@ -110,7 +110,7 @@ class Grid:
                     self.outline.define(variable)
                     findings.append((position, variable))
                 except InputError as error:
-                    self.outline.report.add(self.sheet.place(self.sheet.header_row, position), str(error))
+                    self.outline.report.add(self.sheet.place(self.sheet.header_row, position), error)
         return findings
 
 

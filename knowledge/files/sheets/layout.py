@@ -9,7 +9,8 @@ from knowledge.core.cells import quoted
 from knowledge.core.document import State
 from knowledge.core.names import fold
 
-BACKGROUND, EXPLAINED = "(background)", "(explained)"
+BACKGROUND = "(background)"
+SLOTS = {"background": BACKGROUND, "explained": "(explained)"}
 
 # For each sheet, its columns and the fields that they fill.
 ABOUT = {
@@ -25,6 +26,7 @@ VALUES = {
     **{name: name for name in ("label", "help", "synonyms", "normal", "advice", "urgent")},
     "from": "low",
     "below": "high",
+    "diagnosis key": "diagnosis_key",
 }
 DIAGNOSES = {"label": "label", "description": "help", "advice": "advice", "synonyms": "synonyms", "urgent": "urgent"}
 CAUSE = {"label": "label", "description": "help", "synonyms": "synonyms"}

@@ -10,21 +10,21 @@ from knowledge.core.tabular.sheet import Sheet, one_line
 from knowledge.files.sheets import layout
 from knowledge.files.sheets.columns import Written, check_cells, note_blanks, settle_values
 from knowledge.files.sheets.diagnoses import Roster, is_background
-from knowledge.files.sheets.outline import Outline
-from knowledge.files.sheets.report import Record
+from knowledge.files.sheets.outline import BaseOutline
+from knowledge.files.sheets.report import SheetRow
 
 COLUMNS = ("diagnosis", "finding", "frequency")
 
 
-class Links:
-    def __init__(self, outline: Outline, roster: Roster, sheet: Sheet | None) -> None:
+class LinksSheet:
+    def __init__(self, outline: BaseOutline, roster: Roster, sheet: Sheet | None) -> None:
         self.outline, self.roster = outline, roster
         self.written: dict[str, dict[str, Written]] = defaultdict(dict)  # by finding, then diagnosis
         for record in outline.report.records(sheet, COLUMNS, ["prior", "stage"]):
             with record.at("diagnosis"):
                 self._read_row(record)
 
-    def _read_row(self, record: Record) -> None:
+    def _read_row(self, record: SheetRow) -> None:
         name = layout.BACKGROUND if is_background(record) else self.roster.add(record)
         if name != layout.BACKGROUND:
             self.roster.note_prior(name, record)

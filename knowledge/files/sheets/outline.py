@@ -8,21 +8,21 @@ from engine.messages import message as _
 from knowledge.core.document import DIAGNOSIS, AskIf, Settings, State, Variable
 from knowledge.core.tabular.sheet import Sheet
 from knowledge.files.sheets import layout
-from knowledge.files.sheets.report import Record, Report, Spellings, set_field
+from knowledge.files.sheets.report import ReadingLog, SheetRow, Spellings, set_field
 
 
-class Outline:
+class BaseOutline:
     """Names and values are gathered first, since the cells of the grid are read against them."""
 
-    def __init__(self, report: Report, sheets: Mapping[str, Sheet], settings: Settings, several: bool) -> None:
+    def __init__(self, report: ReadingLog, sheets: Mapping[str, Sheet], settings: Settings, several: bool) -> None:
         self.report, self.settings, self.several = report, settings, several
         self.variables: dict[str, Variable] = {}
         self.keys = Spellings()
         self.values: dict[str, Spellings] = defaultdict(Spellings)
         self.closed: set[str] = set()  # variables whose values are all known
-        self.described: dict[str, Record] = {}
-        self.value_rows: dict[str, dict[str, Record]] = defaultdict(dict)
-        self.diagnosis_rows: dict[str, Record] = {}
+        self.described: dict[str, SheetRow] = {}
+        self.value_rows: dict[str, dict[str, SheetRow]] = defaultdict(dict)
+        self.diagnosis_rows: dict[str, SheetRow] = {}
         self.defined: dict[str, None] = {}  # the variables that have cells, in the order of arrival
         self._entries = 0
         for record in report.records(sheets.get("findings"), ["finding"], [*layout.FINDINGS, *layout.STRUCTURE]):
@@ -44,10 +44,10 @@ class Outline:
         return self.variables[key]
 
     def known(self, name: str) -> Variable:
-        return self.variables[self.keys.known(name, "finding or other variable of this base")]
+        return self.variables[self.keys.known(name, _("finding or other variable of this base"))]
 
     def state(self, variable: Variable, name: str) -> str:
-        return self.values[variable.key].known(name, f"value of “{variable.key}”")
+        return self.values[variable.key].known(name, _("value of “{}”", variable.key))
 
     def define(self, variable: Variable) -> None:
         if variable.key in self.defined:
@@ -65,7 +65,7 @@ class Outline:
         states = {state.key: state for state in variable.states}
         for name, record in self.value_rows[variable.key].items():
             with record.at("value"):
-                record.fill(state := states[names.known(name, f"value of “{variable.key}”")], layout.VALUES)
+                record.fill(state := states[names.known(name, _("value of “{}”", variable.key))], layout.VALUES)
                 _check_range(state)
         self.closed.add(variable.key)
 
@@ -89,7 +89,7 @@ class Outline:
         listed = (key for key in self.described if key in self.defined)
         return [self.variables[next(listed) if key in self.described else key] for key in self.defined]
 
-    def _read_finding(self, record: Record) -> None:
+    def _read_finding(self, record: SheetRow) -> None:
         name = record.name("finding")
         _once(self.described, name, record)
         variable = self.variable(self.keys.declare(name))
@@ -103,7 +103,7 @@ class Outline:
             self.values[name] = Spellings(values)
             self.closed.add(name)
 
-    def _read_value(self, record: Record) -> None:
+    def _read_value(self, record: SheetRow) -> None:
         key, name = self.variable(record.name("finding")).key, record.name("value")
         _once(self.value_rows[key], name, record)
         if key not in self.closed:
@@ -111,16 +111,16 @@ class Outline:
 
     def _ask_if(self, variable: Variable, text: str) -> AskIf:
         name, rest = (text, "") if self.keys.find(text) else layout.name_and_rest(text)
-        gate = self.known(name)
-        if gate is variable or not gate.askable:
-            raise InputError(_("“{}” cannot be answered before this finding. Name another finding.", gate.key))
+        opener = self.known(name)
+        if opener is variable or not opener.askable:
+            raise InputError(_("“{}” cannot be answered before this finding. Name another finding.", opener.key))
         names = layout.names_in(rest)
-        if not all(map(self.values[gate.key].find, names)):
+        if not all(map(self.values[opener.key].find, names)):
             names = layout.names_in(rest.replace("|", ","))
-        values = [self.state(gate, name) for name in names] or ([gate.present.key] if gate.present else [])
+        values = [self.state(opener, name) for name in names] or ([opener.present.key] if opener.present else [])
         if not values:
-            raise InputError(_("Say which values of “{0}” open this finding, like: {0} = a, b.", gate.key))
-        return AskIf(finding=gate.key, values=values)
+            raise InputError(_("Say which values of “{0}” open this finding, like: {0} = a, b.", opener.key))
+        return AskIf(finding=opener.key, values=values)
 
     def built_in(self, key: str) -> Variable:
         """The variable of the diagnoses, or of their stages."""
@@ -131,7 +131,7 @@ class Outline:
         return variable
 
 
-def _once(records: dict[str, Record], name: str, record: Record) -> None:
+def _once(records: dict[str, SheetRow], name: str, record: SheetRow) -> None:
     if records.setdefault(name, record) is not record:
         raise InputError(_("“{}” is also in row {}. Keep one.", name, records[name].row.number))
 

@@ -8,6 +8,7 @@ from engine.messages import message as _
 from engine.model import topological_order
 from knowledge.core.diagnoses import diagnoses_of
 from knowledge.core.document import Document, Picture, Variable
+from knowledge.core.keys import check_keys
 from knowledge.core.names import fold
 from knowledge.core.tabular.sheet import Row, Sheet, sheet_from
 from knowledge.files.sheets import layout, links, settings
@@ -15,8 +16,8 @@ from knowledge.files.sheets.diagnoses import Roster
 from knowledge.files.sheets.general import read_tables
 from knowledge.files.sheets.grid import Grid, fill_from_grid
 from knowledge.files.sheets.henrion import divide_leaks_out
-from knowledge.files.sheets.outline import Outline
-from knowledge.files.sheets.report import Record, Report, Spellings
+from knowledge.files.sheets.outline import BaseOutline
+from knowledge.files.sheets.report import ReadingLog, SheetRow, Spellings
 
 NO_DIGEST = "0" * 64
 
@@ -49,14 +50,15 @@ def document_from_rows(sheets: Mapping[str, Iterable[Sequence[str]]], *, several
 
 def read_sheets(sheets: Mapping[str, Sheet], *, several: bool = False) -> Read:
     """`sheets` is keyed by the names in `layout.SHEETS`. Raises every problem at once."""
-    report = Report()
+    report = ReadingLog()
     about = settings.About(report, sheets.get("about"))
     about.settings.scale = settings.read_scale(report, sheets.get("scale"))
-    outline = Outline(report, sheets, about.settings, several or about.several)
+    outline = BaseOutline(report, sheets, about.settings, several or about.several)
     _read_cells(outline, sheets)
     document = Document(settings=about.settings, variables=outline.finish())
     settings.read_groups(outline, sheets.get("groups"))
     settings.read_observers(outline, sheets.get("observers"))
+    check_keys(document)
     if "utilities" in sheets:
         settings.read_utilities(report, sheets["utilities"], document, about.utilities)
     pictures = _read_pictures(outline, document, sheets.get("pictures"))
@@ -71,10 +73,10 @@ def read_sheets(sheets: Mapping[str, Sheet], *, several: bool = False) -> Read:
     return Read(document, report.notices, pictures)
 
 
-def _read_cells(outline: Outline, sheets: Mapping[str, Sheet]) -> None:
+def _read_cells(outline: BaseOutline, sheets: Mapping[str, Sheet]) -> None:
     roster = Roster(outline)
     grid = Grid(outline, roster, sheets["grid"]) if "grid" in sheets else None
-    pairs = links.Links(outline, roster, sheets.get("links"))
+    pairs = links.LinksSheet(outline, roster, sheets.get("links"))
     if not roster.first:
         outline.report.raise_problems()  # all that would follow is that no other sheet matches
     elif outline.several:
@@ -91,7 +93,7 @@ def _read_cells(outline: Outline, sheets: Mapping[str, Sheet]) -> None:
                 _set_order(outline, outline.variables[key], record["order"])
 
 
-def _several_causes(roster: Roster, grid: Grid | None, pairs: links.Links) -> None:
+def _several_causes(roster: Roster, grid: Grid | None, pairs: links.LinksSheet) -> None:
     roster.causes()
     for variable, cells in grid.columns() if grid else ():
         links.fill_noisy(variable, {name: text for (name, _), text in cells.items()})
@@ -99,7 +101,7 @@ def _several_causes(roster: Roster, grid: Grid | None, pairs: links.Links) -> No
         links.fill_noisy(variable, texts)
 
 
-def _one_diagnosis(roster: Roster, grid: Grid | None, pairs: links.Links) -> None:
+def _one_diagnosis(roster: Roster, grid: Grid | None, pairs: links.LinksSheet) -> None:
     by_stage = grid.stage_weights() if grid else {}
     roster.require_priors(list(roster.first))
     weights = {name: float(f"{sum(row):.15g}") for name, row in by_stage.items()}
@@ -112,22 +114,22 @@ def _one_diagnosis(roster: Roster, grid: Grid | None, pairs: links.Links) -> Non
         links.fill_sparse(variable, diagnosis, texts)
 
 
-def _set_order(outline: Outline, variable: Variable, text: str) -> None:
+def _set_order(outline: BaseOutline, variable: Variable, text: str) -> None:
     variable.table.order = [outline.state(variable, name) for name in layout.names_in(text)]
-    if sorted(variable.table.order) != sorted(state.key for state in variable.states):
+    if sorted(variable.table.order) != sorted(variable.state_keys):
         raise InputError(_("List every value once, from the weakest to the strongest."))
 
 
-def _read_pictures(outline: Outline, document: Document, sheet: Sheet | None) -> list[Placed]:
+def _read_pictures(outline: BaseOutline, document: Document, sheet: Sheet | None) -> list[Placed]:
     if sheet is None:
         return []
     states = {(variable.key, state.key): state for variable in document.variables for state in variable.states}
     diagnoses = {each.key: states[each.variable, each.state].pictures for each in diagnoses_of(document)}
     names, placed = Spellings(diagnoses), []
 
-    def holder(record: Record) -> list[Picture]:
+    def holder(record: SheetRow) -> list[Picture]:
         if record["diagnosis"]:
-            return diagnoses[names.known(record["diagnosis"], "diagnosis of this base")]
+            return diagnoses[names.known(record["diagnosis"], _("diagnosis of this base"))]
         if not record["finding"] and not record["value"]:
             return document.settings.pictures
         variable = outline.known(record.name("finding"))

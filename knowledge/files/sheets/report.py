@@ -16,14 +16,14 @@ from knowledge.core.tabular.sheet import MAX_PROBLEMS, Row, Sheet, one_line
 from knowledge.files.sheets.layout import REMARKS, names_in
 
 
-class Report:
+class ReadingLog:
     def __init__(self) -> None:
         self.problems: list[str] = []
         self.notices: list[str] = []
         self._cells = self._rows = 0
 
-    def add(self, place: str, problem: str) -> None:
-        self.problems.append(f"{place}: {problem}")
+    def add(self, place: str, problem: str | InputError) -> None:
+        self.problems.append(_("{}: {}", place, problem))
         if len(self.problems) == MAX_PROBLEMS:
             self.problems.append(_("Stopped after {} problems. Correct these, then import again.", MAX_PROBLEMS))
             raise TooManyProblems(*self.problems)
@@ -41,7 +41,7 @@ class Report:
 
     def records(
         self, sheet: Sheet | None, required: Iterable[str], optional: Iterable[str], *, open_ended: bool = False
-    ) -> Iterator["Record"]:
+    ) -> Iterator["SheetRow"]:
         """A sheet's rows, if it has the required columns. Unless it is open-ended, any other column is passed over."""
         if sheet is None:
             return
@@ -57,7 +57,7 @@ class Report:
                     _("{}: the column “{}” is not one that is read, and was passed over.", sheet.name, name)
                 )
         for row in self._counted(sheet):
-            yield Record(self, sheet, row, columns)
+            yield SheetRow(self, sheet, row, columns)
         self.notices += sheet.notices
 
     def _columns(self, sheet: Sheet, known: set[str]) -> dict[str, int]:
@@ -83,10 +83,10 @@ class TooManyProblems(InputError):
 
 
 @dataclass(slots=True)
-class Record:
+class SheetRow:
     """A row whose cells are found by the column's name."""
 
-    report: Report
+    report: ReadingLog
     sheet: Sheet
     row: Row
     columns: Mapping[str, int]
@@ -115,7 +115,7 @@ class Record:
 
 @dataclass(slots=True)
 class _Noting:
-    record: Record
+    record: SheetRow
     column: str | int
 
     def __enter__(self) -> None:
@@ -124,7 +124,7 @@ class _Noting:
     def __exit__(self, kind: type | None, error: BaseException | None, traceback: TracebackType | None) -> bool:
         if not isinstance(error, InputError) or isinstance(error, TooManyProblems):
             return False
-        self.record.report.add(self.record.place(self.column), str(error))
+        self.record.report.add(self.record.place(self.column), error)
         return True
 
 

@@ -8,12 +8,12 @@ from knowledge.core.document import Document, Group, Observer, Scale, Settings, 
 from knowledge.core.names import fold
 from knowledge.core.tabular.sheet import Sheet
 from knowledge.files.sheets import layout
-from knowledge.files.sheets.outline import Outline
-from knowledge.files.sheets.report import Record, Report, Spellings, flag, number, set_field
+from knowledge.files.sheets.outline import BaseOutline
+from knowledge.files.sheets.report import ReadingLog, SheetRow, Spellings, flag, number, set_field
 
 
 class About:
-    def __init__(self, report: Report, sheet: Sheet | None) -> None:
+    def __init__(self, report: ReadingLog, sheet: Sheet | None) -> None:
         self.settings, self.utilities = Settings(), Utilities(unit="", classes=[], losses=[])
         self.several = self.henrion = False
         self.given: set[str] = set()
@@ -37,7 +37,7 @@ class About:
             raise InputError(_("“{}” is not a setting. Use one of: {}.", name[:80], known))
 
 
-def read_scale(report: Report, sheet: Sheet | None) -> Scale:
+def read_scale(report: ReadingLog, sheet: Sheet | None) -> Scale:
     scale = Scale()
     words: dict[str, Word] = {}
     for record in report.records(sheet, ["word", "value"], []):
@@ -54,7 +54,7 @@ def read_scale(report: Report, sheet: Sheet | None) -> Scale:
     return scale
 
 
-def read_groups(outline: Outline, sheet: Sheet | None) -> None:
+def read_groups(outline: BaseOutline, sheet: Sheet | None) -> None:
     names = Spellings()
     for record in outline.report.records(sheet, ["group"], layout.GROUPS):
         with record.at("group"):
@@ -66,14 +66,14 @@ def read_groups(outline: Outline, sheet: Sheet | None) -> None:
         variable.group = names.find(variable.group) or variable.group
 
 
-def read_utilities(report: Report, sheet: Sheet, document: Document, utilities: Utilities) -> None:
+def read_utilities(report: ReadingLog, sheet: Sheet, document: Document, utilities: Utilities) -> None:
     records = list(report.records(sheet, ["class"], ["diagnoses"], open_ended=True))
     diagnoses = Spellings(diagnosis.key for diagnosis in diagnoses_of(document))
     placed: set[str] = set()
     for record in records:
         with record.at("diagnoses"):
             listed = layout.names_in(record["diagnoses"]) if "diagnoses" in record.columns else [record["class"]]
-            members = [diagnoses.known(name, "diagnosis of this base") for name in listed]
+            members = [diagnoses.known(name, _("diagnosis of this base")) for name in listed]
             if twice := placed.intersection(members):
                 raise InputError(_("“{}” is in two classes. Keep it in one.", min(twice)))
             placed.update(members)
@@ -83,7 +83,7 @@ def read_utilities(report: Report, sheet: Sheet, document: Document, utilities: 
     document.settings.utilities = utilities
 
 
-def _class_columns(sheet: Sheet, records: list[Record]) -> list[int]:
+def _class_columns(sheet: Sheet, records: list[SheetRow]) -> list[int]:
     names, index, positions = Spellings(sheet.header), {name: i for i, name in enumerate(sheet.header)}, []
     for record in records:
         with record.at("class"):
@@ -94,19 +94,19 @@ def _class_columns(sheet: Sheet, records: list[Record]) -> list[int]:
     return positions
 
 
-def _loss(record: Record, position: int) -> float:
+def _loss(record: SheetRow, position: int) -> float:
     with record.at(position):
         return number(record.row.cells[position])
     return 0.0
 
 
-def read_observers(outline: Outline, sheet: Sheet | None) -> None:
+def read_observers(outline: BaseOutline, sheet: Sheet | None) -> None:
     """A value without a row is reported as it is."""
     observers: dict[tuple[str, str], Observer] = {}
     for record in outline.report.records(sheet, ["group", "finding", "value", "reported"], []):
         with record.at("reported"):
             finding, key = outline.known(record["finding"]), (fold(record["group"]), record["finding"])
-            keys = [state.key for state in finding.states]
+            keys = finding.state_keys
             if key not in observers:
                 outline.count_entries(len(keys) ** 2)
                 identity = [[float(true == reported) for reported in keys] for true in keys]

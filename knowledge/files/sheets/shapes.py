@@ -1,16 +1,17 @@
 """Which sheet can hold each variable of a document, and the rows of the grid, the links and the tables."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cached_property
 
-import numpy as np
-
+from engine import InputError
 from engine.arrays import Floats
 from knowledge.core import cells
 from knowledge.core.document import ABSENT, DIAGNOSIS, PRESENT, STAGE, Cell, Document, Variable, row_key, row_parts
+from knowledge.core.kinds import kind_of
 from knowledge.core.names import fold
-from knowledge.core.tables import TableBuilder
+from knowledge.core.tables import family_of
 from knowledge.files.sheets import layout
 from knowledge.files.sheets.grid import OWN_COLUMNS
 
@@ -20,9 +21,9 @@ Line = list[str]
 class Shape:
     def __init__(self, document: Document) -> None:
         self.document, self.variables = document, document.by_key()
-        marked = document.with_role("diagnosis")
-        self.diagnosis = marked[0] if len(marked) == 1 and _is_plain_diagnosis(marked[0]) else None
-        self.causes = {v.key: v for v in marked if len(marked) > 1 and _is_cause(v)}
+        sole = document.sole_diagnosis
+        self.diagnosis = sole if sole and _is_plain_diagnosis(sole) else None
+        self.causes = {v.key: v for v in document.with_role("diagnosis") if not sole and _is_cause(v)}
         self.stage = self._stage()
         self.parents = [variable.key for variable in (self.diagnosis, self.stage) if variable]
         self.in_grid = [v for v in document.variables if self._fits_grid(v)]
@@ -74,7 +75,7 @@ class Shape:
     def _weights(self, variable: Variable, cell: Cell) -> dict[str, float]:
         shares = cells.distribution(cell, variable, self.document.settings.scale) or [1.0] * len(variable.states)
         weights = cell if cell and not isinstance(cell, str) else shares
-        return dict(zip((state.key for state in variable.states), weights, strict=True))
+        return dict(zip(variable.state_keys, weights, strict=True))
 
     def _grid_rows(self, name: str, prior: float) -> Iterator[tuple[str, str, str]]:
         """Diagnosis, stage and prior."""
@@ -97,15 +98,13 @@ class Shape:
         assert self.stage is not None and self.diagnosis is not None
         if not cells.is_blank(cell := self.stage.table.cells.get(name, "")):
             return cell
-        position = [state.key for state in self.diagnosis.states].index(name)
+        position = self.diagnosis.state_keys.index(name)
         return list(self._stage_rows[position])
 
     @cached_property
     def _stage_rows(self) -> Floats:
         assert self.stage is not None and self.diagnosis is not None
-        builder = TableBuilder(self.variables, self.document.settings.scale)
-        count = len(self.diagnosis.states)
-        return builder.variable(self.stage).table.rows(np.arange(count)[:, None], (count,))
+        return family_of(self.stage, [self.diagnosis], self.document.settings.scale).dense(STAGE)
 
     def links(self) -> Iterator[Line]:
         if not (self.in_links or self.causes):
@@ -144,26 +143,19 @@ class Shape:
             yield from rows or [[variable.key, self._first_given(variable), ""]]
 
     def _cells(self, variable: Variable) -> Iterator[tuple[str, Cell]]:
-        table = variable.table
-        states = {key: {state.key for state in self.variables[key].states} for key in variable.parents}
-        for key, cell in table.cells.items() if table.kind != "explained" else ():
-            parts = row_parts(key) if variable.parents else []
-            if len(parts) != (2 if table.kind == "noisy" else len(variable.parents)):
-                continue
-            pairs = [(parts[0], parts[1])] if table.kind == "noisy" else list(zip(variable.parents, parts, strict=True))
-            pairs = pairs[:-1] if pairs and not pairs[-1][1] and table.kind != "noisy" else pairs
-            if all(state in states.get(parent, ()) for parent, state in pairs):
-                yield _given_text(pairs), cell
-        if table.kind == "explained":
-            yield layout.EXPLAINED, table.explained
-        if table.kind != "full":
-            yield layout.BACKGROUND, table.background
+        kind, states = kind_of(variable), {key: set(self.variables[key].state_keys) for key in variable.parents}
+        for row, cell in variable.table.cells.items():
+            given = kind.given(row)
+            with suppress(InputError):  # a row that the table cannot have counts for nothing
+                if (kind.row(given) == row or not states) and all(s in states.get(p, ()) for p, s in given.items()):
+                    yield _given_text(given.items()), cell
+        yield from ((layout.SLOTS[slot], getattr(variable.table, slot)) for slot in kind.slots)
 
     def _first_given(self, variable: Variable) -> str:
         return _given_text([(key, self.variables[key].states[0].key) for key in variable.parents])
 
 
-def _given_text(pairs: list[tuple[str, str]]) -> str:
+def _given_text(pairs: Iterable[tuple[str, str]]) -> str:
     return ", ".join(f"{cells.quoted(parent)}={cells.quoted(state)}" for parent, state in pairs)
 
 

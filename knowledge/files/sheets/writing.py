@@ -12,19 +12,7 @@ Fields = dict[str, str]
 # Longer lists of values go to the values sheet, a row each.
 LONGEST_LIST = 2000
 # The columns that are there to be filled in even while they are empty.
-_OFFERED = {
-    "label",
-    "question",
-    "help",
-    "values",
-    "synonyms",
-    "ask if",
-    "group",
-    "cost",
-    "description",
-    "advice",
-    "urgent",
-}
+_OFFERED = {"label", "question", "help", "values", "synonyms", "ask if", "group", "cost", *layout.DIAGNOSES}
 
 
 def sheets_of(document: Document) -> dict[str, list[Line]]:
@@ -90,14 +78,14 @@ def _findings(shape: Shape) -> Iterator[Fields]:
         record = {"finding": variable.key} | _fields(variable, layout.FINDINGS)
         record["role"] = variable.role if variable is shape.stage else record.get("role", "")
         if _lists_values(shape, variable):
-            record["values"] = layout.list_text(state.key for state in variable.states)
-        if gate := variable.ask_if:
-            record["ask if"] = f"{cells.quoted(gate.finding)} = {layout.list_text(gate.values)}"
+            record["values"] = layout.list_text(variable.state_keys)
+        if ask_if := variable.ask_if:
+            record["ask if"] = f"{cells.quoted(ask_if.finding)} = {layout.list_text(ask_if.values)}"
         if variable.key in general:
             record |= {"parents": layout.list_text(variable.parents), "table": variable.table.kind}
         if variable.key in shape.causes:  # the diagnoses sheet has these
             record |= dict.fromkeys(("label", "help", "synonyms"), "")
-        if sorted(variable.table.order) == sorted(state.key for state in variable.states):
+        if sorted(variable.table.order) == sorted(variable.state_keys):
             record["order"] = layout.list_text(variable.table.order)
         yield record
 
@@ -120,7 +108,7 @@ def _values(shape: Shape) -> Iterator[Fields]:
     for variable in shape.document.variables:
         cause, own = variable.key in shape.causes, variable is shape.diagnosis
         every = not (own or cause or _lists_values(shape, variable))
-        for state, by_name in zip(variable.states, layout.states_named([s.key for s in variable.states]), strict=True):
+        for state, by_name in zip(variable.states, layout.states_named(variable.state_keys), strict=True):
             told = layout.DIAGNOSES.values() if own else ("advice", "urgent") if cause and not state.normal else ()
             record = _fields(state, {c: f for c, f in layout.VALUES.items() if f != "normal" and f not in told})
             record |= {"normal": _text(state.normal)} if state.normal != by_name.normal else {}

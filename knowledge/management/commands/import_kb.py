@@ -5,7 +5,9 @@ from typing import Any
 from engine import InputError
 from knowledge.commands import TelltaleCommand
 from knowledge.drafts import check_slug
-from knowledge.files.importing import IMPORT_EXTENSIONS, Imported, publish_import, read_base, read_folder
+from knowledge.files.importing import Imported, publish_import, read_base, read_folder
+from knowledge.files.reading import IMPORT_EXTENSIONS
+from knowledge.history import action
 
 
 class Command(TelltaleCommand):
@@ -30,7 +32,7 @@ class Command(TelltaleCommand):
         imported = _read(file, options["diagnosis"], options["several"], options["slip"])
         for notice in imported.notices:
             self.stderr.write(notice, self.style.WARNING)
-        version = publish_import(slug, imported, public=public, note=f"Imported {file.name}")
+        version = publish_import(slug, imported, public=public, note=action("base.import", file=file.name))
         counts = "{diagnoses:,} diagnoses, {findings:,} findings".format_map(version.summary)
         self.stdout.write(f"Published {slug}, version {version.number}: {counts}.")
 

@@ -16,14 +16,13 @@ from pydantic import BaseModel
 
 from engine import InputError
 from engine.messages import message as _
-from jobs.queue import keep_upload
-from jobs.registry import job
+from jobs.queue import Progress, keep_upload
 from knowledge import access, drafts
 from knowledge.core.document import Document
 from knowledge.models import KnowledgeBase
-from knowledge.workbench.reports import keep_report, read_report
+from knowledge.workbench.reports import Worded, keep_report, read_report
 from knowledge.workbench.transfer import Preview, Upload, accept_import, preview_import
-from knowledge.workbench.views.frame import Progress, actors, address, editor_page, reporting, run, show
+from knowledge.workbench.views.frame import address, editor_job, editor_page, reporting, run, show
 from knowledge.workbench.views.start import experts_only
 
 BYTES_WITHOUT_A_JOB = 60_000
@@ -33,7 +32,7 @@ CELLS_WITHOUT_A_JOB = 5_000  # writing a workbook costs far more for each cell t
 class Export(BaseModel):
     stored: str
     name: str
-    notices: list[str] = []
+    notices: list[Worded] = []
 
 
 @reporting
@@ -79,21 +78,18 @@ def _read(request: HttpRequest, base: KnowledgeBase | None, upload: Upload) -> H
     return run(request, base, read, _("Reading the file"), _is_slow(upload, base), **arguments)
 
 
-def _people(base_id: int | None, user_id: int) -> tuple[KnowledgeBase | None, User]:
-    return actors(base_id, user_id) if base_id else (None, User.objects.get(pk=user_id))
-
-
-@job("workbench.read_file")
-def read(progress: Progress, base_id: int | None, user_id: int, upload: dict[str, Any], diagnoses: list[str]) -> str:
-    base, user = _people(base_id, user_id)
-    token = keep_report(preview_import(Upload(**upload), diagnoses, user, base), user_id, base_id)
+@editor_job("workbench.read_file")
+def read(
+    progress: Progress, base: KnowledgeBase | None, user: User, upload: dict[str, Any], diagnoses: list[str]
+) -> str:
+    token = keep_report(preview_import(Upload(**upload), diagnoses, user, base), user.pk, base.pk if base else None)
     return address("replace", base, preview=token) if base else f"{reverse('workbench:import')}?preview={token}"
 
 
-@job("workbench.accept_file")
-def accept(progress: Progress, base_id: int | None, user_id: int, token: str, name: str) -> str:
-    base, user = _people(base_id, user_id)
-    return address("overview", accept_import(read_report(Preview, token, user_id, base_id), name, user, base))
+@editor_job("workbench.accept_file")
+def accept(progress: Progress, base: KnowledgeBase | None, user: User, token: str, name: str) -> str:
+    preview = read_report(Preview, token, user.pk, base.pk if base else None)
+    return address("overview", accept_import(preview, name, user, base))
 
 
 @editor_page
@@ -108,17 +104,16 @@ def files(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
     return show(request, base, "files", _("Files"), formats=EXPORT_FORMATS, ready=ready)
 
 
-@job("workbench.export")
-def export(progress: Progress, base_id: int, user_id: int, extension: str, live: bool, direct: bool) -> str:
+@editor_job("workbench.export")
+def export(progress: Progress, base: KnowledgeBase, user: User, extension: str, live: bool, direct: bool) -> str:
     """A file that leaves something out is handed over only with the notice that says so."""
     from knowledge.files.exporting import write_base
 
-    base, _user = actors(base_id, user_id)
     document = Document.thawed(base.current.content.text) if live and base.current else drafts.load_draft(base)
     written, name = write_base(document, extension), base.slug + extension
     ready = Export(stored=keep_upload(ContentFile(written.data, name)), name=name, notices=written.notices)
     page = "download" if direct and not written.notices else "files"
-    return address(page, base, export=keep_report(ready, user_id, base_id))
+    return address(page, base, export=keep_report(ready, user.pk, base.pk))
 
 
 @require_safe

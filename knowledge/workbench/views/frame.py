@@ -14,13 +14,14 @@ from django.core.paginator import Page, Paginator
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, QueryDict
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.utils.translation import gettext
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 from pydantic import TypeAdapter, ValidationError
 
 from engine import InputError
 from engine.messages import message as _
-from jobs.queue import start_job
+from jobs.queue import Progress, start_job
 from jobs.registry import job
 from knowledge import access, drafts
 from knowledge.core.document import State, Variable
@@ -28,7 +29,7 @@ from knowledge.core.names import fold
 from knowledge.models import KnowledgeBase
 from knowledge.workbench.operations import OPERATIONS, perform
 
-Progress = Callable[..., None]
+Work = Callable[..., str]
 Named = TypeVar("Named", bound=Variable | State)
 
 _NUL = re.compile(r"\x00|\\u0000")  # as itself or inside JSON; PostgreSQL can neither store nor search for it
@@ -101,18 +102,26 @@ def matching(things: Iterable[Named], text: str) -> Sequence[Named]:
 
 
 def run(
-    request: HttpRequest,
-    base: KnowledgeBase | None,
-    work: Callable[..., str],
-    title: str,
-    large: bool,
-    **arguments: Any,
+    request: HttpRequest, base: KnowledgeBase | None, work: Work, title: str, large: bool, **arguments: Any
 ) -> HttpResponse:
     """Go to the address that `work(progress, base_id, user_id, …)` returns: at once, or by way of a job."""
     arguments |= {"base_id": base.pk if base else None, "user_id": request.user.pk}
     if large:
         return redirect(start_job(work, title, user=user_of(request), base=base, **arguments))
     return redirect(work(lambda *_done, **_named: None, **arguments))
+
+
+def editor_job(name: str) -> Callable[[Work], Work]:
+    """Makes a job for `run` of `work(progress, base, user, …)`. A job that starts a base is given None for it."""
+
+    def register(work: Work) -> Work:
+        def by_ids(progress: Progress, base_id: int | None, user_id: int, **arguments: Any) -> str:
+            people = actors(base_id, user_id) if base_id else (None, User.objects.get(pk=user_id))
+            return work(progress, *people, **arguments)
+
+        return job(name)(by_ids)
+
+    return register
 
 
 def actors(base_id: int, user_id: int) -> tuple[KnowledgeBase, User]:
@@ -125,7 +134,7 @@ def press(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
     chosen = OPERATIONS[name]
     if chosen.warning and "confirmed" not in request.POST:
         about = {"name": name, "button": json.dumps([name, arguments]), "names": _subject(base, arguments)}
-        return show(request, base, "confirm", _("Are you sure?"), warning=chosen.warning, **about)
+        return show(request, base, "confirm", _("Are you sure?"), warning=gettext(chosen.warning), **about)
     if drafts.is_large(base):
         back = request.get_full_path()
         return run(request, base, operate, _("Changing the draft"), True, name=name, arguments=arguments, back=back)
@@ -150,7 +159,9 @@ def _subject(base: KnowledgeBase, arguments: dict[str, Any]) -> list[str]:
     return [state.name for state in states] or [variables[k].name if k in variables else k for k in keys]
 
 
-@job("workbench.operate")
-def operate(progress: Progress, base_id: int, user_id: int, name: str, arguments: dict[str, Any], back: str) -> str:
-    perform(*actors(base_id, user_id), name, arguments)
+@editor_job("workbench.operate")
+def operate(
+    progress: Progress, base: KnowledgeBase, user: User, name: str, arguments: dict[str, Any], back: str
+) -> str:
+    perform(base, user, name, arguments)
     return back

@@ -10,23 +10,25 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from engine.messages import message as _
 from knowledge import drafts
 from knowledge.core.document import STAGE, Settings, Variable
+from knowledge.core.kinds import KINDS, kind_of
 from knowledge.models import DraftVariable, KnowledgeBase
-from knowledge.workbench.entries import Address, Boxes, Entry, state_phrase
-from knowledge.workbench.rows import searched, sole_diagnosis_of, stage_in
-from knowledge.workbench.saving import Outcome, edits_in, save_boxes, with_parents
+from knowledge.workbench.boxes import Boxes
+from knowledge.workbench.entries import Address, BoxEntry, state_phrase
+from knowledge.workbench.rows import below, searched, sole_diagnosis_of, stage_in
+from knowledge.workbench.saving import SavedBox, edits_in, save_boxes, with_parents
 from knowledge.workbench.views.frame import again, editor_page, matching, page_of, show, user_of
 
 ROWS, COLUMNS = 24, 14
 
 
 @dataclass
-class Row:
+class GridRow:
     name: str
     given: dict[str, str]  # empty for the row of the background rates
     link: str = ""  # what the findings that are linked to it hold in `DraftVariable.links`
     stage: str = ""
     first: bool = True  # of its diagnosis
-    entries: list[Entry | None] = field(default_factory=list)
+    entries: list[BoxEntry | None] = field(default_factory=list)
 
 
 @editor_page
@@ -39,8 +41,8 @@ def grid(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
     columns_page = page_of(request, _columns(request, base, rows), COLUMNS, "columns")
     columns = {row.key: drafts.variable_of(row) for row in columns_page}
     boxes = Boxes(with_parents(base, variables | columns), settings.scale)
-    if any(column.table.kind != "full" for column in columns.values()):
-        rows.append(Row(_("Otherwise"), {}))
+    if any(kind_of(column).slots for column in columns.values()):
+        rows.append(GridRow(_("Otherwise"), {}))
     for row in rows:
         row.entries = [_entry(boxes, column, row) for column in columns.values()]
     picker = {
@@ -61,7 +63,7 @@ def _staged(request: HttpRequest, base: KnowledgeBase, diagnosis: Variable, sett
     only = request.GET.get("only")
     wanted = [s for s in diagnosis.states if s.key == only] or matching(diagnosis.states, request.GET.get("q", ""))
     page = page_of(request, wanted, max(ROWS // len(stage.states), 1) if stage else ROWS)
-    rows = [Row(state.name, {diagnosis.key: state.key}, state.key) for state in page]
+    rows = [GridRow(state.name, {diagnosis.key: state.key}, state.key) for state in page]
     if stage:
         rows = [
             replace(row, given=row.given | {STAGE: each.key}, stage=each.name, first=each is stage.states[0])
@@ -76,7 +78,7 @@ def _causes(request: HttpRequest, base: KnowledgeBase) -> dict[str, Any]:
     page = page_of(request, causes.filter(key=request.GET["only"]) if request.GET.get("only") else causes, ROWS)
     variables = {row.key: drafts.variable_of(row) for row in page}
     rows = [
-        Row(state_phrase(cause, state.name), {key: state.key}, key)
+        GridRow(state_phrase(cause, state.name), {key: state.key}, key)
         for key, cause in variables.items()
         for state in cause.states
         if not state.normal
@@ -84,23 +86,19 @@ def _causes(request: HttpRequest, base: KnowledgeBase) -> dict[str, Any]:
     return {"page": page, "rows": rows, "variables": variables}
 
 
-def _columns(request: HttpRequest, base: KnowledgeBase, rows: list[Row]) -> QuerySet[DraftVariable]:
+def _columns(request: HttpRequest, base: KnowledgeBase, rows: list[GridRow]) -> QuerySet[DraftVariable]:
     """The findings that have a box in these rows, or for a single diagnosis those that are linked to it."""
-
-    def linked(name: str) -> Q:
-        return Q(links__contains=f"\n{name}\n")
-
-    parents = Q(*map(linked, {next(iter(row.given)) for row in rows}), _connector=Q.OR)
-    wanted = parents | Q(kind__in=("noisy", "explained"))
+    parents = Q(*map(below, {next(iter(row.given)) for row in rows}), _connector=Q.OR)
+    wanted = parents | Q(kind__in=[name for name, kind in KINDS.items() if kind.causal])
     if request.GET.get("only") and rows:
-        wanted = linked(rows[0].link) | ~Q(kind="sparse") & parents
+        wanted = below(rows[0].link) | ~Q(kind="sparse") & parents
     return searched(base.variables.filter(wanted, role="finding"), request.GET.get("finding", ""))
 
 
-def _entry(boxes: Boxes, column: Variable, row: Row) -> Entry | None:
+def _entry(boxes: Boxes, column: Variable, row: GridRow) -> BoxEntry | None:
     if not row.given:
-        return None if column.table.kind == "full" else boxes.read(Address(column.key, {}, "background"))
-    if column.table.kind in ("noisy", "explained"):
+        return boxes.read(Address(column.key, {}, "background")) if kind_of(column).slots else None
+    if kind_of(column).causal:
         return boxes.read(Address(column.key, dict([next(iter(row.given.items()))]), "link")) if row.first else None
     given = {parent: state for parent, state in row.given.items() if parent in column.parents}
     # A finding that ignores the stage has one box for its diagnosis, not a copy in every stage.
@@ -121,6 +119,6 @@ def save(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
     return again(request, _("Saved.") if len(refused) < len(outcomes) else "")
 
 
-def _as_json(outcome: Outcome) -> dict[str, Any]:
+def _as_json(outcome: SavedBox) -> dict[str, Any]:
     names = ("field", "text", "figure", "shade", "varies") if outcome.entry else ()
     return {"problem": outcome.problem} | {name: getattr(outcome.entry, name) for name in names}

@@ -1,16 +1,19 @@
 """Versions and changes, the differences between versions, and going back."""
 
+from django.contrib.auth.models import User
+from django.db.models import F
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
 from engine.messages import message as _
-from jobs.registry import job
+from jobs.queue import Progress
 from knowledge import drafts, publishing
 from knowledge.core.document import Document
+from knowledge.history import action
 from knowledge.models import KnowledgeBase
 from knowledge.workbench.diff import Difference, difference
 from knowledge.workbench.reports import keep_report, read_report
-from knowledge.workbench.views.frame import Progress, actors, address, editor_page, page_of, run, show
+from knowledge.workbench.views.frame import address, editor_job, editor_page, page_of, run, show
 
 
 @editor_page
@@ -19,8 +22,10 @@ def history(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
         return _go_back(request, base)
     token = request.GET.get("difference")
     versions = base.versions.exclude(number=None).select_related("published_by")
+    versions = versions.annotate(document=F("content__current_digest"))
     context = {
         "versions": page_of(request, versions, 15, "versions"),
+        "live": versions.filter(pk=base.current_id or 0).values_list("document", flat=True).first(),
         "page": page_of(request, base.changes.select_related("user"), 40),
         "difference": read_report(Difference, token, request.user.pk, base.pk) if token else None,
     }
@@ -40,37 +45,35 @@ def _go_back(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
     return run(request, base, works[name], _("Going through the history"), drafts.is_large(base), number=int(number))
 
 
-@job("workbench.roll_back")
-def roll_back(progress: Progress, base_id: int, user_id: int, number: int) -> str:
-    base, user = actors(base_id, user_id)
+@editor_job("workbench.roll_back")
+def roll_back(progress: Progress, base: KnowledgeBase, user: User, number: int) -> str:
     version = base.versions.get(number=number)
-    if not base.current or base.current.content_id != version.content_id:
+    if not (base.current and drafts.same_document(base.current.content_id, version.content_id)):
         publishing.roll_back(base, version, user)
     return address("history", base)
 
 
-@job("workbench.restore")
-def restore(progress: Progress, base_id: int, user_id: int, number: int) -> str:
-    base, user = actors(base_id, user_id)
-    publishing.restore_draft(
-        base, base.versions.get(number=number).content, user, f"Reset the draft to version {number}"
-    )
+@editor_job("workbench.restore")
+def restore(progress: Progress, base: KnowledgeBase, user: User, number: int) -> str:
+    publishing.restore_draft(base, base.versions.get(number=number).content, user, action("draft.reset", number=number))
     return address("history", base)
 
 
-@job("workbench.undo")
-def undo(progress: Progress, base_id: int, user_id: int, number: int) -> str:
-    base, user = actors(base_id, user_id)
+@editor_job("workbench.undo")
+def undo(progress: Progress, base: KnowledgeBase, user: User, number: int) -> str:
     change = base.changes.get(pk=number)
     if change.before:
-        publishing.restore_draft(base, change.before, user, f"Went back to before “{change.summary[:200]}”")
+        line = action("draft.undo", text=change.summary, undone=change.action, data=change.data)
+        # Quoting an undo in turn would nest without end.
+        publishing.restore_draft(
+            base, change.before, user, action("draft.redo") if change.action == "draft.undo" else line
+        )
     return address("history", base)
 
 
-@job("workbench.compare")
-def compare(progress: Progress, base_id: int, user_id: int, number: int) -> str:
-    base, _user = actors(base_id, user_id)
+@editor_job("workbench.compare")
+def compare(progress: Progress, base: KnowledgeBase, user: User, number: int) -> str:
     newest_first = base.versions.filter(number__lte=number).select_related("content")[:2]
     documents = [Document.thawed(version.content.text) for version in newest_first]
     found = difference(documents[1] if len(documents) > 1 else Document(), documents[0])
-    return address("history", base, difference=keep_report(found, user_id, base_id), version=number)
+    return address("history", base, difference=keep_report(found, user.pk, base.pk), version=number)

@@ -8,8 +8,8 @@ from django.http import HttpRequest, HttpResponse
 from engine.messages import message as _
 from knowledge import drafts
 from knowledge.core.diagnoses import diagnoses_of
+from knowledge.core.kinds import kind_of
 from knowledge.models import KnowledgeBase
-from knowledge.workbench.checks import blank_count
 from knowledge.workbench.places import places_in
 from knowledge.workbench.rows import DIAGNOSES
 from knowledge.workbench.views.frame import address, editor_page, show
@@ -21,7 +21,7 @@ def overview(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
     large = drafts.is_large(base)
     document = drafts.load_draft(base, (), DIAGNOSES) if large else drafts.load_draft(base)
     variables = document.by_key()
-    counts = {finding.key: blank_count(finding, variables) for finding in document.with_role("finding")}
+    counts = {finding.key: kind_of(finding).blanks(variables) for finding in document.with_role("finding")}
     figures = base.variables.filter(role="finding").aggregate(
         findings=Count("id"),
         linked=Count("id", filter=Q(details__has_key="parents")),

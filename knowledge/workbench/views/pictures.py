@@ -1,13 +1,13 @@
 """The library of pictures, beside the places that they go."""
 
 from django import forms
+from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
 from engine import InputError
 from engine.messages import message as _
-from jobs.queue import keep_upload
-from jobs.registry import job
+from jobs.queue import Progress, keep_upload
 from knowledge import drafts
 from knowledge.core.names import fold
 from knowledge.models import KnowledgeBase
@@ -15,18 +15,7 @@ from knowledge.workbench import library, rows
 from knowledge.workbench.forms import MergingForm, Text
 from knowledge.workbench.places import places_in
 from knowledge.workbench.reports import keep_report, read_report
-from knowledge.workbench.views.frame import (
-    Progress,
-    actors,
-    address,
-    again,
-    editor_page,
-    page_of,
-    posted,
-    run,
-    show,
-    user_of,
-)
+from knowledge.workbench.views.frame import address, again, editor_job, editor_page, page_of, posted, run, show, user_of
 
 LIBRARY_PAGE, PLACES_PAGE = 60, 40
 BYTES_WITHOUT_A_JOB = 1_000_000
@@ -55,7 +44,7 @@ def pictures(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
         "used": used,
         "lacking": len(lacking),
         "most_listed": rows.MOST_LISTED if cut else None,
-        "batch": read_report(library.Batch, token, request.user.pk, base.pk) if token else None,
+        "batch": read_report(library.PhotoBatch, token, request.user.pk, base.pk) if token else None,
     }
     return show(request, base, "pictures", _("Pictures"), **context)
 
@@ -78,11 +67,10 @@ def _change(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
     return run(request, base, take_photos, _("Adding the photos"), large, files=files, **arguments)
 
 
-@job("workbench.add_pictures")
-def take_photos(progress: Progress, base_id: int, user_id: int, files: list[list[str]], **options: str) -> str:
-    base, user = actors(base_id, user_id)
+@editor_job("workbench.add_pictures")
+def take_photos(progress: Progress, base: KnowledgeBase, user: User, files: list[list[str]], **options: str) -> str:
     batch = library.take_photos(base, user, files, progress=progress, **options)
-    return address("pictures", base, batch=keep_report(batch, user_id, base_id))
+    return address("pictures", base, batch=keep_report(batch, user.pk, base.pk))
 
 
 @editor_page

@@ -1,23 +1,17 @@
 """Reviewing and publishing the draft."""
 
+from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from engine.messages import message as _
-from jobs.registry import job
+from jobs.queue import Progress
 from knowledge import drafts, publishing
 from knowledge.models import KnowledgeBase
 from knowledge.workbench.checks import refuse_errors
 from knowledge.workbench.reports import keep_report, read_report
 from knowledge.workbench.review import Review, review_of
-from knowledge.workbench.views.frame import (
-    Progress,
-    actors,
-    address,
-    editor_page,
-    run,
-    show,
-)
+from knowledge.workbench.views.frame import address, editor_job, editor_page, run, show
 
 CASES_WITHOUT_A_JOB = 100
 
@@ -42,15 +36,13 @@ def publish(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
     return show(request, base, "publish", _("Check and publish"), review=review, edited=edited)
 
 
-@job("workbench.review")
-def review_draft(progress: Progress, base_id: int, user_id: int) -> str:
-    base, _user = actors(base_id, user_id)
-    return address("publish", base, review=keep_report(review_of(base, progress), user_id, base_id))
+@editor_job("workbench.review")
+def review_draft(progress: Progress, base: KnowledgeBase, user: User) -> str:
+    return address("publish", base, review=keep_report(review_of(base, progress), user.pk, base.pk))
 
 
-@job("workbench.publish")
-def publish_draft(progress: Progress, base_id: int, user_id: int, revision: int, note: str) -> str:
-    base, user = actors(base_id, user_id)
+@editor_job("workbench.publish")
+def publish_draft(progress: Progress, base: KnowledgeBase, user: User, revision: int, note: str) -> str:
     # A second click, or a job that is run again, must not make a second version.
     if not base.current or drafts.has_unpublished_edits(base):
         refuse_errors(drafts.load_draft(base, tables=()))
@@ -68,8 +60,7 @@ def try_draft(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
     return redirect("diagnose:preview", base.slug, preserve_request=True)
 
 
-@job("workbench.preview")
-def prepare_preview(progress: Progress, base_id: int, user_id: int) -> str:
-    base, _user = actors(base_id, user_id)
+@editor_job("workbench.preview")
+def prepare_preview(progress: Progress, base: KnowledgeBase, user: User) -> str:
     publishing.preview(base)
     return address("try", base)

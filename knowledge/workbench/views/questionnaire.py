@@ -12,11 +12,13 @@ from django.utils.safestring import SafeString
 
 from engine.messages import message as _
 from knowledge import drafts
-from knowledge.core.cells import Listed, listed_values
+from knowledge.core.cells import ListedValue, listed_values
 from knowledge.core.document import STAGE, State, Variable, row_parts
+from knowledge.core.kinds import kind_of
 from knowledge.models import KnowledgeBase
 from knowledge.workbench import celltext
-from knowledge.workbench.entries import Address, Boxes, Entry, state_phrase
+from knowledge.workbench.boxes import Boxes
+from knowledge.workbench.entries import Address, BoxEntry, state_phrase
 from knowledge.workbench.forms import MOST_CHOICES
 from knowledge.workbench.views.frame import address, editor_page, matching, page_of, show
 from knowledge.workbench.views.grid import save, stages_together
@@ -28,9 +30,9 @@ MOST_UNLISTED_ROWS = 500  # above this, a sparse table shows only its exceptions
 
 
 @dataclass(frozen=True)
-class Question:
+class BoxQuestion:
     text: SafeString
-    entry: Entry
+    entry: BoxEntry
     word: str | None  # the word of the scale that is chosen
     values: list[dict[str, Any]]  # for a list in words: each value, with the text of each grade and the one chosen
 
@@ -56,14 +58,11 @@ class Combinations(Sequence[dict[str, str]]):
 
 @editor_page
 def questionnaire(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
-    rows = (
-        base.variables.filter(key=request.GET["key"])
-        if request.GET.get("key")
-        else base.variables.filter(role="finding")
-    )
+    key, findings = request.GET.get("key"), base.variables.filter(role="finding")
+    rows = base.variables.filter(key=key) if key else findings
     if not (row := rows.first()):
         return show(request, base, "questionnaire", _("Questionnaire"))
-    findings = base.variables.filter(role="finding").only("key", "label", "base")
+    findings = findings.only("key", "label", "base")
     following = findings.filter(position__gt=row.position).first() if row.role == "finding" else None
     if request.method == "POST":
         return _save(request, base, following.key if following else "")
@@ -106,13 +105,13 @@ def _asked(
     """The questions that open the first page, and the rows to page through."""
     kind, text = variable.table.kind, request.GET.get("q", "")
     parents = [boxes.variables[key] for key in variable.parents]
-    background = [] if kind == "full" else [Address(variable.key, {}, "background")]
+    first = [Address(variable.key, {}, slot) for slot in kind_of(variable).slots]
     if kind == "explained":
-        return [Address(variable.key, {}, "explained"), *background], []
+        return first, []
     if kind == "noisy":
         written = {tuple(row_parts(row)) for row in variable.table.cells}
         causes = [(p, s) for p in parents for s in p.states if not s.normal or (p.key, s.key) in written]
-        return background, [{p.key: s.key} for p, s in causes if text.casefold() in state_phrase(p, s.name).casefold()]
+        return first, [{p.key: s.key} for p, s in causes if text.casefold() in state_phrase(p, s.name).casefold()]
     if together and len(parents) == 2:
         parents = [parent for parent in parents if parent.key != STAGE and parent.role != "hidden"]
     choices: dict[str, Sequence[State]] = {parent.key: parent.states for parent in parents}
@@ -120,16 +119,16 @@ def _asked(
         choices[lead.key] = [state for state in lead.states if state.key == text] or matching(lead.states, text)
         if kind == "sparse" and len(parents) == 1 and len(lead.states) > MOST_UNLISTED_ROWS and not text:
             choices[lead.key] = [state for state in lead.states if state.key in variable.table.cells]
-    return background, Combinations(choices)
+    return first, Combinations(choices)
 
 
-def _question(boxes: Boxes, place: Address, subject: str) -> Question:
+def _question(boxes: Boxes, place: Address, subject: str) -> BoxQuestion:
     entry = boxes.read(place)
     word = celltext.word_for(entry.text, boxes.scale) if entry.text else None
-    return Question(question(boxes, place, subject), entry, word, _graded_values(entry))
+    return BoxQuestion(question(boxes, place, subject), entry, word, _graded_values(entry))
 
 
-def _graded_values(entry: Entry) -> list[dict[str, Any]]:
+def _graded_values(entry: BoxEntry) -> list[dict[str, Any]]:
     """Nothing for a yes/no finding or for a list of exact shares, which is edited as text."""
     variable = entry.variable
     if variable.present or len(variable.states) > MOST_LISTED_VALUES or (entry.text and not entry.shares):
@@ -141,7 +140,7 @@ def _graded_values(entry: Entry) -> list[dict[str, Any]]:
     return [
         {
             "name": state.name,
-            "grades": [celltext.listing([Listed(state.name, brackets, None)]) for brackets in range(3)],
+            "grades": [celltext.listing([ListedValue(state.name, brackets, None)]) for brackets in range(3)],
             "chosen": chosen.get(state.name),
         }
         for state in variable.states

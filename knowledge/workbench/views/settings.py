@@ -3,21 +3,24 @@
 from typing import Any
 
 from django import forms
+from django.contrib.auth.models import User
 from django.db.models.fields.json import KT
 from django.http import HttpRequest, HttpResponse, QueryDict
 
 from engine import InputError
 from engine.messages import message as _
-from jobs.registry import job
+from jobs.queue import Progress
 from knowledge import drafts
 from knowledge.core.document import Document, Group, Scale, Word
+from knowledge.core.upgrades import FIRST_FORMAT, FORMAT, upgraded
+from knowledge.history import action
 from knowledge.models import KnowledgeBase
 from knowledge.workbench import details
 from knowledge.workbench.entries import fingerprint
 from knowledge.workbench.forms import AboutForm, MergingForm, Number, Text
 from knowledge.workbench.rows import NONE
 from knowledge.workbench.scale import set_scale
-from knowledge.workbench.views.frame import Progress, actors, again, editor_page, posted, run, show, user_of
+from knowledge.workbench.views.frame import again, editor_job, editor_page, posted, run, show, user_of
 
 SPARE_WORDS = 2
 WEIGHTS = ("common", "less_common", "rare", "floor")
@@ -64,7 +67,7 @@ def scale(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
         )
         new = Scale(words=kept, **{name: values[name] for name in WEIGHTS}).model_dump()
         renamed = {entry.word: word or None for entry, (word, _value) in zip(old.words, words, strict=False)}
-        arguments = {"scale": new, "renamed": renamed, "back": request.get_full_path()}
+        arguments = {"scale": new, "format": FORMAT, "renamed": renamed, "back": request.get_full_path()}
         response = run(request, base, rescale, _("Changing the scale"), large := drafts.is_large(base), **arguments)
         return response if large else again(request, _("Saved."))
     rows = [(form[f"word{place}"], form[f"value{place}"]) for place in range(len(old.words) + SPARE_WORDS)]
@@ -87,16 +90,23 @@ def _scale_form(data: QueryDict | None, old: Scale) -> MergingForm:
     return MergingForm(data, initial, fields)
 
 
-@job("workbench.rescale")
+@editor_job("workbench.rescale")
 def rescale(
-    progress: Progress, base_id: int, user_id: int, scale: dict[str, Any], renamed: dict[str, str | None], back: str
+    progress: Progress,
+    base: KnowledgeBase,
+    user: User,
+    scale: dict[str, Any],
+    renamed: dict[str, str | None],
+    back: str,
+    format: int = FIRST_FORMAT,
 ) -> str:
+    new = Document.model_validate(upgraded({"settings": {"scale": scale}}, format)).settings.scale
+
     def change(document: Document) -> str:
-        new = Scale.model_validate(scale)
         if new == document.settings.scale:
             return ""
         set_scale(document, new, renamed)
-        return "Changed the scale: " + ", ".join(f"{entry.word} {entry.value:g}" for entry in new.words)
+        return action("scale.edit", words=[(entry.word, entry.value) for entry in new.words])
 
-    drafts.edit_draft(*actors(base_id, user_id), change)
+    drafts.edit_draft(base, user, change)
     return back

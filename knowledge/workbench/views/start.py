@@ -5,6 +5,7 @@ from typing import Any
 
 from django import forms
 from django.contrib.auth.decorators import login_required
+from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
@@ -12,25 +13,15 @@ from django.utils.translation import gettext_lazy
 
 from engine import InputError
 from engine.messages import message as _
-from jobs.registry import job
+from jobs.queue import Progress
 from knowledge import access, drafts
 from knowledge.models import KnowledgeBase
 from knowledge.workbench import starting
-from knowledge.workbench.consensus import Comparison, consensus
+from knowledge.workbench.consensus import Disagreements, consensus
 from knowledge.workbench.forms import Text
 from knowledge.workbench.operations import names_in
 from knowledge.workbench.reports import keep_report, read_report
-from knowledge.workbench.views.frame import (
-    Progress,
-    actors,
-    address,
-    editor_page,
-    posted,
-    reporting,
-    run,
-    show,
-    user_of,
-)
+from knowledge.workbench.views.frame import address, editor_job, editor_page, posted, reporting, run, show, user_of
 
 
 def experts_only(view: access.View) -> access.View:
@@ -88,16 +79,16 @@ def new(request: HttpRequest) -> HttpResponse:
     return show(request, None, "new", _("Start a knowledge base"), blank=blank, copy=copy)
 
 
-@job("workbench.copy")
-def copy_base(progress: Progress, base_id: None, user_id: int, source_id: int, name: str) -> str:
-    source, user = actors(source_id, user_id)
+@editor_job("workbench.copy")
+def copy_base(progress: Progress, base: None, user: User, source_id: int, name: str) -> str:
+    source = KnowledgeBase.objects.get(pk=source_id)
     return address("overview", starting.start_base(name, starting.source_document(source, user), user, [source]))
 
 
 @editor_page
 def merge(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
     if token := request.GET.get("comparison"):
-        comparison = read_report(Comparison, token, request.user.pk, base.pk)
+        comparison = read_report(Disagreements, token, request.user.pk, base.pk)
         return show(request, base, "merged", _("Where the two disagree"), comparison=comparison, tab="overview")
     if not user_of(request).is_staff:
         raise PermissionDenied
@@ -110,9 +101,9 @@ def merge(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
     return show(request, base, "merge", _("Merge with another expert's base"), form=form, tab="overview")
 
 
-@job("workbench.consensus")
-def merge_bases(progress: Progress, base_id: int, user_id: int, other_id: int, name: str, weight: float) -> str:
-    (base, user), other = actors(base_id, user_id), KnowledgeBase.objects.get(pk=other_id)
+@editor_job("workbench.consensus")
+def merge_bases(progress: Progress, base: KnowledgeBase, user: User, other_id: int, name: str, weight: float) -> str:
+    other = KnowledgeBase.objects.get(pk=other_id)
     document, comparison = consensus(drafts.load_draft(base), starting.source_document(other, user), weight)
     merged = starting.start_base(name, document, user, [base, other])
-    return address("merge", merged, comparison=keep_report(comparison, user_id, merged.pk))
+    return address("merge", merged, comparison=keep_report(comparison, user.pk, merged.pk))

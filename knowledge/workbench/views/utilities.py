@@ -11,8 +11,9 @@ from engine import InputError
 from engine.messages import message as _
 from knowledge import drafts
 from knowledge.core.diagnoses import Diagnosis, diagnoses_of
-from knowledge.core.document import Document, Utilities
+from knowledge.core.document import Excerpt, Utilities
 from knowledge.core.names import fold
+from knowledge.history import action
 from knowledge.models import KnowledgeBase
 from knowledge.workbench import losses
 from knowledge.workbench.entries import fingerprint
@@ -89,9 +90,10 @@ def _form(
     return MergingForm(data, initial, fields), {_name(meaning): meaning for meaning in parts}
 
 
-def _apply(document: Document, edits: Mapping[Meaning, Any]) -> str:
+def _apply(document: Excerpt, edits: Mapping[Meaning, Any]) -> str:
     """The form lists the rate before the losses that it converts, and new names after everything that uses the old."""
     current, lines = losses.utilities_of(document), []
+    names = {each.key: each.name for each in diagnoses_of(document)}
     for (kind, *about), value in edits.items():
         if kind == "loss":
             has, treated = (losses.position_of(current, name) for name in about)
@@ -103,5 +105,5 @@ def _apply(document: Document, edits: Mapping[Meaning, Any]) -> str:
             group.name = losses.class_name(current, value, group)
         else:
             setattr(current, kind, value)
-        lines.append(f"{' as '.join(about) or kind.replace('_', ' ')} → {value}")
-    return f"Edited the utilities: {'; '.join(lines[:12])}" if lines else ""
+        lines.append((kind, [names.get(about[0], about[0])] if kind == "member" else about, value))
+    return action("utilities.edit", edits=lines) if lines else ""
