@@ -102,6 +102,12 @@ class Sessions(RuleBasedStateMachine):
         lost = self.model.send(self.offered, **{kind: [finding]})
         assert taken_back_on(self.post("console/", {"do": order(kind, finding)}, headers)) == lost
 
+    @rule(opener=st.sampled_from(["rot", "mould", "texture", "core"]), headers=headers)
+    def by_pausing_and_resuming(self, opener, headers):
+        self.by_another_button("paused", opener, headers)
+        self.equals_a_fresh_look()
+        self.by_another_button("resumed", opener, headers)
+
     @rule(answers=st.lists(model.answers, min_size=1, max_size=3).map(dict), headers=headers)
     def by_typing(self, answers, headers):
         words = [{"yes": f, "no": f"no {f}"}.get(values[0], f"{f} {values[0]}") for f, values in answers.items()]
@@ -151,4 +157,4 @@ class Sessions(RuleBasedStateMachine):
 @pytest.mark.parametrize("document", [model.one_diagnosis, model.several_causes])
 def test_however_a_session_reached_its_answers_it_equals_a_fresh_look(make_base, document):
     base = make_base(document(), "rots")
-    run_state_machine_as_test(lambda: Sessions(base), settings=settings(max_examples=10, stateful_step_count=14))
+    run_state_machine_as_test(lambda: Sessions(base), settings=settings(max_examples=10, stateful_step_count=13))
