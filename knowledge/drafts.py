@@ -195,6 +195,7 @@ def replace_draft(
 
 def write_draft(base: KnowledgeBase, settings: Settings, rows: list[DraftVariable]) -> None:
     _write_settings(base, settings)
+    Draft.objects.filter(base=base).update(format=FORMAT)
     base.variables.all().delete()
     for row in rows:
         row.base = base
@@ -204,7 +205,7 @@ def write_draft(base: KnowledgeBase, settings: Settings, rows: list[DraftVariabl
 def _write_settings(base: KnowledgeBase, settings: Settings) -> None:
     base.name = settings.name or base.name
     base.save(update_fields=["name"])
-    Draft.objects.update_or_create(base=base, defaults={"settings": plain(settings), "format": FORMAT})
+    Draft.objects.update_or_create(base=base, defaults={"settings": plain(settings)})
 
 
 def note_change(base: KnowledgeBase, user: User | None, summary: str, before: Content | None = None) -> None:
@@ -228,8 +229,8 @@ def content_of(document: Document) -> Content:
 
 def same_document(one: str | None, other: str | None) -> bool:
     """Whether the contents with these digests hold one document, though perhaps in two formats."""
-    digests = dict(Content.objects.filter(pk__in=[one, other]).values_list("digest", "current_digest"))
-    return one in digests and digests[one] == digests.get(other or "")
+    alike = Content.objects.filter(digest=other).values("current_digest")
+    return Content.objects.filter(digest=one, current_digest__in=alike).exists()
 
 
 def has_unpublished_edits(base: KnowledgeBase) -> bool:

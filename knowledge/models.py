@@ -7,6 +7,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
+from knowledge.core.document import Document
 from knowledge.core.upgrades import FORMAT
 from knowledge.history import action
 from knowledge.labels import VISIBILITIES
@@ -94,6 +95,9 @@ class Content(models.Model):
 
     def __str__(self) -> str:
         return self.digest
+
+    def document(self) -> Document:
+        return Document.thawed(self.text)
 
 
 class Logged(models.Model):

@@ -56,7 +56,7 @@ def publish(base: KnowledgeBase, user: User | None = None, note: str = "", revis
 def roll_back(base: KnowledgeBase, version: Version, user: User | None) -> Version:
     """Publish an earlier version again, under a new number, and make it the draft."""
     note = action("version.roll_back", number=version.number)
-    document, before = Document.thawed(version.content.text), drafts.content_of(drafts.load_draft(base))
+    document, before = version.content.document(), drafts.content_of(drafts.load_draft(base))
     rows = drafts.draft_rows(document)
     with transaction.atomic():
         drafts.replace_draft(base, document.settings, rows, user, note, before)
@@ -64,7 +64,7 @@ def roll_back(base: KnowledgeBase, version: Version, user: User | None) -> Versi
 
 
 def restore_draft(base: KnowledgeBase, content: Content, user: User | None, summary: str) -> None:
-    drafts.save_draft(base, Document.thawed(content.text), user, summary)
+    drafts.save_draft(base, content.document(), user, summary)
 
 
 def publish_document(slug: str, document: Document, *, public: bool = False, note: str = "") -> Version:

@@ -18,7 +18,7 @@ def upgrade_bases(**signal: Any) -> None:
     # The drafts come last, so that a run which is cut short is taken up again.
     for digest in list(Content.objects.values_list("digest", flat=True)):
         stored = Content.objects.filter(pk=digest)
-        stored.update(current_digest=content_of(Document.thawed(stored.get().text)).digest)
+        stored.update(current_digest=content_of(stored.get().document()).digest)
     for draft in older:
         content = {"settings": draft.settings, "variables": [row_content(row) for row in draft.base.variables.all()]}
         document = Document.model_validate(upgraded(content, draft.format))

@@ -6,7 +6,6 @@ from cachetools import LRUCache
 from django.conf import settings
 
 from knowledge.core.compiled import Compiled
-from knowledge.core.document import Document
 from knowledge.models import Content, Version
 
 # Memory that a compiled base holds for each character of its stored form, beside the engine's own arrays.
@@ -26,7 +25,7 @@ def compiled(version: Version) -> Compiled:
         if found := _cached(digest):
             return found
         content = Content.objects.get(digest=digest)
-        return _remember(content, Compiled(Document.thawed(content.text)))
+        return _remember(content, Compiled(content.document()))
 
 
 def _remember(content: Content, fresh: Compiled) -> Compiled:

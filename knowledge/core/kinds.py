@@ -12,9 +12,9 @@ import numpy as np
 
 import engine
 from engine import InputError
-from engine.arrays import Bools
+from engine.arrays import Bools, Floats
 from engine.messages import message as _
-from engine.model import MAX_TABLE_ENTRIES
+from engine.model import MAX_TABLE_ENTRIES, each_alone, noisy_max_through, rows_given
 from knowledge.core import cells
 from knowledge.core.cells import CellReader
 from knowledge.core.document import Cell, Kind, Scale, Table, Variable, row_key, row_parts
@@ -44,6 +44,10 @@ class TableKind(ABC):
     @abstractmethod
     def from_numbers(numbers: Any, states: Sequence[str], parents: Sequence[engine.Variable]) -> Table:
         """The reverse of `numbers`."""
+
+    @abstractmethod
+    def fitted(self, network: engine.Network, parents: Sequence[Variable]) -> engine.model.Table:
+        """As much of the variable's table in this network as the kind can hold."""
 
     @abstractmethod
     def given(self, row: str) -> Given:
@@ -76,6 +80,9 @@ class TableKind(ABC):
 class _Combinations(TableKind):
     """A row is for a combination of the parents' states."""
 
+    def fitted(self, network: engine.Network, parents: Sequence[Variable]) -> engine.FullTable:
+        return engine.FullTable(network.dense(self.variable.key))
+
     def given(self, row: str) -> Given:
         return {parent: state for parent, state in zip(self.variable.parents, row_parts(row), strict=False) if state}
 
@@ -97,7 +104,7 @@ class _Combinations(TableKind):
         return written
 
     def set_parents(self, parents: Sequence[str], variables: Variables, scale: Scale) -> None:
-        """Only the last of the parents can be new."""
+        """A new parent must come last."""
         variable, groups = self.variable, defaultdict(list)
         for row, cell in self.spelled_out(variables).items():
             given = self.given(row)
@@ -205,6 +212,16 @@ class _Causal(TableKind):
         self.table.cells = {row: cell for row, cell in self.table.cells.items() if row_parts(row)[0] in linked}
         self.variable.parents = list(parents)
 
+    def _alone(self, network: engine.Network, parents: Sequence[Variable]) -> tuple[Floats, list[Floats]]:
+        """The variable's distribution with no cause, and with each parent alone."""
+        for each in (self.variable, *parents):
+            if abnormal(each).all():
+                raise InputError(
+                    _("First mark which value of “{}” is normal or absent, so that it can be a cause.", each.name)
+                )
+        key, rest = self.variable.key, {parent.key: resting_state(parent) for parent in parents}
+        return rows_given(network, key, rest, 1)[0], [each_alone(network, key, rest, parent.key) for parent in parents]
+
 
 class NoisyKind(_Causal):
     def numbers(self, reader: CellReader) -> engine.NoisyMax:
@@ -228,6 +245,9 @@ class NoisyKind(_Causal):
         }
         order = [states[position] for position in numbers.order]
         return Table(kind="noisy", cells=strengths, background=numbers.leak.tolist(), order=order)
+
+    def fitted(self, network: engine.Network, parents: Sequence[Variable]) -> engine.NoisyMax:
+        return noisy_max_through(*self._alone(network, parents), grades(self.variable))
 
     def row(self, given: Given) -> str:
         if len(given) != 1:
@@ -254,6 +274,11 @@ class ExplainedKind(_Causal):
     @staticmethod
     def from_numbers(numbers: engine.Explained, states: Sequence[str], parents: Sequence[engine.Variable]) -> Table:
         return Table(kind="explained", explained=numbers.explained.tolist(), background=numbers.unexplained.tolist())
+
+    def fitted(self, network: engine.Network, parents: Sequence[Variable]) -> engine.Explained:
+        (baseline, alone), causes = self._alone(network, parents), tuple(map(abnormal, parents))
+        caused = [row for rows, cause in zip(alone, causes, strict=True) for row in rows[cause]]
+        return engine.Explained(causes, np.mean(caused or [baseline], axis=0), baseline)
 
     def row(self, given: Given) -> str:
         raise no_such_row(self.table.kind)
@@ -288,6 +313,10 @@ def no_such_row(kind: Kind) -> InputError:
 
 def abnormal(variable: Variable) -> Bools:
     return np.array([not state.normal for state in variable.states])
+
+
+def resting_state(variable: Variable) -> int:
+    return next((position for position, state in enumerate(variable.states) if state.normal), 0)
 
 
 def grades(variable: Variable) -> list[int]:

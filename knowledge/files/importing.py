@@ -14,9 +14,7 @@ from knowledge import models
 from knowledge.core.document import Document, Picture
 from knowledge.core.keys import adopt_keys
 from knowledge.core.tabular.archives import opened_archive
-from knowledge.core.tabular.reading import (
-    extension_of,
-)
+from knowledge.core.tabular.reading import extension_of
 from knowledge.drafts import draft_keys
 from knowledge.files import bundles
 from knowledge.files.networks import NeedsDiagnoses as NeedsDiagnoses

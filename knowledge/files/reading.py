@@ -57,6 +57,7 @@ def read_members(
 def _adjusted(read: Read, diagnoses: Sequence[str], slip: float | None) -> Read:
     if diagnoses:
         mark_diagnoses(read.document, diagnoses)
+    check_keys(read.document)
     if slip is not None:
         read.document.settings.slip = slip
     return read
@@ -106,7 +107,6 @@ def _read_members(members: bundles.Members, name: str, several: bool) -> Read:
 def _read_bundle(members: bundles.Members) -> Read:
     document = bundles.bundled_document(members[bundles.DOCUMENT]())
     network_of(document)  # refuses an edited bundle before it can become a draft
-    check_keys(document)
     placed = [Placed(picture_name(p.digest), bundles.DOCUMENT, p, []) for p in document.pictures()]
     if missing := [each.file for each in placed if each.file not in members]:
         raise InputError(_("The bundle lacks the picture {}. Export it again.", missing[0]))

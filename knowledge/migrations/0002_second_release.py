@@ -9,7 +9,7 @@ class Migration(migrations.Migration):
         ("knowledge", "0001_initial"),
     ]
 
-    # No row is written here. Once all migrations have run, knowledge/upgrading.py does that.
+    # Once all migrations have run, knowledge/upgrading.py brings the documents to the current format.
     operations = [
         migrations.DeleteModel("Job"),
         migrations.AddField("change", "action", models.CharField(blank=True, max_length=40)),
@@ -19,4 +19,6 @@ class Migration(migrations.Migration):
         migrations.AddField("content", "current_digest", models.CharField(default="", max_length=64), False),
         migrations.AddField("draft", "format", models.PositiveSmallIntegerField(default=1)),
         migrations.AlterField("draft", "format", models.PositiveSmallIntegerField(default=2)),
+        # Last, since PostgreSQL may refuse to alter a table whose rows were just written.
+        migrations.RunSQL("UPDATE knowledge_content SET current_digest = digest", migrations.RunSQL.noop),
     ]

@@ -78,11 +78,11 @@ class Box:
 
     def _entry(self, cell: Cell, usual: Cell = "") -> BoxEntry:
         """`usual` is what a blank amounts to."""
-        meant = usual if cells.is_blank(cell) else cell
-        text, shares = celltext.shown(meant, self.variable, self.scale), self._shares(meant)
-        if meant is usual:
-            return BoxEntry(self.address, self.variable, "", shares, placeholder=text)
-        return BoxEntry(self.address, self.variable, text, shares)
+        if cells.is_blank(cell):
+            placeholder = celltext.shown(usual, self.variable, self.scale)
+            return BoxEntry(self.address, self.variable, "", self._shares(usual), placeholder)
+        text = celltext.shown(cell, self.variable, self.scale)
+        return BoxEntry(self.address, self.variable, text, self._shares(cell))
 
     def _shares(self, cell: Cell) -> list[float] | None:
         return cells.shares_of(cell, self.variable, self.scale)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from django.contrib.auth.models import User
-from django.utils.translation import gettext_noop
 from pydantic import ValidationError, validate_call
 
 from engine import InputError
@@ -107,7 +106,7 @@ def move_variable(document: Skeleton, variable: str, places: int) -> str:
     return action("variable.move", name=variable_in(document, variable).name)
 
 
-@operation("all", gettext_noop("Its answers go with it. Whatever depends on it keeps the average over its values."))
+@operation("all", _("Its answers go with it. Whatever depends on it keeps the average over its values."))
 def remove_variable(document: Document, variable: str) -> str:
     removed = variable_in(document, variable)
     if removed.role == "diagnosis" and len(document.with_role("diagnosis")) == 2:
@@ -134,7 +133,7 @@ def move_state(document: Skeleton, variable: str, state: str, places: int) -> st
     return action("state.move", name=owner.state(state).name, variable=owner.name)
 
 
-@operation("all", gettext_noop("Everything that you have said about it goes with it."))
+@operation("all", _("Everything that you have said about it goes with it."))
 def remove_state(document: Document, variable: str, state: str) -> str:
     owner = variable_in(document, variable)
     name = state_in(owner, state).name
@@ -149,7 +148,7 @@ def add_parent(document: Skeleton, variable: str, parent: str) -> str:
     return action("parent.add", name=above.name, variable=child.name)
 
 
-@operation("own", gettext_noop("Answers that differed only in this will be replaced by their average."))
+@operation("own", _("Answers that differed only in this will be replaced by their average."))
 def remove_parent(document: Skeleton, variable: str, parent: str) -> str:
     child = variable_in(document, variable)
     structure.remove_parent(document, child, parent)
@@ -157,8 +156,7 @@ def remove_parent(document: Skeleton, variable: str, parent: str) -> str:
 
 
 @operation(
-    "own",
-    gettext_noop("What each cause does alone is kept. What causes do together may change, and words become numbers."),
+    "own", _("What each cause does alone is kept. What causes do together may change, and words become numbers.")
 )
 def change_kind(document: Skeleton, variable: str, kind: Kind) -> str:
     owner = variable_in(document, variable)
@@ -166,19 +164,14 @@ def change_kind(document: Skeleton, variable: str, kind: Kind) -> str:
     return action("table.kind", variable=owner.name, kind=kind)
 
 
-@operation(
-    "all", gettext_noop("They become one question, with an answer for each pair of their values. Words become numbers.")
-)
+@operation("all", _("They become one question, with an answer for each pair of their values. Words become numbers."))
 def merge_findings(document: Document, variable: str, other: str) -> str:
     first, second = variable_in(document, variable), named(document, other)
     reshaping.merge_findings(document, first.key, second.key)
     return action("findings.merge", first=first.name, second=second.name)
 
 
-@operation(
-    "all",
-    gettext_noop("Each diagnosis becomes a cause of its own, so that several can be present. Stages are averaged."),
-)
+@operation("all", _("Each diagnosis becomes a cause of its own, so that several can be present. Stages are averaged."))
 def split_diagnoses(document: Document) -> str:
     reshaping.split_diagnoses(document)
     return action("diagnoses.split")
@@ -189,7 +182,7 @@ def start_utilities(document: Skeleton, unit: str) -> str:
     return losses.start_utilities(document, unit)
 
 
-@operation("none", gettext_noop("The classes and all the losses go."))
+@operation("none", _("The classes and all the losses go."))
 def remove_utilities(document: Skeleton) -> str:
     document.settings.utilities = None
     return action("utilities.remove")
@@ -201,7 +194,7 @@ def add_class(document: Skeleton, name: str) -> str:
     return action("class.add", name=name)
 
 
-@operation("none", gettext_noop("Its row and its column of losses go with it."))
+@operation("none", _("Its row and its column of losses go with it."))
 def remove_class(document: Skeleton, name: str) -> str:
     losses.remove_class(losses.utilities_of(document), name)
     return action("class.remove", name=name)

@@ -10,11 +10,10 @@ from engine.model import cross_product, each_alone, noisy_max_through, over_stag
 from knowledge.core.diagnoses import diagnoses_of
 from knowledge.core.document import PRESENT, AskIf, Document, State, Table, Variable, cause_states, row_key
 from knowledge.core.keys import free_key
-from knowledge.core.kinds import grades
+from knowledge.core.kinds import grades, resting_state
 from knowledge.core.tables import network_of, table_from
 from knowledge.workbench.shape import free_name, stage_of, variable_in
 from knowledge.workbench.states import drop_observers
-from knowledge.workbench.structure import resting_state
 
 MOST_MERGED_VALUES = 100
 # A disorder that changes a finding by less than this gets no link to it.

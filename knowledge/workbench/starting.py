@@ -48,7 +48,7 @@ def source_document(source: KnowledgeBase, user: User) -> Document:
         return drafts.load_draft(source)
     if not (source.current and sources_for(user).filter(pk=source.pk).exists()):
         raise InputError(_("That knowledge base is no longer public."))
-    return Document.thawed(source.current.content.text)
+    return source.current.content.document()
 
 
 def start_base(name: str, document: Document, user: User, sources: Sequence[KnowledgeBase] = ()) -> KnowledgeBase:

@@ -4,12 +4,9 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
-import engine
 from engine import InputError
 from engine.messages import message as _
-from engine.model import each_alone, noisy_max_through, rows_given, topological_order
+from engine.model import topological_order
 from knowledge.core import cells
 from knowledge.core.document import (
     STAGE,
@@ -24,7 +21,7 @@ from knowledge.core.document import (
     yes_no_states,
 )
 from knowledge.core.keys import free_key
-from knowledge.core.kinds import KINDS, abnormal, grades, kind_of
+from knowledge.core.kinds import KINDS, kind_of
 from knowledge.core.tables import family_of, table_from
 from knowledge.workbench import states
 from knowledge.workbench.shape import children_of, free_name, stage_of, variable_in
@@ -155,30 +152,8 @@ def change_kind(document: Skeleton, variable: Variable, kind: Kind) -> None:
     _refuse_size(document, variable, variable.parents, kind)
     parents = [variables[key] for key in variable.parents]
     network, words = family_of(variable, parents, scale), kind_of(variable).spelled_out(variables)
-    converted = _converted(variable, parents, network, kind)
+    converted = KINDS[kind](variable).fitted(network, parents)
     variable.table = table_from(replace(network[variable.key], table=converted), network)
     variable.table.kind = kind
     if (old.kind, kind) == ("sparse", "full"):
         variable.table.cells |= {row: cell for row, cell in words.items() if not cells.is_blank(cell)}
-
-
-def _converted(variable: Variable, parents: list[Variable], network: engine.Network, kind: Kind) -> engine.model.Table:
-    if not KINDS[kind].causal:
-        return engine.FullTable(network.dense(variable.key))
-    for each in (variable, *parents):
-        if not any(state.normal for state in each.states):
-            raise InputError(
-                _("First mark which value of “{}” is normal or absent, so that it can be a cause.", each.name)
-            )
-    rest = {parent.key: resting_state(parent) for parent in parents}
-    baseline = rows_given(network, variable.key, rest, 1)[0]
-    alone = [each_alone(network, variable.key, rest, parent.key) for parent in parents]
-    if kind == "noisy":
-        return noisy_max_through(baseline, alone, grades(variable))
-    causes = tuple(map(abnormal, parents))
-    caused = [row for rows, cause in zip(alone, causes, strict=True) for row in rows[cause]]
-    return engine.Explained(causes, np.mean(caused or [baseline], axis=0), baseline)
-
-
-def resting_state(variable: Variable) -> int:
-    return next((position for position, state in enumerate(variable.states) if state.normal), 0)

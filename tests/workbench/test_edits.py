@@ -13,9 +13,11 @@ from knowledge.core.document import Document, Observer, Scale, State, Table, Var
 from knowledge.core.kinds import KINDS
 from knowledge.core.tables import network_of
 from knowledge.workbench import celltext, states, structure
+from knowledge.workbench.boxes import Boxes
 from knowledge.workbench.checks import run_checks
 from knowledge.workbench.consensus import consensus
 from knowledge.workbench.diff import difference
+from knowledge.workbench.entries import Address
 from knowledge.workbench.operations import OPERATIONS
 from knowledge.workbench.scale import set_scale
 from tests.workbench.bases import clinic, joint, moulds, staged
@@ -155,6 +157,14 @@ def test_cells_follow_a_renamed_word_and_keep_the_number_of_a_dropped_one():
     scale = Scale(words=[Word(word="usually", value=0.9), Word(word="very seldom", value=0.05)])
     set_scale(base, scale, {"very often": "usually"})
     assert base.variables[1].table.cells == {"blue": "usually", "grey": "30%"}
+
+
+@pytest.mark.parametrize(("cell", "shown"), [("2%", ("2%", "")), ("", ("", "never"))])
+def test_a_background_shows_its_own_text_and_only_a_blank_one_a_placeholder(cell, shown):
+    base = clinic()
+    base.variables[2].table.background = cell
+    box = Boxes(base.by_key(), base.settings.scale).read(Address("fever", {}, "background"))
+    assert (box.text, box.placeholder) == shown
 
 
 NAMES = st.text(st.sampled_from('ab ,()="<5ü&/_-'), min_size=1, max_size=6).map(lambda name: " ".join(name.split()))

@@ -71,12 +71,8 @@ def take(base, step, variable, state, other, name):
     elif step not in ("remove_utilities", "remove_class"):
         offered = {"variable": variable.key, "state": state.key, "parent": other.key, "other": other.key}
         offered |= {"name": name, "names": name, "unit": "€", "places": -1, "kind": "full"}
-        perform(
-            base,
-            None,
-            step,
-            {key: offered[key] for key in signature(OPERATIONS[step].change).parameters & offered.keys()},
-        )
+        wanted = signature(OPERATIONS[step].change).parameters & offered.keys()
+        perform(base, None, step, {key: offered[key] for key in wanted})
 
 
 PICK = st.sampled_from([0, 0, 0, 1, 2, 3])

@@ -8,7 +8,6 @@ from engine.messages import message as _
 from engine.model import topological_order
 from knowledge.core.diagnoses import diagnoses_of
 from knowledge.core.document import Document, Picture, Variable
-from knowledge.core.keys import check_keys
 from knowledge.core.names import fold
 from knowledge.core.tabular.sheet import Row, Sheet, sheet_from
 from knowledge.files.sheets import layout, links, settings
@@ -58,7 +57,6 @@ def read_sheets(sheets: Mapping[str, Sheet], *, several: bool = False) -> Read:
     document = Document(settings=about.settings, variables=outline.finish())
     settings.read_groups(outline, sheets.get("groups"))
     settings.read_observers(outline, sheets.get("observers"))
-    check_keys(document)
     if "utilities" in sheets:
         settings.read_utilities(report, sheets["utilities"], document, about.utilities)
     pictures = _read_pictures(outline, document, sheets.get("pictures"))

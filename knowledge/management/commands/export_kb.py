@@ -3,7 +3,6 @@ from pathlib import Path
 from typing import Any
 
 from knowledge.commands import TelltaleCommand, published_base
-from knowledge.core.document import Document
 from knowledge.files.exporting import EXPORT_FORMATS, write_base
 
 
@@ -17,7 +16,7 @@ class Command(TelltaleCommand):
     def handle(self, *args: Any, slug: str, file: Path, **options: Any) -> None:
         version = published_base(slug).current
         assert version is not None
-        exported = write_base(Document.thawed(version.content.text), file.suffix)
+        exported = write_base(version.content.document(), file.suffix)
         file.write_bytes(exported.data)
         for notice in exported.notices:
             self.stderr.write(notice, self.style.WARNING)

@@ -18,7 +18,6 @@ from engine import InputError
 from engine.messages import message as _
 from jobs.queue import Progress, keep_upload
 from knowledge import access, drafts
-from knowledge.core.document import Document
 from knowledge.models import KnowledgeBase
 from knowledge.workbench.reports import Worded, keep_report, read_report
 from knowledge.workbench.transfer import Preview, Upload, accept_import, preview_import
@@ -109,7 +108,7 @@ def export(progress: Progress, base: KnowledgeBase, user: User, extension: str, 
     """A file that leaves something out is handed over only with the notice that says so."""
     from knowledge.files.exporting import write_base
 
-    document = Document.thawed(base.current.content.text) if live and base.current else drafts.load_draft(base)
+    document = base.current.content.document() if live and base.current else drafts.load_draft(base)
     written, name = write_base(document, extension), base.slug + extension
     ready = Export(stored=keep_upload(ContentFile(written.data, name)), name=name, notices=written.notices)
     page = "download" if direct and not written.notices else "files"

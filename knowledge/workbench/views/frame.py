@@ -14,13 +14,13 @@ from django.core.paginator import Page, Paginator
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, QueryDict
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.utils.translation import gettext
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 from pydantic import TypeAdapter, ValidationError
 
 from engine import InputError
 from engine.messages import message as _
+from engine.messages import stored, worded
 from jobs.queue import Progress, start_job
 from jobs.registry import job
 from knowledge import access, drafts
@@ -133,8 +133,9 @@ def press(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
     name, arguments = _button(request.POST)
     chosen = OPERATIONS[name]
     if chosen.warning and "confirmed" not in request.POST:
+        warning = worded(stored(chosen.warning))  # in this reader's language
         about = {"name": name, "button": json.dumps([name, arguments]), "names": _subject(base, arguments)}
-        return show(request, base, "confirm", _("Are you sure?"), warning=gettext(chosen.warning), **about)
+        return show(request, base, "confirm", _("Are you sure?"), warning=warning, **about)
     if drafts.is_large(base):
         back = request.get_full_path()
         return run(request, base, operate, _("Changing the draft"), True, name=name, arguments=arguments, back=back)

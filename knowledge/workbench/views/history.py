@@ -62,18 +62,17 @@ def restore(progress: Progress, base: KnowledgeBase, user: User, number: int) ->
 @editor_job("workbench.undo")
 def undo(progress: Progress, base: KnowledgeBase, user: User, number: int) -> str:
     change = base.changes.get(pk=number)
+    line = action("draft.undo", text=change.summary, undone=change.action, data=change.data)
+    if change.action == "draft.undo":  # quoting it in turn would nest without end
+        line = action("draft.redo")
     if change.before:
-        line = action("draft.undo", text=change.summary, undone=change.action, data=change.data)
-        # Quoting an undo in turn would nest without end.
-        publishing.restore_draft(
-            base, change.before, user, action("draft.redo") if change.action == "draft.undo" else line
-        )
+        publishing.restore_draft(base, change.before, user, line)
     return address("history", base)
 
 
 @editor_job("workbench.compare")
 def compare(progress: Progress, base: KnowledgeBase, user: User, number: int) -> str:
     newest_first = base.versions.filter(number__lte=number).select_related("content")[:2]
-    documents = [Document.thawed(version.content.text) for version in newest_first]
+    documents = [version.content.document() for version in newest_first]
     found = difference(documents[1] if len(documents) > 1 else Document(), documents[0])
     return address("history", base, difference=keep_report(found, user.pk, base.pk), version=number)

@@ -1,20 +1,19 @@
 """Starting a base from nothing, from a copy, or from two experts' bases."""
 
-from functools import wraps
 from typing import Any
 
 from django import forms
-from django.contrib.auth.decorators import login_required
+from django.contrib.auth.decorators import user_passes_test
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.translation import gettext_lazy
 
 from engine import InputError
 from engine.messages import message as _
 from jobs.queue import Progress
-from knowledge import access, drafts
+from knowledge import drafts
 from knowledge.models import KnowledgeBase
 from knowledge.workbench import starting
 from knowledge.workbench.consensus import Disagreements, consensus
@@ -24,16 +23,14 @@ from knowledge.workbench.reports import keep_report, read_report
 from knowledge.workbench.views.frame import address, editor_job, editor_page, posted, reporting, run, show, user_of
 
 
-def experts_only(view: access.View) -> access.View:
-    """Any editor works on her own bases, but only staff start new ones."""
+def _is_staff(user: Any) -> bool:
+    if user.is_authenticated and not user.is_staff:
+        raise PermissionDenied
+    return user.is_authenticated
 
-    @wraps(view)
-    def guarded(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
-        if not user_of(request).is_staff:
-            raise PermissionDenied
-        return view(request, *args, **kwargs)
 
-    return login_required(guarded)
+# Any editor works on her own bases, but only staff start new ones.
+experts_only = user_passes_test(_is_staff)
 
 
 class BlankForm(forms.Form):
