@@ -7,13 +7,13 @@ from django.utils.translation import gettext_lazy as _
 
 from engine import InputError
 from evaluation.comparison.rating import MOST_CASES, check_comparable
-from evaluation.runs.forms import SourceForm, slip_field, version_field
+from evaluation.runs.forms import CaseSourceForm, slip_field, version_field
 from knowledge.core.diagnoses import Diagnosis
 from knowledge.models import KnowledgeBase, Version
 from knowledge.versions import compiled
 
 
-class ComparisonForm(SourceForm):
+class ComparisonForm(CaseSourceForm):
     title = forms.CharField(label=_("Title"), max_length=200)
     size = forms.IntegerField(label=_("Cases to rate"), min_value=1, max_value=MOST_CASES, initial=26)
     repeats = forms.BooleanField(label=_("Allow several cases with the same diagnosis"), required=False)

@@ -9,6 +9,7 @@ import numpy as np
 from engine import metrics
 from engine.arrays import Bools, Floats
 from engine.learning import Report, unreported
+from engine.trials import CaseScores
 from knowledge.core.caseset import CaseSet
 
 FOLDS = 5
@@ -28,18 +29,17 @@ def compare(cases: CaseSet, trial: Trial, report: Report = unreported) -> dict[s
     strata = cases.records.only(cases.base.diagnosis_variables).take(first).columns.values()
     labels = np.unique(np.column_stack([column.codes for column in strata]), axis=0, return_inverse=True)[1].ravel()
     folds = metrics.stratified_folds(labels, max(FOLDS, len(cases) // ENOUGH), rng)[specimen]
-    scores: dict[str, list[Floats]] = defaultdict(list)
+    scores: dict[str, list[CaseScores]] = defaultdict(list)
     tested = 0
     for fold in range(FOLDS):
         report(fold / FOLDS)
         test = folds == fold
         truths = cases.take(test).truths
         for name, probabilities in trial(~test, test).items():
-            earned = truths.score(probabilities)
-            scores[name].append(np.column_stack([earned.hits[:, 0], earned.hits[:, 2], earned.surprises]))
+            scores[name].append(truths.score(probabilities))
         if (tested := tested + int(test.sum())) >= ENOUGH:
             break
-    return _summary({name: np.vstack(parts) for name, parts in scores.items()})
+    return _summary({name: CaseScores.joined(parts) for name, parts in scores.items()})
 
 
 def _numbered(ids: Iterable[Hashable]) -> list[int]:
@@ -47,17 +47,18 @@ def _numbered(ids: Iterable[Hashable]) -> list[int]:
     return [numbers.setdefault(each, len(numbers)) for each in ids]
 
 
-def _summary(scores: Mapping[str, Floats]) -> dict[str, Any] | None:
-    scored = {name: each[~np.isnan(each[:, 0])] for name, each in scores.items()}
-    proposal, rival = list(scored.values())[:2]
-    if len(proposal) < 2:
+def _summary(scores: Mapping[str, CaseScores]) -> dict[str, Any] | None:
+    proposal, rival = list(scores.values())[:2]
+    if proposal.ranked < 2:
         return None
     rows = []
-    for name, each in scored.items():
-        first, among_three, log_loss = each.mean(axis=0).tolist()
-        low, high = metrics.wilson(first, len(each))
-        rows.append({"name": name, "first": first, "low": low, "high": high, "three": among_three, "loss": log_loss})
-    return {"cases": len(proposal), "rows": rows, "verdict": _verdict(rival[:, 2] - proposal[:, 2])}
+    for name, each in scores.items():
+        low, high = metrics.wilson(first := each.recall(1), each.ranked)
+        rows.append(
+            {"name": name, "first": first, "low": low, "high": high, "three": each.recall(3), "loss": each.log_loss}
+        )
+    saved = rival.surprises - proposal.surprises
+    return {"cases": proposal.ranked, "rows": rows, "verdict": _verdict(saved[~np.isnan(saved)])}
 
 
 def _verdict(saved: Floats) -> str:

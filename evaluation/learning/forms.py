@@ -11,7 +11,7 @@ from engine import InputError
 from engine.learning import Recipe
 from engine.messages import stored
 from evaluation.learning import choices
-from evaluation.learning.plans import Plan, overruled
+from evaluation.learning.plans import ColumnPlan, overruled
 from knowledge.core.tabular.reading import TABLE_EXTENSIONS
 from knowledge.drafts import check_slug
 from knowledge.models import KnowledgeBase
@@ -38,12 +38,8 @@ def _missing() -> forms.ChoiceField:
 class Form(forms.Form):
     folded: tuple[str, ...] = ()  # fields that few people need
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self.label_suffix = ""
 
-
-class UploadForm(Form):
+class NewBaseForm(Form):
     file = _file(_("Table of cases"), _("CSV, Excel, OpenDocument, ARFF or a Netica case file."), required=True)
     missing = _choice(_("An empty cell means"), choices.MISSING_OR_AUTO)
 
@@ -51,8 +47,8 @@ class UploadForm(Form):
 class DiagnosisForm(Form):
     diagnosis = forms.ChoiceField(label=_("The column that holds the diagnosis"))
 
-    def __init__(self, *args: Any, survey: dict[str, Any]) -> None:
-        super().__init__(*args, initial={"diagnosis": survey["diagnosis"]})
+    def __init__(self, survey: dict[str, Any], **given: Any) -> None:
+        super().__init__(**given, initial={"diagnosis": survey["diagnosis"]})
         self.fields["diagnosis"].choices = [(name, name) for name in survey["headings"]]  # type: ignore[attr-defined]
 
 
@@ -61,8 +57,8 @@ class ColumnsForm(Form):
     slug = forms.CharField(label=_("Short name for its address"), help_text=_("Letters, digits and hyphens."))
     surveyed = forms.CharField(widget=forms.HiddenInput)
 
-    def __init__(self, *args: Any, survey: dict[str, Any], initial: dict[str, str]) -> None:
-        super().__init__(*args, initial={**initial, "surveyed": survey["diagnosis"]})
+    def __init__(self, survey: dict[str, Any], initial: dict[str, str], **given: Any) -> None:
+        super().__init__(**given, initial={**initial, "surveyed": survey["diagnosis"]})
         self.survey, self.columns = survey, survey.get("columns", [])
         for number, column in enumerate(self.columns):
             plan = column["plan"]
@@ -97,7 +93,7 @@ class ColumnsForm(Form):
             raise forms.ValidationError(_("The column of diagnoses was changed in another window. Reload this page."))
         self.chosen = []
         for number, column in enumerate(self.columns):
-            plan, typed = Plan(**column["plan"]), self.cleaned_data.get(f"cuts{number}", "")
+            plan, typed = ColumnPlan(**column["plan"]), self.cleaned_data.get(f"cuts{number}", "")
             # Cuts that are left as proposed are proposed again in each fold, to keep the held-out test honest.
             cuts = {plan.name: typed} if typed != column["cuts"] else {}
             try:
@@ -121,8 +117,8 @@ class CasesForm(Form):
         label=_("The file's column of diagnoses"), required=False, help_text=_("Leave it empty to have it found.")
     )
 
-    def __init__(self, *args: Any, base: KnowledgeBase, confirmed: int) -> None:
-        super().__init__(*args)
+    def __init__(self, base: KnowledgeBase, confirmed: int, **given: Any) -> None:
+        super().__init__(**given)
         self.fields["file"].required = not confirmed
         if confirmed:
             self.fields["file"].label = _("A file of cases, in place of the confirmed ones")
@@ -166,8 +162,8 @@ class TablesForm(CasesForm):
         required=False,
     )
 
-    def __init__(self, *args: Any, base: KnowledgeBase, confirmed: int) -> None:
-        super().__init__(*args, base=base, confirmed=confirmed)
+    def __init__(self, base: KnowledgeBase, confirmed: int, **given: Any) -> None:
+        super().__init__(base, confirmed, **given)
         rows = base.variables.filter(details__parents__1__isnull=False).values_list("key", "label")
         gates = [(key, label or key) for key, label in rows[: MAX_GATES_OFFERED + 1]]
         if 0 < len(gates) <= MAX_GATES_OFFERED:

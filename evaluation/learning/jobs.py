@@ -71,7 +71,7 @@ def learn_new(
 ) -> str:
     proposal = Proposal.objects.get(pk=proposal_id)
     if proposal.base is None:
-        table, columns = _table(proposal, progress), [plans.Plan(**plan) for plan in worded(chosen)]
+        table, columns = _table(proposal, progress), [plans.ColumnPlan(**plan) for plan in worded(chosen)]
         outcome = outcomes.from_scratch(
             table, diagnosis, columns, Settings(name=name), normal, outcomes.LearningRun(progress)
         )

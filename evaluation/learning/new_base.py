@@ -9,7 +9,7 @@ from engine import InputError
 from engine.learning import MISSING, Column, Records, Report, filling_helps, fit_subtypes, fit_temperature, unreported
 from engine.messages import message as _
 from evaluation.learning.casetable import TextTable
-from evaluation.learning.plans import Plan, coding_of, labelled, propose
+from evaluation.learning.plans import ColumnPlan, coding_of, labelled, propose
 from evaluation.learning.proposals import answer_rate, changed, full_table
 from evaluation.learning.values import Coding
 from knowledge.core.document import DEFAULT_SLIP, DIAGNOSIS, STAGE, Document, Settings, State, Variable
@@ -52,7 +52,7 @@ class Schema:
         return Document(settings=settings.model_copy(update={"least_gain": LEAST_GAIN}), variables=variables)
 
 
-def schema_of(table: TextTable, diagnosis: str, diagnoses: Coding, plans: Sequence[Plan], normal: bool) -> Schema:
+def schema_of(table: TextTable, diagnosis: str, diagnoses: Coding, plans: Sequence[ColumnPlan], normal: bool) -> Schema:
     """`table` holds only the cases to learn from. `normal` reads an empty cell as the normal value."""
     truth = table.column(diagnosis)
     labels = diagnoses.read(truth).codes

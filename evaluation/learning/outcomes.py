@@ -12,7 +12,7 @@ from engine.messages import message as _
 from evaluation.learning import new_base, observing, reports
 from evaluation.learning.casetable import TextTable
 from evaluation.learning.comparison import Trial, compare
-from evaluation.learning.plans import Plan, labelled
+from evaluation.learning.plans import ColumnPlan, labelled
 from evaluation.learning.relearning import laplace_naive_bayes, relearn_from
 from knowledge.core.caseset import CaseSet, diagnosed
 from knowledge.core.compiled import Compiled
@@ -45,7 +45,12 @@ class LearningRun:
 
 
 def from_scratch(
-    table: TextTable, diagnosis: str, plans: Sequence[Plan], settings: Settings, blank_is_normal: bool, run: LearningRun
+    table: TextTable,
+    diagnosis: str,
+    plans: Sequence[ColumnPlan],
+    settings: Settings,
+    blank_is_normal: bool,
+    run: LearningRun,
 ) -> Proposed:
     known, diagnoses = labelled(table, diagnosis)
 

@@ -32,7 +32,7 @@ _DATE = re.compile(r"\d{4}[-/]\d\d?[-/]\d\d?([T ].*)?|\d\d?[./-]\d\d?[./-](\d\d)
 
 
 @dataclass(frozen=True)
-class Plan:
+class ColumnPlan:
     name: str
     use: Use
     note: str = ""  # why it is left out, or what to check
@@ -55,7 +55,7 @@ def labelled(table: TextTable, diagnosis: str) -> tuple[TextTable, values.Coding
     return table.take(coding.read(column).answered), coding
 
 
-def propose(table: TextTable, diagnosis: str, *, blank_is_normal: bool = False) -> list[Plan]:
+def propose(table: TextTable, diagnosis: str, *, blank_is_normal: bool = False) -> list[ColumnPlan]:
     """A plan for every column but the diagnosis."""
     table, coding = labelled(table, diagnosis)
     truth = table.column(diagnosis)
@@ -67,7 +67,9 @@ def propose(table: TextTable, diagnosis: str, *, blank_is_normal: bool = False) 
     return checked if any(plan.use != "out" for plan in checked) else first
 
 
-def overruled(plans: Sequence[Plan], uses: Mapping[str, Use | Literal["in"]], cuts: Mapping[str, str]) -> list[Plan]:
+def overruled(
+    plans: Sequence[ColumnPlan], uses: Mapping[str, Use | Literal["in"]], cuts: Mapping[str, str]
+) -> list[ColumnPlan]:
     """The plans with a user's choices. "in" keeps a column in whichever way suits it."""
     chosen = []
     for plan in plans:
@@ -96,28 +98,28 @@ def read_cuts(text: str, name: str) -> list[float]:
     return cuts
 
 
-def coding_of(plan: Plan, column: Texts, labels: Ints, *, blank_is_normal: bool = False) -> values.Coding:
+def coding_of(plan: ColumnPlan, column: Texts, labels: Ints, *, blank_is_normal: bool = False) -> values.Coding:
     if plan.use == "values":
         return values.as_values(column, blank_is_normal=blank_is_normal)
     return values.as_ranges(plan.cuts or propose_cuts(values.measurements(column), labels), column.unit)
 
 
-def _by_content(column: Texts, blank_is_normal: bool) -> Plan:
+def _by_content(column: Texts, blank_is_normal: bool) -> ColumnPlan:
     used = np.array(column.counts) > 0
     words = [column.texts[i] for i in np.flatnonzero(used & np.isnan(column.numbers)) if column.texts[i]]
     odd = sum(column.used[text] for text in words if fold(text) not in NOT_A_NUMBER)
     distinct = np.unique(column.numbers[used & ~np.isnan(column.numbers)])
     numeric = len(distinct) > 1 and odd <= (1 - MOSTLY) * int(column.filled.sum())
     if reason := _names_or_dates(column, distinct if numeric else None):
-        return Plan(column.name, "out", reason, numeric=numeric)
+        return ColumnPlan(column.name, "out", reason, numeric=numeric)
     if numeric and not column.declared and not _are_codes(distinct):
         note = _("Cells that are not numbers count as missing: {}.", ", ".join(words[:5])) if words else ""
-        return Plan(column.name, "ranges", note, numeric=True)
+        return ColumnPlan(column.name, "ranges", note, numeric=True)
     states = values.as_values(column, blank_is_normal=blank_is_normal).states
     if len(states) < 2 or not column.used:
-        return Plan(column.name, "out", _constant(column), constant=True)
+        return ColumnPlan(column.name, "out", _constant(column), constant=True)
     note = _("Its {} rarest values are taken as one.", len(states[-1].synonyms))
-    return Plan(column.name, "values", note if states[-1].key == values.OTHER else "", numeric=numeric)
+    return ColumnPlan(column.name, "values", note if states[-1].key == values.OTHER else "", numeric=numeric)
 
 
 def _are_codes(distinct: Floats) -> bool:
@@ -164,7 +166,7 @@ def _is_serial(column: Texts, numbers: Floats, filled: int) -> bool:
     return bool(np.ptp(numbers) < 1.2 * filled or (np.diff(column.numbers[column.codes[column.filled]]) >= 0).all())
 
 
-def _unless_leaking(plan: Plan, column: Texts, labels: Ints, names: list[str]) -> Plan:
+def _unless_leaking(plan: ColumnPlan, column: Texts, labels: Ints, names: list[str]) -> ColumnPlan:
     if plan.use == "out":
         return plan
     if plan.use == "values" and _repeats(column, labels, names):

@@ -8,7 +8,7 @@ from engine.arrays import UNANSWERED
 from engine.learning import Families, Recipe, Records, Report, Tally, learn_tables, training_records, unreported
 from evaluation.learning.new_base import with_subtypes
 from evaluation.learning.proposals import changed, with_tables
-from knowledge.core.caseset import CaseSet
+from knowledge.core.caseset import CaseSet, normal_states
 from knowledge.core.compiled import Compiled
 from knowledge.core.document import DIAGNOSIS, Document
 
@@ -20,10 +20,6 @@ class Relearned:
     document: Document
     tallies: dict[str, Tally]
     replaced: float = 0.0
-
-
-def normal_states(model: Compiled) -> dict[str, list[str]]:
-    return {key: [state.key for state in variable.states if state.normal] for key, variable in model.variables.items()}
 
 
 def relearn(model: Compiled, records: Records, recipe: Recipe, report: Report = unreported) -> Relearned:

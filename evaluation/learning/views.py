@@ -16,7 +16,7 @@ from evaluation.confirmed import confirmed_sessions
 from evaluation.learning import charts, drafting, forms, jobs
 from evaluation.learning.models import Proposal
 from evaluation.learning.reports import FEW_CASES, support_rows
-from evaluation.pages import csv_download, signed_in
+from evaluation.pages import csv_download, posted, signed_in
 from evaluation.wording import as_message
 from jobs.queue import keep_upload, start_job
 from knowledge.access import EDIT, requires
@@ -37,7 +37,7 @@ get_or_post = require_http_methods(["GET", "POST"])
 @get_or_post
 @staff_member_required
 def new(request: HttpRequest) -> HttpResponse:
-    form = forms.UploadForm(*_sent(request))
+    form = forms.NewBaseForm(**posted(request))
     if form.is_valid():
         proposal = _start(request, Proposal.Path.NEW, None, form.cleaned_data["file"])
         return _survey(request, proposal, "", form.cleaned_data["missing"])
@@ -52,11 +52,11 @@ def columns(request: HttpRequest, number: int) -> HttpResponse:
         return redirect(proposal)
     survey, stem = proposal.report, PurePath(proposal.file_name).stem
     picking = "diagnosis" in request.POST
-    picker = forms.DiagnosisForm(*_sent(request) if picking else (), survey=survey)
+    picker = forms.DiagnosisForm(survey, **posted(request, picking))
     if picker.is_valid():
         return _survey(request, proposal, picker.cleaned_data["diagnosis"], survey["missing"])
     initial = {"name": stem, "slug": slugify(stem)[:60]}
-    form = forms.ColumnsForm(*() if picking else _sent(request), survey=survey, initial=initial)
+    form = forms.ColumnsForm(survey, initial, **posted(request, not picking))
     if form.is_valid():
         return _job(request, jobs.learn_new, _("Learning from the cases"), proposal, **form.options())
     context = {"title": _("Check the columns"), "survey": survey, "picker": picker, "form": form}
@@ -79,7 +79,7 @@ def start(request: HttpRequest, base: KnowledgeBase, path: str) -> HttpResponse:
     if base.current is None:
         return redirect("learning:improve", base.slug)
     confirmed, title = confirmed_sessions(base).count(), as_message(Proposal.Path(path).label)
-    form = FORMS[path](*_sent(request), base=base, confirmed=confirmed)
+    form = FORMS[path](base, confirmed, **posted(request))
     if form.is_valid():
         proposal = _start(request, path, base, form.cleaned_data["file"])
         return _job(request, jobs.improve, title, proposal, truth=form.cleaned_data["truth"], options=form.options())
@@ -127,10 +127,6 @@ def adopt(request: HttpRequest, base: KnowledgeBase, number: int) -> HttpRespons
 @requires(EDIT)
 def discard(request: HttpRequest, base: KnowledgeBase, number: int) -> HttpResponse:
     return _job(request, jobs.discard, _("Changing the draft"), _finished(base, number), user_id=request.user.pk)
-
-
-def _sent(request: HttpRequest) -> tuple[Any, ...]:
-    return (request.POST, request.FILES) if request.method == "POST" else ()
 
 
 def _start(request: HttpRequest, path: str, base: KnowledgeBase | None, file: UploadedFile | None) -> Proposal:

@@ -1,6 +1,7 @@
 """What confirmed sessions earned: recall at 1, as a run or learning would score them."""
 
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from functools import cache, partial
 
 from django.db.models import Count, Exists, F, FloatField, OuterRef, Q, QuerySet
@@ -10,8 +11,9 @@ from django.db.models.functions import Cast
 from diagnose.core.trail import Trail
 from diagnose.models import Event, Session
 from engine.metrics import TIE
-from evaluation.runs.accuracy import Entrant, scored
-from knowledge.core.caseset import AnsweredCase, CaseSet, causes_or_none
+from engine.trials import Truths
+from evaluation.runs.accuracy import chunks_of
+from knowledge.core.caseset import causes_or_none, diagnosed
 from knowledge.models import KnowledgeBase, Version
 from knowledge.versions import compiled
 
@@ -31,7 +33,7 @@ class Credit:
         last = Event.objects.filter(session=OuterRef("pk"), sequence=OuterRef("sequence"))
         runner_up = Cast(KT("shown__leaders__1__1"), FloatField())
         self._tied = Exists(last.alias(second=runner_up).filter(second__gte=OuterRef("leader_probability") * (1 - TIE)))
-        self._shares = _diagnosed_again(self._sessions.filter(self._tied))
+        self._shares = _diagnosed_again(self._sessions.filter(self._tied), self._covered)
 
     def of(self, session: Session) -> float:
         if session.pk in self._shares:
@@ -73,18 +75,22 @@ def _keys_covered(base: KnowledgeBase, label: str) -> list[str]:
     return [current.diagnoses[place].key for cause in causes for place in cause] if current and causes else [label]
 
 
-def _diagnosed_again(sessions: QuerySet[Session]) -> dict[int, tuple[str, float]]:
-    """Each session's label and credit. A label that its version did not know earns nothing."""
-    shares, by_version = {}, defaultdict[int, list[AnsweredCase]](list)
-    for pk, version_id, label, group, entries in sessions.values_list(
-        "pk", "version", "case__confirmed", "group", "entries"
-    ):
-        shares[pk] = label, 0.0
-        by_version[version_id].append(AnsweredCase(str(pk), label, Trail.from_stored(entries).answers, group))
+def _diagnosed_again(sessions: QuerySet[Session], covered: Callable[[str], list[str]]) -> dict[int, tuple[str, float]]:
+    """Each session's label and credit."""
+    shares: dict[int, tuple[str, float]] = {}
+    by_version = defaultdict(list)
+    for version_id, *row in sessions.values_list("version", "pk", "case__confirmed", "group", "entries"):
+        by_version[version_id].append(row)
     for version in Version.objects.filter(pk__in=by_version):
-        base = compiled(version)
-        known = {label for label in {case.label for case in by_version[version.pk]} if causes_or_none(base, label)}
-        if cases := [case for case in by_version[version.pk] if case.label in known]:
-            hits = scored(Entrant("", CaseSet.of(base, cases))).scores.hits[:, 0]
-            shares |= {int(case.id): (case.label, hit) for case, hit in zip(cases, hits.tolist(), strict=True)}
+        base, rows = compiled(version), by_version[version.pk]
+        for chunk in chunks_of(len(rows), base):
+            ids, labels, groups, entries = zip(*rows[chunk], strict=True)
+            known = (tuple(base.positions[key] for key in covered(label) if key in base.positions) for label in labels)
+            result = diagnosed(base, [Trail.from_stored(each).answers for each in entries], groups)
+            right = (
+                Truths([[cause] if cause else [] for cause in known], len(base.diagnoses))
+                .score(result.probabilities)
+                .right
+            )
+            shares |= dict(zip(ids, zip(labels, right.tolist(), strict=True), strict=True))
     return shares

@@ -14,9 +14,9 @@ from diagnose.models import Case, tidy_code
 from engine import InputError
 from engine.messages import joined
 from engine.messages import message as _
-from evaluation.columns import first_column
 from jobs.queue import Progress
 from jobs.registry import job
+from knowledge.core.cases import first_column
 from knowledge.core.names import fold
 from knowledge.core.tabular.reading import read_table
 from knowledge.core.tabular.sheet import Sheet
@@ -76,7 +76,7 @@ def attach_file(progress: Progress, base_id: int, user_id: int, upload: str, nam
 
 def results_in(sheet: Sheet) -> list[LabResult]:
     """A row without a diagnosis is a result that is not in yet."""
-    code, diagnosis, note = (first_column(sheet, names) for names in COLUMNS.values())
+    code, diagnosis, note = (first_column(dict(enumerate(sheet.header)), names) for names in COLUMNS.values())
     if code is None or diagnosis is None:
         found = {"name": sheet.name, "columns": ", ".join(sheet.header[:30])}
         raise InputError(_("{name} needs the columns code and diagnosis. It has: {columns}.", **found))

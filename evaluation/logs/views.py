@@ -38,7 +38,7 @@ class ResultForm(forms.Form):
     note = forms.CharField(label=_("Note"), required=False, max_length=500)
 
 
-class CodeForm(ResultForm):
+class CodedResultForm(ResultForm):
     code = forms.CharField(label=_("Short code"), max_length=30)
     field_order = ["code"]
 
@@ -141,7 +141,7 @@ def session(request: HttpRequest, base: KnowledgeBase, number: int) -> HttpRespo
 @requires(EVALUATE)
 def lab_results(request: HttpRequest, base: KnowledgeBase) -> HttpResponseBase:
     from_file = "upload" in request.POST
-    single = CodeForm(**posted(request, not from_file))
+    single = CodedResultForm(**posted(request, not from_file))
     many = FileForm(**posted(request, from_file))
     user = signed_in(request)
     if many.is_valid():

@@ -1,7 +1,7 @@
 """Versions and methods side by side: recall, probability scores, confusions and calibration."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from engine import metrics
@@ -40,15 +40,19 @@ class Performance:
     conflicts: list[str] = field(default_factory=list)  # the ids of cases whose answers cannot all hold
     approximate: bool = False
 
-    def recalls(self, ks: Sequence[int] = KS) -> list[Cell]:
-        return [share(self.scores.recall(k), self.scores.ranked) for k in ks]
+    def recall_row(self, ks: Sequence[int] = KS) -> list[Cell]:
+        return [self.name, *(share(self.scores.recall(k), self.scores.ranked) for k in ks)]
+
+
+def chunks_of(count: int, base: Compiled) -> Iterable[slice]:
+    """So that many cases over many diagnoses never need one array."""
+    return chunks(count, max(1, min(CHUNK_CASES, CHUNK_ENTRIES // len(base.diagnoses))))
 
 
 def scored(entrant: Entrant, reference: Entrant | None = None) -> Performance:
     cases, parts, divergence, conflicts, approximate = entrant.cases, [], 0.0, [], False
     reference = reference if reference and _same_diagnoses(reference.cases, cases) else None
-    size = max(1, min(CHUNK_CASES, CHUNK_ENTRIES // len(cases.base.diagnoses)))
-    for rows in chunks(len(cases), size):
+    for rows in chunks_of(len(cases), cases.base):
         result = entrant.diagnosed(rows)
         parts.append(cases.truths.score(result.probabilities, range(len(cases))[rows]))
         conflicts += cases.ids[rows][result.conflicts | (parts[-1].leaders == NOTHING)].tolist()
@@ -76,8 +80,13 @@ def _class_keys(cases: CaseSet) -> list[tuple[str, ...]]:
     return [tuple(cases.base.diagnoses[place].key for place in label) for label in cases.truths.classes]
 
 
-def recall_header(first: str) -> list[str]:
-    return [first, *(_("Recall@{}", k) for k in KS)]
+def zero_r_row(cases: CaseSet, ks: Sequence[int] = KS, ranked: int | None = None) -> list[Cell]:
+    guessing = cases.truths.zero_r()
+    return ["ZeroR", *(share(guessing[k - 1], ranked) for k in ks)]
+
+
+def recall_header(first: str, ks: Sequence[int] = KS) -> list[str]:
+    return [first, *(_("Recall@{}", k) for k in ks)]
 
 
 def accuracy_section(results: Sequence[Performance]) -> Section:
@@ -111,8 +120,7 @@ def warnings_about(results: Sequence[Performance]) -> str:
 
 
 def recall_table(results: Sequence[Performance]) -> Table:
-    ranked, guessing = results[0].scores.ranked, results[0].cases.truths.zero_r()
-    rows = [[result.name, *result.recalls()] for result in results]
+    ranked = results[0].scores.ranked
     return Table(
         title=_("Recall"),
         note=_(
@@ -121,7 +129,7 @@ def recall_table(results: Sequence[Performance]) -> Table:
             ranked,
         ),
         header=recall_header(""),
-        rows=[*rows, ["ZeroR", *(share(guessing[k - 1], ranked) for k in KS)]],
+        rows=[*(result.recall_row() for result in results), zero_r_row(results[0].cases, ranked=ranked)],
     )
 
 

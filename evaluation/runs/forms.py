@@ -25,7 +25,7 @@ def slip_field() -> forms.FloatField:
     return forms.FloatField(label=_("Slip"), min_value=0, max_value=0.99, required=False, help_text=help_text)
 
 
-class SourceForm(forms.Form):
+class CaseSourceForm(forms.Form):
     source = forms.ChoiceField(label=_("Cases"), choices=SOURCES.items(), widget=forms.RadioSelect, initial="file")
     file = forms.FileField(
         label=_("Case file"), required=False, help_text=_("A CSV file or a workbook, with a column for each finding.")
@@ -60,7 +60,7 @@ class SourceForm(forms.Form):
         return Source(kind="sessions")
 
 
-class RunForm(SourceForm):
+class RunForm(CaseSourceForm):
     title = forms.CharField(label=_("Title"), max_length=200)
     versions = forms.TypedMultipleChoiceField(label=_("Versions"), coerce=int, widget=forms.CheckboxSelectMultiple)
     methods = forms.MultipleChoiceField(

@@ -9,7 +9,7 @@ from engine.messages import joined
 from engine.messages import message as _
 from engine.trials import Design, merged, split
 from evaluation.reports import Cell, Section, Table, share
-from evaluation.runs.accuracy import Performance, by_diagnosis
+from evaluation.runs.accuracy import Performance, by_diagnosis, recall_header, zero_r_row
 from evaluation.runs.folds import folds_of, folds_text, recipe_for
 from evaluation.runs.options import Options
 from knowledge.core.caseset import CaseSet
@@ -95,13 +95,12 @@ def _text(trials: Trials, options: Options) -> str:
 
 
 def _models(results: list[Performance]) -> Table:
-    guessing = results[0].cases.truths.zero_r()
-    rows: list[list[Cell]] = [[result.name, *result.recalls(WINDOWS), result.scores.log_loss] for result in results]
+    rows: list[list[Cell]] = [[*result.recall_row(WINDOWS), result.scores.log_loss] for result in results]
     return Table(
         title=_("Accuracy of each model"),
         note=_("Thin rows are those with under {:.0f}% of the cases.", 100 * USUAL_THRESHOLD),
-        header=["", *(_("Recall@{}", k) for k in WINDOWS), _("Log loss")],
-        rows=[*rows, ["ZeroR", *(share(guessing[k - 1]) for k in WINDOWS), None]],
+        header=[*recall_header("", WINDOWS), _("Log loss")],
+        rows=[*rows, [*zero_r_row(results[0].cases, WINDOWS), None]],
     )
 
 

@@ -62,7 +62,7 @@ class ParticipantsForm(forms.Form):
     group = forms.ChoiceField(label=_("Their experience"), choices=Session.Group.choices)
 
 
-class CodeForm(forms.Form):
+class JoinForm(forms.Form):
     code = forms.CharField(
         label=_("Your code"),
         max_length=30,

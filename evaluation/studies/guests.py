@@ -11,7 +11,7 @@ from django.views.decorators.http import require_http_methods, require_safe
 from diagnose.models import Photo
 from evaluation.pages import page_of, posted
 from evaluation.studies import conduct
-from evaluation.studies.forms import CodeForm, ReferenceForm
+from evaluation.studies.forms import JoinForm, ReferenceForm
 from evaluation.studies.models import Participant, Specimen, Study
 from knowledge import access
 from knowledge.versions import compiled
@@ -20,7 +20,7 @@ from knowledge.views import stored_image
 
 @require_http_methods(["GET", "HEAD", "POST"])
 def join(request: HttpRequest) -> HttpResponseBase:
-    form = CodeForm(**posted(request))
+    form = JoinForm(**posted(request))
     if form.is_valid():
         return redirect(form.cleaned_data["code"])
     return render(request, "evaluation/join.html", {"form": form})

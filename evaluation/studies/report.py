@@ -13,7 +13,7 @@ from engine.learning import agreement_rates
 from engine.messages import message as _
 from engine.trials import Corrected, Looks, Transfer
 from evaluation.reports import Cell, Section, Table, share
-from evaluation.runs.accuracy import KS, Entrant, Performance, recall_header, scored, warnings_about
+from evaluation.runs.accuracy import Entrant, Performance, recall_header, scored, warnings_about, zero_r_row
 from evaluation.wording import Wording, as_message
 from knowledge.core.caseset import AnsweredCase, CaseSet
 from knowledge.core.compiled import Compiled
@@ -95,8 +95,6 @@ def _table_2(results: Results) -> Table:
 
 
 def _table_3(results: Results, scores: Sequence[Performance]) -> Table:
-    guessing = CaseSet.of(results.base, results.specimens).truths.zero_r()
-    rows: list[list[Cell]] = [[each.name, *each.recalls()] for each in scores]
     return Table(
         title=_("Table 3. Recall@k"),
         note=_(
@@ -104,7 +102,7 @@ def _table_3(results: Results, scores: Sequence[Performance]) -> Table:
             "intervals take interviews to be independent, and so are too narrow where a specimen is seen many times."
         ),
         header=recall_header(""),
-        rows=[*rows, ["ZeroR", *(share(guessing[k - 1]) for k in KS)]],
+        rows=[*(each.recall_row() for each in scores), zero_r_row(CaseSet.of(results.base, results.specimens))],
     )
 
 

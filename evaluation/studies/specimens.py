@@ -15,12 +15,11 @@ from diagnose.models import Case
 from engine import InputError
 from engine.messages import joined
 from engine.messages import message as _
-from evaluation.columns import first_column
 from evaluation.runs.cases import label_problem
 from evaluation.studies.models import Specimen, Study
 from jobs.queue import Progress
 from jobs.registry import job
-from knowledge.core.cases import read_cases
+from knowledge.core.cases import first_column, read_cases
 from knowledge.core.compiled import Compiled
 from knowledge.core.names import fold
 from knowledge.core.tabular.sheet import Sheet
@@ -43,8 +42,9 @@ def read_specimens(base: Compiled, sheet: Sheet, truth: str) -> tuple[list[Descr
     file = read_cases(base, sheet, truth, matcher_for)
     rows = list(islice(sheet.rows, MOST_SPECIMENS + 1))
     sheet.rows = iter(rows)
-    named = first_column(sheet, ["id", "specimen", "name"])
-    name, photos = file.id if named is None else named, first_column(sheet, ["photos", "photo", "images", "image"])
+    headings = dict(enumerate(sheet.header))
+    named = first_column(headings, ["id", "specimen", "name"])
+    name, photos = file.id if named is None else named, first_column(headings, ["photos", "photo", "images", "image"])
     if name is None or not rows or (file.truth is None and not file.diagnoses):
         raise InputError(
             _("{} needs a column named id, a column of lab truths, and a row for each specimen.", sheet.name)

@@ -88,10 +88,10 @@ def read_cases(
         label, _key = diagnoses.popitem()
     free = {at: name for at, name in free.items() if at != label and at not in hidden and at not in diagnoses}
 
-    identifier, group = id_column(free, top), next((at for at, name in free.items() if fold(name) == "group"), None)
+    identifier, group = _id_column(free, top), first_column(free, ["group"])
     # Without ids or labels, dropping a case that has no answers would renumber the rest.
-    sheet.keep_gaps = identifier is None and label is None and not diagnoses
-    sheet.rows = chain((row for row in top if sheet.keep_gaps or any(row.cells)), sheet.rows)
+    by_number = identifier is None and label is None and not diagnoses
+    sheet.rows = (row for row in chain(top, sheet.rows) if by_number or any(row.cells))
 
     def readers(keys: Mapping[int, str]) -> Columns:
         return {at: vocabulary.cells_of(base.variables[key]) for at, key in keys.items()}
@@ -121,10 +121,15 @@ def column_named(header: Sequence[str], name: str) -> int:
     return found[0]
 
 
+def first_column(names: Mapping[int, str], wanted: Sequence[str]) -> int | None:
+    """The position of the first of some folded headings that a table has."""
+    return next((at for word in wanted for at, name in names.items() if fold(name) == word), None)
+
+
 def likely_truth(header: Sequence[str]) -> str:
     """The column of diagnoses by its heading alone, or else the last."""
-    headings = {fold(name): name for name in header}
-    return next((headings[word] for word in TRUTH_HEADINGS if word in headings), header[-1])
+    position = first_column(dict(enumerate(header)), TRUTH_HEADINGS)
+    return header[-1 if position is None else position]
 
 
 def heading_words(heading: str) -> str:
@@ -137,11 +142,12 @@ def identifies(heading: str, distinct: int, filled: int) -> bool:
     return bool(_IDENTIFIER.fullmatch(heading_words(heading))) and distinct > min(filled / 2, FEW_CODES)
 
 
-def id_column(names: Mapping[int, str], rows: Sequence[Row]) -> int | None:
+def _id_column(names: Mapping[int, str], rows: Sequence[Row]) -> int | None:
     """The column named "id", or else the first that identifies the cases, such as "apple_id"."""
-    named = (at for at, name in names.items() if fold(name) == "id")
-    counted = ((at, _counts(rows, at)) for at, name in names.items() if _IDENTIFIER.fullmatch(heading_words(name)))
-    return next(chain(named, (at for at, cells in counted if identifies(names[at], len(cells), cells.total()))), None)
+    if (named := first_column(names, ["id"])) is not None:
+        return named
+    counted = ((at, _counts(rows, at)) for at in names)
+    return next((at for at, cells in counted if identifies(names[at], len(cells), cells.total())), None)
 
 
 def group_in(text: str) -> str:
@@ -173,5 +179,6 @@ def _truth_column(base: Compiled, names: Mapping[int, str], rows: Sequence[Row])
 
     found = [at for at in names if names_diagnoses(_counts(rows, at))]
     if len(found) != 1:
-        found = [at for at in found or names if fold(names[at]) in TRUTH_HEADINGS]
+        candidates = found or [at for at in names if not _counts(rows, at)]  # the labels may start further down
+        found = [at for at in candidates if fold(names[at]) in TRUTH_HEADINGS]
     return found[0] if len(found) == 1 else None

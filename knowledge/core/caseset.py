@@ -74,10 +74,14 @@ def _keys(base: Compiled) -> dict[tuple[str, str], str]:
     return {(diagnosis.variable, diagnosis.state): diagnosis.key for diagnosis in base.diagnoses}
 
 
+def normal_states(base: Compiled) -> dict[str, list[str]]:
+    return {key: [state.key for state in variable.states if state.normal] for key, variable in base.variables.items()}
+
+
 def records_of(base: Compiled, answers: Sequence[Answered], causes: Sequence[Sequence[Label]]) -> Records:
     """Answers and their true causes, as learners take them."""
-    healthy = {key: [s.key for s in base.variables[key].states if s.normal] for key in base.diagnosis_variables}
-    return Design(base.network, tuple(healthy), healthy, list(_keys(base))).records(answers, causes)
+    design = Design(base.network, tuple(base.diagnosis_variables), normal_states(base), list(_keys(base)))
+    return design.records(answers, causes)
 
 
 @dataclass(frozen=True, eq=False)

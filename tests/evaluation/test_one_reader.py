@@ -65,7 +65,7 @@ def test_four_commands_read_the_same_answers(base, tmp_path, monkeypatch, layout
     assert "Unknown" not in run("learn", path, "--slug", "copy", "--from", "moulds")[1]
     assert (learned[0].answers, learned[0].labels.tolist()) == (ANSWERS, ["blue", "grey", "grey"])
 
-    monkeypatch.setattr("engine.outbreaks.thresholds.BLOCKS", 2, raising=False)
+    monkeypatch.setattr("engine.outbreaks.thresholds.BLOCKS", 2)
     assert "Left out" not in run("ingest", "moulds", path, "--source", "North")[1]
     stored = map(json.loads, Record.objects.order_by("reference").values_list("answers", flat=True))
     assert [{key: tuple(values) for key, values in each.items() if values} for each in stored] == ANSWERS
@@ -89,6 +89,7 @@ def test_the_truth_and_the_id_are_found():
     assert file.unknown_columns == ["farm id"]
     assert cases_in("soft,first,second\nyes,blue,grey\n", "").truth is None
     assert cases_in("soft,first,disease\nyes,blue,grey\n", "").truth == 2
+    assert cases_in("soft,outcome\nyes,sold\n", "").truth is None
 
 
 def test_a_column_for_each_cause_gives_the_label():
@@ -121,3 +122,11 @@ def test_a_new_base_is_learned_from_lists(db, tmp_path):
 def test_notes_under_the_heading_findings_are_no_list():
     text = "findings,soft\n" + "".join(f"seen on day {number},yes\n" for number in range(20))
     assert list(read_case_table(io.BytesIO(text.encode()), "c.csv").columns) == ["findings", "soft"]
+
+
+@pytest.mark.parametrize("surveyed", [1, 2, 3, 1000])
+def test_empty_rows_count_only_where_cases_go_by_their_number(monkeypatch, surveyed):
+    monkeypatch.setattr("knowledge.core.cases.SURVEYED_ROWS", surveyed)
+    rows = "a,yes\n,\n,\nb,no\n"
+    assert [case.id for case in cases_in("id,soft\n" + rows)] == ["a", "b"]
+    assert [case.id for case in cases_in("note,soft\n" + rows)] == ["1", "2", "3", "4"]

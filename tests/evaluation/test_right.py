@@ -5,10 +5,13 @@ import itertools
 import numpy as np
 import pytest
 
+from diagnose.confirming import confirm
+from diagnose.models import Case
 from engine.learning import Recipe
 from engine.trials import Truths
 from evaluation.learning import outcomes, sources
 from knowledge.core.document import Document, Observer, Settings
+from knowledge.publishing import publish_document
 from knowledge.versions import compiled
 from knowledge.workbench.review import keep_cases, review_of
 from tests import bases
@@ -67,6 +70,20 @@ def test_the_lists_agree_with_the_dashboard(eve, base, played):
     assert listed(eve, "right") == {pk for pk, credit in credits.items() if credit == 1}
     assert listed(eve, "wrong") == {pk for pk, credit in credits.items() if credit == 0}
     assert listed(eve, "tied") == {pk for pk, credit in credits.items() if 0 < credit < 1}
+
+
+def test_a_tied_session_is_judged_by_what_its_label_means_now(eve, base):
+    document = compiled(base.current).document.model_copy(deep=True)
+    document.variables[0].states[0].synonyms += ["dark"]
+    document.variables[0].states[2].synonyms += ["dark"]
+    document.variables[0].states[1].key = "speck"
+    for finding in document.variables[1:]:
+        finding.table.cells["speck"] = finding.table.cells.pop("spot")
+    sessions = [play(base, [("wet", "yes")]) for _label in range(2)]
+    publish_document("moulds", document)
+    for session, label in zip(sessions, ("dark", "speck"), strict=True):
+        confirm(Case.objects.get(pk=session.case_id), label, None)
+    assert eve.get(HOME).context["summary"].totals.column(1)[-1] == pytest.approx((2 / 3 + 0) / 2)
 
 
 def test_a_reference_case_is_right_only_with_full_credit(base):

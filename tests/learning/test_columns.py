@@ -111,7 +111,7 @@ def test_values_and_their_order(cells, expected):
     column = table_of("column,diagnosis\n" + "".join(f"{cell},d{n % 2}\n" for n, cell in enumerate(cells))).column(
         "column"
     )
-    coding = plans.coding_of(plans.Plan("column", "values"), column, None)
+    coding = plans.coding_of(plans.ColumnPlan("column", "values"), column, None)
     counts = coding.read(column).shares().sum(axis=0)
     assert list(zip((state.key for state in coding.states), counts, strict=True)) == list(expected.items())
 

@@ -17,7 +17,7 @@ from knowledge import drafts
 from knowledge.core.cases import read_cases
 from knowledge.core.compiled import Compiled
 from knowledge.core.diagnoses import diagnoses_of
-from knowledge.core.document import Variable
+from knowledge.core.document import Document, Variable
 from knowledge.core.names import Names
 from knowledge.core.tabular.reading import read_table
 from knowledge.models import KnowledgeBase
@@ -121,7 +121,8 @@ def _upload(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
 @job("workbench.load_references")
 def load_cases(progress: Progress, base_id: int, user_id: int, stored: str, name: str, truth: str) -> str:
     base, _user = actors(base_id, user_id)
-    draft = Compiled(drafts.load_draft(base, tables=()))
+    outline = drafts.load_draft(base, tables=())
+    draft = Compiled(Document(settings=outline.settings, variables=outline.variables))  # only its names are used
     with default_storage.open(stored) as file:
         cases = read_cases(draft, read_table(cast(BinaryIO, file), name), truth)
         read = list(islice((row for row in cases if row.answers), MOST_CASES + 1))
@@ -131,5 +132,6 @@ def load_cases(progress: Progress, base_id: int, user_id: int, stored: str, name
         raise InputError(_("Two cases in the file have the same id. Give each its own."))
     keep_cases(base, [(f"{name}: {row.id}", row.answers, row.label) for row in read])
     default_storage.delete(stored)
-    notes = cases.notices(read)
+    notes = [_("The column “{}” is not a finding, and was left out.", column) for column in cases.unknown_columns]
+    notes += [_("{}: {}", row.id, note) for row in read for note in row.notes]
     return address("references", base, loaded=keep_report(Loaded(kept=len(read), notes=notes[:10]), user_id, base_id))
