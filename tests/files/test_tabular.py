@@ -1,7 +1,9 @@
 import datetime
 import io
+import re
 import zipfile
 
+import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -9,7 +11,7 @@ from hypothesis import strategies as st
 from engine import limits
 from knowledge.core.tabular.reading import read_table
 from knowledge.core.tabular.writing import csv_lines
-from tests.files.reading import ods, ods_cell, problems, rezipped, stream, table, xlsx, zipped
+from tests.files.reading import network_file, ods, ods_cell, problems, rezipped, stream, table, xlsx, zipped
 
 CLEAN = "name,colour,size\nfirst,grün,2\nsecond,NA,3\n"
 CELLS = [["name", "colour", "size"], ["first", "grün", "2"], ["second", "NA", "3"]]
@@ -18,7 +20,7 @@ CELLS = [["name", "colour", "size"], ["first", "grün", "2"], ["second", "NA", "
 @pytest.mark.parametrize(
     "content",
     [
-        *(CLEAN.encode(name) for name in ("utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252")),
+        *(CLEAN.encode(name) for name in ("utf-8", "utf-8-sig", "utf-16", "utf-32")),
         *(CLEAN.replace(",", separator) for separator in (";", "\t", " , ")),
         *(CLEAN.replace("\n", end) for end in ("\r\n", "\r", "\n\n", ",\n", "\n,,\n", "\n  \n")),
         *(top + CLEAN for top in ("Report,,\n,,\n", "# Exported: today\n", "Made by,someone\n\n", "About,,Sizes\n")),
@@ -38,9 +40,35 @@ def test_a_lone_sign_in_a_short_file_is_still_utf8(sign):
     assert table(f"a,b\n{sign},1\n")[1] == [sign, "1"]
 
 
-def test_an_accent_far_into_a_long_file_decides_its_encoding():
-    content = ("a,b\n" + "plain,text\n" * 60_000 + "grün,é\n").encode("cp1252")
-    assert table(content)[-1] == ["grün", "é"]
+@pytest.mark.parametrize(
+    ("content", "said"),
+    [
+        (CLEAN.encode("cp1252"), "line 2 is not text in UTF-8"),
+        ("a,b\r\nx,y\r\nżółć,1\r\n".encode("cp1250"), "line 3 is not text in UTF-8"),
+        ((CLEAN + "plain,text,1\n" * 60_000).encode() + b"stray,\xa0,1\n", "line 60,004 is not text in UTF-8"),
+        (CLEAN.encode("utf-16") + b"\x00\xdc", "line 4 is not text in UTF-16"),
+    ],
+    ids=["Windows-1252", "Polish", "one stray byte", "half a surrogate pair"],
+)
+def test_other_encodings_are_refused_and_never_garbled(content, said):
+    for message in (problems(table, content), problems(network_file, content, "t.net")):
+        assert said in message
+        assert "Save the file again as UTF-8" in message
+
+
+def test_an_encoding_can_be_named_but_a_byte_order_mark_overrules_it():
+    for saved_as in ("cp1251", "utf-8-sig", "utf-16"):
+        assert read_table(stream("имя,цвет\n1,2\n".encode(saved_as)), "t.csv", "cp1251").header == ["имя", "цвет"]
+    for unknown in ("klingon", "zip"):
+        assert f"“{unknown}” is not known" in problems(read_table, stream(CLEAN), "t.csv", unknown)
+
+
+@pytest.mark.parametrize(("encoding", "state"), [("windows-1250", "żółć"), ("ISO-8859-1", "grün"), ("Shift_JIS", "緑")])
+def test_xml_is_read_in_the_encoding_that_it_declares(encoding, state):
+    content = f"""<?xml version="1.0" encoding="{encoding}"?><BIF><NETWORK>
+    <VARIABLE><NAME>a</NAME><OUTCOME>{state}</OUTCOME><OUTCOME>no</OUTCOME></VARIABLE>
+    <DEFINITION><FOR>a</FOR><TABLE>.5 .5</TABLE></DEFINITION></NETWORK></BIF>"""
+    assert network_file(content.encode(encoding), "t.xml").network()["a"].states == (state, "no")
 
 
 def test_separators_inside_cells_do_not_divide_them():
@@ -107,6 +135,39 @@ def test_a_formula_without_a_result_is_not_taken_for_a_blank():
     assert "cell B2" in problems(table, xlsx({"s": [["a", "b"], [1, "=1-A2"]]}), "t.xlsx")
 
 
+@pytest.mark.parametrize(
+    ("cell", "value"),
+    [
+        ('<c r="B2"><f>A2</f><v>1</v></c>', "1"),
+        ('<c r="B2" t="str"><f>""</f><v></v></c>', ""),
+        ('<c r="B2" s="0"/>', ""),
+        ('<c s="0" r="B2" t="n"><f t="shared" si="0"/></c>', None),
+        ("<c>\n <f>A2&gt;1</f>\n <v/>\n</c>", None),
+    ],
+)
+@pytest.mark.parametrize("prefix", ["", "x:"])
+def test_only_a_formula_without_a_result_is_refused_however_it_is_written(cell, value, prefix):
+    rows = f'<row r="1"><c><v>7</v></c><c><v>8</v></c></row><row r="2"><c r="A2"><v>1</v></c>{cell}</row>'
+    sheet = re.sub("</?", rf"\g<0>{prefix}", f'<worksheet xmlns:x="x"><sheetData>{rows}</sheetData></worksheet>')
+    content = rezipped(xlsx({"Data": CELLS}), "xl/worksheets/sheet1.xml", lambda xml: sheet)
+    if value is None:
+        assert "cell B2 of “Data” is a formula" in problems(table, content)
+    else:
+        assert table(content)[1] == ["1", value]
+
+
+def test_a_dimension_that_starts_in_row_0_does_no_harm():
+    content = rezipped(xlsx({"s": CELLS}), "xl/worksheets/sheet1.xml", lambda xml: xml.replace(b"A1:C3", b"A0:A1"))
+    assert table(content, "t.xlsx") == CELLS
+
+
+def test_a_chart_and_an_empty_sheet_are_passed_over():
+    book, file = openpyxl.load_workbook(stream(xlsx({"Empty": [], "s": CELLS}))), io.BytesIO()
+    book.create_chartsheet("Chart", 0)
+    book.save(file)
+    assert table(file.getvalue(), "t.xlsx") == CELLS
+
+
 def test_shared_text_counts_each_time_that_it_is_used(monkeypatch):
     cells = "".join(f'<row><c t="s"><v>0</v></c><c><v>{number}</v></c></row>' for number in range(100))
     sheet = f"<worksheet><sheetData>{cells}</sheetData></worksheet>"
@@ -123,11 +184,13 @@ def test_a_small_workbook_that_would_fill_memory_is_refused():
     small, member = xlsx({"s": [["a", "b"], [1, 2]]}), "xl/worksheets/sheet1.xml"
     far = rezipped(small, member, lambda xml: xml.replace(b'r="B2"', b'r="XFD1048576"'))
     assert "XFD1048576" in problems(table, far, "t.xlsx")
+    nearer = rezipped(small, member, lambda xml: xml.replace(b'r="B2"', b'r="Z400000"'))
+    assert "sheet “s”, up to cell Z400000, has more than 10,000,000 cells" in problems(table, nearer, "t.xlsx")
     wide = ods_cell("x", 'table:number-columns-repeated="16000"')
     assert "limit" in problems(
         table, ods(f'<table:table-row table:number-rows-repeated="999999">{wide}</table:table-row>')
     )
-    assert "limit" in problems(table, ods(ods_cell('<text:s text:c="2000000000"/>')))
+    assert "is empty" in problems(table, ods(ods_cell('<text:s text:c="2000000000"/>')))
     entities = rezipped(small, member, lambda xml: b'<!DOCTYPE a [<!ENTITY b "c">]>' + xml)
     assert "damaged" in problems(table, entities, "t.xlsx")
 

@@ -27,8 +27,6 @@ def opened_archive(file: BinaryIO, name: str, unpacked_limit: int) -> Iterator[z
     except InputError:
         raise
     except _DAMAGE:
-        raise damaged(name) from None
-
-
-def damaged(name: str) -> InputError:
-    return InputError(_("{} is damaged, locked with a password, or not what its name says. Save it again.", name))
+        raise InputError(
+            _("{} is damaged, locked with a password, or not what its name says. Save it again.", name)
+        ) from None

@@ -20,8 +20,8 @@ TABLE_EXTENSIONS = (".csv", ".tsv", ".txt", *WORKBOOK_EXTENSIONS, ".arff", ".cas
 _NOTES = re.compile(r"notes?|read ?me|about|info|instructions|help|legend|cover", re.I)
 
 
-def read_table(file: BinaryIO, name: str) -> Sheet:
-    """The table in a file, which must stay open while its rows are read. Text files are streamed."""
+def read_table(file: BinaryIO, name: str, encoding: str | None = None) -> Sheet:
+    """The table in a file, which must stay open while its rows are read. Text is streamed, in `encoding` or UTF-8."""
     if is_workbook(file, name):
         tabs = read_tabs(file, name)
         tab = main_tab(tabs, name)
@@ -31,7 +31,7 @@ def read_table(file: BinaryIO, name: str) -> Sheet:
         return sheet
     limits.check_size(file, limits.MAX_FILE_BYTES, name)
     declared: dict[str, list[str]] = {}
-    sheet = sheet_from(name, _bounded(_text_rows(_lines(file, name), name, declared), name))
+    sheet = sheet_from(name, _bounded(_text_rows(_lines(file, name, encoding), name, declared), name))
     sheet.declared = declared
     return sheet
 
@@ -62,8 +62,8 @@ def _text_rows(lines: Iterator[str], name: str, declared: dict[str, list[str]]) 
     return delimited.cas_rows(lines, name) if extension_of(name) == ".cas" else delimited.csv_rows(lines, name)
 
 
-def _lines(file: BinaryIO, name: str) -> Iterator[str]:
-    for number, line in enumerate(text_lines(file, name, limits.MAX_LINE_CHARACTERS + 1), 1):
+def _lines(file: BinaryIO, name: str, encoding: str | None) -> Iterator[str]:
+    for number, line in enumerate(text_lines(file, name, limits.MAX_LINE_CHARACTERS + 1, encoding), 1):
         limits.check_limit(len(line), limits.MAX_LINE_CHARACTERS, f"A line of {name}", "characters")
         limits.check_limit(number, limits.MAX_ROWS, name, "rows")
         yield line

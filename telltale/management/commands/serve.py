@@ -74,5 +74,5 @@ class Command(TelltaleCommand):
 def start_worker() -> subprocess.Popen[bytes]:
     """A process of its own, so that a long job never holds up an answer. It ends when our end of its pipe closes."""
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
-    command = [sys.executable, "-m", "telltale", "worker", "--attached"]
+    command = [sys.executable, "-P", "-m", "telltale", "worker", "--attached"]  # -P: import nothing from this folder
     return subprocess.Popen(command, stdin=subprocess.PIPE, env=environment)
