@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Release 0.1 was installed under another name, and two distributions must not own the same files.
+INSTALL := $(BIN)/pip uninstall --quiet --quiet --yes telltale && $(BIN)/pip install --quiet --editable
 
 .PHONY: run test lint
 
@@ -20,9 +22,9 @@ $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml requirements.txt | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable .
+	$(INSTALL) .
 	touch $@
 
 .venv/installed-dev: pyproject.toml requirements.txt | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable '.[dev,postgres]'
+	$(INSTALL) '.[dev,postgres]'
 	touch $@ .venv/installed

@@ -1,5 +1,6 @@
-"""Does the main job with the installed `telltale` alone: first start, an apple interview, its pictures, the result."""
+"""Does the main job with the installed `telltale` alone: first start, an apple interview, a workbook, and the API."""
 
+import json
 import re
 import socket
 import subprocess
@@ -9,9 +10,10 @@ from html import unescape
 from os import environ
 from pathlib import Path
 from urllib.parse import urlencode
-from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
+from urllib.request import HTTPCookieProcessor, ProxyHandler, Request, build_opener
 
 browser = build_opener(ProxyHandler({}), HTTPCookieProcessor())
+TELLTALE = Path(sys.executable).with_name("telltale")
 
 
 def fetch(url: str, page: str = "", **fields: str) -> tuple[str, str]:
@@ -34,18 +36,31 @@ def diagnose(site: str) -> None:
     assert "What to do" in page, "the result gives no advice"
 
 
+def copy_by_workbook(site: str, home: str) -> None:
+    for arguments in ("export_kb apple-storage a.xlsx", "import_kb a.xlsx --slug copy --public"):
+        subprocess.run([TELLTALE, *arguments.split()], env=environ | {"TELLTALE_HOME": home}, cwd=home, check=True)
+    leaders = set()
+    for slug in ("apple-storage", "copy"):
+        step = Request(f"{site}/api/v1/kb/{slug}/step", b'{"answers": {}}', {"Content-Type": "application/json"})
+        with browser.open(step, timeout=60) as response:
+            leaders.add(round(json.load(response)["differential"][0]["probability"], 9))
+    assert len(leaders) == 1, "the copy gives other probabilities"
+    fetch(f"{site}/api/v1/openapi.json")
+
+
 def main() -> None:
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
-    command = [Path(sys.executable).with_name("telltale"), "serve", "--port", str(port)]
+    command = [TELLTALE, "serve", "--port", str(port)]
     with (
         tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home,
         subprocess.Popen(command, env=environ | {"TELLTALE_HOME": home}, stdout=subprocess.PIPE, text=True) as server,
     ):
         try:
             assert any(line.startswith("Telltale is at") for line in server.stdout), "the server did not start"
-            diagnose(f"http://127.0.0.1:{port}")
+            diagnose(site := f"http://127.0.0.1:{port}")
+            copy_by_workbook(site, home)
         finally:
             server.terminate()
     print("The installed package diagnosed an apple.")

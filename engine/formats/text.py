@@ -15,7 +15,7 @@ BLOCK = 1 << 18
 DECLARATION_BYTES = 200
 
 # Bytes that do not decode become NUL, which no text holds either. An exception would not tell their line.
-codecs.register_error("as-nul", lambda error: ("\0", error.end))  # type: ignore[attr-defined]
+codecs.register_error("as-nul", lambda error: ("\0", error.end))
 
 
 def whole_text(file: BinaryIO, name: str, encoding: str | None = None) -> str:

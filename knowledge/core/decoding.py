@@ -25,6 +25,7 @@ T = TypeVar("T")
 Child = subprocess.Popen[bytes]
 
 IDLE_SECONDS = 30  # long enough for a batch of files, after which the child's memory is better given back
+LONG_SECONDS = 5  # a file that took this long leaves the child swollen, and a new one costs little beside it
 PACKAGES = Path(__file__).resolve().parents[2]
 
 _idle: dict[int, list[Child]] = defaultdict(list)  # by process, since a server may fork after it has read a file
@@ -32,10 +33,11 @@ _idle: dict[int, list[Child]] = defaultdict(list)  # by process, since a server 
 
 def decoded(decoder: Callable[..., T], data: bytes, name: str, *options: Any) -> T:
     """What `decoder(data, name, *options)` returns, or the InputError that it raises. It must not need Django."""
-    memory, seconds, started = limits.MAX_DECODING_BYTES, limits.MAX_DECODING_SECONDS, time.monotonic()
-    child = _child_for((decoder, memory, seconds))
+    memory, seconds = limits.MAX_DECODING_BYTES, limits.MAX_DECODING_SECONDS
+    started, child = time.monotonic(), _child_for((decoder, memory, seconds))
     result = _ask(child, (data, name, *options))
-    if result is None and time.monotonic() - started >= seconds:
+    taken = time.monotonic() - started
+    if result is None and taken >= seconds:
         raise InputError(_("{} takes over {} seconds to read, which is the limit. Save a smaller copy.", name, seconds))
     if result is None:
         raise InputError(
@@ -45,7 +47,10 @@ def decoded(decoder: Callable[..., T], data: bytes, name: str, *options: Any) ->
                 memory // limits.MB,
             )
         )
-    _idle[os.getpid()].append(child)
+    if taken < LONG_SECONDS:
+        _idle[os.getpid()].append(child)
+    else:
+        _end(child)
     if isinstance(result, InputError):
         raise result
     return result

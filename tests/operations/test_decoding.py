@@ -12,7 +12,8 @@ from tests.operations import decoders
 
 
 @pytest.fixture(autouse=True)
-def fresh_children():
+def fresh_children(monkeypatch):
+    monkeypatch.setattr("knowledge.core.decoding.LONG_SECONDS", 600)  # however busy this machine is
     end_children()
     yield
     end_children()
@@ -55,6 +56,11 @@ def test_a_bad_file_costs_only_itself(monkeypatch, decoder, limit, said):
 def test_a_child_that_has_ended_is_replaced_without_blaming_the_file():
     os.kill(first := child(), signal.SIGTERM)
     assert child() != first
+
+
+def test_a_child_that_worked_long_gives_its_memory_back(monkeypatch):
+    monkeypatch.setattr("knowledge.core.decoding.LONG_SECONDS", 0)
+    assert child() != child()
 
 
 def test_callers_at_once_get_their_own_replies():

@@ -177,3 +177,12 @@ def test_a_job_whose_worker_is_killed_is_finished_once_by_the_next(site, grid, t
         "else: raise SystemExit('stuck')"
     )
     assert site.python(STATE) == "11 10 2"
+
+
+def test_the_worker_ignores_the_current_folder(install, monkeypatch, tmp_path):
+    (tmp_path / "engine.py").write_text("raise SystemExit('the wrong engine')")
+    monkeypatch.chdir(tmp_path)
+    installation = install()
+    installation.run("migrate")
+    start = "from telltale.management.commands.serve import start_worker; worker = start_worker()"
+    assert installation.python(f"{start}; worker.stdin.close(); print(worker.wait())") == "0"
