@@ -126,7 +126,11 @@ class Sessions(RuleBasedStateMachine):
 
     @invariant()
     def equals_a_fresh_look(self):
-        expected, session = self.model, Session.objects.get(token=self.token)
+        expected = self.model
+        if not expected.contradicted and (hidden := [f for f in FINDINGS if not expected.shows(f)]):
+            stale = hidden[len(expected.values) % len(hidden)]
+            assert "does not apply" in self.post(f"q/{NUMBERS[stale]}/", form_for(model.VALUES[stale][:1]), SWAP).text
+        session = Session.objects.get(token=self.token)
         assert session.entries == replay(session).stored() == expected.entries
 
         reply = self.client.get(f"/api/v1/sessions/{self.token}").json()
