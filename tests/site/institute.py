@@ -104,7 +104,7 @@ class Institute:
         """Adds one of everything. To do so again, give a `text` that makes other names."""
         text, users, base = text or self.text, self.users, self.base
         ReferenceCase.objects.create(base=base, name=text("Reference"), expected=self.text("blue"))
-        address = export(world.quietly, base.pk, users["editor"].pk, ".xlsx", live=True, direct=True)
+        address = export(world.quietly, base.pk, users["editor"].pk, extension=".xlsx", live=True, direct=True)
         return {
             "export": address.split("=")[1],
             "picture": base.pictures.first().digest,

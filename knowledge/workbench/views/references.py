@@ -4,6 +4,7 @@ from itertools import islice
 from typing import BinaryIO, cast
 
 from django import forms
+from django.contrib.auth.models import User
 from django.core.files.storage import default_storage
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse, QueryDict
@@ -12,7 +13,6 @@ from pydantic import BaseModel
 from engine import InputError
 from engine.messages import message as _
 from jobs.queue import keep_upload
-from jobs.registry import job
 from knowledge import drafts
 from knowledge.core.cases import read_cases
 from knowledge.core.compiled import Compiled
@@ -27,9 +27,9 @@ from knowledge.workbench.reports import keep_report, read_report
 from knowledge.workbench.review import MOST_CASES, keep_cases
 from knowledge.workbench.views.frame import (
     Progress,
-    actors,
     address,
     again,
+    editor_job,
     editor_page,
     page_of,
     posted,
@@ -118,9 +118,8 @@ def _upload(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
     return run(request, base, load_cases, _("Loading the cases"), large, **arguments)
 
 
-@job("workbench.load_references")
-def load_cases(progress: Progress, base_id: int, user_id: int, stored: str, name: str, truth: str) -> str:
-    base, _user = actors(base_id, user_id)
+@editor_job("workbench.load_references")
+def load_cases(progress: Progress, base: KnowledgeBase, user: User, stored: str, name: str, truth: str) -> str:
     outline = drafts.load_draft(base, tables=())
     draft = Compiled(Document(settings=outline.settings, variables=outline.variables))  # only its names are used
     with default_storage.open(stored) as file:
@@ -134,4 +133,4 @@ def load_cases(progress: Progress, base_id: int, user_id: int, stored: str, name
     default_storage.delete(stored)
     notes = [_("The column “{}” is not a finding, and was left out.", column) for column in cases.unknown_columns]
     notes += [_("{}: {}", row.id, note) for row in read for note in row.notes]
-    return address("references", base, loaded=keep_report(Loaded(kept=len(read), notes=notes[:10]), user_id, base_id))
+    return address("references", base, loaded=keep_report(Loaded(kept=len(read), notes=notes[:10]), user.pk, base.pk))
