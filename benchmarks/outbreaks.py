@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from benchmarks.comparators import ears_c2, mean_posterior_signal
 from benchmarks.streams import HISTORY, Days, a_year, episodes, matching_threshold, raised
 from benchmarks.timing import parser, print_table
 from benchmarks.worlds import World, clinic_world, patient_world
 from engine.arrays import Bools, Floats
-from engine.outbreaks.comparators import ears_c2, mean_posterior_signal
 from engine.outbreaks.tallies import CASES, PRIOR, RECORDS
 from engine.outbreaks.thresholds import Thresholds
 

@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.comparators import ears_c2, mean_posterior_signal
 from benchmarks.real_outbreaks import Replay, newport
 from benchmarks.streams import HISTORY, MONDAY, Pool, a_year, episodes, onsets, raised
 from engine import Diagnoser, FullTable, Network, Variable
-from engine.outbreaks.comparators import ears_c2, mean_posterior_signal
 from engine.outbreaks.monitor import Monitor
 from engine.outbreaks.scoring import Patterns, Scorer
 from engine.outbreaks.tallies import CASES, LOGS, RISES, tally
