@@ -11,7 +11,7 @@ from benchmarks.streams import MONDAY, episodes, onsets
 from benchmarks.timing import parser, print_table, reference_data
 from engine import Diagnoser, FullTable, Network, Variable
 from engine.arrays import Bools, Floats
-from engine.outbreaks.monitor import QUIET_WEEKS
+from engine.outbreaks.constants import QUIET_WEEKS
 from engine.outbreaks.scoring import Patterns, Scorer
 from engine.outbreaks.thresholds import DAYS_A_YEAR, Thresholds
 

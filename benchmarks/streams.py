@@ -8,7 +8,8 @@ from scipy import sparse
 
 from engine.arrays import Bools, Floats, Ints
 from engine.inference.diagnoser import Diagnoser
-from engine.outbreaks.monitor import QUIET_DAYS, Episode, Monitor
+from engine.outbreaks.constants import QUIET_DAYS
+from engine.outbreaks.monitor import Episode, Monitor
 from engine.outbreaks.scoring import Patterns, Scorer
 from engine.outbreaks.tallies import SUMS, record_tallies
 from engine.outbreaks.thresholds import DAYS_A_YEAR, Thresholds
@@ -56,7 +57,7 @@ class Pool:
 def episodes(scorer: Scorer, thresholds: Thresholds, tallies: Floats, step: int = 1) -> list[list[Episode]]:
     """The product's own monitor over (runs, periods, SUMS, causes + 1), with a period every `step` days."""
     runs, periods, _, causes = tallies.shape
-    monitor, nothing = Monitor((runs, 1, causes), thresholds, scorer.spill), np.zeros_like(tallies[:, :1])
+    monitor, nothing = Monitor((runs, 1, causes), thresholds, scorer.misattribution), np.zeros_like(tallies[:, :1])
     for day in range(periods * step):
         monitor.advance(MONDAY + timedelta(days=day), nothing if day % step else tallies[:, None, day // step])
     return monitor.episodes

@@ -45,6 +45,11 @@ def _overlap(alert: Alert, stored: Alert) -> bool:
     return alert.start <= stored.last and stored.start <= alert.last
 
 
+def is_old_news(alert: Alert, stored: Alert | None, inherited: date) -> bool:
+    """Whether only a change of the detector's rules raises this alert. An upgrade must not send officials back."""
+    return alert.kind != Alert.Kind.WATCHED and alert.last < inherited and (stored is None or stored.withdrawn)
+
+
 def save_alerts(watch: Watch, found: list[Alert]) -> None:
     """Make the stored alerts those that were found, keeping their status and notes. Call it with the watch locked."""
     pairs = pair_with_stored(watch.base, found)

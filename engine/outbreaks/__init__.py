@@ -6,6 +6,7 @@ baseline    past tallies -> what today should bring
 signals     today against that -> evidence for "more common than expected"
 monitor     evidence -> one episode for each outbreak
 thresholds  how much evidence a false-alarm rate asks for
+constants   every number that was chosen, with its reason
 """
 
 from engine.outbreaks.generator import Curve, Scenario, StateCurve, Stream, generate

@@ -73,7 +73,7 @@ class Stream:
 
 
 def generate(diagnoser: Diagnoser, scenario: Scenario, days: Ints, rng: np.random.Generator) -> Stream:
-    """The records of some days. The counts are Poisson."""
+    """Records for `days`, which are ascending and count from the scenario's day 0. Their numbers are Poisson."""
     counts = rng.poisson(scenario.rates(days))
     day, origin = (np.repeat(axis.ravel(), counts.ravel()) for axis in np.indices(counts.shape))
     day, network = days[day], diagnoser.network

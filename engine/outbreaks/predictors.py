@@ -11,13 +11,10 @@ import numpy as np
 import scipy
 
 from engine.arrays import Bools, Floats, Ints
+from engine.outbreaks.constants import FEW_NUMBERS, MATCHES, MOST_WORTH, SHUFFLES, SMALLEST_LEAF
 from engine.outbreaks.rules import Condition, Rule, number_of
 
-SMALLEST = 3  # records on either side of a split
-SHUFFLES, AT_ONCE = 200, 20
-# How many shuffles may match a split that is kept, at each depth. Noise passes the first 2% of the time, others 0.5%.
-MATCHES = (3, 0, 0)
-FEW_NUMBERS = 8  # an attribute with more distinct numbers than this is also split at its deciles
+AT_ONCE = 20  # shuffles, which bounds the memory and lets a hopeless split stop early
 
 
 def log_marginal(cases: Floats, records: Floats, mean: float) -> Floats:
@@ -40,11 +37,11 @@ class Candidates:
         self._members = scipy.sparse.csr_array((np.ones(len(rows)), rows, ends), shape=(len(found), len(attributes)))
 
     def totals(self, labels: Floats) -> Iterator[tuple[Condition, float, float]]:
-        """Each condition, with the records that meet it and their soft count."""
+        """Each condition, with the records that meet it and the sum of their `labels`, which are (records,)."""
         return zip(self.conditions, self._members.sum(axis=1).tolist(), (self._members @ labels).tolist(), strict=True)
 
     def rules(self, labels: Floats, rng: np.random.Generator) -> list[Rule]:
-        """The splits of one cause's tree, parents first. `labels` is its probability in each record."""
+        """The splits of one cause's tree, parents first. `labels` is its probability in each record: (records,)."""
         return list(self._grow(labels, np.arange(len(labels)), (), (), rng)) if self.conditions else []
 
     def _grow(
@@ -88,11 +85,11 @@ def _gains(members: "scipy.sparse.csr_array", labels: Floats) -> Floats:
     """What each split adds to the score, for each column of labels: (conditions, columns)."""
     mean = float(labels[:, 0].mean())
     # Soft labels vary less than 0s and 1s, so each is worth more than one. Unscaled, weak causes would never split.
-    worth = min(10.0, mean * (1 - mean) / labels[:, 0].var())
+    worth = min(MOST_WORTH, mean * (1 - mean) / labels[:, 0].var())
     counts, total = members.sum(axis=1)[:, None], np.array(len(labels) * worth)
     records, cases = counts * worth, (members @ labels) * worth
     split = log_marginal(cases, records, mean) + log_marginal((total * mean - cases).clip(0), total - records, mean)
-    usable = (cases > records * mean) & (counts >= SMALLEST) & (len(labels) - counts >= SMALLEST)
+    usable = (cases > records * mean) & (counts >= SMALLEST_LEAF) & (len(labels) - counts >= SMALLEST_LEAF)
     return np.where(usable, split - log_marginal(total * mean, total, mean), -np.inf)
 
 
@@ -102,7 +99,7 @@ def _conditions(name: str, texts: list[str]) -> Iterator[tuple[Condition, Ints]]
         groups.setdefault(text, []).append(row)
     groups.pop("", None)
     for value, rows in sorted(groups.items()):
-        if len(rows) >= SMALLEST:
+        if len(rows) >= SMALLEST_LEAF:
             yield Condition(name, "=", value), np.array(rows)
     if len(groups) > FEW_NUMBERS and all(np.isfinite(number_of(value)) for value in groups):
         numbers = np.array([number_of(text) for text in texts])

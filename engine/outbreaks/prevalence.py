@@ -11,14 +11,11 @@ import numpy as np
 from engine.arrays import Floats, Ints, normalised
 from engine.inference import Diagnoser, variant
 from engine.model import FullTable
+from engine.outbreaks import constants
 from engine.outbreaks.scoring import Patterns, Scored, Scorer
 
-ITERATIONS = 200
-ROUNDS = 4  # of inference, where causes can explain each other's findings away
-FEW_CAUSES = 50  # with more, inference is too dear to repeat, and each cause is fitted alone
 
-
-def reweighted(probabilities: Floats, factors: Floats, starts: Ints) -> Floats:
+def _reweighted(probabilities: Floats, factors: Floats, starts: Ints) -> Floats:
     """Probabilities, (records, causes), after each cause's prior is multiplied by its factor.
 
     `starts` holds the first column of each diagnosis variable. Healthy states have no column and keep a factor of 1.
@@ -28,27 +25,30 @@ def reweighted(probabilities: Floats, factors: Floats, starts: Ints) -> Floats:
     return weights / np.repeat(np.maximum(totals, 1e-300), np.diff(starts, append=len(factors)), axis=1)
 
 
-def prior_factors(posteriors: Floats, priors: Floats, counts: Floats, starts: Ints) -> Floats:
+def _prior_factors(posteriors: Floats, priors: Floats, counts: Floats, starts: Ints) -> Floats:
     """EM for the factors, each variable taken alone. One made-up record at the prior keeps them above 0."""
     factors, usual = np.ones(posteriors.shape[1]), counts @ priors / counts.sum() + 1e-12
-    for _ in range(ITERATIONS):
-        found = counts @ reweighted(posteriors, factors, starts) + usual
-        assumed = (counts @ reweighted(priors, factors, starts)) * (1 + 1 / counts.sum()) + 1e-12
+    for _ in range(constants.EM_ITERATIONS):
+        found = counts @ _reweighted(posteriors, factors, starts) + usual
+        assumed = (counts @ _reweighted(priors, factors, starts)) * (1 + 1 / counts.sum()) + 1e-12
         factors = factors * found / assumed
-        if np.abs(found - assumed).max() < 1e-5 * counts.sum():
+        if np.abs(found - assumed).max() < constants.EM_TOLERANCE * counts.sum():
             break
     return factors
 
 
 def fitted_posteriors(scorer: Scorer, cases: Patterns, scores: Scored, counts: Floats) -> Floats:
-    """The records' posteriors under the priors that fit them best. Their mean is the prevalence."""
+    """Posteriors, (records, causes), under the priors that fit the records best.
+
+    `scores` is `scorer.score(cases)`. Each record occurred `counts` times; the mean weighted by them is the prevalence.
+    """
     starts = np.sort(np.unique([name for name, _ in scorer.causes], return_index=True)[1])
-    factors = prior_factors(scores.posteriors, scores.priors, counts, starts)
-    for _ in range(ROUNDS - 1 if 1 < len(starts) <= FEW_CAUSES else 0):
+    factors = _prior_factors(scores.posteriors, scores.priors, counts, starts)
+    for _ in range(constants.INFERENCE_ROUNDS - 1 if 1 < len(starts) <= constants.FEW_CAUSES else 0):
         scorer = Scorer(_with_factors(scorer, factors))
         scores = Scored(*scorer.probabilities(cases)[:2], scores.misfit)
-        factors = prior_factors(scores.posteriors, scores.priors, counts, starts)
-    return reweighted(scores.posteriors, factors, starts)
+        factors = _prior_factors(scores.posteriors, scores.priors, counts, starts)
+    return _reweighted(scores.posteriors, factors, starts)
 
 
 def sharpened(posterior: float, prior: float, prevalence: float) -> float:

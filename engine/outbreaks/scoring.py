@@ -12,14 +12,10 @@ import numpy as np
 
 from engine.arrays import Floats, Ints, normalised
 from engine.inference import Diagnoser
+from engine.outbreaks import constants
 from engine.outbreaks.tallies import SUMS, tally
 from engine.sampling import sample_cases
 
-STRANGE = 0.01  # the rival's prior
-# A record stops counting for its nearest cause only on ten times more evidence: real cases never fit a model exactly.
-FOREIGN = 0.001
-FLATTENINGS = (1.0, 0.75, 0.5)  # the rival's frequencies are the usual ones to each of these powers
-UNEXPLAINED_AT_FIRST = 0.1  # the share that is expected until there is a history
 ENTRIES = 2_000_000  # in any array that has a row for each record
 
 
@@ -39,19 +35,20 @@ class Scored:
 
     @property
     def unexplained(self) -> Floats:
-        return _posterior(STRANGE, self.misfit)
+        return _posterior(constants.UNEXPLAINED_PRIOR, self.misfit)
 
     @property
     def watched(self) -> Floats:
         """What the detector counts: (records, causes + 1), with "unexplained" last."""
-        return np.column_stack([self.posteriors * (1 - _posterior(FOREIGN, self.misfit))[:, None], self.unexplained])
+        explained = 1 - _posterior(constants.DISCOUNT_PRIOR, self.misfit)
+        return np.column_stack([self.posteriors * explained[:, None], self.unexplained])
 
     @property
     def watched_priors(self) -> Floats:
-        return np.column_stack([self.priors, np.full(len(self.priors), UNEXPLAINED_AT_FIRST)])
+        return np.column_stack([self.priors, np.full(len(self.priors), constants.UNEXPLAINED_AT_FIRST)])
 
     def tally(self, rows: Ints, counts: Floats) -> Floats:
-        """The tally of some of these records, each taken `counts` times."""
+        """The tally, (SUMS, causes + 1), of the records at `rows`, each taken `counts` times."""
         part = Scored(self.posteriors[rows], self.priors[rows], self.misfit[rows])
         return tally(part.watched, part.watched_priors, counts)
 
@@ -67,16 +64,17 @@ class Scorer:
         self.causes = [states[position] for position in self._disorders]
         self._is_context = np.isin(diagnoser.findings, list(diagnoser.context))
         self._sizes = np.array([len(network[name].states) for name in diagnoser.findings], dtype=np.intp)
-        self._spills: dict[int, Floats] = {}
+        self._misattributions: dict[int, Floats] = {}
         # How many distinct records to score at once, so that a base of any size takes the same memory.
         self.chunk = max(1, ENTRIES // (len(diagnoser.findings) + SUMS * (len(self.causes) + 1)))
 
     def score(self, cases: Patterns) -> Scored:
+        """The probability of each cause in each record, and how badly the model fits the record."""
         posteriors, priors, fit = self.probabilities(cases)
         return Scored(posteriors, priors, self._rival_evidence(cases.codes) - fit)
 
     def probabilities(self, cases: Patterns) -> tuple[Floats, Floats, Floats]:
-        """Posteriors, priors, and the log probability of each record's findings given its context."""
+        """Posteriors and priors, (records, causes), and each record's log probability given its context."""
         batch = self.diagnoser.batch_codes(cases.codes)
         posteriors = self._columns(batch)
         if cases.choices:
@@ -95,19 +93,18 @@ class Scorer:
         """What the detector counts for records sampled from the model: (records, causes + 1)."""
         return np.concatenate(list(self._watched(self._sample)))
 
-    def spill(self, cause: int) -> Floats:
-        """How far cases of one cause raise each soft count, against its own: (causes + 1,)."""
+    def misattribution(self, cause: int) -> Floats:
+        """How far cases of one cause, given by its column, raise each soft count against its own: (causes + 1,)."""
         if cause == len(self.causes):
-            return np.full(cause + 1, 0.25)  # an unknown disease may look like anything
-        if cause not in self._spills:
+            return np.full(cause + 1, constants.MISATTRIBUTED_UNEXPLAINED)
+        if cause not in self._misattributions:
             name, state = self.causes[cause]
             given = {name: self.diagnoser.network[name].index[state]}
             codes = sample_cases(self.diagnoser, len(self._sample) // 4, np.random.default_rng(0), given=given).codes
             rise = np.concatenate(list(self._watched(codes))).mean(axis=0) - self.quiet.mean(axis=0)
-            # Real cases spill further than the model's own, above all into "unexplained".
-            least = np.append(np.full(len(self.causes), 0.025), 0.25)
-            self._spills[cause] = np.maximum(least, rise / max(rise[cause], 1e-3))
-        return self._spills[cause]
+            least = np.append([constants.LEAST_MISATTRIBUTED] * len(self.causes), constants.MISATTRIBUTED_UNEXPLAINED)
+            self._misattributions[cause] = np.maximum(least, rise / max(rise[cause], 1e-3))
+        return self._misattributions[cause]
 
     @cached_property
     def _sample(self) -> Ints:
@@ -135,7 +132,7 @@ class Scorer:
         values = np.arange(self._sizes.max(initial=1))
         exists = values < self._sizes[:, None]
         counts = np.stack([(self._sample == value).sum(axis=0) for value in values], axis=1) + 0.5 * exists
-        frequencies = normalised(counts ** np.array(FLATTENINGS)[:, None, None])
+        frequencies = normalised(counts ** np.array(constants.FLATTENINGS)[:, None, None])
         logs = np.log(frequencies, where=exists & ~self._is_context[:, None], out=np.zeros(frequencies.shape))
         return np.pad(logs, ((0, 0), (0, 0), (0, 1)))
 

@@ -14,15 +14,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Bools, Floats
-from engine.outbreaks.baseline import SETTLED, Dispersion, Forecast, Shares, Volumes, divided, ratio
-from engine.outbreaks.tallies import CASES, LOGS, RECORDS, RISES, SQUARES
+from engine.outbreaks import constants
+from engine.outbreaks.baseline import Dispersion, Forecast, Shares, Volumes, divided, shrunk_ratio
+from engine.outbreaks.tallies import CASES, LOGS, RECORDS, SQUARES
 
 SIGNALS = ("share", "count")
-GUARD = 7  # periods that pass before one is learned from, so that a slow rise does not become its own baseline
-FADE = 0.1  # nats a period; without it a CUSUM on a sparse stream would remember one record for years
-HELD = 0.25  # the weight in the baseline of a period in which the cause is under alert
-
-_RISES = RISES[:, None]
+_RISES = constants.RISES[:, None]
 
 
 @dataclass(frozen=True)
@@ -48,87 +45,82 @@ class Signals:
     def __init__(self, runs: int, sources: int, causes: int) -> None:
         self.volumes = Volumes(runs, sources)
         self.shares = Shares(runs, sources, causes)
-        self.share_dispersion = Dispersion((runs, causes), wobble=0.2)
-        self.count_dispersion = Dispersion((runs, causes), wobble=0.25)
+        self.share_dispersion = Dispersion(runs, causes)
+        self.count_dispersion = Dispersion(runs, causes)
         self.waiting: deque[Period] = deque()
         self.learned = 0
 
-    def read(self, weekday: int, tallies: Floats, held: Bools) -> Period | None:
-        """Weigh a day's tallies; None if no source reported. `held` marks the causes under alert: (runs, causes)."""
-        reporting = self.volumes.attend(weekday, tallies[:, :, RECORDS, 0])
+    def read(self, weekday: int, tallies: Floats, alerted: Bools) -> Period | None:
+        """Weigh a day's tallies, (runs, sources, SUMS, causes). `alerted` is (runs, causes). None if none reported."""
+        reporting = self.volumes.reporting(weekday, tallies[:, :, RECORDS, 0])
         if not reporting.any():
             return None
-        while len(self.waiting) > min(GUARD, self.learned // 3):
-            self._learn(self.waiting.popleft(), held)
-        shares, doubts = self.shares.expected(weekday, tallies)
-        share, share_evidence = self._share(tallies, shares, doubts)
-        count, count_evidence = self._count(weekday, tallies, reporting, shares, doubts)
-        evidence = np.concatenate([share_evidence, count_evidence], axis=1) - FADE
+        while len(self.waiting) > min(constants.GUARD_BAND, self.learned // constants.GUARD_GROWTH):
+            self._learn(self.waiting.popleft(), alerted)
+        shares, relative_variances = self.shares.expected(tallies)
+        share, share_evidence = self._share(tallies, shares, relative_variances)
+        count, count_evidence = self._count(weekday, tallies, reporting, shares, relative_variances)
+        evidence = np.concatenate([share_evidence, count_evidence], axis=1) - constants.ALLOWANCE
         self.waiting.append(Period(weekday, tallies, reporting, share, count, evidence))
         return self.waiting[-1]
 
-    def _share(self, tallies: Floats, shares: Floats, doubts: Floats) -> tuple[Forecast, Floats]:
-        case, records = self.shares.case, tallies[:, :, RECORDS]
+    def _share(self, tallies: Floats, shares: Floats, relative_variances: Floats) -> tuple[Forecast, Floats]:
+        case, records = self.shares.case_weight, tallies[:, :, RECORDS]
         expected = records * shares
-        chance = (expected * np.maximum(case[:, None] - shares, 0.02 * case[:, None])).sum(axis=1)
-        doubt = (expected**2 * doubts).sum(axis=1)
+        sampling = (expected * np.maximum(case[:, None] - shares, constants.LEAST_VARIANCE * case[:, None])).sum(axis=1)
+        estimation = (expected**2 * relative_variances).sum(axis=1)
         observed = tallies[:, :, CASES].sum(axis=1)
-        forecast = self.share_dispersion.forecast(observed, expected.sum(axis=1), chance, doubt, case)
+        forecast = self.share_dispersion.forecast(observed, expected.sum(axis=1), sampling, estimation, case)
         ratios = tallies[:, :, LOGS] - records[:, :, None] * np.log1p(_RISES * shares[:, :, None])
-        return forecast, ratios.sum(axis=1) * divided(chance, forecast.variance)[:, None]
+        return forecast, ratios.sum(axis=1) * divided(sampling, forecast.variance)[:, None]
 
     def _count(
-        self, weekday: int, tallies: Floats, reporting: Bools, shares: Floats, doubts: Floats
+        self, weekday: int, tallies: Floats, reporting: Bools, shares: Floats, relative_variances: Floats
     ) -> tuple[Forecast, Floats]:
         # A new source adds records without any outbreak, so it is left out until its volume is known.
         known = reporting & (self.volumes.learned > 0)
-        volume, volume_doubt = self.volumes.expected(weekday)
+        volume, volume_variance = self.volumes.expected(weekday)
         volume = volume * known
         sums = (tallies[:, :, : LOGS.start] * known[:, :, None, None]).sum(axis=1)
-        observed, usual_case = sums[:, CASES], self.shares.case
+        observed, usual_case = sums[:, CASES], self.shares.case_weight
         expected = volume[..., None] * shares
-
-        busy, busy_doubt = _busyness(sums, volume.sum(axis=1)[:, None], expected.sum(axis=1) / usual_case)
-        expected = expected * busy[:, None]
+        expected *= _volume_factor(sums, volume.sum(axis=1)[:, None], expected.sum(axis=1) / usual_case)[:, None]
 
         case = np.maximum(usual_case, divided(sums[:, SQUARES], observed))
         mean = expected.sum(axis=1)
-        doubt = (expected**2 * (doubts + volume_doubt[..., None])).sum(axis=1) + mean**2 * busy_doubt
-        forecast = self.count_dispersion.forecast(observed, mean, case * mean, doubt, case)
+        estimation = (expected**2 * (relative_variances + volume_variance[..., None])).sum(axis=1)
+        forecast = self.count_dispersion.forecast(observed, mean, case * mean, estimation, case)
         ratios = observed[:, None] * np.log1p(_RISES) - mean[:, None] * _RISES
         evidence = ratios * divided(mean, forecast.variance)[:, None]
-        # Where no record says much for a cause, its soft count is only the number of records in disguise.
-        return forecast, np.where(case[:, None] < 0.25, np.minimum(evidence, 0.0), evidence)
+        return forecast, np.where(case[:, None] < constants.VAGUE, np.minimum(evidence, 0.0), evidence)
 
-    def _learn(self, period: Period, held: Bools) -> None:
-        weight, scale, day_weight = self._trust(period, held)
-        self.shares.learn(period.weekday, period.tallies, weight, scale)
+    def _learn(self, period: Period, alerted: Bools) -> None:
+        weight, scale, day_weight = self._weights(period, alerted)
+        self.shares.learn(period.tallies, weight, scale)
         self.volumes.learn(period.weekday, period.records, period.reporting, day_weight)
-        self.share_dispersion.learn(period.share, weight * ~held)
-        self.count_dispersion.learn(period.count, weight * ~held)
+        self.share_dispersion.learn(period.share, weight * ~alerted)
+        self.count_dispersion.learn(period.count, weight * ~alerted)
         self.learned += 1
 
-    def _trust(self, period: Period, held: Bools) -> tuple[Floats, Floats, Floats]:
-        """How far to believe a period, for each cause and for its volume, and how much to trim its soft counts."""
-        share, ones = period.share, np.ones(held.shape)
-        if self.learned < SETTLED:
+    def _weights(self, period: Period, alerted: Bools) -> tuple[Floats, Floats, Floats]:
+        """A period's weight for each cause, the factor that trims its soft counts, and the weight of its volume."""
+        share, ones = period.share, np.ones(alerted.shape)
+        if self.learned < constants.SETTLED:
             return ones, ones, ones[:, :1]
         # An outbreak that swells the volume also dilutes every other cause's share.
-        excess = (held * np.maximum(share.excess, period.count.excess).clip(min=0) / share.case).sum(axis=1)
-        swollen = divided(excess, period.records.sum(axis=1))[:, None]
-        day_weight = 1 - 0.9 * np.minimum(1.0, 2 * swollen)
-        scale = np.minimum(1.0, divided(share.expected + share.reach, share.observed))
-        return np.minimum(day_weight, np.where(held, HELD, 1.0)), scale, day_weight
+        cases = (alerted * np.maximum(share.excess, period.count.excess).clip(min=0) / share.case_weight).sum(axis=1)
+        swelling = divided(cases, period.records.sum(axis=1))[:, None]
+        day_weight = np.interp(swelling, (0, constants.SWOLLEN), (1, constants.SWOLLEN_WEIGHT))
+        scale = np.minimum(1.0, divided(share.expected + share.outlier_limit, share.observed))
+        return np.minimum(day_weight, np.where(alerted, constants.ALERT_WEIGHT, 1.0)), scale, day_weight
 
 
-def _busyness(sums: Floats, volume: Floats, alike: Floats) -> tuple[Floats, Floats]:
-    """The factor by which a busy day lifts every cause, and its relative variance: (runs, causes) each.
+def _volume_factor(sums: Floats, volume: Floats, alike: Floats) -> Floats:
+    """The factor by which a busy day lifts every cause: (runs, causes).
 
     The records that look nothing like a cause measure it. Of the `volume` that was expected, `alike` look like it.
     """
     others, usual = sums[:, RECORDS] - divided(sums[:, CASES] ** 2, sums[:, SQUARES]), np.maximum(volume - alike, 0.0)
-    damping = 100 / (usual + 10)
-    # Where the others are under a sixth of the records, they may be no more than the cause's own odd cases.
-    trust = np.clip(6 * divided(usual, volume) - 1, 0.0, 1.0)
-    busy = 1 + trust * np.maximum(0.0, ratio(others, usual, damping) - 1)
-    return busy, (1 - 1 / busy) / (others + damping)
+    factor = shrunk_ratio(others, usual, constants.BUSY_PRIOR / (1 + usual / constants.BUSY_RECORDS))
+    weight = np.clip(divided(usual, volume) / constants.FEW_OTHERS - 1, 0.0, 1.0)
+    return 1 + weight * np.maximum(0.0, factor - 1)

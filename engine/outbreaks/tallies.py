@@ -6,11 +6,8 @@ parts, and ten years of history can be replayed without reading one record.
 
 import numpy as np
 
-from engine.arrays import Floats, frozen
-
-# The rises that are looked for at once: 0.25 is a quarter more than expected. Each is within a factor of 1.6 of any
-# rise between its neighbours, which costs little delay. Smaller ones are mostly the drift of ordinary life.
-RISES = frozen([0.25, 0.6, 1.5, 4.0, 10.0, 25.0, 60.0])
+from engine.arrays import Floats
+from engine.outbreaks.constants import RISES
 
 RECORDS = 0  # how many there are, repeated for every cause
 PRIOR = 1  # their priors, given their context
@@ -28,5 +25,5 @@ def record_tallies(posteriors: Floats, priors: Floats) -> Floats:
 
 
 def tally(posteriors: Floats, priors: Floats, counts: Floats) -> Floats:
-    """The tally of distinct records that each occurred `counts` times."""
+    """The tally, (SUMS, causes), of distinct records that each occurred `counts` times: (records,)."""
     return np.tensordot(counts, record_tallies(posteriors, priors), axes=1)

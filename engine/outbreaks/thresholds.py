@@ -8,15 +8,21 @@ import math
 import numpy as np
 
 from engine.arrays import Floats
+from engine.outbreaks.constants import (
+    BLOCK,
+    BLOCKS,
+    ENOUGH_ALARMS,
+    MARGIN,
+    MEMORY,
+    RISES,
+    RUNS,
+    SIMULATED_CAUSES,
+    SINGLE_CAUSE_MARGIN,
+)
 from engine.outbreaks.scoring import Scorer
 from engine.outbreaks.signals import SIGNALS, Signals
-from engine.outbreaks.tallies import RISES, record_tallies
+from engine.outbreaks.tallies import record_tallies
 
-RUNS, WARM_UP, BLOCK, BLOCKS = 96, 56, 28, 10
-MAX_CAUSES = 16  # simulated; the others are taken to alarm as often as these
-ENOUGH = 100  # simulated alarms, below which their number is too noisy to set a threshold by
-MARGIN = 0.8  # of the rate that was set, since real streams are less tidy than simulated ones
-ALONE = 0.3  # the margin with a single cause, where no other records show that a week was merely busy
 DAYS_A_YEAR = 365.25
 
 
@@ -27,23 +33,24 @@ class Thresholds:
         self._scorer, self.per_year, self.known = scorer, per_year, dict(known or {})
 
     def __call__(self, volume: float, weekly: bool) -> float:
+        """The evidence, in nats, that raises an alarm on a stream of `volume` records a day, or a week."""
         # The threshold changes slowly with the volume, so a few simulations serve a stream for life.
         volume = 4.0 ** np.clip(round(math.log(max(volume, 1e-3), 4)), -1, 5)
         key = f"{volume:g} a {'week' if weekly else 'day'}"
         if key not in self.known:
-            margin = MARGIN if len(self._scorer.causes) > 1 else ALONE
+            margin = MARGIN if len(self._scorer.causes) > 1 else SINGLE_CAUSE_MARGIN
             rate = margin * self.per_year * (7 if weekly else 1) / DAYS_A_YEAR
-            self.known[key] = simulated_threshold(self._scorer.quiet, volume, rate, np.random.default_rng(0))
+            self.known[key] = _simulated_threshold(self._scorer.quiet, volume, rate, np.random.default_rng(0))
         return self.known[key]
 
 
-def simulated_threshold(posteriors: Floats, volume: float, rate: float, rng: np.random.Generator) -> float:
+def _simulated_threshold(posteriors: Floats, volume: float, rate: float, rng: np.random.Generator) -> float:
     """The threshold that quiet streams of `volume` records a period pass `rate` times a period."""
     causes = posteriors.shape[1]
-    chosen = rng.permutation(causes)[:MAX_CAUSES]
+    chosen = rng.permutation(causes)[:SIMULATED_CAUSES]
     peaks = np.sort(_quiet_peaks(posteriors[:, chosen], volume, rng), axis=None)[::-1]
     allowed = rate * RUNS * BLOCK * BLOCKS * len(chosen) / causes
-    counted = min(max(ENOUGH, round(allowed)), len(peaks) // 2)
+    counted = min(max(ENOUGH_ALARMS, round(allowed)), len(peaks) // 2)
     # Past the simulated range, a CUSUM of log-likelihood ratios alarms e times less often for each further nat.
     return max(1.0, float(peaks[counted]) + math.log(counted / allowed))
 
@@ -52,11 +59,11 @@ def _quiet_peaks(posteriors: Floats, volume: float, rng: np.random.Generator) ->
     """The highest that any of a cause's CUSUMs gets in each block of periods: (blocks, runs, causes)."""
     causes = posteriors.shape[1]
     quarters = _quarter_days(posteriors, volume, rng)
-    signals, held = Signals(RUNS, 1, causes), np.zeros((RUNS, causes), dtype=np.bool_)
+    signals, alerted = Signals(RUNS, 1, causes), np.zeros((RUNS, causes), dtype=np.bool_)
     sums, peaks = np.zeros((RUNS, len(SIGNALS) * len(RISES), causes)), np.zeros((BLOCKS, RUNS, causes))
-    for number in range(-WARM_UP, BLOCK * BLOCKS):
+    for number in range(-MEMORY, BLOCK * BLOCKS):
         tallies = quarters[rng.integers(len(quarters), size=(4, RUNS, 1))].sum(axis=0)
-        if period := signals.read(number % 7, tallies, held):
+        if period := signals.read(number % 7, tallies, alerted):
             sums = np.maximum(0.0, sums + period.evidence)
         if number >= 0:
             np.maximum(peaks[number // BLOCK], sums.max(axis=1), out=peaks[number // BLOCK])

@@ -6,7 +6,7 @@ the order in which they came, on corrections along the way, or on a job that was
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 
 import numpy as np
 from django.db.models import Max, Min
@@ -25,7 +25,8 @@ ENTRIES = 4_000_000  # of tallies in memory at once
 class Detected:
     alerts: list[Alert]  # unsaved
     latest: date | None
-    thresholds: dict[str, object]
+    thresholds: dict[str, object]  # for `Watch.thresholds`
+    inherited: date  # the days before this were judged by an earlier release, and have not changed since
 
 
 def detect(watch: Watch, lens: Lens) -> Detected:
@@ -34,14 +35,15 @@ def detect(watch: Watch, lens: Lens) -> Detected:
     span = Day.objects.filter(source__base=base).aggregate(first=Min("date"), last=Max("date"))
     if span["first"] is None:
         Reading.objects.filter(base=base).delete()
-        return Detected([], None, watch.thresholds)
+        return Detected([], None, watch.thresholds, date.min)
     Reading.objects.filter(base=base).exclude(date__range=(span["first"], span["last"])).delete()
 
     purpose = f"{lens.version.content_id} {watch.false_alarms:g}"
-    known = watch.thresholds["known"] if watch.thresholds.get("for") == purpose else {}
-    thresholds = Thresholds(model.scorer, watch.false_alarms, known)
+    same = watch.thresholds.get("for") == purpose
+    thresholds = Thresholds(model.scorer, watch.false_alarms, watch.thresholds["known"] if same else {})
+    inherited = _inherited(watch) if same else date.min
     sources = list(base.sources.filter(days__isnull=False).distinct())
-    monitor = Monitor((1, len(sources), len(model.keys)), thresholds, model.scorer.spill)
+    monitor = Monitor((1, len(sources), len(model.keys)), thresholds, model.scorer.misattribution)
     sightings = _Sightings(model, watch.watched)
     for block in _blocks(sources, days_from(span["first"], span["last"]), len(model.keys)):
         periods = {day: monitor.advance(day, tallies[None]) for day, tallies in block.items()}
@@ -55,7 +57,17 @@ def detect(watch: Watch, lens: Lens) -> Detected:
     episodes = monitor.episodes[0]
     unexplained = [episode for episode in episodes if model.keys[episode.cause] == UNEXPLAINED]
     alerts = [_alert(model, episode, unexplained) for episode in episodes] + sightings.alerts
-    return Detected(alerts, span["last"], {"for": purpose, "known": thresholds.known})
+    kept: dict[str, object] = {"for": purpose, "known": thresholds.known, "inherited": inherited.isoformat()}
+    return Detected(alerts, span["last"], kept, inherited)
+
+
+def _inherited(watch: Watch) -> date:
+    if "inherited" in watch.thresholds:
+        end = date.fromisoformat(watch.thresholds["inherited"])
+    else:  # the first release made the last analysis
+        end = date.fromisoformat(watch.report["last"]) + timedelta(days=1) if watch.report else date.min
+    changed = Day.objects.filter(source__base=watch.base, revision__gt=watch.analysed_revision, date__lt=end)
+    return changed.aggregate(first=Min("date"))["first"] or end
 
 
 def _blocks(sources: list[Source], days: list[date], columns: int) -> Iterator[dict[date, Floats]]:

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from engine.messages import message as _
 from knowledge.models import KnowledgeBase
-from surveillance.alerts import mail_alerts, pair_with_stored, save_alerts
+from surveillance.alerts import is_old_news, mail_alerts, pair_with_stored, save_alerts
 from surveillance.analysis.detection import detect
 from surveillance.analysis.model import Lens
 from surveillance.analysis.reports import window_report
@@ -34,7 +34,8 @@ def _analyse(watch: Watch, lens: Lens, progress: Callable[..., None]) -> None:
     summarise(base, lens, lambda done, total: progress(done, total, _("Scoring the records")))
     progress(0, 0, _("Looking for outbreaks"))
     detected = detect(watch, lens)
-    for alert, stored in pair_with_stored(base, detected.alerts):
+    pairs = [pair for pair in pair_with_stored(base, detected.alerts) if not is_old_news(*pair, detected.inherited)]
+    for alert, stored in pairs:
         last, column = min(alert.last, alert.date + TRACED), lens.model.columns[alert.diagnosis]
         alert.report = window_report(base, lens, alert.start, last, stored.report if stored else {}, column)
     report = {}
@@ -47,7 +48,7 @@ def _analyse(watch: Watch, lens: Lens, progress: Callable[..., None]) -> None:
             # An analysis of newer records finished first. Its alerts stand, but this one may have spoiled its readings.
             watches.update(analysed_revision=watch.revision)
             return
-        save_alerts(watch, detected.alerts)
+        save_alerts(watch, [alert for alert, _stored in pairs])
         watches.update(
             analysed_revision=watch.revision,
             analysed_version=lens.version,

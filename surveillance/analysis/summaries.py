@@ -20,15 +20,15 @@ PAGE = 10_000
 LIKELY = 0.1  # the probability from which a record is listed under a cause
 
 
-class Stale(NamedTuple):
+class StaleDay(NamedTuple):
     pk: int
     source: int
     date: date
     revision: int
 
 
-class Row(NamedTuple):
-    day: Stale
+class StaleRecord(NamedTuple):
+    day: StaleDay
     pk: int
     likely: str
     observed: Observed
@@ -39,9 +39,9 @@ def summarise(base: KnowledgeBase, lens: Lens, progress: Callable[[int, int], No
     stamp = cache(lens.stamp)
     days = Day.objects.filter(source__base=base).order_by("date", "source")
     listed = days.values_list("pk", "source", "date", "revision", "scored_with")
-    stale = [Stale(*row[:4]) for row in listed if row[4] != stamp(row[2])]
+    stale = [StaleDay(*row[:4]) for row in listed if row[4] != stamp(row[2])]
     rows, done = _rows(stale), 0
-    sums: dict[Stale, Floats] = {}
+    sums: dict[StaleDay, Floats] = {}
     while chunk := list(islice(rows, min(PAGE, lens.model.scorer.chunk))):
         _score(lens, chunk, sums)
         finished = {day: sums.pop(day) for day in list(sums) if day != chunk[-1].day}
@@ -51,7 +51,7 @@ def summarise(base: KnowledgeBase, lens: Lens, progress: Callable[[int, int], No
     _save(sums, stamp)
 
 
-def _rows(days: list[Stale]) -> Iterator[Row]:
+def _rows(days: list[StaleDay]) -> Iterator[StaleRecord]:
     """By pages, since a cursor that stayed open would pin SQLite's snapshot and make the next write fail."""
     for day in days:
         records = Record.objects.filter(source=day.source, date=day.date).order_by("pk")
@@ -60,13 +60,15 @@ def _rows(days: list[Stale]) -> Iterator[Row]:
             page = list(records.filter(pk__gt=after).values_list("pk", "likely", "answers", "complete")[:PAGE])
             if not page and not after:
                 Day.objects.filter(pk=day.pk, revision=day.revision).delete()
-            yield from (Row(day, pk, likely, Observed(day.date, text, whole)) for pk, likely, text, whole in page)
+            yield from (
+                StaleRecord(day, pk, likely, Observed(day.date, text, whole)) for pk, likely, text, whole in page
+            )
             if len(page) < PAGE:
                 break
             after = page[-1][0]
 
 
-def _score(lens: Lens, chunk: list[Row], sums: dict[Stale, Floats]) -> None:
+def _score(lens: Lens, chunk: list[StaleRecord], sums: dict[StaleDay, Floats]) -> None:
     cases, patterns = lens.cases([row.observed for row in chunk])
     scores = lens.model.scorer.score(cases)
     for day, members in groupby(range(len(chunk)), key=lambda position: chunk[position].day):
@@ -84,7 +86,7 @@ def _score(lens: Lens, chunk: list[Row], sums: dict[Stale, Floats]) -> None:
                 Record.objects.filter(pk__in=pks[start : start + BATCH]).update(likely=label)
 
 
-def _save(sums: dict[Stale, Floats], stamp: Callable[[date], str]) -> None:
+def _save(sums: dict[StaleDay, Floats], stamp: Callable[[date], str]) -> None:
     days = list(sums)
     for start in range(0, len(days), 100):
         with transaction.atomic():

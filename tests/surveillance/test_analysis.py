@@ -21,7 +21,7 @@ from surveillance.analysis.running import analyse
 from surveillance.clinic import clinic
 from surveillance.context import Calendar, add_spans
 from surveillance.intake.context_table import read_context
-from surveillance.models import Alert, Day, Event, Reading, Record
+from surveillance.models import Alert, Day, Event, Reading, Record, Watch
 from surveillance.retention import delete_records
 from surveillance.schedule import tick
 from surveillance.simulator import Simulation
@@ -128,6 +128,33 @@ def test_corrections_withdraw_an_alert_and_keep_its_notes(ward, outbreak, alerte
     send(ward, "".join(outbreak))
     alert = ward.alerts.get()
     assert (alert.withdrawn, alert.status, alert.notes.get().text) == (False, "acknowledged", "On it")
+
+
+def as_the_first_release_left_it(base):
+    thresholds = watch_of(base).thresholds
+    Watch.objects.update(thresholds={"for": thresholds["for"], "known": thresholds["known"]})
+
+
+def test_an_upgrade_keeps_an_alert_and_does_not_mail_it_again(ward, alerted, make_user, settings, mailoutbox):
+    settings.MAIL_CONFIGURED = True
+    make_user("official", official_of=ward, email="official@example.org")
+    before = outcome(ward)
+    as_the_first_release_left_it(ward)
+    change_watch(ward)
+    analyse(ward)
+    assert (outcome(ward), ward.alerts.get().pk, mailoutbox) == (before, alerted.pk, [])
+
+
+@pytest.mark.parametrize("news", ["2024-01-26", "2024-01-31"], ids=["late records", "a further day"])
+def test_an_upgrade_raises_nothing_for_days_that_were_judged_until_records_come(ward, alerted, send, news):
+    alerted.delete()  # as if the earlier rules had just missed it
+    as_the_first_release_left_it(ward)
+    for _ in range(2):
+        change_watch(ward)
+        analyse(ward)
+        assert not ward.alerts.exists()
+    send(ward, "id,date,findings\n" + "".join(f"new{n},{news},pain;swollen arm\n" for n in range(40)))
+    assert ward.alerts.get().diagnosis == "Broken arm"
 
 
 def test_one_record_alerts_only_for_a_watched_disease(ward, send):

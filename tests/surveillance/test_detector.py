@@ -12,9 +12,10 @@ from benchmarks.comparators import ears_c2, mean_posterior_signal
 from benchmarks.real_outbreaks import Replay, newport
 from benchmarks.streams import HISTORY, MONDAY, Pool, a_year, episodes, onsets, raised
 from engine import Diagnoser, FullTable, Network, Variable
+from engine.outbreaks.constants import RISES
 from engine.outbreaks.monitor import Monitor
 from engine.outbreaks.scoring import Patterns, Scorer
-from engine.outbreaks.tallies import CASES, LOGS, RISES, tally
+from engine.outbreaks.tallies import CASES, LOGS, tally
 from engine.outbreaks.thresholds import Thresholds
 
 PRIORS = np.array([0.55, 0.3, 0.13, 0.02])
@@ -63,7 +64,7 @@ def watch(*sources, wrong=(1, 1, 1, 1), threshold=lambda volume, weekly: 6.5, ru
         ],
         axis=2,
     )
-    monitor = Monitor((runs, len(sources), 5), threshold, scorer.spill)
+    monitor = Monitor((runs, len(sources), 5), threshold, scorer.misattribution)
     for day in range(tallies.shape[1] * step):
         monitor.advance(MONDAY + timedelta(days=day), tallies[:, day // step] * (day % step == 0))
     return monitor.episodes
