@@ -6,7 +6,7 @@ Codes and the names of their data are a stored format. The data holds the labels
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from engine.messages import joined
+from engine.messages import Message, joined
 from engine.messages import message as _
 from knowledge.labels import KIND_LABELS, TEAMS, VISIBILITIES, field_label
 
@@ -29,6 +29,7 @@ def action(code: str, /, **data: Any) -> str:
 
 def columns_of(line: str, text_column: str) -> dict[str, Any]:
     """A person's own words have no code, and are stored as text."""
+    line = action("message", text=line) if isinstance(line, Message) else line
     return {"action": line.code, "data": line.data} if isinstance(line, Action) else {text_column: line}
 
 
@@ -61,6 +62,7 @@ def _undone(text: str, undone: str, data: dict[str, Any]) -> str:
 
 
 WORDING: dict[str, Callable[..., str]] = {
+    "message": lambda text: text,  # of another app, with a code and values of its own
     "base.create": lambda: _("Created the knowledge base"),
     "base.example": lambda: _("Loaded the example"),
     "base.import": lambda file: _("Imported {}", file),

@@ -36,6 +36,12 @@ def test_a_line_is_a_code_with_data_and_is_worded_with_labels(start, expert, tra
     assert "Edited fever: Aufwand, Ask if" in expert.open("overview", base).text
 
 
+def test_another_apps_message_keeps_its_code(draft, translate):
+    drafts.save_draft(draft, clinic(), None, messages.message("Learned from {:,} cases", 1200))
+    translate("Learned from {:,} cases", "Aus {} Fällen gelernt")
+    assert str(draft.changes.first()) == "Aus 1200 Fällen gelernt"
+
+
 def test_an_old_line_keeps_its_text_and_can_be_undone(draft, expert):
     old = Change.objects.create(base=draft, summary="Removed {odd} size", before=publishing.publish(draft).content)
     page = expert.open("history", draft)

@@ -115,9 +115,9 @@ def editor_job(name: str) -> Callable[[Work], Work]:
     """Makes a job for `run` of `work(progress, base, user, …)`. A job that starts a base is given None for it."""
 
     def register(work: Work) -> Work:
-        def by_ids(progress: Progress, base_id: int | None, user_id: int, **arguments: Any) -> str:
+        def by_ids(progress: Progress, base_id: int | None, user_id: int, *arguments: Any, **named: Any) -> str:
             people = actors(base_id, user_id) if base_id else (None, User.objects.get(pk=user_id))
-            return work(progress, *people, **arguments)
+            return work(progress, *people, *arguments, **named)
 
         return job(name)(by_ids)
 
