@@ -8,17 +8,8 @@ import math
 import numpy as np
 
 from engine.arrays import Floats
-from engine.outbreaks.constants import (
-    BLOCK,
-    BLOCKS,
-    ENOUGH_ALARMS,
-    MARGIN,
-    MEMORY,
-    RISES,
-    RUNS,
-    SIMULATED_CAUSES,
-    SINGLE_CAUSE_MARGIN,
-)
+from engine.outbreaks import constants
+from engine.outbreaks.constants import BLOCK, BLOCKS, RISES, RUNS
 from engine.outbreaks.scoring import Scorer
 from engine.outbreaks.signals import SIGNALS, Signals
 from engine.outbreaks.tallies import record_tallies
@@ -38,7 +29,7 @@ class Thresholds:
         volume = 4.0 ** np.clip(round(math.log(max(volume, 1e-3), 4)), -1, 5)
         key = f"{volume:g} a {'week' if weekly else 'day'}"
         if key not in self.known:
-            margin = MARGIN if len(self._scorer.causes) > 1 else SINGLE_CAUSE_MARGIN
+            margin = constants.MARGIN if len(self._scorer.causes) > 1 else constants.SINGLE_CAUSE_MARGIN
             rate = margin * self.per_year * (7 if weekly else 1) / DAYS_A_YEAR
             self.known[key] = _simulated_threshold(self._scorer.quiet, volume, rate, np.random.default_rng(0))
         return self.known[key]
@@ -47,10 +38,10 @@ class Thresholds:
 def _simulated_threshold(posteriors: Floats, volume: float, rate: float, rng: np.random.Generator) -> float:
     """The threshold that quiet streams of `volume` records a period pass `rate` times a period."""
     causes = posteriors.shape[1]
-    chosen = rng.permutation(causes)[:SIMULATED_CAUSES]
+    chosen = rng.permutation(causes)[: constants.SIMULATED_CAUSES]
     peaks = np.sort(_quiet_peaks(posteriors[:, chosen], volume, rng), axis=None)[::-1]
     allowed = rate * RUNS * BLOCK * BLOCKS * len(chosen) / causes
-    counted = min(max(ENOUGH_ALARMS, round(allowed)), len(peaks) // 2)
+    counted = min(max(constants.ENOUGH_ALARMS, round(allowed)), len(peaks) // 2)
     # Past the simulated range, a CUSUM of log-likelihood ratios alarms e times less often for each further nat.
     return max(1.0, float(peaks[counted]) + math.log(counted / allowed))
 
@@ -61,7 +52,7 @@ def _quiet_peaks(posteriors: Floats, volume: float, rng: np.random.Generator) ->
     quarters = _quarter_days(posteriors, volume, rng)
     signals, alerted = Signals(RUNS, 1, causes), np.zeros((RUNS, causes), dtype=np.bool_)
     sums, peaks = np.zeros((RUNS, len(SIGNALS) * len(RISES), causes)), np.zeros((BLOCKS, RUNS, causes))
-    for number in range(-MEMORY, BLOCK * BLOCKS):
+    for number in range(-constants.MEMORY, BLOCK * BLOCKS):
         tallies = quarters[rng.integers(len(quarters), size=(4, RUNS, 1))].sum(axis=0)
         if period := signals.read(number % 7, tallies, alerted):
             sums = np.maximum(0.0, sums + period.evidence)
