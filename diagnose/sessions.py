@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from diagnose.core.actions import act, require_asked
 from diagnose.core.assessment import Assessment, assess
-from diagnose.core.trail import Action, Trail
+from diagnose.core.trail import Action
 from diagnose.models import Case, Event, Session
 from engine import InputError
 from engine.messages import message as _
@@ -51,22 +51,6 @@ def assess_session(session: Session) -> Assessment:
     return Assessment(compiled(session.version), session.trail, session.group)
 
 
-def record_answer(
-    session: Session,
-    finding: str,
-    values: Sequence[str],
-    *,
-    number: float | None = None,
-    via: str = Event.Via.INTERVIEW,
-    request_id: str = "",
-) -> Assessment:
-    return record(session, [Action(Event.Kind.ANSWERED, finding, tuple(values), number)], via, request_id)
-
-
-def record_skip(session: Session, finding: str, *, via: str = Event.Via.INTERVIEW, request_id: str = "") -> Assessment:
-    return record(session, [Action(Event.Kind.SKIPPED, finding)], via, request_id)
-
-
 def record(session: Session, actions: Sequence[Action], via: str, request_id: str = "", asked: str = "") -> Assessment:
     """Log some actions and their consequences, all or none, and assess the result.
 
@@ -92,15 +76,6 @@ def finish(session: Session) -> None:
     if session.finished_at is None:
         session.finished_at = timezone.now()
         Session.objects.filter(pk=session.pk, finished_at=None).update(finished_at=session.finished_at)
-
-
-def replay(session: Session) -> Trail:
-    """The state from the log alone."""
-    trail = Trail({})
-    for event in session.events.all():
-        action = Action(event.kind, event.finding, tuple(event.values), event.number)
-        trail = trail.after(action, volunteered=_volunteered(event.via, event.finding, event.offered))
-    return trail
 
 
 def _append(session: Session, assessment: Assessment, via: str, request_id: str) -> bool:
@@ -147,10 +122,6 @@ def _append(session: Session, assessment: Assessment, via: str, request_id: str)
         return False
     vars(session).update(summary)
     return True
-
-
-def _volunteered(via: str, finding: str, offered: list[list]) -> bool:
-    return via != Event.Via.INTERVIEW and all(finding != question[0] for question in offered)
 
 
 def _offered(assessment: Assessment) -> list[list]:
