@@ -18,7 +18,6 @@ from knowledge.versions import compiled
 from surveillance.context import Calendar
 from surveillance.intake.dates import EARLIEST, read_date
 from surveillance.intake.loading import load_rows
-from surveillance.intake.vocabulary import yes_and_no
 from surveillance.models import Delivery
 from surveillance.sources import keep_attributes, save_source, source_named
 from surveillance.watches import current_version, watch_of
@@ -70,7 +69,9 @@ class Simulation:
         )
         self._check()
         findings = [self.compiled.findings[key] for key in self.diagnoser.findings]
-        pairs = [yes_and_no(self.compiled, f) if f.role == "finding" and ";" not in f.key else None for f in findings]
+        pairs = [
+            self.compiled.names.yes_and_no(f) if f.role == "finding" and ";" not in f.key else None for f in findings
+        ]
         self._listed = [at for at, pair in enumerate(pairs) if pair]
         self._present = [self.diagnoser.network[f.key].index[p[0]] for f, p in zip(findings, pairs, strict=True) if p]
         self._columns = [at for at, pair in enumerate(pairs) if not pair]

@@ -54,9 +54,6 @@ class CaseScores:
         return metrics.calibration(self.confidence, self.right)
 
 
-Scores = CaseScores
-
-
 class Truths:
     """The true labels of some cases. A case's score depends on its own labels alone: see `metrics.hits`.
 

@@ -1,7 +1,7 @@
 """A document made ready to run."""
 
 import threading
-from collections.abc import Callable, Hashable, Mapping, MutableMapping
+from collections.abc import Callable, Mapping, MutableMapping
 from functools import cached_property, wraps
 from typing import TypeVar
 
@@ -45,13 +45,6 @@ class Compiled:
         self._lock = threading.Lock()
         self._interviewers: dict[tuple[float, str], Interviewer] = {}
         self._spare: MutableMapping[tuple[float, str], Interviewer] = LRUCache(SPARE_DIAGNOSERS)
-
-    def memo(self, key: Hashable, build: Callable[[], T]) -> T:
-        """Something derived from this version, built once. Keys must come from a bounded set."""
-        memos = vars(self).setdefault("_memos", {})
-        if key not in memos:
-            memos[key] = build()
-        return memos[key]
 
     def diagnoser(self, slip: float | None = None, group: str = "") -> engine.Diagnoser:
         return self.interviewer(slip, group).diagnoser

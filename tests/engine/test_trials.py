@@ -6,7 +6,7 @@ from scipy import stats
 
 from engine import Explained, FullTable, NoisyMax, SparseTable, Variable
 from engine.trials import disorders, ratings, sensitivity, users
-from engine.trials.scoring import NOTHING, Scores, Truths
+from engine.trials.scoring import NOTHING, CaseScores, Truths
 from engine.trials.sharing import deal
 from engine.trials.transfer import Looks, Transfer
 from knowledge.core.compiled import Compiled
@@ -18,11 +18,11 @@ def rng():
     return np.random.default_rng(0)
 
 
-def test_a_shared_label_is_summed_for_every_case():
+def test_a_shared_label_has_its_best_rank_and_is_summed_for_its_own_case():
     scores = Truths([[(0, 1)], [(2,)]], 3).score(np.array([[0.3, 0.3, 0.4]] * 2))
-    assert scores.hits[:, :2].tolist() == [[1, 1], [0, 1]]
+    assert scores.hits[:, :2].tolist() == [[0, 1], [1, 1]]
     assert scores.surprises == pytest.approx(-np.log([0.6, 0.4]))
-    assert scores.squared_errors == pytest.approx([2 * 0.4**2, 2 * 0.6**2])
+    assert scores.squared_errors == pytest.approx([2 * 0.4**2, 0.6**2 + 2 * 0.3**2])
 
 
 def test_a_finer_label_is_not_lost_in_the_sum():
@@ -36,7 +36,7 @@ def test_chunks_give_the_same_scores(rng):
     probabilities[8] = 0
     truths = Truths([[(case % 2,)] for case in range(8)] + [[(2, 3)]], 4)
     whole = truths.score(probabilities)
-    parts = Scores.joined(truths.score(probabilities[rows], rows) for rows in (range(4), range(4, 9)))
+    parts = CaseScores.joined(truths.score(probabilities[rows], rows) for rows in (range(4), range(4, 9)))
     assert np.array_equal(whole.hits, parts.hits)
     assert parts.leaders[8] == NOTHING
     assert truths.recall_by_class(whole)[0] == pytest.approx(whole.hits[0:8:2, 0].mean())

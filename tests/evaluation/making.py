@@ -12,6 +12,7 @@ from diagnose.confirming import confirm
 from evaluation.models import Study
 from evaluation.studies import conduct
 from evaluation.studies.specimens import Described, add_specimens
+from tests.interview.writes import record_answer, record_skip
 
 HOME = "/kb/moulds/evaluation/"
 
@@ -19,7 +20,7 @@ HOME = "/kb/moulds/evaluation/"
 def play(base, answers, *, truth="", finish=True, **options):
     session = sessions.start_session(base.current, **options)
     for finding, value in answers:
-        sessions.record_answer(session, finding, [value]) if value else sessions.record_skip(session, finding)
+        record_answer(session, finding, [value]) if value else record_skip(session, finding)
     if finish:
         sessions.finish(session)
     if truth:

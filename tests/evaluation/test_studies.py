@@ -16,6 +16,7 @@ from knowledge.examples import APPLE, read
 from knowledge.publishing import publish_document
 from tests import bases
 from tests.evaluation.making import HOME, jpeg, rows_of, small_study, tables_of, upload
+from tests.interview.writes import record_answer
 
 
 @pytest.fixture
@@ -38,8 +39,8 @@ def answer_all(study):
     """Every participant agrees with the expert about spores, and says the opposite about softness."""
     for assignment in Assignment.objects.filter(participant__study=study):
         session = conduct.open_assignment(assignment)
-        sessions.record_answer(session, "soft", ["no" if assignment.specimen.truth == "blue" else "yes"])
-        sessions.record_answer(session, "spores", ["no"])
+        record_answer(session, "soft", ["no" if assignment.specimen.truth == "blue" else "yes"])
+        record_answer(session, "spores", ["no"])
         sessions.finish(session)
 
 
@@ -191,7 +192,7 @@ def test_results_that_are_not_withheld_still_hide_the_truth_and_lead_back(base):
     for _ in range(2):
         interview = browser.post(address).url
         session = Session.objects.latest("pk")
-        sessions.record_answer(session, "soft", ["yes"])
+        record_answer(session, "soft", ["yes"])
         page = browser.post(f"{interview}finish/", follow=True).text
         assert "73%" in page
         assert address in page

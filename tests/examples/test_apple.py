@@ -94,15 +94,15 @@ def test_the_risk_of_nests_can_outweigh_the_likeliest_disease(apple):
 
 def test_real_apples_are_diagnosed_as_well_as_by_the_papers_student(apple, reference):
     with (reference / "cases" / "apples-15.csv").open("rb") as file:
-        rows, unknown = read_cases(apple, read_table(file, "apples-15.csv"), "disease")
+        rows = read_cases(apple, read_table(file, "apples-15.csv"), "disease")
         cases = list(rows)
-    assert unknown == ["apple_id"]
+    assert (rows.unknown_columns, cases[0].id) == ([], "img1")
     assert len(cases) == 15 and not any(case.notes for case in cases)
 
     probabilities = apple.probabilities(apple.diagnoser().batch([case.answers for case in cases]))
     # The cases do not tell the two Alternaria diseases apart.
     labels = ["alternaria", "colletotrichum", "botrytis", "mucor", "neofabraea", "penicillium"]
     by_label = np.stack([probabilities[:, apple.names.diagnoses(label)].sum(axis=1) for label in labels], axis=1)
-    truth = np.array([labels.index(case.truth) for case in cases])
+    truth = np.array([labels.index(case.label) for case in cases])
     for k, student in enumerate((0.489, 0.656, 0.763), 1):
         assert metrics.recall_at(by_label, truth, k) >= student

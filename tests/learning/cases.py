@@ -3,7 +3,8 @@
 import numpy as np
 
 from diagnose.confirming import confirm
-from diagnose.sessions import record_answer, record_skip, start_session
+from diagnose.sessions import start_session
+from tests.interview.writes import record_answer, record_skip
 
 
 def mould_cases(count=60):

@@ -13,11 +13,12 @@ from diagnose.models import Case, Event, Session
 from surveillance.intake.sessions import pull_sessions
 from surveillance.models import Record, Watch
 from telltale.housekeeping import tidy
+from tests.interview.writes import record_answer
 
 
 def finished(base, user=None, days_ago=0, **options):
     session = sessions.start_session(base.current, user, **options)
-    sessions.record_answer(session, "soft", ["yes"])
+    record_answer(session, "soft", ["yes"])
     sessions.finish(session)
     Session.objects.filter(pk=session.pk).update(updated_at=timezone.now() - timedelta(days=days_ago))
     return session

@@ -15,7 +15,7 @@ from tests.operations.installation import Visitor
 LOGGED = """
 import json
 from diagnose.models import Session
-from diagnose.sessions import replay
+from tests.interview.writes import replay
 assert all(replay(session).stored() == session.entries for session in Session.objects.all())
 print(json.dumps({session.get_absolute_url(): session.events.count() for session in Session.objects.all()}))
 """

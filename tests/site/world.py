@@ -34,6 +34,7 @@ from surveillance.models import Note
 from surveillance.simulator import Simulation
 from surveillance.sources import keep_attributes, renew_key, save_source, source_named
 from telltale.accounts import inviting
+from tests.interview.writes import record_answer
 
 MOST_ANSWERS = 6
 
@@ -53,7 +54,7 @@ def interviewed(session):
     model, assessment = compiled(session.version), sessions.assess_session(session)
     while assessment.plan.questions and session.answered < min(MOST_ANSWERS, len(model.findings) - 1):
         finding = model.findings[assessment.plan.questions[0].finding]
-        assessment = sessions.record_answer(session, finding.key, [finding.states[0].key])
+        assessment = record_answer(session, finding.key, [finding.states[0].key])
     return session
 
 

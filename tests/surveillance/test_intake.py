@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from diagnose.models import Session
-from diagnose.sessions import finish, record_answer, start_session
+from diagnose.sessions import finish, start_session
 from engine import InputError
 from surveillance.analysis.model import Lens
 from surveillance.analysis.single import examine
@@ -17,6 +17,7 @@ from surveillance.models import Day, Record, Source
 from surveillance.schedule import tick
 from surveillance.sources import renew_key, revoke_key
 from surveillance.watches import change_watch, watch_of
+from tests.interview.writes import record_answer
 
 
 def scored(base):

@@ -22,7 +22,7 @@ assert needs_migrating()
 """
 REPLAY = """
 from diagnose.models import Session
-from diagnose.sessions import replay
+from tests.interview.writes import replay
 print(sum(replay(session) == session.trail for session in Session.objects.all()))
 """
 # What a worker does, until the queue is empty. The mail that it would send is counted.
