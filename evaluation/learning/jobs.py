@@ -20,7 +20,7 @@ from evaluation.learning.values import plain_number
 from jobs.queue import Progress
 from jobs.registry import job
 from knowledge.core.cases import likely_truth
-from knowledge.core.document import Document, Settings
+from knowledge.core.document import Settings
 from knowledge.drafts import has_unpublished_edits
 from knowledge.versions import compiled
 
@@ -101,7 +101,7 @@ def improve(progress: Progress, proposal_id: int, truth: str, options: dict[str,
 def adopt(progress: Progress, proposal_id: int, user_id: int, over: int) -> str:
     proposal = Proposal.objects.select_related("base", "content").get(pk=proposal_id)
     if proposal.base and proposal.content and not drafting.is_draft(proposal, proposal.base):
-        document = Document.thawed(proposal.content.text)
+        document = proposal.content.document()
         drafting.adopt(proposal, proposal.base, document, User.objects.filter(pk=user_id).first(), over)
     return proposal.get_absolute_url()
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.learning import NEGLIGIBLE, Column, Learned
+from knowledge.core.cells import shares_of
 from knowledge.core.document import Cell, Document, Observer, ObserverGroup, Scale, Table, Variable, row_key, row_parts
 from knowledge.core.tables import table_from
-from knowledge.workbench.celltext import shares_of
 from knowledge.workbench.shape import cell_for
 
 DIGITS = 9

@@ -20,7 +20,7 @@ from evaluation.pages import csv_download, posted, signed_in
 from evaluation.wording import as_message
 from jobs.queue import keep_upload, start_job
 from knowledge.access import EDIT, requires
-from knowledge.drafts import has_unpublished_edits
+from knowledge.drafts import has_unpublished_edits, same_document
 from knowledge.models import KnowledgeBase
 
 FORMS: dict[str, type[forms.CasesForm]] = {
@@ -94,7 +94,7 @@ def report(request: HttpRequest, base: KnowledgeBase, number: int) -> HttpRespon
         "proposal": proposal,
         "report": proposal.report,
         "is_draft": drafting.is_draft(proposal, base),
-        "is_published": base.current is not None and base.current.content_id == proposal.content_id,
+        "is_published": base.current is not None and same_document(base.current.content_id, proposal.content_id),
         "has_edits": has_unpublished_edits(base),
         "charts": charts.of_report(proposal.report, proposal.support),
         "groups": charts.with_curves(proposal.report.get("groups", [])),

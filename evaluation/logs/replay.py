@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 import charts
+from charts.numbers import localised
 from diagnose.core.trail import Action, Trail
 from diagnose.models import Event, Session
 from engine.arrays import Floats, top
@@ -39,7 +40,7 @@ def replay(session: Session) -> tuple[list[Moment], charts.Chart]:
     for event, trail, after in zip(events, trails, probabilities[1:], strict=False):
         earlier = trail.answers.get(event.finding, ()) if event.revised else ()
         finding = base.findings[event.finding]
-        typed = "" if event.number is None else f" ({event.number:g} {finding.unit}".rstrip() + ")"
+        typed = "" if event.number is None else f" ({localised(event.number, 'g')} {finding.unit}".rstrip() + ")"
         moments.append(
             Moment(
                 event=event,

@@ -91,7 +91,7 @@ class RunForm(CaseSourceForm):
         super().__init__(**given)
         self.published = {version.number: version for version in base.versions.exclude(number=None)}
         choices = [
-            (number, capfirst(f"{version} · {version.note[:60]}".removesuffix(" · ")))
+            (number, capfirst(f"{version} · {version.remark[:60]}".removesuffix(" · ")))
             for number, version in self.published.items()
         ]
         self.fields["versions"].choices = choices  # type: ignore[attr-defined]

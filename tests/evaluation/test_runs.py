@@ -12,7 +12,7 @@ from diagnose.confirming import confirm
 from evaluation import reports
 from evaluation.models import KeptCase, RatedCase, Run
 from knowledge.core.document import Document, Settings
-from knowledge.publishing import publish_document
+from knowledge.publishing import publish_document, roll_back
 from tests import bases
 from tests.evaluation.making import HOME, play, rows_of, tables_of, upload
 
@@ -40,6 +40,11 @@ def run(client, text=CASES, slug="moulds", **fields):
     assert made.job.problems == []
     assert client.get(made.get_absolute_url()).status_code == 200
     return reports.restored(made.report)
+
+
+def test_a_version_without_a_note_is_offered_with_what_made_it(eve, base):
+    roll_back(base, base.current, None)
+    assert "Version 2 · Rolled back to version 1" in eve.get("/kb/moulds/evaluation/runs/new/").text
 
 
 def test_the_command_matches_a_hand_calculation(base, evaluate):

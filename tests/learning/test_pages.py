@@ -6,7 +6,7 @@ from evaluation.learning import jobs
 from evaluation.learning.models import Proposal
 from jobs.models import Job
 from knowledge.drafts import has_unpublished_edits, load_draft, save_draft
-from knowledge.models import KnowledgeBase
+from knowledge.models import Content, KnowledgeBase
 from tests import bases
 from tests.learning.cases import backwards_novices, confirmed_session, mould_cases
 
@@ -91,6 +91,14 @@ def test_each_path_ends_in_a_draft_and_a_comparison(client, base, editor, path, 
     client.post(address(page) + "discard/")
     base.refresh_from_db()
     assert not has_unpublished_edits(base) and load_draft(base) == bases.moulds()
+
+
+def test_a_proposal_in_an_older_format_is_known_for_the_published_version(client, base, editor):
+    page = learn(client, "expert", EXPERT, mould_cases())
+    assert "This is the published version" not in page.text
+    older = Content.objects.create(digest="older", text="{}", current_digest=base.current.content.current_digest)
+    Proposal.objects.update(content=older)
+    assert "This is the published version" in client.get(address(page)).text
 
 
 def test_the_comparison_is_held_out(client, base, editor):
