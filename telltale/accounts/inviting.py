@@ -8,7 +8,9 @@ from django.db import transaction
 from django.urls import reverse
 from django.utils.http import urlsafe_base64_encode
 
-from knowledge.models import Change, KnowledgeBase
+from knowledge.drafts import record
+from knowledge.history import action
+from knowledge.models import KnowledgeBase
 
 
 @transaction.atomic
@@ -23,7 +25,7 @@ def invite(
     if base and roles:
         for role in roles:
             getattr(base, role).add(user)
-        Change.objects.create(base=base, user=by, summary=f"Added {user.username} to the {' and '.join(roles)}")
+        record(base, by, action("member.add", name=user.username, teams=list(roles)))
     return user
 
 

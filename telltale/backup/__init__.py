@@ -5,9 +5,11 @@ tables/NAME.jsonl  one JSON list for each row
 files/…            pictures, photos and uploads, under their names in the storage
 """
 
-FORMAT = 1
+FORMAT = 1  # of this layout; what the rows mean is told by the migrations
 MANIFEST = "manifest.json"
 FILES = "files/"
+# Sign-ins and their failures belong to the running site, and a stolen backup should not be able to resume them.
+LEFT_OUT = ("sessions", "axes")
 
 
 def table_entry(table: str) -> str:

@@ -24,7 +24,7 @@ from django.db.models import JSONField, Model
 from pydantic import BaseModel
 
 from engine import InputError
-from telltale.backup import FILES, FORMAT, MANIFEST, table_entry
+from telltale.backup import FILES, FORMAT, LEFT_OUT, MANIFEST, table_entry
 
 MAX_ROW_BYTES = 256 * 2**20  # the frozen document of 12,000 diseases is a twentieth of this
 MAX_MANIFEST_BYTES = 2**20
@@ -73,15 +73,16 @@ def _read_manifest(archive: ZipFile) -> Manifest:
     with archive.open(MANIFEST) as entry:
         content = json.loads(entry.read(MAX_MANIFEST_BYTES))
     known = MigrationLoader(None).graph.nodes
-    if content["format"] > FORMAT or any(tuple(migration) not in known for migration in content["migrations"]):
+    unknown = {app for app, name in content["migrations"] if (app, name) not in known}
+    if content["format"] > FORMAT or not unknown <= set(LEFT_OUT):  # those have no rows that could misfit
         raise InputError("The backup was made by a newer Telltale. Upgrade, then restore it.")
     return Manifest.model_validate(content)
 
 
-def _prepare_tables(recorded: set[tuple[str, str]]) -> dict[str, type[Model]]:
+def _prepare_tables(migrations: list[tuple[str, str]]) -> dict[str, type[Model]]:
     """Give the database the shape that it had when the backup was made."""
     loader = MigrationLoader(connection)
-    applied = set(loader.applied_migrations) & loader.graph.nodes.keys()
+    applied, recorded = (loader.graph.nodes.keys() & each for each in (loader.applied_migrations, migrations))
     if applied - recorded:  # migrations need not run backwards, so start from nothing
         with connection.schema_editor() as editor:
             for model in loader.project_state(list(applied)).apps.get_models():
@@ -113,7 +114,7 @@ def _holds_data() -> bool:
 
 
 def _load_database(archive: ZipFile, manifest: Manifest) -> None:
-    models = _prepare_tables(set(manifest.migrations))
+    models = _prepare_tables(manifest.migrations)
     with connection.cursor() as cursor:
         for statement in connection.ops.sql_flush(no_style(), list(models)):
             cursor.execute(statement)

@@ -21,11 +21,9 @@ from django.db.models import Model
 from engine import InputError
 from engine.messages import stored
 from pages.wording import MessageField
-from telltale.backup import FILES, FORMAT, MANIFEST, table_entry
+from telltale.backup import FILES, FORMAT, LEFT_OUT, MANIFEST, table_entry
 from telltale.storage import stored_names
 
-# Sign-ins and their failures belong to the running site, and a stolen backup should not be able to resume them.
-LEFT_OUT = ("sessions", "axes")
 ROWS_AT_ONCE = 2000
 
 

@@ -23,6 +23,7 @@ ANSWERS = {
     ],
     "ward": [{}, {"fever": "yes", "breathless": "no"}, {"pain": "yes", "swollen": "yes", "rash": "yes"}],
 }
+ENTRY_FIELDS = ("finding", "values", "number", "paused")  # those that the release gave
 REPORTS = {
     "run": "/kb/store/evaluation/runs/{run}/report.csv",
     "study": "/kb/store/evaluation/studies/{study}/report.csv",
@@ -76,9 +77,13 @@ def probabilities(visitor, slug):
 
 def sessions(visitor, blanks):
     """Each stays on the version that it began on."""
-    steps = (call(visitor, f"sessions/{token}") for token in blanks["tokens"])
     return [
-        {"version": step["version"], "entries": step["entries"], "differential": differential(step)} for step in steps
+        {
+            "version": step["version"],
+            "entries": [{field: entry[field] for field in ENTRY_FIELDS} for entry in step["entries"]],
+            "differential": differential(step),
+        }
+        for step in (call(visitor, f"sessions/{token}") for token in blanks["tokens"])
     ]
 
 

@@ -1,5 +1,6 @@
 """The backup of release 0.1 where today's code has already made the tables, and today's own backups."""
 
+import json
 import zipfile
 
 import pytest
@@ -50,6 +51,20 @@ def test_it_replaces_a_current_installation_whole_or_not_at_all(install, tmp_pat
     installation.run("restore", BACKUP, "--replace")
     assert installation.python(SLUGS) == "store ward"
     assert_whole(installation)
+
+
+def test_only_newer_migrations_of_tables_that_it_holds_stop_a_backup(install, tmp_path):
+    def newer(app):
+        with zipfile.ZipFile(BACKUP) as whole, zipfile.ZipFile(tmp_path / "newer.zip", "w") as copy:
+            manifest = json.loads(whole.read("manifest.json"))
+            manifest["migrations"].append([app, "9999_later"])
+            for name in whole.namelist():
+                copy.writestr(name, json.dumps(manifest) if name == "manifest.json" else whole.read(name))
+        return copy.filename
+
+    installation = install()
+    assert "newer Telltale" in installation.run("restore", newer("knowledge"), status=1)
+    assert "Restored" in installation.run("restore", newer("axes"))
 
 
 def test_a_backup_keeps_the_codes_of_messages(install, tmp_path):
