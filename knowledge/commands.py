@@ -12,7 +12,8 @@ from django.db.migrations.executor import MigrationExecutor
 
 from engine import InputError
 from engine.messages import message as _
-from knowledge.models import KnowledgeBase
+from knowledge.core.upgrades import FORMAT
+from knowledge.models import Draft, KnowledgeBase
 
 
 def needs_migrating() -> bool:
@@ -49,7 +50,8 @@ class TelltaleCommand(BaseCommand):
             except DatabaseError as error:
                 problem = _("The database cannot be opened: {}. Check DATABASE_URL and TELLTALE_HOME.", error)
                 raise CommandError(problem) from None
-            if pending and self.migrates:
+            # Drafts are upgraded after the last migration, so a start that was cut short may have left some.
+            if self.migrates and (pending or Draft.objects.filter(format__lt=FORMAT).exists()):
                 call_command("migrate", verbosity=0, skip_checks=True)
 
 

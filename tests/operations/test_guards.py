@@ -65,7 +65,7 @@ def test_forms_need_their_token_and_pages_carry_a_strict_policy(base):
 def test_a_crash_is_logged_with_its_place_and_without_the_token_or_the_answer(base, caplog, monkeypatch):
     session = sessions.start_session(base.current)
 
-    def crash(session, actions, *args):
+    def crash(session, actions, *args, **options):
         raise ValueError(actions[0].values)
 
     monkeypatch.setattr(sessions, "record", crash)

@@ -5,6 +5,7 @@ import zipfile
 
 import pytest
 
+from knowledge.core.upgrades import FORMAT
 from tests.upgrade import observing
 from tests.upgrade.observing import FIXTURES, assert_alike, call
 
@@ -179,3 +180,17 @@ def test_waiting_work_is_done_and_nothing_old_is_raised_again(upgrade):
     assert_alike(observing.drafts(installation, expert, BLANKS), RECORDED["drafts"])
     assert call(expert, f"sessions/{BLANKS['tokens'][0]}")["version"] == 1
     installation.close()
+
+
+def test_an_upgrade_that_was_cut_short_after_its_migrations_is_taken_up_again(install):
+    installation = install(sqlite=True)
+    with zipfile.ZipFile(FIXTURES / "data-folder.zip") as archive:
+        archive.extractall(installation.home)
+    installation.python(
+        "from django.db import connection; from django.db.migrations.executor import MigrationExecutor\n"
+        "executor = MigrationExecutor(connection); executor.migrate(executor.loader.graph.leaf_nodes())"
+    )
+    formats = "from knowledge.models import Draft; print(*Draft.objects.values_list('format', flat=True))"
+    assert installation.python(formats) == "1 1"
+    installation.run("alerts", "ward")
+    assert installation.python(formats) == f"{FORMAT} {FORMAT}"
