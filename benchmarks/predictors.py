@@ -5,14 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from benchmarks.timing import parser, print_table
-from benchmarks.worlds import SPRING, clinic_diagnoser, clinic_world
+from benchmarks.worlds import CAUSES, SPRING, clinic_diagnoser, clinic_world
 from engine.arrays import Floats
 from engine.outbreaks.generator import Curve, Scenario, StateCurve, Stream, generate
 from engine.outbreaks.predictors import Candidates
 from engine.outbreaks.prevalence import fitted_posteriors
 from engine.outbreaks.rules import Condition
 from engine.outbreaks.scoring import Patterns, Scorer
-from surveillance.clinic import CAUSES
 
 TRUTH = clinic_diagnoser()
 PLANTED = Condition("event", "=", "yes")
@@ -41,9 +40,7 @@ def conditions_found(scorer: Scorer, cause: str, cases: int, planted: bool, rng:
     columns["event"] = np.where(rng.random(count) < np.where(stream.extra & planted, 0.8, 0.05), "yes", "no")
     rows = zip(*(column.astype(str).tolist() for column in columns.values()), strict=True)
     candidates = Candidates([dict(zip(columns, row, strict=True)) for row in rows])
-    return {
-        rule.condition for rule in candidates.rules(estimates(scorer, stream)[0][:, list(CAUSES).index(cause)], rng)
-    }
+    return {rule.condition for rule in candidates.rules(estimates(scorer, stream)[0][:, CAUSES.index(cause)], rng)}
 
 
 def predictors(scorers: dict[str, Scorer], runs: int, rng: np.random.Generator) -> Iterator[list[object]]:

@@ -13,8 +13,9 @@ from engine.learning.records import Column
 from engine.learning.subtypes import fit_subtypes
 from engine.outbreaks.scoring import Scorer
 from knowledge.core.tables import network_of
-from surveillance.clinic import CAUSES, clinic
+from surveillance.clinic import clinic
 
+CAUSES = [cause.key for cause in clinic().with_role("diagnosis")]
 SPRING = {"season": 1}
 OUTBREAKS = ("Salmonellosis", "Pneumonia", "Stomach bug", "Flu")
 
@@ -40,7 +41,7 @@ def clinic_world(rng: np.random.Generator, *, wrong_priors: bool = False, wrong_
     if wrong_tables:
         network = network.replacing(_perturbed(network[name], rng) for name in truth.findings if name != "season")
     scorer = Scorer(clinic_diagnoser(network))
-    outbreaks = {list(CAUSES).index(name): Pool.sampled(scorer, truth, SPRING | {name: 0}, rng) for name in OUTBREAKS}
+    outbreaks = {CAUSES.index(name): Pool.sampled(scorer, truth, SPRING | {name: 0}, rng) for name in OUTBREAKS}
     return World(scorer, Pool.sampled(scorer, truth, SPRING, rng), outbreaks)
 
 
