@@ -16,16 +16,13 @@ from engine.model import Network
 STATE_NAMES = re.compile(r"[ !#$&'(-\[\]-~]+")
 MAX_WEIGHT = 1e15  # above this every float is a whole number, and a row's sum may overflow
 
+# What each kind of node is, if a knowledge base cannot hold it.
 _KINDS = {
-    "node": "",
-    "discrete node": "",
-    "decision": "",
-    "discrete decision": "",
+    **dict.fromkeys(("node", "discrete node", "decision", "discrete decision"), ""),
+    **dict.fromkeys(("function", "discrete function"), "a function node"),
     "utility": "a utility node",
     "continuous node": "a continuous node",
     "continuous decision": "a continuous decision",
-    "function": "a function node",
-    "discrete function": "a function node",
 }
 
 

@@ -55,12 +55,9 @@ def escaped(file: NetworkFile, allowed_states: re.Pattern[str]) -> NetworkFile:
     for node in file.nodes.values():
         states = identifiers(node.states, allowed_states)
         changed |= {old: new for old, new in [(node.name, names[node.name]), *states.items()] if old != new}
-        renamed = replace(
-            node, name=names[node.name], parents=[names[p] for p in node.parents], kept=_kept(node, states)
-        )
+        renamed = copy.add(replace(node, name=names[node.name], parents=[names[p] for p in node.parents]))
         renamed.states, renamed.normal = [states[s] for s in node.states], [states[s] for s in node.normal]
-        renamed.label = node.label or node.name
-        copy.add(renamed)
+        renamed.label, renamed.kept = node.label or node.name, _kept(node, states)
     if changed:
         examples = ", ".join(f"“{old}” as {new}" for old, new in list(changed.items())[:MAX_EXAMPLES])
         copy.notices.append(

@@ -13,12 +13,11 @@ from engine.messages import message as _
 def parse_xml(text: str) -> Element:
     limits.check_limit(text.count("<") + text.count("="), limits.MAX_XML_TAGS, "The file", "tags and attributes")
     try:
-        root: Element = fromstring(text.lstrip())
+        return fromstring(text.lstrip())
     except ParseError as error:
         raise InputError(_("The file is not well-formed XML ({}). Save it again from its tool.", error)) from None
     except DefusedXmlException:
         raise InputError(_("The file defines XML entities, which are not read. Remove them.")) from None
-    return root
 
 
 def text_of(element: Element, tag: str) -> str:

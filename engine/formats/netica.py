@@ -32,14 +32,11 @@ def read(text: str) -> NetworkFile:
     for name, block in blocks:
         file.add(_node(name, block))
     for name, block in blocks:
-        node = file.nodes[name]
-        if file.needs_table(node):
+        if file.needs_table(node := file.nodes[name]):
             node.numbers = _table(file, node, block)
     file.fill_missing_tables()
-    if filled := [node.name for node in file.nodes.values() if _fill_open_rows(node)]:
-        file.notices.append(
-            _("Rows marked impossible or undefined got equally likely states in {}.", ", ".join(filled))
-        )
+    if filled := ", ".join(node.name for node in file.nodes.values() if _fill_open_rows(node)):
+        file.notices.append(_("Rows marked impossible or undefined got equally likely states in {}.", filled))
     if observed := [name for name, block in blocks if block.fields.keys() & {"evidence", "likelihood"}]:
         file.notices.append(_("The findings entered at {} are about one case, and were left out.", ", ".join(observed)))
     return file
@@ -66,16 +63,13 @@ def _with_inheritance(net: Block) -> list[tuple[str, Block]]:
 
 def _inherited(name: str, block: Block, bases: list[str], classes: dict[str, Block]) -> dict[str, str]:
     fields: dict[str, str] = {}
+    place = _("Line {}: “{}”", block.line, name)
     for base in dict.fromkeys(bases):
         if base not in classes:
-            raise InputError(
-                _("Line {}: “{}” inherits from “{}”, which is not defined. Define it.", block.line, name, base)
-            )
+            raise InputError(_("{} inherits from “{}”, which is not defined. Define it.", place, base))
         for field, value in classes[base].fields.items():
             if fields.setdefault(field, value) != value and field not in block.fields:
-                raise InputError(
-                    _("Line {}: “{}” inherits two different “{}”. Give it its own.", block.line, name, field)
-                )
+                raise InputError(_("{} inherits two different “{}”. Give it its own.", place, field))
     return fields
 
 

@@ -246,15 +246,8 @@ def _check_node(file: NetworkFile, node: Node) -> None:
     limits.check_limit(len(node.states), limits.MAX_STATES, f"“{node.name}”", "states")
     for parent in map(file.node, node.parents):
         if parent.unusable:
-            raise InputError(
-                _(
-                    "“{}” depends on “{}”, which is {}. "
-                    "Make that a discrete variable with a table, and save the file again.",
-                    node.name,
-                    parent.name,
-                    parent.unusable,
-                )
-            )
+            problem = _("“{}” depends on “{}”, which is {}.", node.name, parent.name, parent.unusable)
+            raise InputError(_("{} Make that a discrete variable with a table, and save the file again.", problem))
 
 
 def _full_table(file: NetworkFile, node: Node) -> FullTable:

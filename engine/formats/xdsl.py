@@ -7,7 +7,6 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import numpy as np
 
-from engine.arrays import Floats
 from engine.errors import InputError
 from engine.formats.identifiers import identifiers
 from engine.formats.markup import parse_xml, text_of
@@ -37,7 +36,8 @@ def read(text: str) -> NetworkFile:
     for element in elements:
         _mark(file.add(_node(element)), element, marked)
     for element in elements:
-        _table(file, file.nodes[element.attrib["id"]], element)
+        if file.needs_table(node := file.nodes[element.attrib["id"]]):
+            _table(file, node, element)
     for element in root.findall("observationcost/node"):
         _cost(file.node(element.get("id", "")), element)
     for genie in root.findall("extensions/genie"):
@@ -82,8 +82,6 @@ def _cost(node: Node, part: Element) -> None:
 
 
 def _table(file: NetworkFile, node: Node, element: Element) -> None:
-    if not file.needs_table(node):
-        return
     if element.tag == "cpt":
         node.numbers = file.numbers(text_of(element, "probabilities"), node.table_name())
     elif element.tag == "deterministic":
@@ -173,7 +171,7 @@ def _element(node: Node, network: Network) -> Element:
         SubElement(element, "parents").text = " ".join(node.parents)
     if noisy:
         orders = [np.argsort(strength[:, -1], kind="stable") for strength in noisy.strengths]
-        rows: list[Floats] = [strength[order] for strength, order in zip(noisy.strengths, orders, strict=True)]
+        rows = [strength[order] for strength, order in zip(noisy.strengths, orders, strict=True)]
         SubElement(element, "strengths").text = " ".join(map(str, np.concatenate(orders)))
         SubElement(element, "parameters").text = numbers_text(np.vstack([*rows, noisy.leak]))
     else:

@@ -20,9 +20,8 @@ def read(text: str) -> NetworkFile:
     file = NetworkFile(text_of(networks[0], "NAME"))
     for variable in networks[0].findall("VARIABLE"):
         kind = variable.get("TYPE", "").lower()
-        node = Node(text_of(variable, "NAME"), _texts(variable, "OUTCOME"))
-        node.decision, node.unusable = kind == "decision", "a utility node" if kind == "utility" else ""
-        file.add(node)
+        node = file.add(Node(text_of(variable, "NAME"), _texts(variable, "OUTCOME"), decision=kind == "decision"))
+        node.unusable = "a utility node" if kind == "utility" else ""
     for definition in networks[0].findall("DEFINITION"):
         node = file.link(text_of(definition, "FOR"), _texts(definition, "GIVEN"))
         if file.needs_table(node):

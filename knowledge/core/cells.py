@@ -181,9 +181,8 @@ class CellReader:
             return distribution(cell, variable, self.scale)
         except InputError as error:
             row = joined(", ", row_parts(key))
-            self.problems.append(
-                _("{} ({}): {}", variable.name, row, error) if row else _("{}: {}", variable.name, error)
-            )
+            place = _("{} ({})", variable.name, row) if row else variable.name
+            self.problems.append(_("{}: {}", place, error))
             return None
 
 
@@ -191,6 +190,7 @@ def _weights(text: str, variable: Variable, scale: Scale) -> list[float]:
     listed = [ListedValue(text, 0, None)] if text in variable.state_keys else listed_values(text)
     exact = _is_exact(listed, text)
     weights = [0.0 if exact else scale.floor] * len(variable.states)
+    by_brackets = scale.common, scale.less_common, scale.rare
     position_of, seen = _Positions(variable).find, set()
     for item in listed:
         position = position_of(item.value)
@@ -200,9 +200,7 @@ def _weights(text: str, variable: Variable, scale: Scale) -> list[float]:
         if position in seen:
             raise InputError(_("“{}” is listed twice. Keep one.", item.value))
         seen.add(position)
-        weights[position] += (
-            (scale.common, scale.less_common, scale.rare)[item.brackets] if item.share is None else item.share
-        )
+        weights[position] += by_brackets[item.brackets] if item.share is None else item.share
     return weights
 
 
@@ -234,11 +232,9 @@ class _Positions:
 
 
 def _normalised(weights: list[float], variable: Variable) -> list[float]:
-    total = sum(weights)
-    if len(weights) != len(variable.states) or not 0 < total < float("inf") or min(weights) < 0:
-        raise InputError(
-            _("Give {} weights, one for each value: none negative, and not all zero.", len(variable.states))
-        )
+    total, count = sum(weights), len(variable.states)
+    if len(weights) != count or not 0 < total < float("inf") or min(weights) < 0:
+        raise InputError(_("Give {} weights, one for each value: none negative, and not all zero.", count))
     return [weight / total for weight in weights]
 
 

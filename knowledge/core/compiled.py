@@ -14,7 +14,7 @@ from engine.arrays import Floats, Ints
 from engine.messages import message as _
 from engine.model import FollowUps
 from knowledge.core.diagnoses import diagnoses_of
-from knowledge.core.document import Document, Variable
+from knowledge.core.document import Document
 from knowledge.core.names import Names
 from knowledge.core.tables import network_of
 
@@ -32,11 +32,15 @@ class Compiled:
         self.settings = document.settings
         self.variables = document.by_key()
         self.findings = {variable.key: variable for variable in document.variables if variable.askable}
+        self.finding_list = list(self.findings.values())
+        self.finding_numbers = {key: number for number, key in enumerate(self.findings, start=1)}  # as in addresses
         self.diagnosis_variables = [variable.key for variable in document.with_role("diagnosis")]
         if not self.diagnosis_variables:
             raise engine.InputError(_("The knowledge base has no diagnoses. Add at least two."))
         self.several = document.several
         self.diagnoses = diagnoses_of(document)
+        self.positions = {diagnosis.key: position for position, diagnosis in enumerate(self.diagnoses)}
+        self.observer_groups = frozenset(observer.group for observer in self.settings.observers)
         self.network = network_of(document)
         self.names = Names(self.findings, self.diagnoses)
         self.follow_ups = FollowUps(
@@ -59,24 +63,6 @@ class Compiled:
                 kept[slip, group] = self._interviewer(slip, group)
             return kept[slip, group]
 
-    @cached_property
-    def observer_groups(self) -> frozenset[str]:
-        return frozenset(observer.group for observer in self.settings.observers)
-
-    @cached_property
-    def positions(self) -> dict[str, int]:
-        """The place of each diagnosis key in `diagnoses`."""
-        return {diagnosis.key: position for position, diagnosis in enumerate(self.diagnoses)}
-
-    @cached_property
-    def finding_list(self) -> list[Variable]:
-        return list(self.findings.values())
-
-    @cached_property
-    def finding_numbers(self) -> dict[str, int]:
-        """The number of each finding, from 1, which stands for it in addresses."""
-        return {key: number for number, key in enumerate(self.findings, start=1)}
-
     def probabilities(self, posteriors: Mapping[str, Floats]) -> Floats:
         """A step's or a batch's posteriors along one last axis, in the order of `diagnoses`."""
         if not self.several:
@@ -88,13 +74,12 @@ class Compiled:
         return np.flatnonzero([not s.normal for key in self.diagnosis_variables for s in self.variables[key].states])
 
     def _interviewer(self, slip: float, group: str) -> Interviewer:
-        findings = self.findings.values()
         late = {group.name for group in self.settings.groups if group.late}
         return Interviewer(
             self._diagnoser(slip, group),
-            costs={finding.key: finding.cost for finding in findings},
-            answer_rates={finding.key: finding.answer_rate for finding in findings},
-            late={finding.key: finding.group for finding in findings if finding.group in late},
+            costs={finding.key: finding.cost for finding in self.finding_list},
+            answer_rates={finding.key: finding.answer_rate for finding in self.finding_list},
+            late={finding.key: finding.group for finding in self.finding_list if finding.group in late},
             least_gain=self.settings.least_gain,
         )
 

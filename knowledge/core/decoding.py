@@ -40,13 +40,8 @@ def decoded(decoder: Callable[..., T], data: bytes, name: str, *options: Any) ->
     if result is None and taken >= seconds:
         raise InputError(_("{} takes over {} seconds to read, which is the limit. Save a smaller copy.", name, seconds))
     if result is None:
-        raise InputError(
-            _(
-                "{} is damaged, or needs more memory than the limit of {:,} MB. Save it again.",
-                name,
-                memory // limits.MB,
-            )
-        )
+        most = memory // limits.MB
+        raise InputError(_("{} is damaged, or needs more memory than the limit of {:,} MB. Save it again.", name, most))
     if taken < LONG_SECONDS:
         _idle[os.getpid()].append(child)
     else:

@@ -46,9 +46,8 @@ def number_in(text: str, unit: str = "", *, decimal_comma: bool = False) -> floa
     if grouped := _GROUPED.fullmatch(text):
         text = grouped[1].replace(grouped[2], "") + (grouped[3] or "")
     if not decimal_comma and _THOUSANDS.fullmatch(text):
-        raise InputError(
-            _("“{}” could be {} or {}. Write one of those.", text, text.replace(",", ""), text.replace(",", "."))
-        )
+        whole, fraction = text.replace(",", ""), text.replace(",", ".")
+        raise InputError(_("“{}” could be {} or {}. Write one of those.", text, whole, fraction))
     if not _NUMBER.fullmatch(text):
         return None
     number = float(text.replace(",", "."))
@@ -65,10 +64,8 @@ def value_covering(variable: Variable, number: float) -> str:
         if state.high == number:
             return state.key
     # Ranges such as 0-30 and 31-50 leave gaps; a number in one belongs to nothing, and must not be guessed.
-    ranges = ", ".join(state.name for state in ranged)
-    problem = _(
-        "{:g} is outside the ranges of “{}” ({}). Check the number and its unit.", number, variable.name, ranges
-    )
+    name, ranges = variable.name, ", ".join(state.name for state in ranged)
+    problem = _("{:g} is outside the ranges of “{}” ({}). Check the number and its unit.", number, name, ranges)
     raise UnknownName(problem, f"{number:g}", [state.key for state in ranged])
 
 
@@ -95,9 +92,8 @@ class Index(Generic[T]):
         return self.find(text.rstrip(".")) if text.endswith(".") else []
 
     def nearest(self, text: str) -> list[str]:
-        return [
-            match[0] for match in process.extract(text[:200], self.keys, scorer=fuzz.ratio, processor=fold, limit=3)
-        ]
+        matches = process.extract(text[:200], self.keys, scorer=fuzz.ratio, processor=fold, limit=3)
+        return [match[0] for match in matches]
 
 
 class Names:
@@ -195,8 +191,7 @@ def _by_number(variable: Variable, text: str) -> list[str]:
 def _unknown(kind: str, text: str, nearest: Sequence[str], *, ambiguous: bool) -> UnknownName:
     options = ", ".join(f"“{name}”" for name in nearest[:5])
     if ambiguous:
-        return UnknownName(
-            _("“{}” could be more than one {}. Write one of {}.", text[:100], kind, options), text, nearest
-        )
-    hint = _(" The nearest: {}.", options) if nearest else ""
-    return UnknownName(_("“{}” is not a known {}.{}", text[:100], kind, hint), text, nearest)
+        problem = _("“{}” could be more than one {}. Write one of {}.", text[:100], kind, options)
+    else:
+        problem = _("“{}” is not a known {}.{}", text[:100], kind, _(" The nearest: {}.", options) if nearest else "")
+    return UnknownName(problem, text, nearest)

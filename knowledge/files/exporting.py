@@ -1,7 +1,9 @@
 """A knowledge base as a file."""
 
 import io
+import tomllib
 import zipfile
+from importlib.resources import files
 from typing import NamedTuple
 
 from django.core.files.storage import default_storage
@@ -16,7 +18,6 @@ from knowledge.files.networks import network_file
 from knowledge.files.sheets.layout import picture_name
 from knowledge.files.sheets.reading import document_from_rows
 from knowledge.files.sheets.shapes import Line, number_text
-from knowledge.files.sheets.template import TEMPLATE
 from knowledge.files.sheets.writing import sheets_of
 from knowledge.pictures import SIZES, picture_path
 
@@ -65,7 +66,7 @@ def write_bundle(document: Document) -> bytes:
 
 def template_workbook() -> bytes:
     """A small base that uses each of the usual sheets, to be overwritten."""
-    return workbook(TEMPLATE)
+    return workbook(tomllib.loads(files("knowledge.files.sheets").joinpath("template.toml").read_text("utf-8")))
 
 
 def _one_table(document: Document) -> Exported:
@@ -73,21 +74,18 @@ def _one_table(document: Document) -> Exported:
     names = [name for name in ("grid", "links", "tables") if name in sheets]
     if names not in (["grid"], ["links"]):
         raise InputError(_("This base does not fit one table. Export a workbook (.xlsx) or a bundle (.zip)."))
-    several = document.several
-    options = f"{' --several' * several} --slip {number_text(document.settings.slip)}"
-    notices = [
-        _("A CSV file holds only the {}; a workbook holds the wording too. Import it with{}.", names[0], options)
-    ]
-    if not _reads_alike(document, {names[0]: sheets[names[0]]}, several):
+    name, options = names[0], f"{' --several' * document.several} --slip {number_text(document.settings.slip)}"
+    notices = [_("A CSV file holds only the {}; a workbook holds the wording too. Import it with{}.", name, options)]
+    if not _reads_alike(document, {name: sheets[name]}):
         notices.append(_("Without the other sheets, this table does not give the same numbers. Export a workbook."))
     # Excel takes a file without the mark for the local code page.
-    text = "".join(csv_lines(sheets[names[0]]))
+    text = "".join(csv_lines(sheets[name]))
     return Exported(text.encode("utf-8" if text.isascii() else "utf-8-sig"), notices)
 
 
-def _reads_alike(document: Document, sheets: dict[str, list[Line]], several: bool) -> bool:
+def _reads_alike(document: Document, sheets: dict[str, list[Line]]) -> bool:
     try:
-        alone = document_from_rows(sheets, several=several)
+        alone = document_from_rows(sheets, several=document.several)
     except InputError:
         return False
     values = [{v.key: set(v.state_keys) for v in each.variables} for each in (document, alone)]

@@ -17,7 +17,6 @@ from knowledge.core.tabular.archives import opened_archive
 from knowledge.core.tabular.reading import extension_of
 from knowledge.drafts import draft_keys
 from knowledge.files import bundles
-from knowledge.files.networks import NeedsDiagnoses as NeedsDiagnoses
 from knowledge.files.reading import read_file, read_members
 from knowledge.files.sheets.reading import Read
 from knowledge.pictures import SIZES, picture_path, store_picture
@@ -77,13 +76,8 @@ def _with_pictures(read: Read, members: bundles.Members) -> Imported:
     if problems:
         raise InputError(*problems)
     if missing := [file for file, digest in digests.items() if not digest]:
-        imported.notices.append(
-            _(
-                "Pictures left out because only the sheets came: {}, such as {}. Import a zip that holds both.",
-                len(missing),
-                missing[0],
-            )
-        )
+        notice = _("Pictures left out because only the sheets came: {}, such as {}.", len(missing), missing[0])
+        imported.notices.append(_("{} Import a zip that holds both.", notice))
     return imported
 
 

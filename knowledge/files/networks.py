@@ -3,13 +3,13 @@
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import replace
+from typing import cast
 
 from engine import InputError, Network
 from engine.formats import NetworkFile, Node
 from engine.messages import joined
 from engine.messages import message as _
-from knowledge.core.document import Document, Settings, State, Variable
+from knowledge.core.document import Document, Role, Settings, State, Variable
 from knowledge.core.tables import network_of, table_from
 from knowledge.core.tabular.sheet import cleaned, one_line
 from knowledge.files.sheets.layout import states_named
@@ -33,11 +33,7 @@ class NeedsDiagnoses(InputError):
 def document_from(network: Network, diagnoses: Sequence[str] = (), file: NetworkFile | None = None) -> Document:
     """`diagnoses` holds `VARIABLE` or `VARIABLE=STATE`, and overrides what the file marks. The slip starts at 0."""
     file = file or NetworkFile()
-    variables = []
-    for variable in network:
-        node = file.nodes.get(variable.name) or Node(variable.name, list(variable.states))
-        variables.append(_variable(node, list(variable.parents)))
-        variables[-1].table = table_from(variable, network)
+    variables = [_variable(file.nodes.get(v.name) or Node(v.name, list(v.states)), network) for v in network]
     name = "" if _UNNAMED.fullmatch(file.name) else _line(file.name.replace("_", " "))
     settings = Settings(name=name, description=cleaned(file.comment), slip=0.0)
     document = Document(settings=settings, variables=variables)
@@ -87,19 +83,18 @@ def _line(text: str) -> str:
     return one_line(cleaned(text))
 
 
-def _variable(node: Node, parents: list[str]) -> Variable:
-    return Variable.model_validate(
-        {
-            "key": node.name,
-            "role": node.role or "finding",
-            "label": "" if node.label == node.name else _line(node.label),
-            "question": cleaned(node.question),
-            "help": cleaned(node.comment),
-            "group": _line(node.group),
-            "cost": node.cost or 1.0,
-            "states": _states(node),
-            "parents": parents,
-        }
+def _variable(node: Node, network: Network) -> Variable:
+    return Variable(
+        key=node.name,
+        role=cast(Role, node.role or "finding"),
+        label="" if node.label == node.name else _line(node.label),
+        question=cleaned(node.question),
+        help=cleaned(node.comment),
+        group=_line(node.group),
+        cost=node.cost or 1.0,
+        states=_states(node),
+        parents=list(network[node.name].parents),
+        table=table_from(network[node.name], network),
     )
 
 
@@ -119,15 +114,16 @@ def network_file(document: Document) -> NetworkFile:
     network, settings = network_of(document), document.settings
     file = NetworkFile(settings.name, settings.description, notices=_left_out(document))
     for variable in document.variables:
-        file.add(replace(_node(variable), table=network[variable.key].table))
+        file.add(_node(variable, network))
     return file
 
 
-def _node(variable: Variable) -> Node:
+def _node(variable: Variable, network: Network) -> Node:
     return Node(
         name=variable.key,
         states=variable.state_keys,
         parents=variable.parents,
+        table=network[variable.key].table,
         role=variable.role,
         normal=[state.key for state in variable.states if state.normal],
         label=variable.label,

@@ -11,14 +11,8 @@ from knowledge.core.compiled import check_slip
 from knowledge.core.keys import check_keys
 from knowledge.core.names import fold
 from knowledge.core.tables import network_of
-from knowledge.core.tabular.reading import (
-    TABLE_EXTENSIONS,
-    WORKBOOK_EXTENSIONS,
-    extension_of,
-    is_workbook,
-    main_tab,
-    read_table,
-)
+from knowledge.core.tabular import reading as tabular
+from knowledge.core.tabular.reading import TABLE_EXTENSIONS, WORKBOOK_EXTENSIONS, extension_of
 from knowledge.core.tabular.workbooks import read_tabs
 from knowledge.files import bundles
 from knowledge.files.networks import document_from, mark_diagnoses
@@ -39,9 +33,8 @@ def read_file(
         unused = [_("A network file gives its own structure, so “several causes” had no effect.")] if several else []
         return _adjusted(Read(document_from(read.network(), diagnoses, read), read.notices + unused, []), (), slip)
     if extension_of(name) not in ("", ".xls", *TABLE_EXTENSIONS):
-        raise InputError(
-            _("{} is not a kind of file that can be imported. Use {}.", name, ", ".join(IMPORT_EXTENSIONS))
-        )
+        kinds = ", ".join(IMPORT_EXTENSIONS)
+        raise InputError(_("{} is not a kind of file that can be imported. Use {}.", name, kinds))
     return _adjusted(_read_sheets(file, name, several), diagnoses, slip)
 
 
@@ -64,15 +57,15 @@ def _adjusted(read: Read, diagnoses: Sequence[str], slip: float | None) -> Read:
 
 
 def _read_sheets(file: BinaryIO, name: str, several: bool) -> Read:
-    if not is_workbook(file, name):
-        sheet = read_table(file, name)
+    if not tabular.is_workbook(file, name):
+        sheet = tabular.read_table(file, name)
         return read_sheets({layout_of(sheet): sheet}, several=several)
     tabs = read_tabs(file, name)
     named = {fold(tab.title): tab for tab in tabs if fold(tab.title) in SHEETS}
     others = [tab for tab in tabs if named.get(fold(tab.title)) is not tab]
     sheets = {key: tab.sheet(_("Sheet “{}”", tab.title)) for key, tab in named.items()}
     if CELL_SHEETS.isdisjoint(sheets):
-        main = main_tab(others or tabs, name)
+        main = tabular.main_tab(others or tabs, name)
         sheets.pop(fold(main.title), None)
         others, sheet = [tab for tab in others if tab is not main], main.sheet(_("Sheet “{}”", main.title))
         sheets[layout_of(sheet)] = sheet
@@ -94,13 +87,10 @@ def _read_members(members: bundles.Members, name: str, several: bool) -> Read:
                 _("{} must hold one workbook, or CSV files named after the sheets, such as grid.csv.", name)
             )
         return _read_sheets(io.BytesIO(members[tables[0]]()), tables[0], several)
-    sheets = {key: read_table(io.BytesIO(members[member]()), member) for key, member in named.items()}
+    sheets = {key: tabular.read_table(io.BytesIO(members[member]()), member) for key, member in named.items()}
     read = read_sheets(sheets, several=several)
-    read.notices.extend(
-        _("{} is not named after a sheet, and was passed over.", member)
-        for member in tables
-        if member not in named.values()
-    )
+    others = [member for member in tables if member not in named.values()]
+    read.notices.extend(_("{} is not named after a sheet, and was passed over.", member) for member in others)
     return read
 
 

@@ -27,16 +27,14 @@ def result_lines(
     size = max(1, min(MAX_CHUNK, CHUNK_ENTRIES // (len(names) + len(compiled.findings))))
     while chunk := list(islice(cases, size)):
         result = diagnosed(compiled, [case.answers for case in chunk], [case.group for case in chunk], slip, method)
-        for case, row, conflict, approximate in zip(
-            chunk, result.probabilities, result.conflicts, result.approximate, strict=True
-        ):
+        for position, (case, row) in enumerate(zip(chunk, result.probabilities, strict=True)):
             notes = list(case.notes)
-            if conflict:
+            if result.conflicts[position]:
                 findings = ", ".join(compiled.diagnoser(slip, case.group).step(case.answers).conflict)
                 notes.append(
                     _("Conflict: the answers to {} cannot hold together, so these numbers allow for a slip.", findings)
                 )
-            if approximate:
+            if result.approximate[position]:
                 notes.append(_("These numbers are approximate: exact inference would take too long."))
             if method != "bayes" and not row.any():
                 notes.append(_("Conflict: this method rules out every diagnosis."))

@@ -7,7 +7,7 @@ import pytest
 from pytest import approx
 
 import engine
-from knowledge.files.importing import NeedsDiagnoses
+from knowledge.files.networks import NeedsDiagnoses
 from tests.files.reading import chances, imported, network_file, problems
 
 BIF = """network n { property "a; b"; } // a comment

@@ -3,6 +3,7 @@ from pytest import approx
 
 from engine import limits
 from knowledge.core.compiled import Compiled
+from knowledge.core.document import Scale
 from knowledge.core.tables import network_of
 from knowledge.files.exporting import template_workbook
 from knowledge.files.sheets.reading import document_from_rows
@@ -164,7 +165,15 @@ def test_the_template_fills_every_kind_of_field():
     assert (variables["texture"].cost, variables["width"].states[1].low) == (2, 25)
     assert variables["diagnosis"].states[1].urgent and settings.groups[0].late
     assert settings.utilities.losses == [[0, 20], [150, 0]]
+    assert settings.scale == Scale()
     assert chances(result.document, {"width": 40, "texture": "mushy"})["Blue mould"] > 0.8
+
+
+@pytest.mark.parametrize("tick", ["x", "X", "+", "✓", "✔"])
+def test_a_tick_is_yes_as_in_a_table_of_cases(tick):
+    grid = [["diagnosis", "fever"], ["Flu", "often"], ["Cold", "rarely"]]
+    document = document_from_rows({"grid": grid, "diagnoses": [["diagnosis", "urgent"], ["Flu", tick]]})
+    assert [state.urgent for state in document.sole_diagnosis.states] == [True, False]
 
 
 def test_the_scale_can_be_replaced():

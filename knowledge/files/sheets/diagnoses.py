@@ -46,20 +46,20 @@ class Roster:
     def require_priors(self, names: list[str]) -> None:
         for name in names if self.priors else ():
             if name not in self.priors and not self.first[name]["prior"]:
-                self.outline.report.add(self.first[name].place("prior"), missing_prior(name))
+                self.first[name].refuse("prior", missing_prior(name))
 
     def one_variable(self, weights: dict[str, float]) -> Variable:
         variable = self.outline.built_in(DIAGNOSIS)
         self.outline.set_states(variable, list(self.first))
         variable.table.cells = {"": [weights.get(name, 1.0) for name in self.first]}
         if not any(variable.table.cells[""]):
-            self.outline.report.add(next(iter(self.first.values())).place("prior"), _("Every prior is 0. Raise one."))
+            next(iter(self.first.values())).refuse("prior", _("Every prior is 0. Raise one."))
         for state in variable.states:
             if record := self.outline.diagnosis_rows.get(state.key):
                 record.fill(state, layout.DIAGNOSES)
         return variable
 
-    def causes(self) -> dict[str, Variable]:
+    def define_causes(self) -> None:
         """A variable for each diagnosis. One that the tables sheet has defined is left as it is."""
         outline = self.outline
         causes = {name: outline.variable(outline.keys.declare(name)) for name in self.first}
@@ -77,13 +77,11 @@ class Roster:
             if not outline.says(cause, "parents"):
                 outline.define(cause)
                 cause.table.cells = {"": self.priors.get(name, alike)}
-        return causes
 
     def check_described(self) -> None:
         for name, record in self.outline.diagnosis_rows.items():
             if name not in self.first:
-                with record.at("diagnosis"):
-                    raise InputError(_("“{}” is not in the grid or the links. Check its spelling.", name))
+                record.refuse("diagnosis", _("“{}” is not in the grid or the links. Check its spelling.", name))
 
 
 def is_background(record: SheetRow) -> bool:

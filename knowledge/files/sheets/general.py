@@ -8,15 +8,15 @@ from engine.messages import message as _
 from knowledge.core.document import Variable
 from knowledge.core.kinds import kind_of, no_such_row
 from knowledge.core.names import fold
-from knowledge.core.tabular.sheet import Sheet, one_line
+from knowledge.core.tabular.sheet import one_line
 from knowledge.files.sheets import layout
 from knowledge.files.sheets.columns import Written, check_cells, settle_values
 from knowledge.files.sheets.outline import BaseOutline
 
 
-def read_tables(outline: BaseOutline, sheet: Sheet | None) -> None:
+def read_tables(outline: BaseOutline) -> None:
     written: dict[str, list[Written]] = defaultdict(list)
-    for record in outline.report.records(sheet, ["variable", "probabilities"], ["given"]):
+    for record in outline.report.records("tables"):
         with record.at("variable"):
             variable = outline.known(record.name("variable"))
             if variable.key not in written:

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from engine import InputError
 from engine.messages import message as _
-from knowledge.core.document import STAGE, Variable, row_key
+from knowledge.core.document import STAGE, Variable
 from knowledge.core.names import fold
 from knowledge.core.tabular.sheet import Sheet, one_line
 from knowledge.files.sheets import layout
@@ -13,21 +13,17 @@ from knowledge.files.sheets.diagnoses import Roster, is_background, missing_prio
 from knowledge.files.sheets.outline import BaseOutline
 from knowledge.files.sheets.report import SheetRow
 
-OWN_COLUMNS = ("diagnosis", "stage", "prior")
+OWN_COLUMNS = layout.columns_of("grid")
 
 
 class Grid:
     def __init__(self, outline: BaseOutline, roster: Roster, sheet: Sheet) -> None:
         self.outline, self.roster, self.sheet = outline, roster, sheet
         self.rows: dict[str, dict[str, SheetRow]] = defaultdict(dict)  # by diagnosis, then stage ("" for every stage)
-        self.stages = outline.values[outline.keys.find(STAGE) or STAGE] if self._has_stages() else None
+        has_stages = STAGE in map(fold, sheet.header)
+        self.stages = outline.values[outline.keys.find(STAGE) or STAGE] if has_stages else None
         self._above = ""
-        for record in outline.report.records(sheet, ["diagnosis"], OWN_COLUMNS, open_ended=True):
-            with record.at("diagnosis"):
-                self._read_row(record)
-
-    def _has_stages(self) -> bool:
-        return STAGE in map(fold, self.sheet.header)
+        outline.report.read_rows("grid", "diagnosis", self._read_row)
 
     def _read_row(self, record: SheetRow) -> None:
         if is_background(record) and not self.outline.several:
@@ -103,17 +99,11 @@ class Grid:
                 self.outline.report.notices.append(_("{}: the column “{}” was passed over.", self.sheet.name, name))
             elif fold(name) not in OWN_COLUMNS:
                 # Two columns are two findings, however alike their names.
-                variable = self.outline.variable(
-                    keys.declare(name) if keys.find(name) in self.outline.defined else name
-                )
+                key = keys.declare(name) if keys.find(name) in self.outline.defined else name
+                variable = self.outline.variable(key)
                 try:
                     self.outline.define(variable)
                     findings.append((position, variable))
                 except InputError as error:
                     self.outline.report.add(self.sheet.place(self.sheet.header_row, position), error)
         return findings
-
-
-def fill_from_grid(variable: Variable, parents: list[Variable], texts: dict[tuple[str, str], str]) -> None:
-    variable.parents = [parent.key for parent in parents]
-    variable.table.cells = {row_key(*key[: len(parents)]): text for key, text in texts.items() if text}

@@ -21,7 +21,6 @@ FINDINGS = {
     **{name: name for name in ("label", "question", "help", "synonyms", "group", "cost", "price", "unit", "role")},
     "answer rate": "answer_rate",
 }
-STRUCTURE = ("values", "ask if", "parents", "table", "order")
 VALUES = {
     **{name: name for name in ("label", "help", "synonyms", "normal", "advice", "urgent")},
     "from": "low",
@@ -35,16 +34,33 @@ GROUPS = {"late": "late", "instruction": "instruction"}
 PICTURES = {name: name for name in ("caption", "credit", "licence", "drawing")}
 LIST_WEIGHTS = {"(common)": "common", "(less common)": "less_common", "(rare)": "rare", "(floor)": "floor"}
 
-SHEETS = (
-    *("about", "grid", "links", "tables", "findings", "values", "diagnoses"),
-    *("groups", "scale", "utilities", "observers", "pictures"),
-)
+# For each sheet, the columns that it must have and those that it may have.
+SHEETS = {
+    "about": (["setting", "value"], []),
+    "grid": (["diagnosis"], ["stage", "prior"]),
+    "links": (["diagnosis", "finding", "frequency"], ["prior", "stage"]),
+    "tables": (["variable", "probabilities"], ["given"]),
+    "findings": (["finding"], [*FINDINGS, "values", "ask if", "parents", "table", "order"]),
+    "values": (["finding", "value"], [*VALUES]),
+    "diagnoses": (["diagnosis"], [*DIAGNOSES]),
+    "groups": (["group"], [*GROUPS]),
+    "scale": (["word", "value"], []),
+    "utilities": (["class"], ["diagnoses"]),
+    "observers": (["group", "finding", "value", "reported"], []),
+    "pictures": (["file"], ["finding", "value", "diagnosis", *PICTURES]),
+}
+OPEN_ENDED = ("grid", "utilities")  # their other columns are named after findings, or classes
 REMARKS = frozenset({"note", "notes", "remark", "remarks", "comment", "comments", "source", "sources"})
 HEALTHY_NAMES = frozenset({"absent", "no", "false", "normal"})
 
 _NAME = r'\s*+(?:"((?:[^"]|"")*+)"\s*+|({}*+))'
 _LISTED = re.compile(_NAME.format(r"[^,;\n]") + r"(?:[,;\n]|\Z)")
 _BEFORE_EQUALS = re.compile(_NAME.format("[^=]") + "=")
+
+
+def columns_of(sheet: str) -> list[str]:
+    required, optional = SHEETS[sheet]
+    return [*required, *optional]
 
 
 def names_in(text: str) -> list[str]:

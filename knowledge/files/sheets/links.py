@@ -6,30 +6,26 @@ from collections.abc import Iterator, Mapping
 from engine import InputError
 from engine.messages import message as _
 from knowledge.core.document import PRESENT, Variable, row_key
-from knowledge.core.tabular.sheet import Sheet, one_line
+from knowledge.core.tabular.sheet import one_line
 from knowledge.files.sheets import layout
 from knowledge.files.sheets.columns import Written, check_cells, note_blanks, settle_values
 from knowledge.files.sheets.diagnoses import Roster, is_background
 from knowledge.files.sheets.outline import BaseOutline
 from knowledge.files.sheets.report import SheetRow
 
-COLUMNS = ("diagnosis", "finding", "frequency")
-
 
 class LinksSheet:
-    def __init__(self, outline: BaseOutline, roster: Roster, sheet: Sheet | None) -> None:
+    def __init__(self, outline: BaseOutline, roster: Roster) -> None:
         self.outline, self.roster = outline, roster
         self.written: dict[str, dict[str, Written]] = defaultdict(dict)  # by finding, then diagnosis
-        for record in outline.report.records(sheet, COLUMNS, ["prior", "stage"]):
-            with record.at("diagnosis"):
-                self._read_row(record)
+        outline.report.read_rows("links", "diagnosis", self._read_row)
 
     def _read_row(self, record: SheetRow) -> None:
         name = layout.BACKGROUND if is_background(record) else self.roster.add(record)
         if name != layout.BACKGROUND:
             self.roster.note_prior(name, record)
         if record["stage"]:
-            self.outline.report.add(record.place("stage"), _("Links have no stages. Use a grid, or remove the stage."))
+            record.refuse("stage", _("Links have no stages. Use a grid, or remove the stage."))
         if record["finding"] or record["frequency"]:
             with record.at("finding"):
                 cell = Written(one_line(record["frequency"]), record, record.columns["frequency"])

@@ -1,20 +1,18 @@
 """The knowledge base that is being read, and what the findings, values and diagnoses sheets say of its variables."""
 
 from collections import defaultdict
-from collections.abc import Mapping
 
 from engine import InputError, limits
 from engine.messages import message as _
 from knowledge.core.document import DIAGNOSIS, AskIf, Settings, State, Variable
-from knowledge.core.tabular.sheet import Sheet
 from knowledge.files.sheets import layout
-from knowledge.files.sheets.report import ReadingLog, SheetRow, Spellings, set_field
+from knowledge.files.sheets.report import ReadingLog, SheetRow, Spellings
 
 
 class BaseOutline:
     """Names and values are gathered first, since the cells of the grid are read against them."""
 
-    def __init__(self, report: ReadingLog, sheets: Mapping[str, Sheet], settings: Settings, several: bool) -> None:
+    def __init__(self, report: ReadingLog, settings: Settings, several: bool) -> None:
         self.report, self.settings, self.several = report, settings, several
         self.variables: dict[str, Variable] = {}
         self.keys = Spellings()
@@ -25,15 +23,9 @@ class BaseOutline:
         self.diagnosis_rows: dict[str, SheetRow] = {}
         self.defined: dict[str, None] = {}  # the variables that have cells, in the order of arrival
         self._entries = 0
-        for record in report.records(sheets.get("findings"), ["finding"], [*layout.FINDINGS, *layout.STRUCTURE]):
-            with record.at("finding"):
-                self._read_finding(record)
-        for record in report.records(sheets.get("values"), ["finding", "value"], layout.VALUES):
-            with record.at("value"):
-                self._read_value(record)
-        for record in report.records(sheets.get("diagnoses"), ["diagnosis"], layout.DIAGNOSES):
-            with record.at("diagnosis"):
-                _once(self.diagnosis_rows, record.name("diagnosis"), record)
+        report.read_rows("findings", "finding", self._read_finding)
+        report.read_rows("values", "value", self._read_value)
+        report.read_rows("diagnoses", "diagnosis", lambda row: _once(self.diagnosis_rows, row.name("diagnosis"), row))
 
     def variable(self, name: str) -> Variable:
         """The variable of this name, made if it is new."""
@@ -61,11 +53,11 @@ class BaseOutline:
     def set_states(self, variable: Variable, keys: list[str]) -> None:
         limits.check_limit(len(keys), limits.MAX_STATES, f"“{variable.key}”", "values")
         variable.states = layout.states_named(keys)
-        names = self.values[variable.key] = Spellings(keys)
+        self.values[variable.key] = Spellings(keys)
         states = {state.key: state for state in variable.states}
         for name, record in self.value_rows[variable.key].items():
             with record.at("value"):
-                record.fill(state := states[names.known(name, _("value of “{}”", variable.key))], layout.VALUES)
+                record.fill(state := states[self.state(variable, name)], layout.VALUES)
                 _check_range(state)
         self.closed.add(variable.key)
 
@@ -80,9 +72,7 @@ class BaseOutline:
         for key, variable in self.variables.items():
             record = self.described.get(key) or next(iter(self.value_rows[key].values()), None)
             if record and key not in self.defined:
-                self.report.add(
-                    record.place("finding"), _("“{}” is in no grid, links or tables. Check its spelling.", key)
-                )
+                record.refuse("finding", _("“{}” is in no grid, links or tables. Check its spelling.", key))
             elif record and self.says(variable, "ask if"):
                 with record.at("ask if"):
                     variable.ask_if = self._ask_if(variable, record["ask if"])
@@ -94,12 +84,10 @@ class BaseOutline:
         _once(self.described, name, record)
         variable = self.variable(self.keys.declare(name))
         record.fill(variable, layout.FINDINGS)
-        if record["table"]:
-            with record.at("table"):
-                set_field(variable.table, "kind", record["table"])
+        record.fill(variable.table, {"table": "kind"})
         if values := layout.names_in(record["values"]):
             if len(set(values)) < len(values):
-                self.report.add(record.place("values"), _("A value is listed twice. Keep one."))
+                record.refuse("values", _("A value is listed twice. Keep one."))
             self.values[name] = Spellings(values)
             self.closed.add(name)
 

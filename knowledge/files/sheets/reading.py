@@ -1,20 +1,23 @@
 """From named sheets to a document."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
-from engine import InputError
+import numpy as np
+
+from engine import InputError, NoisyMax, from_henrion
 from engine.messages import message as _
 from engine.model import topological_order
 from knowledge.core.diagnoses import diagnoses_of
-from knowledge.core.document import Document, Picture, Variable
+from knowledge.core.document import Document, Picture, Variable, row_key
 from knowledge.core.names import fold
+from knowledge.core.tables import network_of, table_from
 from knowledge.core.tabular.sheet import Row, Sheet, sheet_from
 from knowledge.files.sheets import layout, links, settings
 from knowledge.files.sheets.diagnoses import Roster
 from knowledge.files.sheets.general import read_tables
-from knowledge.files.sheets.grid import Grid, fill_from_grid
-from knowledge.files.sheets.henrion import divide_leaks_out
+from knowledge.files.sheets.grid import Grid
 from knowledge.files.sheets.outline import BaseOutline
 from knowledge.files.sheets.report import ReadingLog, SheetRow, Spellings
 
@@ -49,32 +52,32 @@ def document_from_rows(sheets: Mapping[str, Iterable[Sequence[str]]], *, several
 
 def read_sheets(sheets: Mapping[str, Sheet], *, several: bool = False) -> Read:
     """`sheets` is keyed by the names in `layout.SHEETS`. Raises every problem at once."""
-    report = ReadingLog()
-    about = settings.About(report, sheets.get("about"))
-    about.settings.scale = settings.read_scale(report, sheets.get("scale"))
-    outline = BaseOutline(report, sheets, about.settings, several or about.several)
-    _read_cells(outline, sheets)
+    report = ReadingLog(sheets)
+    about = settings.About(report)
+    about.settings.scale = settings.read_scale(report)
+    outline = BaseOutline(report, about.settings, several or about.several)
+    _read_cells(outline)
     document = Document(settings=about.settings, variables=outline.finish())
-    settings.read_groups(outline, sheets.get("groups"))
-    settings.read_observers(outline, sheets.get("observers"))
+    settings.read_groups(outline)
+    settings.read_observers(outline)
     if "utilities" in sheets:
-        settings.read_utilities(report, sheets["utilities"], document, about.utilities)
-    pictures = _read_pictures(outline, document, sheets.get("pictures"))
+        settings.read_utilities(report, document, about.utilities)
+    pictures = _read_pictures(outline, document) if "pictures" in sheets else []
     report.raise_problems()
     topological_order({variable.key: tuple(variable.parents) for variable in document.variables})
     if not document.with_role("diagnosis"):
         raise InputError(_("The sheets name no diagnosis. Add a row for each under the column names."))
     if about.henrion:
-        divide_leaks_out(document, report)
+        _divide_leaks_out(document, report)
     if outline.several and "slip" not in about.given:
         document.settings.slip = 0.0
     return Read(document, report.notices, pictures)
 
 
-def _read_cells(outline: BaseOutline, sheets: Mapping[str, Sheet]) -> None:
-    roster = Roster(outline)
+def _read_cells(outline: BaseOutline) -> None:
+    roster, sheets = Roster(outline), outline.report.sheets
     grid = Grid(outline, roster, sheets["grid"]) if "grid" in sheets else None
-    pairs = links.LinksSheet(outline, roster, sheets.get("links"))
+    pairs = links.LinksSheet(outline, roster)
     if not roster.first:
         outline.report.raise_problems()  # all that would follow is that no other sheet matches
     elif outline.several:
@@ -84,7 +87,7 @@ def _read_cells(outline: BaseOutline, sheets: Mapping[str, Sheet]) -> None:
     roster.check_described()
     outline.report.note_lookalikes(roster.first)
     outline.report.note_lookalikes(pairs.written)
-    read_tables(outline, sheets.get("tables"))
+    read_tables(outline)
     for key, record in outline.described.items():
         if record["order"]:
             with record.at("order"):
@@ -92,7 +95,7 @@ def _read_cells(outline: BaseOutline, sheets: Mapping[str, Sheet]) -> None:
 
 
 def _several_causes(roster: Roster, grid: Grid | None, pairs: links.LinksSheet) -> None:
-    roster.causes()
+    roster.define_causes()
     for variable, cells in grid.columns() if grid else ():
         links.fill_noisy(variable, {name: text for (name, _), text in cells.items()})
     for variable, texts in pairs.columns():
@@ -107,7 +110,8 @@ def _one_diagnosis(roster: Roster, grid: Grid | None, pairs: links.LinksSheet) -
     if grid:
         stage = grid.stage_variable(diagnosis, by_stage)
         for variable, cells in grid.columns():
-            fill_from_grid(variable, [diagnosis, stage] if stage else [diagnosis], cells)
+            variable.parents = parents = [diagnosis.key, stage.key] if stage else [diagnosis.key]
+            variable.table.cells = {row_key(*key[: len(parents)]): text for key, text in cells.items() if text}
     for variable, texts in pairs.columns():
         links.fill_sparse(variable, diagnosis, texts)
 
@@ -118,9 +122,7 @@ def _set_order(outline: BaseOutline, variable: Variable, text: str) -> None:
         raise InputError(_("List every value once, from the weakest to the strongest."))
 
 
-def _read_pictures(outline: BaseOutline, document: Document, sheet: Sheet | None) -> list[Placed]:
-    if sheet is None:
-        return []
+def _read_pictures(outline: BaseOutline, document: Document) -> list[Placed]:
     states = {(variable.key, state.key): state for variable in document.variables for state in variable.states}
     diagnoses = {each.key: states[each.variable, each.state].pictures for each in diagnoses_of(document)}
     names, placed = Spellings(diagnoses), []
@@ -135,8 +137,25 @@ def _read_pictures(outline: BaseOutline, document: Document, sheet: Sheet | None
             return states[variable.key, outline.state(variable, record["value"])].pictures
         return variable.pictures
 
-    for record in outline.report.records(sheet, ["file"], ["finding", "value", "diagnosis", *layout.PICTURES]):
+    for record in outline.report.records("pictures"):
         record.fill(picture := Picture(digest=NO_DIGEST), layout.PICTURES)
         with record.at("file"):
             placed.append(Placed(record.name("file"), record.place("file"), picture, holder(record)))
     return placed
+
+
+def _divide_leaks_out(document: Document, report: ReadingLog) -> None:
+    """For sheets whose noisy strengths are Henrion's, as counted from cases. A base always holds Díez's."""
+    network = network_of(document)
+    for variable in document.variables:
+        if isinstance(table := network[variable.key].table, NoisyMax):
+            # A state with no cell, or with a 0, is harmless: beside it only the leak acts.
+            alone = [np.where(rows[:, [table.order[0]]] == 1, table.leak, rows) for rows in table.strengths]
+            try:
+                converted = replace(network[variable.key], table=from_henrion(alone, table.leak, table.order))
+            except InputError as error:
+                report.add(f"“{variable.key}”", error)
+            else:
+                variable.table.cells = table_from(converted, network).cells
+    report.raise_problems()
+    report.notices.append(_("Henrion's strengths were converted to Díez's, which leave the background out."))

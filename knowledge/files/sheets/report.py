@@ -11,13 +11,14 @@ from rapidfuzz import fuzz, process
 from engine import InputError, limits
 from engine.messages import message as _
 from knowledge.core.document import Part
-from knowledge.core.names import NO_WORDS, YES_WORDS, fold, number_in
+from knowledge.core.names import NO_WORDS, TICKS, YES_WORDS, fold, number_in
 from knowledge.core.tabular.sheet import MAX_PROBLEMS, Row, Sheet, one_line
-from knowledge.files.sheets.layout import REMARKS, names_in
+from knowledge.files.sheets import layout
 
 
 class ReadingLog:
-    def __init__(self) -> None:
+    def __init__(self, sheets: Mapping[str, Sheet]) -> None:
+        self.sheets = sheets
         self.problems: list[str] = []
         self.notices: list[str] = []
         self._cells = self._rows = 0
@@ -39,33 +40,31 @@ class ReadingLog:
             if (first := seen.setdefault(fold(name).strip(".,:;*?!'\" "), name)) != name:
                 self.notices.append(_("“{}” and “{}” were kept apart. If they are one, spell them alike.", first, name))
 
-    def records(
-        self, sheet: Sheet | None, required: Iterable[str], optional: Iterable[str], *, open_ended: bool = False
-    ) -> Iterator["SheetRow"]:
-        """A sheet's rows, if it has the required columns. Unless it is open-ended, any other column is passed over."""
-        if sheet is None:
-            return
-        required = list(required)
-        known = {*required, *optional}
-        columns = self._columns(sheet, known)
-        if missing := [name for name in required if name not in columns]:
-            self.add(sheet.place(sheet.header_row), _("Add a column named “{}”.", "” and one named “".join(missing)))
-            return
-        for name in () if open_ended else sheet.header:
-            if fold(name) not in known | REMARKS:
-                self.notices.append(
-                    _("{}: the column “{}” is not one that is read, and was passed over.", sheet.name, name)
-                )
-        for row in self._counted(sheet):
-            yield SheetRow(self, sheet, row, columns)
-        self.notices += sheet.notices
+    def read_rows(self, title: str, column: str, read: Callable[["SheetRow"], None]) -> None:
+        """Reads each row of a sheet. A problem that is given no closer place is put down to `column`."""
+        for record in self.records(title):
+            with record.at(column):
+                read(record)
 
-    def _columns(self, sheet: Sheet, known: set[str]) -> dict[str, int]:
+    def records(self, title: str) -> Iterator["SheetRow"]:
+        """A sheet's rows, if it is there and has the required columns."""
+        if (sheet := self.sheets.get(title)) is None:
+            return
+        known = layout.columns_of(title)
         columns: dict[str, int] = {}
         for position, name in enumerate(map(fold, sheet.header)):
             if name in known and columns.setdefault(name, position) != position:
                 self.add(sheet.place(sheet.header_row, position), _("This column is there twice. Remove one."))
-        return columns
+        if missing := [name for name in layout.SHEETS[title][0] if name not in columns]:
+            self.add(sheet.place(sheet.header_row), _("Add a column named “{}”.", "” and one named “".join(missing)))
+            return
+        for name in () if title in layout.OPEN_ENDED else sheet.header:
+            if fold(name) not in (*known, *layout.REMARKS):
+                notice = _("{}: the column “{}” is not one that is read, and was passed over.", sheet.name, name)
+                self.notices.append(notice)
+        for row in self._counted(sheet):
+            yield SheetRow(self, sheet, row, columns)
+        self.notices += sheet.notices
 
     def _counted(self, sheet: Sheet) -> Iterator[Row]:
         try:
@@ -102,6 +101,9 @@ class SheetRow:
     def place(self, column: str | int) -> str:
         return self.sheet.place(self.row, self.columns.get(column) if isinstance(column, str) else column)
 
+    def refuse(self, column: str | int, problem: str | InputError) -> None:
+        self.report.add(self.place(column), problem)
+
     def at(self, column: str | int) -> "_Noting":
         """A block in which an InputError becomes a problem of this cell."""
         return _Noting(self, column)
@@ -124,30 +126,22 @@ class _Noting:
     def __exit__(self, kind: type | None, error: BaseException | None, traceback: TracebackType | None) -> bool:
         if not isinstance(error, InputError) or isinstance(error, TooManyProblems):
             return False
-        self.record.report.add(self.record.place(self.column), error)
+        self.record.refuse(self.column, error)
         return True
 
 
 def set_field(part: Part, name: str, text: str) -> None:
     """Reads a cell as the type of the field, and holds it to the field's own bounds."""
-    annotation: Any = type(part).model_fields[name].annotation
-    readers: dict[object, Callable[[str], object]] = {
-        str: str,
-        bool: flag,
-        float: number,
-        float | None: number,
-        list[str]: names_in,
-    }
+    read = _READERS.get(type(part).model_fields[name].annotation, fold)
     try:
-        part.__pydantic_validator__.validate_assignment(part, name, readers.get(annotation, fold)(text))
+        part.__pydantic_validator__.validate_assignment(part, name, read(text))
     except ValidationError as error:
-        raise InputError(
-            _("“{}” cannot be used. {}.", text[:80], error.errors()[0]["msg"].replace("Input", "It"))
-        ) from None
+        reason = error.errors()[0]["msg"].replace("Input", "It")
+        raise InputError(_("“{}” cannot be used. {}.", text[:80], reason)) from None
 
 
 def flag(text: str) -> bool:
-    if fold(text) not in YES_WORDS | NO_WORDS | {"x"}:
+    if fold(text) not in YES_WORDS | NO_WORDS | TICKS:
         raise InputError(_("“{}” is neither yes nor no. Write one of those.", text[:80]))
     return fold(text) not in NO_WORDS
 
@@ -157,6 +151,9 @@ def number(text: str) -> float:
     if value is None:
         raise InputError(_("“{}” is not a number. Write one, like 2, 0.25 or 25%.", text[:80]))
     return value / 100 if text.endswith("%") else value
+
+
+_READERS: dict[Any, Any] = {str: str, bool: flag, float: number, float | None: number, list[str]: layout.names_in}
 
 
 class Spellings:
@@ -183,7 +180,5 @@ class Spellings:
         if name := self.find(text):
             return name
         nearest = process.extractOne(text[:200], list(self.names), scorer=fuzz.ratio, processor=fold)
-        raise InputError(
-            _("“{}” is not a {}. ", text[:80], kind)
-            + (_("The nearest is “{}”.", nearest[0]) if nearest else _("Add it."))
-        )
+        remedy = _("The nearest is “{}”.", nearest[0]) if nearest else _("Add it.")
+        raise InputError(_("“{}” is not a {}. {}", text[:80], kind, remedy))

@@ -6,28 +6,25 @@ from knowledge.core import cells
 from knowledge.core.diagnoses import diagnoses_of
 from knowledge.core.document import Document, Group, Observer, Scale, Settings, Utilities, UtilityClass, Word
 from knowledge.core.names import fold
-from knowledge.core.tabular.sheet import Sheet
 from knowledge.files.sheets import layout
 from knowledge.files.sheets.outline import BaseOutline
 from knowledge.files.sheets.report import ReadingLog, SheetRow, Spellings, flag, number, set_field
 
 
 class About:
-    def __init__(self, report: ReadingLog, sheet: Sheet | None) -> None:
+    def __init__(self, report: ReadingLog) -> None:
         self.settings, self.utilities = Settings(), Utilities(unit="", classes=[], losses=[])
         self.several = self.henrion = False
         self.given: set[str] = set()
-        for record in report.records(sheet, ["setting", "value"], []):
-            if record["value"]:
-                with record.at("value"):
-                    self._set(fold(record["setting"]), record["value"])
+        report.read_rows("about", "value", self._set)
 
-    def _set(self, name: str, text: str) -> None:
+    def _set(self, record: SheetRow) -> None:
+        name, text = fold(record["setting"]), record["value"]
+        if not text:
+            return
         self.given.add(name)
-        if name == "several":
-            self.several = flag(text)
-        elif name == "henrion":
-            self.henrion = flag(text)
+        if name in ("several", "henrion"):
+            setattr(self, name, flag(text))
         elif name in layout.ABOUT:
             set_field(self.settings, layout.ABOUT[name], text)
         elif name in layout.ABOUT_UTILITIES:
@@ -37,10 +34,10 @@ class About:
             raise InputError(_("“{}” is not a setting. Use one of: {}.", name[:80], known))
 
 
-def read_scale(report: ReadingLog, sheet: Sheet | None) -> Scale:
+def read_scale(report: ReadingLog) -> Scale:
     scale = Scale()
     words: dict[str, Word] = {}
-    for record in report.records(sheet, ["word", "value"], []):
+    for record in report.records("scale"):
         with record.at("value"):
             name = record.name("word")
             limits.check_limit(len(words), limits.MAX_SCALE_WORDS, "The scale", "words")
@@ -54,9 +51,9 @@ def read_scale(report: ReadingLog, sheet: Sheet | None) -> Scale:
     return scale
 
 
-def read_groups(outline: BaseOutline, sheet: Sheet | None) -> None:
+def read_groups(outline: BaseOutline) -> None:
     names = Spellings()
-    for record in outline.report.records(sheet, ["group"], layout.GROUPS):
+    for record in outline.report.records("groups"):
         with record.at("group"):
             if record.name("group") in names.names:
                 raise InputError(_("This group is listed twice. Keep one."))
@@ -66,8 +63,8 @@ def read_groups(outline: BaseOutline, sheet: Sheet | None) -> None:
         variable.group = names.find(variable.group) or variable.group
 
 
-def read_utilities(report: ReadingLog, sheet: Sheet, document: Document, utilities: Utilities) -> None:
-    records = list(report.records(sheet, ["class"], ["diagnoses"], open_ended=True))
+def read_utilities(report: ReadingLog, document: Document, utilities: Utilities) -> None:
+    records = list(report.records("utilities"))
     diagnoses = Spellings(diagnosis.key for diagnosis in diagnoses_of(document))
     placed: set[str] = set()
     for record in records:
@@ -78,19 +75,18 @@ def read_utilities(report: ReadingLog, sheet: Sheet, document: Document, utiliti
                 raise InputError(_("“{}” is in two classes. Keep it in one.", min(twice)))
             placed.update(members)
             utilities.classes.append(UtilityClass(name=record.name("class"), members=members))
-    positions = _class_columns(sheet, records)
+    positions = _class_columns(report.sheets["utilities"].header, records)
     utilities.losses = [[_loss(record, position) for position in positions] for record in records]
     document.settings.utilities = utilities
 
 
-def _class_columns(sheet: Sheet, records: list[SheetRow]) -> list[int]:
-    names, index, positions = Spellings(sheet.header), {name: i for i, name in enumerate(sheet.header)}, []
+def _class_columns(header: list[str], records: list[SheetRow]) -> list[int]:
+    names, index, positions = Spellings(header), {name: i for i, name in enumerate(header)}, []
     for record in records:
-        with record.at("class"):
-            position = index.pop(names.find(record["class"]) or "", None)
-            if position is None:
-                raise InputError(_("“{}” needs one row and one column of its own. Check both.", record["class"]))
-            positions.append(position)
+        if (name := names.find(record["class"]) or "") in index:
+            positions.append(index.pop(name))
+        else:
+            record.refuse("class", _("“{}” needs one row and one column of its own. Check both.", record["class"]))
     return positions
 
 
@@ -100,10 +96,10 @@ def _loss(record: SheetRow, position: int) -> float:
     return 0.0
 
 
-def read_observers(outline: BaseOutline, sheet: Sheet | None) -> None:
+def read_observers(outline: BaseOutline) -> None:
     """A value without a row is reported as it is."""
     observers: dict[tuple[str, str], Observer] = {}
-    for record in outline.report.records(sheet, ["group", "finding", "value", "reported"], []):
+    for record in outline.report.records("observers"):
         with record.at("reported"):
             finding, key = outline.known(record["finding"]), (fold(record["group"]), record["finding"])
             keys = finding.state_keys

@@ -6,7 +6,6 @@ from contextlib import suppress
 from functools import cached_property
 
 from engine import InputError
-from engine.arrays import Floats
 from knowledge.core import cells
 from knowledge.core.document import ABSENT, DIAGNOSIS, PRESENT, STAGE, Cell, Document, Variable, row_key, row_parts
 from knowledge.core.kinds import kind_of
@@ -22,21 +21,18 @@ class Shape:
     def __init__(self, document: Document) -> None:
         self.document, self.variables = document, document.by_key()
         sole = document.sole_diagnosis
-        self.diagnosis = sole if sole and _is_plain_diagnosis(sole) else None
+        plain = sole and sole.key == DIAGNOSIS and not sole.parents and sole.table.kind == "full"
+        self.diagnosis = sole if plain else None
         self.causes = {v.key: v for v in document.with_role("diagnosis") if not sole and _is_cause(v)}
-        self.stage = self._stage()
+        stage = self.variables.get(STAGE) if self.diagnosis else None
+        self.stage = stage if stage and stage.parents == [DIAGNOSIS] and stage.table.kind == "full" else None
         self.parents = [variable.key for variable in (self.diagnosis, self.stage) if variable]
         self.in_grid = [v for v in document.variables if self._fits_grid(v)]
         self.in_links = [v for v in document.variables if self._fits_links(v)]
+        self.has_grid = bool(self.diagnosis and (self.in_grid or self.stage or not self.in_links))
         placed = {*self.parents, *(v.key for v in self.in_grid + self.in_links)}
         placed |= {key for key, cause in self.causes.items() if not cause.parents}
         self.in_tables = [v for v in document.variables if v.key not in placed]
-
-    def _stage(self) -> Variable | None:
-        stage = self.variables.get(STAGE)
-        return (
-            stage if self.diagnosis and stage and stage.parents == [DIAGNOSIS] and stage.table.kind == "full" else None
-        )
 
     def _fits_grid(self, variable: Variable) -> bool:
         free = fold(variable.key) not in (*OWN_COLUMNS, "finding")
@@ -54,11 +50,8 @@ class Shape:
             and table.cells.keys() == {row_key(parent, PRESENT) for parent in variable.parents}
         )
 
-    def has_grid(self) -> bool:
-        return bool(self.diagnosis and (self.in_grid or self.stage or not self.in_links))
-
     def grid(self) -> Iterator[Line]:
-        if not self.has_grid():
+        if not self.has_grid:
             return
         rows = [row for name, prior in self._priors().items() for row in self._grid_rows(name, prior)]
         weighted = self.stage is not None or len({prior for *_, prior in rows}) > 1
@@ -82,7 +75,8 @@ class Shape:
         if not self.stage:
             yield name, "", number_text(prior)
             return
-        weights = self._weights(self.stage, self._stage_cell(name))
+        cell = self.stage.table.cells.get(name, "")
+        weights = self._weights(self.stage, self._stage_rows[name] if cells.is_blank(cell) else cell)
         filled = {stage for stage in (*weights, "") if any(row_key(name, stage) in v.table.cells for v in self.in_grid)}
         if filled <= {""} and len(set(weights.values())) == 1:
             yield name, "", number_text(prior)
@@ -93,18 +87,12 @@ class Shape:
         if "" in filled:
             yield name, "", ""
 
-    def _stage_cell(self, name: str) -> Cell:
-        """A blank cell is the average of the others, which a prior in the grid has to spell out."""
-        assert self.stage is not None and self.diagnosis is not None
-        if not cells.is_blank(cell := self.stage.table.cells.get(name, "")):
-            return cell
-        position = self.diagnosis.state_keys.index(name)
-        return list(self._stage_rows[position])
-
     @cached_property
-    def _stage_rows(self) -> Floats:
+    def _stage_rows(self) -> dict[str, list[float]]:
+        """By diagnosis. A blank cell is the average of the others, which a prior in the grid has to spell out."""
         assert self.stage is not None and self.diagnosis is not None
-        return family_of(self.stage, [self.diagnosis], self.document.settings.scale).dense(STAGE)
+        rows = family_of(self.stage, [self.diagnosis], self.document.settings.scale).dense(STAGE)
+        return dict(zip(self.diagnosis.state_keys, rows.tolist(), strict=True))
 
     def links(self) -> Iterator[Line]:
         if not (self.in_links or self.causes):
@@ -126,7 +114,7 @@ class Shape:
         if not self.diagnosis:
             return {key: "" if cause.parents else self._cause_prior(cause) for key, cause in self.causes.items()}
         priors = self._priors()
-        weighted = len(set(priors.values())) > 1 and not self.has_grid()
+        weighted = len(set(priors.values())) > 1 and not self.has_grid
         return {name: number_text(prior) if weighted else "" for name, prior in priors.items()}
 
     def _cause_prior(self, cause: Variable) -> str:
@@ -161,10 +149,6 @@ def _given_text(pairs: Iterable[tuple[str, str]]) -> str:
 
 def number_text(number: float) -> str:
     return f"{number:.15g}"
-
-
-def _is_plain_diagnosis(variable: Variable) -> bool:
-    return variable.key == DIAGNOSIS and not variable.parents and variable.table.kind == "full"
 
 
 def _is_cause(variable: Variable) -> bool:

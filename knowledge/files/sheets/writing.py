@@ -22,25 +22,23 @@ def sheets_of(document: Document) -> dict[str, list[Line]]:
         "grid": shape.grid(),
         "links": shape.links(),
         "tables": shape.tables(),
-        "findings": _table(["finding", *layout.FINDINGS, *layout.STRUCTURE], _findings(shape)),
-        "values": _table(["finding", "value", *layout.VALUES], _values(shape)),
-        "diagnoses": _table(["diagnosis", *layout.DIAGNOSES], _diagnoses(shape)),
-        "groups": _table(
-            ["group", *layout.GROUPS], ({"group": g.name} | _fields(g, layout.GROUPS) for g in settings.groups)
-        ),
+        "findings": _table("findings", _findings(shape)),
+        "values": _table("values", _values(shape)),
+        "diagnoses": _table("diagnoses", _diagnoses(shape)),
+        "groups": _table("groups", ({"group": g.name} | _fields(g, layout.GROUPS) for g in settings.groups)),
         "scale": _scale(settings),
         "utilities": _utilities(settings),
-        "observers": _table(["group", "finding", "value", "reported"], _observers(shape)),
-        "pictures": _table(["file", "finding", "value", *layout.PICTURES], _pictures(document)),
+        "observers": _table("observers", _observers(shape)),
+        "pictures": _table("pictures", _pictures(document)),
         "about": _about(shape),
     }
     return {name: rows for name, lines in sheets.items() if (rows := list(lines))}
 
 
-def _table(columns: list[str], records: Iterable[Fields]) -> Iterator[Line]:
+def _table(sheet: str, records: Iterable[Fields]) -> Iterator[Line]:
     listed = list(records)
     used = _OFFERED | {column for record in listed for column, text in record.items() if text}
-    header = [column for column in columns if column in used]
+    header = [column for column in layout.columns_of(sheet) if column in used]
     if listed:
         yield header
         yield from ([record.get(column, "") for column in header] for record in listed)
@@ -65,7 +63,7 @@ def _about(shape: Shape) -> Iterator[Line]:
     fields = {"name": "", "description": ""} | _fields(settings, layout.ABOUT) | {"slip": number_text(settings.slip)}
     fields |= {"several": YES} if shape.causes else {}
     fields |= _fields(settings.utilities, layout.ABOUT_UTILITIES) if settings.utilities else {}
-    yield ["setting", "value"]
+    yield layout.columns_of("about")
     yield from map(list, fields.items())
 
 
@@ -124,7 +122,7 @@ def _diagnoses(shape: Shape) -> Iterator[Fields]:
 
 
 def _scale(settings: Settings) -> Iterator[Line]:
-    yield ["word", "value"]
+    yield layout.columns_of("scale")
     yield from ([entry.word, number_text(entry.value)] for entry in settings.scale.words)
     yield from ([name, number_text(getattr(settings.scale, field))] for name, field in layout.LIST_WEIGHTS.items())
 
