@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import KW_ONLY, field
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, InstanceOf
+from pydantic.dataclasses import dataclass
 
 import charts
 from engine import metrics
@@ -50,7 +52,8 @@ def interval_of(cell: Cell) -> str:
     return f"({100 * cell.low:.1f}–{100 * cell.high:.1f})"
 
 
-class Table(BaseModel):
+@dataclass
+class Table:
     """The first column names the rows. `drawn` says how a page shows the others:
 
     lines   a line for each column, over the first
@@ -63,9 +66,10 @@ class Table(BaseModel):
     header: list[Text]
     rows: list[list[Cell]]
     note: Text = ""
+    _: KW_ONLY
     drawn: Literal["", "lines", "bars", "points", "heat"] = ""
     axis: Text = ""  # what the drawn columns measure
-    reaching: list[float] = [0]  # for lines: values that the axis takes in
+    reaching: list[float] = field(default_factory=lambda: [0])  # for lines: values that the axis takes in
     ideal: bool = False  # for points: they should lie on the diagonal
 
     def column(self, position: int) -> list[Any]:
@@ -99,12 +103,9 @@ class Table(BaseModel):
         if self.drawn == "bars":
             return charts.bar_chart(labels=labels, series=dict(columns), **common)
         if self.drawn == "heat":
-            grid: dict[str, Any] = {
-                "rows": labels,
-                "columns": self.header[1:],
-                "values": [map(number_of, r[1:]) for r in self.rows],
-            }
-            return charts.heat_map(row_label=self.header[0], column_label=self.axis, by_row=True, **grid, **common)
+            grid = [map(number_of, row[1:]) for row in self.rows]
+            common |= {"row_label": self.header[0], "column_label": self.axis}
+            return charts.heat_map(rows=labels, columns=self.header[1:], values=grid, by_row=True, **common)
         series = [charts.Series(name, self.column(first - 1), values, labels) for name, values in columns]
         common |= {"x_label": self.header[first - 1], "y_label": self.axis, "x_percent": self.shares(first - 1)}
         if self.drawn == "points":

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from evaluation.comparison import rating
 from evaluation.comparison.forms import DistributionForm, RatingForm, SetAsideForm
-from evaluation.comparison.models import Comparison, RatedCase
+from evaluation.models import Comparison, RatedCase
 from evaluation.pages import posted
 from evaluation.wording import Wording
 from knowledge.versions import compiled

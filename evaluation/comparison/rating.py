@@ -9,8 +9,8 @@ from engine import InputError
 from engine.arrays import Floats
 from engine.inference import METHODS
 from engine.messages import message as _
-from evaluation.comparison.models import Comparison, RatedCase
 from evaluation.confirmed import surviving
+from evaluation.models import Comparison, RatedCase
 from knowledge.core.caseset import CaseSet, diagnosed
 from knowledge.core.compiled import Compiled
 from knowledge.models import Version

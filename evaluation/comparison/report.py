@@ -12,8 +12,8 @@ from engine.arrays import Floats, Ints
 from engine.decisions import expected_losses
 from engine.messages import message as _
 from engine.trials import PERMUTATIONS, case_weights, permutation_test, rated, spread, wilcoxon_tests
-from evaluation.comparison.models import RatedCase
 from evaluation.comparison.rating import COMPARED, beliefs
+from evaluation.models import RatedCase
 from evaluation.reports import Cell, Section, Table
 from evaluation.runs.options import METHOD_NAMES
 from evaluation.wording import Wording, as_message
@@ -108,7 +108,7 @@ def _rating_table(title: str, panel: Panel, gold: Floats, gold_name: str, choice
         difference = spread(loss - ideal, panel.weights)
         rows.append([name, spread(loss, panel.weights).mean, *difference, np.isclose(loss, ideal, 1e-12).sum()])
     header = ["", _("Absolute mean"), _("Mean difference"), _("SD of the difference"), _("Cases with no extra loss")]
-    return Table(title=title, header=header, rows=rows)
+    return Table(title, header, rows)
 
 
 def _permutation_table(panel: Panel, gold: Floats, choices: dict[str, Ints]) -> Table:
@@ -119,12 +119,8 @@ def _permutation_table(panel: Panel, gold: Floats, choices: dict[str, Ints]) -> 
         gaps = losses[second] - losses[first]
         level = permutation_test(gaps, panel.weights, rng)
         rows.append([_pair(second, first), spread(gaps, panel.weights).mean, level])
-    return Table(
-        title=_("Monte Carlo permutation test"),
-        note=_("Two-sided, from {:,} random swaps within cases.", PERMUTATIONS),
-        header=["", _("Mean extra loss"), _("Significance level")],
-        rows=rows,
-    )
+    note = _("Two-sided, from {:,} random swaps within cases.", PERMUTATIONS)
+    return Table(_("Monte Carlo permutation test"), ["", _("Mean extra loss"), _("Significance level")], rows, note)
 
 
 def _pair(first: str, second: str) -> str:
@@ -133,25 +129,16 @@ def _pair(first: str, second: str) -> str:
 
 def _expert(panel: Panel) -> Section:
     marks = {as_message(METHOD_NAMES[m]): np.array([(case.ratings or {})[m] for case in panel.cases]) for m in COMPARED}
-    informed = panel.given("informed")
+    means: list[list[Cell]] = [[name, *spread(given, panel.weights)] for name, given in marks.items()]
+    levels: list[list[Cell]] = [[_pair(a, b), *wilcoxon_tests(marks[a], marks[b])] for a, b in combinations(marks, 2)]
+    note = _("Two-sided significance levels, unweighted. The paper used the two-sample test.")
+    informed, gold_name = panel.given("informed"), _("Informed gold standard")
     descriptive = {_("Descriptive gold standard"): panel.best(panel.given("descriptive"))}
-    both = {_("Informed gold standard"): panel.best(informed), **descriptive}
     tables = [
-        Table(
-            title=_("Table 2. The expert's ratings, from 0 to 10"),
-            header=["", _("Mean"), _("SD")],
-            rows=[[name, *spread(given, panel.weights)] for name, given in marks.items()],
-        ),
-        Table(
-            title=_("Wilcoxon test"),
-            note=_("Two-sided significance levels, unweighted. The paper used the two-sample test."),
-            header=["", _("Two-sample rank test"), _("Paired signed-rank test")],
-            rows=[[_pair(a, b), *wilcoxon_tests(marks[a], marks[b])] for a, b in combinations(marks, 2)],
-        ),
-        _rating_table(
-            _("Table 3. Ratings of the expert's distributions"), panel, informed, next(iter(both)), descriptive
-        ),
-        _permutation_table(panel, informed, both),
+        Table(_("Table 2. The expert's ratings, from 0 to 10"), ["", _("Mean"), _("SD")], means),
+        Table(_("Wilcoxon test"), ["", _("Two-sample rank test"), _("Paired signed-rank test")], levels, note),
+        _rating_table(_("Table 3. Ratings of the expert's distributions"), panel, informed, gold_name, descriptive),
+        _permutation_table(panel, informed, {gold_name: panel.best(informed), **descriptive}),
     ]
     return Section(title=_("The expert's judgement"), tables=tables)
 
@@ -160,5 +147,5 @@ def _set_aside(base: Compiled, cases: Sequence[RatedCase]) -> Section:
     if not cases:
         return Section(title=_("Cases set aside"), text=_("None: every case can be explained."))
     rows: list[list[Cell]] = [[case.name, Wording(base).diagnosis(case.truth), case.set_aside] for case in cases]
-    table = Table(title=_("Left out of every table"), header=[_("Case"), _("Truth"), _("Why")], rows=rows)
+    table = Table(_("Left out of every table"), [_("Case"), _("Truth"), _("Why")], rows)
     return Section(title=_("Cases set aside"), tables=[table])

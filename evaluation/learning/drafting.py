@@ -5,8 +5,8 @@ from django.db import transaction
 
 from engine import InputError
 from engine.messages import message as _
-from evaluation.learning.models import Proposal
 from evaluation.learning.outcomes import Proposed
+from evaluation.models import Proposal
 from evaluation.wording import as_message
 from knowledge import drafts, publishing
 from knowledge.core.document import Document

@@ -13,10 +13,10 @@ from engine.messages import message as _
 from engine.messages import worded
 from evaluation.learning import drafting, outcomes, plans, sources
 from evaluation.learning.casetable import TextTable, read_case_table
-from evaluation.learning.models import Proposal
 from evaluation.learning.new_base import blanks_are_normal
 from evaluation.learning.observing import Observing
 from evaluation.learning.values import plain_number
+from evaluation.models import Proposal
 from jobs.queue import Progress
 from jobs.registry import job
 from knowledge.core.cases import likely_truth

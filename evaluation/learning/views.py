@@ -14,8 +14,8 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 from engine.messages import message as _
 from evaluation.confirmed import confirmed_sessions
 from evaluation.learning import charts, drafting, forms, jobs
-from evaluation.learning.models import Proposal
 from evaluation.learning.reports import FEW_CASES, support_rows
+from evaluation.models import Proposal
 from evaluation.pages import csv_download, posted, signed_in
 from evaluation.wording import as_message
 from jobs.queue import keep_upload, start_job

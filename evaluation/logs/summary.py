@@ -1,9 +1,9 @@
 """The dashboard's figures. The database does the counting, in a fixed number of queries."""
 
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, timedelta
+from operator import itemgetter
 from typing import Any
 
 from django.db.models import CharField, Count, Q, QuerySet
@@ -55,23 +55,20 @@ def summarise(base: KnowledgeBase, sessions: QuerySet[Session]) -> Summary:
     by_length = list(sessions.filter(FINISHED | abandoned()).values_list("answered").annotate(**counts).order_by())
     total, finished, left = (sum(row[column] for row in by_day) for column in (1, 2, 3))
     judged, earned = Credit(base, sessions).by_label()
+    right = share(sum(earned.values()) / judged.total(), judged.total()) if judged else None
     totals: list[list[Cell]] = [
         [_("Sessions"), total],
         [_("Finished"), share(finished / total) if total else None],
         [_("Abandoned"), share(left / total) if total else None],
         [_("Answers to finish"), sum(row[0] * row[2] for row in by_length) / finished if finished else None],
         [_("Confirmed"), sessions.filter(CONFIRMED).count()],
-        [
-            _("Right, of those with answers"),
-            share(sum(earned.values()) / judged.total(), judged.total()) if judged else None,
-        ],
+        [_("Right, of those with answers"), right],
     ]
     details = [
         Section(title=_("Troublesome questions"), tables=_questions(sessions, wording)),
         Section(title=_("Accuracy"), tables=[_by_diagnosis(judged, earned, wording)]),
     ]
-    table = Table(title=_("Totals"), header=["", _("Value")], rows=totals)
-    return Summary(total, table, _use(by_day), _lengths(by_length), details)
+    return Summary(total, Table(_("Totals"), ["", _("Value")], totals), _use(by_day), _lengths(by_length), details)
 
 
 def _use(by_day: list[tuple[str, int, int, int]]) -> Table:
@@ -84,11 +81,9 @@ def _use(by_day: list[tuple[str, int, int, int]]) -> Table:
     for day, counts in counted.items():
         place = (day - first).days // width
         periods[place] = [before + count for before, count in zip(periods[place], counts, strict=True)]
-    return Table(
-        title=_("Sessions a week") if width > 1 else _("Sessions a day"),
-        header=[_("Week from") if width > 1 else _("Day"), _("Started"), _("Finished"), _("Abandoned")],
-        rows=[[str(first + timedelta(place * width)), *counts] for place, counts in enumerate(periods)],
-    )
+    title, period = (_("Sessions a week"), _("Week from")) if width > 1 else (_("Sessions a day"), _("Day"))
+    rows: list[list[Cell]] = [[str(first + timedelta(place * width)), *counts] for place, counts in enumerate(periods)]
+    return Table(title, [period, _("Started"), _("Finished"), _("Abandoned")], rows)
 
 
 def _lengths(by_length: list[tuple[int, int, int, int]]) -> Table:
@@ -97,14 +92,10 @@ def _lengths(by_length: list[tuple[int, int, int, int]]) -> Table:
         finished[min(answered, MOST_QUESTIONS)] += done
         left[min(answered, MOST_QUESTIONS)] += gone
     longest = max(finished, default=-1)
-    return Table(
-        title=_("Questions per session"),
-        note=_("The last point includes longer sessions.") if longest == MOST_QUESTIONS else "",
-        header=[_("Questions answered"), _("Finished"), _("Abandoned")],
-        rows=[[answered, finished[answered], left[answered]] for answered in range(longest + 1)],
-        drawn="lines",
-        axis=_("Sessions"),
-    )
+    header = [_("Questions answered"), _("Finished"), _("Abandoned")]
+    rows: list[list[Cell]] = [[answered, finished[answered], left[answered]] for answered in range(longest + 1)]
+    note = _("The last point includes longer sessions.") if longest == MOST_QUESTIONS else ""
+    return Table(_("Questions per session"), header, rows, note, drawn="lines", axis=_("Sessions"))
 
 
 def _questions(sessions: QuerySet[Session], wording: Wording) -> list[Table]:
@@ -114,33 +105,24 @@ def _questions(sessions: QuerySet[Session], wording: Wording) -> list[Table]:
         skipped=Count("session", distinct=True, filter=Q(kind=Event.Kind.SKIPPED)),
         changed=Count("session", distinct=True, filter=Q(revised=True)),
     )
-    rows: list[Any] = list(counts.order_by("finding"))
+    counted: list[Any] = list(counts.order_by("finding"))
 
-    def most(title: str, heading: str, count: Callable[[dict], int]) -> Table:
-        worst = sorted(filter(count, rows), key=count, reverse=True)[:LISTED]
-        return Table(
-            title=title,
-            note=_("Counted in the latest {:,} sessions at most.", RECENT),
-            header=[_("Question"), _("Came up in"), heading, _("Share")],
-            rows=[[wording.finding(r["finding"]), r["asked"], count(r), share(count(r) / r["asked"])] for r in worst],
-        )
+    def most(title: str, heading: str, count: str) -> Table:
+        worst = sorted(filter(itemgetter(count), counted), key=itemgetter(count), reverse=True)[:LISTED]
+        rows = [[wording.finding(r["finding"]), r["asked"], r[count], share(r[count] / r["asked"])] for r in worst]
+        note = _("Counted in the latest {:,} sessions at most.", RECENT)
+        return Table(title, [_("Question"), _("Came up in"), heading, _("Share")], rows, note)
 
-    return [
-        most(_("Most skipped"), _("Skipped in"), lambda row: row["skipped"]),
-        most(_("Most revised"), _("Revised in"), lambda row: row["changed"]),
-    ]
+    return [most(_("Most skipped"), _("Skipped in"), "skipped"), most(_("Most revised"), _("Revised in"), "changed")]
 
 
 def _by_diagnosis(judged: Counter[str], earned: dict[str, float], wording: Wording) -> Table:
-    return Table(
-        title=_("Accuracy on confirmed cases"),
-        note=_(
-            "A session is right if the confirmed diagnosis led after its last answer. "
-            "Tied leaders share the credit. 95% intervals in brackets."
-        ),
-        header=[_("Confirmed diagnosis"), _("Sessions"), _("Right")],
-        rows=[
-            [wording.diagnosis(label), count, share(earned[label] / count, count)]
-            for label, count in judged.most_common(3 * LISTED)
-        ],
+    rows: list[list[Cell]] = [
+        [wording.diagnosis(label), count, share(earned[label] / count, count)]
+        for label, count in judged.most_common(3 * LISTED)
+    ]
+    note = _(
+        "A session is right if the confirmed diagnosis led after its last answer. "
+        "Tied leaders share the credit. 95% intervals in brackets."
     )
+    return Table(_("Accuracy on confirmed cases"), [_("Confirmed diagnosis"), _("Sessions"), _("Right")], rows, note)

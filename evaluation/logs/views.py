@@ -19,8 +19,8 @@ from evaluation.logs.credit import Credit, outcome_of
 from evaluation.logs.filters import OUTCOMES, SessionFilter, progress_of
 from evaluation.logs.replay import replay
 from evaluation.logs.summary import summarise
+from evaluation.models import Assignment
 from evaluation.pages import csv_download, diagnosis_names, page_of, posted, report_download, signed_in
-from evaluation.studies.models import Assignment
 from evaluation.wording import Wording, as_message
 from jobs.queue import keep_upload, start_job
 from knowledge.access import EVALUATE, bases_for, requires

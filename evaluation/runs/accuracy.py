@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from engine import metrics
 from engine.arrays import chunks
@@ -90,22 +90,17 @@ def recall_header(first: str, ks: Sequence[int] = KS) -> list[str]:
 
 
 def accuracy_section(results: Sequence[Performance]) -> Section:
-    tables = [recall_table(results), _recall_by_k(results), probability_scores(results), _calibration(results)]
-    return Section(
-        title=_("Accuracy"),
-        text=_(
-            "Recall@k is the share of cases whose true diagnosis is among the first k. Tied diagnoses share their "
-            "places, and a diagnosis with probability zero is never counted as found."
-        ),
-        warning=warnings_about(results),
-        tables=tables,
+    text = _(
+        "Recall@k is the share of cases whose true diagnosis is among the first k. Tied diagnoses share their "
+        "places, and a diagnosis with probability zero is never counted as found."
     )
+    tables = [recall_table(results), _recall_by_k(results), probability_scores(results), _calibration(results)]
+    return Section(title=_("Accuracy"), text=text, warning=warnings_about(results), tables=tables)
 
 
 def diagnoses_section(results: Sequence[Performance]) -> Section:
-    return Section(
-        title=_("Each diagnosis"), tables=[*by_diagnosis(results), *map(_confusion, results[:MOST_MATRICES])]
-    )
+    tables = [*by_diagnosis(results), *map(_confusion, results[:MOST_MATRICES])]
+    return Section(title=_("Each diagnosis"), tables=tables)
 
 
 def warnings_about(results: Sequence[Performance]) -> str:
@@ -121,30 +116,19 @@ def warnings_about(results: Sequence[Performance]) -> str:
 
 def recall_table(results: Sequence[Performance]) -> Table:
     ranked = results[0].scores.ranked
-    return Table(
-        title=_("Recall"),
-        note=_(
-            "Cases: {:,}. In brackets, 95% Wilson intervals. "
-            "ZeroR always names the commonest diagnoses of these cases.",
-            ranked,
-        ),
-        header=recall_header(""),
-        rows=[*(result.recall_row() for result in results), zero_r_row(results[0].cases, ranked=ranked)],
+    rows = [*(result.recall_row() for result in results), zero_r_row(results[0].cases, ranked=ranked)]
+    note = _(
+        "Cases: {:,}. In brackets, 95% Wilson intervals. ZeroR always names the commonest diagnoses of these cases.",
+        ranked,
     )
+    return Table(_("Recall"), recall_header(""), rows, note)
 
 
 def _recall_by_k(results: Sequence[Performance]) -> Table:
-    guessing = results[0].cases.truths.zero_r()
-    return Table(
-        title=_("Recall against the length of the list"),
-        header=["k", *(result.name for result in results), "ZeroR"],
-        rows=[
-            [k, *(share(result.scores.recall(k)) for result in results), share(guessing[k - 1])]
-            for k in range(1, min(DEPTH, len(results[0].cases.base.diagnoses)) + 1)
-        ],
-        drawn="lines",
-        axis=_("Recall@k"),
-    )
+    guessing, ks = results[0].cases.truths.zero_r(), range(1, min(DEPTH, len(results[0].cases.base.diagnoses)) + 1)
+    header = ["k", *(result.name for result in results), "ZeroR"]
+    rows: list = [[k, *(share(result.scores.recall(k)) for result in results), share(guessing[k - 1])] for k in ks]
+    return Table(_("Recall against the length of the list"), header, rows, drawn="lines", axis=_("Recall@k"))
 
 
 def probability_scores(results: Sequence[Performance]) -> Table:
@@ -155,7 +139,7 @@ def probability_scores(results: Sequence[Performance]) -> Table:
         note += " " + _("The last column is the relative entropy from the probabilities of the first row.")
         header.append(_("Relative entropy"))
         rows = [[*row, result.relative_entropy] for row, result in zip(rows, results, strict=True)]
-    return Table(title=_("How good the probabilities are"), note=note, header=header, rows=rows)
+    return Table(_("How good the probabilities are"), header, rows, note)
 
 
 def _calibration(results: Sequence[Performance]) -> Table:
@@ -165,15 +149,9 @@ def _calibration(results: Sequence[Performance]) -> Table:
         for forecast, observed, count in zip(curve.forecast, curve.observed, curve.counts.tolist(), strict=True):
             cells = [share(observed, count) if place == column else None for place in range(len(results))]
             rows.append([_("Cases: {}", count), share(forecast), *cells])
-    return Table(
-        title=_("Calibration"),
-        note=_("Cases in ten bins. A point under the diagonal is too confident."),
-        header=["", _("Probability of the leading diagnosis"), *(result.name for result in results)],
-        rows=rows,
-        drawn="points",
-        axis=_("How often it was right"),
-        ideal=True,
-    )
+    header = ["", _("Probability of the leading diagnosis"), *(result.name for result in results)]
+    note = _("Cases in ten bins. A point under the diagonal is too confident.")
+    return Table(_("Calibration"), header, rows, note, drawn="points", axis=_("How often it was right"), ideal=True)
 
 
 def by_diagnosis(results: Sequence[Performance]) -> list[Table]:
@@ -188,11 +166,10 @@ def by_diagnosis(results: Sequence[Performance]) -> list[Table]:
     ]
     note = _("The {} diagnoses with most cases.", MOST_DIAGNOSES) if len(counts) > MOST_DIAGNOSES else ""
     header = [_("Diagnosis"), _("Cases"), *(result.name for result in results)]
-    table = Table(title=_("Recall@1 for each diagnosis"), note=note, header=header, rows=rows)
+    table = Table(_("Recall@1 for each diagnosis"), header, rows, note)
     if len(set(table.column(1))) < 2:
         return [table]
-    drawn = {"title": _("Accuracy against the number of cases"), "drawn": "points", "axis": _("Recall@1")}
-    return [table, table.model_copy(update=drawn)]
+    return [table, replace(table, title=_("Accuracy against the number of cases"), drawn="points", axis=_("Recall@1"))]
 
 
 def _confusion(result: Performance) -> Table:
@@ -203,24 +180,13 @@ def _confusion(result: Performance) -> Table:
         for places, leader in zip(truths.places, result.scores.leaders.tolist(), strict=True)
         if places
     )
-    seen = Counter[int]()
-    for (true, leader), count in pairs.items():
-        seen.update({true: 2 * count})
-        seen.update({leader: count})
+    seen = Counter(place for true, leader in pairs.elements() for place in (true, true, leader))  # truths count double
     shown = sorted([place for place, _count in seen.most_common() if place != NOTHING][:MOST_CONFUSED])
-    others = Counter[int]()
-    for (true, leader), count in pairs.items():
-        others[true] += count * (leader not in shown)
-    extra = any(others[true] for true in shown)
-    return Table(
-        title=_("Confusion matrix: {}", result.name),
-        note=_("Of tied leaders, the first in the knowledge base is counted."),
-        header=[_("Truth"), *(names[place] for place in shown), *([_("Other or none")] if extra else [])],
-        rows=[
-            [names[true], *(pairs[true, leader] for leader in shown), *([others[true]] if extra else [])]
-            for true in shown
-            if true in others
-        ],
-        drawn="heat",
-        axis=_("Leader"),
-    )
+    others = Counter(true for true, leader in pairs.elements() if true in shown and leader not in shown)
+    header = [_("Truth"), *(names[place] for place in shown), *([_("Other or none")] if others else [])]
+    rows: list[list[Cell]] = [
+        [names[true], *(pairs[true, leader] for leader in shown), *([others[true]] if others else [])]
+        for true in sorted({true for true, _leader in pairs}.intersection(shown))
+    ]
+    note = _("Of tied leaders, the first in the knowledge base is counted.")
+    return Table(_("Confusion matrix: {}", result.name), header, rows, note, drawn="heat", axis=_("Leader"))

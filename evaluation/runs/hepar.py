@@ -44,8 +44,8 @@ class Trials:
         self.done += 1
         return Performance(name, self.cases, self.cases.truths.score(probabilities))
 
-    def replaced(self, recipe: Recipe) -> float:
-        design = self.several
+    def replaced(self, threshold: float) -> float:
+        design, recipe = self.several, replace(self.counts, method="threshold", threshold=threshold)
         return learn_tables(design.network, self.records[design], recipe, design.diagnoses, design.normal).replaced
 
 
@@ -96,37 +96,24 @@ def _text(trials: Trials, options: Options) -> str:
 
 def _models(results: list[Performance]) -> Table:
     rows: list[list[Cell]] = [[*result.recall_row(WINDOWS), result.scores.log_loss] for result in results]
-    return Table(
-        title=_("Accuracy of each model"),
-        note=_("Thin rows are those with under {:.0f}% of the cases.", 100 * USUAL_THRESHOLD),
-        header=[*recall_header("", WINDOWS), _("Log loss")],
-        rows=[*rows, [*zero_r_row(results[0].cases, WINDOWS), None]],
-    )
+    rows.append([*zero_r_row(results[0].cases, WINDOWS), None])
+    note = _("Thin rows are those with under {:.0f}% of the cases.", 100 * USUAL_THRESHOLD)
+    return Table(_("Accuracy of each model"), [*recall_header("", WINDOWS), _("Log loss")], rows, note)
 
 
 def _accuracy_by_threshold(curves: dict[str, list[Performance]], single: Performance) -> Table:
+    header = [_("Threshold, as a share of the cases"), *(curve[-1].name for curve in curves.values()), single.name]
     rows: list[list[Cell]] = [
         [share(threshold), *(share(result.scores.recall(1)) for result in [*results, single])]
         for threshold, *results in zip(THRESHOLDS, *curves.values(), strict=True)
     ]
-    return Table(
-        title=_("Accuracy against the threshold"),
-        note=_("At 0% no row is replaced."),
-        header=[_("Threshold, as a share of the cases"), *(curve[-1].name for curve in curves.values()), single.name],
-        rows=rows,
-        drawn="lines",
-        axis=_("Recall@1"),
-        reaching=[],
-    )
+    title, note = _("Accuracy against the threshold"), _("At 0% no row is replaced.")
+    return Table(title, header, rows, note, drawn="lines", axis=_("Recall@1"), reaching=[])
 
 
 def _replaced_by_threshold(trials: Trials) -> Table:
-    recipes = [replace(trials.counts, method="threshold", threshold=threshold) for threshold in THRESHOLDS]
-    return Table(
-        title=_("Rows replaced against the threshold"),
-        note=_("Where cases leave a cause unknown, its counts are estimated, so the line can dip."),
-        header=[_("Threshold, as a share of the cases"), _("Rows replaced")],
-        rows=[[share(recipe.threshold), share(trials.replaced(recipe))] for recipe in recipes],
-        drawn="lines",
-        axis=_("Share of the gates' rows"),
-    )
+    title = _("Rows replaced against the threshold")
+    header = [_("Threshold, as a share of the cases"), _("Rows replaced")]
+    rows: list[list[Cell]] = [[share(threshold), share(trials.replaced(threshold))] for threshold in THRESHOLDS]
+    note = _("Where cases leave a cause unknown, its counts are estimated, so the line can dip.")
+    return Table(title, header, rows, note, drawn="lines", axis=_("Share of the gates' rows"))

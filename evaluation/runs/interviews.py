@@ -8,7 +8,7 @@ from engine import metrics
 from engine.arrays import Floats
 from engine.messages import message as _
 from engine.trials import Case, User, by_value_of_information, in_order
-from evaluation.reports import Cell, Section, Table, share
+from evaluation.reports import Section, Table, share
 from evaluation.runs.options import Options
 from knowledge.core.caseset import CaseSet
 
@@ -41,7 +41,9 @@ def section(cases: CaseSet, options: Options, progress: Callable[..., None]) -> 
         wrong=100 * options.careless,
         skips=100 * CARELESS_SKIPS,
     )
-    return Section(title=_("Simulated interviews"), text=text, tables=[*tables, _stops(stops, limit)])
+    note = _("An interview that has not offered by question {} ends there.", limit)
+    stopping = Table(_("Stopping when the interview offers to"), ["", _("Questions asked"), _("Recall@1")], stops, note)
+    return Section(title=_("Simulated interviews"), text=text, tables=[*tables, stopping])
 
 
 def _play(
@@ -58,20 +60,6 @@ def _play(
 
 
 def _curves(title: str, right: Floats) -> Table:
-    return Table(
-        title=title,
-        header=[_("Questions asked"), _("Value of information"), _("Fixed order"), _("Random order")],
-        rows=[[asked, *(share(metrics.mean(order)) for order in orders)] for asked, orders in enumerate(right.T)],
-        drawn="lines",
-        axis=_("Recall@1"),
-        reaching=[0, 1],
-    )
-
-
-def _stops(rows: list[list[Cell]], limit: int) -> Table:
-    return Table(
-        title=_("Stopping when the interview offers to"),
-        note=_("An interview that has not offered by question {} ends there.", limit),
-        header=["", _("Questions asked"), _("Recall@1")],
-        rows=rows,
-    )
+    header = [_("Questions asked"), _("Value of information"), _("Fixed order"), _("Random order")]
+    rows: list = [[asked, *(share(metrics.mean(order)) for order in orders)] for asked, orders in enumerate(right.T)]
+    return Table(title, header, rows, drawn="lines", axis=_("Recall@1"), reaching=[0, 1])

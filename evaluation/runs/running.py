@@ -12,9 +12,9 @@ from engine.arrays import chunks
 from engine.messages import message as _
 from evaluation import reports
 from evaluation.confirmed import surviving
+from evaluation.models import KeptCase, Run
 from evaluation.runs.cases import FileOrCases, confirmed, sampled
 from evaluation.runs.evaluating import evaluate
-from evaluation.runs.models import KeptCase, Run
 from evaluation.runs.options import Options
 from jobs.queue import Progress, start_job
 from jobs.registry import job

@@ -35,7 +35,7 @@ class Effect:
 
 
 class Bench:
-    """CaseScores altered networks against the published one."""
+    """Scores altered networks against the published one."""
 
     def __init__(self, cases: CaseSet, slip: float | None, progress: Callable[..., None]) -> None:
         self.cases, self.progress = cases, progress
@@ -45,9 +45,8 @@ class Bench:
         self.scores = cases.truths.score(self.probabilities)
         sizes = [variable.table.parameters.shape for variable in self.network]
         self.cells = sum(rows for rows, _states in sizes)
-        self.budget = int(
-            np.clip(ENTRIES_TRIED // sum(rows * states for rows, states in sizes), LEAST_TRIED, MOST_TRIED)
-        )
+        entries = sum(rows * states for rows, states in sizes)
+        self.budget = int(np.clip(ENTRIES_TRIED // entries, LEAST_TRIED, MOST_TRIED))
         self.trials = 0
 
     def _probabilities(self, network: Network) -> Floats:
@@ -68,14 +67,10 @@ def section(cases: CaseSet, options: Options, progress: Callable[..., None]) -> 
     bench = Bench(cases.sample(MOST_CASES, rng), options.slip, progress)
     noise = _all_at_once(bench, rng)
     effects = _table_effects(bench, rng)
-    wording = Wording(cases.base)
-    tables = Table(
-        title=_("The tables that matter most"),
-        note=_("Probability moved to other diagnoses in the mean case, with noise of 1 on that table alone."),
-        header=[_("Table"), _("Probability moved")],
-        rows=[[wording.finding(name), share(effect)] for name, effect in Counter(effects).most_common(LISTED)],
-        drawn="bars",
-    )
+    wording, most = Wording(cases.base), Counter(effects).most_common(LISTED)
+    rows: list[list[Cell]] = [[wording.finding(name), share(effect)] for name, effect in most]
+    note = _("Probability moved to other diagnoses in the mean case, with noise of 1 on that table alone.")
+    tables = Table(_("The tables that matter most"), [_("Table"), _("Probability moved")], rows, note, drawn="bars")
     text = _(
         "Cases used: {}. Noise is normal, on the log-odds of every number: 1 turns 50% into about 27% or 73%.",
         len(bench.cases),
@@ -92,17 +87,8 @@ def _all_at_once(bench: Bench, rng: np.random.Generator) -> list[Table]:
         loss, changed = np.mean([[outcome.scores.log_loss, outcome.changed] for outcome in outcomes], axis=0)
         rows.append([noise, *map(share, (recalls.mean(), recalls.min(), recalls.max())), loss, share(changed)])
     header = [_("Noise"), _("Mean recall@1"), _("Worst draw"), _("Best draw"), _("Log loss"), _("Leader changed")]
-    title, note = _("Every number shaken at once"), _("{} draws at each level.", DRAWS)
-    return [
-        Table(
-            title=_("Recall under noise"),
-            header=header[:4],
-            rows=[r[:4] for r in rows],
-            drawn="lines",
-            axis=_("Recall@1"),
-        ),
-        Table(title=title, note=note, header=header, rows=rows),
-    ]
+    chart = Table(_("Recall under noise"), header[:4], [row[:4] for row in rows], drawn="lines", axis=_("Recall@1"))
+    return [chart, Table(_("Every number shaken at once"), header, rows, _("{} draws at each level.", DRAWS))]
 
 
 def _table_effects(bench: Bench, rng: np.random.Generator) -> dict[str, float]:
@@ -124,7 +110,7 @@ def _cells(bench: Bench, effects: dict[str, float], rng: np.random.Generator) ->
         factor=FACTOR,
     )
     header = [_("Cell"), _("Now"), _("Probability moved"), _("Log loss if raised"), _("Log loss if lowered")]
-    return Table(title=_("The cells that matter most"), note=note, header=header, rows=[r for _e, r in tried[:LISTED]])
+    return Table(_("The cells that matter most"), header, [r for _e, r in tried[:LISTED]], note)
 
 
 def _cell(bench: Bench, cell: TableRow) -> tuple[float, list[Cell]]:
@@ -135,12 +121,8 @@ def _cell(bench: Bench, cell: TableRow) -> tuple[float, list[Cell]]:
     moved = max(outcome.moved for outcome in outcomes)
     name = f"{wording.finding(variable.name)} = {wording.values(variable.name, [variable.states[state]])}"
     changes = [round(outcome.scores.log_loss - bench.scores.log_loss, 4) for outcome in outcomes]
-    return moved, [
-        _("{} ({})", name, _condition(bench.network, cell, wording)),
-        share(now[state]),
-        share(moved),
-        *changes,
-    ]
+    label = _("{} ({})", name, _condition(bench.network, cell, wording))
+    return moved, [label, share(now[state]), share(moved), *changes]
 
 
 def _condition(network: Network, cell: TableRow, wording: Wording) -> str:

@@ -12,7 +12,7 @@ from diagnose.sessions import start_session
 from engine import InputError
 from engine.messages import message as _
 from engine.trials import deal
-from evaluation.studies.models import Assignment, Participant, Specimen, Study
+from evaluation.models import Assignment, Participant, Specimen, Study
 from knowledge.core.caseset import causes_or_none
 from knowledge.versions import compiled
 

@@ -7,8 +7,8 @@ from diagnose.core.trail import Action
 from diagnose.models import Event, Session
 from engine.sampling import sample
 from engine.trials import User
+from evaluation.models import Assignment, Study
 from evaluation.studies import conduct
-from evaluation.studies.models import Assignment, Study
 from evaluation.studies.results import make_report
 from evaluation.studies.specimens import Described, add_specimens
 from knowledge.core.caseset import AnsweredCase

@@ -6,9 +6,9 @@ from django.core.files.uploadedfile import UploadedFile
 from django.utils.translation import gettext_lazy as _
 
 from diagnose.models import Session, tidy_code
+from evaluation.models import Participant, Study
 from evaluation.runs.forms import version_field
 from evaluation.studies.conduct import MOST_PARTICIPANTS
-from evaluation.studies.models import Participant, Study
 from knowledge.core.document import Variable
 from knowledge.models import KnowledgeBase
 

@@ -9,10 +9,10 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_safe
 
 from diagnose.models import Photo
+from evaluation.models import Participant, Specimen, Study
 from evaluation.pages import page_of, posted
 from evaluation.studies import conduct
 from evaluation.studies.forms import JoinForm, ReferenceForm
-from evaluation.studies.models import Participant, Specimen, Study
 from knowledge import access
 from knowledge.versions import compiled
 from knowledge.views import stored_image

@@ -49,9 +49,8 @@ class Results:
 
     def seen_by(self, group: str) -> tuple[list[Look], CaseSet]:
         looks, labels = [look for look in self.looks if look.group == group], {s.id: s.label for s in self.specimens}
-        return looks, CaseSet.of(
-            self.base, [AnsweredCase(look.specimen, labels[look.specimen], look.answers, group) for look in looks]
-        )
+        cases = [AnsweredCase(look.specimen, labels[look.specimen], look.answers, group) for look in looks]
+        return looks, CaseSet.of(self.base, cases)
 
     def transfer(self, group: str) -> Transfer:
         looks, cases = self.seen_by(group)
@@ -59,9 +58,8 @@ class Results:
         specimens = np.array([places[look.specimen] for look in looks])
         references = [self.specimens[place].answers for place in specimens]
         participants = np.array([look.participant for look in looks])
-        return Transfer(
-            self.base.diagnoser(group=group), Looks(cases.answers, references, cases.truths, participants, specimens)
-        )
+        seen = Looks(cases.answers, references, cases.truths, participants, specimens)
+        return Transfer(self.base.diagnoser(group=group), seen)
 
     def expert_curve(self, transfer: Transfer) -> Floats:
         """Figure 3 for the expert's own answers, with findings in the order of a group's consensus."""
@@ -89,21 +87,16 @@ def _table_2(results: Results) -> Table:
         looks, cases = results.seen_by(group)
         rows.append(row(name, len({look.participant for look in looks}), cases))
     header = ["", _("People"), _("Specimens"), _("Diagnoses made"), _("Answers in each")]
-    return Table(
-        title=_("Table 2. Who took part"), note=_("Unfinished interviews are left out."), header=header, rows=rows
-    )
+    return Table(_("Table 2. Who took part"), header, rows, _("Unfinished interviews are left out."))
 
 
 def _table_3(results: Results, scores: Sequence[Performance]) -> Table:
-    return Table(
-        title=_("Table 3. Recall@k"),
-        note=_(
-            "Tied diagnoses share their places. ZeroR always names the commonest diagnoses of the specimens. The 95% "
-            "intervals take interviews to be independent, and so are too narrow where a specimen is seen many times."
-        ),
-        header=recall_header(""),
-        rows=[*(each.recall_row() for each in scores), zero_r_row(CaseSet.of(results.base, results.specimens))],
+    rows = [*(each.recall_row() for each in scores), zero_r_row(CaseSet.of(results.base, results.specimens))]
+    note = _(
+        "Tied diagnoses share their places. ZeroR always names the commonest diagnoses of the specimens. The 95% "
+        "intervals take interviews to be independent, and so are too narrow where a specimen is seen many times."
     )
+    return Table(_("Table 3. Recall@k"), recall_header(""), rows, note)
 
 
 def _group_section(results: Results, group: str, progress: Callable[..., None]) -> Section:
@@ -131,15 +124,13 @@ def _group_section(results: Results, group: str, progress: Callable[..., None]) 
 
 def _table_4(pairs: Mapping[str, Floats], wording: Wording) -> Table:
     compared = {name: round(matrix.sum()) for name, matrix in pairs.items()}
-    return Table(
-        title=_("Table 4. Consensus with the expert"),
-        note=_("The share of answers that agree. Where several values were ticked, they share the answer."),
-        header=[_("Finding"), _("Rank"), _("Answers"), _("Consensus")],
-        rows=[
-            [wording.finding(name), rank, compared[name], share(agreement, compared[name])]
-            for rank, (name, agreement) in enumerate(agreement_rates(pairs), start=1)
-        ],
-    )
+    header = [_("Finding"), _("Rank"), _("Answers"), _("Consensus")]
+    rows: list[list[Cell]] = [
+        [wording.finding(name), rank, compared[name], share(agreement, compared[name])]
+        for rank, (name, agreement) in enumerate(agreement_rates(pairs), start=1)
+    ]
+    note = _("The share of answers that agree. Where several values were ticked, they share the answer.")
+    return Table(_("Table 4. Consensus with the expert"), header, rows, note)
 
 
 def _table_5(corrected: Corrected, with_reference: bool) -> Table:
@@ -155,15 +146,10 @@ def _table_5(corrected: Corrected, with_reference: bool) -> Table:
         [name, *(share(metrics.mean(column), len(column)) for column in corrected.hits[key].T)]
         for key, name in names.items()
     ]
-    return Table(title=_("Table 5. Corrections"), note=note, header=recall_header(""), rows=rows)
+    return Table(_("Table 5. Corrections"), recall_header(""), rows, note)
 
 
 def _figure_3(title: str, counts: Sequence[int], curve: Floats) -> Table:
-    return Table(
-        title=title,
-        header=recall_header(_("Findings used, the most reliable first")),
-        rows=[[count, *(share(metrics.mean(c)) for c in hits.T)] for count, hits in zip(counts, curve, strict=True)],
-        drawn="lines",
-        axis=_("Recall"),
-        reaching=[0, 1],
-    )
+    header = recall_header(_("Findings used, the most reliable first"))
+    rows: list = [[n, *(share(metrics.mean(c)) for c in hits.T)] for n, hits in zip(counts, curve, strict=True)]
+    return Table(title, header, rows, drawn="lines", axis=_("Recall"), reaching=[0, 1])

@@ -15,7 +15,7 @@ from engine.messages import message as _
 from evaluation import reports
 from evaluation.learning.drafting import propose
 from evaluation.learning.proposals import with_observers
-from evaluation.studies.models import Assignment, Study
+from evaluation.models import Assignment, Study
 from evaluation.studies.report import Look, Results, report
 from evaluation.wording import as_message
 from jobs.registry import job

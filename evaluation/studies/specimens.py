@@ -15,8 +15,8 @@ from diagnose.models import Case
 from engine import InputError
 from engine.messages import joined
 from engine.messages import message as _
+from evaluation.models import Specimen, Study
 from evaluation.runs.cases import label_problem
-from evaluation.studies.models import Specimen, Study
 from jobs.queue import Progress
 from jobs.registry import job
 from knowledge.core.cases import first_column, read_cases

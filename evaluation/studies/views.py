@@ -20,10 +20,10 @@ from diagnose.models import new_token
 from engine import InputError
 from engine.messages import message as _
 from evaluation import reports
+from evaluation.models import Assignment, Study
 from evaluation.pages import csv_download, diagnosis_names, page_of, posted, report_download, signed_in
 from evaluation.studies import conduct, results, specimens
 from evaluation.studies.forms import ParticipantsForm, SpecimenForm, SpecimensForm, StudyForm
-from evaluation.studies.models import Assignment, Study
 from evaluation.wording import Wording
 from jobs.queue import keep_upload, start_job
 from knowledge.access import EVALUATE, requires

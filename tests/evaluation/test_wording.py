@@ -7,8 +7,7 @@ import pytest
 
 from engine import messages
 from evaluation.learning import jobs
-from evaluation.learning.models import Proposal
-from evaluation.models import Comparison, Run
+from evaluation.models import Comparison, Proposal, Run
 from evaluation.studies import conduct
 from evaluation.studies.results import make_report
 from jobs.queue import keep_upload

@@ -3,7 +3,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
 from evaluation.learning import jobs
-from evaluation.learning.models import Proposal
+from evaluation.models import Proposal
 from jobs.models import Job
 from knowledge.drafts import has_unpublished_edits, load_draft, save_draft
 from knowledge.models import Content, KnowledgeBase
