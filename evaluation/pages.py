@@ -1,18 +1,23 @@
-"""What the evaluator's views share."""
+"""What the views and forms of evaluation and learning share."""
 
 from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import Any, cast
 
+from django import forms
 from django.contrib.auth.models import User
 from django.core.paginator import Page, Paginator
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponseBase, JsonResponse, StreamingHttpResponse
 from django.utils.http import content_disposition_header
+from django.utils.translation import gettext_lazy as _
 
 from evaluation import reports
+from jobs.models import Job
+from jobs.queue import start_job
+from jobs.registry import Work
 from knowledge.core.tabular.writing import csv_lines
-from knowledge.models import Version
+from knowledge.models import KnowledgeBase, Version
 from knowledge.versions import compiled
 
 PER_PAGE = 50
@@ -20,8 +25,8 @@ MOST_SUGGESTIONS = 1000
 LINES_AT_ONCE = 1000  # each piece of a streamed response costs an encoding and a write to the socket
 
 
-def page_of(request: HttpRequest, listed: QuerySet | Sequence) -> Page:
-    return Paginator(listed, PER_PAGE).get_page(request.GET.get("page"))
+def page_of(request: HttpRequest, listed: QuerySet | Sequence, size: int = PER_PAGE) -> Page:
+    return Paginator(listed, size).get_page(request.GET.get("page"))
 
 
 def posted(request: HttpRequest, mine: bool = True) -> dict[str, Any]:
@@ -30,9 +35,24 @@ def posted(request: HttpRequest, mine: bool = True) -> dict[str, Any]:
     return {"label_suffix": "", **sent}
 
 
+def version_field(base: KnowledgeBase) -> forms.ModelChoiceField:
+    versions = base.versions.exclude(number=None)
+    return forms.ModelChoiceField(versions, label=_("Version"), to_field_name="number", empty_label=None)
+
+
+def truth_field(label: Any, longest: int | None = 200) -> forms.CharField:
+    help_text = _("Leave it empty to have it found.")
+    return forms.CharField(label=label, required=False, max_length=longest, help_text=help_text)
+
+
 def signed_in(request: HttpRequest) -> User:
     """For views behind a right that visitors never have."""
     return cast(User, request.user)
+
+
+def job_for(request: HttpRequest, base: KnowledgeBase | None, work: Work, title: str, /, **arguments: Any) -> Job:
+    """Starts it for whoever is signed in."""
+    return start_job(work, title, user=signed_in(request), base=base, **arguments)
 
 
 def csv_download(rows: Iterable[Sequence[Any]], name: str) -> HttpResponseBase:

@@ -5,29 +5,30 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from engine import InputError
-from evaluation.comparison.rating import MOST_CASES, check_comparable
-from evaluation.runs.forms import CaseSourceForm, slip_field, version_field
+from evaluation.comparison.rating import MOST_CASES, MOST_DIAGNOSES
+from evaluation.pages import version_field
+from evaluation.runs.forms import CaseSourceForm
 from knowledge.core.diagnoses import Diagnosis
 from knowledge.models import KnowledgeBase, Version
 from knowledge.versions import compiled
 
 
 class ComparisonForm(CaseSourceForm):
-    title = forms.CharField(label=_("Title"), max_length=200)
     size = forms.IntegerField(label=_("Cases to rate"), min_value=1, max_value=MOST_CASES, initial=26)
     repeats = forms.BooleanField(label=_("Allow several cases with the same diagnosis"), required=False)
-    slip = slip_field()
 
     def __init__(self, base: KnowledgeBase, **given: Any) -> None:
         super().__init__(**given)
         self.fields["version"] = version_field(base)
 
     def clean_version(self) -> Version:
-        try:
-            check_comparable(compiled(self.cleaned_data["version"]))
-        except InputError as error:
-            raise forms.ValidationError(list(error.problems)) from None
+        base = compiled(self.cleaned_data["version"])
+        if base.several:
+            problem = _("These methods assume one diagnosis at a time, and this base has several causes. Use a run.")
+            raise forms.ValidationError(problem)
+        if len(base.diagnoses) > MOST_DIAGNOSES:
+            problem = _("An expert cannot weigh over %d diagnoses for each case. Use a run.")
+            raise forms.ValidationError(problem % MOST_DIAGNOSES)
         return self.cleaned_data["version"]
 
 

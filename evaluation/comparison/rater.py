@@ -13,6 +13,7 @@ from evaluation.comparison.forms import DistributionForm, RatingForm, SetAsideFo
 from evaluation.models import Comparison, RatedCase
 from evaluation.pages import posted
 from evaluation.wording import Wording
+from knowledge.core.compiled import Compiled
 from knowledge.versions import compiled
 
 
@@ -43,23 +44,23 @@ def rate(request: HttpRequest, token: str, number: int) -> HttpResponseBase:
     )
     aside = SetAsideForm(**posted(request, step == "aside"))
     if form.is_valid():
-        rating.record_step(case, case.step, form.value())
+        rating.record_step(case, form.value())
     elif aside.is_valid():
         rating.set_aside(case, aside.cleaned_data["reason"])
     elif request.method != "POST" or form.errors or aside.errors:
         context = {"case": case, "form": form, "aside": aside, "findings": Wording(base).answers(case.answers)}
-        return render(request, "evaluation/rate.html", context | {"rows": _rows(case, form)})
+        return render(request, "evaluation/rate.html", context | {"rows": _rows(base, case, form)})
     return redirect("evaluation:rate", token, number)
 
 
-def _rows(case: RatedCase, form: RatingForm | DistributionForm) -> list[dict[str, Any]]:
+def _rows(base: Compiled, case: RatedCase, form: RatingForm | DistributionForm) -> list[dict[str, Any]]:
     """A row for each diagnosis. The methods' columns appear only after the descriptive gold standard is final."""
-    diagnoses = compiled(case.comparison.version).diagnoses
+    diagnoses = base.diagnoses
     fields = list(form) if isinstance(form, DistributionForm) else [None] * len(diagnoses)
     rows: list[dict[str, Any]] = [{"name": d.name, "field": field} for d, field in zip(diagnoses, fields, strict=True)]
     if case.descriptive is None:
         return rows
-    believed = rating.beliefs_about(case.comparison, [case])
+    believed = rating.beliefs(base, [case.answers], case.comparison.slip)
     columns = np.array([case.descriptive, *(believed[method][0] for method in case.methods)]).T
     order = np.argsort(-columns.max(axis=1), kind="stable")
     return [rows[place] | {"chances": columns[place].tolist()} for place in order]

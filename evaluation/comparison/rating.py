@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from django.db import transaction
 
-from engine import InputError
 from engine.arrays import Floats
 from engine.inference import METHODS
 from engine.messages import message as _
@@ -14,29 +13,15 @@ from evaluation.models import Comparison, RatedCase
 from knowledge.core.caseset import CaseSet, diagnosed
 from knowledge.core.compiled import Compiled
 from knowledge.models import Version
-from knowledge.versions import compiled
 
 COMPARED = METHODS[1:]
 MOST_DIAGNOSES = 300  # the expert gives each a probability
 MOST_CASES = 200
 
 
-def check_comparable(base: Compiled) -> None:
-    if base.several:
-        raise InputError(
-            _("These methods assume one diagnosis at a time, and this base has several causes. Use a run.")
-        )
-    if len(base.diagnoses) > MOST_DIAGNOSES:
-        raise InputError(_("An expert cannot weigh over {} diagnoses for each case. Use a run.", MOST_DIAGNOSES))
-
-
 def beliefs(base: Compiled, answers: Sequence[Mapping], slip: float) -> dict[str, Floats]:
     """Each method's distributions, (cases, diagnoses)."""
     return {method: diagnosed(base, answers, slip=slip, method=method).probabilities for method in COMPARED}
-
-
-def beliefs_about(comparison: Comparison, cases: Sequence[RatedCase]) -> dict[str, Floats]:
-    return beliefs(compiled(comparison.version), [case.answers for case in cases], comparison.slip)
 
 
 def choose_cases(cases: CaseSet, count: int, repeats: bool, slip: float, rng: np.random.Generator) -> list[RatedCase]:
@@ -74,14 +59,11 @@ def create_comparison(
     return comparison
 
 
-def record_step(case: RatedCase, step: str, value: object) -> None:
-    """Store one of the expert's steps. Each is final, because the next one shows what would have swayed it."""
-    if step == case.step:
-        RatedCase.objects.filter(pk=case.pk, **{f"{step}__isnull": True}).update(**{step: value})
-        case.refresh_from_db()
+def record_step(case: RatedCase, value: object) -> None:
+    """Store the expert's next step. Each is final, because the one after shows what would have swayed it."""
+    RatedCase.objects.filter(pk=case.pk, **{f"{case.step}__isnull": True}).update(**{case.step: value})
 
 
 def set_aside(case: RatedCase, reason: str) -> None:
-    if case.step:
-        case.set_aside = _("The expert set it aside: {}", reason)
-        case.save(update_fields=["set_aside"])
+    case.set_aside = _("The expert set it aside: {}", reason)
+    case.save(update_fields=["set_aside"])

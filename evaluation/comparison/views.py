@@ -2,7 +2,7 @@
 
 import numpy as np
 from django.core.files.storage import default_storage
-from django.db.models import Count, Q
+from django.db.models import Count, Q, QuerySet
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -13,23 +13,27 @@ from engine.messages import message as _
 from evaluation.comparison import rating
 from evaluation.comparison.forms import ComparisonForm
 from evaluation.comparison.report import report
-from evaluation.pages import page_of, posted, report_download, signed_in
+from evaluation.models import Comparison
+from evaluation.pages import job_for, page_of, posted, report_download
 from evaluation.runs.cases import FileOrCases, case_sets, confirmed, sampled
 from evaluation.runs.options import Source
-from jobs.queue import Progress, keep_upload, start_job
+from jobs.queue import Progress, keep_upload
 from jobs.registry import job
 from knowledge.access import EVALUATE, requires
 from knowledge.models import KnowledgeBase, Version
 from knowledge.versions import compiled
 
 
+def _counted(base: KnowledgeBase) -> QuerySet[Comparison]:
+    usable = Q(cases__set_aside="")
+    counts = {"usable": Count("cases", filter=usable), "rated": Count("cases__informed", filter=usable)}
+    return base.comparisons.select_related("version").annotate(**counts).order_by("-id")
+
+
 @require_safe
 @requires(EVALUATE)
 def comparisons(request: HttpRequest, base: KnowledgeBase) -> HttpResponseBase:
-    usable = Q(cases__set_aside="")
-    counts = {"usable": Count("cases", filter=usable), "rated": Count("cases__informed", filter=usable)}
-    listed = base.comparisons.select_related("version").annotate(**counts).order_by("-id")
-    return render(request, "evaluation/comparisons.html", {"base": base, "page": page_of(request, listed)})
+    return render(request, "evaluation/comparisons.html", {"base": base, "page": page_of(request, _counted(base))})
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -39,18 +43,10 @@ def new_comparison(request: HttpRequest, base: KnowledgeBase) -> HttpResponseBas
     if not form.is_valid():
         return render(request, "evaluation/comparison_new.html", {"base": base, "form": form})
     chosen, source = form.cleaned_data, form.chosen_source()
-    job = start_job(
-        prepare,
-        _("Choosing the cases"),
-        user=signed_in(request),
-        base=base,
-        version_id=chosen["version"].pk,
-        source=source.model_dump(),
-        upload=keep_upload(chosen["file"]) if source.kind == "file" else "",
-        token=new_token(),
-        choices={name: chosen[name] for name in ("title", "size", "repeats", "slip")},
-    )
-    return redirect(job)
+    given = {"version_id": chosen["version"].pk, "source": source.model_dump(), "token": new_token()}
+    upload = keep_upload(chosen["file"]) if source.kind == "file" else ""
+    choices = {name: chosen[name] for name in ("title", "size", "repeats", "slip")}
+    return redirect(job_for(request, base, prepare, _("Choosing the cases"), upload=upload, choices=choices, **given))
 
 
 @job("comparison.prepare")
@@ -82,20 +78,12 @@ def _cases(version: Version, source: Source, upload: str, rng: np.random.Generat
 @require_safe
 @requires(EVALUATE)
 def comparison(request: HttpRequest, base: KnowledgeBase, number: int, extension: str = "") -> HttpResponseBase:
-    shown = get_object_or_404(base.comparisons.select_related("version"), pk=number)
-    cases = list(shown.cases.all())
-    sections = report(compiled(shown.version), cases, shown.slip)
+    shown = get_object_or_404(_counted(base), pk=number)
+    sections = report(compiled(shown.version), list(shown.cases.all()), shown.slip)
     if extension:
         return report_download(sections, f"{base.slug}-comparison-{number}", extension)
-    usable = [case for case in cases if not case.set_aside]
-    context = {
-        "base": base,
-        "comparison": shown,
-        "sections": sections,
-        "usable": len(usable),
-        "rated": sum(not case.step for case in usable),
-        "link": request.build_absolute_uri(reverse("evaluation:rater", args=[shown.token])),
-    }
+    link = request.build_absolute_uri(reverse("evaluation:rater", args=[shown.token]))
+    context = {"base": base, "comparison": shown, "sections": sections, "link": link}
     return render(request, "evaluation/comparison.html", context)
 
 

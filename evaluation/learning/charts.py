@@ -32,14 +32,8 @@ def _support(tables: Sequence[Mapping[str, Any]]) -> Chart:
 
 
 def with_curves(groups: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
-    return [
-        {
-            **group,
-            "label": Session.Group(group["group"]).label,
-            "curve": _curve(group["recall"]) if group["recall"] else None,
-        }
-        for group in groups
-    ]
+    labels = dict(Session.Group.choices)
+    return [{**g, "label": labels[g["group"]], "curve": _curve(g["recall"]) if g["recall"] else None} for g in groups]
 
 
 def _curve(recall: Sequence[Sequence[float]]) -> Chart:

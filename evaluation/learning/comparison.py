@@ -54,9 +54,8 @@ def _summary(scores: Mapping[str, CaseScores]) -> dict[str, Any] | None:
     rows = []
     for name, each in scores.items():
         low, high = metrics.wilson(first := each.recall(1), each.ranked)
-        rows.append(
-            {"name": name, "first": first, "low": low, "high": high, "three": each.recall(3), "loss": each.log_loss}
-        )
+        recall = {"first": first, "low": low, "high": high, "three": each.recall(3)}
+        rows.append({"name": name, **recall, "loss": each.log_loss})
     saved = rival.surprises - proposal.surprises
     return {"cases": proposal.ranked, "rows": rows, "verdict": _verdict(saved[~np.isnan(saved)])}
 

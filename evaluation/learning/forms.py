@@ -10,13 +10,30 @@ from diagnose.models import Session
 from engine import InputError
 from engine.learning import Recipe
 from engine.messages import stored
-from evaluation.learning import choices
 from evaluation.learning.plans import ColumnPlan, overruled
+from evaluation.pages import truth_field
 from knowledge.core.tabular.reading import TABLE_EXTENSIONS
 from knowledge.drafts import check_slug
 from knowledge.models import KnowledgeBase
 
 MAX_GATES_OFFERED = 200
+
+# The options of learning as people read them. The commands offer the same keys.
+METHODS = {
+    "shrink": _("Smooth thin rows from the rest of their table (recommended)"),
+    "threshold": _("Plain counts, with noisy-OR rows where records are too few (HEPAR II)"),
+    "noisy": _("Noisy-OR throughout"),
+    "counts": _("Plain counts, plus one"),
+}
+MISSING = {"unknown": _("Unknown"), "normal": _("The normal value, such as “no” or “absent”")}
+MISSING_OR_AUTO = {"auto": _("Whichever of these diagnoses better"), **MISSING}
+SOURCES = {"data": _("The cases"), "expert": _("The current tables")}
+POOLINGS = {"average": _("The records of all of them"), "maximum": _("The records of the strongest")}
+OBSERVER_METHODS = {
+    "em": _("The confirmed diagnosis alone (recommended)"),
+    "paired": _("An expert's answers on the same case"),
+}
+USES = {"values": _("Named values"), "ranges": _("Number ranges"), "out": _("Leave out")}
 
 
 def _choice(label: Any, options: dict[str, Any], help_text: Any = "", *, required: bool = True) -> forms.ChoiceField:
@@ -31,20 +48,14 @@ def _file(label: Any, help_text: Any, *, required: bool) -> forms.FileField:
     return forms.FileField(label=label, help_text=help_text, required=required, widget=widget)
 
 
-def _missing() -> forms.ChoiceField:
-    return _choice(_("An empty cell means"), choices.MISSING)
+class NewBaseForm(forms.Form):
+    folded = ()  # on each page's form, the fields that few people need
 
-
-class Form(forms.Form):
-    folded: tuple[str, ...] = ()  # fields that few people need
-
-
-class NewBaseForm(Form):
     file = _file(_("Table of cases"), _("CSV, Excel, OpenDocument, ARFF or a Netica case file."), required=True)
-    missing = _choice(_("An empty cell means"), choices.MISSING_OR_AUTO)
+    missing = _choice(_("An empty cell means"), MISSING_OR_AUTO)
 
 
-class DiagnosisForm(Form):
+class DiagnosisForm(forms.Form):
     diagnosis = forms.ChoiceField(label=_("The column that holds the diagnosis"))
 
     def __init__(self, survey: dict[str, Any], **given: Any) -> None:
@@ -52,7 +63,7 @@ class DiagnosisForm(Form):
         self.fields["diagnosis"].choices = [(name, name) for name in survey["headings"]]  # type: ignore[attr-defined]
 
 
-class ColumnsForm(Form):
+class ColumnsForm(forms.Form):
     name = forms.CharField(label=_("Name"), max_length=200)
     slug = forms.CharField(label=_("Short name for its address"), help_text=_("Letters, digits and hyphens."))
     surveyed = forms.CharField(widget=forms.HiddenInput)
@@ -63,13 +74,12 @@ class ColumnsForm(Form):
         for number, column in enumerate(self.columns):
             plan = column["plan"]
             offered = {"values": not plan["constant"], "ranges": plan["numeric"], "out": True}
-            uses = {use: label for use, label in choices.USES.items() if offered[use]}
+            uses = {use: label for use, label in USES.items() if offered[use]}
             picker = forms.Select({"aria-label": _("How to use %s") % plan["name"]})
             self.fields[f"use{number}"] = forms.ChoiceField(choices=uses, initial=plan["use"], widget=picker)
             if plan["numeric"]:
-                box = forms.TextInput(
-                    {"aria-label": _("Cut at, for %s") % plan["name"], "placeholder": _("as the cases suggest")}
-                )
+                hints = {"aria-label": _("Cut at, for %s") % plan["name"], "placeholder": _("as the cases suggest")}
+                box = forms.TextInput(hints)
                 self.fields[f"cuts{number}"] = forms.CharField(required=False, initial=column["cuts"], widget=box)
 
     def rows(self) -> list[dict[str, Any]]:
@@ -111,11 +121,9 @@ class ColumnsForm(Form):
         }
 
 
-class CasesForm(Form):
+class CasesForm(forms.Form):
     file = _file(_("A file of cases"), _("A row for each case, and a column for each finding."), required=False)
-    truth = forms.CharField(
-        label=_("The file's column of diagnoses"), required=False, help_text=_("Leave it empty to have it found.")
-    )
+    truth = truth_field(_("The file's column of diagnoses"), longest=None)
 
     def __init__(self, base: KnowledgeBase, confirmed: int, **given: Any) -> None:
         super().__init__(**given)
@@ -138,7 +146,7 @@ class ExpertForm(CasesForm):
         help_text=_("At 10, ten cases of a diagnosis move its row halfway from your numbers to theirs."),
     )
     keep_priors = forms.BooleanField(label=_("Keep my figures for how common each diagnosis is"), required=False)
-    missing = _missing()
+    missing = _choice(_("An empty cell means"), MISSING)
 
     def options(self) -> dict[str, Any]:
         return {**super().options(), "method": "expert"}
@@ -147,18 +155,18 @@ class ExpertForm(CasesForm):
 class TablesForm(CasesForm):
     folded = ("truth", "threshold", "source", "pooling", "gates")
 
-    method = _choice(_("Method"), choices.METHODS)
-    missing = _missing()
+    method = _choice(_("Method"), METHODS)
+    missing = _choice(_("An empty cell means"), MISSING)
     threshold = forms.FloatField(
         label=_("Use a noisy-OR row below this percentage of all records"),
         initial=round(Recipe.threshold * 100),
         min_value=0,
         max_value=100,
     )
-    source = _choice(_("Take the noisy-OR strengths from"), choices.SOURCES)
+    source = _choice(_("Take the noisy-OR strengths from"), SOURCES)
     pooling = _choice(
         _("If each case has one disorder, a row for several takes"),
-        {"": _("Whatever suits the cases"), **choices.POOLINGS},
+        {"": _("Whatever suits the cases"), **POOLINGS},
         required=False,
     )
 
@@ -183,7 +191,7 @@ class TablesForm(CasesForm):
 class ObserversForm(CasesForm):
     folded = ("truth", "keep", "count")
 
-    method = _choice(_("Judge the answers against"), choices.OBSERVER_METHODS)
+    method = _choice(_("Judge the answers against"), OBSERVER_METHODS)
     group = _choice(
         _("Count users who gave no level as"),
         dict(Session.Group.choices),

@@ -57,12 +57,8 @@ def _columns(table: TextTable, diagnosis: str, blank_is_normal: bool) -> dict[st
             "cuts": ", ".join(plain_number(state.low) for state in states if state.low is not None),
         }
         columns.append({"plan": asdict(plan), **shown})
-    return {
-        "cases": len(table),
-        "diagnoses": len(diagnoses.states),
-        "columns": columns,
-        "blank_is_normal": blank_is_normal,
-    }
+    counts = {"cases": len(table), "diagnoses": len(diagnoses.states)}
+    return {**counts, "columns": columns, "blank_is_normal": blank_is_normal}
 
 
 @job("learning.new_base")
@@ -72,9 +68,8 @@ def learn_new(
     proposal = Proposal.objects.get(pk=proposal_id)
     if proposal.base is None:
         table, columns = _table(proposal, progress), [plans.ColumnPlan(**plan) for plan in worded(chosen)]
-        outcome = outcomes.from_scratch(
-            table, diagnosis, columns, Settings(name=name), normal, outcomes.LearningRun(progress)
-        )
+        run = outcomes.LearningRun(progress)
+        outcome = outcomes.from_scratch(table, diagnosis, columns, Settings(name=name), normal, run)
         drafting.create_from(proposal, slug, outcome)
     return proposal.get_absolute_url()
 

@@ -6,10 +6,8 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from engine import InputError
 from engine.arrays import Floats
 from engine.learning import Report, agreement_rates, em_counts, paired_counts, shrunk_confusion, unreported
-from engine.messages import message as _
 from evaluation.learning.proposals import with_observers
 from knowledge.core.caseset import CaseSet, diagnosed
 from knowledge.core.compiled import Compiled
@@ -63,16 +61,6 @@ def with_groups(document: Document, groups: list[GroupModel]) -> Document:
     for each in groups:
         document = with_observers(document, each.group, each.confusion())
     return document
-
-
-def require_some(groups: list[GroupModel], how: Observing) -> None:
-    if groups:
-        return
-    if how.method == "paired":
-        raise InputError(
-            _("No case was answered both by an expert and by someone else. Learn from the confirmed diagnoses alone.")
-        )
-    raise InputError(_("The cases answer no finding. Check the names of the columns and their values."))
 
 
 def recall_curve(model: Compiled, cases: CaseSet, ranking: list[tuple[str, float]]) -> Floats:

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from engine import InputError
 from engine.arrays import Bools, Floats, normalised
-from engine.learning import Recipe, Report
+from engine.learning import Method, Recipe, Report
 from engine.messages import message as _
 from evaluation.learning import new_base, observing, reports
 from evaluation.learning.casetable import TextTable
@@ -79,12 +80,10 @@ def from_scratch(
     document = new_base.with_subtypes(whole.document(settings), records, run.learning)
     model = Compiled(whole.document(settings))
     labels = np.array(list(model.positions), dtype=object)[records.columns[DIAGNOSIS].codes]
+    notices = reports.table_notices(document, records, len(table) - len(known), blank_is_normal)
     report = {
         "cases": len(known),
-        "notices": [
-            *table.notices,
-            *reports.table_notices(document, records, len(table) - len(known), blank_is_normal),
-        ],
+        "notices": [*table.notices, *notices],
         "columns": [asdict(plan) for plan in plans if plan.note or plan.use == "out"],
         "unanswered": reports.unanswered(document),
         "comparison": run.comparison(CaseSet(model, records, known.rows, labels, np.full(len(known), "")), trial),
@@ -94,13 +93,13 @@ def from_scratch(
 
 def new_tables(cases: CaseSet, recipe: Recipe, run: LearningRun) -> Proposed:
     model = cases.base
-    rivals = {} if recipe.method == "counts" else {_("Plain counts"): replace(recipe, method="counts")}
 
     def trial(train: Bools, test: Bools) -> dict[str, Floats]:
-        def by(chosen: Recipe) -> Compiled:
-            return Compiled(relearn_from(model, cases.take(train), chosen).document)
+        def by(method: Method) -> Compiled:
+            return Compiled(relearn_from(model, cases.take(train), replace(recipe, method=method)).document)
 
-        return _tested(model, by(recipe), {name: by(rival) for name, rival in rivals.items()}, cases.take(test))
+        rivals = {} if recipe.method == "counts" else {_("Plain counts"): by("counts")}
+        return _tested(model, by(recipe.method), rivals, cases.take(test))
 
     learned = relearn_from(model, cases, recipe, run.learning)
     report = {
@@ -121,7 +120,12 @@ def new_observers(cases: CaseSet, how: observing.Observing, run: LearningRun) ->
         return _tested(model, Compiled(document), {}, cases.take(test))
 
     groups = observing.observe(model, cases, how, run.learning)
-    observing.require_some(groups, how)
+    if not groups and how.method == "paired":
+        raise InputError(
+            _("No case was answered both by an expert and by someone else. Learn from the confirmed diagnoses alone.")
+        )
+    if not groups:
+        raise InputError(_("The cases answer no finding. Check the names of the columns and their values."))
     report = {
         "cases": len(cases),
         "notices": list(cases.notices),

@@ -28,13 +28,7 @@ def table_notices(document: Document, records: Records, undiagnosed: int, blank_
     if blank_is_normal:
         notices.append(_("Empty cells were read as “no”, or the normal value. You can have them read as unknown."))
     if rare:
-        notices.append(
-            _(
-                "These diagnoses have under {few} cases each, so check their rows: {names}.",
-                few=FEW_CASES,
-                names=_some(rare),
-            )
-        )
+        notices.append(_("These diagnoses have under {} cases each, so check their rows: {}.", FEW_CASES, _some(rare)))
     return notices
 
 

@@ -5,7 +5,6 @@ from typing import Any
 
 from django.contrib.admin.views.decorators import staff_member_required
 from django.core.files.uploadedfile import UploadedFile
-from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBadRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.text import slugify
@@ -16,9 +15,9 @@ from evaluation.confirmed import confirmed_sessions
 from evaluation.learning import charts, drafting, forms, jobs
 from evaluation.learning.reports import FEW_CASES, support_rows
 from evaluation.models import Proposal
-from evaluation.pages import csv_download, posted, signed_in
+from evaluation.pages import csv_download, job_for, page_of, posted, signed_in
 from evaluation.wording import as_message
-from jobs.queue import keep_upload, start_job
+from jobs.queue import keep_upload
 from knowledge.access import EDIT, requires
 from knowledge.drafts import has_unpublished_edits, same_document
 from knowledge.models import KnowledgeBase
@@ -108,8 +107,7 @@ def support(request: HttpRequest, base: KnowledgeBase, number: int) -> HttpRespo
     proposal = _finished(base, number)
     if "csv" in request.GET:
         return csv_download(support_rows(proposal.support), f"{base.slug}-support")
-    page = Paginator(proposal.support, TABLES_A_PAGE).get_page(request.GET.get("page"))
-    context = {"proposal": proposal, "page": page, "few": FEW_CASES}
+    context = {"proposal": proposal, "page": page_of(request, proposal.support, TABLES_A_PAGE), "few": FEW_CASES}
     return _page(request, "support", base, _("The records behind each row"), context)
 
 
@@ -139,8 +137,7 @@ def _survey(request: HttpRequest, proposal: Proposal, diagnosis: str, missing: s
 
 
 def _job(request: HttpRequest, function: Any, title: str, proposal: Proposal, **arguments: Any) -> HttpResponse:
-    job = start_job(function, title, user=signed_in(request), base=proposal.base, proposal_id=proposal.pk, **arguments)
-    return redirect(job)
+    return redirect(job_for(request, proposal.base, function, title, proposal_id=proposal.pk, **arguments))
 
 
 def _finished(base: KnowledgeBase, number: int) -> Proposal:

@@ -87,10 +87,7 @@ def _diagnosed_again(sessions: QuerySet[Session], covered: Callable[[str], list[
             ids, labels, groups, entries = zip(*rows[chunk], strict=True)
             known = (tuple(base.positions[key] for key in covered(label) if key in base.positions) for label in labels)
             result = diagnosed(base, [Trail.from_stored(each).answers for each in entries], groups)
-            right = (
-                Truths([[cause] if cause else [] for cause in known], len(base.diagnoses))
-                .score(result.probabilities)
-                .right
-            )
+            truths = Truths([[cause] if cause else [] for cause in known], len(base.diagnoses))
+            right = truths.score(result.probabilities).right
             shares |= dict(zip(ids, zip(labels, right.tolist(), strict=True), strict=True))
     return shares

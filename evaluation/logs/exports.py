@@ -51,9 +51,8 @@ def session_rows(sessions: QuerySet[Session]) -> Iterator[list[Any]]:
 def event_rows(sessions: QuerySet[Session]) -> Iterator[list[Any]]:
     yield list(EVENT_COLUMNS)
     events = Event.objects.filter(session__in=sessions.values("pk")).order_by("session_id", "sequence")
-    for session, step, at, *plain, values, number, revised in events.values_list(*EVENT_COLUMNS.values()).iterator(
-        CHUNK
-    ):
+    rows = events.values_list(*EVENT_COLUMNS.values()).iterator(CHUNK)
+    for session, step, at, *plain, values, number, revised in rows:
         yield [session, step, _time(at), *plain, "|".join(values), number, TRUTH[revised]]
 
 

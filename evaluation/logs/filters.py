@@ -38,9 +38,7 @@ def progress_of(finished_at: datetime | None, updated_at: datetime) -> str:
 
 
 class SessionFilter(forms.Form):
-    version: forms.ModelChoiceField = forms.ModelChoiceField(
-        None, label=_("Version"), to_field_name="number", empty_label=_("Any")
-    )
+    version: Any = forms.ModelChoiceField(None, label=_("Version"), to_field_name="number", empty_label=_("Any"))
     since = forms.DateField(label=_("From"), widget=forms.DateInput({"type": "date"}))
     until = forms.DateField(label=_("To"), widget=forms.DateInput({"type": "date"}))
     group = forms.ChoiceField(label=_("Group"), choices=[("", _("Any")), *Session.Group.choices, ("-", _("Not given"))])

@@ -45,7 +45,8 @@ def attach(base: KnowledgeBase, results: Sequence[LabResult], user: User) -> int
     problems = []
     for result in results:
         try:
-            case = _case_of(result, cases)
+            if (case := cases.get(tidy_code(result.code))) is None:
+                raise InputError(_("No case of this knowledge base has the code “{}”. Check it.", result.code[:30]))
             key = diagnosis_key(case, result.diagnosis)
             if fold(chosen.setdefault(case, (key, result.note))[0]) != fold(key):
                 raise InputError(_("{} has another result further up. Keep one.", case.code))
@@ -57,12 +58,6 @@ def attach(base: KnowledgeBase, results: Sequence[LabResult], user: User) -> int
         for case, (key, note) in chosen.items():
             confirm(case, key, user, note)
     return len(chosen)
-
-
-def _case_of(result: LabResult, cases: dict[str, Case]) -> Case:
-    if tidy_code(result.code) not in cases:
-        raise InputError(_("No case of this knowledge base has the code “{}”. Check it.", result.code[:30]))
-    return cases[tidy_code(result.code)]
 
 
 @job("logs.attach_results")

@@ -20,9 +20,9 @@ from evaluation.logs.filters import OUTCOMES, SessionFilter, progress_of
 from evaluation.logs.replay import replay
 from evaluation.logs.summary import summarise
 from evaluation.models import Assignment
-from evaluation.pages import csv_download, diagnosis_names, page_of, posted, report_download, signed_in
+from evaluation.pages import csv_download, diagnosis_names, job_for, page_of, posted, report_download, signed_in
 from evaluation.wording import Wording, as_message
-from jobs.queue import keep_upload, start_job
+from jobs.queue import keep_upload
 from knowledge.access import EVALUATE, bases_for, requires
 from knowledge.models import KnowledgeBase
 
@@ -121,11 +121,11 @@ def session(request: HttpRequest, base: KnowledgeBase, number: int) -> HttpRespo
         except InputError as error:
             form.add_error("diagnosis", str(error))
     moments, chart = replay(shown)
+    looks = Assignment.objects.select_related("participant__study", "specimen")
     context = {
         "base": base,
         "session": shown,
-        "look": in_study
-        and Assignment.objects.select_related("participant__study", "specimen").filter(session=shown).first(),
+        "look": in_study and looks.filter(session=shown).first(),
         "progress": OUTCOMES[progress_of(shown.finished_at, shown.updated_at)],
         "seconds": sum(moment.event.seconds for moment in moments),
         "revisions": sum(moment.event.revised for moment in moments),
@@ -147,9 +147,8 @@ def lab_results(request: HttpRequest, base: KnowledgeBase) -> HttpResponseBase:
     if many.is_valid():
         file = many.cleaned_data["file"]
         arguments = {"base_id": base.pk, "user_id": user.pk, "upload": keep_upload(file), "name": file.name}
-        return redirect(
-            start_job(labs.attach_file, as_message(_("Attaching lab results")), user=user, base=base, **arguments)
-        )
+        title = as_message(_("Attaching lab results"))
+        return redirect(job_for(request, base, labs.attach_file, title, **arguments))
     if single.is_valid():
         try:
             labs.attach(base, [labs.LabResult(place="", **single.cleaned_data)], user)

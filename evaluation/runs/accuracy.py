@@ -89,18 +89,15 @@ def recall_header(first: str, ks: Sequence[int] = KS) -> list[str]:
     return [first, *(_("Recall@{}", k) for k in ks)]
 
 
-def accuracy_section(results: Sequence[Performance]) -> Section:
+def sections(results: Sequence[Performance]) -> list[Section]:
     text = _(
         "Recall@k is the share of cases whose true diagnosis is among the first k. Tied diagnoses share their "
         "places, and a diagnosis with probability zero is never counted as found."
     )
     tables = [recall_table(results), _recall_by_k(results), probability_scores(results), _calibration(results)]
-    return Section(title=_("Accuracy"), text=text, warning=warnings_about(results), tables=tables)
-
-
-def diagnoses_section(results: Sequence[Performance]) -> Section:
-    tables = [*by_diagnosis(results), *map(_confusion, results[:MOST_MATRICES])]
-    return Section(title=_("Each diagnosis"), tables=tables)
+    overall = Section(title=_("Accuracy"), text=text, warning=warnings_about(results), tables=tables)
+    each = [*by_diagnosis(results), *map(_confusion, results[:MOST_MATRICES])]
+    return [overall, Section(title=_("Each diagnosis"), tables=each)]
 
 
 def warnings_about(results: Sequence[Performance]) -> str:

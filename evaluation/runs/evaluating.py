@@ -1,8 +1,8 @@
 """From versions, cases and options to a report. Stored runs and the command both come here."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from importlib import import_module
+from typing import NamedTuple
 
 from engine import InputError
 from engine.messages import joined
@@ -17,8 +17,7 @@ from knowledge.models import Version
 from knowledge.versions import compiled
 
 
-@dataclass(frozen=True)
-class Evaluation:
+class Evaluation(NamedTuple):
     results: list[accuracy.Performance]
     sections: list[Section]
 
@@ -30,34 +29,27 @@ def evaluate(
     progress(message=_("Reading the cases"))
     sets = case_sets([compiled(version) for version in versions], options.source, data)
     progress(message=_("Diagnosing the cases"))
-    results = list(_results(versions, sets, options, progress))
-    sections = [_about(versions, sets[0], options), accuracy.accuracy_section(results)]
-    sections.append(accuracy.diagnoses_section(results))
+    entrants = [
+        accuracy.Entrant(_name(version, method, options), cases, method, options.slip)
+        for version, cases in zip(versions, sets, strict=True)
+        for method in options.methods
+    ]
+    results = []
+    for done, entrant in enumerate(entrants):
+        progress(done, len(entrants))
+        results.append(accuracy.scored(entrant, entrants[0] if done else None))
+    sections = [_about(versions, sets[0], options), *accuracy.sections(results)]
     for name in options.analyses:
         progress(message=as_message(ANALYSIS_NAMES[name]))
         sections.append(_analysis(name, sets[0], options, progress))
     return Evaluation(results, sections)
 
 
-def _results(
-    versions: Sequence[Version], sets: Sequence[CaseSet], options: Options, progress: Callable[..., None]
-) -> Iterator[accuracy.Performance]:
-    entrants = [
-        accuracy.Entrant(_name(version, method, options), cases, method, options.slip)
-        for version, cases in zip(versions, sets, strict=True)
-        for method in options.methods
-    ]
-    for done, entrant in enumerate(entrants):
-        progress(done, len(entrants))
-        yield accuracy.scored(entrant, entrants[0] if done else None)
-
-
 def _name(version: Version, method: str, options: Options) -> str:
-    if len(options.methods) == 1 and method == "bayes":
+    if options.methods == ["bayes"]:
         return _("Version {}", version.number)
-    return as_message(METHOD_NAMES[method]) + (
-        ", " + _("version {}", version.number) if len(options.versions) > 1 else ""
-    )
+    name = as_message(METHOD_NAMES[method])
+    return _("{}, version {}", name, version.number) if len(options.versions) > 1 else name
 
 
 def _analysis(name: str, cases: CaseSet, options: Options, progress: Callable[..., None]) -> Section:

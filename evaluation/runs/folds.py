@@ -42,7 +42,6 @@ def folds_text(cases: CaseSet, options: Options) -> str:
         text = _("{}-fold cross-validation: no case is tested by a model that learned from it.", options.folds)
     else:
         text = _("Leave-one-out: each case is tested by a model that learned from all the others.")
-    twins = len(cases) - len(
-        set(zip(cases.labels, (frozenset(answers.items()) for answers in cases.answers), strict=True))
-    )
+    distinct = set(zip(cases.labels, (frozenset(answers.items()) for answers in cases.answers), strict=True))
+    twins = len(cases) - len(distinct)
     return text + (" " + _("Cases that repeat another exactly, which flatters learning: {}.", twins) if twins else "")

@@ -4,6 +4,7 @@ from django import forms
 from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
 
+from evaluation.pages import truth_field
 from evaluation.runs.options import ANALYSIS_NAMES, METHOD_NAMES, Options, Source
 from knowledge.models import KnowledgeBase
 from knowledge.versions import compiled
@@ -13,35 +14,23 @@ MOST_SAMPLED = 20_000
 MOST_ENTRANTS = 12
 
 SOURCES = {"file": _("A case file"), "sessions": _("Confirmed sessions"), "sampled": _("Sampled from the base")}
-
-
-def version_field(base: KnowledgeBase) -> forms.ModelChoiceField:
-    versions = base.versions.exclude(number=None)
-    return forms.ModelChoiceField(versions, label=_("Version"), to_field_name="number", empty_label=None)
-
-
-def slip_field() -> forms.FloatField:
-    help_text = _("The chance of a mistaken answer that the model allows for. Empty means the version's own.")
-    return forms.FloatField(label=_("Slip"), min_value=0, max_value=0.99, required=False, help_text=help_text)
+SLIP_HELP = _("The chance of a mistaken answer that the model allows for. Empty means the version's own.")
 
 
 class CaseSourceForm(forms.Form):
+    title = forms.CharField(label=_("Title"), max_length=200)
     source = forms.ChoiceField(label=_("Cases"), choices=SOURCES.items(), widget=forms.RadioSelect, initial="file")
     file = forms.FileField(
         label=_("Case file"), required=False, help_text=_("A CSV file or a workbook, with a column for each finding.")
     )
-    truth = forms.CharField(
-        label=_("Column of true diagnoses"),
-        required=False,
-        max_length=200,
-        help_text=_("Leave it empty to have it found."),
-    )
+    truth = truth_field(_("Column of true diagnoses"))
     count = forms.IntegerField(
         label=_("Cases to sample"), min_value=1, max_value=MOST_SAMPLED, initial=500, required=False
     )
     missing = forms.IntegerField(
         label=_("Unanswered findings, %"), min_value=0, max_value=99, initial=30, required=False
     )
+    slip = forms.FloatField(label=_("Slip"), min_value=0, max_value=0.99, required=False, help_text=SLIP_HELP)
 
     def clean(self) -> None:
         needed = {"file": ["file"], "sampled": ["count"]}.get(self.cleaned_data.get("source", ""), [])
@@ -61,7 +50,6 @@ class CaseSourceForm(forms.Form):
 
 
 class RunForm(CaseSourceForm):
-    title = forms.CharField(label=_("Title"), max_length=200)
     versions = forms.TypedMultipleChoiceField(label=_("Versions"), coerce=int, widget=forms.CheckboxSelectMultiple)
     methods = forms.MultipleChoiceField(
         label=_("Methods"), choices=METHOD_NAMES.items(), initial=["bayes"], widget=forms.CheckboxSelectMultiple
@@ -72,7 +60,6 @@ class RunForm(CaseSourceForm):
         required=False,
         widget=forms.CheckboxSelectMultiple,
     )
-    slip = slip_field()
     folds = forms.TypedChoiceField(
         label=_("Cross-validation"),
         coerce=int,
@@ -103,9 +90,8 @@ class RunForm(CaseSourceForm):
         if len(versions) * len(methods) > MOST_ENTRANTS:
             self.add_error("versions", _("Versions times methods may be %d at most. Tick fewer.") % MOST_ENTRANTS)
         elif set(methods) - {"bayes"} and any(compiled(self.published[number]).several for number in versions):
-            self.add_error(
-                "methods", _("With several causes at once, only the Bayesian network applies. Untick the rest.")
-            )
+            problem = _("With several causes at once, only the Bayesian network applies. Untick the rest.")
+            self.add_error("methods", problem)
 
     def options(self) -> Options:
         chosen = self.cleaned_data

@@ -49,9 +49,8 @@ def repeat_run(request: HttpRequest, base: KnowledgeBase, number: int) -> HttpRe
         options.source.version = options.source.version or options.versions[0]
         options.versions = sorted({*options.versions, base.current.number}, reverse=True)
     cases = None if earlier.cases is None else bytes(earlier.cases)
-    started = start_run(
-        base, signed_in(request), earlier.title, options, cases, number if earlier.finished_at else None
-    )
+    earlier_id = number if earlier.finished_at else None
+    started = start_run(base, signed_in(request), earlier.title, options, cases, earlier_id)
     return redirect(started.job or started)
 
 

@@ -7,7 +7,7 @@ from django.utils.translation import gettext_lazy as _
 
 from diagnose.models import Session, tidy_code
 from evaluation.models import Participant, Study
-from evaluation.runs.forms import version_field
+from evaluation.pages import truth_field, version_field
 from evaluation.studies.conduct import MOST_PARTICIPANTS
 from knowledge.core.document import Variable
 from knowledge.models import KnowledgeBase
@@ -40,9 +40,7 @@ class SpecimensForm(forms.Form):
         label=_("Table of specimens"),
         help_text=_("CSV or a workbook: id, the truth, and perhaps photos (a.jpg|b.jpg) and the expert's findings."),
     )
-    truth = forms.CharField(
-        label=_("Column of lab truth"), max_length=200, required=False, help_text=_("Leave it empty to have it found.")
-    )
+    truth = truth_field(_("Column of lab truth"))
     photos = Photos(
         label=_("Photos"),
         required=False,

@@ -3,7 +3,6 @@
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse
 from django.utils.cache import patch_cache_control
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_safe
@@ -63,9 +62,8 @@ def expert(request: HttpRequest, token: str) -> HttpResponseBase:
 @require_http_methods(["GET", "HEAD", "POST"])
 @never_cache
 def reference(request: HttpRequest, token: str, address: str) -> HttpResponseBase:
-    specimen = get_object_or_404(
-        Specimen.objects.select_related("study__version"), study__expert_token=token, token=address
-    )
+    specimens = Specimen.objects.select_related("study__version")
+    specimen = get_object_or_404(specimens, study__expert_token=token, token=address)
     study = specimen.study
     page = page_of(request, list(compiled(study.version).findings.values()))
     form = ReferenceForm(page.object_list, specimen.reference, **posted(request))
@@ -73,12 +71,9 @@ def reference(request: HttpRequest, token: str, address: str) -> HttpResponseBas
         conduct.record_reference(specimen, form.answers())
         if page.has_next():
             return redirect(f"{request.path}?page={page.next_page_number()}")
-        following = _shuffled(study).filter(token__gt=address, reference={}).first()
-        return redirect(
-            reverse("evaluation:reference", args=[token, following.token])
-            if following
-            else reverse("evaluation:expert", args=[token])
-        )
+        if following := _shuffled(study).filter(token__gt=address, reference={}).first():
+            return redirect("evaluation:reference", token, following.token)
+        return redirect("evaluation:expert", token)
     context = {
         "title": study.title,
         "closed": study.closed,

@@ -1,11 +1,9 @@
 """The evaluator's pages."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from django import forms
 from django.contrib import messages
 from django.core.exceptions import BadRequest
 from django.core.files.uploadedfile import UploadedFile
@@ -21,21 +19,19 @@ from engine import InputError
 from engine.messages import message as _
 from evaluation import reports
 from evaluation.models import Assignment, Study
-from evaluation.pages import csv_download, diagnosis_names, page_of, posted, report_download, signed_in
+from evaluation.pages import csv_download, diagnosis_names, job_for, page_of, posted, report_download, signed_in
 from evaluation.studies import conduct, results, specimens
 from evaluation.studies.forms import ParticipantsForm, SpecimenForm, SpecimensForm, StudyForm
+from evaluation.studies.specimens import Described
 from evaluation.wording import Wording
-from jobs.queue import keep_upload, start_job
+from jobs.queue import keep_upload
 from knowledge.access import EVALUATE, requires
 from knowledge.core.tabular.reading import read_table
 from knowledge.models import KnowledgeBase
 from knowledge.versions import compiled
 
-FORMS: dict[str, type[forms.Form]] = {
-    "table": SpecimensForm,
-    "specimen": SpecimenForm,
-    "participants": ParticipantsForm,
-}
+FORMS = {"table": SpecimensForm, "specimen": SpecimenForm, "participants": ParticipantsForm}
+OwnedPhoto = tuple[str, UploadedFile]  # with the name of its specimen
 
 
 def _study(base: KnowledgeBase, number: int) -> Study:
@@ -88,7 +84,7 @@ def _act(request: HttpRequest, study: Study, action: str, chosen: dict[str, Any]
                 messages.warning(request, note)
             return job
         case "specimen":
-            described = [specimens.Described(chosen["name"], chosen["diagnosis"])]
+            described = [Described(chosen["name"], chosen["diagnosis"])]
             return _load(request, study, described, [(chosen["name"], photo) for photo in chosen["pictures"]])
         case "participants":
             conduct.add_participants(study, **chosen, rng=np.random.default_rng())
@@ -98,8 +94,7 @@ def _act(request: HttpRequest, study: Study, action: str, chosen: dict[str, Any]
         case "close" | "reopen":
             conduct.set_closed(study, action == "close")
         case "report":
-            title = _("Making the report")
-            return start_job(results.make_report, title, user=signed_in(request), base=study.base, study_id=study.pk)
+            return job_for(request, study.base, results.make_report, _("Making the report"), study_id=study.pk)
         case "draft":
             results.send_to_draft(study, signed_in(request))
             messages.success(request, _("It is in the draft. An editor can now review and publish it."))
@@ -108,21 +103,13 @@ def _act(request: HttpRequest, study: Study, action: str, chosen: dict[str, Any]
     return None
 
 
-def _load(
-    request: HttpRequest,
-    study: Study,
-    described: Sequence[specimens.Described],
-    photos: Sequence[tuple[str, UploadedFile]],
-) -> Any:
-    added = specimens.add_specimens(study, described)
+def _load(request: HttpRequest, study: Study, described: list[Described], photos: list[OwnedPhoto]) -> Any:
+    added, address = specimens.add_specimens(study, described), study.get_absolute_url()
     uploads = [(added[name].case_id, [keep_upload(photo), photo.name, new_token()]) for name, photo in photos]
-    arguments: dict[str, Any] = {
-        "user": signed_in(request),
-        "base": study.base,
-        "address": study.get_absolute_url(),
-        "uploads": uploads,
-    }
-    return start_job(specimens.store_photos, _("Storing the photos"), **arguments) if uploads else None
+    if not uploads:
+        return None
+    title = _("Storing the photos")
+    return job_for(request, study.base, specimens.store_photos, title, address=address, uploads=uploads)
 
 
 def _progress(request: HttpRequest, study: Study) -> dict[str, Any]:

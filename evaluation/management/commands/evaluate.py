@@ -23,20 +23,17 @@ class Command(TelltaleCommand):
     help = "Score a knowledge base on a file of cases whose true diagnoses are known."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("slug")
-        parser.add_argument("cases", type=Path, help="a CSV file or a workbook, with a column for each finding")
-        parser.add_argument(
-            "--truth", default="", metavar="COLUMN", help="the column of true diagnoses; default: found"
-        )
-        parser.add_argument("--slip", type=float, metavar="P", help="the chance of a mistaken answer")
-        parser.add_argument("--json", action="store_true", help="print one JSON object instead of tables")
-        parser.add_argument("--method", action="append", choices=METHODS, help="repeat it to compare methods")
-        parser.add_argument("--at", action="append", type=int, metavar="VERSION", help="repeat it to compare versions")
-        parser.add_argument(
-            "--with", action="append", dest="analyses", choices=ANALYSIS_NAMES, help="a further analysis"
-        )
-        parser.add_argument("--folds", type=int, default=10, help="for analyses that learn; 0 is leave-one-out")
-        parser.add_argument("--seed", type=int, default=1)
+        add = parser.add_argument
+        add("slug")
+        add("cases", type=Path, help="a CSV file or a workbook, with a column for each finding")
+        add("--truth", default="", metavar="COLUMN", help="the column of true diagnoses; default: found")
+        add("--slip", type=float, metavar="P", help="the chance of a mistaken answer")
+        add("--json", action="store_true", help="print one JSON object instead of tables")
+        add("--method", action="append", choices=METHODS, help="repeat it to compare methods")
+        add("--at", action="append", type=int, metavar="VERSION", help="repeat it to compare versions")
+        add("--with", action="append", dest="analyses", choices=ANALYSIS_NAMES, help="a further analysis")
+        add("--folds", type=int, default=10, help="for analyses that learn; 0 is leave-one-out")
+        add("--seed", type=int, default=1)
 
     def handle(self, *args: Any, **given: Any) -> None:
         versions = self.versions(given["slug"], given["at"])

@@ -4,7 +4,7 @@ from typing import Any
 
 from engine import InputError
 from engine.learning import Recipe
-from evaluation.learning import choices, outcomes, plans
+from evaluation.learning import forms, outcomes, plans
 from evaluation.learning.casetable import read_case_table
 from evaluation.learning.commands import LearningCommand
 from evaluation.learning.new_base import blanks_are_normal
@@ -28,7 +28,7 @@ class Command(LearningCommand):
         start.add_argument("--diagnosis", metavar="COLUMN", help="make a new base; this column names the diagnoses")
         start.add_argument("--from", metavar="OTHER_SLUG", help="keep the variables and links of this base")
         parser.add_argument(
-            "--missing", choices=choices.MISSING, help="what an empty cell means; a new base finds out by default"
+            "--missing", choices=forms.MISSING, help="what an empty cell means; a new base finds out by default"
         )
         parser.add_argument("--support", type=Path, metavar="FILE", help="write the records behind each row, as CSV")
 
@@ -39,29 +39,22 @@ class Command(LearningCommand):
         new.add_argument("--values", help="read a column's numbers as names", metavar="COLUMN", **many)
         new.add_argument("--ranges", help="cut it into ranges: age, or age=18,40,65", metavar="COLUMN[=CUTS]", **many)
 
-        old = parser.add_argument_group("with --from")
-        old.add_argument("--method", choices=[*choices.METHODS, "expert"], help="default: shrink")
-        old.add_argument(
-            "--worth", type=float, metavar="CASES", help="update the tables, each row worth this many cases"
-        )
-        old.add_argument("--keep-priors", action="store_true", default=None, help="leave the diagnoses' own tables")
-        old.add_argument(
-            "--threshold", type=float, metavar="SHARE", help="use noisy-OR rows below this share of records"
-        )
-        old.add_argument("--source", choices=choices.SOURCES, help="where noisy-OR strengths come from")
-        old.add_argument(
-            "--gate", help="a noisy-OR variable; default: all with several parents", metavar="VARIABLE", **many
-        )
-        old.add_argument("--pooling", choices=choices.POOLINGS, help="for records with one disorder each")
-        old.add_argument("--pseudo", type=float, metavar="COUNT", help="added to every cell of plain counts; default 1")
+        add = parser.add_argument_group("with --from").add_argument
+        add("--method", choices=[*forms.METHODS, "expert"], help="default: shrink")
+        add("--worth", type=float, metavar="CASES", help="update the tables, each row worth this many cases")
+        add("--keep-priors", action="store_true", default=None, help="leave the diagnoses' own tables")
+        add("--threshold", type=float, metavar="SHARE", help="use noisy-OR rows below this share of records")
+        add("--source", choices=forms.SOURCES, help="where noisy-OR strengths come from")
+        add("--gate", help="a noisy-OR variable; default: all with several parents", metavar="VARIABLE", **many)
+        add("--pooling", choices=forms.POOLINGS, help="for records with one disorder each")
+        add("--pseudo", type=float, metavar="COUNT", help="added to every cell of plain counts; default 1")
 
     def outcome(self, options: dict[str, Any], run: LearningRun) -> Proposed:
         anew = options["from"] is None
         foreign = (*TABLE_OPTIONS, "gate", "truth", "confirmed") if anew else NEW_BASE_OPTIONS
         if given := [name for name in foreign if options[name]]:
-            raise InputError(
-                f"--{given[0].replace('_', '-')} goes with {'--from' if anew else '--diagnosis'}. Drop it."
-            )
+            option = given[0].replace("_", "-")
+            raise InputError(f"--{option} goes with {'--from' if anew else '--diagnosis'}. Drop it.")
         outcome = self._new_base(options, run) if anew else self._new_tables(options, run)
         if options["support"]:
             options["support"].write_text("".join(csv_lines(support_rows(outcome.support))), encoding="utf-8")

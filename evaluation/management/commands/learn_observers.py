@@ -3,7 +3,7 @@ from typing import Any
 
 from diagnose.models import Session
 from engine import InputError
-from evaluation.learning import choices, outcomes
+from evaluation.learning import forms, outcomes
 from evaluation.learning.commands import LearningCommand
 from evaluation.learning.observing import Observing
 from evaluation.learning.outcomes import LearningRun, Proposed
@@ -18,7 +18,7 @@ class Command(LearningCommand):
         parser.add_argument("--from", metavar="OTHER_SLUG", help="start from this base; default: the one of --slug")
         parser.add_argument(
             "--method",
-            choices=choices.OBSERVER_METHODS,
+            choices=forms.OBSERVER_METHODS,
             default="em",
             help="em needs only the diagnoses; paired compares with an expert's row that has the same id",
         )
