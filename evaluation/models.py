@@ -81,7 +81,7 @@ class RatedCase(models.Model):
 
 
 class Proposal(models.Model):
-    """What a learning job proposed, and why. Writes go through learning/drafting.py."""
+    """What a learning job proposed, and why. learning/drafting.py decides whether it becomes the draft."""
 
     class Path(models.TextChoices):
         NEW = "new", _("A new base from cases")

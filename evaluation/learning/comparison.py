@@ -1,14 +1,14 @@
 """How a proposal does on cases that it was not learned from, beside what it would replace."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from typing import Any
 
 import numpy as np
 
 from engine import metrics
 from engine.arrays import Bools, Floats
-from engine.learning import Report, unreported
+from engine.learning import Report
 from engine.trials import CaseScores
 from knowledge.core.caseset import CaseSet
 
@@ -20,9 +20,11 @@ MIN_SPECIMENS = 10
 Trial = Callable[[Bools, Bools], Mapping[str, Floats]]
 
 
-def compare(cases: CaseSet, trial: Trial, report: Report = unreported) -> dict[str, Any] | None:
+def compare(cases: CaseSet, trial: Trial, report: Report) -> dict[str, Any] | None:
     """By stratified cross-validation that keeps every look at one specimen in one fold. None for too few cases."""
-    _ids, first, specimen = np.unique(_numbered(cases.ids), return_index=True, return_inverse=True)
+    numbers: dict[Hashable, int] = {}
+    specimen = np.array([numbers.setdefault(each, len(numbers)) for each in cases.ids], dtype=np.intp)
+    first = np.unique(specimen, return_index=True)[1]
     if len(first) < MIN_SPECIMENS:
         return None
     rng = np.random.default_rng(0)
@@ -40,11 +42,6 @@ def compare(cases: CaseSet, trial: Trial, report: Report = unreported) -> dict[s
         if (tested := tested + int(test.sum())) >= ENOUGH:
             break
     return _summary({name: CaseScores.joined(parts) for name, parts in scores.items()})
-
-
-def _numbered(ids: Iterable[Hashable]) -> list[int]:
-    numbers: dict[Hashable, int] = {}
-    return [numbers.setdefault(each, len(numbers)) for each in ids]
 
 
 def _summary(scores: Mapping[str, CaseScores]) -> dict[str, Any] | None:

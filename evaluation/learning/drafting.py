@@ -26,11 +26,6 @@ def start_proposal(path: str, user: User, base: KnowledgeBase | None, upload: st
     return Proposal.objects.create(path=path, user=user, base=base, version=version, upload=upload, file_name=file_name)
 
 
-def note_survey(proposal: Proposal, survey: dict) -> None:
-    proposal.report = survey
-    proposal.save(update_fields=["report"])
-
-
 def create_from(proposal: Proposal, slug: str, outcome: Proposed) -> None:
     content = publishing.freeze(outcome.document).content
     with transaction.atomic():

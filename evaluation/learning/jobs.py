@@ -38,8 +38,7 @@ def survey(progress: Progress, proposal_id: int, diagnosis: str, missing: str) -
         found |= _columns(table, diagnosis, blanks_are_normal(table, diagnosis, missing))
     except InputError as error:
         found["problem"] = error.args[0]  # shown beside the list from which to choose another column
-    if proposal.base is None:
-        drafting.note_survey(proposal, found)
+    Proposal.objects.filter(pk=proposal_id, base=None).update(report=found)
     return proposal.get_absolute_url()
 
 

@@ -12,8 +12,8 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 
 from engine.messages import message as _
 from evaluation.confirmed import confirmed_sessions
-from evaluation.learning import charts, drafting, forms, jobs
-from evaluation.learning.reports import FEW_CASES, support_rows
+from evaluation.learning import drafting, forms, jobs
+from evaluation.learning.reports import FEW_CASES, charts_of, support_rows, with_curves
 from evaluation.models import Proposal
 from evaluation.pages import csv_download, job_for, page_of, posted, signed_in
 from evaluation.wording import as_message
@@ -95,8 +95,8 @@ def report(request: HttpRequest, base: KnowledgeBase, number: int) -> HttpRespon
         "is_draft": drafting.is_draft(proposal, base),
         "is_published": base.current is not None and same_document(base.current.content_id, proposal.content_id),
         "has_edits": has_unpublished_edits(base),
-        "charts": charts.of_report(proposal.report, proposal.support),
-        "groups": charts.with_curves(proposal.report.get("groups", [])),
+        "charts": charts_of(proposal.report, proposal.support),
+        "groups": with_curves(proposal.report.get("groups", [])),
     }
     return _page(request, "report", base, str(proposal), context)
 

@@ -63,10 +63,9 @@ def _analysis(name: str, cases: CaseSet, options: Options, progress: Callable[..
 
 def _about(versions: Sequence[Version], cases: CaseSet, options: Options) -> Section:
     source = options.source
+    in_column = _("From {}, with the truth in the column “{}”.", source.file_name, source.truth)
     origins = {
-        "file": _("From {}, with the truth in the column “{}”.", source.file_name, source.truth)
-        if source.truth
-        else _("From {}.", source.file_name),
+        "file": in_column if source.truth else _("From {}.", source.file_name),
         "sessions": _("From the sessions that were confirmed when this was first run, less any deleted since."),
         "sampled": _("Sampled from the knowledge base, with {:.0f}% of the findings unanswered.", 100 * source.missing),
     }

@@ -70,22 +70,21 @@ class Results:
 
 def report(results: Results, progress: Callable[..., None]) -> list[Section]:
     text = _("Tables and figures are numbered as in the apple study of Sottocornola et al. (2021).")
-    entrants = [Entrant(_("Reference expert"), results.expert)] if len(results.expert) else []
-    entrants += [Entrant(name, results.seen_by(group)[1]) for group, name in results.groups.items()]
-    scores = [scored(entrant) for entrant in entrants]
-    tables = [_table_2(results), _table_3(results, scores)]
+    parties = [(_("Reference expert"), 1, results.expert)] if len(results.expert) else []
+    for group, name in results.groups.items():
+        looks, cases = results.seen_by(group)
+        parties.append((name, len({look.participant for look in looks}), cases))
+    scores = [scored(Entrant(name, cases)) for name, _people, cases in parties]
+    tables = [_table_2(parties), _table_3(results, scores)]
     overall = Section(title=_("Accuracy"), text=text, warning=warnings_about(scores), tables=tables)
     return [overall, *(_group_section(results, group, progress) for group in results.groups)]
 
 
-def _table_2(results: Results) -> Table:
-    def row(name: str, people: int, cases: CaseSet) -> list[Cell]:
-        return [name, people, len(set(cases.ids)), len(cases), sum(map(len, cases.answers)) / len(cases)]
-
-    rows = [row(_("Reference expert"), 1, results.expert)] if len(results.expert) else []
-    for group, name in results.groups.items():
-        looks, cases = results.seen_by(group)
-        rows.append(row(name, len({look.participant for look in looks}), cases))
+def _table_2(parties: Sequence[tuple[str, int, CaseSet]]) -> Table:
+    rows: list[list[Cell]] = [
+        [name, people, len(set(cases.ids)), len(cases), sum(map(len, cases.answers)) / len(cases)]
+        for name, people, cases in parties
+    ]
     header = ["", _("People"), _("Specimens"), _("Diagnoses made"), _("Answers in each")]
     return Table(_("Table 2. Who took part"), header, rows, _("Unfinished interviews are left out."))
 
