@@ -1,12 +1,17 @@
-"""Entering findings unasked: browsing them, and turning what was typed or sent into actions."""
+"""Entering findings: browsing them, and turning what was ticked, typed or sent into actions."""
 
 from collections.abc import Mapping
 
-from diagnose.core.trail import Action, ActionKind
+from django.http import QueryDict
+
+from diagnose.core.actions import declining
+from diagnose.core.trail import Action, ActionKind, Trail
 from diagnose.matcher import Reading
+from engine import InputError
+from engine.messages import message as _
 from knowledge.core.compiled import Compiled, per_base
 from knowledge.core.document import Variable
-from knowledge.core.names import Raw
+from knowledge.core.names import Raw, number_in, value_covering
 
 
 @per_base
@@ -16,6 +21,10 @@ def groups_of(base: Compiled) -> dict[str, list[Variable]]:
     for finding in base.findings.values():
         groups.setdefault(finding.group, []).append(finding)
     return {name: findings for name, findings in groups.items() if findings}
+
+
+def findings_in(base: Compiled, group: str | None) -> list[Variable]:
+    return base.finding_list if group is None else groups_of(base).get(group, [])
 
 
 def read_actions(reading: Reading) -> list[Action]:
@@ -29,3 +38,28 @@ def answer_actions(base: Compiled, typed: Mapping[str, Raw | None]) -> list[Acti
         Action(ActionKind.ANSWERED, key, values, numbers.get(key) if base.findings[key].numeric else None)  # type: ignore[arg-type]
         for key, values in base.names.answers(typed).items()
     ]
+
+
+def actions_for(form: QueryDict, finding: Variable, base: Compiled, trail: Trail) -> list[Action]:
+    """From a submitted question, in the interview or the console."""
+    if form.get("skip") == "group":
+        return declining(base, trail, finding.group)
+    if "skip" in form:
+        return [Action(ActionKind.SKIPPED, finding.key)]
+    ticked, typed = tuple(form.getlist("value")), form.get("number", "").strip()
+    if typed and finding.numeric:
+        return [_number(finding, typed, ticked)]
+    if not ticked:
+        either = _("Type a number or tick a range, or press “Can't tell”.")
+        raise InputError(either if finding.numeric else _("Tick at least one answer, or press “Can't tell”."))
+    return [Action(ActionKind.ANSWERED, finding.key, ticked)]
+
+
+def _number(finding: Variable, typed: str, ticked: tuple[str, ...]) -> Action:
+    number = number_in(typed, finding.unit)
+    if number is None:
+        raise InputError(_("“{typed}” is not a number. Type digits only, like 12 or 2.5.", typed=typed[:40]))
+    value = value_covering(finding, number)
+    if set(ticked) - {value}:
+        raise InputError(_("The number and the ticked range disagree. Clear one of them."))
+    return Action(ActionKind.ANSWERED, finding.key, (value,), number)

@@ -41,9 +41,9 @@ class RecordsReceipt(Schema):
 
 
 class RecordCause(Schema):
-    diagnosis: str
+    diagnosis: str = Field(validation_alias="key")
     probability: float
-    with_predictors: float | None
+    with_predictors: float | None = Field(validation_alias="sharpened")
 
 
 class RecordExplanation(Schema):
@@ -80,10 +80,7 @@ def send_record(request: Any, slug: str, record: Body[dict[str, Any]]) -> dict[s
     return asdict(receipt) | {
         "id": stored[0].reference,
         "date": stored[0].date,
-        "causes": [
-            {"diagnosis": cause.key, "probability": cause.probability, "with_predictors": cause.sharpened}
-            for cause in examined.causes
-        ],
+        "causes": examined.causes,
         "explanations": [{"causes": names, "probability": p} for names, p in explanations(lens, examined)],
         "unexplained": examined.unexplained,
     }

@@ -1,5 +1,6 @@
 """Calls on a published knowledge base. None of them stores anything."""
 
+from django.db.models import F
 from django.http import HttpRequest, JsonResponse
 from ninja import Query, Router
 
@@ -7,13 +8,12 @@ from diagnose.api import asking, replies, shapes
 from diagnose.api.callers import published
 from diagnose.api.replies import Json
 from diagnose.core.assessment import Assessment, assess
-from diagnose.entering import groups_of
+from diagnose.entering import findings_in, groups_of
 from diagnose.matcher import Match, Reading, matcher_for
 from knowledge import access
 from knowledge.core.diagnoses import Diagnosis
-from knowledge.core.document import Picture, Variable
+from knowledge.core.document import Variable
 from knowledge.models import Version
-from knowledge.templatetags.telltale import picture_url
 from knowledge.versions import compiled
 
 # Nobody goes through more findings than this, so a caller has picked out what struck them. On a smaller base the
@@ -65,8 +65,7 @@ def suggest(request: HttpRequest, slug: str, q: asking.Name, limit: asking.Rows 
 @router.get("/kb", response=shapes.replies(list[shapes.Base]), summary="List the knowledge bases")
 def list_bases(request: HttpRequest, page: Query[asking.Page]) -> list[Json]:
     bases = access.bases_for(request.user, access.VIEW).filter(current__isnull=False).order_by("id")
-    rows = page.of(bases.values_list("slug", "name", "current__number"))
-    return [{"slug": slug, "name": name, "version": number} for slug, name, number in rows]
+    return page.of(bases.values("slug", "name", version=F("current__number")))
 
 
 @router.get("/kb/{slug:slug}", response=shapes.replies(shapes.BaseInFull), summary="Describe a knowledge base")
@@ -85,37 +84,14 @@ def describe(request: HttpRequest, slug: str) -> Json:
 
 
 @router.get("/kb/{slug:slug}/findings", response=shapes.replies(list[shapes.Finding]), summary="List the findings")
-def list_findings(request: HttpRequest, slug: str, page: Query[asking.Page], group: str | None = None) -> list[Json]:
-    base = compiled(published(request, slug))
-    findings = base.finding_list if group is None else groups_of(base).get(group, [])
-    return [_finding(slug, finding) for finding in page.of(findings)]
+def list_findings(
+    request: HttpRequest, slug: str, page: Query[asking.Page], group: str | None = None
+) -> list[Variable]:
+    return page.of(findings_in(compiled(published(request, slug)), group))
 
 
 @router.get(
     "/kb/{slug:slug}/diagnoses", response=shapes.replies(list[shapes.DiagnosisInFull]), summary="List the diagnoses"
 )
-def list_diagnoses(request: HttpRequest, slug: str, page: Query[asking.Page]) -> list[Json]:
-    return [_diagnosis(slug, diagnosis) for diagnosis in page.of(compiled(published(request, slug)).diagnoses)]
-
-
-def _finding(slug: str, finding: Variable) -> Json:
-    values = [
-        state.model_dump() | {"value": state.key, "name": state.name, "pictures": _pictures(slug, state.pictures)}
-        for state in finding.states
-    ]
-    own = {
-        "finding": finding.key,
-        "name": finding.name,
-        "values": values,
-        "pictures": _pictures(slug, finding.pictures),
-    }
-    return finding.model_dump(exclude={"table", "states"}) | own
-
-
-def _diagnosis(slug: str, diagnosis: Diagnosis) -> Json:
-    wording = {"description": diagnosis.description, "advice": diagnosis.advice}
-    return replies.named(diagnosis) | wording | {"pictures": _pictures(slug, diagnosis.pictures)}
-
-
-def _pictures(slug: str, pictures: list[Picture]) -> list[Json]:
-    return [picture.model_dump() | {"url": picture_url(slug, picture.digest)} for picture in pictures]
+def list_diagnoses(request: HttpRequest, slug: str, page: Query[asking.Page]) -> list[Diagnosis]:
+    return page.of(compiled(published(request, slug)).diagnoses)

@@ -9,7 +9,7 @@ from django.urls import reverse
 from ninja import File, Form, Query, Router, Status, UploadedFile
 from ninja.errors import HttpError
 
-from diagnose.api import asking, replies, shapes
+from diagnose.api import asking, shapes
 from diagnose.api.replies import Json
 from diagnose.cases import keeping
 from diagnose.cases.finding import search_cases
@@ -37,20 +37,15 @@ def _open(request: HttpRequest, code: str, *, owner_only: bool = False) -> Case:
     return case
 
 
-def _case(case: Case) -> Json:
-    return {field: getattr(case, field) for field in shapes.Case.model_fields} | {"base": case.base.slug}
-
-
 def _in_full(request: HttpRequest, case: Case) -> Json:
     session, mine = latest_session(case), owns(request.user, case)
-    history = case.confirmations.select_related("user")[: asking.MAX_ROWS]
-    return _case(case) | {
-        "notes": case.notes,
+    return vars(case) | {
+        "base": case.base,
         "version": session.version.number if session else None,
-        "entries": replies.entries(session) if session else [],
+        "entries": session.trail.entries.values() if session else [],
         "sessions": list(case.sessions.order_by("id").values_list("token", flat=True)) if mine else [],
         "photos": [_photo(case, photo) for photo in case.photos.all()],
-        "history": [vars(line) | {"user": line.user and line.user.get_username()} for line in history],
+        "history": case.confirmations.select_related("user")[: asking.MAX_ROWS],
     }
 
 
@@ -60,8 +55,8 @@ def _photo(case: Case, photo: Photo) -> Json:
 
 
 @router.get("/cases", response=shapes.replies(list[shapes.Case]), summary="List or search your cases")
-def list_cases(request: HttpRequest, page: Query[asking.Page], q: asking.Name = "") -> list[Json]:
-    return [_case(case) for case in page.of(search_cases(cast(User, request.user), q))]
+def list_cases(request: HttpRequest, page: Query[asking.Page], q: asking.Name = "") -> list[Case]:
+    return page.of(search_cases(cast(User, request.user), q))
 
 
 @router.get("/cases/{slug:code}", response=CASE, summary="Show a case")
@@ -123,9 +118,9 @@ def remove_photo(request: HttpRequest, code: str, token: str) -> Status:
 
 
 @router.get("/keys", response=shapes.replies(list[shapes.Key]), summary="List your keys")
-def list_keys(request: HttpRequest, page: Query[asking.Page]) -> list[Json]:
+def list_keys(request: HttpRequest, page: Query[asking.Page]) -> list[ApiKey]:
     """Keys are made on the page /accounts/keys/ only, so that a stolen one cannot make another."""
-    return list(page.of(ApiKey.objects.filter(user=request.user.pk).values(*shapes.Key.model_fields)))
+    return page.of(ApiKey.objects.filter(user=request.user.pk))
 
 
 @router.delete("/keys/{int:number}", response=NOTHING, summary="Revoke a key")

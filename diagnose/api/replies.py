@@ -1,4 +1,4 @@
-"""An assessment as JSON values. Calls that store nothing and stored sessions share these."""
+"""What fills the shapes of replies on an assessment. Calls that store nothing and stored sessions share these."""
 
 import math
 from typing import Any
@@ -7,7 +7,6 @@ from diagnose.api.asking import Advise, Explain
 from diagnose.core.assessment import Assessment, Ranked
 from diagnose.core.deciding import Decision
 from diagnose.core.reasoning import NextQuestion, Reasoning, one_diagnosis
-from diagnose.models import Session
 from knowledge.core.diagnoses import Diagnosis
 from knowledge.models import Version
 
@@ -17,18 +16,16 @@ CONFLICT = "These answers cannot all hold, so the differential allows for a slip
 APPROXIMATE = "Exact inference would take too long here, so the probabilities are approximate."
 
 
-def named(diagnosis: Diagnosis) -> Json:
+def ranked(row: Ranked) -> Json:
+    diagnosis = row.diagnosis
     return {
         "variable": diagnosis.variable,
         "state": diagnosis.state,
         "diagnosis": diagnosis.key,
         "name": diagnosis.name,
         "urgent": diagnosis.urgent,
+        "probability": row.probability,
     }
-
-
-def ranked(row: Ranked) -> Json:
-    return named(row.diagnosis) | {"probability": row.probability}
 
 
 def step(version: Version, assessment: Assessment, limit: int | None) -> Json:
@@ -48,10 +45,6 @@ def step(version: Version, assessment: Assessment, limit: int | None) -> Json:
     }
 
 
-def entries(session: Session) -> list[Json]:
-    return [entry._asdict() for entry in session.trail.entries.values()]
-
-
 def explanation(assessment: Assessment, asked: Explain) -> Json:
     base, reasoning = assessment.compiled, Reasoning(assessment)
     chosen = one_diagnosis(base, asked.diagnosis) if asked.diagnosis else assessment.differential(1)[0].diagnosis
@@ -61,10 +54,7 @@ def explanation(assessment: Assessment, asked: Explain) -> Json:
         "against": ranked(Ranked(rival, reasoning.probability(rival))) if rival else None,
         "weights": [_weight(*pair) for pair in reasoning.evidence.weights(chosen, rival).items()],
         "ruled_out_by": reasoning.evidence.ruled_out_by(chosen),
-        "expected": [
-            {"finding": finding.key, "value": value.key, "probability": probability}
-            for finding, value, probability in reasoning.expected(chosen, asked.limit)
-        ],
+        "expected": reasoning.expected(chosen, asked.limit),
         "separating": _separating(reasoning, chosen, rival, asked.limit) if rival else [],
         "approximate": assessment.approximate,
     }
@@ -95,10 +85,7 @@ def advice(assessment: Assessment, asked: Advise) -> Json:
         "questions": [_next(reasoning, question, pursued) for question in reasoning.questions(asked.limit, pursued)],
         "urgent": [ranked(row) for row in reasoning.urgent(asked.limit)],
         "exact_gains": assessment.step.exact_gains,
-        "together": [
-            {"diagnoses": [diagnosis.key for diagnosis in causes], "probability": probability}
-            for causes, probability in reasoning.together(asked.limit)
-        ],
+        "together": [{"diagnoses": causes, "probability": p} for causes, p in reasoning.together(asked.limit)],
         "ruled_out": [
             {"diagnosis": diagnosis.key, "by": reasoning.evidence.ruled_out_by(diagnosis)}
             for diagnosis in reasoning.ruled_out[: asked.limit]
@@ -110,12 +97,8 @@ def advice(assessment: Assessment, asked: Advise) -> Json:
 
 def _next(reasoning: Reasoning, question: NextQuestion, pursued: Diagnosis | None) -> Json:
     finding = question.finding
-    outcomes = [
-        {"value": value.key, "chance": chance, "diagnosis": diagnosis.key, "probability": probability}
-        for value, chance, diagnosis, probability in reasoning.outcomes(finding, pursued)
-    ]
     costs = {"cost": finding.cost, "price": finding.price}
-    return {"finding": finding.key, "gain": question.gain, **costs, "outcomes": outcomes}
+    return {"finding": finding.key, "gain": question.gain, **costs, "outcomes": reasoning.outcomes(finding, pursued)}
 
 
 def _decision(decision: Decision, limit: int) -> Json:
@@ -123,12 +106,9 @@ def _decision(decision: Decision, limit: int) -> Json:
         "unit": decision.unit,
         "note": decision.note,
         "best": decision.best.name,
-        "diagnosis": decision.diagnosis.key if decision.diagnosis else None,
+        "diagnosis": decision.diagnosis,
         "likeliest": decision.likeliest.diagnosis.key,
         "because_of": decision.risk.ranked.diagnosis.key if decision.risk else None,
-        "choices": [choice._asdict() for choice in decision.choices],
-        "tests": [
-            {"finding": finding.key, "value": value, "price": finding.price, "net": net, "gain": gain}
-            for finding, value, net, gain in decision.tests(limit)
-        ],
+        "choices": decision.choices,
+        "tests": decision.tests(limit),
     }

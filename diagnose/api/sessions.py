@@ -39,7 +39,7 @@ def _state(session: Session, assessment: Assessment, limit: int, reading: Readin
         "base": session.base.slug,
         "url": session.get_absolute_url(),
         "finished": session.finished_at is not None,
-        "entries": replies.entries(session),
+        "entries": assessment.trail.entries.values(),
         "reading": reading,
     }
 

@@ -1,24 +1,32 @@
-"""The shapes of replies, for the OpenAPI description. Findings, values and diagnoses are named by their keys."""
+"""The shapes of replies, which make the OpenAPI description. Findings, values and diagnoses are named by their keys."""
 
 from datetime import date, datetime
-from typing import Literal
+from operator import attrgetter
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import AliasPath, BaseModel, BeforeValidator, Field, ValidationInfo, field_validator
 
 from diagnose.matcher.results import Reading
+from knowledge.templatetags.telltale import picture_url
+
+ByKey = Annotated[str, BeforeValidator(attrgetter("key"))]
 
 
-class Problem(BaseModel):
+class Shape(BaseModel, from_attributes=True, validate_by_name=True):
+    """Filled from a dictionary, or from the attributes of what it describes."""
+
+
+class Problem(Shape):
     detail: str
     problems: list[str] = []
     name: str | None = Field(None, description="The name that was not known.")
     nearest: list[str] = []
 
 
-class Diagnosis(BaseModel):
+class Diagnosis(Shape):
     variable: str
     state: str
-    diagnosis: str
+    diagnosis: str = Field(validation_alias="key")
     name: str
     urgent: bool
 
@@ -27,13 +35,13 @@ class Ranked(Diagnosis):
     probability: float
 
 
-class Question(BaseModel):
+class Question(Shape):
     finding: str
     gain: float = Field(description="Mutual information, in bits.")
     score: float = Field(description="What the interview ranks by.")
 
 
-class Step(BaseModel):
+class Step(Shape):
     version: int | None
     differential: list[Ranked]
     questions: list[Question]
@@ -47,25 +55,25 @@ class Step(BaseModel):
     notes: list[str]
 
 
-class Weight(BaseModel):
+class Weight(Shape):
     finding: str
     bits: float | None = Field(description="The weight of evidence; null when it is infinite.")
     effect: Literal["for", "against", "neither", "rules in", "rules out"]
 
 
-class Expected(BaseModel):
-    finding: str
-    value: str
+class Expected(Shape):
+    finding: ByKey
+    value: ByKey
     probability: float
 
 
-class Separating(BaseModel):
+class Separating(Shape):
     finding: str
     gain: float
     values: dict[str, list[float]] = Field(description="Each value's chance under the diagnosis and under its rival.")
 
 
-class Explanation(BaseModel):
+class Explanation(Shape):
     diagnosis: Ranked
     against: Ranked | None
     weights: list[Weight]
@@ -75,14 +83,14 @@ class Explanation(BaseModel):
     approximate: bool
 
 
-class Outcome(BaseModel):
-    value: str
+class Outcome(Shape):
+    value: ByKey
     chance: float
-    diagnosis: str
+    diagnosis: ByKey
     probability: float
 
 
-class Next(BaseModel):
+class Next(Shape):
     finding: str
     gain: float
     cost: float
@@ -90,41 +98,41 @@ class Next(BaseModel):
     outcomes: list[Outcome]
 
 
-class Choice(BaseModel):
+class Choice(Shape):
     name: str
     expected_loss: float
 
 
-class Test(BaseModel):
-    finding: str
+class Test(Shape):
+    finding: ByKey
     value: float
-    price: float
+    price: float = Field(validation_alias=AliasPath("finding", "price"))
     net: float
     gain: float
 
 
-class Decision(BaseModel):
+class Decision(Shape):
     unit: str
     note: str
     best: str = Field(description="The class of diagnoses to treat the case as.")
-    diagnosis: str | None = Field(description="The likeliest member of that class.")
+    diagnosis: ByKey | None = Field(description="The likeliest member of that class.")
     likeliest: str
     because_of: str | None = Field(description="The diagnosis whose risk makes the best choice differ, if it does.")
     choices: list[Choice]
     tests: list[Test]
 
 
-class Together(BaseModel):
-    diagnoses: list[str]
+class Together(Shape):
+    diagnoses: list[ByKey]
     probability: float
 
 
-class RuledOut(BaseModel):
+class RuledOut(Shape):
     diagnosis: str
     by: list[str]
 
 
-class Advice(BaseModel):
+class Advice(Shape):
     questions: list[Next]
     exact_gains: bool = Field(description="False where gains are estimates, as on large several-cause bases.")
     urgent: list[Ranked]
@@ -134,7 +142,7 @@ class Advice(BaseModel):
     approximate: bool
 
 
-class Base(BaseModel):
+class Base(Shape):
     slug: str
     name: str
     version: int | None
@@ -151,16 +159,22 @@ class BaseInFull(Base):
     groups: list[str]
 
 
-class Picture(BaseModel):
-    url: str
+class Picture(Shape):
+    url: str = Field(validation_alias="digest")
     caption: str
     credit: str
     licence: str
     drawing: bool
 
+    @field_validator("url")
+    @classmethod
+    def _in_the_base_asked_for(cls, digest: str, info: ValidationInfo) -> str:
+        assert info.context
+        return picture_url(info.context["request"].resolver_match.kwargs["slug"], digest)
 
-class Value(BaseModel):
-    value: str
+
+class Value(Shape):
+    value: str = Field(validation_alias="key")
     name: str
     help: str
     low: float | None
@@ -168,13 +182,13 @@ class Value(BaseModel):
     pictures: list[Picture]
 
 
-class AskIf(BaseModel):
+class AskIf(Shape):
     finding: str
     values: list[str]
 
 
-class Finding(BaseModel):
-    finding: str
+class Finding(Shape):
+    finding: str = Field(validation_alias="key")
     name: str
     question: str
     help: str
@@ -184,7 +198,7 @@ class Finding(BaseModel):
     cost: float
     price: float
     ask_if: AskIf | None
-    values: list[Value]
+    values: list[Value] = Field(validation_alias="states")
     pictures: list[Picture]
 
 
@@ -194,7 +208,7 @@ class DiagnosisInFull(Diagnosis):
     pictures: list[Picture]
 
 
-class Entry(BaseModel):
+class Entry(Shape):
     finding: str
     values: list[str] = Field(description="Empty if it was skipped.")
     number: float | None
@@ -212,7 +226,7 @@ class Session(Step):
     reading: Reading | None
 
 
-class Event(BaseModel):
+class Event(Shape):
     sequence: int
     kind: str
     finding: str
@@ -222,30 +236,30 @@ class Event(BaseModel):
     at: datetime
 
 
-class Report(BaseModel):
+class Report(Shape):
     text: str
 
 
-class Case(BaseModel):
+class Case(Shape):
     code: str
-    base: str
+    base: Annotated[str, BeforeValidator(attrgetter("slug"))]
     title: str
     confirmed: str
     verified: bool
     created_at: datetime
 
 
-class Photo(BaseModel):
+class Photo(Shape):
     token: str
     caption: str
     url: str
 
 
-class Confirmation(BaseModel):
+class Confirmation(Shape):
     diagnosis: str
     verified: bool
     note: str
-    user: str | None
+    user: Annotated[str | None, BeforeValidator(lambda user: user and user.get_username())]
     at: datetime
 
 
@@ -258,7 +272,7 @@ class CaseInFull(Case):
     history: list[Confirmation]
 
 
-class Key(BaseModel):
+class Key(Shape):
     id: int
     name: str
     start: str

@@ -17,8 +17,7 @@ from diagnose.console.buttons import action_in, offer, offers_for
 from diagnose.core.assessment import Assessment
 from diagnose.core.reasoning import listed_diagnoses
 from diagnose.core.trail import Action
-from diagnose.entering import groups_of, read_actions
-from diagnose.interview.answering import actions_for
+from diagnose.entering import actions_for, findings_in, groups_of, read_actions
 from diagnose.interview.views import with_session
 from diagnose.matcher import Match, Reading, matcher_for
 from diagnose.models import Event, Session
@@ -101,15 +100,12 @@ def _record(request: HttpRequest, session: Session, actions: list[Action]) -> As
 
 
 def _heard(base: Compiled, reading: Reading) -> dict[str, Any]:
-    return {
-        "understood": [
-            offer(base, match) | {"words": match.words, "exact": match.exact} for match in reading.understood
-        ],
-        "unread": [
-            (unread.words, REASONS[unread.reason], offers_for(base, unread) if place < MOST_OFFERED else [])
-            for place, unread in enumerate(reading.unread)
-        ],
-    }
+    understood = [offer(base, match) | {"words": match.words, "exact": match.exact} for match in reading.understood]
+    unread = [
+        (piece.words, REASONS[piece.reason], offers_for(base, piece) if place < MOST_OFFERED else [])
+        for place, piece in enumerate(reading.unread)
+    ]
+    return {"understood": understood, "unread": unread}
 
 
 def _frame(request: HttpRequest, session: Session, base: Compiled) -> dict[str, Any]:
@@ -165,7 +161,7 @@ def _browsed(base: Compiled, group: str | None, text: str) -> list[Variable]:
     if text.strip():
         matches = matcher_for(base).suggest(text, 20 * FINDINGS_A_PAGE)
         return [base.findings[key] for key in dict.fromkeys(match.finding for match in matches)]
-    return base.finding_list if group is None else groups_of(base).get(group, [])
+    return findings_in(base, group)
 
 
 @require_safe

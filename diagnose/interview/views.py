@@ -11,7 +11,7 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 
 from diagnose import permissions, sessions
 from diagnose.core.actions import NotAsked, require_asked
-from diagnose.interview.answering import actions_for
+from diagnose.entering import actions_for
 from diagnose.interview.result import ResultPage
 from diagnose.interview.resuming import remember
 from diagnose.interview.screen import Screen
@@ -71,9 +71,8 @@ def preview(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
     try:
         version = publishing.preview(base)
     except InputError as error:
-        return render(
-            request, "problem.html", {"problems": error.problems, "back": base.get_absolute_url()}, status=422
-        )
+        context = {"problems": error.problems, "back": base.get_absolute_url()}
+        return render(request, "problem.html", context, status=422)
     return redirect(sessions.start_session(version, purpose=Session.Purpose.PREVIEW))
 
 

@@ -5,7 +5,8 @@ from django.test import Client
 
 from diagnose.models import ApiKey, Case, Session
 from diagnose.sessions import start_session
-from knowledge.core.document import Document, Settings
+from knowledge.core.document import Document, Picture, Settings
+from knowledge.templatetags.telltale import picture_url
 from tests import bases
 from tests.interview.writes import record_answer
 
@@ -157,6 +158,17 @@ def test_explains_and_compares(orchard_base, caller):
     assert reply["expected"][0] == {"finding": "smell", "value": "yes", "probability": pytest.approx(0.7)}
     excluded = send(caller(), "/kb/orchard/explain", {"answers": {"fur": "yes"}, "diagnosis": "blue"}).json()
     assert (excluded["ruled_out_by"], excluded["weights"][0]["effect"]) == (["fur"], "rules out")
+
+
+def test_pictures_are_listed_with_their_addresses(make_base, caller):
+    picture = Picture(digest="a" * 64, caption="Halo")
+    moulds, soft = bases.diagnosis("blue", "grey"), bases.finding("soft", {"blue": "0.8", "grey": "0.2"})
+    moulds.states[0].pictures = soft.pictures = soft.states[0].pictures = [picture]
+    make_base(Document(variables=[moulds, soft]), "shown")
+    [finding], [blue, grey] = (caller().get(f"/api/v1/kb/shown/{part}").json() for part in ("findings", "diagnoses"))
+    listed = [picture.model_dump(exclude={"digest"}) | {"url": picture_url("shown", picture.digest)}]
+    assert finding["pictures"] == finding["values"][0]["pictures"] == blue["pictures"] == listed
+    assert (finding["finding"], blue["diagnosis"], grey["pictures"]) == ("soft", "blue", [])
 
 
 def test_advises_by_expected_utility(orchard_base, caller):
