@@ -52,10 +52,6 @@ class Chart:
         return render_to_string(f"charts/{self.template}.html", self.context)
 
 
-def _points(xs: Numbers, ys: Numbers) -> list[tuple[Any, Any]]:
-    return list(zip(xs, ys, strict=True))
-
-
 def _path(points: Iterable[tuple[Any, Any]], across: Axis, up: Axis) -> str:
     """SVG path data, with the pen lifted over gaps."""
     moves, drawing = [], False
@@ -95,8 +91,8 @@ def line_chart(
     note: str = "",
 ) -> Chart:
     """Lines over numbers or dates. With `percent`, y holds shares. The y axis also takes in `reaching`."""
-    lines = [(one.name, _points(one.x, one.y)) for one in series]
-    edges = [_points(band.x, band.low), _points(band.x, band.high)] if band else []
+    lines = [(one.name, list(zip(one.x, one.y, strict=True))) for one in series]
+    edges = [list(zip(band.x, ys, strict=True)) for ys in (band.low, band.high)] if band else []
     everything = [point for points in [*(points for _, points in lines), *edges] for point in points]
     across = axis_for([*(x for x, _ in everything), *(mark.x for mark in marks)], x_percent, reaching=())
     up = axis_for((y for _, y in everything), percent, reaching)
@@ -148,16 +144,14 @@ def scatter_chart(
     points = [
         (position, label, x, y)
         for position, one in enumerate(series)
-        for number, (x, y) in enumerate(_points(one.x, one.y))
+        for number, (x, y) in enumerate(zip(one.x, one.y, strict=True))
         for label in [", ".join([*one.labels[number : number + 1], *([one.name] if len(series) > 1 else [])])]
         if known(x) and known(y)
     ]
     xs, ys = [point[2] for point in points], [point[3] for point in points]
     across = axis_for(xs + ys if diagonal else xs, x_percent)
     up = axis_for(xs + ys if diagonal else ys, percent)
-    drawn: list[dict[str, Any]] = [
-        {"name": one.name, "colour": _colour(position), "dots": []} for position, one in enumerate(series)
-    ]
+    drawn: list[dict[str, Any]] = [{"name": one.name, "colour": _colour(n), "dots": []} for n, one in enumerate(series)]
     rows = []
     for position, label, x, y in points:
         rows.append([label or series[position].name, figure(x, x_percent), figure(y, percent)])

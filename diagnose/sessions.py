@@ -1,13 +1,14 @@
 """Every write to a session. Pages, the console and the API share these."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 
 from diagnose.core.actions import act, require_asked
-from diagnose.core.assessment import Assessment, assess
+from diagnose.core.assessment import Assessment
 from diagnose.core.trail import Action
 from diagnose.models import Case, Event, Session
 from engine import InputError
@@ -21,30 +22,14 @@ LOGGED_QUESTIONS = 3
 LOGGED_LEADERS = 5
 
 
-def start_session(
-    version: Version,
-    user: User | None = None,
-    *,
-    case: Case | None = None,
-    group: str = "",
-    purpose: str = Session.Purpose.USE,
-    withhold_results: bool = False,
-    return_to: str = "",
-) -> Session:
-    """A session on a new case, unless one is given."""
-    offered = _offered(assess(compiled(version), {}, group=group))
+def start_session(version: Version, user: User | None = None, *, case: Case | None = None, **fields: Any) -> Session:
+    """A session on a new case, unless one is given. `fields` are the session's own, such as `group` and `purpose`."""
+    session = Session(base_id=version.base_id, version=version, user=user, **fields)
+    session.offered = _offered(assess_session(session))
     with transaction.atomic():
-        return Session.objects.create(
-            case=case or Case.objects.create(base_id=version.base_id, owner=user),
-            base_id=version.base_id,
-            version=version,
-            user=user,
-            group=group,
-            purpose=purpose,
-            withhold_results=withhold_results,
-            return_to=return_to,
-            offered=offered,
-        )
+        session.case = case or Case.objects.create(base_id=version.base_id, owner=user)
+        session.save()
+    return session
 
 
 def assess_session(session: Session) -> Assessment:

@@ -23,9 +23,6 @@ class WatchedBaseAdmin(admin.ModelAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet:
         return bases_for(request.user, WATCH).filter(current__isnull=False)
 
-    def get_model_perms(self, request: HttpRequest) -> dict[str, bool]:
-        return {"view": self.has_view_permission(request)}
-
     def has_view_permission(self, request: HttpRequest, obj: WatchedBase | None = None) -> bool:
         return self.get_queryset(request).exists()
 

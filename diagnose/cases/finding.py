@@ -19,7 +19,6 @@ MAX_NAMED = 500  # diagnoses that one word may stand for
 
 class ListedCase(NamedTuple):
     case: Case
-    session: Session | None
     leader: str
     confirmed: str
 
@@ -34,10 +33,8 @@ def search_cases(user: User, text: str = "") -> QuerySet[Case]:
     for word in words:
         keys = [key for base in bases for key, name in _folded_names(base) if fold(word) in name][:MAX_NAMED]
         written = Q(code__icontains=word) | Q(title__icontains=word) | Q(notes__icontains=word)
-        confirmed = Q(confirmed__in=keys) | Q(confirmed__icontains=word)
-        cases = cases.filter(
-            written | confirmed | Q(base__name__icontains=word) | Exists(sessions.filter(leader__in=keys))
-        )
+        named = Q(confirmed__in=keys) | Q(confirmed__icontains=word) | Q(base__name__icontains=word)
+        cases = cases.filter(written | named | Exists(sessions.filter(leader__in=keys)))
     return cases.select_related("base__current").order_by("-id")
 
 
@@ -47,16 +44,14 @@ def _folded_names(base: Compiled) -> list[tuple[str, str]]:
 
 
 def listed(cases: Iterable[Case]) -> list[ListedCase]:
-    """The cases, each with its latest session."""
+    """The cases, each with the leader of its latest session."""
     cases = list(cases)
-    sessions = Session.objects.filter(case__in=cases).select_related("version").order_by("id")
-    latest = {session.case_id: session for session in sessions}
-    return [_listed(case, latest.get(case.pk)) for case in cases]
-
-
-def _listed(case: Case, session: Session | None) -> ListedCase:
-    leader = diagnosis_name(case, session.leader) if session and session.answered else ""
-    return ListedCase(case, session, leader, diagnosis_name(case, case.confirmed))
+    sessions = Session.objects.filter(case__in=cases).order_by("id").values_list("case", "leader", "answered")
+    leaders = {case: leader if answered else "" for case, leader, answered in sessions}
+    return [
+        ListedCase(case, diagnosis_name(case, leaders.get(case.pk, "")), diagnosis_name(case, case.confirmed))
+        for case in cases
+    ]
 
 
 def diagnosis_name(case: Case, key: str) -> str:

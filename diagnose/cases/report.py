@@ -28,6 +28,8 @@ class CaseReport:
         self.reasoning = Reasoning(self.assessment)
         self.name = self.base.settings.name or session.base.name
         self.differential = [row for row in self.assessment.differential(LEADERS) if row.probability > 0]
+        self.conflict = [self.base.findings[key].name for key in self.assessment.conflict]
+        self.urgent = self.reasoning.urgent(LEADERS)
         self.confirmed = diagnosis_name(case, case.confirmed) if case else ""
 
     @cached_property
@@ -48,14 +50,6 @@ class CaseReport:
             "for": [name for name, bits in heaviest if bits > 0.1],
             "against": [name for name, bits in heaviest if bits < -0.1],
         }
-
-    @property
-    def conflict(self) -> list[str]:
-        return [self.base.findings[key].name for key in self.assessment.conflict]
-
-    @property
-    def urgent(self) -> list:
-        return self.reasoning.urgent(LEADERS)
 
     @cached_property
     def text(self) -> str:

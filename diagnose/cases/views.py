@@ -63,9 +63,8 @@ def case_list(request: HttpRequest) -> HttpResponse:
         return redirect(case)
     page = Paginator(search_cases(_user(request), text), CASES_A_PAGE).get_page(request.GET.get("page"))
     may_confirm = access.bases_for(request.user, access.CONFIRM).exists()
-    return render(
-        request, "cases/list.html", {"page": page, "rows": listed(page), "q": text, "may_confirm": may_confirm}
-    )
+    context = {"page": page, "rows": listed(page), "q": text, "may_confirm": may_confirm}
+    return render(request, "cases/list.html", context)
 
 
 @require_safe

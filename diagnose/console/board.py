@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from django.http import QueryDict
 
-from charts import bar_chart
+from charts import Chart, bar_chart
 from charts.numbers import localised
 from diagnose.console.buttons import answering, order
 from diagnose.core.assessment import Assessment, Ranked
@@ -18,6 +18,7 @@ from diagnose.wording import amount, consequences, stated
 from engine import InputError
 from engine.messages import message as _
 from knowledge.core.diagnoses import Diagnosis
+from knowledge.core.document import Variable
 from knowledge.templatetags.telltale import percent
 
 Row = dict[str, Any]
@@ -55,9 +56,8 @@ class Board:
     def context(self) -> Row:
         reasoning, assessment = self.reasoning, self.assessment
         return {
-            "problems": self.problems,
+            "board": self,
             "notice": consequences(assessment),
-            "view": self.view,
             "more": {name: self.link(more="" if name == self.more else name) for name in LENGTHS},
             "longer": self.more,
             "entries": [self._entry(entry) for entry in assessment.trail.entries.values()],
@@ -112,11 +112,8 @@ class Board:
             return None
         doubt: Row = {"conflict": self._names(self.assessment.conflict)}
         if suspect := self.reasoning.suspect:
-            doubt |= {
-                "suspect": self._said(suspect.key),
-                "key": quote(suspect.key),
-                "pause": order(ActionKind.PAUSED, suspect.key),
-            }
+            key = suspect.key
+            doubt |= {"suspect": self._said(key), "key": quote(key), "pause": order(ActionKind.PAUSED, key)}
         return doubt
 
     def _ranked(self, row: Ranked) -> Row:
@@ -148,8 +145,9 @@ class Board:
         chosen, rival, reasoning = self.chosen, self.rival, self.reasoning
         probability = reasoning.probability(chosen)
         weights = reasoning.some_weights(chosen, rival, self._length("weights"))
+        finite = {key: bits for key, bits in weights.items() if math.isfinite(bits)}
         unchecked = self._separating(rival) if rival else self._expected()
-        runner_up = next((row.diagnosis for row in self.leaders if row.diagnosis is not chosen), None)
+        second = next((row.diagnosis for row in self.leaders if row.diagnosis is not chosen), None)
         return {
             "diagnosis": chosen,
             "percent": percent(probability),
@@ -158,23 +156,19 @@ class Board:
             "ruled_out": probability == 0,
             "excluding": self._names(reasoning.evidence.ruled_out_by(chosen)) if probability == 0 else "",
             "settling": self._names(tuple(key for key, bits in weights.items() if bits == math.inf)),
-            "chart": self._chart({key: bits for key, bits in weights.items() if math.isfinite(bits)}),
+            "chart": self._chart(finite) if finite else None,
             "cut": len(self.assessment.answers) > LENGTHS["weights"][0],
             "separating" if rival else "expected": unchecked,
             "longer": len(unchecked) >= LENGTHS["expected"][0],
-            "runner_up": runner_up
-            and {"name": runner_up.name, "link": self.link(why=chosen.key, against=runner_up.key)},
+            "runner_up": second and {"name": second.name, "link": self.link(why=chosen.key, against=second.key)},
             "alone": self.link(against=""),
             "pursue": self.link(pursue=chosen.key) if probability and chosen is not self.pursued else "",
         }
 
-    def _chart(self, weights: dict[str, float]) -> object:
-        keys = list(weights)
-        if not keys:
-            return None
+    def _chart(self, weights: dict[str, float]) -> Chart:
         note = _("One bit doubles the odds. Each finding is weighed given all the others.")
-        bits = {_("Bits"): [round(weights[key], 2) + 0.0 for key in keys]}
-        return bar_chart(_("Weight of evidence, in bits"), [self._said(key) for key in keys], bits, note=note)
+        bits = {_("Bits"): [round(weight, 2) + 0.0 for weight in weights.values()]}
+        return bar_chart(_("Weight of evidence, in bits"), [self._said(key) for key in weights], bits, note=note)
 
     def _expected(self) -> list[Row]:
         return [
@@ -188,16 +182,14 @@ class Board:
         ]
 
     def _separating(self, rival: Diagnosis) -> list[Row]:
+        questions = self.reasoning.separating(self.chosen, rival, self._length("expected"))
+        return [self._question(each) | {"values": self._contrast(each.finding, rival)} for each in questions]
+
+    def _contrast(self, finding: Variable, rival: Diagnosis) -> list[tuple[str, ...]]:
         return [
-            self._question(question)
-            | {
-                "values": [
-                    (value.name, answering(question.finding, value), percent(first), percent(second))
-                    for value, first, second in self.reasoning.contrast(question.finding, self.chosen, rival)
-                    if max(first, second) >= NEVER
-                ]
-            }
-            for question in self.reasoning.separating(self.chosen, rival, self._length("expected"))
+            (value.name, answering(finding, value), percent(first), percent(second))
+            for value, first, second in self.reasoning.contrast(finding, self.chosen, rival)
+            if max(first, second) >= NEVER
         ]
 
     def _question(self, question: NextQuestion) -> Row:
@@ -213,9 +205,6 @@ class Board:
     def _next(self) -> Row:
         questions = self.reasoning.questions(self._length("questions"), self.pursued)
         return {
-            "pursued": self.pursued and self.pursued.name,
-            "estimated": not self.assessment.step.exact_gains,
-            "several": self.base.several,
             "release": self.link(pursue=""),
             "stop": self.assessment.stop and not self.pursued and bool(self.assessment.answers),
             "questions": [
@@ -236,7 +225,6 @@ class Board:
         risk, tests = decision.risk, decision.tests(self._length("tests"))
         return {
             "unit": decision.unit,
-            "note": decision.note,
             "best": decision.best.name,
             "diagnosis": (decision.diagnosis or decision.best).name,
             "likeliest": decision.likeliest.diagnosis.name,

@@ -52,10 +52,9 @@ class Assessment:
         return np.asarray(self.compiled.probabilities(self.step.posteriors))
 
     def differential(self, limit: int | None = None) -> list[Ranked]:
-        diagnoses, order = self.compiled.diagnoses, top(self.probabilities, limit)
-        return [
-            Ranked(diagnoses[i], p) for i, p in zip(order.tolist(), self.probabilities[order].tolist(), strict=True)
-        ]
+        order = top(self.probabilities, limit)
+        diagnoses, chances = self.compiled.diagnoses, self.probabilities[order].tolist()
+        return [Ranked(diagnoses[i], p) for i, p in zip(order.tolist(), chances, strict=True)]
 
     @cached_property
     def plan(self) -> Plan:

@@ -48,9 +48,8 @@ def one_diagnosis(base: Compiled, label: str) -> Diagnosis:
     found = [base.diagnoses[place] for place in base.names.diagnoses(label)]
     if len(found) > 1:
         keys = [diagnosis.key for diagnosis in found[:5]]
-        raise UnknownName(
-            _("“{}” could be more than one diagnosis. Write one of: {}.", label, ", ".join(keys)), label, keys
-        )
+        problem = _("“{}” could be more than one diagnosis. Write one of: {}.", label, ", ".join(keys))
+        raise UnknownName(problem, label, keys)
     return found[0]
 
 

@@ -51,7 +51,8 @@ def order_shown_by(texts: Iterable[str]) -> str:
             _("“{}” has the day first and “{}” the month. Use one order throughout.", proof["dmy"], proof["mdy"])
         )
     if doubtful and not proof:
-        raise _ambiguous(doubtful)
+        remedy = _("Set the source's order of dates (--date-order dmy or mdy), or write dates like 2024-03-31.")
+        raise InputError(_("“{}” could have the day or the month first. {}", doubtful[:40], remedy))
     return next(iter(proof), "")
 
 
@@ -85,13 +86,3 @@ def _from_numbers(match: re.Match[str], order: str) -> date:
 def _year(digits: str) -> int:
     number = int(digits)
     return number if len(digits) > 2 else number + (2000 if number < 70 else 1900)
-
-
-def _ambiguous(text: str) -> InputError:
-    return InputError(
-        _(
-            "“{}” could have the day or the month first. "
-            "Set the source's order of dates (--date-order dmy or mdy), or write dates like 2024-03-31.",
-            text[:40],
-        )
-    )

@@ -88,9 +88,7 @@ def load_objects(source: Source, objects: Sequence[Mapping[str, Any]]) -> tuple[
         try:
             header = tuple(fields)
             layout = layouts[header] = layouts.get(header) or reader.layout(header)
-            cells = [
-                _cell(value, ";" if at in layout.lists else "|").strip() for at, value in enumerate(fields.values())
-            ]
+            cells = [_cell(value, at in layout.lists).strip() for at, value in enumerate(fields.values())]
             records.append(reader.record(layout, cells))
         except InputError as error:
             reader.receipt.reject(_("Record {}", number), error)
@@ -112,7 +110,8 @@ def _readable(reader: RowReader, layout: RecordColumns, rows: Numbered) -> Itera
             reader.receipt.reject(_("Row {}", number), error)
 
 
-def _cell(value: Any, separator: str) -> str:
+def _cell(value: Any, of_findings: bool) -> str:
+    separator = ";" if of_findings else "|"
     if isinstance(value, list):
         return separator.join(_plain(part) for part in value)
     if isinstance(value, dict):

@@ -21,7 +21,9 @@ def pull_sessions(watch: Watch) -> None:
     """Bring the base's source of sessions in line with its sessions, or remove it if the base has opted out."""
     if not watch.use_sessions:
         if watch.sessions_until:
-            _opt_out(watch)
+            for source in watch.base.sources.filter(key=""):
+                delete_source(source)
+            Watch.objects.filter(pk=watch.pk).update(sessions_until=None)
         return
     started = timezone.now()
     defaults = {"name": SESSIONS_NAME, "unlisted": Source.Unlisted.UNKNOWN}
@@ -52,9 +54,3 @@ def _record(source: Source, session: Session) -> Record:
         complete=False,
         attributes=canonical({}),
     )
-
-
-def _opt_out(watch: Watch) -> None:
-    for source in watch.base.sources.filter(key=""):
-        delete_source(source)
-    Watch.objects.filter(pk=watch.pk).update(sessions_until=None)

@@ -16,6 +16,7 @@ from surveillance.pages.frame import UNEXPLAINED_NAME
 from surveillance.sources import keep_attributes, pairs_in
 
 MAX_CHOICES = 60  # a base with more diagnoses has their names typed
+DATE_INPUT = forms.DateInput({"type": "date"}, format="%Y-%m-%d")  # each field takes a copy
 
 
 @contextmanager
@@ -52,10 +53,6 @@ class Pairs(Lines):
     def clean(self, value: Any) -> Any:
         with as_form_error():
             return pairs_in(super().clean(value))
-
-
-def date_input() -> forms.DateInput:
-    return forms.DateInput({"type": "date"}, format="%Y-%m-%d")
 
 
 def attributes_field() -> Lines:
@@ -125,7 +122,7 @@ class EventForm(Plain, forms.ModelForm):
     class Meta:
         model = Event
         fields = ["name", "attribute", "place", "first", "last"]
-        widgets = {"first": date_input(), "last": date_input()}
+        widgets = {"first": DATE_INPUT, "last": DATE_INPUT}
         help_texts = {
             "attribute": _("A column that the sources keep, such as district."),
             "last": _("Allow for the days that people take to fall ill."),
@@ -166,8 +163,8 @@ class RecordFilter(Plain, forms.Form):
     source = forms.TypedChoiceField(label=_("Source"), required=False, coerce=int)
     attribute = forms.ChoiceField(label=_("Attribute"), required=False)
     value = forms.CharField(label=_("Value"), required=False, max_length=MAX_NAME)
-    first = forms.DateField(label=_("From"), required=False, widget=date_input())
-    last = forms.DateField(label=_("Until"), required=False, widget=date_input())
+    first = forms.DateField(label=_("From"), required=False, widget=DATE_INPUT)
+    last = forms.DateField(label=_("Until"), required=False, widget=DATE_INPUT)
     page = forms.IntegerField(required=False, min_value=1, max_value=100_000, widget=forms.HiddenInput)
 
     def __init__(self, data: Any, watch: Watch, model: Model, events: list[Event]) -> None:
@@ -197,7 +194,7 @@ class RecordFilter(Plain, forms.Form):
 class SimulationForm(Plain, forms.Form):
     days = forms.IntegerField(label=_("Days"), initial=84, min_value=1)
     start = forms.CharField(
-        label=_("First day"), required=False, widget=date_input(), help_text=_("Left empty, the last day is today.")
+        label=_("First day"), required=False, widget=DATE_INPUT, help_text=_("Left empty, the last day is today.")
     )
     volume = forms.CharField(
         label=_("Ordinary records a day"), initial="100", help_text=_("A number, or a curve such as 0:100 83:150.")

@@ -50,11 +50,11 @@ def official_page(*methods: str) -> Callable[[View], View]:
     return decorate
 
 
-def show(request: HttpRequest, watch: Watch, template: str, tab: str, **context: Any) -> HttpResponse:
-    tabs = [(link(watch, name), label, name == tab) for name, label in TABS.items()]
-    return render(
-        request, f"surveillance/{template}.html", {"base": watch.base, "watch": watch, "tabs": tabs, **context}
-    )
+def show(request: HttpRequest, watch: Watch, template: str, tab: str = "", **context: Any) -> HttpResponse:
+    """`tab` is the one to mark, if it is not named as the template is."""
+    tabs = [(link(watch, name), label, name == (tab or template)) for name, label in TABS.items()]
+    frame = {"base": watch.base, "watch": watch, "tabs": tabs}
+    return render(request, f"surveillance/{template}.html", frame | context)
 
 
 def link(watch: Watch, name: str, **query: str | int | date) -> str:

@@ -23,28 +23,18 @@ def records(request: HttpRequest, watch: Watch) -> HttpResponse:
     lens, events = Lens(watch), list(Event.objects.filter(base=watch.base))
     form = RecordFilter(request.GET, watch, lens.model, events)
     if not form.is_valid():
-        return show(request, watch, "records", "records", form=form)
+        return show(request, watch, "records", form=form)
     chosen = form.cleaned_data
     sources = [chosen["source"]] if chosen["source"] else form.sources
     first, last = chosen["first"] or date.min, chosen["last"] or date.max
     reached = _reach(Day.objects.filter(source__in=sources, date__range=(first, last)))
-    matching = _filtered(
-        Record.objects.filter(source__in=sources, date__range=(reached or first, last)), chosen, lens, events
-    )
-    number = chosen["page"] or 1
+    within = Record.objects.filter(source__in=sources, date__range=(reached or first, last))
+    matching, number = _filtered(within, chosen, lens, events), chosen["page"] or 1
     found = list(matching.select_related("source").order_by("-date", "-pk")[(number - 1) * PAGE : number * PAGE + 1])
-    return show(
-        request,
-        watch,
-        "records",
-        "records",
-        form=form,
-        rows=examine(watch, lens, found[:PAGE]),
-        newer=number - 1,
-        older=len(found) > PAGE and number + 1,
-        reached=reached,
-        before=reached and (reached - timedelta(days=1)).isoformat(),
-    )
+    rows = examine(watch, lens, found[:PAGE])
+    paging: dict[str, Any] = {"newer": number - 1, "older": len(found) > PAGE and number + 1}
+    before = reached and (reached - timedelta(days=1)).isoformat()
+    return show(request, watch, "records", form=form, rows=rows, reached=reached, before=before, **paging)
 
 
 def _reach(days: QuerySet[Day]) -> date | None:

@@ -1,6 +1,7 @@
 """Settings, known events, the dated table of context, and the simulator."""
 
 from itertools import chain
+from typing import Any
 
 from django.conf import settings as site
 from django.contrib import messages
@@ -26,7 +27,7 @@ def settings(request: HttpRequest, watch: Watch) -> HttpResponse:
         change_watch(watch.base, **form.cleaned_data)
         return to_job(request, watch, analysis_job, _("Analysing the records"))
     officials = watch.base.officials.filter(is_active=True)
-    return show(request, watch, "settings", "settings", form=form, officials=officials, mail=site.MAIL_CONFIGURED)
+    return show(request, watch, "settings", form=form, officials=officials, mail=site.MAIL_CONFIGURED)
 
 
 @official_page("GET", "POST")
@@ -42,18 +43,11 @@ def context(request: HttpRequest, watch: Watch) -> HttpResponse:
         kind = Event if removal.cleaned_data["kind"] == "event" else Context
         remove_span(get_object_or_404(kind, base=watch.base, pk=removal.cleaned_data["remove"]))
     else:
-        rows = Context.objects.filter(base=watch.base).order_by("-first", "pk")
-        return show(
-            request,
-            watch,
-            "context",
-            "context",
-            event_form=event,
-            table_form=table,
-            events=Event.objects.filter(base=watch.base).order_by("-first", "pk")[:200],
-            page=Paginator(rows, 20).get_page(request.GET.get("page")),
-            variables=[(v, v.key in lens.calendar.rules) for v in lens.model.compiled.document.with_role("context")],
-        )
+        rows, events = (kind.objects.filter(base=watch.base).order_by("-first", "pk") for kind in (Context, Event))
+        variables = [(v, v.key in lens.calendar.rules) for v in lens.model.compiled.document.with_role("context")]
+        page = Paginator(rows, 20).get_page(request.GET.get("page"))
+        forms: dict[str, Any] = {"event_form": event, "table_form": table}
+        return show(request, watch, "context", events=events[:200], page=page, variables=variables, **forms)
     messages.success(request, _("Saved. The analysis follows within a minute."))
     return redirect(link(watch, "context"))
 
@@ -62,7 +56,7 @@ def context(request: HttpRequest, watch: Watch) -> HttpResponse:
 def simulator(request: HttpRequest, watch: Watch) -> HttpResponseBase:
     form = SimulationForm(request.POST if request.method == "POST" else None, watch, Lens(watch).model)
     if not form.is_valid():
-        return show(request, watch, "simulator", "simulator", form=form)
+        return show(request, watch, "simulator", form=form)
     if "download" in request.POST:
         lines = csv_lines(chain([form.simulation.header], form.simulation.rows()))
         headers = {"Content-Disposition": f'attachment; filename="{watch.base.slug}-simulated.csv"'}

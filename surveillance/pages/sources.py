@@ -27,7 +27,7 @@ def sources(request: HttpRequest, watch: Watch) -> HttpResponse:
         file = form.cleaned_data.pop("file")
         title = _("Loading {}", file.name)
         return to_job(request, watch, upload_job, title, stored=keep_upload(file), name=file.name, **form.cleaned_data)
-    return show(request, watch, "sources", "sources", sources=statuses(watch), form=form)
+    return show(request, watch, "sources", sources=statuses(watch), form=form)
 
 
 @official_page("GET", "POST")
