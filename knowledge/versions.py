@@ -2,7 +2,7 @@
 
 import threading
 
-from cachetools import LRUCache
+from cachetools import LRUCache, cached
 from django.conf import settings
 
 from knowledge.core.compiled import Compiled
@@ -12,30 +12,17 @@ from knowledge.models import Content, Version
 BYTES_PER_CHARACTER = 12
 
 _cache: LRUCache = LRUCache(settings.COMPILED_CACHE_BYTES, getsizeof=lambda entry: entry[1])
-_cache_lock = threading.Lock()
-_compiling: dict[str, threading.Lock] = {}
 
 
 def compiled(version: Version) -> Compiled:
-    digest = version.content_id
-    if found := _cached(digest):
-        return found
-    # One lock for each version: many requests for a cold one compile it once, and hold up no other base.
-    with _compiling.setdefault(digest, threading.Lock()):
-        if found := _cached(digest):
-            return found
-        content = Content.objects.get(digest=digest)
-        return _remember(content, Compiled(content.document()))
+    return _with_size(version.content_id)[0]
 
 
-def _remember(content: Content, fresh: Compiled) -> Compiled:
+# With a condition, many requests for a cold version compile it once, and hold up no other base.
+@cached(_cache, key=str, condition=threading.Condition())
+def _with_size(digest: str) -> tuple[Compiled, float]:
+    content = Content.objects.get(digest=digest)
+    fresh = Compiled(content.document())
     size = len(content.text) * BYTES_PER_CHARACTER + fresh.diagnoser().nbytes
-    with _cache_lock:
-        # A base larger than the whole cache takes all of it, instead of being compiled for every request.
-        _cache[content.digest] = (fresh, min(size, _cache.maxsize))
-    return fresh
-
-
-def _cached(digest: str) -> Compiled | None:
-    with _cache_lock:
-        return _cache.get(digest, (None,))[0]
+    # A base larger than the whole cache takes all of it, instead of being compiled for every request.
+    return fresh, min(size, _cache.maxsize)
