@@ -106,22 +106,10 @@ def save_draft(
             base.published_revision = base.revision
 
 
-@overload
-def edit_draft(base: KnowledgeBase, user: User | None, change: Callable[[Document], str]) -> str: ...
-@overload
 def edit_draft(
     base: KnowledgeBase,
     user: User | None,
     change: Callable[[Excerpt], str],
-    tables: Collection[str] | None,
-    among: Q | None = None,
-    *,
-    undoable: bool = False,
-) -> str: ...
-def edit_draft(
-    base: KnowledgeBase,
-    user: User | None,
-    change: Callable[[Any], str],
     tables: Collection[str] | None = None,
     among: Q | None = None,
     *,

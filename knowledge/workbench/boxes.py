@@ -13,7 +13,7 @@ from engine.messages import message as _
 from knowledge.core import cells
 from knowledge.core.document import STAGE, YES, Cell, Scale, Variable, row_key, row_parts
 from knowledge.core.kinds import kind_of
-from knowledge.core.names import NO_WORDS, YES_WORDS, fold
+from knowledge.core.names import NO_WORDS, TICKS, YES_WORDS, fold
 from knowledge.workbench import celltext
 from knowledge.workbench.entries import Address, BoxEntry, state_phrase
 from knowledge.workbench.shape import cell_for, state_in
@@ -44,9 +44,8 @@ class Boxes:
         for key, state in address.given.items():
             state_in(self.variables[key], state)
         if not self.at(address).fits():
-            raise InputError(
-                _("The links of “{}” have changed. Reload the page.", self.variables[address.variable].name)
-            )
+            name = self.variables[address.variable].name
+            raise InputError(_("The links of “{}” have changed. Reload the page.", name))
 
     def phrases(self, address: Address) -> list[str]:
         return [state_phrase(self.variables[k], self.variables[k].state(s).name) for k, s in address.given.items()]
@@ -128,9 +127,9 @@ class _Explanation(_Cause):
         return BoxEntry(self.address, self.variable, YES, self._shares(self.variable.table.explained))
 
     def write(self, text: str) -> None:
-        if fold(text) not in YES_WORDS | NO_WORDS | {"", "x"}:
+        if fold(text) not in YES_WORDS | TICKS | NO_WORDS | {""}:
             raise InputError(_("Write “yes” if this cause explains the finding, and leave the box empty if not."))
-        self._link(fold(text) in YES_WORDS | {"x"})
+        self._link(fold(text) in YES_WORDS | TICKS)
 
 
 class _Rows(Box):

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
 
 from engine import InputError
 from engine.messages import message as _
 from knowledge.core import cells
 from knowledge.core.cells import ListedValue, shares_of
-from knowledge.core.document import Cell, Scale, State, Variable
+from knowledge.core.document import Cell, Document, Scale, State, Variable
 from knowledge.core.names import fold
 
 LONGEST = 5000
@@ -104,3 +105,32 @@ def rewrite(variable: Variable, change: Callable[[Cell], Cell]) -> None:
     table.background, table.explained = (
         cell if cells.is_blank(cell) else change(cell) for cell in (table.background, table.explained)
     )
+
+
+def set_scale(document: Document, scale: Scale, renamed: Mapping[str, str | None]) -> None:
+    """Cells follow a word that is renamed or revalued. Those of one that is gone, or maps to None, keep its number."""
+    _check_words(scale)
+    old = document.settings.scale
+    kept = {entry.word for entry in scale.words}
+
+    @cache
+    def translated(text: str) -> str:
+        word, share = word_for(text, old), cells.frequency(text, old)
+        if not word or share is None:
+            return text
+        new = renamed.get(word, word)
+        return new if new in kept else percentage(share, 12)
+
+    for variable in document.variables:
+        if variable.present:
+            rewrite(variable, lambda cell: translated(cell) if isinstance(cell, str) else cell)
+    document.settings.scale = scale
+
+
+def _check_words(scale: Scale) -> None:
+    words = [fold(entry.word) for entry in scale.words]
+    if len(words) < 2 or len(set(words)) < len(words):
+        raise InputError(_("Keep at least two words, and use each word once."))
+    for entry in scale.words:
+        if not entry.word[:1].isalpha() or cells.quoted(entry.word) != entry.word:
+            raise InputError(_("“{}” cannot be a word of the scale. Use letters and spaces.", entry.word))

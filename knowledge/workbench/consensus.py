@@ -1,7 +1,7 @@
 """One draft from two experts' bases: the weighted average of their numbers, and where they disagree most."""
 
 import heapq
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import TypeVar
 
@@ -12,6 +12,7 @@ from engine import InputError
 from engine.messages import joined
 from engine.messages import message as _
 from engine.model import disagreement
+from knowledge.core.cells import shares_of
 from knowledge.core.document import STAGE, Cell, Document, Scale, State, Variable, row_key, row_parts
 from knowledge.core.keys import free_key, keys_kept
 from knowledge.core.kinds import kind_of
@@ -20,7 +21,6 @@ from knowledge.core.tables import network_of
 from knowledge.workbench import celltext, states, structure
 from knowledge.workbench.entries import state_phrase
 from knowledge.workbench.reports import Worded
-from knowledge.workbench.scale import set_scale
 from knowledge.workbench.shape import stage_of
 
 LISTED = 50
@@ -63,10 +63,11 @@ def consensus(first: Document, second: Document, weight: float = 0.5) -> tuple[D
         _share_shape(first, second)
     pool = _Pool(first, weight, known)
     theirs = second.by_key()
-    found = [each for variable in first.variables for each in pool.merge(variable, theirs[variable.key])]
+    for variable in first.variables:
+        pool.merge(variable, theirs[variable.key])
     network_of(first)
     first.settings.observers = []
-    largest = heapq.nlargest(LISTED, found, key=lambda each: each.distance)
+    largest = heapq.nlargest(LISTED, pool.found, key=lambda each: each.distance)
     names = (first.settings.name, second.settings.name)
     return first, Disagreements(names=names, disagreements=largest, only_first=only_first, only_second=only_second)
 
@@ -76,8 +77,8 @@ def _use_scale(document: Document, scale: Scale) -> None:
     own = document.settings.scale
     if own.model_copy(update={"words": scale.words}) != scale:
         for variable in document.variables:
-            celltext.rewrite(variable, lambda cell, of=variable: celltext.shares_of(cell, of, own) or "")  # type: ignore[misc]
-    set_scale(document, scale, {entry.word: None for entry in own.words if entry not in scale.words})
+            celltext.rewrite(variable, lambda cell, of=variable: shares_of(cell, of, own) or "")  # type: ignore[misc]
+    celltext.set_scale(document, scale, {entry.word: None for entry in own.words if entry not in scale.words})
 
 
 def _matches(theirs: Sequence[Named], ours: Sequence[Named]) -> dict[str, str]:
@@ -189,9 +190,10 @@ class _Pool:
         self.scale = document.settings.scale
         self.weight = weight
         self.known = known  # the variables and states that each expert had
+        self.found: list[Disagreement] = []
         self.names = {(v.key, s.key): state_phrase(v, s.name) for v in document.variables for s in v.states}
 
-    def merge(self, ours: Variable, theirs: Variable) -> Iterator[Disagreement]:
+    def merge(self, ours: Variable, theirs: Variable) -> None:
         pairs: list[tuple[Variable | State, Variable | State]] = [(ours, theirs)]
         for own, other in pairs + list(zip(ours.states, theirs.states, strict=True)):
             own.synonyms = list(dict.fromkeys(own.synonyms + other.synonyms))
@@ -202,17 +204,15 @@ class _Pool:
             own_state.urgent |= other_state.urgent
         if not all(ours.key in known for known in self.known):
             return
-        found: list[Disagreement] = []
         pooled = {}
         for row in ours.table.cells | theirs.table.cells:
             given = list(kind_of(ours).given(row).items())
             pair = [self._cell(side, row, given, known) for side, known in zip((ours, theirs), self.known, strict=True)]
-            pooled[row] = self._pooled(ours, joined(", ", (self.names.get(each, "") for each in given)), pair, found)
+            pooled[row] = self._pooled(ours, joined(", ", (self.names.get(each, "") for each in given)), pair)
         for slot, name in (("background", _("with no cause")), ("explained", _("when explained"))):
             pair = [getattr(ours.table, slot), getattr(theirs.table, slot)]
-            setattr(ours.table, slot, self._pooled(ours, name, pair, found))
+            setattr(ours.table, slot, self._pooled(ours, name, pair))
         ours.table.cells = pooled
-        yield from found
 
     def _cell(self, variable: Variable, row: str, given: list[tuple[str, str]], known: dict[str, set[str]]) -> Cell:
         """An expert who leaves a link out says that it is not there, unless she did not cover that cause at all."""
@@ -223,15 +223,15 @@ class _Pool:
         kind = kind_of(variable)
         return kind.unlisted(self.scale) if kind.slots or variable.role == "finding" else [1.0] * len(variable.states)
 
-    def _pooled(self, variable: Variable, row: str, pair: list[Cell], found: list[Disagreement]) -> Cell:
+    def _pooled(self, variable: Variable, row: str, pair: list[Cell]) -> Cell:
         if pair[0] == pair[1]:
             return pair[0]
-        first, second = (celltext.shares_of(cell, variable, self.scale) for cell in pair)
+        first, second = (shares_of(cell, variable, self.scale) for cell in pair)
         if first is None or second is None or first == second:
             return pair[1] if first is None else pair[0]
         agreed = [self.weight * one + (1 - self.weight) * other for one, other in zip(first, second, strict=True)]
         texts = [celltext.shown(cell, variable, self.scale)[:200] for cell in (*pair, agreed)]
         distance = float(disagreement(np.array(first), np.array(second)))
         named = dict(zip(("first", "second", "agreed"), texts, strict=True))
-        found.append(Disagreement(variable=variable.key, name=variable.name, row=row, distance=distance, **named))
+        self.found.append(Disagreement(variable=variable.key, name=variable.name, row=row, distance=distance, **named))
         return agreed

@@ -7,7 +7,8 @@ from pydantic import BaseModel
 
 from engine.messages import joined
 from engine.messages import message as _
-from knowledge.core.document import AskIf, Cell, Document, Part, Scale, Settings, State, Variable, row_parts
+from knowledge.core.cells import shares_of
+from knowledge.core.document import Cell, Document, Part, Scale, Settings, State, Variable, row_parts
 from knowledge.core.kinds import kind_of
 from knowledge.labels import FIELDS, KIND_LABELS, ROLES, field_label
 from knowledge.workbench import celltext
@@ -38,16 +39,11 @@ class Difference(BaseModel):
 def difference(old: Document, new: Document) -> Difference:
     before, after = old.by_key(), new.by_key()
     changed = [key for key, variable in after.items() if key in before and before[key] != variable]
+    variables, scales = before | after, (old.settings.scale, new.settings.scale)
     groups = [
         (_("The knowledge base"), _settings(old.settings, new.settings)),
         (_("Findings and other variables"), _members(old.variables, new.variables)),
-        *(
-            (
-                after[key].name,
-                _variable(before[key], after[key], before | after, old.settings.scale, new.settings.scale),
-            )
-            for key in changed[:MOST_SECTIONS]
-        ),
+        *((after[key].name, _variable(before[key], after[key], variables, *scales)) for key in changed[:MOST_SECTIONS]),
     ]
     sections = [
         ChangedPart(title=title, lines=lines[:MOST_LINES], more=max(len(lines) - MOST_LINES, 0))
@@ -60,10 +56,9 @@ def difference(old: Document, new: Document) -> Difference:
 def _settings(old: Settings, new: Settings) -> Iterator[Line]:
     yield from _fields(old, new)
     yield from _fields(old.scale, new.scale)
-    before, after = ({w.word: celltext.percentage(w.value) for w in each.scale.words} for each in (old, new))
-    yield from _changes({_("The word “{}”", word): (before.get(word), after.get(word)) for word in before | after})
-    before, after = _utilities(old), _utilities(new)
-    yield from _changes({what: (before.get(what), after.get(what)) for what in before | after})
+    words = ({_("The word “{}”", w.word): celltext.percentage(w.value) for w in s.scale.words} for s in (old, new))
+    yield from _changes(*words)
+    yield from _changes(_utilities(old), _utilities(new))
     if old.utilities and new.utilities:
         yield from _fields(old.utilities, new.utilities)
 
@@ -74,8 +69,7 @@ def _utilities(settings: Settings) -> dict[str, str]:
     described = {_("The class “{}”", group.name): ", ".join(group.members) for group in utilities.classes}
     for has, losses in zip(utilities.classes, utilities.losses, strict=False):
         for treated, loss in zip(utilities.classes, losses, strict=False):
-            names = {"has": has.name, "treated": treated.name}
-            described[_("Loss if {has} is treated as {treated}", **names)] = f"{loss:g}"
+            described[_("Loss if {has} is treated as {treated}", has=has.name, treated=treated.name)] = f"{loss:g}"
     return described
 
 
@@ -91,22 +85,14 @@ def _variable(
     old: Variable, new: Variable, variables: dict[str, Variable], old_scale: Scale, new_scale: Scale
 ) -> Iterator[Line]:
     yield from _fields(old, new)
-    yield from _changes(
-        {
-            _("Role"): (_(ROLES[old.role]), _(ROLES[new.role])),
-            _("Kind of table"): (_(KIND_LABELS[old.table.kind]), _(KIND_LABELS[new.table.kind])),
-            _("Ask if"): (_ask_if(old.ask_if, variables), _ask_if(new.ask_if, variables)),
-            _("Depends on"): tuple([variables[p].name for p in each.parents if p in variables] for each in (old, new)),
-            _("Order of strength"): (old.table.order, new.table.order),
-        }
-    )
+    yield from _changes(_of_variable(old, variables), _of_variable(new, variables))
     yield from _members(old.states, new.states)
     before = {state.key: state for state in old.states}
     for state in new.states:
         if before.get(state.key, state) != state:
             yield from _fields(before[state.key], state, state.name)
     shown = _cells(old, variables, old_scale), _cells(new, variables, new_scale)
-    yield from _changes({row: (shown[0].get(row), shown[1].get(row)) for row in shown[0] | shown[1]})
+    yield from _changes(*shown)
     if shown[0] == shown[1] and old.table.cells != new.table.cells and old.states == new.states:
         yield Line(what=_("Numbers"), after=_("changed, by too little to show"))
 
@@ -130,26 +116,33 @@ def _cells(variable: Variable, variables: dict[str, Variable], scale: Scale) -> 
     return {
         _("{} ({})", state.name, row): celltext.percentage(share)
         for row, cell in named.items()
-        for state, share in zip(variable.states, celltext.shares_of(cell, variable, scale) or [], strict=False)
+        for state, share in zip(variable.states, shares_of(cell, variable, scale) or [], strict=False)
     }
 
 
-def _ask_if(ask_if: AskIf | None, variables: dict[str, Variable]) -> str:
-    if not ask_if:
-        return ""
-    opener = variables[ask_if.finding].name if ask_if.finding in variables else ask_if.finding
-    return f"{opener}: {', '.join(ask_if.values)}"
+def _of_variable(variable: Variable, variables: dict[str, Variable]) -> dict[str, Any]:
+    ask_if = variable.ask_if
+    opener = ask_if and (variables[ask_if.finding].name if ask_if.finding in variables else ask_if.finding)
+    return {
+        _("Role"): _(ROLES[variable.role]),
+        _("Kind of table"): _(KIND_LABELS[variable.table.kind]),
+        _("Ask if"): f"{opener}: {', '.join(ask_if.values)}" if ask_if else "",
+        _("Depends on"): [variables[key].name for key in variable.parents if key in variables],
+        _("Order of strength"): variable.table.order,
+    }
 
 
 def _fields(old: Part, new: Part, owner: str = "") -> Iterator[Line]:
     for name in FIELDS:
-        pair = getattr(old, name, None), getattr(new, name, None)
-        if pair[0] != pair[1] and name not in ("role", "ask_if"):  # those two are worded by `_variable`
-            yield from _changes({joined(": ", [owner, field_label(name)]): pair})
+        before, after = getattr(old, name, None), getattr(new, name, None)
+        if before != after and name not in ("role", "ask_if"):  # those two are worded by `_of_variable`
+            what = joined(": ", [owner, field_label(name)])
+            yield from _changes({what: before}, {what: after})
 
 
-def _changes(pairs: dict[str, tuple[Any, ...]]) -> Iterator[Line]:
-    for what, (before, after) in pairs.items():
+def _changes(old: dict[str, Any], new: dict[str, Any]) -> Iterator[Line]:
+    for what in old | new:
+        before, after = old.get(what), new.get(what)
         if before != after and (texts := (_text(before), _text(after))) != ("", ""):
             yield Line(what=what, before=texts[0], after=texts[1] if texts[0] != texts[1] else _("changed"))
 

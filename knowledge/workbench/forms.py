@@ -1,4 +1,4 @@
-"""Forms that save only what was changed, and warn where someone else changed the same thing meanwhile."""
+"""The forms. Those that edit save only what was changed, and warn where someone else changed it meanwhile."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -10,10 +10,13 @@ from django.utils.translation import gettext_lazy as _
 
 from knowledge.core.document import State, Variable
 from knowledge.labels import ROLES
+from knowledge.models import KnowledgeBase
 from knowledge.workbench.entries import fingerprint
 from knowledge.workbench.rows import ASKABLE, Rows
 
 MOST_CHOICES = 400
+
+Values = dict[str, Any]  # by the name of the field
 
 
 class Text(forms.CharField):
@@ -58,18 +61,12 @@ def chooser(label: Any, rows: Rows, help_text: Any = "", empty: Any = "") -> Tex
 class MergingForm(forms.Form):
     """`initial` is what the draft holds now. Each field also posts what it showed, to tell edits from stale text."""
 
-    def __init__(
-        self,
-        data: QueryDict | None,
-        initial: dict[str, Any],
-        fields: dict[str, forms.Field] | None = None,
-        **options: Any,
-    ) -> None:
-        super().__init__(data.copy() if data is not None else None, initial=initial, label_suffix="", **options)
+    def __init__(self, data: QueryDict | None, initial: Values, fields: Values | None = None, prefix: str = "") -> None:
+        super().__init__(data.copy() if data is not None else None, initial=initial, prefix=prefix, label_suffix="")
         self.fields.update(fields or {})
         for field in self.fields.values():
             field.show_hidden_initial = True
-        self.edits: dict[str, Any] = {}
+        self.edits: Values = {}
 
     def clean(self) -> None:
         for name, value in list(self.cleaned_data.items()):
@@ -164,3 +161,21 @@ class AboutForm(MergingForm):
         min_value=1e-6,
         max_value=1,
     )
+
+
+class BlankForm(forms.Form):
+    name = Text(_("Name"), required=True, max_length=200)
+    subject = Text(_("What is examined"), _("One word, such as apple or patient."), max_length=60)
+    diagnoses = Text(_("Diagnoses"), _("One on each line; at least two."), rows=4, required=True)
+    several = forms.BooleanField(label=_("A case can have several of them at once"), required=False)
+
+
+class CopyForm(forms.Form):
+    source = forms.ModelChoiceField(KnowledgeBase.objects.none(), to_field_name="slug", label=_("Copy of"))
+    name = Text(_("Name of your copy"), required=True, max_length=200)
+
+
+class MergeForm(forms.Form):
+    source = forms.ModelChoiceField(KnowledgeBase.objects.none(), to_field_name="slug", label=_("Merge with"))
+    weight = forms.IntegerField(label=_("Weight of this base, in %"), initial=50, min_value=0, max_value=100)
+    name = Text(_("Name of the new draft"), required=True, max_length=200)

@@ -32,14 +32,7 @@ def as_attachment(picture: Picture) -> document.Picture:
 
 
 def take_photos(
-    base: KnowledgeBase,
-    user: User,
-    files: Sequence[Sequence[str]],
-    *,
-    credit: str,
-    licence: str,
-    place: str,
-    progress: Progress,
+    progress: Progress, base: KnowledgeBase, user: User, files: list[list[str]], credit: str, licence: str, place: str
 ) -> PhotoBatch:
     """Store uploads, given as (storage name, file name), and attach each to `place` or where its name says."""
     batch, added = PhotoBatch(), []

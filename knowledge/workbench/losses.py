@@ -34,6 +34,11 @@ def start_utilities(document: Excerpt, unit: str) -> str:
     return action("utilities.start")
 
 
+def remove_utilities(document: Excerpt) -> str:
+    document.settings.utilities = None
+    return action("utilities.remove")
+
+
 def utilities_of(document: Excerpt) -> Utilities:
     if not document.settings.utilities:
         raise InputError(_("The utilities have been removed. Reload the page."))
@@ -54,18 +59,22 @@ def class_name(utilities: Utilities, name: str, but: UtilityClass | None = None)
     return name
 
 
-def add_class(utilities: Utilities, name: str) -> None:
+def add_class(document: Excerpt, name: str) -> str:
+    utilities = utilities_of(document)
     if len(utilities.classes) >= MOST_CLASSES:
         raise InputError(_("There can be {} classes. Put diagnoses that are treated alike in one.", MOST_CLASSES))
     utilities.classes.append(UtilityClass(name=class_name(utilities, name)))
     utilities.losses = [*([*row, 0.0] for row in utilities.losses), [0.0] * len(utilities.classes)]
+    return action("class.add", name=name)
 
 
-def remove_class(utilities: Utilities, name: str) -> None:
+def remove_class(document: Excerpt, name: str) -> str:
+    utilities = utilities_of(document)
     position = position_of(utilities, name)
     del utilities.classes[position], utilities.losses[position]
     for row in utilities.losses:
         del row[position]
+    return action("class.remove", name=name)
 
 
 def assign(utilities: Utilities, diagnosis: str, name: str) -> None:

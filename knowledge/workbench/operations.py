@@ -70,26 +70,22 @@ def names_in(text: str) -> list[str]:
 def named(document: Excerpt, name: str) -> Variable:
     index = Index((each, each.key, each.label, each.synonyms) for each in document.variables)
     found = index.find(name)
-    if len(found) != 1:
-        nearest = ", ".join(f"“{key}”" for key in index.nearest(name))
-        raise InputError(
-            _("Nothing is named “{}”. The nearest: {}.", name[:100], nearest) if name else _("Choose one first.")
-        )
-    return found[0]
+    if len(found) == 1:
+        return found[0]
+    nearest = ", ".join(f"“{key}”" for key in index.nearest(name))
+    problem = _("Nothing is named “{}”. The nearest: {}.", name[:100], nearest) if name else _("Choose one first.")
+    raise InputError(problem)
 
 
 @operation("diagnoses")
 def add_diagnoses(document: Skeleton, names: str) -> str:
-    diagnosis = document.sole_diagnosis
-    added = [
-        states.add_state(document, diagnosis, name)
-        if diagnosis
-        else structure.add_variable(document, name, "diagnosis")
-        for name in names_in(names)
-    ]
-    if not added:
+    if not (listed := names_in(names)):
         raise InputError(_("Type at least one name."))
-    return action("diagnoses.add", names=[each.name for each in added])
+    if diagnosis := document.sole_diagnosis:
+        added = [states.add_state(document, diagnosis, name).name for name in listed]
+    else:
+        added = [structure.add_variable(document, name, "diagnosis").name for name in listed]
+    return action("diagnoses.add", names=added)
 
 
 @operation("none")
@@ -117,7 +113,7 @@ def remove_variable(document: Document, variable: str) -> str:
 
 @operation("all")
 def add_stage(document: Document, name: str) -> str:
-    return action("stage.add", name=structure.add_stage(document, name).name)
+    return action("stage.add", name=reshaping.add_stage(document, name).name)
 
 
 @operation("own")
@@ -177,24 +173,7 @@ def split_diagnoses(document: Document) -> str:
     return action("diagnoses.split")
 
 
-@operation("none")
-def start_utilities(document: Skeleton, unit: str) -> str:
-    return losses.start_utilities(document, unit)
-
-
-@operation("none", _("The classes and all the losses go."))
-def remove_utilities(document: Skeleton) -> str:
-    document.settings.utilities = None
-    return action("utilities.remove")
-
-
-@operation("none")
-def add_class(document: Skeleton, name: str) -> str:
-    losses.add_class(losses.utilities_of(document), name)
-    return action("class.add", name=name)
-
-
-@operation("none", _("Its row and its column of losses go with it."))
-def remove_class(document: Skeleton, name: str) -> str:
-    losses.remove_class(losses.utilities_of(document), name)
-    return action("class.remove", name=name)
+operation("none")(losses.start_utilities)
+operation("none", _("The classes and all the losses go."))(losses.remove_utilities)
+operation("none")(losses.add_class)
+operation("none", _("Its row and its column of losses go with it."))(losses.remove_class)

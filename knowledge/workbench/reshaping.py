@@ -1,4 +1,4 @@
-"""The two changes of shape that the papers made: Pathfinder's merged findings and HEPAR II's split disorders."""
+"""The papers' changes of shape: the apples' stages, Pathfinder's merged findings and HEPAR II's split disorders."""
 
 import numpy as np
 
@@ -8,12 +8,13 @@ from engine.arrays import Floats
 from engine.messages import message as _
 from engine.model import cross_product, each_alone, noisy_max_through, over_stages
 from knowledge.core.diagnoses import diagnoses_of
-from knowledge.core.document import PRESENT, AskIf, Document, State, Table, Variable, cause_states, row_key
+from knowledge.core.document import PRESENT, STAGE, AskIf, Document, State, Table, Variable, cause_states, row_key
 from knowledge.core.keys import free_key
-from knowledge.core.kinds import grades, resting_state
+from knowledge.core.kinds import grades, kind_of, resting_state
 from knowledge.core.tables import network_of, table_from
-from knowledge.workbench.shape import free_name, stage_of, variable_in
-from knowledge.workbench.states import drop_observers
+from knowledge.workbench import structure
+from knowledge.workbench.shape import children_of, free_name, stage_of, variable_in
+from knowledge.workbench.states import add_state, copy_rows, drop_observers
 
 MOST_MERGED_VALUES = 100
 # A disorder that changes a finding by less than this gets no link to it.
@@ -22,6 +23,23 @@ WEAKEST_LINK = 0.002
 UNCAUSED = 0.001
 
 Pairs = dict[str, tuple[int, int | None]]
+
+
+def add_stage(document: Document, name: str) -> State:
+    """The first stage takes over the cells that are there; a later one starts as a copy of the one before."""
+    diagnosis, stage = document.sole_diagnosis, stage_of(document)
+    if stage:
+        added = add_state(document, stage, name)
+        copy_rows(document, stage, stage.states[-2].key, added.key)
+        return added
+    if not diagnosis or STAGE in document.by_key():
+        raise InputError(_("Stages need a base with one diagnosis at a time, and no other variable named “stage”."))
+    findings = [child for child in children_of(document, diagnosis.key) if not kind_of(child).causal]
+    stage = Variable(key=STAGE, role="hidden", states=[State(key=free_name(name, []))], parents=[diagnosis.key])
+    document.variables.insert(document.variables.index(diagnosis) + 1, stage)
+    for finding in findings:
+        structure.add_parent(document, finding, STAGE)
+    return stage.states[0]
 
 
 def merge_findings(document: Document, first_key: str, second_key: str, name: str = "") -> None:

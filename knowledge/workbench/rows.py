@@ -1,12 +1,12 @@
 """Choosing among a draft's rows, so that a page or an edit on a large base reads only those that it needs."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from itertools import islice
 
 from django.db.models import Q, QuerySet
 
 from knowledge import drafts
-from knowledge.core.document import STAGE, Excerpt, Variable
+from knowledge.core.document import STAGE, Excerpt, State, Variable
 from knowledge.core.names import fold
 from knowledge.models import DraftVariable, KnowledgeBase
 
@@ -24,6 +24,12 @@ def searched(rows: Rows, text: str) -> Rows:
         named = Q(key__icontains=word) | Q(label__icontains=word) | Q(details__synonyms__icontains=word)
         rows = rows.filter(named | Q(details__question__icontains=word))
     return rows
+
+
+def matching(states: Sequence[State], text: str) -> Sequence[State]:
+    if not (wanted := fold(text)):
+        return states
+    return [each for each in states if wanted in fold(" ".join([each.key, each.label, *each.synonyms]))]
 
 
 def first(rows: Rows, count: int) -> Q:

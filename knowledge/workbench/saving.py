@@ -98,12 +98,8 @@ def _apply(base: KnowledgeBase, boxes: Boxes, edit: Edit, old: BoxEntry) -> str:
             refuse_cycle(drafts.load_draft(base, tables=()), variable, variable.parents)
         # A reply can be lost and the edit sent again, so finding the same text there is no conflict.
         if fingerprint(old.text) not in (edit.seen, fingerprint(boxes.read(edit.address).text)):
-            raise InputError(
-                _(
-                    "Someone else changed this to “{theirs}” meanwhile. Enter yours again to replace it.",
-                    theirs=old.text or _("blank"),
-                )
-            )
+            theirs = old.text or _("blank")
+            raise InputError(_("Someone else changed this to “{}” meanwhile. Enter yours again to replace it.", theirs))
     except InputError as error:
         variable.table, variable.parents = table, parents
         return str(error)

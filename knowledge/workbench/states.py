@@ -2,6 +2,7 @@
 
 from engine import InputError
 from engine.messages import message as _
+from knowledge.core.cells import shares_of
 from knowledge.core.document import Cell, Document, Excerpt, Scale, State, Variable
 from knowledge.core.keys import free_key
 from knowledge.core.kinds import kind_of
@@ -76,7 +77,7 @@ def restate(document: Excerpt, variable: Variable, states: list[State]) -> None:
 
 
 def _restated(cell: Cell, old: Variable, new: Variable, scale: Scale) -> Cell:
-    shares = celltext.shares_of(cell, old, scale)
+    shares = shares_of(cell, old, scale)
     if shares is None:
         return cell
     keys = new.state_keys

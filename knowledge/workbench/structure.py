@@ -8,18 +8,7 @@ from engine import InputError
 from engine.messages import message as _
 from engine.model import topological_order
 from knowledge.core import cells
-from knowledge.core.document import (
-    STAGE,
-    Document,
-    Kind,
-    Role,
-    Skeleton,
-    State,
-    Table,
-    Variable,
-    cause_states,
-    yes_no_states,
-)
+from knowledge.core.document import STAGE, Document, Kind, Role, Skeleton, Table, Variable, cause_states, yes_no_states
 from knowledge.core.keys import free_key
 from knowledge.core.kinds import KINDS, kind_of
 from knowledge.core.tables import family_of, table_from
@@ -77,23 +66,6 @@ def move_variable(document: Skeleton, key: str, places: int) -> None:
     here = document.variables.index(variable)
     there = listed[min(max(listed.index(here) + places, 0), len(listed) - 1)]
     document.variables[here], document.variables[there] = document.variables[there], variable
-
-
-def add_stage(document: Document, name: str) -> State:
-    """The first stage takes over the cells that are there; a later one starts as a copy of the one before."""
-    diagnosis, stage = document.sole_diagnosis, stage_of(document)
-    if stage:
-        added = states.add_state(document, stage, name)
-        states.copy_rows(document, stage, stage.states[-2].key, added.key)
-        return added
-    if not diagnosis or STAGE in document.by_key():
-        raise InputError(_("Stages need a base with one diagnosis at a time, and no other variable named “stage”."))
-    findings = [child for child in children_of(document, diagnosis.key) if not kind_of(child).causal]
-    stage = Variable(key=STAGE, role="hidden", states=[State(key=free_name(name, []))], parents=[diagnosis.key])
-    document.variables.insert(document.variables.index(diagnosis) + 1, stage)
-    for finding in findings:
-        add_parent(document, finding, STAGE)
-    return stage.states[0]
 
 
 def add_parent(document: Skeleton, variable: Variable, key: str) -> None:

@@ -114,9 +114,8 @@ def accept_import(preview: Preview, name: str, user: User, base: KnowledgeBase |
         raise InputError(_("Someone changed the draft after this preview was made. Upload the file again to compare."))
     if base:  # The pictures first, so that the draft never shows one that the library lacks.
         add_to_library(base, imported)
-        drafts.save_draft(
-            base, imported.document, user, action("base.import", file=preview.upload.name), preview.revision
-        )
+        line = action("base.import", file=preview.upload.name)
+        drafts.save_draft(base, imported.document, user, line, preview.revision)
     else:
         with transaction.atomic():
             base = start_base(name, imported.document, user)

@@ -5,7 +5,6 @@ from django.urls import include, path
 from knowledge.workbench.views import (
     files,
     grid,
-    history,
     network,
     overview,
     pictures,
@@ -38,7 +37,7 @@ of_a_base = [
     path("publish/", publishing.publish, name="publish"),
     path("try/", publishing.try_draft, name="try"),
     path("references/", references.references, name="references"),
-    path("history/", history.history, name="history"),
+    path("history/", publishing.history, name="history"),
     path("sharing/", sharing.sharing, name="sharing"),
     path("qr.png", sharing.qr_code, name="qr"),
     path("merge/", start.merge, name="merge"),

@@ -12,14 +12,14 @@ from engine import InputError
 from knowledge.core.document import Document, Observer, Scale, State, Table, Variable, Word, row_key
 from knowledge.core.kinds import KINDS
 from knowledge.core.tables import network_of
-from knowledge.workbench import celltext, states, structure
+from knowledge.workbench import celltext, reshaping, states, structure
 from knowledge.workbench.boxes import Boxes
+from knowledge.workbench.celltext import set_scale
 from knowledge.workbench.checks import run_checks
 from knowledge.workbench.consensus import consensus
 from knowledge.workbench.diff import difference
 from knowledge.workbench.entries import Address
 from knowledge.workbench.operations import OPERATIONS
-from knowledge.workbench.scale import set_scale
 from tests.workbench.bases import clinic, joint, moulds, staged
 
 
@@ -33,10 +33,10 @@ def test_a_new_diagnosis_is_as_likely_as_the_average_and_leaves_the_words_alone(
 def test_the_first_stage_changes_no_number_and_a_later_one_copies_the_last():
     base = moulds()
     for name in ("early", "late"):
-        structure.add_stage(base, name)
+        reshaping.add_stage(base, name)
     assert joint(base, "diagnosis", "soft", "size") == pytest.approx(joint(moulds(), "diagnosis", "soft", "size"))
     base = staged()
-    structure.add_stage(base, "rotten")
+    reshaping.add_stage(base, "rotten")
     assert base.variables[2].table.cells[row_key("blue", "rotten")] == "always"
     assert joint(base, "spores", diagnosis="grey", stage="rotten")[0] == pytest.approx(0.6)
 
@@ -208,3 +208,13 @@ def test_no_run_of_buttons_leaves_a_draft_that_cannot_be_read_checked_or_compare
     assert difference(make(), base).sections or base == make()
     with suppress(InputError):
         network_of(consensus(make(), base)[0])
+
+
+@pytest.mark.parametrize("tick", ["yes", "X", "+", "✓"])
+def test_a_tick_says_that_a_cause_explains(tick):
+    base = clinic()
+    boxes, address = Boxes(base.by_key(), base.settings.scale), Address("sneeze", {"cold": "present"}, "link")
+    boxes.at(address).write("")
+    assert boxes.read(address).text == ""
+    boxes.at(address).write(tick)
+    assert boxes.read(address).text == "yes"

@@ -21,7 +21,7 @@ from knowledge import access, drafts
 from knowledge.models import KnowledgeBase
 from knowledge.workbench.reports import Worded, keep_report, read_report
 from knowledge.workbench.transfer import Preview, Upload, accept_import, preview_import
-from knowledge.workbench.views.frame import address, editor_job, editor_page, reporting, run, show
+from knowledge.workbench.views.frame import address, editor_job, editor_page, report_at, reporting, run, show
 from knowledge.workbench.views.start import experts_only
 
 BYTES_WITHOUT_A_JOB = 60_000
@@ -47,16 +47,15 @@ def replace(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
 
 def _import(request: HttpRequest, base: KnowledgeBase | None) -> HttpResponse:
     if file := request.FILES.get("file"):
-        upload = Upload(
-            stored=keep_upload(file), name=file.name or "", size=file.size or 0, several="several" in request.POST
-        )
+        several = "several" in request.POST
+        upload = Upload(stored=keep_upload(file), name=file.name or "", size=file.size or 0, several=several)
         return _read(request, base, upload)
-    if not (token := request.GET.get("preview")):
+    if not (preview := report_at(request, base, Preview, "preview")):
         return redirect(address("files", base) if base else "workbench:new")
-    preview = read_report(Preview, token, request.user.pk, base.pk if base else None)
     if "accept" in request.POST and preview.staged:
         name = " ".join(request.POST.get("name", "").split())[:200] or preview.upload.name
-        return run(request, base, accept, _("Importing"), _is_slow(preview.upload, base), token=token, name=name)
+        slow = _is_slow(preview.upload, base)
+        return run(request, base, accept, _("Importing"), slow, token=request.GET["preview"], name=name)
     if request.method == "POST":
         return _read(request, base, preview.upload)
     name = preview.name or PurePath(preview.upload.name).stem
@@ -98,8 +97,7 @@ def files(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
     if (extension := request.POST.get("format")) in EXPORT_FORMATS:
         slow, live = drafts.is_large(base, CELLS_WITHOUT_A_JOB), request.POST.get("which") == "live"
         return run(request, base, export, _("Writing the file"), slow, extension=extension, live=live, direct=not slow)
-    token = request.GET.get("export")
-    ready = read_report(Export, token, request.user.pk, base.pk) if token else None
+    ready = report_at(request, base, Export, "export")
     return show(request, base, "files", _("Files"), formats=EXPORT_FORMATS, ready=ready)
 
 

@@ -2,9 +2,10 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 from urllib.parse import urlencode
 
 from django.contrib import messages
@@ -24,13 +25,11 @@ from engine.messages import stored, worded
 from jobs.queue import Progress, start_job
 from jobs.registry import job
 from knowledge import access, drafts
-from knowledge.core.document import State, Variable
-from knowledge.core.names import fold
 from knowledge.models import KnowledgeBase
 from knowledge.workbench.operations import OPERATIONS, perform
+from knowledge.workbench.reports import Report, read_report
 
 Work = Callable[..., str]
-Named = TypeVar("Named", bound=Variable | State)
 
 _NUL = re.compile(r"\x00|\\u0000")  # as itself or inside JSON; PostgreSQL can neither store nor search for it
 _BUTTON = TypeAdapter(tuple[str, dict[str, Any]])
@@ -41,31 +40,33 @@ def reporting(view: access.View) -> access.View:
 
     @wraps(view)
     def reported(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
-        if any(_NUL.search(text) for form in (request.GET, request.POST) for text in _texts(form)):
+        fields = [*request.GET.lists(), *request.POST.lists()]
+        if any(_NUL.search(text) for name, values in fields for text in (name, *values)):
             raise BadRequest
+        if request.method == "POST":
+            with problems_shown(request):
+                return view(request, *args, **kwargs)
+            return again(request)
         try:
             return view(request, *args, **kwargs)
         except InputError as error:
-            if request.method != "POST":
-                return render(request, "problem.html", {"problems": error.problems}, status=400)
-            report(request, error)
-            return again(request)
+            return render(request, "problem.html", {"problems": error.problems}, status=400)
 
     return never_cache(require_http_methods(["GET", "HEAD", "POST"])(reported))
-
-
-def _texts(form: QueryDict) -> Iterator[str]:
-    for name, values in form.lists():
-        yield from (name, *values)
 
 
 def editor_page(view: access.View) -> access.View:
     return reporting(access.requires(access.EDIT)(view))
 
 
-def report(request: HttpRequest, error: InputError) -> None:
-    for problem in error.problems:
-        messages.error(request, problem)
+@contextmanager
+def problems_shown(request: HttpRequest) -> Iterator[None]:
+    """Bad input ends the block, and becomes messages on the page."""
+    try:
+        yield
+    except InputError as error:
+        for problem in error.problems:
+            messages.error(request, problem)
 
 
 def user_of(request: HttpRequest) -> User:
@@ -94,11 +95,10 @@ def page_of(request: HttpRequest, items: Any, size: int, parameter: str = "page"
     return Paginator(items, size).get_page(request.GET.get(parameter))
 
 
-def matching(things: Iterable[Named], text: str) -> Sequence[Named]:
-    wanted = fold(text)
-    if not wanted:
-        return list(things)
-    return [each for each in things if wanted in fold(" ".join([each.key, each.label, *each.synonyms]))]
+def report_at(request: HttpRequest, base: KnowledgeBase | None, kind: type[Report], parameter: str) -> Report | None:
+    """The report whose token is this parameter of the address, if it has one."""
+    token = request.GET.get(parameter)
+    return read_report(kind, token, request.user.pk, base.pk if base else None) if token else None
 
 
 def run(
@@ -116,16 +116,12 @@ def editor_job(name: str) -> Callable[[Work], Work]:
 
     def register(work: Work) -> Work:
         def by_ids(progress: Progress, base_id: int | None, user_id: int, *arguments: Any, **named: Any) -> str:
-            people = actors(base_id, user_id) if base_id else (None, User.objects.get(pk=user_id))
-            return work(progress, *people, *arguments, **named)
+            base = KnowledgeBase.objects.select_related("current").get(pk=base_id) if base_id else None
+            return work(progress, base, User.objects.get(pk=user_id), *arguments, **named)
 
         return job(name)(by_ids)
 
     return register
-
-
-def actors(base_id: int, user_id: int) -> tuple[KnowledgeBase, User]:
-    return KnowledgeBase.objects.select_related("current").get(pk=base_id), User.objects.get(pk=user_id)
 
 
 def press(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:

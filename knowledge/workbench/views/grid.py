@@ -14,9 +14,9 @@ from knowledge.core.kinds import KINDS, kind_of
 from knowledge.models import DraftVariable, KnowledgeBase
 from knowledge.workbench.boxes import Boxes
 from knowledge.workbench.entries import Address, BoxEntry, state_phrase
-from knowledge.workbench.rows import below, searched, sole_diagnosis_of, stage_in
+from knowledge.workbench.rows import below, matching, searched, sole_diagnosis_of, stage_in
 from knowledge.workbench.saving import SavedBox, edits_in, save_boxes, with_parents
-from knowledge.workbench.views.frame import again, editor_page, matching, page_of, show, user_of
+from knowledge.workbench.views.frame import again, editor_page, page_of, show, user_of
 
 ROWS, COLUMNS = 24, 14
 

@@ -1,6 +1,6 @@
 """A base at a glance, with the next things to do."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
@@ -13,6 +13,14 @@ from knowledge.models import KnowledgeBase
 from knowledge.workbench.places import places_in
 from knowledge.workbench.rows import DIAGNOSES
 from knowledge.workbench.views.frame import address, editor_page, show
+
+
+class Step(NamedTuple):
+    title: str
+    text: str
+    url: str
+    done: bool
+    next: bool
 
 
 @editor_page
@@ -39,60 +47,30 @@ def overview(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
     return show(request, base, "overview", _("Overview"), **context, **figures)
 
 
-def _steps(base: KnowledgeBase, figures: dict[str, Any]) -> list[dict[str, Any]]:
-    some, first_blank = figures["findings"] > 0, figures["first_blank"]
-    steps = [
-        (
-            _("Name the diagnoses"),
-            _("You have {diagnoses}. Say how common each is, and what to do about it.", **figures),
-            address("diagnoses", base),
-            figures["diagnoses"] >= 2,
-        ),
-        (
-            _("List what can be observed"),
-            _("You have {findings} findings.", **figures) if some else _("Each finding becomes a question."),
-            address("findings", base),
-            some,
-        ),
-        (
-            _("Say how often each finding occurs"),
-            _("{blank} of {asked} cells are still blank.", **figures)
-            if first_blank
-            else _("In words, such as “often”."),
-            address("questionnaire", base, key=first_blank) if first_blank else address("grid", base),
-            some and not first_blank and figures["linked"] > 0,
-        ),
-        (
-            _("Put the questions in plain words"),
-            _("Findings without a question: {unworded}.", **figures)
-            if figures["unworded"]
-            else _("Anyone should understand."),
-            address("findings", base),
-            some and not figures["unworded"],
-        ),
-        (
-            _("Add pictures"),
-            _("Places without one: {lacking}.", **figures)
-            if figures["lacking"]
-            else _("People answer better with them."),
-            address("pictures", base),
-            figures["lacking"] == 0,
-        ),
-        (
-            _("Check and publish"),
-            _("See what is missing and what has changed, then make it live."),
-            address("publish", base),
-            base.current is not None and not drafts.has_unpublished_edits(base),
-        ),
-        (
-            _("Share it"),
-            base.get_visibility_display() + ".",
-            address("sharing", base),
-            base.visibility != KnowledgeBase.Visibility.PRIVATE,
-        ),
-    ]
-    # Wording and pictures that a base went live without are no longer the next thing to do.
-    first = next((step for step in (steps[:3] + steps[5:] if base.current else steps) if not step[3]), None)
-    return [
-        {"title": step[0], "text": step[1], "url": step[2], "done": step[3], "next": step is first} for step in steps
-    ]
+def _steps(base: KnowledgeBase, figures: dict[str, Any]) -> list[Step]:
+    some, blank, unworded, lacking = (figures[name] for name in ("findings", "first_blank", "unworded", "lacking"))
+    live = base.current is not None and not drafts.has_unpublished_edits(base)
+    steps: list[Step] = []
+
+    def step(title: str, text: str, page: str, done: bool, *, optional: bool = False, **query: str) -> None:
+        # Wording and pictures that a base went live without are no longer the next thing to do.
+        due = not done and not (optional and base.current) and not any(each.next for each in steps)
+        steps.append(Step(title, text, address(page, base, **query), done, due))
+
+    text = _("You have {diagnoses}. Say how common each is, and what to do about it.", **figures)
+    step(_("Name the diagnoses"), text, "diagnoses", figures["diagnoses"] >= 2)
+    text = _("You have {findings} findings.", **figures) if some else _("Each finding becomes a question.")
+    step(_("List what can be observed"), text, "findings", some > 0)
+    title = _("Say how often each finding occurs")
+    if blank:
+        step(title, _("{blank} of {asked} cells are still blank.", **figures), "questionnaire", False, key=blank)
+    else:
+        step(title, _("In words, such as “often”."), "grid", figures["linked"] > 0)
+    text = _("Findings without a question: {unworded}.", **figures) if unworded else _("Anyone should understand.")
+    step(_("Put the questions in plain words"), text, "findings", some > 0 and not unworded, optional=True)
+    text = _("Places without one: {lacking}.", **figures) if lacking else _("People answer better with them.")
+    step(_("Add pictures"), text, "pictures", lacking == 0, optional=True)
+    step(_("Check and publish"), _("See what is missing and what has changed, then make it live."), "publish", live)
+    shared = base.visibility != KnowledgeBase.Visibility.PRIVATE
+    step(_("Share it"), base.get_visibility_display() + ".", "sharing", shared)
+    return steps

@@ -14,14 +14,14 @@ from knowledge.models import KnowledgeBase
 from knowledge.workbench import library, rows
 from knowledge.workbench.forms import MergingForm, Text
 from knowledge.workbench.places import places_in
-from knowledge.workbench.reports import keep_report, read_report
-from knowledge.workbench.views.frame import address, again, editor_job, editor_page, page_of, posted, run, show, user_of
+from knowledge.workbench.reports import keep_report
+from knowledge.workbench.views import frame
 
 LIBRARY_PAGE, PLACES_PAGE = 60, 40
 BYTES_WITHOUT_A_JOB = 1_000_000
 
 
-@editor_page
+@frame.editor_page
 def pictures(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
     if request.method == "POST":
         return _change(request, base)
@@ -37,58 +37,58 @@ def pictures(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
         listed = [place for place in listed if wanted in fold(place.name)]
     stored = [picture for picture in base.pictures.order_by("-id") if not picture.removed or picture.digest in used]
     stored.sort(key=lambda picture: picture.digest in used)
-    token = request.GET.get("batch")
     context = {
-        "page": page_of(request, listed, PLACES_PAGE),
-        "library": page_of(request, stored, LIBRARY_PAGE, "library"),
+        "page": frame.page_of(request, listed, PLACES_PAGE),
+        "library": frame.page_of(request, stored, LIBRARY_PAGE, "library"),
         "used": used,
         "lacking": len(lacking),
         "most_listed": rows.MOST_LISTED if cut else None,
-        "batch": read_report(library.PhotoBatch, token, request.user.pk, base.pk) if token else None,
+        "batch": frame.report_at(request, base, library.PhotoBatch, "batch"),
     }
-    return show(request, base, "pictures", _("Pictures"), **context)
+    return frame.show(request, base, "pictures", _("Pictures"), **context)
 
 
 def _change(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
-    form, user = request.POST, user_of(request)
+    form, user = request.POST, frame.user_of(request)
     if "detach" in form:
         place, _space, digest = form.get("detach", "").partition(" ")
-        return again(request, f"{library.detach_picture(base, user, digest, place)}.")
+        return frame.again(request, f"{library.detach_picture(base, user, digest, place)}.")
     if "attach" in form:
         ticked = form.getlist("picture")
         if not (chosen := list(base.pictures.filter(digest__in=ticked))):
             raise InputError(_("First tick one or more pictures in the library."))
-        return again(request, f"{library.attach_pictures(base, user, chosen, form.get('attach', ''))}.")
+        return frame.again(request, f"{library.attach_pictures(base, user, chosen, form.get('attach', ''))}.")
     if not (photos := request.FILES.getlist("photos")):
         raise InputError(_("First choose some photos."))
     large = len(photos) > 3 or sum(photo.size or 0 for photo in photos) > BYTES_WITHOUT_A_JOB or drafts.is_large(base)
     arguments = {name: form.get(name, "")[:500] for name in ("credit", "licence")} | {"place": form.get("place", "")}
     files = [(keep_upload(photo), photo.name) for photo in photos]
-    return run(request, base, take_photos, _("Adding the photos"), large, files=files, **arguments)
+    return frame.run(request, base, take_photos, _("Adding the photos"), large, files=files, **arguments)
 
 
-@editor_job("workbench.add_pictures")
+@frame.editor_job("workbench.add_pictures")
 def take_photos(progress: Progress, base: KnowledgeBase, user: User, files: list[list[str]], **options: str) -> str:
-    batch = library.take_photos(base, user, files, progress=progress, **options)
-    return address("pictures", base, batch=keep_report(batch, user.pk, base.pk))
+    batch = library.take_photos(progress, base, user, files, **options)
+    return frame.address("pictures", base, batch=keep_report(batch, user.pk, base.pk))
 
 
-@editor_page
+@frame.editor_page
 def picture(request: HttpRequest, base: KnowledgeBase, digest: str) -> HttpResponse:
     stored = get_object_or_404(base.pictures, digest=digest)
     if "remove" in request.POST:
-        library.remove_picture(base, user_of(request), stored)
-        return redirect(address("pictures", base))
+        library.remove_picture(base, frame.user_of(request), stored)
+        return redirect(frame.address("pictures", base))
     fields = {
         "caption": Text(_("Caption"), _("Also read out to people who cannot see the picture.")),
         "credit": Text(_("Credit"), _("Who took it.")),
         "licence": Text(_("Licence"), _("Such as CC BY 4.0.")),
         "drawing": forms.BooleanField(label=_("This is a drawing, not a photo"), required=False),
     }
-    form = MergingForm(posted(request), {name: getattr(stored, name) for name in fields}, fields)
+    form = MergingForm(frame.posted(request), {name: getattr(stored, name) for name in fields}, fields)
     if form.is_valid():
-        library.describe_picture(base, user_of(request), stored, form.edits)
-        return redirect(address("pictures", base))
+        library.describe_picture(base, frame.user_of(request), stored, form.edits)
+        return redirect(frame.address("pictures", base))
     places = places_in(rows.outline(base, rows.DIAGNOSES | rows.showing(digest)))
     shown_at = [place.name for place in places if any(each.digest == digest for each in place.pictures)]
-    return show(request, base, "picture", stored.name, stored=stored, form=form, shown_at=shown_at, tab="pictures")
+    context = {"stored": stored, "form": form, "shown_at": shown_at}
+    return frame.show(request, base, "picture", stored.name, tab="pictures", **context)

@@ -20,7 +20,8 @@ from knowledge.workbench import celltext
 from knowledge.workbench.boxes import Boxes
 from knowledge.workbench.entries import Address, BoxEntry, state_phrase
 from knowledge.workbench.forms import MOST_CHOICES
-from knowledge.workbench.views.frame import address, editor_page, matching, page_of, show
+from knowledge.workbench.rows import matching
+from knowledge.workbench.views.frame import address, editor_page, page_of, show
 from knowledge.workbench.views.grid import save, stages_together
 from knowledge.workbench.wording import question
 

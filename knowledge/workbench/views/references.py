@@ -12,7 +12,7 @@ from pydantic import BaseModel
 
 from engine import InputError
 from engine.messages import message as _
-from jobs.queue import keep_upload
+from jobs.queue import Progress, keep_upload
 from knowledge import drafts
 from knowledge.core.cases import read_cases
 from knowledge.core.compiled import Compiled
@@ -23,20 +23,9 @@ from knowledge.core.tabular.reading import read_table
 from knowledge.models import KnowledgeBase
 from knowledge.workbench import rows
 from knowledge.workbench.forms import Text
-from knowledge.workbench.reports import keep_report, read_report
+from knowledge.workbench.reports import Worded, keep_report
 from knowledge.workbench.review import MOST_CASES, keep_cases
-from knowledge.workbench.views.frame import (
-    Progress,
-    address,
-    again,
-    editor_job,
-    editor_page,
-    page_of,
-    posted,
-    report,
-    run,
-    show,
-)
+from knowledge.workbench.views import frame
 
 MOST_LISTED_FINDINGS = 150
 PER_PAGE = 25
@@ -45,32 +34,26 @@ BYTES_WITHOUT_A_JOB = 200_000
 
 class Loaded(BaseModel):
     kept: int
-    notes: list[str] = []
+    notes: list[Worded] = []
 
 
-@editor_page
+@frame.editor_page
 def references(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
     if "remove" in request.POST:
         base.reference_cases.filter(name=request.POST["remove"]).delete()
-        return again(request, _("Removed the case."))
+        return frame.again(request, _("Removed the case."))
     if "truth" in request.POST:
         return _upload(request, base)
-    form = _case_form(posted(request), base)
+    form = _case_form(frame.posted(request), base)
     if form.is_valid():
-        try:
+        with frame.problems_shown(request):
             keep_cases(base, [_case(form, base)])
-        except InputError as error:
-            report(request, error)
-        else:
-            return again(request, _("Kept the case."))
-    page, token = page_of(request, base.reference_cases.all(), PER_PAGE), request.GET.get("loaded")
+            return frame.again(request, _("Kept the case."))
+    page = frame.page_of(request, base.reference_cases.all(), PER_PAGE)
     findings = drafts.load_draft(base, (), Q(key__in={key for case in page for key in case.answers})).by_key()
-    context = {
-        "page": page,
-        "cases": [(case, _described(case.answers, findings)) for case in page],
-        "loaded": read_report(Loaded, token, request.user.pk, base.pk) if token else None,
-    }
-    return show(request, base, "references", _("Reference cases"), form=form, tab="publish", **context)
+    cases = [(case, _described(case.answers, findings)) for case in page]
+    context = {"page": page, "cases": cases, "loaded": frame.report_at(request, base, Loaded, "loaded")}
+    return frame.show(request, base, "references", _("Reference cases"), form=form, tab="publish", **context)
 
 
 def _described(answers: dict[str, list[str]], findings: dict[str, Variable]) -> str:
@@ -115,10 +98,10 @@ def _upload(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
         raise InputError(_("First choose a file of cases."))
     large = (file.size or 0) > BYTES_WITHOUT_A_JOB or drafts.is_large(base)
     arguments = {"stored": keep_upload(file), "name": file.name, "truth": request.POST.get("truth", "").strip()}
-    return run(request, base, load_cases, _("Loading the cases"), large, **arguments)
+    return frame.run(request, base, load_cases, _("Loading the cases"), large, **arguments)
 
 
-@editor_job("workbench.load_references")
+@frame.editor_job("workbench.load_references")
 def load_cases(progress: Progress, base: KnowledgeBase, user: User, stored: str, name: str, truth: str) -> str:
     outline = drafts.load_draft(base, tables=())
     draft = Compiled(Document(settings=outline.settings, variables=outline.variables))  # only its names are used
@@ -133,4 +116,5 @@ def load_cases(progress: Progress, base: KnowledgeBase, user: User, stored: str,
     default_storage.delete(stored)
     notes = [_("The column “{}” is not a finding, and was left out.", column) for column in cases.unknown_columns]
     notes += [_("{}: {}", row.id, note) for row in read for note in row.notes]
-    return address("references", base, loaded=keep_report(Loaded(kept=len(read), notes=notes[:10]), user.pk, base.pk))
+    token = keep_report(Loaded(kept=len(read), notes=notes[:10]), user.pk, base.pk)
+    return frame.address("references", base, loaded=token)

@@ -1,6 +1,8 @@
 """What a base says about itself, its groups of findings, and its scale of words."""
 
-from typing import Any
+from collections import defaultdict
+from functools import partial
+from typing import Any, cast
 
 from django import forms
 from django.contrib.auth.models import User
@@ -11,15 +13,15 @@ from engine import InputError
 from engine.messages import message as _
 from jobs.queue import Progress
 from knowledge import drafts
-from knowledge.core.document import Document, Group, Scale, Word
+from knowledge.core.document import Document, Excerpt, Group, Scale, Word
 from knowledge.core.upgrades import FIRST_FORMAT, FORMAT, upgraded
 from knowledge.history import action
 from knowledge.models import KnowledgeBase
 from knowledge.workbench import details
+from knowledge.workbench.celltext import set_scale
 from knowledge.workbench.entries import fingerprint
 from knowledge.workbench.forms import AboutForm, MergingForm, Number, Text
 from knowledge.workbench.rows import NONE
-from knowledge.workbench.scale import set_scale
 from knowledge.workbench.views.frame import again, editor_job, editor_page, posted, run, show, user_of
 
 SPARE_WORDS = 2
@@ -35,9 +37,8 @@ def about(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
     group_forms = {name: _group_form(data, group) for name, group in groups.items()}
     if all([each.is_valid() for each in (form, *group_forms.values())]):  # noqa: C419 (every form must be cleaned)
         of_groups = {name: each.edits for name, each in group_forms.items()}
-        drafts.edit_draft(
-            base, user_of(request), lambda draft: details.edit_settings(draft, form.edits, of_groups), (), NONE
-        )
+        change = partial(details.edit_settings, edits=form.edits, group_edits=of_groups)
+        drafts.edit_draft(base, user_of(request), change, (), NONE)
         return again(request, _("Saved."))
     return show(request, base, "about", _("Description and settings"), form=form, groups=group_forms, tab="overview")
 
@@ -53,24 +54,20 @@ def _group_form(data: QueryDict | None, group: Group) -> MergingForm:
 @editor_page
 def scale(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
     old = drafts.load_settings(base).scale
-    form = _scale_form(posted(request), old)
+    form, places = _scale_form(posted(request), old), range(len(old.words) + SPARE_WORDS)
     if form.is_valid():
-        values = {**form.initial, **form.edits}
-        places = range(len(old.words) + SPARE_WORDS)
-        words: list[tuple[str, Any]] = [
-            (values.get(f"word{place}", ""), values.get(f"value{place}")) for place in places
-        ]
+        values: dict[str, Any] = defaultdict(lambda: None, {**form.initial, **form.edits})
+        words = [(values[f"word{place}"], values[f"value{place}"]) for place in places]
         if any(word and value is None for word, value in words):
             raise InputError(_("Give every word a percentage."))
-        kept = sorted(
-            (Word(word=word, value=round(value / 100, 12)) for word, value in words if word), key=lambda w: -w.value
-        )
+        kept = [Word(word=word, value=round(value / 100, 12)) for word, value in words if word]
+        kept.sort(key=lambda entry: -entry.value)
         new = Scale(words=kept, **{name: values[name] for name in WEIGHTS}).model_dump()
         renamed = {entry.word: word or None for entry, (word, _value) in zip(old.words, words, strict=False)}
         arguments = {"scale": new, "format": FORMAT, "renamed": renamed, "back": request.get_full_path()}
         response = run(request, base, rescale, _("Changing the scale"), large := drafts.is_large(base), **arguments)
         return response if large else again(request, _("Saved."))
-    rows = [(form[f"word{place}"], form[f"value{place}"]) for place in range(len(old.words) + SPARE_WORDS)]
+    rows = [(form[f"word{place}"], form[f"value{place}"]) for place in places]
     return show(request, base, "scale", _("The scale"), rows=rows, weights=[form[name] for name in WEIGHTS], tab="grid")
 
 
@@ -102,10 +99,10 @@ def rescale(
 ) -> str:
     new = Document.model_validate(upgraded({"settings": {"scale": scale}}, format)).settings.scale
 
-    def change(document: Document) -> str:
+    def change(document: Excerpt) -> str:
         if new == document.settings.scale:
             return ""
-        set_scale(document, new, renamed)
+        set_scale(cast(Document, document), new, renamed)
         return action("scale.edit", words=[(entry.word, entry.value) for entry in new.words])
 
     drafts.edit_draft(base, user, change)

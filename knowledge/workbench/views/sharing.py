@@ -5,7 +5,9 @@ from io import BytesIO
 import segno
 from django.conf import settings
 from django.contrib import messages
+from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_safe
@@ -13,8 +15,10 @@ from django.views.decorators.http import require_safe
 from engine import InputError
 from engine.messages import message as _
 from knowledge import access
-from knowledge.models import KnowledgeBase
-from knowledge.workbench import sharing as shared
+from knowledge.drafts import record
+from knowledge.history import action
+from knowledge.labels import TEAMS
+from knowledge.models import Change, Content, KnowledgeBase
 from knowledge.workbench.views.frame import again, editor_page, show, user_of
 
 
@@ -37,7 +41,7 @@ def sharing(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
         "local": not settings.SITE_URL and request.get_host().startswith(("localhost", "127.", "[::1]")),
         "visibilities": KnowledgeBase.Visibility.choices,
         "roles": [(role, name, about, getattr(base, role).order_by("username")) for role, name, about in roles],
-        "may_delete": shared.may_delete(base, user_of(request)),
+        "may_delete": _may_delete(base, user_of(request)),
     }
     return show(request, base, "sharing", _("Sharing"), **context)
 
@@ -47,22 +51,68 @@ def _change(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
     if "delete" in form:
         return _delete(request, base)
     if "remove" in form:
-        shared.remove_member(base, user, form.get("role", ""), form.get("remove", ""))
+        _remove_member(base, user, form.get("role", ""), form.get("remove", ""))
     elif "username" in form:
-        shared.add_member(base, user, form.get("role", ""), form.get("username", ""))
+        _add_member(base, user, form.get("role", ""), form.get("username", ""))
     else:
-        shared.set_visibility(base, user, form.get("visibility", ""))
+        _set_visibility(base, user, form.get("visibility", ""))
     return again(request, _("Saved.")) if access.allowed(user, base, access.EDIT) else redirect("home")
 
 
 def _delete(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
-    if not shared.may_delete(base, user_of(request)):
+    if not _may_delete(base, user_of(request)):
         raise PermissionDenied
     if request.POST.get("delete", "").strip() != base.slug:
         raise InputError(_("To delete the knowledge base, type “{}” exactly.", base.slug))
-    shared.delete_base(base)
+    _delete_base(base)
     messages.success(request, _("Deleted “{}”.", base.name))
     return redirect("admin:index" if user_of(request).is_staff else "home")
+
+
+@transaction.atomic
+def _set_visibility(base: KnowledgeBase, user: User, visibility: str) -> None:
+    if visibility not in KnowledgeBase.Visibility.values:
+        raise InputError(_("Choose who can see the knowledge base."))
+    if visibility != base.visibility:
+        base.visibility = visibility
+        base.save(update_fields=["visibility"])
+        record(base, user, action("base.visibility", to=visibility))
+
+
+@transaction.atomic
+def _add_member(base: KnowledgeBase, user: User, role: str, username: str) -> None:
+    """Only a whole user name finds someone, so the page never shows who else has an account."""
+    people = User.objects.filter(is_active=True, username__iexact=username.strip())
+    member = people.filter(username=username.strip()).first() if len(people) > 1 else people.first()
+    if role not in TEAMS or not member:
+        raise InputError(_("Nobody signs in as “{}”. Ask for their exact user name.", username[:150]))
+    getattr(base, role).add(member)
+    record(base, user, action("member.add", name=member.username, teams=[role]))
+
+
+@transaction.atomic
+def _remove_member(base: KnowledgeBase, user: User, role: str, username: str) -> None:
+    KnowledgeBase.objects.select_for_update().get(pk=base.pk)
+    member = getattr(base, role).filter(username=username).first() if role in TEAMS else None
+    if not member:
+        return
+    if role == "editors" and base.editors.count() == 1 and not user.is_superuser:
+        raise InputError(_("A knowledge base needs an editor. Add another before you leave."))
+    getattr(base, role).remove(member)
+    record(base, user, action("member.remove", name=username, team=role))
+
+
+def _may_delete(base: KnowledgeBase, user: User) -> bool:
+    """A base that was ever published may hold other people's cases, so only an administrator deletes it."""
+    return user.is_superuser or base.current_id is None
+
+
+@transaction.atomic
+def _delete_base(base: KnowledgeBase) -> None:
+    digests = {*base.versions.values_list("content", flat=True), *base.changes.values_list("before", flat=True)}
+    base.delete()
+    kept_by_history = Change.objects.filter(before__isnull=False).values("before")
+    Content.objects.filter(pk__in=digests - {None}, versions=None).exclude(pk__in=kept_by_history).only("pk").delete()
 
 
 @require_safe

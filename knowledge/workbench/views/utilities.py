@@ -7,7 +7,6 @@ from typing import Any
 from django import forms
 from django.http import HttpRequest, HttpResponse, QueryDict
 
-from engine import InputError
 from engine.messages import message as _
 from knowledge import drafts
 from knowledge.core.diagnoses import Diagnosis, diagnoses_of
@@ -19,7 +18,7 @@ from knowledge.workbench import losses
 from knowledge.workbench.entries import fingerprint
 from knowledge.workbench.forms import MergingForm, Number, Text
 from knowledge.workbench.rows import DIAGNOSES
-from knowledge.workbench.views.frame import again, editor_page, page_of, posted, press, report, show, user_of
+from knowledge.workbench.views.frame import again, editor_page, page_of, posted, press, problems_shown, show, user_of
 
 PER_PAGE = 70
 
@@ -44,11 +43,8 @@ def utilities(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
     form, meanings = _form(posted(request), current, page)
     if form.is_valid():
         edits = {meanings[name]: value for name, value in form.edits.items()}
-        try:
+        with problems_shown(request):
             drafts.edit_draft(base, user_of(request), lambda draft: _apply(draft, edits), (), DIAGNOSES)
-        except InputError as error:
-            report(request, error)
-        else:
             return press(request, base) if "do" in request.POST else again(request, _("Saved."))
     names = [group.name for group in current.classes]
     context = {
