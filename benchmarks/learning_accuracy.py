@@ -16,7 +16,7 @@ from engine.arrays import Bools, Floats
 from engine.decisions.questions import SURE, Interviewer
 from engine.learning import observers
 from engine.learning.records import Records
-from engine.trials.users import Case, User
+from engine.trials.users import CaseAnswers, SimulatedUser
 from evaluation.learning import new_base, plans
 from evaluation.learning.casetable import read_case_table
 from evaluation.learning.proposals import changed, with_observers
@@ -112,12 +112,12 @@ class Fold:
             }
         return measures
 
-    def _one_wrong(self, case: Case, asked: list[str]) -> Case:
+    def _one_wrong(self, case: CaseAnswers, asked: list[str]) -> CaseAnswers:
         """The wrong answer is to a question that the interview does reach, however soon it stops."""
         answered = [finding for finding in asked if finding in case][:5]
         if not answered:
             return case
-        wrong = User(wrong={answered[self.rng.integers(len(answered))]: 1.0})
+        wrong = SimulatedUser(wrong={answered[self.rng.integers(len(answered))]: 1.0})
         return wrong.reports(self.base.diagnoser(), case, self.rng)
 
     def novices(self) -> Measures:
@@ -126,20 +126,25 @@ class Fold:
         dealt = np.resize(1 - self.rng.permutation(CONSENSUS), len(findings))
         rates = dict(zip(findings, dealt.tolist(), strict=True))
         confirmed = self.train.take(self.rng.permutation(len(self.train))[:CONFIRMED])
-        looks = [User(rates).reports(diagnoser, case, self.rng) for case in confirmed.only(findings).answers(network)]
+        looks = [
+            SimulatedUser(rates).reports(diagnoser, case, self.rng)
+            for case in confirmed.only(findings).answers(network)
+        ]
         reported = confirmed.replacing(Records.from_answers(network, looks).columns)
         confusions = {
             "Confusion by EM from the diagnoses": observers.shrunk_confusion(
-                observers.em_counts(network, reported, findings)
+                observers.expected_confusion_counts(network, reported, findings)
             ),
             "Confusion from paired answers": observers.shrunk_confusion(
                 observers.paired_counts(confirmed.only(findings), reported)
             ),
-            "The true confusion": {f: observers.even_errors(len(network[f].states), rates[f]) for f in findings},
+            "The true confusion": {
+                f: observers.symmetric_confusion(len(network[f].states), rates[f]) for f in findings
+            },
         }
         interviewers = {"Laplace naive Bayes": self.laplace.interviewer(), "The default slip": self.base.interviewer()}
         interviewers |= {name: self._knowing(confusion) for name, confusion in confusions.items()}
-        cases = [User(rates).reports(diagnoser, case, self.rng) for case in self.cases]
+        cases = [SimulatedUser(rates).reports(diagnoser, case, self.rng) for case in self.cases]
         title = f"Simulated novices, {CONFIRMED} confirmed cases, {QUESTIONS} questions: accuracy (%)"
         return {
             (title, name): self.right([_interview(interviewer, case, QUESTIONS)[0] for case in cases])
@@ -159,7 +164,7 @@ def _features(records: Records) -> Floats:
     return np.hstack([column.shares() for column in records.without([DIAGNOSIS]).columns.values()])
 
 
-def _interview(interviewer: Interviewer, case: Case, limit: int | None = None) -> tuple[Floats, list[str]]:
+def _interview(interviewer: Interviewer, case: CaseAnswers, limit: int | None = None) -> tuple[Floats, list[str]]:
     turns = interviewer.interview(case.get, limit)
     step = turns[-1].step if turns else interviewer.diagnoser.step({})
     return step.posteriors[DIAGNOSIS], [turn.finding for turn in turns]

@@ -13,7 +13,7 @@ from engine.arrays import Floats, Ints
 from engine.learning.recipes import Recipe
 from engine.learning.records import Records
 from engine.learning.tables import learn_tables
-from engine.learning.validation import held_out
+from engine.learning.validation import cross_validate
 from engine.sampling import sample
 from evaluation.learning import example, outcomes, plans
 from evaluation.learning.casetable import read_case_table
@@ -75,7 +75,7 @@ def leave_one_out(cases: int, repeats: int) -> Iterator[list[object]]:
     codes = sample(network, cases, np.random.default_rng(0))
 
     def ours() -> dict[str, Floats]:
-        return held_out(network, Records.from_codes(network, codes), Recipe("counts"), DISORDERS)
+        return cross_validate(network, Records.from_codes(network, codes), Recipe("counts"), DISORDERS)
 
     found, expected = ours(), pyagrum_leave_one_out(network, peer, codes)
     for name in DISORDERS:

@@ -54,17 +54,18 @@ def _off_by_two(cause: Variable, rng: np.random.Generator) -> Variable:
 def _perturbed(finding: Variable, rng: np.random.Generator) -> Variable:
     """Every number's odds times a log-normal factor, of which one standard deviation is 2."""
 
-    def shaken(rows: Floats) -> Floats:
+    def with_noise(rows: Floats) -> Floats:
         return normalised(rows * np.stack([2 ** rng.normal(size=rows.shape[:-1]), np.ones(rows.shape[:-1])], axis=-1))
 
     table = finding.table
     if isinstance(table, NoisyMax):
         return replace(
-            finding, table=replace(table, strengths=tuple(map(shaken, table.strengths)), leak=shaken(table.leak))
+            finding,
+            table=replace(table, strengths=tuple(map(with_noise, table.strengths)), leak=with_noise(table.leak)),
         )
     assert isinstance(table, Explained)
     return replace(
-        finding, table=replace(table, explained=shaken(table.explained), unexplained=shaken(table.unexplained))
+        finding, table=replace(table, explained=with_noise(table.explained), unexplained=with_noise(table.unexplained))
     )
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.trials.sharing import deal
-from engine.trials.users import User
+from engine.trials.users import SimulatedUser
 from evaluation.reports import Section, Table, share
 from evaluation.runs.accuracy import Entrant, scored
 from evaluation.studies import example
@@ -17,7 +17,7 @@ from knowledge.core.document import DEFAULT_SLIP
 from knowledge.examples import APPLE, read
 
 # The paper does not say how often its single user erred. Half as often as its students is a guess.
-INTERN = User({finding: (1 - agreement) / 2 for finding, agreement in example.CONSENSUS.items()})
+INTERN = SimulatedUser({finding: (1 - agreement) / 2 for finding, agreement in example.CONSENSUS.items()})
 INTERNS_APPLES = 131
 
 PAPER = {
@@ -35,7 +35,7 @@ def one_study(base: Compiled, rng: np.random.Generator) -> dict[str, Floats]:
     """Recall at 1, 2 and 3 for each row of PAPER, and Figure 3's curves."""
     diagnoser = base.diagnoser()
 
-    def seen(user: User, specimens: list) -> list:
+    def seen(user: SimulatedUser, specimens: list) -> list:
         return [specimen._replace(answers=user.reports(diagnoser, specimen.answers, rng)) for specimen in specimens]
 
     def recall(cases: list) -> Floats:
@@ -49,7 +49,7 @@ def one_study(base: Compiled, rng: np.random.Generator) -> dict[str, Floats]:
         for student, hand in enumerate(hands)
         for specimen in seen(example.STUDENT, [specimens[place] for place in hand])
     ]
-    results = Results(base, seen(User(), specimens), looks)
+    results = Results(base, seen(SimulatedUser(), specimens), looks)
     transfer = results.transfer("novice")
     corrected = transfer.corrected(rng)
     assert corrected is not None

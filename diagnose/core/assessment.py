@@ -8,7 +8,7 @@ import numpy as np
 
 from diagnose.core.actions import TrailChange, unasked
 from diagnose.core.trail import Trail, TrailEntry
-from engine.analysis import Verdict
+from engine.analysis import FitScore
 from engine.arrays import Floats, Ints, top
 from engine.decisions import Plan
 from knowledge.core.compiled import Compiled
@@ -70,7 +70,7 @@ class Assessment:
         return self.plan.stop
 
     @cached_property
-    def fit(self) -> Verdict:
+    def fit(self) -> FitScore:
         return self.interviewer.fit.judge(self.step, self.trail.volunteered)
 
     @property

@@ -10,7 +10,7 @@ from diagnose.core.assessment import Assessment, Ranked
 from diagnose.core.deciding import Decision
 from diagnose.matcher import NEVER
 from engine import UnknownName
-from engine.analysis import Evidence, Pursuit, posteriors_after
+from engine.analysis import Pursuit, WeightOfEvidence, posteriors_after
 from engine.arrays import Floats, Ints, normalised, top
 from engine.messages import message as _
 from knowledge.core.compiled import Compiled, per_base
@@ -89,15 +89,15 @@ class Reasoning:
         return self.assessment.probabilities.item(self.base.positions[diagnosis.key])
 
     @cached_property
-    def evidence(self) -> Evidence:
+    def evidence(self) -> WeightOfEvidence:
         """In a conflict the differential allows for a slip, so its explanation must too."""
         if self.assessment.conflict and not self.assessment.diagnoser.slip:
-            return Evidence(self.base.diagnoser(DEFAULT_SLIP), self.assessment.answers)
+            return WeightOfEvidence(self.base.diagnoser(DEFAULT_SLIP), self.assessment.answers)
         return self._as_given
 
     @cached_property
-    def _as_given(self) -> Evidence:
-        return Evidence(self.assessment.diagnoser, self.assessment.answers)
+    def _as_given(self) -> WeightOfEvidence:
+        return WeightOfEvidence(self.assessment.diagnoser, self.assessment.answers)
 
     def some_weights(self, diagnosis: Diagnosis, rival: Diagnosis | None, limit: int) -> dict[str, float]:
         """Exact weights of the answers that look heaviest. Each costs an inference, so a long case has a shortlist."""
@@ -105,7 +105,7 @@ class Reasoning:
         if len(answers) <= limit or not self.probability(diagnosis):
             return self.evidence.weights(diagnosis, rival)
         only = _pursuit(self.base).shortlist(self._step, list(answers), diagnosis, rival, limit)
-        return Evidence(self.evidence.diagnoser, answers, only).weights(diagnosis, rival)
+        return WeightOfEvidence(self.evidence.diagnoser, answers, only).weights(diagnosis, rival)
 
     @cached_property
     def suspect(self) -> Variable | None:

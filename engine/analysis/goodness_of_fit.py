@@ -26,23 +26,23 @@ _LEAST_VARIANCE = 1e-3  # keeps answers that were all certain from dividing by z
 _SKEW_RANGE = (1e-3, 4.0)  # in which the transformation below is defined and monotone
 
 
-class Verdict(NamedTuple):
+class FitScore(NamedTuple):
     score: float  # a z-score: about 0 for a typical case, higher for a worse fit
     poor: bool
 
 
-class Fit:
+class GoodnessOfFit:
     """A goodness-of-fit test on the log likelihood of one case's answers."""
 
     def __init__(self, diagnoser: Diagnoser) -> None:
         self.diagnoser = diagnoser
         self._context = frozenset(diagnoser.context)
 
-    def judge(self, step: Step, volunteered: Collection[str] = frozenset()) -> Verdict:
+    def judge(self, step: Step, volunteered: Collection[str] = frozenset()) -> FitScore:
         """The score of a step's answers. `volunteered` names the findings that were said unasked."""
         findings = [finding for finding in step.answers if finding not in self._context]
         if not findings:
-            return Verdict(0.0, False)
+            return FitScore(0.0, False)
         leaders = _Leaders(self.diagnoser, step)
         expected, ticked = self._tables(leaders, step, findings)
         offered = np.array([finding in volunteered for finding in findings])
@@ -51,7 +51,7 @@ class Fit:
         scores = _standard_scores(expected, ticked, offered * incidental)
         # A temperature above 1 says that the answers repeat one another, so their sum varies more than it seems to.
         score = float(leaders.weights @ scores) / math.sqrt(max(self.diagnoser.temperature, 1.0))
-        return Verdict(score, score > THRESHOLD)
+        return FitScore(score, score > THRESHOLD)
 
     def _tables(self, leaders: "_Leaders", step: Step, findings: list[str]) -> tuple[Floats, Floats]:
         """What each leader would report, (findings, leaders, values), and what was ticked, (findings, 1, values)."""

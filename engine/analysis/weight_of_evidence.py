@@ -28,7 +28,7 @@ class DiagnosisState(Protocol):
     def state(self) -> str: ...
 
 
-class Evidence:
+class WeightOfEvidence:
     """The weights of one case's answers. One batch, run when first needed, serves every diagnosis."""
 
     def __init__(self, diagnoser: Diagnoser, answers: Mapping[str, Sequence[str]], only: Sequence[str] = ()) -> None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.analysis import Fit
+from engine.analysis import GoodnessOfFit
 from engine.arrays import Bools, Floats, Ints, plogp, top
 from engine.inference import Diagnoser, Step
 
@@ -89,8 +89,8 @@ class Interviewer:
             self._follow_ups.setdefault(gate.finding, {}).setdefault(gate.values, []).append(self._place[finding])
 
     @cached_property
-    def fit(self) -> Fit:
-        return Fit(self.diagnoser)
+    def fit(self) -> GoodnessOfFit:
+        return GoodnessOfFit(self.diagnoser)
 
     def plan(self, step: Step, skipped: Collection[str] = ()) -> Plan:
         """What can be asked after a step, leaving out the `skipped` findings, and whether to offer to stop."""

@@ -11,7 +11,7 @@ from engine.arrays import Floats
 from engine.errors import InputError
 from engine.formats.blocks import Block, parse_blocks
 from engine.formats.identifiers import identifiers
-from engine.formats.nodes import NetworkFile, Node, check_count, numbers_in, numbers_text, positions
+from engine.formats.nodes import FileNode, NetworkFile, check_count, numbers_in, numbers_text, positions
 from engine.messages import message as _
 from engine.model import Network
 
@@ -65,8 +65,8 @@ def _names(text: str, count: int | None = None) -> list[str]:
     return names if len(names) == count else [quoted or bare for quoted, bare in _BY_SPACES.findall(text)]
 
 
-def _variable(name: str, block: Block) -> Node:
-    node, lists = Node(name), {inner.head: ",".join(inner.statements) for inner in block.children}
+def _variable(name: str, block: Block) -> FileNode:
+    node, lists = FileNode(name), {inner.head: ",".join(inner.statements) for inner in block.children}
     for statement in (*lists, *block.statements):
         if declared := _TYPE.fullmatch(statement):
             node.states = _names(lists.get(statement, ""), int(declared[1]))

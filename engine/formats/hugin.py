@@ -8,7 +8,7 @@ import numpy as np
 from engine.arrays import Floats
 from engine.errors import InputError
 from engine.formats.blocks import Block, items_in, parse_fields
-from engine.formats.nodes import NetworkFile, Node, numbers_in, numbers_text, range_names
+from engine.formats.nodes import FileNode, NetworkFile, numbers_in, numbers_text, range_names
 from engine.messages import message as _
 from engine.model import Network
 
@@ -44,13 +44,13 @@ def read(text: str) -> NetworkFile:
     return file
 
 
-def _node(block: Block) -> Node:
+def _node(block: Block) -> FileNode:
     *words, name = block.head.split() or [""]
     kind = " ".join(words)
     if kind not in _KINDS:
         line, head = block.line, block.head[:60]
         raise InputError(_("Line {}: “{}” is not a node or a potential. Save it as one flat network.", line, head))
-    node = Node(name, block.items("states"), decision=kind.endswith("decision"), unusable=_KINDS[kind])
+    node = FileNode(name, block.items("states"), decision=kind.endswith("decision"), unusable=_KINDS[kind])
     node.label, node.comment, node.kept = block.text("label"), block.text("HR_Desc"), block.text("telltale")
     values = block.items("state_values")
     if block.text("subtype") == "interval":
@@ -77,7 +77,7 @@ def _potential(file: NetworkFile, block: Block) -> None:
         raise InputError(_("{} is an expression (model_data). Generate its table in Hugin and save again.", place))
 
 
-def _scaled(file: NetworkFile, node: Node, numbers: Floats) -> Floats:
+def _scaled(file: NetworkFile, node: FileNode, numbers: Floats) -> Floats:
     """Hugin takes weights, so rows of whole numbers such as (1 1 1) are common. Other wrong sums are mistakes."""
     if numbers.size % len(node.states) or not (np.abs(numbers) < MAX_WEIGHT).all():
         return numbers

@@ -14,7 +14,7 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 from engine.errors import InputError
-from engine.formats.nodes import NetworkFile, Node
+from engine.formats.nodes import FileNode, NetworkFile
 from engine.messages import message as _
 
 IDENTIFIER = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
@@ -66,7 +66,7 @@ def escaped(file: NetworkFile, allowed_states: re.Pattern[str]) -> NetworkFile:
     return copy
 
 
-def _kept(node: Node, states: dict[str, str]) -> str:
+def _kept(node: FileNode, states: dict[str, str]) -> str:
     content = {field: getattr(node, field) for field in ("name", *_TEXTS, "cost", "normal", "state_labels", "levels")}
     content["states"] = {new: old for old, new in states.items() if old != new}
     return quote(json.dumps({key: value for key, value in content.items() if value}, separators=(",", ":")), safe="")
@@ -87,7 +87,7 @@ def restore(file: NetworkFile) -> None:
         file.add(node)
 
 
-def _restored(node: Node, kept: dict[str, Any]) -> str:
+def _restored(node: FileNode, kept: dict[str, Any]) -> str:
     """Sets the node's fields, and returns its real name."""
     node.states = [_text(kept.get("states", {}).get(state, state)) for state in node.states]
     node.normal = [_text(state) for state in kept.get("normal", [])]

@@ -9,7 +9,7 @@ from engine import limits
 from engine.arrays import Floats
 from engine.errors import InputError
 from engine.formats.blocks import STRING, Block, items_in, parse_fields
-from engine.formats.nodes import NetworkFile, Node, numbers_in, range_names
+from engine.formats.nodes import FileNode, NetworkFile, numbers_in, range_names
 from engine.messages import message as _
 
 _UNUSABLE = {
@@ -73,9 +73,9 @@ def _inherited(name: str, block: Block, bases: list[str], classes: dict[str, Blo
     return fields
 
 
-def _node(name: str, block: Block) -> Node:
+def _node(name: str, block: Block) -> FileNode:
     kind = block.text("kind")
-    node = Node(name, parents=block.items("parents"), decision=kind == "DECISION", unusable=_UNUSABLE.get(kind, ""))
+    node = FileNode(name, parents=block.items("parents"), decision=kind == "DECISION", unusable=_UNUSABLE.get(kind, ""))
     node.label, node.comment = block.text("title"), block.text("comment")
     if "delays" in block.fields:
         raise InputError(_("“{}” has links with time delays. Expand the network in time in Netica, and save it.", name))
@@ -89,7 +89,7 @@ def _node(name: str, block: Block) -> Node:
     return node
 
 
-def _states(node: Node, block: Block, titles: list[str], levels: list[float]) -> list[str]:
+def _states(node: FileNode, block: Block, titles: list[str], levels: list[float]) -> list[str]:
     """A node may name its states, give them titles or numbers, or only count them."""
     count = int(block.text("numstates")) if re.fullmatch(r"\d{1,3}", block.text("numstates")) else len(titles)
     numbered = range_names(levels) if node.levels else [f"{level:.12g}" for level in levels]
@@ -98,7 +98,7 @@ def _states(node: Node, block: Block, titles: list[str], levels: list[float]) ->
     return block.items("states") or (titled if len(set(titled)) == len(titled) else plain)
 
 
-def _table(file: NetworkFile, node: Node, block: Block) -> Floats | None:
+def _table(file: NetworkFile, node: FileNode, block: Block) -> Floats | None:
     place = node.table_name(block.line)
     if "probs" in block.fields:
         return file.numbers(_spelled_out(node, block.fields["probs"], place), place)
@@ -114,7 +114,7 @@ def _table(file: NetworkFile, node: Node, block: Block) -> Floats | None:
     return None
 
 
-def _spelled_out(node: Node, text: str, place: str) -> str:
+def _spelled_out(node: FileNode, text: str, place: str) -> str:
     """In place of a row, #2 stands for certainty of the state at that position."""
     limits.check_limit(text.count("#") * len(node.states), limits.MAX_PROBABILITIES, place, "numbers")
 
@@ -124,7 +124,7 @@ def _spelled_out(node: Node, text: str, place: str) -> str:
     return _POSITION.sub(row, _NO_ENTRY.sub(lambda match: "-0" if match[0] == "@imposs" else "nan", text))
 
 
-def _outcome(node: Node, entry: str, levels: list[float]) -> str | None:
+def _outcome(node: FileNode, entry: str, levels: list[float]) -> str | None:
     """The state that an entry of a function table means: its name, #position, or a number."""
     if _NO_ENTRY.fullmatch(entry):
         return None
@@ -145,7 +145,7 @@ def _level(number: float, levels: list[float], *, ranges: bool) -> int:
     return position if levels == rising else len(levels) - 2 - position
 
 
-def _fill_open_rows(node: Node) -> bool:
+def _fill_open_rows(node: FileNode) -> bool:
     """Netica lets a whole row be impossible (read as -0, to tell it from a row of zeros) or undefined."""
     if node.numbers is None or not node.states or node.numbers.size % len(node.states):
         return False

@@ -26,7 +26,7 @@ _CONTROL = re.compile(r"[\x00-\x1f]")
 
 
 @dataclass
-class Node:
+class FileNode:
     """A variable as modelling tools describe it."""
 
     name: str
@@ -55,11 +55,11 @@ class Node:
 class NetworkFile:
     name: str = ""
     comment: str = ""
-    nodes: dict[str, Node] = field(default_factory=dict)
+    nodes: dict[str, FileNode] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
     entries: int = 0
 
-    def add(self, node: Node) -> Node:
+    def add(self, node: FileNode) -> FileNode:
         if not node.name:
             raise InputError(_("A variable has no name. Give it one."))
         if node.name in self.nodes:
@@ -68,12 +68,12 @@ class NetworkFile:
         self.nodes[node.name] = node
         return node
 
-    def node(self, name: str) -> Node:
+    def node(self, name: str) -> FileNode:
         if name not in self.nodes:
             raise InputError(_("“{}” is used but never declared. Declare it, or correct the name.", name))
         return self.nodes[name]
 
-    def link(self, name: str, parents: list[str], line: int | None = None) -> Node:
+    def link(self, name: str, parents: list[str], line: int | None = None) -> FileNode:
         """The node that a table is about to be read for, given its parents."""
         node = self.node(name)
         if node.numbers is not None:
@@ -81,7 +81,7 @@ class NetworkFile:
         node.parents = parents
         return node
 
-    def needs_table(self, node: Node) -> bool:
+    def needs_table(self, node: FileNode) -> bool:
         """Whether it is a discrete chance node with such parents. `resolve` deals with the others."""
         family = [node, *(self.nodes[parent] for parent in node.parents if parent in self.nodes)]
         return bool(node.states) and not node.decision and not any(member.unusable for member in family)
@@ -93,14 +93,14 @@ class NetworkFile:
                 node.numbers = self.new_table(node, 1 / len(node.states))
                 self.notices.append(_("“{}” has no table, so its states are equally likely.", node.name))
 
-    def shape(self, node: Node) -> tuple[int, ...]:
+    def shape(self, node: FileNode) -> tuple[int, ...]:
         """(*parent sizes, states), refused if a full table could not be that large."""
         limits.check_limit(len(node.parents), limits.MAX_FULL_TABLE_PARENTS, f"“{node.name}”", "parents")
         shape = (*(len(self.node(parent).states) for parent in node.parents), len(node.states))
         limits.check_limit(math.prod(shape), limits.MAX_PROBABILITIES, node.table_name(), "entries")
         return shape
 
-    def new_table(self, node: Node, value: float) -> Floats:
+    def new_table(self, node: FileNode, value: float) -> Floats:
         """(rows, states). A few bytes of a file can ask for a vast table, so all are counted before they are made."""
         *sizes, states = self.shape(node)
         self._count_entries(math.prod(sizes) * states)
@@ -116,7 +116,7 @@ class NetworkFile:
         self.entries += count
         limits.check_limit(self.entries, limits.MAX_PROBABILITIES, "The network", "probabilities")
 
-    def certain_table(self, node: Node, outcomes: Sequence[str | None]) -> Floats:
+    def certain_table(self, node: FileNode, outcomes: Sequence[str | None]) -> Floats:
         """The table of a deterministic node, from the state that each row leads to. None leaves a row missing."""
         table, index = self.new_table(node, 0.0), positions(node.states)
         check_count(len(outcomes), len(table), node.table_name())
@@ -139,7 +139,7 @@ class NetworkFile:
             yield 20 + 130 * filled[depth], 20 + 110 * depth
             filled[depth] += 1
 
-    def row_name(self, node: Node, row: int) -> str:
+    def row_name(self, node: FileNode, row: int) -> str:
         given = zip(node.parents, np.unravel_index(row, self.shape(node)[:-1]), strict=True)
         states = ", ".join(f"{name} = {self.nodes[name].states[i]}" for name, i in given)
         return _("“{}” given {}", node.name, states) if states else f"“{node.name}”"
@@ -238,7 +238,7 @@ def _resolve_decisions(file: NetworkFile) -> None:
             )
 
 
-def _check_node(file: NetworkFile, node: Node) -> None:
+def _check_node(file: NetworkFile, node: FileNode) -> None:
     if not node.states or not all(node.states):
         raise InputError(_("“{}” needs states, each with a name. Add them.", node.name))
     if any(map(_CONTROL.search, (node.name, *node.states))):
@@ -250,7 +250,7 @@ def _check_node(file: NetworkFile, node: Node) -> None:
             raise InputError(_("{} Make that a discrete variable with a table, and save the file again.", problem))
 
 
-def _full_table(file: NetworkFile, node: Node) -> FullTable:
+def _full_table(file: NetworkFile, node: FileNode) -> FullTable:
     shape = file.shape(node)
     if node.numbers is None:
         raise InputError(_("“{}” has no probabilities. Give it a table.", node.name))

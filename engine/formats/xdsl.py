@@ -10,7 +10,7 @@ import numpy as np
 from engine.errors import InputError
 from engine.formats.identifiers import identifiers
 from engine.formats.markup import parse_xml, text_of
-from engine.formats.nodes import NetworkFile, Node, distributions, numbers_in, numbers_text, range_names
+from engine.formats.nodes import FileNode, NetworkFile, distributions, numbers_in, numbers_text, range_names
 from engine.messages import message as _
 from engine.model import Network, NoisyMax
 
@@ -48,11 +48,11 @@ def read(text: str) -> NetworkFile:
     return file
 
 
-def _node(element: Element) -> Node:
+def _node(element: Element) -> FileNode:
     name, states = element.get("id", ""), [state.get("id", "") for state in element.findall("state")]
     if element.get("dynamic", "normal") != "normal":
         raise InputError(_("“{}” is part of a dynamic network. Unroll the network in GeNIe, and save that.", name))
-    node = Node(name, states, text_of(element, "parents").split(), decision=element.tag == "decision")
+    node = FileNode(name, states, text_of(element, "parents").split(), decision=element.tag == "decision")
     if element.tag not in ("cpt", "deterministic", "noisymax", "decision"):
         node.unusable = _UNUSABLE.get(element.tag, _("a node of the kind “{}”", element.tag))
     node.kept = text_of(element, "property[@id='telltale']")
@@ -62,7 +62,7 @@ def _node(element: Element) -> Node:
     return node
 
 
-def _mark(node: Node, element: Element, marked: bool) -> None:
+def _mark(node: FileNode, element: Element, marked: bool) -> None:
     """Where a file marks its observations, what is left unmarked is auxiliary."""
     states = dict(zip(node.states, element.findall("state"), strict=False))
     faults = {name for name, state in states.items() if state.get("fault") == "true"}
@@ -75,13 +75,13 @@ def _mark(node: Node, element: Element, marked: bool) -> None:
         _cost(node, part)
 
 
-def _cost(node: Node, part: Element) -> None:
+def _cost(node: FileNode, part: Element) -> None:
     """A cost that depends on other nodes is taken at its mean."""
     costs = numbers_in(text_of(part, "costs") or part.text or "", _("The cost of “{}”", node.name))
     node.cost = float(costs.mean()) if costs.size and ((costs >= 0) & (costs < MAX_COST)).all() else 0.0
 
 
-def _table(file: NetworkFile, node: Node, element: Element) -> None:
+def _table(file: NetworkFile, node: FileNode, element: Element) -> None:
     if element.tag == "cpt":
         node.numbers = file.numbers(text_of(element, "probabilities"), node.table_name())
     elif element.tag == "deterministic":
@@ -90,7 +90,7 @@ def _table(file: NetworkFile, node: Node, element: Element) -> None:
         node.table = _noisy_max(file, node, element)
 
 
-def _noisy_max(file: NetworkFile, node: Node, element: Element) -> NoisyMax:
+def _noisy_max(file: NetworkFile, node: FileNode, element: Element) -> NoisyMax:
     """The rows hold Díez's parameters, each parent's in the order that `strengths` gives, and last the leak."""
     place, sizes = _("The noisy-MAX of “{}”", node.name), [len(file.node(parent).states) for parent in node.parents]
     orders, rows = (numbers_in(text_of(element, tag), place) for tag in ("strengths", "parameters"))
@@ -159,7 +159,7 @@ def stays_noisy_max(network: Network, name: str) -> bool:
     )
 
 
-def _element(node: Node, network: Network) -> Element:
+def _element(node: FileNode, network: Network) -> Element:
     noisy = node.table if isinstance(node.table, NoisyMax) and stays_noisy_max(network, node.name) else None
     element = Element("noisymax" if noisy else "cpt", id=node.name)
     if node.role in _DIAGNOSTIC_TYPES:

@@ -4,7 +4,7 @@ from xml.etree.ElementTree import Element
 
 from engine.errors import InputError
 from engine.formats.markup import parse_xml, text_of
-from engine.formats.nodes import NetworkFile, Node
+from engine.formats.nodes import FileNode, NetworkFile
 from engine.messages import message as _
 
 
@@ -20,7 +20,7 @@ def read(text: str) -> NetworkFile:
     file = NetworkFile(text_of(networks[0], "NAME"))
     for variable in networks[0].findall("VARIABLE"):
         kind = variable.get("TYPE", "").lower()
-        node = file.add(Node(text_of(variable, "NAME"), _texts(variable, "OUTCOME"), decision=kind == "decision"))
+        node = file.add(FileNode(text_of(variable, "NAME"), _texts(variable, "OUTCOME"), decision=kind == "decision"))
         node.unusable = "a utility node" if kind == "utility" else ""
     for definition in networks[0].findall("DEFINITION"):
         node = file.link(text_of(definition, "FOR"), _texts(definition, "GIVEN"))

@@ -2,40 +2,40 @@
 
 from engine.learning.disagreement import RowComparison, disagreements, visible_rows
 from engine.learning.discretisation import propose_cuts
-from engine.learning.families import NEGLIGIBLE, Families, Tally
-from engine.learning.leakage import giveaway
-from engine.learning.observers import agreement_rates, em_counts, paired_counts, shrunk_confusion
-from engine.learning.recipes import Method, Recipe, Report, unreported
+from engine.learning.families import NEGLIGIBLE, Families, FamilyCounts
+from engine.learning.observers import agreement_rates, expected_confusion_counts, paired_counts, shrunk_confusion
+from engine.learning.recipes import LearningMethod, OnProgress, Recipe, no_progress
 from engine.learning.records import MISSING, Column, Records
 from engine.learning.subtypes import filling_helps, fit_subtypes, fit_temperature
 from engine.learning.tables import Learned, learn_tables, training_records
-from engine.learning.validation import held_out
+from engine.learning.target_leakage import leakage
+from engine.learning.validation import cross_validate
 
 __all__ = [
     "MISSING",
     "NEGLIGIBLE",
     "Column",
     "Families",
+    "FamilyCounts",
     "Learned",
-    "Method",
+    "LearningMethod",
+    "OnProgress",
     "Recipe",
     "Records",
-    "Report",
     "RowComparison",
-    "Tally",
     "agreement_rates",
+    "cross_validate",
     "disagreements",
-    "em_counts",
+    "expected_confusion_counts",
     "filling_helps",
     "fit_subtypes",
     "fit_temperature",
-    "giveaway",
-    "held_out",
+    "leakage",
     "learn_tables",
+    "no_progress",
     "paired_counts",
     "propose_cuts",
     "shrunk_confusion",
     "training_records",
-    "unreported",
     "visible_rows",
 ]

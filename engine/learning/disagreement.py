@@ -7,7 +7,7 @@ import numpy as np
 import scipy
 
 from engine.arrays import Floats
-from engine.learning.families import FLOOR, NEGLIGIBLE, Tally, sums_by
+from engine.learning.families import FLOOR, NEGLIGIBLE, FamilyCounts, sums_by
 from engine.model import Network
 
 
@@ -25,7 +25,7 @@ class RowComparison:
         return float(self.observed.sum())
 
 
-def visible_rows(network: Network, name: str, tally: Tally, hidden: Collection[str] = ()) -> list[RowComparison]:
+def visible_rows(network: Network, name: str, tally: FamilyCounts, hidden: Collection[str] = ()) -> list[RowComparison]:
     """The rows of variable `name` that the records in `tally` reach, with `hidden` parents summed out."""
     parents = network[name].parents
     axes = [axis for axis, parent in enumerate(parents) if parent not in hidden]
@@ -40,7 +40,7 @@ def visible_rows(network: Network, name: str, tally: Tally, hidden: Collection[s
 
 
 def disagreements(
-    network: Network, tallies: Mapping[str, Tally], hidden: Collection[str], limit: int
+    network: Network, tallies: Mapping[str, FamilyCounts], hidden: Collection[str], limit: int
 ) -> list[tuple[RowComparison, float]]:
     """The `limit` rows whose records are least likely under the network, with the p-value of a G-test of each."""
     rows = [row for name in tallies if name not in hidden for row in visible_rows(network, name, tallies[name], hidden)]

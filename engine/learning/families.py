@@ -24,7 +24,7 @@ CellProbabilities = Callable[[Ints, slice], Floats]  # of the `Family.cells` of 
 
 
 @dataclass(frozen=True, eq=False)
-class Tally:
+class FamilyCounts:
     """A family's expected counts, in the rows that cases reach. Causal and sparse tables have too many to list all."""
 
     given: Ints  # (rows, parents)
@@ -113,14 +113,14 @@ class Families:
         sizes = {name: column.states for name, column in self.columns.items()}
         return BucketTree([family.scope for family in self.uncertain], sizes)
 
-    def tallies(self, network: Network) -> dict[str, Tally]:
+    def tallies(self, network: Network) -> dict[str, FamilyCounts]:
         """Each family's counts, with what the cases leave uncertain weighed by its posterior under `network`."""
         counts = dict(self._certain)
         for chunk, cells, beliefs in self._passes(self._lookups(network)):
             for family, found in zip(self.uncertain, cells, strict=True):
                 weights = self._tree.marginal(beliefs, family.scope) * self.informed[family.name][chunk]
                 counts[family.name] = counts.get(family.name, 0) + family.count(found, weights)
-        return {family.name: Tally(family.given, counts[family.name], family.sizes) for family in self.all}
+        return {family.name: FamilyCounts(family.given, counts[family.name], family.sizes) for family in self.all}
 
     def posteriors(self, network: Network, names: Collection[str]) -> dict[str, Floats]:
         """(cases, states) for each of these variables, which must be wanted or uncertain."""

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from engine.learning.dirichlet import laplace, posterior_mean
-from engine.learning.families import Tally, sums_by
+from engine.learning.families import FamilyCounts, sums_by
 from engine.model import NoisyMax, noisy_max_through
 
 
@@ -17,7 +17,7 @@ def severity_order(states: int, normal: int) -> tuple[int, ...]:
     return tuple(sorted(range(states), key=lambda state: abs(state - normal)))
 
 
-def noisy_max_from_counts(tally: Tally, harmless: Sequence[int], order: tuple[int, ...]) -> NoisyMax:
+def noisy_max_from_counts(tally: FamilyCounts, harmless: Sequence[int], order: tuple[int, ...]) -> NoisyMax:
     """The leak from the records with no cause (Equation 3), and each strength from those with it alone (Equation 1)."""
     active = tally.given != np.array(harmless)
     causes = active.sum(axis=1)

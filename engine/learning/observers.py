@@ -10,7 +10,7 @@ import numpy as np
 from engine.arrays import Floats, normalised
 from engine.learning.dirichlet import posterior_mean
 from engine.learning.families import Families
-from engine.learning.recipes import Report, unreported
+from engine.learning.recipes import OnProgress, no_progress
 from engine.learning.records import Records
 from engine.model import Network
 
@@ -43,24 +43,24 @@ def shrunk_confusion(counts: Mapping[str, Floats]) -> dict[str, Floats]:
     confusion = {}
     for name, matrix in counts.items():
         rate = (errors[name] + FINDING_SAMPLE_SIZE * overall) / (matrix.sum() + FINDING_SAMPLE_SIZE)
-        confusion[name] = posterior_mean(matrix, even_errors(len(matrix), rate), ROW_SAMPLE_SIZE)
+        confusion[name] = posterior_mean(matrix, symmetric_confusion(len(matrix), rate), ROW_SAMPLE_SIZE)
     return confusion
 
 
-def even_errors(values: int, rate: float) -> Floats:
+def symmetric_confusion(values: int, rate: float) -> Floats:
     """The confusion of someone who errs at this rate, towards any other value alike."""
     return normalised(np.where(np.eye(values, dtype=np.bool_), 1 - rate, rate / max(values - 1, 1)))
 
 
-def em_counts(
-    network: Network, records: Records, findings: Collection[str], report: Report = unreported
+def expected_confusion_counts(
+    network: Network, records: Records, findings: Collection[str], on_progress: OnProgress = no_progress
 ) -> dict[str, Floats]:
     """Expected counts for `findings`, with the true values inferred from the confirmed diagnoses in `records`."""
     reports = {name: column for name, column in records.only(findings).columns.items() if column.answered.any()}
-    confusion = {name: even_errors(column.states, FIRST_ERROR_RATE) for name, column in reports.items()}
+    confusion = {name: symmetric_confusion(column.states, FIRST_ERROR_RATE) for name, column in reports.items()}
     counts: dict[str, Floats] = {}
     for done in range(EM_ROUNDS if reports else 0):
-        report(done / EM_ROUNDS)
+        on_progress(done / EM_ROUNDS)
         as_reports = records.replacing({name: column.misreported(confusion[name]) for name, column in reports.items()})
         truth = Families(network, as_reports).posteriors(network, reports)
         counts = {name: truth[name].T @ column.shares() for name, column in reports.items()}

@@ -6,11 +6,11 @@ import numpy as np
 
 from engine.arrays import Bools, Floats, normalised
 from engine.learning.dirichlet import laplace
-from engine.learning.families import Tally, every_row
+from engine.learning.families import FamilyCounts, every_row
 from engine.model import disagreement, row_numbers
 
 
-def pooled_counts(tally: Tally, disorders: Mapping[int, Bools], rule: str) -> Floats:
+def pooled_counts(tally: FamilyCounts, disorders: Mapping[int, Bools], rule: str) -> Floats:
     """The counts, (every row, states), with those borrowed. `disorders` marks the abnormal states of such parents.
 
     average      A row borrows the records of each of its disorders alone.

@@ -7,11 +7,11 @@ from typing import Literal
 from engine.errors import InputError
 from engine.messages import message as _
 
-Method = Literal["shrink", "counts", "threshold", "noisy", "expert"]
-Report = Callable[[float], None]  # called with the share of the work that is done
+LearningMethod = Literal["shrink", "counts", "threshold", "noisy", "expert"]
+OnProgress = Callable[[float], None]  # called with the share of the work that is done
 
 
-def unreported(share: float) -> None:
+def no_progress(share: float) -> None:
     """For callers that show no progress."""
 
 
@@ -26,7 +26,7 @@ class Recipe:
     expert     Every row of the network's own tables is a Dirichlet prior with equivalent sample size `worth`.
     """
 
-    method: Method = "shrink"
+    method: LearningMethod = "shrink"
     missing: Literal["unknown", "normal"] = "unknown"
     pseudo: float = 1.0
     threshold: float = 0.05

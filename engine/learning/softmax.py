@@ -12,7 +12,7 @@ import scipy
 
 from engine.arrays import Floats, Ints, softmax_rows
 from engine.learning.dirichlet import empirical_bayes, laplace, posterior_mean
-from engine.learning.families import FLOOR, Tally, every_row
+from engine.learning.families import FLOOR, FamilyCounts, every_row
 
 PENALTIES = (16.0, 4.0, 1.0, 0.25)  # L2: each gives one regression, as the mean of a prior
 SAMPLE_SIZES = np.array([1.0, 2.0, 8.0, 32.0, 128.0])  # at which each mean is tried
@@ -21,7 +21,7 @@ NEWTON_ROUNDS, NEWTON_TOLERANCE = 25, 0.02  # in log-odds; the mean of a prior n
 HYPERPRIOR_ROUNDS = 10
 
 
-def shrunk_to_softmax(tallies: Mapping[str, Tally]) -> dict[str, Floats]:
+def shrunk_to_softmax(tallies: Mapping[str, FamilyCounts]) -> dict[str, Floats]:
     """Each family's table, (every row, states)."""
     tables, candidates = {}, {}
     for name, tally in tallies.items():
@@ -48,7 +48,7 @@ def _posterior_weights(scores: Floats) -> Floats:
 class _CandidatePriors:
     """For one table: a regression for each penalty and, last, the uniform row, each scored at every sample size."""
 
-    def __init__(self, tally: Tally) -> None:
+    def __init__(self, tally: FamilyCounts) -> None:
         self.tally, self.design = tally, _design_matrix(tally.given, tally.sizes)
         coefficients = np.zeros((self.design.shape[1], tally.counts.shape[1]))
         self.coefficients, left_out = [], []

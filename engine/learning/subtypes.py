@@ -12,7 +12,7 @@ import scipy
 
 from engine.arrays import Floats, Ints, chunks, normalised, softmax_rows
 from engine.learning.dirichlet import empirical_bayes, laplace, posterior_mean
-from engine.learning.recipes import Report, unreported
+from engine.learning.recipes import OnProgress, no_progress
 from engine.learning.records import Column
 from engine.metrics import stratified_folds
 
@@ -94,10 +94,10 @@ def fit_temperature(
     diagnoses: int,
     slip: float,
     rng: np.random.Generator,
-    report: Report = unreported,
+    on_progress: OnProgress = no_progress,
 ) -> float:
     """The T for which prior × likelihood ** (1 / T) under `fit_subtypes` has the least cross-validated log loss."""
-    return _best_temperature(*_cross_validated(columns, columns, labels, diagnoses, slip, rng, report))[0]
+    return _best_temperature(*_cross_validated(columns, columns, labels, diagnoses, slip, rng, on_progress))[0]
 
 
 def filling_helps(
@@ -132,13 +132,13 @@ def _cross_validated(
     diagnoses: int,
     slip: float,
     rng: np.random.Generator,
-    report: Report = unreported,
+    on_progress: OnProgress = no_progress,
 ) -> tuple[Floats, Floats, Ints]:
     """Held-out cases' log-priors and log-likelihoods, (cases, diagnoses), and their labels."""
     folds = stratified_folds(labels, INNER_FOLDS, rng)
     priors, likelihoods, truths = [], [], []
     for fold in range(min(INNER_FOLDS, len(labels))):
-        report(fold / INNER_FOLDS)
+        on_progress(fold / INNER_FOLDS)
         train, test = folds != fold, folds == fold
         model = fit_subtypes([column.take(train) for column in training], labels[train], diagnoses, rng)
         likelihoods.append(model.log_likelihoods([column.take(test) for column in tested], slip))

@@ -9,10 +9,10 @@ import numpy as np
 from engine.arrays import Bools, Floats
 from engine.errors import InputError
 from engine.learning.dirichlet import empirical_bayes, laplace
-from engine.learning.families import Families, Tally, every_row
+from engine.learning.families import Families, FamilyCounts, every_row
 from engine.learning.noisy_max import noisy_max_from_counts, severity_order
 from engine.learning.pooling import pooled_counts
-from engine.learning.recipes import Recipe, Report, unreported
+from engine.learning.recipes import OnProgress, Recipe, no_progress
 from engine.learning.records import Records
 from engine.learning.softmax import shrunk_to_softmax
 from engine.learning.updating import uninformed, updated
@@ -30,7 +30,7 @@ CAUSAL_SAMPLE_SIZE = 2.0  # of the uniform prior on a causal table's parameters:
 @dataclass(frozen=True, eq=False)
 class Learned:
     network: Network
-    tallies: Mapping[str, Tally]  # only the variables that the records say something about
+    tallies: Mapping[str, FamilyCounts]  # only the variables that the records say something about
     changed: tuple[str, ...]
     replaced: float  # among the rows that the recipe lets be noisy-MAX rows, the share that are
 
@@ -41,7 +41,7 @@ def learn_tables(
     recipe: Recipe | None = None,
     diagnoses: Sequence[str] = (),
     normal: NormalStates | None = None,
-    report: Report = unreported,
+    on_progress: OnProgress = no_progress,
 ) -> Learned:
     """New tables for `network`, with missing cells and hidden variables filled in by EM (Lauritzen 1995).
 
@@ -60,7 +60,7 @@ def learn_tables(
     tallies = families.tallies(network if recipe.method == "expert" else _starting_point(network, families))
     learned = m_step.network_from(tallies)
     for done in range(EM_ROUNDS if families.uncertain else 0):
-        report(done / EM_ROUNDS)
+        on_progress(done / EM_ROUNDS)
         before, tallies = tallies, families.tallies(learned)
         learned = m_step.network_from(tallies)
         if max(np.abs(tallies[name].counts - before[name].counts).max() for name in tallies) < EM_TOLERANCE:
@@ -101,7 +101,7 @@ class _MStep:
         self.diagnoses, self.normal = diagnoses, normal
         self.noisy = self._noisy_variables() if recipe.method in ("threshold", "noisy") else set()
 
-    def network_from(self, tallies: Mapping[str, Tally]) -> Network:
+    def network_from(self, tallies: Mapping[str, FamilyCounts]) -> Network:
         kept = self.diagnoses if self.recipe.keep_priors else ()
         wanted = {name: tally for name, tally in tallies.items() if name not in kept}
         if self.recipe.method == "shrink":
@@ -111,7 +111,7 @@ class _MStep:
             tables = {name: estimate(name, tally) for name, tally in wanted.items()}
         return self.network.replacing(replace(self.network[name], table=table) for name, table in tables.items())
 
-    def replaced_share(self, tallies: Mapping[str, Tally]) -> float:
+    def replaced_share(self, tallies: Mapping[str, FamilyCounts]) -> float:
         rows = replaced = 0
         for name in self.noisy & tallies.keys():
             count = math.prod(tallies[name].sizes)
@@ -119,13 +119,13 @@ class _MStep:
             replaced += count if self._all_noisy(name) else int(self._thin(self._counts(name, tallies[name])).sum())
         return replaced / rows if rows else 0.0
 
-    def _updated(self, name: str, tally: Tally) -> Table:
+    def _updated(self, name: str, tally: FamilyCounts) -> Table:
         """Stages share the worth of their diagnosis's row, or adding a stage would make the expert count for more."""
         variable = self.network[name]
         stages = math.prod(len(self.network[p].states) for p in variable.parents if p not in self.records.columns)
         return updated(variable.table, tally, self.recipe.worth / stages)
 
-    def _shrunk(self, tallies: Mapping[str, Tally]) -> dict[str, Table]:
+    def _shrunk(self, tallies: Mapping[str, FamilyCounts]) -> dict[str, Table]:
         """Every table keeps its kind. The full ones are learned together, since they share a hyperprior."""
         tables, full = {}, {}
         for name, tally in tallies.items():
@@ -136,14 +136,14 @@ class _MStep:
                 pooled, sample_size = empirical_bayes(tally.counts)
                 tables[name] = updated(constant_table(pooled), tally, sample_size)
             elif name in self.diagnoses:
-                full[name] = Tally(every_row(tally.sizes), self._counts(name, tally), tally.sizes)
+                full[name] = FamilyCounts(every_row(tally.sizes), self._counts(name, tally), tally.sizes)
             else:
                 full[name] = tally  # no pooling: the softmax carries single effects over to rows with several disorders
         for name, rows in shrunk_to_softmax(full).items():
             tables[name] = self.network[name].table.with_parameters(rows)
         return tables
 
-    def _counted(self, name: str, tally: Tally) -> Table:
+    def _counted(self, name: str, tally: FamilyCounts) -> Table:
         """The paper's methods: smoothed counts, with noisy-MAX rows for none, some or all of them."""
         if self._all_noisy(name):
             return self._noisy_max(name, tally)
@@ -157,7 +157,7 @@ class _MStep:
             rows[thin] = self._noisy_max(name, tally).rows(every_row(tally.sizes)[thin], tally.sizes)
         return FullTable(rows.reshape(*tally.sizes, -1))
 
-    def _counts(self, name: str, tally: Tally) -> Floats:
+    def _counts(self, name: str, tally: FamilyCounts) -> Floats:
         if not self.recipe.pooling or len(self.diagnoses) < 2:
             return tally.dense()
         disorders = {
@@ -183,7 +183,7 @@ class _MStep:
         too_large = isinstance(variable.table, CausalTable) and entries > MAX_FULL_ENTRIES
         return too_large or (name in self.noisy and self.recipe.method == "noisy")
 
-    def _noisy_max(self, name: str, tally: Tally) -> NoisyMax:
+    def _noisy_max(self, name: str, tally: FamilyCounts) -> NoisyMax:
         """From the records, or from the expert: her own noisy-MAX, or the one that her single-cause rows imply."""
         variable = self.network[name]
         own = variable.table if isinstance(variable.table, NoisyMax) else None

@@ -6,20 +6,20 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.learning.dirichlet import posterior_mean
-from engine.learning.families import FLOOR, NEGLIGIBLE, Tally, sums_by
+from engine.learning.families import FLOOR, NEGLIGIBLE, FamilyCounts, sums_by
 from engine.model import CausalTable, Explained, NoisyMax, SparseTable, Table, row_numbers
 
 NOISY_MAX_ROUNDS = 30  # of EM over what each cause did
 
 
 @singledispatch
-def updated(table: Table, tally: Tally, sample_size: float) -> Table:
+def updated(table: Table, tally: FamilyCounts, sample_size: float) -> Table:
     """The posterior mean, where each of the table's distributions is a Dirichlet prior of this sample size."""
     return table.with_parameters(posterior_mean(tally.dense(), table.parameters, sample_size))
 
 
 @updated.register
-def _sparse(table: SparseTable, tally: Tally, sample_size: float) -> Table:
+def _sparse(table: SparseTable, tally: FamilyCounts, sample_size: float) -> Table:
     """The rows that records reach become listed, and the background stays."""
     reached = tally.support > NEGLIGIBLE
     given = tally.given[reached]
@@ -29,13 +29,13 @@ def _sparse(table: SparseTable, tally: Tally, sample_size: float) -> Table:
 
 
 @updated.register
-def _explained(table: Explained, tally: Tally, sample_size: float) -> Table:
+def _explained(table: Explained, tally: FamilyCounts, sample_size: float) -> Table:
     uses = table.with_parameters(np.eye(2)).rows(tally.given, tally.sizes)  # (rows, parameters), 1 for the one used
     return table.with_parameters(posterior_mean(uses.T @ tally.counts, table.parameters, sample_size))
 
 
 @updated.register
-def _noisy_max(table: NoisyMax, tally: Tally, sample_size: float) -> Table:
+def _noisy_max(table: NoisyMax, tally: FamilyCounts, sample_size: float) -> Table:
     """Records show only the strongest effect, so each cause's own is a hidden variable. The leak is the last cause."""
     cause_states = np.pad(tally.given, ((0, 0), (0, 1)))
     used = (cause_states + np.cumsum([0, *tally.sizes])).T  # (causes, rows): positions in `parameters`

@@ -6,20 +6,20 @@ import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.learning.families import FLOOR, CellProbabilities, Families, Family
-from engine.learning.recipes import Recipe, Report, unreported
+from engine.learning.recipes import OnProgress, Recipe, no_progress
 from engine.learning.records import Records
 from engine.learning.tables import NormalStates, learn_tables, training_records
 from engine.model import FullTable, Network, row_numbers
 
 
-def held_out(
+def cross_validate(
     network: Network,
     records: Records,
     recipe: Recipe,
     diagnoses: Sequence[str],
     normal: NormalStates | None = None,
     folds: Ints | None = None,
-    report: Report = unreported,
+    on_progress: OnProgress = no_progress,
 ) -> dict[str, Floats]:
     """The posteriors, (cases, states), of each of `diagnoses`, under `learn_tables` on the other folds.
 
@@ -35,7 +35,7 @@ def held_out(
     posteriors = {name: np.empty((len(records), len(network[name].states))) for name in diagnoses}
     numbers = np.unique(folds)
     for done, fold in enumerate(numbers):
-        report(done / len(numbers))
+        on_progress(done / len(numbers))
         learned = learn_tables(network, records.take(folds != fold), recipe, diagnoses, normal).network
         tested = Families(learned, records.take(folds == fold).without(diagnoses), diagnoses)
         for name, posterior in tested.posteriors(learned, diagnoses).items():

@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.arrays import Floats, Ints, normalised
 from engine.inference import Answers, Diagnoser
-from engine.learning import Recipe, Records, Report, held_out, unreported
+from engine.learning import OnProgress, Recipe, Records, cross_validate, no_progress
 from engine.learning.noisy_max import severity_order
 from engine.learning.tables import constant_table
 from engine.model import FullTable, Network, Variable, disagreement, noisy_max_through
@@ -56,8 +56,12 @@ class Design:
         """From (cases, states) for each diagnosis variable to (cases, outcomes)."""
         return np.column_stack([posteriors[name][:, self.network[name].index[state]] for name, state in self.outcomes])
 
-    def held_out(self, records: Records, recipe: Recipe, folds: Ints | None, report: Report = unreported) -> Floats:
-        return self.probabilities(held_out(self.network, records, recipe, self.diagnoses, self.normal, folds, report))
+    def cross_validate(
+        self, records: Records, recipe: Recipe, folds: Ints | None, on_progress: OnProgress = no_progress
+    ) -> Floats:
+        return self.probabilities(
+            cross_validate(self.network, records, recipe, self.diagnoses, self.normal, folds, on_progress)
+        )
 
     @property
     def parameters(self) -> int:

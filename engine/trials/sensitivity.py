@@ -28,14 +28,14 @@ def condition(network: Network, row: TableRow) -> list[tuple[str, str]] | str:
     return [(variable.parents[parent], network[variable.parents[parent]].states[state]) for parent, state in given]
 
 
-def shaken(network: Network, names: Collection[str], noise: float, rng: np.random.Generator) -> Network:
+def with_noise(network: Network, names: Collection[str], noise: float, rng: np.random.Generator) -> Network:
     """The network with normal noise of standard deviation `noise` on the log-odds in the tables of `names`."""
     sd = noise / np.sqrt(2)  # the odds of one state against another take the noise of both
     variables = (network[name] for name in names)
     return network.replacing(_scaled(v, np.exp(rng.normal(0, sd, v.table.parameters.shape))) for v in variables)
 
 
-def nudged(network: Network, row: TableRow, state: int, factor: float) -> Network:
+def with_odds_scaled(network: Network, row: TableRow, state: int, factor: float) -> Network:
     """The network with the odds of one `state` in one `row` multiplied by `factor`, the others co-varying."""
     factors = np.ones_like(network[row.variable].table.parameters)
     factors[row.row, state] = factor
@@ -46,7 +46,9 @@ def _scaled(variable: Variable, factors: Floats) -> Variable:
     return replace(variable, table=variable.table.with_parameters(normalised(variable.table.parameters * factors)))
 
 
-def likely_cells(network: Network, effects: dict[str, float], samples: dict[str, Ints], count: int) -> list[TableRow]:
+def influential_rows(
+    network: Network, effects: dict[str, float], samples: dict[str, Ints], count: int
+) -> list[TableRow]:
     """The `count` rows most worth trying: by their table's effect, and in a full table by their use in `samples`."""
     candidates: list[tuple[float, TableRow]] = []
     for name, effect in effects.items():

@@ -12,7 +12,7 @@ import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.inference import Answers, Diagnoser, variant
-from engine.learning import Recipe, Records, Report, learn_tables, observers, unreported
+from engine.learning import OnProgress, Recipe, Records, learn_tables, no_progress, observers
 from engine.metrics import stratified_folds
 from engine.trials.disorders import Design
 from engine.trials.scoring import Truths
@@ -93,11 +93,11 @@ class Transfer:
             if len(train) and len(test):
                 yield train, test
 
-    def corrected(self, rng: np.random.Generator, report: Report = unreported) -> Corrected | None:
+    def corrected(self, rng: np.random.Generator, on_progress: OnProgress = no_progress) -> Corrected | None:
         """None if no look has another participant's look at another specimen to learn from."""
         blocks, parts = list(self.blocks(rng)), []
         for done, (train, test) in enumerate(blocks):
-            report(done / len(blocks))
+            on_progress(done / len(blocks))
             parts.append(self._block(train, test))
         if not parts:
             return None

@@ -9,18 +9,18 @@ from engine.arrays import Floats
 from engine.decisions import Interviewer
 from engine.inference import Diagnoser
 
-Case = Mapping[str, tuple[str, ...]]
+CaseAnswers = Mapping[str, tuple[str, ...]]
 Posteriors = Mapping[str, Floats]
 
 
 @dataclass(frozen=True)
-class User:
+class SimulatedUser:
     """Gives another value, any of them alike, with probability `wrong`, and no answer with probability `skips`."""
 
     wrong: float | Mapping[str, float] = 0.0  # one rate, or a rate for each finding
     skips: float = 0.0
 
-    def reports(self, diagnoser: Diagnoser, case: Case, rng: np.random.Generator) -> dict[str, tuple[str, ...]]:
+    def reports(self, diagnoser: Diagnoser, case: CaseAnswers, rng: np.random.Generator) -> dict[str, tuple[str, ...]]:
         """What the user would answer to each question about a case. Context is known beforehand, so it stays right."""
         reported = {}
         for finding, values in case.items():
@@ -37,7 +37,7 @@ class User:
         return self.wrong.get(finding, 0.0) if isinstance(self.wrong, Mapping) else self.wrong
 
 
-def in_order(diagnoser: Diagnoser, case: Case, order: Sequence[str], limit: int) -> Posteriors:
+def in_order(diagnoser: Diagnoser, case: CaseAnswers, order: Sequence[str], limit: int) -> Posteriors:
     """The posteriors after 0 … limit questions in a set order: (limit + 1, states) each.
 
     As in a real interview, a follow-up waits until its opener is answered, and "can't tell" uses up a question.
@@ -55,7 +55,7 @@ def in_order(diagnoser: Diagnoser, case: Case, order: Sequence[str], limit: int)
     return diagnoser.batch(stages)
 
 
-def by_value_of_information(interviewer: Interviewer, case: Case, limit: int) -> tuple[Posteriors, int]:
+def by_value_of_information(interviewer: Interviewer, case: CaseAnswers, limit: int) -> tuple[Posteriors, int]:
     """As `in_order`, in the interview's own order, and the number of questions after which it first offers to stop."""
     turns = interviewer.interview(case.get, limit)
     steps = [interviewer.diagnoser.step({}), *(turn.step for turn in turns)]

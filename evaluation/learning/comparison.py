@@ -8,7 +8,7 @@ import numpy as np
 
 from engine import metrics
 from engine.arrays import Bools, Floats
-from engine.learning import Report
+from engine.learning import OnProgress
 from engine.trials import CaseScores
 from knowledge.core.caseset import CaseSet
 
@@ -20,7 +20,7 @@ MIN_SPECIMENS = 10
 Trial = Callable[[Bools, Bools], Mapping[str, Floats]]
 
 
-def compare(cases: CaseSet, trial: Trial, report: Report) -> dict[str, Any] | None:
+def compare(cases: CaseSet, trial: Trial, on_progress: OnProgress) -> dict[str, Any] | None:
     """By stratified cross-validation that keeps every look at one specimen in one fold. None for too few cases."""
     numbers: dict[Hashable, int] = {}
     specimen = np.array([numbers.setdefault(each, len(numbers)) for each in cases.ids], dtype=np.intp)
@@ -34,7 +34,7 @@ def compare(cases: CaseSet, trial: Trial, report: Report) -> dict[str, Any] | No
     scores: dict[str, list[CaseScores]] = defaultdict(list)
     tested = 0
     for fold in range(FOLDS):
-        report(fold / FOLDS)
+        on_progress(fold / FOLDS)
         test = folds == fold
         truths = cases.take(test).truths
         for name, probabilities in trial(~test, test).items():

@@ -6,7 +6,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from engine import InputError
-from engine.learning import MISSING, Column, Records, Report, filling_helps, fit_subtypes, fit_temperature, unreported
+from engine.learning import (
+    MISSING,
+    Column,
+    OnProgress,
+    Records,
+    filling_helps,
+    fit_subtypes,
+    fit_temperature,
+    no_progress,
+)
 from engine.messages import message as _
 from evaluation.learning.casetable import TextTable
 from evaluation.learning.plans import ColumnPlan, coding_of, labelled, propose
@@ -85,7 +94,7 @@ def _check_size(diagnoses: int, columns: Sequence[Column]) -> None:
         raise InputError(_("There are too many diagnoses and values to learn a table of each. Leave some columns out."))
 
 
-def with_subtypes(document: Document, records: Records, report: Report = unreported) -> Document:
+def with_subtypes(document: Document, records: Records, on_progress: OnProgress = no_progress) -> Document:
     """A one-diagnosis document with every number learned afresh: subtypes, temperature and answer rates."""
     (diagnosis,) = document.with_role("diagnosis")
     keys = [variable.key for variable in document.with_role("finding")]
@@ -94,7 +103,7 @@ def with_subtypes(document: Document, records: Records, report: Report = unrepor
     count, rng = len(diagnosis.states), np.random.default_rng(SEED)
     _check_size(count, columns)
     model = fit_subtypes(columns, labels, count, rng)
-    temperature = fit_temperature(columns, labels, count, document.settings.slip, rng, report)
+    temperature = fit_temperature(columns, labels, count, document.settings.slip, rng, on_progress)
 
     stage = _stage(document, diagnosis, model.mix.shape[1])
     axes = [[state.key for state in variable.states] for variable in (diagnosis, stage)]

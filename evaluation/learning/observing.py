@@ -7,7 +7,14 @@ from typing import Literal, get_args
 import numpy as np
 
 from engine.arrays import Floats
-from engine.learning import Report, agreement_rates, em_counts, paired_counts, shrunk_confusion, unreported
+from engine.learning import (
+    OnProgress,
+    agreement_rates,
+    expected_confusion_counts,
+    no_progress,
+    paired_counts,
+    shrunk_confusion,
+)
 from evaluation.learning.proposals import with_observers
 from knowledge.core.caseset import CaseSet, diagnosed
 from knowledge.core.compiled import Compiled
@@ -42,7 +49,7 @@ class GroupModel:
         return confusion
 
 
-def observe(model: Compiled, cases: CaseSet, how: Observing, report: Report = unreported) -> list[GroupModel]:
+def observe(model: Compiled, cases: CaseSet, how: Observing, on_progress: OnProgress = no_progress) -> list[GroupModel]:
     """A model for each group that the cases say something about."""
     found = []
     for group in get_args(ObserverGroup):
@@ -50,7 +57,7 @@ def observe(model: Compiled, cases: CaseSet, how: Observing, report: Report = un
         if how.method == "paired":
             counts = _paired(model, cases, theirs) if group != "expert" else {}
         else:
-            counts = em_counts(model.network, theirs.records, _slipping(model), report)
+            counts = expected_confusion_counts(model.network, theirs.records, _slipping(model), on_progress)
         if counts:
             ranking = agreement_rates(counts)
             found.append(GroupModel(group, len(theirs), counts, ranking, _kept(model, theirs, ranking, how)))

@@ -8,7 +8,7 @@ import numpy as np
 
 from engine import InputError
 from engine.arrays import Bools, Floats, normalised
-from engine.learning import Method, Recipe, Report
+from engine.learning import LearningMethod, OnProgress, Recipe
 from engine.messages import message as _
 from evaluation.learning import new_base, observing, reports
 from evaluation.learning.casetable import TextTable
@@ -35,7 +35,7 @@ class LearningRun:
     compares: bool = True
 
     @property
-    def learning(self) -> Report:
+    def learning(self) -> OnProgress:
         return lambda share: self.progress(share * LEARNING_SHARE if self.compares else share, 1, _("Learning"))
 
     def comparison(self, cases: CaseSet, trial: Trial) -> Any:
@@ -95,7 +95,7 @@ def new_tables(cases: CaseSet, recipe: Recipe, run: LearningRun) -> Proposed:
     model = cases.base
 
     def trial(train: Bools, test: Bools) -> dict[str, Floats]:
-        def by(method: Method) -> Compiled:
+        def by(method: LearningMethod) -> Compiled:
             return Compiled(relearn_from(model, cases.take(train), replace(recipe, method=method)).document)
 
         rivals = {} if recipe.method == "counts" else {_("Plain counts"): by("counts")}

@@ -10,7 +10,7 @@ import numpy as np
 
 from engine import InputError
 from engine.arrays import Floats, Ints
-from engine.learning import giveaway, propose_cuts
+from engine.learning import leakage, propose_cuts
 from engine.messages import message as _
 from evaluation.learning import values
 from evaluation.learning.casetable import MANY_TEXTS, Texts, TextTable, number_or_nan
@@ -22,7 +22,7 @@ Use = Literal["values", "ranges", "out"]
 MAX_DIAGNOSES = 2_000
 MAX_CUTS = 50
 MOSTLY = 0.9
-LEAK, SUSPECT = 0.97, 0.85  # see `giveaway`
+LEAK, SUSPECT = 0.97, 0.85  # see `leakage`
 NOT_A_NUMBER = NOT_KNOWN | {"none", "missing", " ", "."}
 # Spreadsheets count days from 1900. These are the counts for the starts of 1910, 1990 and 2050.
 OLDEST_DAY, RECENT_DAY, LATEST_DAY = 3_654, 32_874, 54_789
@@ -171,10 +171,10 @@ def _unless_leaking(plan: ColumnPlan, column: Texts, labels: Ints, names: list[s
         return plan
     if plan.use == "values" and _repeats(column, labels, names):
         return replace(plan, use="out", note=_("It repeats the diagnosis."))
-    given_away = giveaway(coding_of(plan, column, labels).read(column).codes, labels)
+    given_away = leakage(coding_of(plan, column, labels).read(column).codes, labels)
     if plan.use == "ranges" or len(column.used) > values.MAX_VALUES:
         # A code for each of many diagnoses is blurred by ranges, or by merging its rare values.
-        given_away = max(given_away, giveaway(np.where(column.filled, column.codes, -1), labels))
+        given_away = max(given_away, leakage(np.where(column.filled, column.codes, -1), labels))
     if given_away >= LEAK:
         return replace(plan, use="out", note=_("It gives the diagnosis away, so it was probably filled in afterwards."))
     if given_away >= SUSPECT:

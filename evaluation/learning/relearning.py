@@ -5,7 +5,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from engine.arrays import UNANSWERED
-from engine.learning import Families, Recipe, Records, Report, Tally, learn_tables, training_records, unreported
+from engine.learning import (
+    Families,
+    FamilyCounts,
+    OnProgress,
+    Recipe,
+    Records,
+    learn_tables,
+    no_progress,
+    training_records,
+)
 from evaluation.learning.new_base import with_subtypes
 from evaluation.learning.proposals import changed, with_tables
 from knowledge.core.caseset import CaseSet, normal_states
@@ -18,19 +27,19 @@ ANSWER_RATE_WORTH = 10  # askings
 @dataclass(frozen=True, eq=False)
 class Relearned:
     document: Document
-    tallies: dict[str, Tally]
+    tallies: dict[str, FamilyCounts]
     replaced: float = 0.0
 
 
-def relearn(model: Compiled, records: Records, recipe: Recipe, report: Report = unreported) -> Relearned:
+def relearn(model: Compiled, records: Records, recipe: Recipe, on_progress: OnProgress = no_progress) -> Relearned:
     """By the default recipe, a base of learned subtypes is learned afresh in the way that it was made."""
     normal = normal_states(model)
     if recipe.missing == "normal":
         records, recipe = _filled(model, records, recipe), replace(recipe, missing="unknown")
     if recipe.method == "shrink" and not recipe.keep_priors and _can_start_afresh(model, records):
         tallies = Families(model.network, records).tallies(model.network)
-        return Relearned(with_subtypes(model.document, records, report), tallies)
-    learned = learn_tables(model.network, records, recipe, model.diagnosis_variables, normal, report)
+        return Relearned(with_subtypes(model.document, records, on_progress), tallies)
+    learned = learn_tables(model.network, records, recipe, model.diagnosis_variables, normal, on_progress)
     document = with_tables(model.document, learned, only_reached=recipe.method == "expert")
     return Relearned(document, dict(learned.tallies), learned.replaced)
 
@@ -64,12 +73,12 @@ def laplace_naive_bayes(outline: Document, records: Records) -> Document:
     return relearn(Compiled(changed(outline, links, slip=0.0)), records, Recipe("counts")).document
 
 
-def relearn_from(model: Compiled, cases: CaseSet, recipe: Recipe, report: Report = unreported) -> Relearned:
+def relearn_from(model: Compiled, cases: CaseSet, recipe: Recipe, on_progress: OnProgress = no_progress) -> Relearned:
     """Also uses what is known about the cases: how their diagnoses were given, who looked, and what was skipped."""
     if model.several and cases.one_label and not recipe.pooling:
         recipe = replace(recipe, pooling="average")
     records = _as_reported(model, cases) if recipe.method == "expert" else cases.records
-    result = relearn(model, records, recipe, report)
+    result = relearn(model, records, recipe, on_progress)
     return replace(result, document=_with_answer_rates(result.document, model, cases)) if cases.skipped else result
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from charts import Chart, Series, bar_chart, line_chart
 from diagnose.models import Session
-from engine.learning import Families, Records, RowComparison, Tally, disagreements, visible_rows
+from engine.learning import Families, FamilyCounts, Records, RowComparison, disagreements, visible_rows
 from engine.messages import message as _
 from evaluation.learning.observing import GroupModel, recall_curve
 from knowledge.core.caseset import CaseSet
@@ -35,7 +35,7 @@ def table_notices(document: Document, records: Records, undiagnosed: int, blank_
     return notices
 
 
-def unchanged_notices(model: Compiled, tallies: Mapping[str, Tally]) -> list[str]:
+def unchanged_notices(model: Compiled, tallies: Mapping[str, FamilyCounts]) -> list[str]:
     names = [variable.name for key, variable in model.variables.items() if key not in tallies]
     return [_("No case says anything about these, so their tables are unchanged: {}.", _some(names))] if names else []
 
@@ -50,7 +50,7 @@ def unanswered(document: Document) -> list[tuple[str, float]]:
     return sorted((pair for pair in rates if pair[1] >= 0.01), key=lambda pair: -pair[1])[:MAX_LISTED]
 
 
-def support(model: Compiled, tallies: Mapping[str, Tally]) -> list[dict[str, Any]]:
+def support(model: Compiled, tallies: Mapping[str, FamilyCounts]) -> list[dict[str, Any]]:
     """For each table, the records behind each row. Learned subtypes are summed, since people never see them."""
     hidden = _hidden(model) if model.settings.subtypes else []
     tables = []

@@ -4,7 +4,7 @@ import numpy as np
 
 from engine import InputError
 from engine.arrays import Ints
-from engine.learning import Method, Recipe
+from engine.learning import LearningMethod, Recipe
 from engine.messages import message as _
 from engine.metrics import stratified_folds
 from evaluation.runs.options import Options
@@ -31,7 +31,7 @@ def folds_of(cases: CaseSet, options: Options) -> Ints:
     return np.arange(len(cases))
 
 
-def recipe_for(cases: CaseSet, options: Options, method: Method) -> Recipe:
+def recipe_for(cases: CaseSet, options: Options, method: LearningMethod) -> Recipe:
     """Cases with one disorder each never show two together, so those rows borrow from each disorder alone."""
     one_each = all(len(labels) <= 1 for labels in cases.truths.labels)
     return Recipe(method, options.unanswered, pooling="average" if one_each else "")

@@ -38,7 +38,7 @@ class Trials:
         self.done = 0
 
     def result(self, name: str, design: Design, recipe: Recipe) -> Performance:
-        probabilities = design.held_out(
+        probabilities = design.cross_validate(
             self.records[design], recipe, self.folds, lambda part: self.progress(self.done + part, TRIALS)
         )
         self.done += 1

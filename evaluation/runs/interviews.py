@@ -7,7 +7,7 @@ import numpy as np
 from engine import metrics
 from engine.arrays import Floats
 from engine.messages import message as _
-from engine.trials import Case, User, by_value_of_information, in_order
+from engine.trials import CaseAnswers, SimulatedUser, by_value_of_information, in_order
 from evaluation.reports import Section, Table, share
 from evaluation.runs.options import Options
 from knowledge.core.caseset import CaseSet
@@ -21,7 +21,7 @@ def section(cases: CaseSet, options: Options, progress: Callable[..., None]) -> 
     cases = cases.sample(MOST_CASES, rng)
     limit = min(options.questions, len(cases.base.findings))
     diagnoser = cases.base.diagnoser(options.slip)
-    users = {_("Careful users"): User(), _("Careless users"): User(options.careless, CARELESS_SKIPS)}
+    users = {_("Careful users"): SimulatedUser(), _("Careless users"): SimulatedUser(options.careless, CARELESS_SKIPS)}
     tables, stops = [], []
     for number, (name, user) in enumerate(users.items()):
         played = []
@@ -47,7 +47,7 @@ def section(cases: CaseSet, options: Options, progress: Callable[..., None]) -> 
 
 
 def _play(
-    cases: CaseSet, row: int, reported: Case, slip: float | None, limit: int, rng: np.random.Generator
+    cases: CaseSet, row: int, reported: CaseAnswers, slip: float | None, limit: int, rng: np.random.Generator
 ) -> tuple[Floats, int]:
     """Recall@1 in each order after each number of questions, (3, limit + 1), and when the interview would stop."""
     interviewer = cases.base.interviewer(slip)

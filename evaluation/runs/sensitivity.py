@@ -12,7 +12,7 @@ from engine.inference import variant
 from engine.messages import message as _
 from engine.model import disagreement
 from engine.sampling import sample
-from engine.trials import CaseScores, TableRow, condition, likely_cells, nudged, shaken
+from engine.trials import CaseScores, TableRow, condition, influential_rows, with_noise, with_odds_scaled
 from evaluation.reports import Cell, Section, Table, share
 from evaluation.runs.options import Options
 from evaluation.wording import Wording
@@ -82,7 +82,7 @@ def _all_at_once(bench: Bench, rng: np.random.Generator) -> list[Table]:
     names, published = [variable.name for variable in bench.network], share(bench.scores.recall(1))
     rows: list[list[Cell]] = [[0, published, published, published, bench.scores.log_loss, share(0)]]
     for noise in NOISES:
-        outcomes = [bench.trial(shaken(bench.network, names, noise, rng)) for _draw in range(DRAWS)]
+        outcomes = [bench.trial(with_noise(bench.network, names, noise, rng)) for _draw in range(DRAWS)]
         recalls = np.array([outcome.scores.recall(1) for outcome in outcomes])
         loss, changed = np.mean([[outcome.scores.log_loss, outcome.changed] for outcome in outcomes], axis=0)
         rows.append([noise, *map(share, (recalls.mean(), recalls.min(), recalls.max())), loss, share(changed)])
@@ -96,11 +96,11 @@ def _table_effects(bench: Bench, rng: np.random.Generator) -> dict[str, float]:
     answered = Counter(finding for answers in bench.cases.answers for finding in answers)
     uses = answered + Counter({name: len(bench.cases) for name, children in bench.network.children.items() if children})
     names = [name for name, _count in uses.most_common(bench.budget)]
-    return {name: bench.trial(shaken(bench.network, [name], 1.0, rng)).moved for name in names}
+    return {name: bench.trial(with_noise(bench.network, [name], 1.0, rng)).moved for name in names}
 
 
 def _cells(bench: Bench, effects: dict[str, float], rng: np.random.Generator) -> Table:
-    cells = likely_cells(bench.network, effects, sample(bench.network, 1000, rng), bench.budget)
+    cells = influential_rows(bench.network, effects, sample(bench.network, 1000, rng), bench.budget)
     tried = sorted((_cell(bench, cell) for cell in cells), key=lambda pair: -pair[0])
     note = _(
         "Tried: {tried} of {all:,} cells. The odds of each one's likeliest value were multiplied and divided by "
@@ -117,7 +117,7 @@ def _cell(bench: Bench, cell: TableRow) -> tuple[float, list[Cell]]:
     variable, wording = bench.network[cell.variable], Wording(bench.cases.base)
     now = variable.table.parameters[cell.row]
     state = int(now.argmax())
-    outcomes = [bench.trial(nudged(bench.network, cell, state, factor)) for factor in (FACTOR, 1 / FACTOR)]
+    outcomes = [bench.trial(with_odds_scaled(bench.network, cell, state, factor)) for factor in (FACTOR, 1 / FACTOR)]
     moved = max(outcome.moved for outcome in outcomes)
     name = f"{wording.finding(variable.name)} = {wording.values(variable.name, [variable.states[state]])}"
     changes = [round(outcome.scores.log_loss - bench.scores.log_loss, 4) for outcome in outcomes]

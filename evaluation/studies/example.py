@@ -6,7 +6,7 @@ from diagnose import sessions
 from diagnose.core.trail import Action
 from diagnose.models import Event, Session
 from engine.sampling import sample
-from engine.trials import User
+from engine.trials import SimulatedUser
 from evaluation.models import Assignment, Study
 from evaluation.studies import conduct
 from evaluation.studies.results import make_report
@@ -29,11 +29,11 @@ CONSENSUS = {
     "lesion_margin": 0.636, "lesion_area": 0.623, "rot_texture_opaque": 0.607, "wound": 0.594, "lenticel": 0.588,
     "lesion_appearance": 0.417, "rot_texture_pressure": 0.321,
 }  # fmt: skip
-STUDENT = User({finding: 1 - agreement for finding, agreement in CONSENSUS.items()})
+STUDENT = SimulatedUser({finding: 1 - agreement for finding, agreement in CONSENSUS.items()})
 
 
 def simulated_specimens(base: Compiled, each: int, rng: np.random.Generator) -> list[AnsweredCase]:
-    """Some of every diagnosis, with a true value for every finding. `User.reports` drops the closed follow-ups."""
+    """Some of every diagnosis, with a true value for every finding. `reports` drops the closed follow-ups."""
     truths = rng.permutation(np.repeat(np.arange(len(base.diagnoses)), each))
     drawn = sample(base.network, len(truths), rng, {base.diagnosis_variables[0]: truths})
     return [
@@ -64,7 +64,8 @@ def _conducted(version: Version) -> Study:
     specimens = {specimen.id: specimen for specimen in simulated_specimens(base, SPECIMENS_EACH, rng)}
     diagnoser = base.diagnoser()
     add_specimens(
-        study, [Described(s.id, s.label, User().reports(diagnoser, s.answers, rng)) for s in specimens.values()]
+        study,
+        [Described(s.id, s.label, SimulatedUser().reports(diagnoser, s.answers, rng)) for s in specimens.values()],
     )
     conduct.add_participants(study, PARTICIPANTS, SHARE, Session.Group.NOVICE, rng)
     assignments = Assignment.objects.filter(participant__study=study).order_by("pk")

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import cast
 
 from engine import InputError, Network
-from engine.formats import NetworkFile, Node
+from engine.formats import FileNode, NetworkFile
 from engine.messages import joined
 from engine.messages import message as _
 from knowledge.core.document import Document, Role, Settings, State, Variable
@@ -33,7 +33,7 @@ class NeedsDiagnoses(InputError):
 def document_from(network: Network, diagnoses: Sequence[str] = (), file: NetworkFile | None = None) -> Document:
     """`diagnoses` holds `VARIABLE` or `VARIABLE=STATE`, and overrides what the file marks. The slip starts at 0."""
     file = file or NetworkFile()
-    variables = [_variable(file.nodes.get(v.name) or Node(v.name, list(v.states)), network) for v in network]
+    variables = [_variable(file.nodes.get(v.name) or FileNode(v.name, list(v.states)), network) for v in network]
     name = "" if _UNNAMED.fullmatch(file.name) else _line(file.name.replace("_", " "))
     settings = Settings(name=name, description=cleaned(file.comment), slip=0.0)
     document = Document(settings=settings, variables=variables)
@@ -83,7 +83,7 @@ def _line(text: str) -> str:
     return one_line(cleaned(text))
 
 
-def _variable(node: Node, network: Network) -> Variable:
+def _variable(node: FileNode, network: Network) -> Variable:
     return Variable(
         key=node.name,
         role=cast(Role, node.role or "finding"),
@@ -98,7 +98,7 @@ def _variable(node: Node, network: Network) -> Variable:
     )
 
 
-def _states(node: Node) -> list[State]:
+def _states(node: FileNode) -> list[State]:
     states, normal = states_named(node.states), set(node.normal)
     for position, state in enumerate(states):
         state.label = _line(node.state_labels.get(state.key, ""))
@@ -118,8 +118,8 @@ def network_file(document: Document) -> NetworkFile:
     return file
 
 
-def _node(variable: Variable, network: Network) -> Node:
-    return Node(
+def _node(variable: Variable, network: Network) -> FileNode:
+    return FileNode(
         name=variable.key,
         states=variable.state_keys,
         parents=variable.parents,

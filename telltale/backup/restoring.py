@@ -33,7 +33,7 @@ DAMAGE = (BadZipFile, zlib.error, EOFError, LookupError, ValueError, TypeError, 
 MISFITS = (ValidationError, SuspiciousOperation, DataError, IntegrityError)
 
 
-class Table(BaseModel):
+class TableManifest(BaseModel):
     columns: list[str]
     rows: int
 
@@ -41,7 +41,7 @@ class Table(BaseModel):
 class Manifest(BaseModel):
     format: int
     migrations: list[tuple[str, str]]
-    tables: dict[str, Table]
+    tables: dict[str, TableManifest]
     files: int
 
 
@@ -126,7 +126,7 @@ def _load_database(archive: ZipFile, manifest: Manifest) -> None:
             cursor.execute(statement)
 
 
-def _load_table(model: type[Model], table: Table, entry: IO[bytes]) -> None:
+def _load_table(model: type[Model], table: TableManifest, entry: IO[bytes]) -> None:
     """Plain inserts, since saving a model would stamp its creation time afresh."""
     database, quote = connections["default"], connection.ops.quote_name
     by_name = {field.attname: field for field in model._meta.concrete_fields}

@@ -3,7 +3,7 @@ import pytest
 
 from benchmarks.fit import CaseSet, scores
 from engine import Diagnoser, FullTable, Network, Variable
-from engine.analysis.goodness_of_fit import THRESHOLD, Fit
+from engine.analysis.goodness_of_fit import THRESHOLD, GoodnessOfFit
 from engine.sampling import sample_cases
 from tests.engine.oracle import KINDS, random_network, random_variable
 
@@ -16,7 +16,7 @@ def two_diseases(count):
 
 
 def judged(diagnoser, answers, volunteered=()):
-    return Fit(diagnoser).judge(diagnoser.step(answers), volunteered)
+    return GoodnessOfFit(diagnoser).judge(diagnoser.step(answers), volunteered)
 
 
 def test_half_of_each_disease_fits_neither():

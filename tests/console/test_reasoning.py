@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from engine import Diagnoser, FullTable, Gate, Network, Variable
 from engine.analysis.pursuit import Pursuit, posteriors_after
-from engine.analysis.weight_of_evidence import Evidence
+from engine.analysis.weight_of_evidence import WeightOfEvidence
 from engine.decisions import expected_utility as decisions
 from tests.engine.oracle import Oracle, mutual_information, random_network
 
@@ -46,7 +46,7 @@ def all_yes(*findings):
 @shapes
 def test_a_weight_is_the_log_likelihood_ratio_given_the_other_answers(seed, diagnoses, slip):
     diagnoser, oracle, answers = problem(seed, diagnoses, slip)
-    evidence, everything = Evidence(diagnoser, answers), oracle.weights(answers, "v0")
+    evidence, everything = WeightOfEvidence(diagnoser, answers), oracle.weights(answers, "v0")
     for finding in answers:
         rest = oracle.weights({key: answers[key] for key in answers if key != finding}, "v0")
         likelihoods = everything / rest
@@ -58,27 +58,27 @@ def test_a_weight_is_the_log_likelihood_ratio_given_the_other_answers(seed, diag
 
 def test_weights_come_heaviest_first_and_carry_the_temperature():
     diagnoser = Diagnoser(moulds(soft=(0.8, 0.4, 0.5), wet=(0.1, 0.8, 0.5)), ["mould"], temperature=2)
-    weights = Evidence(diagnoser, all_yes("soft", "wet")).weights(BLUE, GREY)
+    weights = WeightOfEvidence(diagnoser, all_yes("soft", "wet")).weights(BLUE, GREY)
     assert list(weights.items()) == [("wet", pytest.approx(-1.5)), ("soft", pytest.approx(0.5))]
 
 
 def test_weights_survive_a_posterior_that_rounds_to_one():
     findings = {f"f{number}": (0.8, 0.1, 0.1) for number in range(40)}
-    weights = Evidence(Diagnoser(moulds(**findings), ["mould"]), all_yes(*findings)).weights(BLUE)
+    weights = WeightOfEvidence(Diagnoser(moulds(**findings), ["mould"]), all_yes(*findings)).weights(BLUE)
     assert list(weights.values()) == pytest.approx([3] * 40)
 
 
 def test_a_gate_keeps_its_weight_when_its_follow_up_implies_it():
     network = moulds(spores=(0.8, 0.2, 0.5), green=(0.6, 0.3, 0.5))
     diagnoser = Diagnoser(network, ["mould"], gates={"green": Gate("spores", ("yes",))})
-    assert Evidence(diagnoser, all_yes("spores", "green")).weights(BLUE, GREY) == pytest.approx(
+    assert WeightOfEvidence(diagnoser, all_yes("spores", "green")).weights(BLUE, GREY) == pytest.approx(
         {"spores": 2, "green": 1}
     )
 
 
 def test_names_what_ruled_a_diagnosis_out():
     network = moulds(soft=(0.8, 0, 0), wet=(0.5, 0.5, 0), big=(0.5, 0.4, 0.3))
-    evidence = Evidence(Diagnoser(network, ["mould"]), all_yes("soft", "wet", "big"))
+    evidence = WeightOfEvidence(Diagnoser(network, ["mould"]), all_yes("soft", "wet", "big"))
     assert [evidence.ruled_out_by(each) for each in (BLUE, GREY, BLACK)] == [(), ("soft",), ("soft", "wet")]
     assert evidence.weights(GREY) == {"soft": -math.inf}
 
@@ -89,15 +89,15 @@ def test_the_suspect_is_the_answer_most_likely_to_differ_from_the_truth(seed):
     network = moulds(**{name: rng.uniform(0.02, 0.98, 3) for name in "abcde"})
     answers, oracle = all_yes(*"abcde"), Oracle(network, slip=0.05)
     wrong = {finding: oracle.posterior(answers, finding)[1] for finding in answers}
-    named = Evidence(Diagnoser(network, ["mould"], slip=0.05), answers).suspect()
+    named = WeightOfEvidence(Diagnoser(network, ["mould"], slip=0.05), answers).suspect()
     assert wrong[named] == pytest.approx(max(wrong.values()))
 
 
 def test_in_a_conflict_the_suspect_is_the_odd_one_out():
     network = moulds(odd=(0, 0.9, 0.9), soft=(0.9, 0, 0), wet=(0.9, 0.05, 0.05), big=(0.9, 0.05, 0.05))
     diagnoser, answers = Diagnoser(network, ["mould"]), all_yes("odd", "soft", "wet", "big")
-    assert Evidence(diagnoser, answers).suspect(diagnoser.step(answers).conflict) == "odd"
-    assert Evidence(diagnoser, {}).suspect() is None
+    assert WeightOfEvidence(diagnoser, answers).suspect(diagnoser.step(answers).conflict) == "odd"
+    assert WeightOfEvidence(diagnoser, {}).suspect() is None
 
 
 @shapes

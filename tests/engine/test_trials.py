@@ -89,7 +89,7 @@ CASE = {"soft": ("yes",), "spores": ("yes",), "colour": ("green",)}
 
 
 def test_a_user_errs_at_the_stated_rate_and_skips_closed_follow_ups(rng):
-    reports = [users.User(0.3).reports(MOULDS.diagnoser(), CASE, rng) for _ in range(2000)]
+    reports = [users.SimulatedUser(0.3).reports(MOULDS.diagnoser(), CASE, rng) for _ in range(2000)]
     assert np.mean([report["soft"] == ("no",) for report in reports]) == pytest.approx(0.3, abs=0.03)
     assert all(("colour" in report) == (report["spores"] == ("yes",)) for report in reports)
 
@@ -115,8 +115,8 @@ def test_a_follow_up_waits_for_its_gate():
 def test_every_kind_of_table_can_be_shaken_and_keeps_its_zeros(table, rng):
     network = MOULDS.network.replacing([Variable("soft", ("yes", "no"), ("diagnosis",), table)])
     before = table.parameters
-    assert sensitivity.shaken(network, ["soft"], 0, rng).dense("soft") == pytest.approx(network.dense("soft"))
-    after = sensitivity.shaken(network, ["soft"], 1, rng)["soft"].table.parameters
+    assert sensitivity.with_noise(network, ["soft"], 0, rng).dense("soft") == pytest.approx(network.dense("soft"))
+    after = sensitivity.with_noise(network, ["soft"], 1, rng)["soft"].table.parameters
     assert np.array_equal(after == 0, before == 0)
     assert after.sum(axis=1) == pytest.approx(1)
     assert not np.allclose(after[0], before[0])
@@ -124,10 +124,10 @@ def test_every_kind_of_table_can_be_shaken_and_keeps_its_zeros(table, rng):
 
 
 def test_noise_has_the_stated_size_and_a_nudge_triples_the_odds(rng):
-    draws = np.array([sensitivity.shaken(MOULDS.network, ["soft"], 0.5, rng).dense("soft")[0] for _ in range(1000)])
+    draws = np.array([sensitivity.with_noise(MOULDS.network, ["soft"], 0.5, rng).dense("soft")[0] for _ in range(1000)])
     assert np.log(draws[:, 0] / draws[:, 1]).std() == pytest.approx(0.5, abs=0.04)
-    nudged = sensitivity.nudged(MOULDS.network, sensitivity.TableRow("soft", 0), 0, 3)
-    assert nudged.dense("soft")[:, 0] == pytest.approx([12 / 13, 0.3])
+    with_odds_scaled = sensitivity.with_odds_scaled(MOULDS.network, sensitivity.TableRow("soft", 0), 0, 3)
+    assert with_odds_scaled.dense("soft")[:, 0] == pytest.approx([12 / 13, 0.3])
 
 
 def test_merging_and_splitting_keep_the_diagnoses_in_order():

@@ -11,7 +11,7 @@ from engine.learning.families import Families
 from engine.learning.recipes import Recipe
 from engine.learning.records import Records
 from engine.learning.tables import learn_tables
-from engine.learning.validation import held_out
+from engine.learning.validation import cross_validate
 from engine.sampling import sample
 from tests.engine.oracle import random_network
 
@@ -112,7 +112,7 @@ def test_subtracting_counts_equals_learning_again(seed, pseudo):
     codes["v3"][:3] = codes["v4"][2:5] = -1
     normal, recipe = {"v3": ["s0"], "v4": ["s1"]}, Recipe("counts", missing="normal", pseudo=pseudo)
     records = Records.from_codes(network, codes)
-    found = held_out(network, records, recipe, ["v0", "v1"], normal)
+    found = cross_validate(network, records, recipe, ["v0", "v1"], normal)
     for case, answers in enumerate(records.without(["v0", "v1"]).answers(network)):
         others = learn_tables(network, records.take(np.arange(8) != case), recipe, normal=normal).network
         step = Diagnoser(others, ["v0", "v1"]).step(answers)
@@ -124,5 +124,5 @@ def test_folds_of_one_case_are_leave_one_out():
     rng = np.random.default_rng(1)
     network = random_network(rng, 5, kinds=("full",))
     records = Records.from_codes(network, sample(network, 12, rng))
-    by_folds = held_out(network, records, Recipe("counts"), ["v0"], folds=np.arange(12))
-    assert by_folds["v0"] == pytest.approx(held_out(network, records, Recipe("counts"), ["v0"])["v0"])
+    by_folds = cross_validate(network, records, Recipe("counts"), ["v0"], folds=np.arange(12))
+    assert by_folds["v0"] == pytest.approx(cross_validate(network, records, Recipe("counts"), ["v0"])["v0"])

@@ -7,9 +7,9 @@ from scipy.special import softmax
 from engine import Diagnoser, FullTable, Network, Variable
 from engine.learning import subtypes
 from engine.learning.discretisation import propose_cuts
-from engine.learning.leakage import giveaway
 from engine.learning.records import Column, Records
 from engine.learning.subtypes import fit_subtypes, fit_temperature
+from engine.learning.target_leakage import leakage
 
 
 def posteriors(model, columns, slip=0.0):
@@ -73,7 +73,7 @@ def test_cuts_rise_and_leave_no_range_empty(numbers, seed):
 
 def test_giveaway():
     labels = np.arange(90) % 3
-    assert giveaway((labels + 1) % 3, labels) == 1
-    assert giveaway((labels == 0).astype(int), labels) == pytest.approx(0.5)
-    assert giveaway(np.arange(90), labels) == 0
-    assert giveaway(labels[:12], labels[:12]) == 0
+    assert leakage((labels + 1) % 3, labels) == 1
+    assert leakage((labels == 0).astype(int), labels) == pytest.approx(0.5)
+    assert leakage(np.arange(90), labels) == 0
+    assert leakage(labels[:12], labels[:12]) == 0

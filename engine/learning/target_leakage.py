@@ -8,7 +8,7 @@ from engine.arrays import Ints
 MIN_CASES, MIN_ERRORS = 30, 10
 
 
-def giveaway(values: Ints, labels: Ints) -> float:
+def leakage(values: Ints, labels: Ints) -> float:
     """Goodman and Kruskal's lambda: the share of ZeroR's errors that the column alone removes.
 
     `values` and `labels` are codes, (cases,), with -1 for a missing value. A value seen once would name its own case's
