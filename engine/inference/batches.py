@@ -17,16 +17,15 @@ from engine.inference.evidence_batch import Codes, EvidenceBatch
 from engine.inference.factors import Factorisation, Scope
 from engine.inference.lookups import Lookup, folded
 from engine.inference.observation import ObservationModel
-from engine.inference.ordering import MAX_ENTRIES, Elimination, eliminate, ending_at
+from engine.inference.ordering import MAX_ENTRIES, Elimination, ending_at
 from engine.inference.products import ROW
 
-_MAX_PATTERNS = 512
-_ENTRIES_AT_ONCE = 10_000_000
-_MAX_ROWS_AT_ONCE = 2048
-_MAX_CODES_AT_ONCE = 8_000_000
+_MAX_PATTERNS = 512  # of answers in one look-up; more cost longer to fill than they save
+_ENTRIES_AT_ONCE = 10_000_000  # clique entries x rows, to stay near the processor's cache
+_ROWS_AT_ONCE = (64, 2048)  # fewer make NumPy's inner loop short, and more gain nothing
+_MAX_CODES_AT_ONCE = 8_000_000  # rows x findings, which bounds the memory of cases spread over rows
 _WORTH_CONDITIONING = 0.4  # the share of diagnoses that a case leaves possible
-_SAMPLED = 200  # cases
-_TRANSPOSED_AT_ONCE = 512  # cases
+_SAMPLED = 200  # cases, enough to estimate that share
 
 
 class BatchPlan:
@@ -119,9 +118,7 @@ class BatchPlan:
         graph = self.graph
         able = {v: f for f, v in cuttable(graph, observation).items() if rates[f] and f not in self.several}
         rows_each = {variable: rates[f] + (1 - rates[f]) * graph.sizes[variable] for variable, f in able.items()}
-        cut, elimination = cutset(graph, scopes, _improved(graph, scopes, elimination), rows_each, self.case_count)
-        if cut:
-            elimination = _improved(graph, [tuple(v for v in scope if v not in cut) for scope in scopes], elimination)
+        cut, elimination = cutset(graph, scopes, elimination, rows_each, self.case_count)
         return {variable: able[variable] for variable in cut}, elimination
 
     def _rows(self, codes: Codes, possible: Bools) -> tuple[Ints, Ints]:
@@ -139,8 +136,7 @@ class BatchPlan:
     def _positions(self, codes: Codes, owners: Ints, fixed: Ints) -> Iterator[Codes]:
         """Positions on the look-ups' axes, (findings and then the diagnosis, rows), a cacheful of rows at a time."""
         by_finding = np.zeros((codes.shape[1] + 1, len(codes)), dtype=np.int32)
-        for some in chunks(len(codes), _TRANSPOSED_AT_ONCE):
-            np.add(codes[some].T, 1, out=by_finding[:-1, some])
+        np.add(codes.T, 1, out=by_finding[:-1])
         for rows in chunks(len(owners), self.rows_at_once):
             positions = by_finding[:, rows] if len(owners) == len(codes) else by_finding.take(owners[rows], axis=1)
             positions[[-1, *self.cut.values()]] = fixed[:, rows]
@@ -171,15 +167,9 @@ class BatchPlan:
         return indicator_shapes + [lookup.for_cases(codes) for lookup in self.lookups]
 
 
-def _improved(graph: Factorisation, scopes: list[Scope], elimination: Elimination) -> Elimination:
-    """The order was found for the whole graph. What is left of it may have a better one."""
-    fresh = eliminate(scopes, graph.sizes, tries=2)
-    return fresh if fresh and fresh.entries < elimination.entries else elimination
-
-
 def _rows_at_once(entries: int) -> int:
     """Few enough to stay near the cache, but where memory allows, enough for a long inner loop."""
-    return max(1, min(_MAX_ROWS_AT_ONCE, max(64, _ENTRIES_AT_ONCE // entries), MAX_ENTRIES // (2 * entries)))
+    return max(1, min(int(np.clip(_ENTRIES_AT_ONCE // entries, *_ROWS_AT_ONCE)), MAX_ENTRIES // (2 * entries)))
 
 
 def _ancestry(graph: Factorisation, scopes: list[Scope]) -> list[Lookup]:

@@ -15,7 +15,7 @@ from engine.inference.observation import ObservationModel
 from engine.inference.ordering import Elimination
 
 _WORTH_CUTTING = 100_000_000  # clique entries x cases
-_MAX_ROWS_FOR_A_CASE = 2**12
+_MAX_ROWS_FOR_A_CASE = 2**12  # when it leaves every cut variable unanswered
 
 
 class PossibleDiagnoses:

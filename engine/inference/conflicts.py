@@ -9,7 +9,7 @@ from engine.arrays import Bools
 
 Impossible = Callable[[Sequence[Sequence[int]]], Bools]  # for each set of findings: are their answers impossible?
 
-MAX_SETS_TRIED = 20_000
+MAX_SETS_TRIED = 20_000  # sets of answers, about one batch
 
 
 def smallest_conflict(findings: list[int], impossible: Impossible) -> list[int]:

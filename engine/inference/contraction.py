@@ -11,7 +11,7 @@ from engine.arrays import Floats
 from engine.inference.factors import Scope
 from engine.inference.products import ROW, FactorProduct
 
-_PAIRS_COMPARED = 8
+_PAIRS_COMPARED = 8  # the smallest factors among which the next pair is sought, to keep planning linear
 
 
 class Contraction:

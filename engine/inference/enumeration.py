@@ -13,9 +13,8 @@ from engine.inference.joint_states import JointStates, core_names
 from engine.inference.layout import ValueLayout
 from engine.inference.observation import ObservationModel
 
-_ENTRIES_AT_ONCE = 50_000
-_LOG_ZERO = -1e300
-_WORTH_DEDUPLICATING = 200  # joint states
+_ENTRIES_AT_ONCE = 50_000  # cases x joint states, to stay in the processor's cache
+_WORTH_DEDUPLICATING = 200  # joint states; with fewer, finding equal cases costs more than inferring them
 
 
 class JointTable:
@@ -86,13 +85,8 @@ class Enumeration(Algorithm):
         core, beliefs = self.structure.core, BatchBeliefs.blank(self.layout, len(cases))
         indicators, extra = cases.indicators()
         log_table = np.vstack([self.log_reported, *(self._log_either(*answer) for answer in extra)])
-        # A dense product is about ten times quicker for each entry, but it would multiply -inf by 0.
-        dense = 10 * indicators.nnz > len(cases) * len(log_table)
-        log_table = np.maximum(log_table, _LOG_ZERO)
         for rows in chunks(len(cases), max(64, _ENTRIES_AT_ONCE // core.size)):
-            ticks = indicators[rows].toarray() if dense else indicators[rows]
-            weights, log_evidence = softmax_rows(ticks @ log_table + core.log_prior)
-            log_evidence[log_evidence <= _LOG_ZERO] = -np.inf
+            weights, log_evidence = softmax_rows(indicators[rows] @ log_table + core.log_prior)
             beliefs.write(rows, (self.structure.posteriors(weights), log_evidence))
         return beliefs
 

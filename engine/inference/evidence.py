@@ -30,8 +30,6 @@ def position_of(layout: ValueLayout, name: str) -> int:
 
 def ticked_of(layout: ValueLayout, name: str, given: object) -> Ticked:
     index = layout.state_index[position_of(layout, name)]
-    if type(given) is tuple and len(given) == 1 and type(given[0]) is str and given[0] in index:
-        return (index[given[0]],)  # how stored answers nearly always come
     values: list[Any] = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
     for value in values:
         if not isinstance(value, str) or value not in index:

@@ -18,7 +18,7 @@ from engine.model import CodedFollowUps
 
 _UNKNOWN = -2
 # Cases are coded a few at a time, so that the lists of names stay in the processor's cache.
-_CASES_CODED_AT_ONCE = 256
+_CASES_CODED_AT_ONCE = 256  # so that one odd answer sends only these the slow way
 _MAX_CODE_TABLE = 4_000_000
 
 Codes = NDArray[np.int32]

@@ -10,7 +10,7 @@ from engine.inference.layout import ValueLayout
 # Likeliest first: the places on the diagnosis axis of the states that are not normal, and the probability.
 RankedExplanations = list[tuple[list[int], float]]
 
-_MAX_WIDTH = 1024
+_MAX_WIDTH = 1024  # partial explanations kept at once
 
 
 def likeliest(

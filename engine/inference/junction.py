@@ -17,7 +17,7 @@ from engine.inference.potentials import Clamps, CliquePotentials
 
 Edges = dict[int, set[int]]
 
-_ENTRIES_WORTH_A_MERGE = 400  # times rows
+_ENTRIES_WORTH_A_MERGE = 400  # times rows: about the cost of the NumPy calls that a merge saves
 
 
 class TreeLevel(NamedTuple):

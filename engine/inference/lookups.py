@@ -13,8 +13,9 @@ from engine.inference.factors import Scope, joined
 from engine.inference.ordering import Elimination
 from engine.inference.products import ROW
 
-_MAX_ENTRIES = 400_000
-_MAX_CODES = 12
+_MAX_ENTRIES = 400_000  # in one look-up, so that reading it stays in the cache
+_MAX_CODES = 12  # findings in one look-up, each an axis of its array
+_HOSTS_TRIED = 50  # for each look-up to absorb, to keep planning linear
 _SMALLEST_ENTRY = 1e-100  # Look-ups are multiplied as plain numbers, so their products must stay far from underflow.
 
 
@@ -83,7 +84,7 @@ def _absorbed(lookups: list[Lookup], patterns: int) -> list[Lookup]:
     kept: list[Lookup] = []
     places: dict[int | None, list[int]] = {}
     for lookup in sorted(lookups, key=lambda one: (not one.findings, -len(one.scope), -one.patterns)):
-        for place in reversed(places.get(lookup.scope[0] if lookup.scope else None, [])[-50:]):
+        for place in reversed(places.get(lookup.scope[0] if lookup.scope else None, [])[-_HOSTS_TRIED:]):
             if set(lookup.scope) <= set(kept[place].scope) and _fit_together([kept[place], lookup], patterns):
                 kept[place] = _times(kept[place], lookup)
                 break

@@ -13,11 +13,11 @@ from engine.inference.evidence_batch import EvidenceBatch
 from engine.inference.factors import Factorisation
 from engine.inference.potentials import CliquePotentials, maximal
 
-MAX_ROUNDS = 300
-TOLERANCE = 1e-7
+MAX_ROUNDS = 300  # messages that have not settled by then are oscillating
+TOLERANCE = 1e-7  # the change in a message at which it has settled
 _UNDAMPED_ROUNDS = 25  # Damping slows convergence, so it is kept for messages that swing.
 _FLOOR = 1e-30  # Messages are divided out again, so they are never quite zero.
-_ENTRIES_AT_ONCE = 500_000
+_ENTRIES_AT_ONCE = 500_000  # entries x rows, to stay near the cache
 
 
 class Segments:

@@ -10,7 +10,7 @@ import scipy
 from engine.arrays import Floats, frozen
 from engine.inference.layout import ValueLayout
 
-CONFLICT_SLIP = 0.08
+CONFLICT_SLIP = 0.08  # the slip that explains answers which the tables rule out
 # In a conflict every report must be possible, even of a value that never occurs, or of a context.
 _UNHEARD_OF = 1e-12
 

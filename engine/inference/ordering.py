@@ -15,8 +15,9 @@ MAX_ENTRIES = 60_000_000  # in all cliques together
 _MAX_NEIGHBOURS = int(math.log2(MAX_ENTRIES))
 # A further try at an order costs about as much, for each variable, as this many entries do over a few dozen steps.
 _ENTRIES_WORTH_A_TRY = 60
-_MAX_TRIES = 24
-_MAX_TURNS = 20_000  # variables x tries
+_MAX_TRIES = 24  # six for each heuristic; further ones seldom find a better order
+_MAX_TURNS = 20_000  # variables x tries, which keeps compiling a large network to a second or so
+_JITTER = 0.5  # how far a restart may raise a variable's score, to break ties in another way
 
 
 class Elimination(NamedTuple):
@@ -37,7 +38,7 @@ def eliminate(scopes: Iterable[Scope], sizes: Sequence[int], tries: int = _MAX_T
     best, rng = None, random.Random(0)
     for attempt in range(tries):
         heuristic = _HEURISTICS[attempt % len(_HEURISTICS)]
-        noise = 0.0 if attempt < len(_HEURISTICS) else 0.5
+        noise = 0.0 if attempt < len(_HEURISTICS) else _JITTER
         jitter = {variable: 1 + noise * rng.random() for variable in neighbours}
         best = _greedy(neighbours, sizes, heuristic, jitter, best.entries if best else MAX_ENTRIES) or best
         worth = best.entries / (_ENTRIES_WORTH_A_TRY * (len(neighbours) + 1)) if best else 2 * len(_HEURISTICS)

@@ -14,9 +14,9 @@ ROW = -1  # The axis of cases, or of clamped diagnoses. It is planned for like a
 
 Shape = tuple[int, ...]
 
-_SHAPES_KEPT = 32
+_SHAPES_KEPT = 32  # for each product: its shape changes only with which variables are answered
 _TINY = 256  # multiplications, below which the number of calls is all that counts
-_LONG_AXIS = 32
+_LONG_AXIS = 32  # entries, from which an inner loop runs at full speed
 _WORTH_BLAS = 32  # multiplications in one matrix product
 _WORTH_MOVING = 4.5  # multiplications for each entry that has to be moved
 
@@ -39,9 +39,8 @@ class FactorProduct:
             self.blas = a * k * b >= _WORTH_MOVING * (a * k + k * b + a * b) if ROW in left else k > 1
         else:
             self.blas = self.work > _TINY and (a * k * b >= _WORTH_BLAS or s < _LONG_AXIS)
-        self.direct = not self.blas and (many_rows or self.work <= _TINY)
         # BLAS wants its matrices last. Without it the inner loop should be long, so the shared variables go last.
-        self.stacked = self.blas or (self.direct and ROW in groups["b"])
+        self.stacked = self.blas or ROW in groups["b"]
         layouts = ("sak", "skb", "sab") if self.stacked else ("kas", "kbs", "abs")
         self.left, self.right = _Regrouping(left, layouts[0], groups), _Regrouping(right, layouts[1], groups)
         self.scope = tuple(variable for letter in layouts[2] for variable in groups[letter])
@@ -60,13 +59,11 @@ class FactorProduct:
         if self.swapped:
             left, right = right, left
         left_shape, right_shape, shape = self._shapes(left.shape, right.shape)
-        if self.direct:
+        if not self.blas:
             # Given its output, einsum loops innermost over the rows. Asked for C order, it would loop over the sums.
             return np.einsum(self._subscripts, left, right, out=np.empty(shape))
         left = left.transpose(self.left.axes).reshape(left_shape)
         right = right.transpose(self.right.axes).reshape(right_shape)
-        if not self.blas:
-            return self._shaped(np.einsum("kas,kbs->abs", left, right), shape)
         return self._shaped(left * right if left_shape[2] == 1 else left @ right, shape)
 
     def in_logs(self, left: Floats, right: Floats) -> Floats:

@@ -19,14 +19,18 @@ from engine.inference.tree import CliqueTree, TreePropagation, row_count
 from engine.messages import message as _
 from engine.model import Network, SparseTable
 
-MAX_TABLE_ENTRIES_IN_ALL = 60_000_000
+MAX_TABLE_ENTRIES_IN_ALL = 60_000_000  # about 500 MB
 MAX_STEP_ENTRIES = 1_000_000_000  # clique entries x rows: some seconds for one step
 
-_SMALL_CORE = 64  # joint states
-_SMALL_TABLE = 300_000  # joint states x values
-_FEW_CAUSES_TABLE = 5_000_000
-_FEW_LINKS = 600
+_SMALL_CORE = 64  # joint states, so few that listing beats any tree
+_SMALL_TABLE = 300_000  # joint states x values, which fit the processor's cache
+_SPARSE_SHARE = 0.2  # of the listed entries; above it, dense arithmetic is quicker than links
+# Listing may be this many times larger than the tables as written, if it fits the cache and if it does not.
+_SMALL_GROWTH, _LARGE_GROWTH = 4, 1.5
+# Several causes are listed, or put in a tree, while a step takes only milliseconds. The sweep has the rest.
+_FEW_CAUSES_TABLE = 5_000_000  # joint states x values
 _FEW_CAUSES_TREE = 30_000_000  # clique entries x rows
+_FEW_LINKS = 600  # with more, no tree is narrow enough to be worth seeking
 
 
 class Selection(NamedTuple):
@@ -49,11 +53,12 @@ def _listing(layout: ValueLayout) -> Selection | None:
     listed = core * layout.first_diagnosis
     if layout.single and listed > _SMALL_TABLE and core <= MAX_TABLE_ENTRIES_IN_ALL:
         links = sum(_sparse_entries(layout, name, core) for name in layout.findings + layout.hidden)
-        if links <= min(listed / 5, MAX_TABLE_ENTRIES_IN_ALL):
+        if links <= min(listed * _SPARSE_SHARE, MAX_TABLE_ENTRIES_IN_ALL):
             return Selection(SparseInference, lambda: SparseLinks(layout))
     written = sum(_written_entries(layout, name) for name in layout.spans)
     fits = listed + (0 if layout.single else core * layout.column_count) <= MAX_TABLE_ENTRIES_IN_ALL
-    if fits and (core <= _SMALL_CORE or max(listed, core) <= (4 if listed <= _SMALL_TABLE else 1.5) * written):
+    growth = _SMALL_GROWTH if listed <= _SMALL_TABLE else _LARGE_GROWTH
+    if fits and (core <= _SMALL_CORE or max(listed, core) <= growth * written):
         return Selection(Enumeration, lambda: JointTable(layout))
     return None
 

@@ -15,7 +15,7 @@ from engine.inference.layout import ValueLayout
 from engine.inference.observation import ObservationModel
 from engine.model import SparseTable, row_numbers
 
-_ENTRIES_AT_ONCE = 1_000_000
+_ENTRIES_AT_ONCE = 1_000_000  # cases x joint states, to stay near the cache
 
 
 class SparseLinks:

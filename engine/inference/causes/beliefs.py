@@ -14,7 +14,7 @@ from engine.inference.evidence import Evidence
 # Budgets, in entries passed over. Past the first, only the findings with the best estimates get exact gains.
 ALL_GAINS_WORK, SHORTLIST_WORK = 40_000_000, 2_000_000
 _PARENT_WORK, _SWEPT_PARENT_WORK = 20, 60  # what a row costs beside the sweep itself, in the same unit
-_ENTRIES_AT_ONCE = 1_000_000
+_ENTRIES_AT_ONCE = 1_000_000  # to stay near the cache
 
 
 class TwoLayerBeliefs(Beliefs):

@@ -18,10 +18,12 @@ from engine.model import max_transition
 MAX_WORK = 400_000_000  # entries passed over, one way
 MAX_STORED = 30_000_000  # entries kept for the way back
 
-_STORED_AT_ONCE = 3_000_000
-_WORTH_ANOTHER_ORDER = 1_000_000
+_STORED_AT_ONCE = 3_000_000  # entries x rows, to stay near the cache
+# The credit for closing findings, in each order tried. A better order can keep a case under MAX_WORK, and so exact.
+_EAGERNESS = (1.0, 0.3, 2.0)
+_WORTH_ANOTHER_ORDER = 1_000_000  # work; below it, planning costs more than sweeping
 _LOG_ZERO = -1000.0  # finite, so that differences are numbers, and yet its exponential is exactly 0
-_LONG_RUN = 16
+_LONG_RUN = 16  # entries, from which BLAS is efficient
 
 Transitions = list[tuple[Floats, int]]  # transitions between levels, each with the stride of its finding
 
@@ -142,7 +144,7 @@ class Sweep:
             for row, link in zip(rows.tolist(), links.tolist(), strict=True):
                 link_of[row][number] = link
         best: tuple[list[SweepStep], float] = ([], math.inf)
-        for eagerness in (1.0, 0.3, 2.0):
+        for eagerness in _EAGERNESS:
             best = min(best, self._greedy(incidence, link_of, eagerness), key=lambda plan: plan[1])
             if best[1] < _WORTH_ANOTHER_ORDER:
                 break

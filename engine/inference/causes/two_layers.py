@@ -17,7 +17,7 @@ from engine.inference.observation import ObservationModel
 from engine.model import CausalTable, MaxModel
 
 _MAX_PRIORS = 2_000_000  # contexts x causes
-_LEAST_PRIOR = 1e-200
+_LEAST_PRIOR = 1e-200  # leaves room to multiply by one more likelihood
 
 
 def context_names(layout: ValueLayout) -> list[str]:
