@@ -4,10 +4,13 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from diagnose.matcher.language import language_of
 from diagnose.matcher.lexicon import Lexicon
+from diagnose.matcher.quantities import quantity_at, reads_two_ways, values_for
 from diagnose.matcher.reader import read
-from diagnose.matcher.results import Match, Reading, Unread
+from diagnose.matcher.results import Candidate, Match, Reading, Reason, Unread
 from diagnose.matcher.typeahead import TypeAhead
+from diagnose.matcher.words import tokens
 from engine import InputError
 from knowledge.core.compiled import per_base
 from knowledge.core.document import Variable
@@ -15,22 +18,23 @@ from knowledge.core.document import Variable
 if TYPE_CHECKING:
     from knowledge.core.compiled import Compiled
 
-__all__ = ["MAX_TEXT", "NEVER", "Match", "Matcher", "Reading", "Unread", "matcher_for"]
+__all__ = ["MAX_TEXT", "NEVER", "Candidate", "Match", "Matcher", "Reading", "Reason", "Unread", "matcher_for"]
 
 MAX_TEXT = 20_000
 NEVER = 1e-6  # above the rounding in a file that was written in single precision
 
 
 class Matcher:
-    def __init__(self, findings: Iterable[Variable]) -> None:
-        self._lexicon = Lexicon(findings)
+    def __init__(self, findings: Iterable[Variable], subject: str = "", language: str = "en") -> None:
+        """`subject` is what the base diagnoses, such as "apple". `language` names a file in `languages/`."""
+        self._lexicon = Lexicon(findings, language_of(language), subject)
 
     @cached_property
     def _typeahead(self) -> TypeAhead:
         return TypeAhead(self._lexicon)
 
     def read(self, text: str) -> Reading:
-        """Every word ends up in `understood` or in `unread`, apart from filler such as "the"."""
+        """Every word ends up in `understood` or in `unread`, apart from filler such as "the" and headings."""
         if len(text) > MAX_TEXT:
             raise InputError(f"The text is longer than {MAX_TEXT:,} characters. Send it in parts.")
         return read(self._lexicon, text)
@@ -39,10 +43,19 @@ class Matcher:
         """Whole answers that the start of a name could become, best first."""
         return self._typeahead.suggest(text, limit)
 
+    def number_for(self, finding: str, text: str) -> float | None:
+        """An answer such as "35 mm", in the finding's own unit. None unless it is one number within its ranges."""
+        lexicon, typed = self._lexicon, tokens(text[:MAX_TEXT])
+        variable = lexicon.findings[finding]
+        quantity = quantity_at(text, typed, 0, lexicon.language, lexicon.units) if typed else None
+        if not quantity or quantity.end < len(typed) or reads_two_ways(variable, quantity):
+            return None
+        return values_for(variable, quantity, lexicon.language)[1]
+
 
 @per_base
 def matcher_for(compiled: "Compiled") -> Matcher:
-    return Matcher(_with_real_values(compiled))
+    return Matcher(_with_real_values(compiled), compiled.settings.subject)
 
 
 def _with_real_values(compiled: "Compiled") -> Iterator[Variable]:

@@ -2,15 +2,18 @@
 
 import math
 import re
+import unicodedata
 from typing import NamedTuple
 
-from diagnose.matcher.words import Token, number_of
-from engine import UnknownName
+from diagnose.matcher.language import Language
+from diagnose.matcher.words import Token, Words, words_of
+from engine import InputError, UnknownName
 from knowledge.core.document import Variable
-from knowledge.core.names import value_covering
+from knowledge.core.names import number_in, value_covering
 
-_BELOW = frozenset({"<", "<=", "under", "below"})
-_ABOVE = frozenset({">", ">=", "over", "above"})
+RATIO = "×"  # the unit of "3x", "2:1" and "120/85", which converts to no other
+# "1,250" is over a thousand for a finding whose ranges reach this far: nobody gives such a one to three decimals.
+COARSE = 100
 
 # unit: (what it measures, factor, offset). Mass and molar concentrations convert only per substance, so they are apart.
 _SCALES = {
@@ -21,6 +24,7 @@ _SCALES = {
     "g": ("mass", 1.0, 0.0),
     "kg": ("mass", 1000.0, 0.0),
     "lb": ("mass", 453.59237, 0.0),
+    "minute": ("time", 1 / 1440, 0.0),
     "hour": ("time", 1 / 24, 0.0),
     "day": ("time", 1.0, 0.0),
     "week": ("time", 7.0, 0.0),
@@ -36,8 +40,9 @@ _SCALES = {
     "μmol/l": ("molarity", 1.0, 0.0),
     "%": ("share", 1.0, 0.0),
 }
-_ALIASES = {"y": "year", "yr": "year", "yo": "year", "y/o": "year", "inches": "inch", "umol/l": "μmol/l", "iu/l": "u/l"}
-_UNIT = re.compile(r"[ -]?(%|°? ?[^\W\d_]+(?:/[^\W_]+)?)(?:[ -]old\b)?")
+_UNIT = re.compile(r"[ -]?(%|(?:[x×*] ?)?10(?:[\^*e]?\d\d?|[³⁶⁹¹²]+)/\w+|×|°? ?[^\W\d_]+(?:/[^\W_]+)?)", re.IGNORECASE)
+_POWER = re.compile(r"^[x×*]?10[\^*e]?")
+_RATIO = re.compile(r"(?:[:/]\d[\d.]{0,9}(?<!\.))+")
 
 
 class Quantity(NamedTuple):
@@ -45,57 +50,81 @@ class Quantity(NamedTuple):
     high: float  # equal to `low` for a single number
     unit: str
     end: int  # the position of the token after it
+    age: bool = False
+    grouped: bool = False  # written like 1,250, which some read as one and a quarter
+
+    @property
+    def measures(self) -> str:
+        return _SCALES[self.unit][0] if self.unit in _SCALES else ""
 
 
-def unit_name(text: str) -> str:
-    name = text.casefold().replace("°", "").replace(" ", "")
-    name = _ALIASES.get(name, name)
-    singular = _ALIASES.get(name[:-1], name[:-1])
-    return singular if name.endswith("s") and singular in _SCALES and len(singular) > 1 else name
+def unit_name(text: str, language: Language) -> str:
+    name = unicodedata.normalize("NFKC", text).casefold().replace("°", "").replace(" ", "")
+    name = _POWER.sub("10", name)
+    singular = name.removesuffix("s")
+    return language.units.get(name) or (singular if len(singular) > 1 and singular in _SCALES else name)
 
 
-def quantity_at(text: str, tokens: list[Token], place: int, own_units: frozenset[str]) -> Quantity | None:
-    sign = tokens[place].word
-    first = place + (sign in _BELOW or sign in _ABOVE)
-    number = number_of(tokens[first].word) if first < len(tokens) else None
+def quantity_at(
+    text: str, tokens: list[Token], place: int, language: Language, units: frozenset[str]
+) -> Quantity | None:
+    """The quantity that starts at a token, if one does. `units` are the base's own."""
+    words = [token.word for token in tokens[place : place + 3]]
+    length, roles = language.cue_at(words, 0)
+    first = place + (length if roles & {"above", "below"} else 0)
+    number, grouped = _number(tokens[first].word) if first < len(tokens) else (None, False)
     if number is None:
         return None
-    if first > place:
-        low, high, last = *_open_range(sign, number), first
+    if first == place:
+        low, (high, last) = number, _range_end(text, tokens, first, number, language)
+    elif "above" in roles:
+        low, high, last = number, math.inf, first
     else:
-        low, (high, last) = number, _range_end(text, tokens, first, number)
-    unit, stop = _unit_after(text, tokens[last].end, own_units)
+        low, high, last = -math.inf, number if words[0] == "<=" else math.nextafter(number, -math.inf), first
+    if last + 1 < len(tokens) and tokens[last + 1].start == tokens[last].start:  # from shorthand, such as "61M"
+        return Quantity(low, high, "year", last + 2, age=True)
+    unit, stop, age = _unit_after(text, tokens[last].end, language, units)
     while last + 1 < len(tokens) and tokens[last + 1].start < stop:
         last += 1
-    return Quantity(low, high, unit, last + 1)
+    return Quantity(low, high, unit, last + 1, age, grouped)
 
 
-def _open_range(sign: str, number: float) -> tuple[float, float]:
-    if sign in _ABOVE:
-        return number, math.inf
-    return -math.inf, number if sign == "<=" else math.nextafter(number, -math.inf)
+def _number(word: str) -> tuple[float | None, bool]:
+    if not word[-1].isdigit():
+        return None, False
+    try:
+        return number_in(word), False
+    except InputError:
+        return number_in(word.replace(",", "")), True
 
 
-def _range_end(text: str, tokens: list[Token], first: int, low: float) -> tuple[float, int]:
+def _range_end(text: str, tokens: list[Token], first: int, low: float, language: Language) -> tuple[float, int]:
     for last in range(first + 1, min(first + 3, len(tokens))):
-        high = number_of(tokens[last].word)
-        if high is not None and high > low and text[tokens[first].end : tokens[last].start].strip() in ("-", "–", "to"):
+        high, _ = _number(tokens[last].word)
+        between = text[tokens[first].end : tokens[last].start].strip()
+        if high is not None and high > low and (between in ("-", "–") or "until" in language.roles(between.lower())):
             return high, last
     return low, first
 
 
-def _unit_after(text: str, start: int, own_units: frozenset[str]) -> tuple[str, int]:
-    found = _UNIT.match(text, start)
-    name = unit_name(found[1]) if found else ""
-    if found and (name in _SCALES or name in own_units or "/" in name):
-        return name, found.end()
-    return "", start
+def _unit_after(text: str, start: int, language: Language, units: frozenset[str]) -> tuple[str, int, bool]:
+    """The unit, where it ends, and whether it makes the number an age."""
+    if ratio := _RATIO.match(text, start):
+        return RATIO, ratio.end(), False
+    if found := _UNIT.match(text, start):
+        name = unit_name(found[1], language)
+        if name in language.age_units:
+            return "year", found.end(), True
+        if name in _SCALES or name in units or name == RATIO or ("/" in name and not language.roles(*words_of(name))):
+            old = language.age_ending.match(text, found.end())
+            return name, (old or found).end(), bool(old)
+    return "", start, False
 
 
-def values_for(finding: Variable, quantity: Quantity) -> tuple[tuple[str, ...], float | None]:
+def values_for(finding: Variable, quantity: Quantity, language: Language) -> tuple[Words, float | None]:
     """The values that the quantity falls in, and the number if it is one. No values if its unit does not convert."""
-    low, high, own = quantity.low, quantity.high, unit_name(finding.unit)
-    if quantity.unit and own and quantity.unit != own:
+    low, high, own = quantity.low, quantity.high, unit_name(finding.unit, language)
+    if quantity.unit and quantity.unit != own and (own or quantity.unit == RATIO):
         given, wanted = _SCALES.get(quantity.unit), _SCALES.get(own)
         if not given or not wanted or given[0] != wanted[0]:
             return (), None
@@ -115,15 +144,31 @@ def values_for(finding: Variable, quantity: Quantity) -> tuple[tuple[str, ...], 
     return values, None
 
 
-def values_beyond_normal(finding: Variable, word: str) -> tuple[str, ...]:
+def reads_two_ways(finding: Variable, quantity: Quantity) -> bool:
+    return quantity.grouped and all((state.low or 0) < COARSE for state in finding.states)
+
+
+def unit_in_doubt(finding: Variable, quantity: Quantity, language: Language) -> bool:
+    """Whether a bare number looks like one in another unit, or has a unit where the finding names none."""
+    if quantity.unit:
+        return not finding.unit and not quantity.age
+    number = quantity.low if math.isfinite(quantity.low) else quantity.high
+    stems, own = language.key(words_of(finding.name)), unit_name(finding.unit, language)
+    doubted = [
+        units[own] for name, units in language.other_unit.items() if own in units and language.stem(name) in stems
+    ]
+    return any(low <= number <= high for low, high in doubted)
+
+
+def values_beyond_normal(finding: Variable, roles: frozenset[str]) -> Words:
     """What "normal", "raised" or "low" mean, for a finding that marks its normal values."""
     normal = [state for state in finding.states if state.normal]
-    if word in ("normal", "unremarkable"):
+    if "normal" in roles:
         return tuple(state.key for state in normal)
     if not normal:
         return ()
-    if word in ("high", "raised", "elevated", "increased") and (top := normal[0].high) is not None:
+    if "high" in roles and (top := normal[0].high) is not None:
         return tuple(s.key for s in finding.states if not s.normal and s.low is not None and s.low >= top)
-    if word in ("low", "reduced", "decreased") and (bottom := normal[0].low) is not None:
+    if "low" in roles and (bottom := normal[0].low) is not None:
         return tuple(s.key for s in finding.states if not s.normal and s.high is not None and s.high <= bottom)
     return ()

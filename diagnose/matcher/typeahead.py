@@ -9,11 +9,12 @@ import numpy as np
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from diagnose.matcher import words as english
+from diagnose.matcher.language import NEGATIONS
 from diagnose.matcher.lexicon import Entry, Lexicon, absent_values, is_yes_no, other_values, present_values
 from diagnose.matcher.quantities import Quantity, quantity_at, values_for
 from diagnose.matcher.reader import read
 from diagnose.matcher.results import Match
+from diagnose.matcher.words import MARKS, tokens, words_of
 from engine.arrays import Bools, Ints
 
 MAX_QUERY = 200
@@ -27,9 +28,11 @@ class TypeAhead:
         self._vocabulary = lexicon.vocabulary
         position = {word: place for place, word in enumerate(self._vocabulary)}
         # A number's ranges all count as long as its name, and so keep their own order.
-        ranked = [english.words_of(r.text) if lexicon.findings[r.finding].numeric else r.words for r in self._rows]
+        ranked = [words_of(r.text) if lexicon.findings[r.finding].numeric else r.words for r in self._rows]
         self._lengths = np.array([len(words) for words in ranked], dtype=np.intp)
         self._letters = np.array([sum(map(len, words)) for words in ranked], dtype=np.intp)
+        own = [row.text in (lexicon.findings[row.finding].name, row.finding) for row in self._rows]
+        self._synonyms = ~np.array(own, dtype=np.bool_)
         self._first = np.array([position[row.words[0]] for row in self._rows], dtype=np.intp)
         # Rows are listed word by word in alphabetical order, so all the words with one prefix are one slice.
         words = np.array([position[word] for row in self._rows for word in row.words], dtype=np.intp)
@@ -49,17 +52,18 @@ class TypeAhead:
         return list(distinct.values())
 
     def _completions(self, text: str) -> Iterator[Match]:
-        typed = english.tokens(text)[:MAX_WORDS]
+        typed = [token for token in tokens(text) if token.word not in MARKS][:MAX_WORDS]
+        language = self._lexicon.language
         words = [token.word for token in typed]
-        negated = len(words) > 1 and words[0] in english.NEGATIONS
+        negated = len(words) > 1 and bool(language.roles(words[0]) & NEGATIONS)
         for place in range(1, len(typed)):
-            quantity = quantity_at(text, typed, place, self._lexicon.units)
+            quantity = quantity_at(text, typed, place, language, self._lexicon.units)
             if quantity and quantity.end == len(typed) and not negated:
                 yield from self._measured(words[:place], quantity)
                 break
         if negated:
             yield from self._answers(words[1:], negated=True)
-        elif len(words) > 1 and words[-1] in english.ABSENT_WORDS:
+        elif len(words) > 1 and "absent" in language.roles(words[-1]):
             yield from (m for m in self._answers(words[:-1], negated=True) if m.values == self._absent(m.finding))
         yield from self._answers(words, negated=False)
 
@@ -68,7 +72,7 @@ class TypeAhead:
 
     def _measured(self, words: list[str], quantity: Quantity) -> Iterator[Match]:
         for row, exact in self._search(words):
-            values, number = values_for(self._lexicon.findings[row.finding], quantity)
+            values, number = values_for(self._lexicon.findings[row.finding], quantity, self._lexicon.language)
             if values:
                 yield Match(row.finding, values, row.text, number, exact)
 
@@ -82,8 +86,10 @@ class TypeAhead:
                 yield Match(row.finding, values, row.text, exact=exact)
 
     def _search(self, words: list[str]) -> Iterator[tuple[Entry, bool]]:
-        """Rows that start as typed come first, then the shortest."""
-        words = [word for word in words[:-1] if word not in english.FILLER] + words[-1:]
+        """First come rows with a typed letter as a word ("hep c"), then those that start as typed, then short ones."""
+        words = [
+            word for word in words[:-1] if not self._lexicon.language.roles(word) & {"filler", "verb", "link"}
+        ] + words[-1:]
         if not words or not self._rows:
             return
         matching, exact = np.ones(len(self._rows), dtype=np.bool_), True
@@ -92,9 +98,14 @@ class TypeAhead:
             exact &= low < high
             matching &= self._holding([(low, high)] if low < high else self._misspelt(word))
         rows: Ints = np.flatnonzero(matching)
+        if not len(rows):
+            return
         low, high = self._prefixed(words[0])
         elsewhere = (self._first[rows] < low) | (self._first[rows] >= high)
-        for row in rows[np.lexsort((self._letters[rows], self._lengths[rows], elsewhere))]:
+        letters = [self._prefixed(word)[0] for word in words[1:] if len(word) == 1]
+        lettered = self._holding((at, at + 1) for at in letters if self._vocabulary[at] in words)
+        ranks = (self._letters[rows], self._synonyms[rows], self._lengths[rows], elsewhere, ~lettered[rows])
+        for row in rows[np.lexsort(ranks)]:
             yield self._rows[row], exact
 
     def _prefixed(self, prefix: str) -> tuple[int, int]:
@@ -124,10 +135,11 @@ def _rows(lexicon: Lexicon) -> Iterator[Entry]:
     """Whole answers: each name of a yes/no finding, and each name of any other joined with each of its values."""
     by_finding = defaultdict(list)
     for entry in lexicon.entries:
-        by_finding[entry.finding].append(entry)
+        if MARKS.isdisjoint(entry.words):
+            by_finding[entry.finding].append(entry)
     for key, entries in by_finding.items():
         if is_yes_no(lexicon.findings[key]):
-            yield from entries
+            yield from (entry for entry in entries if not entry.partial)  # the label holds those words too
             continue
         values = [entry for entry in entries if entry.value is not None]
         for name in (entry for entry in entries if entry.value is None):

@@ -68,7 +68,6 @@ def said(text):
         ("Jaundice", {"jaundice": "yes"}),
         ("no jaundice", {"jaundice": "no"}),
         ("yellow skin; PYREXIA", {"jaundice": "yes", "fever": "yes"}),
-        ("no fever, cough", {"fever": "no", "cough": "yes"}),
         ("no fever, cough or rash", {"fever": "no", "cough": "no", "rash": "no"}),
         ("no fever, cough, or rash. Jaundice.", {"fever": "no", "cough": "no", "rash": "no", "jaundice": "yes"}),
         ("denies fever, cough and rash", {"fever": "no", "cough": "no", "rash": "no"}),
@@ -90,7 +89,7 @@ def said(text):
         ("fever (-), cough (+)", {"fever": "no", "cough": "yes"}),
         ("fever N, cough Y", {"fever": "no", "cough": "yes"}),
         ("HBsAg undetectable", {"HBsAg": "no"}),
-        ("fever, cough absent", {"fever": "yes", "cough": "no"}),
+        ("HBsAg non-reactive", {"HBsAg": "no"}),
         ("jaundice ruled out", {"jaundice": "no"}),
         ("HBsAg+, fever -ve, rash-", {"HBsAg": "yes", "fever": "no", "rash": "no"}),
         ("- fever\n- cough", {"fever": "yes", "cough": "yes"}),
@@ -159,7 +158,10 @@ def test_reads_everything(text, expected):
         ("HBsAg not tested", {}, [("HBsAg not tested", "uncertain")]),
         ("no fever and cough", {"fever": "no"}, [("cough", "negation")]),
         ("jaundice not apparent", {}, [("jaundice not apparent", "negation")]),
-        ("HBsAg non-reactive", {}, [("HBsAg non-reactive", "negation")]),
+        ("no fever, cough", {"fever": "no"}, [("cough", "negation")]),
+        ("fever, cough absent", {"cough": "no"}, [("fever", "negation")]),
+        ("No jaundise", {}, [("No jaundise", "spelling")]),
+        ("hay fever", {}, [("hay fever", "context")]),
         ("cough no sputum", {}, [("cough no sputum", "negation")]),
         ("rash, fever and cough are absent", {"cough": "no"}, [("rash", "negation"), ("fever", "negation")]),
         ("jaundice unlikely", {}, [("jaundice unlikely", "uncertain")]),
@@ -178,10 +180,9 @@ def test_suggests_the_ranges_of_a_number_in_their_own_order():
 
 
 def test_a_match_keeps_its_words_and_number():
-    first, second, third = matcher.read("No jaundise; lesion size 1.2 cm, hay fever").understood
-    assert (first.words, first.values, first.exact) == ("No jaundise", ("no",), False)
+    first, second = matcher.read("No jaundice; lesion size 1.2 cm, hay fever").understood
+    assert (first.words, first.values, first.exact) == ("No jaundice", ("no",), True)
     assert (second.words, second.number, second.exact) == ("lesion size 1.2 cm", 12, True)
-    assert not third.exact
 
 
 @pytest.mark.parametrize(
@@ -214,15 +215,17 @@ def test_long_text_is_refused():
         matcher.read("a" * (MAX_TEXT + 1))
 
 
-PIECES = "fever cough no not or , and texture soft bilirubin 25 > - mm ? brown halo years old xyzzy . ruled out"
+PIECES = """fever cough no not or , and texture soft bilirubin 25 > - mm ? brown halo years old xyzzy . ruled out
+: / + plan mother if all negative resolved 61M x2 N/V spleen the"""
 
 
 @settings(max_examples=300, deadline=None, derandomize=True)
-@given(st.lists(st.sampled_from(PIECES.split()) | st.text(max_size=4), max_size=10).map(" ".join))
+@given(st.lists(st.sampled_from([*PIECES.split(), "\n"]) | st.text(max_size=4), max_size=10).map(" ".join))
 def test_any_text_gives_real_answers_and_drops_no_word(text):
     reading = matcher.read(text)
     states = {finding.key: {state.key for state in finding.states} for finding in FINDINGS}
-    for match in (*reading.understood, *matcher.suggest(text)):
+    offered = [candidate for unread in reading.unread for candidate in unread.candidates]
+    for match in (*reading.understood, *offered, *matcher.suggest(text)):
         assert match.values and set(match.values) <= states[match.finding]
     accounted = " ".join(part.words for part in (*reading.understood, *reading.unread))
     assert all(word in accounted for word in ("xyzzy", "fever", "cough", "bilirubin", "soft") if word in text.split())
