@@ -1,6 +1,8 @@
 """Reads a list or a note. What the words around a finding do not settle is offered, never entered."""
 
+import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import groupby, islice
 
 from diagnose.matcher.backwards import read_backwards
@@ -14,6 +16,7 @@ from diagnose.matcher.words import words_of
 
 LONGEST_PHRASE = 3  # words; a longer group is seldom a finding, and more often identifies someone
 
+_SLASHED = re.compile(r"\w*/\w*")
 _UNREPORTED = SILENT | {"link", "says", "affirms", "presumes", "section", "history", "or"}
 
 
@@ -27,7 +30,7 @@ def read(lexicon: Lexicon, text: str) -> Reading:
         by_finding.setdefault(mention.finding.key, []).append(mention)
     understood = {key: match for key, said in by_finding.items() if (match := _agreed(text, said))}
     offers = [_offer(lexicon, text, mention, reason) for mention in mentions if (reason := mention.reason)]
-    unread = sorted([*offers, *_leftovers(lexicon, text, clauses)], key=lambda left: left.start)
+    unread = sorted([*offers, *_rejoined(text, _leftovers(lexicon, text, clauses))], key=lambda left: left.start)
     shared = {piece.word: piece.findings for item, _ in clauses for piece in item.pieces if not piece.used}
     named = [key for keys in (*(left.findings for left in unread), *shared.values()) for key in keys]
     mentioned = tuple(key for key in dict.fromkeys(named) if key not in understood)
@@ -93,6 +96,18 @@ def _leftovers(lexicon: Lexicon, text: str, clauses: list[Clause]) -> Iterator[U
             said = [p for p in run if not (p.has(_UNREPORTED) or (p in heading and p.roles) or p.word == "?")]
             if said:
                 yield _leftover(lexicon, text, said)
+
+
+def _rejoined(text: str, leftovers: Iterable[Unread]) -> list[Unread]:
+    """A slash parts findings, but unknown words such as "mg/kg" are shown whole."""
+    runs: list[list[Unread]] = []
+    for left in leftovers:
+        last = runs[-1][-1] if runs else None
+        if last and not (last.findings or left.findings) and _SLASHED.fullmatch(text, last.end, left.start):
+            runs[-1].append(left)
+        else:
+            runs.append([left])
+    return [replace(run[0], words=text[run[0].start : run[-1].end], end=run[-1].end) for run in runs]
 
 
 def _leftover(lexicon: Lexicon, text: str, run: list[Piece]) -> Unread:

@@ -138,6 +138,7 @@ def test_reads_everything(text, expected):
     ("text", "expected", "unread"),
     [
         ("fever, purple ears", {"fever": "yes"}, [("purple ears", "unknown")]),
+        ("mg/kg", {}, [("mg/kg", "unknown")]),
         ("hypotension", {}, [("hypotension", "unknown")]),
         ("endometritis", {}, [("endometritis", "unknown")]),
         ("non-chest pain", {}, [("non-chest pain", "negation")]),

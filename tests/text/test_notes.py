@@ -254,7 +254,7 @@ def test_every_name_with_every_value_is_entered(base):
             assert own.read(text).answers == {finding.key: (state.key,)}, text
 
 
-def test_clinical_sentences(reference):
+def test_clinical_sentences_of_both_halves(reference):
     rows = notes.labelled_rows()
     counts = notes.score(notes.telltale(sorted({row.concept for row in rows})), rows)
     assert counts["wrong"] <= 0.003 * counts["facts"]
