@@ -6,7 +6,7 @@ from django.http import QueryDict
 
 from diagnose.core.actions import declining
 from diagnose.core.trail import Action, ActionKind, Trail
-from diagnose.matcher import Reading
+from diagnose.matcher import Reading, matcher_for
 from engine import InputError
 from engine.messages import message as _
 from knowledge.core.compiled import Compiled, per_base
@@ -48,15 +48,17 @@ def actions_for(form: QueryDict, finding: Variable, base: Compiled, trail: Trail
         return [Action(ActionKind.SKIPPED, finding.key)]
     ticked, typed = tuple(form.getlist("value")), form.get("number", "").strip()
     if typed and finding.numeric:
-        return [_number(finding, typed, ticked)]
+        return [_number(base, finding, typed, ticked)]
     if not ticked:
         either = _("Type a number or tick a range, or press “Can't tell”.")
         raise InputError(either if finding.numeric else _("Tick at least one answer, or press “Can't tell”."))
     return [Action(ActionKind.ANSWERED, finding.key, ticked)]
 
 
-def _number(finding: Variable, typed: str, ticked: tuple[str, ...]) -> Action:
+def _number(base: Compiled, finding: Variable, typed: str, ticked: tuple[str, ...]) -> Action:
     number = number_in(typed, finding.unit)
+    if number is None:
+        number = matcher_for(base).number_for(finding.key, typed)  # in another unit, as "35 mm" is for cm
     if number is None:
         raise InputError(_("“{typed}” is not a number. Type digits only, like 12 or 2.5.", typed=typed[:40]))
     value = value_covering(finding, number)

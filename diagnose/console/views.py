@@ -38,6 +38,11 @@ MOST_OFFERED = 12  # pieces of unread text that get suggestions
 REASONS = {
     "unknown": _("is not a finding here"),
     "ambiguous": _("could be more than one finding"),
+    "spelling": _("may be a misspelling"),
+    "context": _("stands beside a word that was not understood"),
+    "unit": _("has no unit, and may be in another"),
+    "planned": _("is a plan or advice"),
+    "over": _("is over, or in the past"),
     "value": _("needs a value"),
     "number": _("has a number or a unit that does not suit it"),
     "uncertain": _("is uncertain, or about someone else"),

@@ -53,7 +53,7 @@ class CaseFile:
     def __iter__(self) -> Iterator[AnsweredCase]:
         for count, (number, cells) in enumerate(self.sheet.rows, 1):
             try:
-                said, notes = said_in(self.answers, cells)
+                said, notes, _phrases = said_in(self.answers, cells)
             except InputError as error:
                 raise InputError(_("{}: {}", self.sheet.place(number), error)) from None
             answers = dict(said)
@@ -61,7 +61,7 @@ class CaseFile:
                 answers = {key: values for key, values in answers.items() if values}
             label = "" if self.truth is None else cells[self.truth]
             if self.diagnoses:
-                states, unknown = said_in(self.diagnoses, cells)
+                states, unknown, _phrases = said_in(self.diagnoses, cells)
                 label, notes = label_of(self.base, dict(states)), notes + unknown
             name = "" if self.id is None else cells[self.id]
             group = "" if self.group is None else group_in(cells[self.group])

@@ -16,6 +16,8 @@ from knowledge.core.names import NOT_KNOWN, TICKS, fold
 COMPLAINT, OPENING, FINDINGS = LISTS = ("complaint", "opening", "findings")
 # A column of measurements or free text has no end of different cells, whereas a feed repeats a few hundred items.
 REMEMBERED_CELLS, REMEMBERED_ITEMS = 1000, 50_000
+# One short word, or two in lower case but for the first letter. No long number, which might identify someone.
+_QUOTABLE = re.compile(r"(?!.*\d{4})[\w.=|<>+-]{1,30}(?: [a-z]{1,20})?")
 
 MatcherFor = Callable[[Compiled], Any]  # `diagnose.matcher.matcher_for`, from a layer above this one
 
@@ -23,13 +25,13 @@ MatcherFor = Callable[[Compiled], Any]  # `diagnose.matcher.matcher_for`, from a
 class Said(NamedTuple):
     answers: tuple[tuple[str, tuple[str, ...]], ...] = ()  # findings with their values; no values means "not known"
     remarks: tuple[str, ...] = ()  # on each part that was not understood
+    phrases: tuple[str, ...] = ()  # short groups of words in free text that the base does not know
 
     @classmethod
     def together(cls, parts: Sequence["Said"]) -> "Said":
         if not parts:
             return cls()
-        answers, remarks = zip(*parts, strict=True)
-        return cls(tuple(chain(*answers)), tuple(chain(*remarks)))
+        return cls(*(tuple(chain(*each)) for each in zip(*parts, strict=True)))
 
 
 Columns = dict[int, Callable[[str], Said]]  # how to read the cell at each position of a row; the later wins
@@ -88,7 +90,9 @@ class Vocabulary:
             return Said(((variable.key, ()),), () if word in NOT_KNOWN else (remark,))
 
     def _listed(self, text: str) -> Said:
-        return Said.together([self._item(item) for item in items_in(text)])
+        """An item that leaves a finding in doubt does not undo another that states it."""
+        said = Said.together([self._item(item) for item in items_in(text)])
+        return said._replace(answers=tuple(sorted(said.answers, key=lambda answer: bool(answer[1]))))
 
     def _opening(self, text: str) -> Said:
         """It may name a finding whose value stands elsewhere in the row."""
@@ -104,13 +108,19 @@ class Vocabulary:
             return Said((), (remark,))
         name, value = name_and_value(self._ours(text))
         if value is not None and (finding := self.finding(name)):
-            return self.cells_of(finding)(value)
-        if len(parts := items_in(text, "[,|\n]")) > 1:
+            said = self.cells_of(finding)(value)
+            if not said.remarks or _is_quotable(value):
+                return said
+        parts = items_in(text, "[,|\n]")
+        if len(parts) > 1 and all(self.finding(name_and_value(self._ours(part))[0]) for part in parts):
             return Said.together([self._item(part) for part in parts])
-        said = self._free_text(text)
-        if said.remarks and fold(text) != "none":
-            return Said((), (_("“{}” is not a known finding. Correct it, or add it as a synonym.", text[:80]),))
-        return Said(said.answers)
+        if fold(text) == "none":
+            return Said()
+        said = self._complaint(text.replace("|", "; "))
+        if said.remarks and not said.answers and _is_quotable(text):
+            remark = _("“{}” is not a known finding. Correct it, or add it as a synonym.", text)
+            return said._replace(remarks=(remark,))
+        return said
 
     def _complaint(self, text: str) -> Said:
         if self._synonyms:
@@ -122,12 +132,18 @@ class Vocabulary:
         return self._free_text(text)
 
     def _free_text(self, text: str) -> Said:
-        """The remark never quotes the text, which may name someone."""
+        """A doubtful mention is not known, and so never absent. The remark quotes nothing: text may name someone."""
         remarks = (_("A complaint had words that were not understood."),)
         if self._matcher_for is None:
             return Said((), remarks)
         reading = self._matcher_for(self.base).read(text)
-        return Said(tuple(reading.answers.items()), remarks if reading.unread else ())
+        answers = dict.fromkeys(reading.mentioned, ()) | reading.answers
+        return Said(tuple(answers.items()), remarks if reading.unread else (), reading.phrases)
+
+
+def _is_quotable(text: str) -> bool:
+    """Whether it looks like a mistyped name or value, and not like a piece of someone's notes."""
+    return bool(_QUOTABLE.fullmatch(text))
 
 
 def items_in(text: str, separator: str = ";") -> list[str]:

@@ -85,7 +85,7 @@ class RowReader:
                 raise InputError(
                     _("An id or attribute must be plain text of at most {} characters. Shorten it.", MAX_NAME)
                 )
-        answers, remarks = said_in(layout.answers, cells)
+        answers, remarks, _phrases = said_in(layout.answers, cells)
         for remark in remarks:
             self.receipt.note_unknown(remark)
         return Record(
