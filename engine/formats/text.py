@@ -58,7 +58,8 @@ def _decoded(file: BinaryIO, name: str, named: str | None, read: Callable[[io.Te
             yield piece
     except UnicodeError:
         problem = _("{}, line {:,} is not text in {}. ", name, line, encoding.upper().removesuffix("-SIG"))
-        raise InputError(problem + _("Save the file again as UTF-8 (in Excel, “CSV UTF-8”).")) from None
+        remedy = _("Save the file again as UTF-8 (in Excel, “CSV UTF-8”), or name its encoding, such as windows-1252.")
+        raise InputError(problem + remedy) from None
     finally:
         if not file.closed:
             text.detach()  # or collecting the wrapper would close the caller's file
