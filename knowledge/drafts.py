@@ -1,6 +1,6 @@
 """Reading and writing a base's draft."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any, overload
 
 from django.contrib.auth.models import User
@@ -10,6 +10,7 @@ from django.db.models import Count, F, Q, Sum
 
 from engine import InputError
 from engine.messages import message as _
+from knowledge.authorship import SETTINGS, Path, parts_of, touched
 from knowledge.core.document import Document, Excerpt, Settings, Skeleton, Variable, content_hash, plain, row_parts
 from knowledge.core.keys import Keys, diagnosis_keys, keys_kept
 from knowledge.core.upgrades import FORMAT
@@ -93,13 +94,15 @@ def save_draft(
     base: KnowledgeBase, document: Document, user: User | None, summary: str, over: int | None = None
 ) -> None:
     """Replace the whole draft, but with `over` only if it is still at that revision. The history keeps the old one."""
-    before, rows, digest = content_of(load_draft(base)), draft_rows(document), content_of(document).digest
+    old = load_draft(base)
+    before, rows, digest = content_of(old), draft_rows(document), content_of(document).digest
+    paths = touched(parts_of(old), parts_of(document))
     with transaction.atomic():
         if over not in (None, KnowledgeBase.objects.select_for_update().get(pk=base.pk).revision):
             raise InputError(
                 _("Someone changed the draft meanwhile, so it was not replaced. Look at it, then try again.")
             )
-        replace_draft(base, document.settings, rows, user, summary, before)
+        replace_draft(base, document.settings, rows, user, summary, before, paths)
         # A draft that is the current version again leaves nothing to publish.
         unchanged = KnowledgeBase.objects.filter(pk=base.pk, current__content__current_digest=digest)
         if unchanged.update(published_revision=base.revision):
@@ -125,19 +128,27 @@ def edit_draft(
         base.refresh_from_db(fields=["revision"])
         document, rows = _loaded(base, tables, among)
         before = content_of(document if isinstance(document, Document) else load_draft(base)) if undoable else None
+        old = {SETTINGS: plain(document.settings)} | {row.key: row_content(row) for row in rows}
         with keys_kept(document):
             summary = change(document)
         if not summary:
             return ""
         positions = [row.position for row in rows] if among else range(len(document.variables))
         new_rows = [row_of(*each) for each in zip(document.variables, positions, strict=True)]
+        paths = touched(old, {SETTINGS: plain(document.settings)} | _contents(new_rows, rows))
         with transaction.atomic():
             if KnowledgeBase.objects.select_for_update().filter(pk=base.pk, revision=base.revision).exists():
-                note_change(base, user, summary, before)
+                note_change(base, user, summary, before, paths)
                 _write_settings(base, document.settings)
                 _write_differences(base, rows, new_rows)
                 return summary
     raise InputError(_("Others are changing the draft at this moment. Try again."))
+
+
+def _contents(rows: list[DraftVariable], stored: list[DraftVariable]) -> dict[str, Any]:
+    """A table that was not read is given as it was then, since it is not written either."""
+    unread = {row.key: {"table": {"kind": row.kind}} for row in stored if "table" in row.get_deferred_fields()}
+    return {row.key: row_content(row) | unread.get(row.key, {}) for row in rows}
 
 
 def _write_differences(base: KnowledgeBase, old_rows: list[DraftVariable], new_rows: list[DraftVariable]) -> None:
@@ -175,9 +186,10 @@ def replace_draft(
     user: User | None,
     summary: str,
     before: Content | None = None,
+    paths: Sequence[Path] = (),
 ) -> None:
     """The write alone: making the rows is slow for a large base, and must not hold the database."""
-    note_change(base, user, summary, before)
+    note_change(base, user, summary, before, paths)
     write_draft(base, settings, rows)
 
 
@@ -196,18 +208,22 @@ def _write_settings(base: KnowledgeBase, settings: Settings) -> None:
     Draft.objects.update_or_create(base=base, defaults={"settings": plain(settings)})
 
 
-def note_change(base: KnowledgeBase, user: User | None, summary: str, before: Content | None = None) -> None:
+def note_change(
+    base: KnowledgeBase, user: User | None, summary: str, before: Content | None = None, paths: Sequence[Path] = ()
+) -> None:
     """Every write to a draft starts here, inside its transaction. The update also locks the base's row."""
     KnowledgeBase.objects.filter(pk=base.pk).update(revision=F("revision") + 1)
     base.refresh_from_db(fields=["revision"])
     if before:
         Content.objects.bulk_create([before], ignore_conflicts=True)
-    record(base, user, summary, before)
+    record(base, user, summary, before, paths)
 
 
-def record(base: KnowledgeBase, user: User | None, line: str, before: Content | None = None) -> None:
+def record(
+    base: KnowledgeBase, user: User | None, line: str, before: Content | None = None, paths: Sequence[Path] = ()
+) -> None:
     """Add a line to the history: a `history.action`, or a person's own words."""
-    Change.objects.create(base=base, user=user, before=before, **columns_of(line, "summary"))
+    Change.objects.create(base=base, user=user, before=before, touched=list(paths), **columns_of(line, "summary"))
 
 
 def content_of(document: Document) -> Content:

@@ -33,7 +33,7 @@ def columns_of(line: str, text_column: str) -> dict[str, Any]:
     return {"action": line.code, "data": line.data} if isinstance(line, Action) else {text_column: line}
 
 
-def _listed(parts: Iterable[str], separator: str = ", ") -> str:
+def listed(parts: Iterable[str], separator: str = ", ") -> str:
     every = list(dict.fromkeys(parts))
     shown = joined(separator, every[:MOST_LISTED])
     return _("{} and {:,} more", shown, len(every) - MOST_LISTED) if len(every) > MOST_LISTED else shown
@@ -41,20 +41,20 @@ def _listed(parts: Iterable[str], separator: str = ", ") -> str:
 
 def _fields(fields: Sequence[str], of_parts: Sequence[Sequence[str]] = ()) -> str:
     parts = (_("{} of {}", field_label(field), name) for name, field in of_parts)
-    return _listed([*map(field_label, fields), *parts])
+    return listed([*map(field_label, fields), *parts])
 
 
 def _figures(figures: Sequence[tuple[str, float]]) -> str:
-    return _listed(f"{name} {number:g}" for name, number in figures)
+    return listed(f"{name} {number:g}" for name, number in figures)
 
 
 def _cells(cells: Sequence[Sequence[str]]) -> str:
-    return _listed((f"{place}: {old or _('blank')} → {new or _('blank')}" for place, old, new in cells), "; ")
+    return listed((f"{place}: {old or _('blank')} → {new or _('blank')}" for place, old, new in cells), "; ")
 
 
 def _utilities(edits: Sequence[tuple[str, list[str], Any]]) -> str:
     lines = (f"{joined(_(' as '), about) or field_label(field)} → {new or _('blank')}" for field, about, new in edits)
-    return _("Edited the utilities: {}", _listed(lines, "; "))
+    return _("Edited the utilities: {}", listed(lines, "; "))
 
 
 def _undone(text: str, undone: str, data: dict[str, Any]) -> str:
@@ -79,7 +79,7 @@ WORDING: dict[str, Callable[..., str]] = {
     "scale.edit": lambda words: _("Changed the scale: {}", _figures(words)),
     "cells.edit": _cells,
     "priors.edit": lambda weights: _("Changed how common the diagnoses are: {}", _figures(weights)),
-    "diagnoses.add": lambda names: _("Added {}", _listed(names)),
+    "diagnoses.add": lambda names: _("Added {}", listed(names)),
     "diagnoses.split": lambda: _("Split the diagnoses into one variable for each disorder"),
     "findings.merge": lambda first, second: _("Merged {} and {}", first, second),
     "variable.add": lambda name: _("Added {}", name),
@@ -98,8 +98,8 @@ WORDING: dict[str, Callable[..., str]] = {
     "utilities.remove": lambda: _("Removed the utilities"),
     "class.add": lambda name: _("Added the class {}", name),
     "class.remove": lambda name: _("Removed the class {}", name),
-    "pictures.place": lambda places: _("Attached pictures to {}", _listed(places)),
-    "pictures.attach": lambda names, place: _("Attached {} to {}", _listed(names), place),
+    "pictures.place": lambda places: _("Attached pictures to {}", listed(places)),
+    "pictures.attach": lambda names, place: _("Attached {} to {}", listed(names), place),
     "picture.detach": lambda place: _("Took a picture off {}", place),
     "picture.edit": lambda name, fields: _("Edited the picture {}: {}", name, _fields(fields)),
     "picture.remove": lambda name: _("Removed the picture {}", name),

@@ -163,6 +163,7 @@ class Change(Logged):
     summary = models.TextField()
     # The draft as it was, kept for changes that discard work.
     before = models.ForeignKey(Content, null=True, blank=True, on_delete=models.PROTECT, related_name="+")
+    touched = models.JSONField(default=list)  # each an `authorship.Path`
     at = models.DateTimeField(auto_now_add=True)
 
     class Meta:

@@ -66,6 +66,7 @@ class State(Part):
     advice: str = ""
     urgent: bool = False
     diagnosis_key: str = ""  # only where it is not the one that the shape of the base gives; see keys.py
+    parts: dict[str, str] = Field(default_factory=dict)  # of two findings merged into one: the value of each, by key
 
     @property
     def name(self) -> str:

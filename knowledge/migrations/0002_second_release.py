@@ -14,6 +14,7 @@ class Migration(migrations.Migration):
         migrations.DeleteModel("Job"),
         migrations.AddField("change", "action", models.CharField(blank=True, max_length=40)),
         migrations.AddField("change", "data", pages.wording.MessageField(default=dict)),
+        migrations.AddField("change", "touched", models.JSONField(default=list)),
         migrations.AddField("version", "action", models.CharField(blank=True, max_length=40)),
         migrations.AddField("version", "data", pages.wording.MessageField(default=dict)),
         migrations.AddField("content", "current_digest", models.CharField(default="", max_length=64), False),

@@ -11,7 +11,8 @@ from django.http import QueryDict
 from engine import InputError
 from engine.messages import message as _
 from knowledge import drafts
-from knowledge.core.document import Variable
+from knowledge.authorship import touched
+from knowledge.core.document import Variable, plain
 from knowledge.core.kinds import kind_of
 from knowledge.history import action
 from knowledge.models import KnowledgeBase
@@ -61,6 +62,8 @@ def save_boxes(base: KnowledgeBase, user: User | None, edits: Sequence[Edit]) ->
     keys = {key for edit in edits for key in (edit.address.variable, *edit.address.given)}
     boxes = Boxes(with_parents(base, drafts.load_variables(base, keys)), drafts.load_settings(base).scale)
     outcomes, lines, written = [], [], set()
+    edited = [boxes.variables[key] for key in boxes.variables.keys() & {edit.address.variable for edit in edits}]
+    before = {each.key: plain(each) for each in edited}
     for edit in edits:
         try:
             boxes.check(edit.address)
@@ -75,7 +78,8 @@ def save_boxes(base: KnowledgeBase, user: User | None, edits: Sequence[Edit]) ->
             lines.append((place, old.text, new.text))
             written.add(edit.address.variable)
     if lines:
-        drafts.note_change(base, user, action("cells.edit", cells=lines))
+        paths = touched(before, {each.key: plain(each) for each in edited})
+        drafts.note_change(base, user, action("cells.edit", cells=lines), paths=paths)
     for key in written:
         drafts.write_variable(base, boxes.variables[key])
     return outcomes

@@ -1,0 +1,122 @@
+"""What would go if a document took the place of a base's draft, worked out from the difference between the two."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from django.contrib.auth.models import User
+from pydantic import BaseModel
+
+from engine.messages import message as _
+from knowledge import drafts
+from knowledge.authorship import differing, edits_at, parts_of
+from knowledge.core.cells import is_blank
+from knowledge.core.document import Document, Variable
+from knowledge.core.kinds import kind_of
+from knowledge.history import listed
+from knowledge.models import KnowledgeBase
+from knowledge.workbench.diff import Difference, difference
+from knowledge.workbench.reports import Worded
+
+MOST_EDITS = 20
+
+
+class OthersEdit(BaseModel):
+    who: str
+    what: Worded
+    at: datetime
+
+
+class Consequences(BaseModel):
+    """Show it with `workbench/consequences.html`, and then write with `over=revision`."""
+
+    revision: int  # of the draft that was compared
+    difference: Difference
+    losses: list[Worded] = []  # what the lines of the difference do not make plain
+    others: list[OthersEdit] = []  # other people's edits that would be replaced, newest first
+    more_others: int = 0
+
+
+def consequences(base: KnowledgeBase, new: Document, user: User | None, draft: Document | None = None) -> Consequences:
+    """A caller that has loaded the `draft`, at `base.revision`, passes it. Slow for a large base."""
+    if draft is None:
+        base.refresh_from_db(fields=["revision"])
+        draft = drafts.load_draft(base)
+    edits = edits_at(base, differing(parts_of(draft), parts_of(new)))
+    others = [
+        OthersEdit(who=edit.user.get_username(), what=edit.summary or edit.worded(), at=edit.at)
+        for edit in edits
+        if edit.user and edit.user != user
+    ]
+    return Consequences(
+        revision=base.revision,
+        difference=difference(draft, new),
+        losses=[
+            *_answers_lost(draft, new),
+            *_follow_ups(draft, new),
+            *_pictures(draft, new),
+            *_cases(base, draft, new),
+        ],
+        others=others[:MOST_EDITS],
+        more_others=max(len(others) - MOST_EDITS, 0),
+    )
+
+
+def _filled(variable: Variable) -> int:
+    table = variable.table
+    return sum(not is_blank(cell) for cell in (*table.cells.values(), table.background, table.explained))
+
+
+def _answers_lost(old: Document, new: Document) -> Iterator[str]:
+    before, after = old.by_key(), new.by_key()
+    if gone := [each for each in old.variables if each.key not in after and _filled(each)]:
+        names, count = listed(each.name for each in gone), sum(map(_filled, gone))
+        yield _("The frequencies given for {names} go ({count:,} in all).", names=names, count=count)
+    blanker = [
+        each.name
+        for key, each in after.items()
+        if key in before
+        and _filled(each) < _filled(before[key])
+        and kind_of(each).blanks(after)[0] > kind_of(before[key]).blanks(before)[0]
+    ]
+    if blanker:
+        yield _("Some frequencies of {} become blank, which counts as not known.", listed(blanker))
+
+
+def _follow_ups(old: Document, new: Document) -> Iterator[str]:
+    before, freed, closed = old.by_key(), [], []
+    for each in new.variables:
+        if each.key in before and (was := before[each.key].ask_if):
+            if not each.ask_if:
+                freed.append(each.name)
+            elif was.values and not each.ask_if.values:
+                closed.append(each.name)
+    if freed:
+        yield _(
+            "No longer a follow-up, and so asked of every case: {}. "
+            "The frequencies were given only for the cases in which it was asked, so look at them again.",
+            listed(freed),
+        )
+    if closed:
+        yield _("No answer will lead to {} any more. Choose another before you publish.", listed(closed))
+
+
+def _pictures(old: Document, new: Document) -> Iterator[str]:
+    if gone := {each.digest for each in old.pictures()} - {each.digest for each in new.pictures()}:
+        yield _("Pictures that are no longer shown: {:,}.", len(gone))
+
+
+def _cases(base: KnowledgeBase, old: Document, new: Document) -> Iterator[str]:
+    gone = _answerable(old) - _answerable(new)
+    cases = base.reference_cases.all() if gone else []
+    hit = [
+        case.name
+        for case in cases
+        if any((finding, value) in gone for finding, values in case.answers.items() for value in values)
+    ]
+    if hit:
+        yield _("Reference cases that lose an answer: {}.", listed(hit))
+
+
+def _answerable(document: Document) -> set[tuple[str, str]]:
+    states = [(each.key, state) for each in document.variables if each.askable for state in each.states]
+    return {answer for key, state in states for answer in [(key, state.key), *state.parts.items()]}
