@@ -10,6 +10,7 @@ from django.utils.translation import gettext_lazy as _
 
 from diagnose.models import Case, Session, new_code, new_token
 from jobs.models import Job
+from knowledge.core.document import Document
 from knowledge.models import Content, KnowledgeBase, Version
 from pages.wording import MessageField
 
@@ -81,7 +82,7 @@ class RatedCase(models.Model):
 
 
 class Proposal(models.Model):
-    """What a learning job proposed, and why. learning/drafting.py decides whether it becomes the draft."""
+    """A learned result: the change from `origin` to `content`, and its report. See learning/drafting.py."""
 
     class Path(models.TextChoices):
         NEW = "new", _("A new base from cases")
@@ -97,9 +98,11 @@ class Proposal(models.Model):
     file_name = models.TextField(blank=True)
     version = models.ForeignKey(Version, null=True, blank=True, on_delete=models.SET_NULL, related_name="+")
     content = models.ForeignKey(Content, null=True, blank=True, on_delete=models.PROTECT, related_name="+")
+    origin = models.ForeignKey(Content, null=True, blank=True, on_delete=models.PROTECT, related_name="+")
+    counted = models.JSONField(default=dict)  # learning.counted.Mark
     report = MessageField(default=dict)
     support = models.JSONField(default=list)  # apart from the report, since it has an entry for each row of each table
-    revision = models.PositiveIntegerField(null=True, blank=True)  # of the draft, when this became it
+    revision = models.PositiveIntegerField(null=True, blank=True)  # of the draft, when this was last applied
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -112,6 +115,12 @@ class Proposal(models.Model):
         if self.base is None:
             return reverse("learning:columns", args=[self.pk])
         return reverse("learning:report", args=[self.base.slug, self.pk])
+
+    def documents(self) -> tuple[Document | None, Document]:
+        """Before and after learning. Those of release 0.1 started from their version."""
+        assert self.content
+        origin = self.origin or (self.version.content if self.version else None)
+        return origin.document() if origin else None, self.content.document()
 
 
 class Run(Experiment):
@@ -152,6 +161,7 @@ class Study(Experiment):
     closed = models.BooleanField(default=False)
     report = MessageField(default=list)  # reports.stored()
     reported_at = models.DateTimeField(null=True)
+    report_basis = models.CharField(max_length=64, blank=True, default="")  # a digest of all that it was made from
 
     class Meta(Experiment.Meta):
         verbose_name_plural = "studies"
@@ -200,6 +210,7 @@ class Assignment(models.Model):
     specimen = models.ForeignKey(Specimen, on_delete=models.CASCADE, related_name="assignments")
     position = models.PositiveIntegerField()
     session = models.OneToOneField(Session, null=True, on_delete=models.SET_NULL, related_name="assignment")
+    left_out = models.BooleanField(default=False)  # by an evaluator: it is neither asked for nor counted
 
     class Meta:
         ordering = ["position"]

@@ -3,29 +3,32 @@
 from argparse import ArgumentParser
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 from engine import InputError
 from engine.messages import message as _
-from evaluation.learning import sources
-from evaluation.learning.drafting import propose
+from evaluation.learning import drafting
+from evaluation.learning.improving import CaseFile, improve
 from evaluation.learning.outcomes import LearningRun, Proposed
 from evaluation.learning.proposals import changed
-from knowledge.commands import TelltaleCommand
-from knowledge.core.caseset import CaseSet
-from knowledge.drafts import check_slug, create_base, has_unpublished_edits
+from evaluation.models import Proposal
+from knowledge.commands import TelltaleCommand, published_base
+from knowledge.core.document import Document
+from knowledge.drafts import check_slug, create_base, has_unpublished_edits, load_draft, save_draft
 from knowledge.models import KnowledgeBase
 from knowledge.publishing import publish_document
-from knowledge.versions import compiled
 from knowledge.workbench.library import share_pictures
 
 NOTE = "Learned from cases"
 
 
 class LearningCommand(TelltaleCommand):
-    """Subclasses give `outcome`, and may set `origin` to the base that they started from."""
+    """Subclasses give `outcome`, by way of `improved` if they start from a base."""
 
+    path: str = Proposal.Path.NEW
+    in_place = False  # it starts from the base that it writes to
     origin: KnowledgeBase | None = None
     _stage = ""
 
@@ -37,7 +40,7 @@ class LearningCommand(TelltaleCommand):
         parser.add_argument("--compare", action="store_true", help="also test on held-out cases")
         ending = parser.add_mutually_exclusive_group()
         ending.add_argument("--public", action="store_true", help="let anyone use it")
-        ending.add_argument("--draft", action="store_true", help="leave the result as a draft, unpublished")
+        ending.add_argument("--draft", action="store_true", help="add the result to the draft, unpublished")
 
     def outcome(self, options: dict[str, Any], run: LearningRun) -> Proposed:
         raise NotImplementedError
@@ -48,10 +51,10 @@ class LearningCommand(TelltaleCommand):
         slug = options["slug"]
         check_slug(slug)
         existing = KnowledgeBase.objects.filter(slug=slug).first()
-        if existing and has_unpublished_edits(existing):
-            raise InputError(
-                _("“{}” has unpublished edits. Publish or discard them in the admin, or use another slug.", slug)
-            )
+        self.in_place = self.origin_slug(options) == slug
+        if existing and has_unpublished_edits(existing) and not (self.in_place and options["draft"]):
+            remedy = _("Add --draft to learn on top of them.") if self.in_place else _("Or use another slug.")
+            raise InputError(_("“{}” has unpublished edits. Publish or discard them in the admin. {}", slug, remedy))
         outcome = self.outcome(options, LearningRun(self._progress, options["compare"]))
         for warning in _warnings(outcome.report):
             self.stderr.write(warning)
@@ -59,13 +62,23 @@ class LearningCommand(TelltaleCommand):
             self.stdout.write(line)
         self.stdout.write(self._save(outcome, existing, options))
 
-    def cases(self, base: KnowledgeBase, options: dict[str, Any]) -> CaseSet:
+    def improved(self, path: str, chosen: dict[str, Any], options: dict[str, Any], run: LearningRun) -> Proposed:
+        self.path, (self.origin, document) = path, self.start(options)
+        with options["cases"].open("rb") if options["cases"] else nullcontext() as opened:
+            file = CaseFile(opened, options["cases"].name, options["truth"]) if opened else None
+            return improve(self.origin, document, path, chosen, file, run)
+
+    def start(self, options: dict[str, Any]) -> tuple[KnowledgeBase, Document]:
+        """The base's own draft, or what another base has published."""
+        slug = self.origin_slug(options)
+        if self.in_place and (base := KnowledgeBase.objects.filter(slug=slug).first()):
+            return base, load_draft(base)
+        base = published_base(slug)
         assert base.current
-        self.origin, model = base, compiled(base.current)
-        if options["confirmed"]:
-            return sources.from_sessions(base, model)
-        with options["cases"].open("rb") as file:
-            return sources.from_file(model, file, options["cases"].name, options["truth"])
+        return base, base.current.content.document()
+
+    def origin_slug(self, options: dict[str, Any]) -> str:
+        return options["from"] or ("" if options.get("diagnosis") else options["slug"])
 
     def _progress(self, done: float, total: float, message: str) -> None:
         if message != self._stage:
@@ -73,19 +86,35 @@ class LearningCommand(TelltaleCommand):
             self.stderr.write(f"{message}…")
 
     def _save(self, outcome: Proposed, existing: KnowledgeBase | None, options: dict[str, Any]) -> str:
-        slug, document = options["slug"], outcome.document
-        if self.origin != existing or not existing:
-            document = changed(document, {}, name=existing.name if existing else slug)
-        if not options["draft"]:
-            version = publish_document(slug, document, public=options["public"], note=NOTE)
-            base, ending = version.base, f"Published “{slug}” as {version}"
+        slug, document, cases = options["slug"], outcome.document, options["cases"]
+        proposal = Proposal(path=self.path, file_name=cases.name if cases else "")
+        if existing and self.in_place and options["draft"]:
+            proposal.base = base = existing
+            drafting.keep(proposal, outcome)
+            for line in drafting.apply(proposal, base, None).kept:
+                self.stderr.write(_("Left as the draft has it: {}", line))
         else:
-            base, ending = existing or create_base(slug, document), f"Saved the draft of “{slug}”"
-            if existing:
-                propose(existing, document, None, _("Learned from cases"))
+            if not self.in_place:
+                document = changed(document, {}, name=existing.name if existing else slug)
+            proposal.base = base = _replaced(existing, document, options)
+            proposal.revision = base.revision
+            drafting.keep(proposal, outcome)
         if self.origin and self.origin != base:
             share_pictures(self.origin, base, document)
+        ending = f"Saved the draft of “{slug}”" if options["draft"] else f"Published “{slug}” as {base.current}"
         return _("{}, learned from {} cases.", ending, outcome.report["cases"])
+
+
+def _replaced(existing: KnowledgeBase | None, document: Document, options: dict[str, Any]) -> KnowledgeBase:
+    """`existing` is the base as it was before learning, which takes long enough for someone to edit it."""
+    if existing and not KnowledgeBase.objects.filter(pk=existing.pk, revision=existing.revision).exists():
+        raise InputError(_("Someone changed “{}” meanwhile, so it was left alone. Run this again.", existing.slug))
+    if not options["draft"]:
+        return publish_document(options["slug"], document, public=options["public"], note=NOTE).base
+    if existing is None:
+        return create_base(options["slug"], document)
+    save_draft(existing, document, None, _("Learned from cases"), existing.revision)
+    return existing
 
 
 def _warnings(report: Mapping[str, Any]) -> Iterator[str]:

@@ -1,27 +1,25 @@
-"""Learning only ever proposes: what it finds becomes a draft, and never at the cost of someone's edits."""
+"""Every write of a learned result: keeping it, applying it to the draft as it stands, and taking it out again."""
+
+from typing import Any, Literal
 
 from django.contrib.auth.models import User
 from django.db import transaction
+from pydantic import BaseModel
 
 from engine import InputError
 from engine.messages import message as _
+from evaluation.learning.merging import Merged, merge
 from evaluation.learning.outcomes import Proposed
 from evaluation.models import Proposal
 from evaluation.wording import as_message
 from knowledge import drafts, publishing
 from knowledge.core.document import Document
 from knowledge.models import Content, KnowledgeBase
+from knowledge.workbench.diff import Difference, difference
+from knowledge.workbench.reports import Worded
 
 
-def propose(base: KnowledgeBase, document: Document, user: User | None, summary: str, over: int | None = None) -> None:
-    """Make a document the draft. Unpublished edits are replaced only if the draft is at the revision `over`."""
-    base.refresh_from_db(fields=["revision", "published_revision"])
-    if drafts.has_unpublished_edits(base) and base.revision != over:
-        raise InputError(_("“{}” has unpublished edits. Publish or discard them first.", base.name))
-    drafts.save_draft(base, document, user, summary, base.revision)
-
-
-def start_proposal(path: str, user: User, base: KnowledgeBase | None, upload: str, file_name: str) -> Proposal:
+def start_proposal(path: str, user: User | None, base: KnowledgeBase | None, upload: str, file_name: str) -> Proposal:
     version = base.current if base else None
     return Proposal.objects.create(path=path, user=user, base=base, version=version, upload=upload, file_name=file_name)
 
@@ -31,36 +29,84 @@ def create_from(proposal: Proposal, slug: str, outcome: Proposed) -> None:
     with transaction.atomic():
         proposal.base = drafts.create_base(slug, outcome.document, proposal.user)
         proposal.revision = proposal.base.revision
-        _keep(proposal, outcome, content)
+        keep(proposal, outcome, content)
+
+
+def keep(proposal: Proposal, outcome: Proposed, content: Content | None = None) -> None:
+    proposal.content = content or publishing.freeze(outcome.document).content
+    proposal.origin = drafts.content_of(outcome.origin) if outcome.origin else None
+    proposal.report, proposal.support, proposal.counted = outcome.report, outcome.support, outcome.counted
+    with transaction.atomic():
+        Content.objects.bulk_create(filter(None, [proposal.content, proposal.origin]), ignore_conflicts=True)
+        proposal.save()
 
 
 def conclude(proposal: Proposal, base: KnowledgeBase, outcome: Proposed) -> None:
-    """Keep the outcome, and make it the draft unless that would undo a person's work. An earlier proposal is none."""
-    _keep(proposal, outcome, publishing.freeze(outcome.document).content)
+    """Keep the outcome, and apply it unasked if all that it replaces is safe in the published version."""
+    keep(proposal, outcome)
     base.refresh_from_db()
-    untouched = not drafts.has_unpublished_edits(base) or base.proposals.filter(revision=base.revision).exists()
-    if untouched and base.current_id == proposal.version_id:
-        adopt(proposal, base, outcome.document, proposal.user, base.revision)
+    if base.current and outcome.origin:
+        documents = base.current.content.document(), drafts.load_draft(base)
+        if not any(merge(outcome.origin, outcome.document, each).kept for each in documents):
+            apply(proposal, base, proposal.user)
 
 
-def adopt(proposal: Proposal, base: KnowledgeBase, document: Document, user: User | None, over: int) -> None:
-    propose(base, document, user, _("Learned from cases: {}", as_message(Proposal.Path(proposal.path).label)), over)
-    proposal.revision = base.revision
-    proposal.save(update_fields=["revision"])
+def apply(proposal: Proposal, base: KnowledgeBase, user: User | None) -> Merged:
+    """Safe to repeat. What has been changed in the draft since it was learned stays as it is."""
+    before, after = _documents(proposal)
+    merged = carry(base, before, after, user, _("Learned from cases: {}", _label(proposal)))
+    if merged.carried:
+        proposal.revision = base.revision
+        proposal.save(update_fields=["revision"])
+    return merged
 
 
-def discard(proposal: Proposal, base: KnowledgeBase, user: User | None) -> None:
-    if base.current is None or not is_draft(proposal, base):
-        raise InputError(_("The draft has changed since. Use its history to go back."))
-    publishing.restore_draft(base, base.current.content, user, _("Discarded what was learned"))
+def take_out(proposal: Proposal, base: KnowledgeBase, user: User | None) -> Merged:
+    before, after = _documents(proposal)
+    return carry(base, after, before, user, _("Took out what was learned: {}", _label(proposal)))
 
 
-def is_draft(proposal: Proposal, base: KnowledgeBase) -> bool:
-    return proposal.revision == base.revision and drafts.has_unpublished_edits(base)
+def carry(base: KnowledgeBase, before: Document, after: Document, user: User | None, summary: str) -> Merged:
+    """Merge a change into the draft, as a line of the history that can be undone."""
+    base.refresh_from_db(fields=["revision"])
+    revision, merged = base.revision, merge(before, after, drafts.load_draft(base))
+    if merged.carried:
+        drafts.save_draft(base, merged.document, user, summary, revision)
+    return merged
 
 
-@transaction.atomic
-def _keep(proposal: Proposal, outcome: Proposed, content: Content) -> None:
-    Content.objects.bulk_create([content], ignore_conflicts=True)
-    proposal.content, proposal.report, proposal.support = content, outcome.report, outcome.support
-    proposal.save()
+class Standing(BaseModel):
+    """How a result stands to one revision of the draft."""
+
+    revision: int
+    state: Literal["waiting", "applied", "overtaken", "empty"]  # overtaken: all that it changes has been changed since
+    changes: Difference  # what applying it will do, or else what it has done
+    kept: list[Worded]  # what stays as the draft has it
+    partly: bool = False  # waiting, though some of it is there
+    published: bool = False
+
+
+def standing(proposal: Proposal, base: KnowledgeBase) -> Standing:
+    (before, after), draft = _documents(proposal), drafts.load_draft(base)
+    forward = merge(before, after, draft)
+    found: dict[str, Any] = {"revision": base.revision, "kept": forward.kept}
+    if forward.carried:
+        return Standing(
+            state="waiting", changes=difference(draft, forward.document), partly=forward.present > 0, **found
+        )
+    if not forward.present:
+        return Standing(state="overtaken" if forward.kept else "empty", changes=Difference(), **found)
+    published = base.current and merge(before, after, base.current.content.document())
+    found["published"] = bool(published and published.present and not published.carried)
+    return Standing(state="applied", changes=difference(merge(after, before, draft).document, draft), **found)
+
+
+def _documents(proposal: Proposal) -> tuple[Document, Document]:
+    before, after = proposal.documents()
+    if before is None:
+        raise InputError(_("This result made the whole knowledge base. Use its history to go back."))
+    return before, after
+
+
+def _label(proposal: Proposal) -> str:
+    return as_message(Proposal.Path(proposal.path).label)

@@ -1,6 +1,7 @@
 """The background jobs behind the learning pages. Each returns the address of what it made."""
 
-from dataclasses import asdict
+from contextlib import nullcontext
+from dataclasses import asdict, replace
 from typing import Any, BinaryIO, cast
 
 import numpy as np
@@ -8,21 +9,20 @@ from django.contrib.auth.models import User
 from django.core.files.storage import default_storage
 
 from engine import InputError
-from engine.learning import Recipe
 from engine.messages import message as _
 from engine.messages import worded
-from evaluation.learning import drafting, outcomes, plans, sources
+from evaluation.learning import drafting, improving, outcomes, plans
 from evaluation.learning.casetable import TextTable, read_case_table
+from evaluation.learning.counted import FileRows
 from evaluation.learning.new_base import blanks_are_normal
-from evaluation.learning.observing import Observing
 from evaluation.learning.values import plain_number
 from evaluation.models import Proposal
 from jobs.queue import Progress
 from jobs.registry import job
 from knowledge.core.cases import likely_truth
 from knowledge.core.document import Settings
-from knowledge.drafts import has_unpublished_edits
-from knowledge.versions import compiled
+from knowledge.drafts import load_draft
+from knowledge.workbench.reports import keep_report
 
 EXAMPLES = 4  # cells shown for each column
 
@@ -69,43 +69,51 @@ def learn_new(
         table, columns = _table(proposal, progress), [plans.ColumnPlan(**plan) for plan in worded(chosen)]
         run = outcomes.LearningRun(progress)
         outcome = outcomes.from_scratch(table, diagnosis, columns, Settings(name=name), normal, run)
-        drafting.create_from(proposal, slug, outcome)
+        with _upload(proposal, progress) as file:
+            counted = FileRows.read(file, proposal.file_name).mark(outcome.report["cases"])
+        drafting.create_from(proposal, slug, replace(outcome, counted=counted))
     return proposal.get_absolute_url()
 
 
 @job("learning.improve")
 def improve(progress: Progress, proposal_id: int, truth: str, options: dict[str, Any]) -> str:
-    proposal = Proposal.objects.select_related("base", "version").get(pk=proposal_id)
-    if proposal.content_id is None and proposal.base and proposal.version:
-        model, run = compiled(proposal.version), outcomes.LearningRun(progress)
-        if proposal.upload:
-            with _upload(proposal, progress) as file:
-                cases = sources.from_file(model, file, proposal.file_name, truth)
-        else:
-            cases = sources.from_sessions(proposal.base, model)
-        if proposal.path == Proposal.Path.OBSERVERS:
-            outcome = outcomes.new_observers(cases, Observing(**options), run)
-        else:
-            outcome = outcomes.new_tables(cases, Recipe(**options), run)
-        drafting.conclude(proposal, proposal.base, outcome)
+    proposal = Proposal.objects.select_related("base").get(pk=proposal_id)
+    if proposal.content_id is None and (base := proposal.base):
+        with _upload(proposal, progress) if proposal.upload else nullcontext() as upload:
+            file = improving.CaseFile(upload, proposal.file_name, truth) if upload else None
+            run = outcomes.LearningRun(progress)
+            outcome = improving.improve(base, load_draft(base), proposal.path, options, file, run)
+        outcome.report["asked"] = {"truth": truth, "options": options}  # for learning it again
+        drafting.conclude(proposal, base, outcome)
     return proposal.get_absolute_url()
 
 
 @job("learning.adopt")
 def adopt(progress: Progress, proposal_id: int, user_id: int, over: int) -> str:
-    proposal = Proposal.objects.select_related("base", "content").get(pk=proposal_id)
-    if proposal.base and proposal.content and not drafting.is_draft(proposal, proposal.base):
-        document = proposal.content.document()
-        drafting.adopt(proposal, proposal.base, document, User.objects.filter(pk=user_id).first(), over)
+    """`over` is the revision of the draft for which the user was told what would change."""
+    proposal = Proposal.objects.select_related("base").get(pk=proposal_id)
+    if proposal.base and proposal.base.revision == over:
+        drafting.apply(proposal, proposal.base, User.objects.filter(pk=user_id).first())
+    elif proposal.base and proposal.base.revision != proposal.revision:
+        return f"{proposal.get_absolute_url()}?changed"
     return proposal.get_absolute_url()
 
 
 @job("learning.discard")
 def discard(progress: Progress, proposal_id: int, user_id: int) -> str:
     proposal = Proposal.objects.select_related("base").get(pk=proposal_id)
-    if proposal.base and has_unpublished_edits(proposal.base):
-        drafting.discard(proposal, proposal.base, User.objects.filter(pk=user_id).first())
+    if proposal.base:
+        drafting.take_out(proposal, proposal.base, User.objects.filter(pk=user_id).first())
     return proposal.get_absolute_url()
+
+
+@job("learning.review")
+def review(progress: Progress, proposal_id: int, user_id: int) -> str:
+    """For a base that is too large to compare while a page waits."""
+    proposal = Proposal.objects.select_related("base").get(pk=proposal_id)
+    assert proposal.base
+    token = keep_report(drafting.standing(proposal, proposal.base), user_id, proposal.base_id)
+    return f"{proposal.get_absolute_url()}?standing={token}"
 
 
 def _table(proposal: Proposal, progress: Progress) -> TextTable:

@@ -27,6 +27,8 @@ class Proposed:
     document: Document
     report: dict[str, Any]
     support: list[dict[str, Any]] = field(default_factory=list)
+    origin: Document | None = None  # what it is a change to; None for a new base
+    counted: dict[str, Any] = field(default_factory=dict)  # counted.Mark
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,6 @@ def from_scratch(
         seen = known.take(train)
         schema = schema_from(seen)
         outline, records, unseen = schema.document(settings), schema.records(seen), schema.reported(known.take(test))
-        shares = normalised(records.columns[DIAGNOSIS].shares().sum(axis=0) + 1)
 
         def by(document: Document) -> Floats:
             base = Compiled(document)
@@ -72,12 +73,14 @@ def from_scratch(
         return {
             _("This base"): by(new_base.with_subtypes(outline, records)),
             _("Plain counts (naive Bayes)"): by(laplace_naive_bayes(outline, records)),
-            _("Always the commonest diagnosis"): np.tile(shares, (len(unseen), 1)),
+            _("Always the commonest diagnosis (ZeroR)"): np.tile(shares, (len(unseen), 1)),
         }
 
     whole = schema_from(known)
     records = whole.records(known)
     document = new_base.with_subtypes(whole.document(settings), records, run.learning)
+    # Of all the cases, as in a run: what is commonest among the others is the rarest in a stratified fold.
+    shares = normalised(records.columns[DIAGNOSIS].shares().sum(axis=0))
     model = Compiled(whole.document(settings))
     labels = np.array(list(model.positions), dtype=object)[records.columns[DIAGNOSIS].codes]
     notices = reports.table_notices(document, records, len(table) - len(known), blank_is_normal)
@@ -136,5 +139,5 @@ def new_observers(cases: CaseSet, how: observing.Observing, run: LearningRun) ->
 
 
 def _tested(current: Compiled, proposal: Compiled, rivals: dict[str, Compiled], cases: CaseSet) -> dict[str, Floats]:
-    contenders = {_("This proposal"): proposal, _("The current version"): current, **rivals}
+    contenders = {_("This proposal"): proposal, _("Without it"): current, **rivals}
     return {name: diagnosed(each, cases.answers, cases.groups).probabilities for name, each in contenders.items()}

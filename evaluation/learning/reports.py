@@ -175,5 +175,5 @@ def _recall_chart(recall: Sequence[Sequence[float]]) -> Chart | None:
         x_label=_("Findings used, the most reliable first"),
         y_label=_("Cases"),
         percent=True,
-        note=_("With the current version, on the cases that gave the ranking. Its peak is therefore optimistic."),
+        note=_("With the tables as they were, on the cases that gave the ranking. Its peak is therefore optimistic."),
     )

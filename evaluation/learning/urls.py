@@ -11,5 +11,7 @@ urlpatterns = [
     path("kb/<slug:slug>/learn/<int:number>/support/", views.support, name="support"),
     path("kb/<slug:slug>/learn/<int:number>/adopt/", views.adopt, name="adopt"),
     path("kb/<slug:slug>/learn/<int:number>/discard/", views.discard, name="discard"),
+    path("kb/<slug:slug>/learn/<int:number>/review/", views.review, name="review"),
+    path("kb/<slug:slug>/learn/<int:number>/again/", views.again, name="again"),
     path("kb/<slug:slug>/learn/<slug:path>/", views.start, name="start"),
 ]

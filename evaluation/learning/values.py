@@ -14,6 +14,7 @@ from engine.arrays import Floats
 from engine.learning import Column
 from engine.messages import message as _
 from evaluation.learning.casetable import Texts, number_or_nan
+from evaluation.learning.ordering import steps_of
 from knowledge.core.document import NO, YES, State
 from knowledge.core.names import NO_WORDS, TICKS, YES_WORDS, fold
 
@@ -158,7 +159,8 @@ def _listed(spellings: dict[str, Counter[str]], column: Texts) -> tuple[list[Sta
 def _in_order(keys: Iterable[str], column: Texts) -> list[str]:
     """As the file declares them, and otherwise in an order that does not depend on the order of its rows."""
     declared = {identity(text): place for place, text in enumerate(column.declared)}
-    return sorted(keys, key=lambda key: (declared.get(key, len(declared)), _natural(key)))
+    steps = steps_of(keys := list(keys))
+    return sorted(keys, key=lambda key: (declared.get(key, len(declared)), steps.get(key, 0), _natural(key)))
 
 
 def _natural(text: str) -> tuple[int, str, float, int, str]:

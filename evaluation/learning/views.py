@@ -4,6 +4,7 @@ from pathlib import PurePath
 from typing import Any
 
 from django.contrib.admin.views.decorators import staff_member_required
+from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import UploadedFile
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBadRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
@@ -19,8 +20,9 @@ from evaluation.pages import csv_download, job_for, page_of, posted, signed_in
 from evaluation.wording import as_message
 from jobs.queue import keep_upload
 from knowledge.access import EDIT, requires
-from knowledge.drafts import has_unpublished_edits, same_document
+from knowledge.drafts import LARGE, is_large
 from knowledge.models import KnowledgeBase
+from knowledge.workbench.reports import read_report
 
 FORMS: dict[str, type[forms.CasesForm]] = {
     Proposal.Path.EXPERT: forms.ExpertForm,
@@ -29,6 +31,7 @@ FORMS: dict[str, type[forms.CasesForm]] = {
 }
 RECENT = 20
 TABLES_A_PAGE = 25
+QUICK_TO_COMPARE = LARGE // 4  # a result's standing takes four documents
 
 get_or_post = require_http_methods(["GET", "POST"])
 
@@ -75,8 +78,6 @@ def improve(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
 def start(request: HttpRequest, base: KnowledgeBase, path: str) -> HttpResponse:
     if path not in FORMS:
         raise Http404
-    if base.current is None:
-        return redirect("learning:improve", base.slug)
     confirmed, title = confirmed_sessions(base).count(), as_message(Proposal.Path(path).label)
     form = FORMS[path](base, confirmed, **posted(request))
     if form.is_valid():
@@ -92,13 +93,40 @@ def report(request: HttpRequest, base: KnowledgeBase, number: int) -> HttpRespon
     context = {
         "proposal": proposal,
         "report": proposal.report,
-        "is_draft": drafting.is_draft(proposal, base),
-        "is_published": base.current is not None and same_document(base.current.content_id, proposal.content_id),
-        "has_edits": has_unpublished_edits(base),
+        "standing": _standing(request, proposal, base),
+        "can_repeat": "asked" in proposal.report and (not proposal.upload or default_storage.exists(proposal.upload)),
         "charts": charts_of(proposal.report, proposal.support),
         "groups": with_curves(proposal.report.get("groups", [])),
     }
     return _page(request, "report", base, str(proposal), context)
+
+
+def _standing(request: HttpRequest, proposal: Proposal, base: KnowledgeBase) -> drafting.Standing | None:
+    """None for a new base, and for a large one until a job has worked it out."""
+    if proposal.path == Proposal.Path.NEW:
+        return None
+    if not is_large(base, QUICK_TO_COMPARE):
+        return drafting.standing(proposal, base)
+    token = request.GET.get("standing")
+    found = read_report(drafting.Standing, token, request.user.pk, base.pk) if token else None
+    return found if found and found.revision == base.revision else None
+
+
+@require_POST
+@requires(EDIT)
+def review(request: HttpRequest, base: KnowledgeBase, number: int) -> HttpResponse:
+    return _job(request, jobs.review, _("Comparing with the draft"), _finished(base, number), user_id=request.user.pk)
+
+
+@require_POST
+@requires(EDIT)
+def again(request: HttpRequest, base: KnowledgeBase, number: int) -> HttpResponse:
+    """The same cases and options, on the draft as it stands."""
+    earlier = _finished(base, number)
+    if "asked" not in earlier.report:
+        return redirect("learning:improve", base.slug)
+    proposal = drafting.start_proposal(earlier.path, signed_in(request), base, earlier.upload, earlier.file_name)
+    return _job(request, jobs.improve, _("Learning from the cases"), proposal, **earlier.report["asked"])
 
 
 @require_GET
@@ -114,7 +142,6 @@ def support(request: HttpRequest, base: KnowledgeBase, number: int) -> HttpRespo
 @require_POST
 @requires(EDIT)
 def adopt(request: HttpRequest, base: KnowledgeBase, number: int) -> HttpResponse:
-    """`over` is the revision of the draft that the user agreed to replace."""
     proposal, over = _finished(base, number), request.POST.get("over", "")
     if not (over.isdecimal() and len(over) < 10):
         return HttpResponseBadRequest()

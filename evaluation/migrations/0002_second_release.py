@@ -33,6 +33,16 @@ class Migration(migrations.Migration):
         migrations.AlterField("study", "report", MessageField(default=list)),
         migrations.AlterField("proposal", "report", MessageField(default=dict)),
         migrations.AlterField("comparison", "notes", MessageField(default=list)),
+        migrations.AddField("proposal", "counted", models.JSONField(default=dict)),
+        migrations.AddField(
+            "proposal",
+            "origin",
+            models.ForeignKey(
+                blank=True, null=True, on_delete=models.PROTECT, related_name="+", to="knowledge.content"
+            ),
+        ),
+        migrations.AddField("assignment", "left_out", models.BooleanField(default=False)),
+        migrations.AddField("study", "report_basis", models.CharField(blank=True, default="", max_length=64)),
         migrations.RunPython(quote_set_aside),
         migrations.AlterField("ratedcase", "set_aside", MessageField(blank=True, default=str)),
     ]

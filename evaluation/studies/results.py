@@ -13,15 +13,15 @@ from engine.learning import shrunk_confusion
 from engine.messages import joined
 from engine.messages import message as _
 from evaluation import reports
-from evaluation.learning.drafting import propose
-from evaluation.learning.proposals import with_observers
+from evaluation.learning.merging import Merged, merge
+from evaluation.learning.proposals import changed, with_observers
 from evaluation.models import Assignment, Study
 from evaluation.studies.report import Look, Results, report
 from evaluation.wording import as_message
 from jobs.registry import job
 from knowledge.core.caseset import AnsweredCase, known_answers
-from knowledge.core.document import ObserverGroup
-from knowledge.drafts import load_draft
+from knowledge.core.document import Document, ObserverGroup
+from knowledge.drafts import load_draft, save_draft
 from knowledge.models import KnowledgeBase
 from knowledge.versions import compiled
 
@@ -58,25 +58,28 @@ def make_report(progress: Callable[..., None], study_id: int) -> str:
     return f"{study.get_absolute_url()}report/"
 
 
-def send_to_draft(study: Study, user: User | None) -> None:
-    """Give the draft each group's habits of reporting. The rest of it, unpublished edits included, stays as it is."""
-    base, results = KnowledgeBase.objects.get(pk=study.base_id), results_of(study)
-    document, changed = load_draft(base), False
-    # A matrix goes by the positions of values, so it fits only a finding whose values are as they were in the study.
-    values = {finding.key: tuple(state.key for state in finding.states) for finding in document.with_role("finding")}
+def with_habits(study: Study, draft: Document) -> Merged:
+    """The draft with how each group reported each finding, in place of what it knew of that."""
+    results = results_of(study)
+    learned = studied = changed(results.base.document, {}, observers=[])
     for group in results.groups:
         transfer = results.transfer(group)
-        learned = shrunk_confusion(transfer.pairs(transfer.everything))
-        fitting = {
-            key: matrix for key, matrix in learned.items() if values.get(key) == results.base.network[key].states
-        }
-        if fitting:
-            document, changed = with_observers(document, cast(ObserverGroup, group), fitting), True
-    if not changed:
-        raise InputError(_("There is nothing to send yet. It takes answers from the expert and from participants."))
+        confusion = shrunk_confusion(transfer.pairs(transfer.everything))
+        learned = with_observers(learned, cast(ObserverGroup, group), confusion)
+    merged = merge(studied, learned, changed(draft, {}, observers=[]))
+    if not merged.carried:
+        problem = _("There is nothing to send yet. It takes answers from the expert and from participants.")
+        raise InputError(*merged.kept or [problem])
+    both = [*draft.settings.observers, *merged.document.settings.observers]
+    merged.document.settings.observers = list({(each.group, each.finding): each for each in both}.values())
+    return merged
+
+
+def send_to_draft(study: Study, user: User | None) -> None:
+    base = KnowledgeBase.objects.get(pk=study.base_id)
     name = _("simulated study “{}”", study.title) if study.simulated else _("study “{}”", study.title)
     summary = _("Learned how users report findings, from the {}", name)
-    propose(base, document, user, summary, over=base.revision)
+    save_draft(base, with_habits(study, load_draft(base)).document, user, summary, base.revision)
 
 
 def answer_rows(study: Study) -> Iterator[list[Any]]:

@@ -62,10 +62,30 @@ def test_the_same_cases_give_the_same_version(run):
 
 def test_unpublished_edits_are_never_overwritten(run, base):
     save_draft(base, bases.moulds(slip=0.2), None, "Edited")
-    for options in (["--diagnosis", "disease"], ["--from", "moulds", "--draft"]):
+    for options in (["--diagnosis", "disease"], ["--diagnosis", "disease", "--draft"], ["--from", "moulds"]):
         with pytest.raises(CommandError, match="unpublished edits"):
             run(mould_cases(), "--slug", "moulds", *options)
     assert load_draft(base).settings.slip == 0.2
+
+
+def test_results_add_up_in_a_draft_with_edits_and_count_their_cases_once(run, base):
+    save_draft(base, bases.moulds(slip=0.2), None, "Edited")
+    update = ("soft,diagnosis\n" + "no,blue\n" * 10, "--slug", "moulds", "--from", "moulds", "--worth=10", "--draft")
+    run(*update)
+    run(backwards_novices(), "--slug", "moulds", "--draft", command="learn_observers")
+    assert "takes its place" in run(*update)[1]
+    draft = load_draft(base)
+    assert draft.by_key()["soft"].table.cells["blue"] == pytest.approx([0.4, 0.6])
+    assert draft.settings.slip == 0.2 and draft.settings.observers
+
+
+def test_published_cases_are_not_counted_again(run, base):
+    for _ in range(2):
+        run("soft,diagnosis\n" + "no,blue\n" * 10, "--slug", "moulds", "--from", "moulds", "--worth", "10")
+        assert model_of("moulds").network.dense("soft")[0] == pytest.approx([0.4, 0.6])
+    run(mould_cases(), "--slug", "new", "--diagnosis", "disease")
+    with pytest.raises(CommandError, match="hold these cases already"):
+        run(mould_cases(), "--slug", "new", "--from", "new", "--worth", "10")
 
 
 def test_tables_for_another_base_keep_its_wording_and_report_what_was_not_used(run, base, tmp_path):

@@ -5,8 +5,9 @@ from django.urls import reverse
 from evaluation.learning import jobs
 from evaluation.models import Proposal
 from jobs.models import Job
-from knowledge.drafts import has_unpublished_edits, load_draft, save_draft
-from knowledge.models import Content, KnowledgeBase
+from knowledge.drafts import has_unpublished_edits, load_draft
+from knowledge.models import KnowledgeBase
+from knowledge.publishing import publish
 from tests import bases
 from tests.learning.cases import backwards_novices, confirmed_session, mould_cases
 
@@ -82,10 +83,10 @@ def test_a_wrong_guess_at_the_diagnosis_column_can_be_put_right(client, editor):
 def test_each_path_ends_in_a_draft_and_a_comparison(client, base, editor, path, fields, text, shown):
     page = learn(client, path, fields, text)
     base.refresh_from_db()
-    assert shown in page.text and "This is now the draft" in page.text
+    assert shown in page.text and "This is in the draft" in page.text
     assert [row["name"] for row in page.context["report"]["comparison"]["rows"]][:2] == [
         "This proposal",
-        "The current version",
+        "Without it",
     ]
     assert has_unpublished_edits(base) and base.current.number == 1
     client.post(address(page) + "discard/")
@@ -93,12 +94,13 @@ def test_each_path_ends_in_a_draft_and_a_comparison(client, base, editor, path, 
     assert not has_unpublished_edits(base) and load_draft(base) == bases.moulds()
 
 
-def test_a_proposal_in_an_older_format_is_known_for_the_published_version(client, base, editor):
+def test_a_proposal_of_the_first_release_started_from_its_version(client, base, editor):
     page = learn(client, "expert", EXPERT, mould_cases())
-    assert "This is the published version" not in page.text
-    older = Content.objects.create(digest="older", text="{}", current_digest=base.current.content.current_digest)
-    Proposal.objects.update(content=older)
-    assert "This is the published version" in client.get(address(page)).text
+    publish(base)
+    Proposal.objects.update(origin=None, counted={})
+    assert "in the published version" in client.get(address(page)).text
+    client.post(address(page) + "discard/")
+    assert load_draft(base) == bases.moulds()
 
 
 def test_the_comparison_is_held_out(client, base, editor):
@@ -116,22 +118,8 @@ def test_learning_from_confirmed_sessions(client, base, editor):
     assert load_draft(base).by_key()["soft"].table.cells["grey"][0] == pytest.approx(4 / 11)
 
 
-def test_edits_are_replaced_only_when_the_editor_says_so(client, base, editor):
-    save_draft(base, bases.moulds(slip=0.2), editor, "Edited")
-    page = learn(client, "expert", EXPERT, mould_cases())
-    assert "Replace the draft with this" in page.text
-    seen = base.revision
-    save_draft(base, bases.moulds(slip=0.3), editor, "Edited again")
-    assert "unpublished edits" in client.post(address(page) + "adopt/", {"over": seen}, follow=True).text
-    assert "has changed since" in client.post(address(page) + "discard/", follow=True).text
-    assert load_draft(base).settings.slip == 0.3
-    client.post(address(page) + "adopt/", {"over": base.revision})
-    assert load_draft(base).settings.slip == 0
-
-
-def test_a_proposal_replaces_an_earlier_one_and_a_repeated_job_changes_nothing(client, base, editor):
+def test_a_repeated_job_changes_nothing(client, base, editor):
     learn(client, "expert", EXPERT, mould_cases())
-    assert "This is now the draft" in learn(client, "tables", TABLES, mould_cases()).text
     changes = base.changes.count()
     jobs.improve(lambda *_: None, **Job.objects.first().arguments)
     assert base.changes.count() == changes
@@ -162,7 +150,7 @@ def test_only_editors_reach_a_bases_pages(client, base, editor, make_base, make_
     for outsider in (make_user("evaluator", evaluator_of=base), make_user("other", editor_of=make_base(slug="other"))):
         client.force_login(outsider)
         assert {client.get(page).status_code for page in pages} == {403}
-        assert {client.post(report + action).status_code for action in ("adopt/", "discard/")} == {403}
+        assert {client.post(report + action).status_code for action in ("adopt/", "discard/", "again/")} == {403}
     assert client.get(report.replace("moulds", "other")).status_code == 404
     client.logout()
     assert {client.get(page).status_code for page in pages} == {302}

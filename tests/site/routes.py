@@ -208,6 +208,8 @@ PAGES = [
         (GET, "learn/{proposal}/support/?csv", EDITORS),
         (POST, "learn/{proposal}/adopt/", EDITORS),
         (POST, "learn/{proposal}/discard/", EDITORS),
+        (POST, "learn/{proposal}/review/", EDITORS),
+        (POST, "learn/{proposal}/again/", EDITORS),
     ),
 ]
 

@@ -1,16 +1,17 @@
 from argparse import ArgumentParser
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from engine import InputError
-from engine.learning import Recipe
 from evaluation.learning import forms, outcomes, plans
 from evaluation.learning.casetable import read_case_table
 from evaluation.learning.commands import LearningCommand
+from evaluation.learning.counted import FileRows
 from evaluation.learning.new_base import blanks_are_normal
 from evaluation.learning.outcomes import LearningRun, Proposed
 from evaluation.learning.reports import support_rows
-from knowledge.commands import published_base
+from evaluation.models import Proposal
 from knowledge.core.document import Settings
 from knowledge.core.names import Names
 from knowledge.core.tabular.writing import csv_lines
@@ -63,6 +64,7 @@ class Command(LearningCommand):
     def _new_base(self, options: dict[str, Any], run: LearningRun) -> Proposed:
         with options["cases"].open("rb") as file:
             table = read_case_table(file, options["cases"].name)
+            rows = FileRows.read(file, options["cases"].name)
         normal = blanks_are_normal(table, options["diagnosis"], options["missing"] or "auto")
         ranges = [(text, "", "") if text in table.columns else text.partition("=") for text in options["ranges"]]
         cuts = {table.column(name).name: numbers for name, _equals, numbers in ranges}
@@ -72,15 +74,17 @@ class Command(LearningCommand):
             for name in options[option]
         }
         chosen = plans.overruled(plans.propose(table, options["diagnosis"], blank_is_normal=normal), uses, cuts)
-        return outcomes.from_scratch(table, options["diagnosis"], chosen, Settings(), normal, run)
+        outcome = outcomes.from_scratch(table, options["diagnosis"], chosen, Settings(), normal, run)
+        return replace(outcome, counted=rows.mark(outcome.report["cases"]))
 
     def _new_tables(self, options: dict[str, Any], run: LearningRun) -> Proposed:
         chosen = {name: options[name] for name in TABLE_OPTIONS if options[name] is not None}
         chosen["method"] = _method(chosen, bool(options["gate"]))
-        cases = self.cases(published_base(options["from"]), options)
-        names = Names(cases.base.variables, ())
-        gates = [names.finding(name).key for name in options["gate"]] or None
-        return outcomes.new_tables(cases, Recipe(missing=options["missing"] or "unknown", gates=gates, **chosen), run)
+        if options["gate"]:
+            names = Names(self.start(options)[1].by_key(), ())
+            chosen["gates"] = [names.finding(name).key for name in options["gate"]]
+        path = Proposal.Path.EXPERT if chosen["method"] == "expert" else Proposal.Path.TABLES
+        return self.improved(path, chosen | {"missing": options["missing"] or "unknown"}, options, run)
 
 
 def _method(chosen: dict[str, Any], has_gates: bool) -> str:

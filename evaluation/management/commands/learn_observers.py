@@ -3,11 +3,10 @@ from typing import Any
 
 from diagnose.models import Session
 from engine import InputError
-from evaluation.learning import forms, outcomes
+from evaluation.learning import forms
 from evaluation.learning.commands import LearningCommand
-from evaluation.learning.observing import Observing
 from evaluation.learning.outcomes import LearningRun, Proposed
-from knowledge.commands import published_base
+from evaluation.models import Proposal
 
 
 class Command(LearningCommand):
@@ -29,5 +28,5 @@ class Command(LearningCommand):
         keep = options["keep"]
         if keep not in (None, "best") and not (keep.isdecimal() and (keep := int(keep))):
             raise InputError("--keep takes a number of findings from 1 up, or “best”.")
-        cases = self.cases(published_base(options["from"] or options["slug"]), options)
-        return outcomes.new_observers(cases, Observing(options["method"], options["group"], keep), run)
+        chosen = {"method": options["method"], "group": options["group"], "keep": keep}
+        return self.improved(Proposal.Path.OBSERVERS, chosen, options, run)

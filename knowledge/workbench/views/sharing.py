@@ -8,6 +8,7 @@ from django.contrib import messages
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
+from django.db.models import ManyToOneRel
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_safe
@@ -18,7 +19,7 @@ from knowledge import access
 from knowledge.drafts import record
 from knowledge.history import action
 from knowledge.labels import TEAMS
-from knowledge.models import Change, Content, KnowledgeBase
+from knowledge.models import Content, KnowledgeBase
 from knowledge.workbench.views.frame import again, editor_page, show, user_of
 
 
@@ -109,10 +110,14 @@ def _may_delete(base: KnowledgeBase, user: User) -> bool:
 
 @transaction.atomic
 def _delete_base(base: KnowledgeBase) -> None:
-    digests = {*base.versions.values_list("content", flat=True), *base.changes.values_list("before", flat=True)}
     base.delete()
-    kept_by_history = Change.objects.filter(before__isnull=False).values("before")
-    Content.objects.filter(pk__in=digests - {None}, versions=None).exclude(pk__in=kept_by_history).only("pk").delete()
+    unused = Content.objects.only("pk")
+    # Bases can share a content, and other apps hold some too.
+    for link in Content._meta.get_fields(include_hidden=True):
+        if isinstance(link, ManyToOneRel):
+            holders = link.field.model._default_manager.exclude(**{link.field.name: None})
+            unused = unused.exclude(pk__in=holders.values(link.field.name))
+    unused.delete()
 
 
 @require_safe

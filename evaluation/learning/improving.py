@@ -1,0 +1,117 @@
+"""Learning for a base that exists: where it starts from, and with which cases. Jobs and commands share this."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from engine import InputError
+from engine.learning import Recipe
+from engine.messages import message as _
+from evaluation.learning import outcomes, sources
+from evaluation.learning.counted import ConfirmedCases, FileRows
+from evaluation.learning.merging import merge
+from evaluation.learning.observing import Observing
+from evaluation.learning.outcomes import LearningRun, Proposed
+from evaluation.models import Proposal
+from evaluation.wording import as_message
+from knowledge.core.caseset import CaseSet
+from knowledge.core.compiled import Compiled
+from knowledge.core.document import Document
+from knowledge.models import KnowledgeBase
+
+MOST_TRACED = 20  # earlier results; each costs two documents to read
+
+
+@dataclass(frozen=True)
+class Learner:
+    """A kind of result. `learn` returns the cases' base with any changes at all, and merging.py carries them over."""
+
+    learn: Callable[[CaseSet, Any, LearningRun], Proposed]
+    options: Callable[..., Any]
+    tables: bool = False  # its cases end up in the tables
+    adds: bool = False  # on top of what the tables hold, so that they could be counted twice
+
+
+LEARNERS: dict[str, Learner] = {
+    Proposal.Path.EXPERT: Learner(outcomes.new_tables, Recipe, tables=True, adds=True),
+    Proposal.Path.TABLES: Learner(outcomes.new_tables, Recipe, tables=True),
+    Proposal.Path.OBSERVERS: Learner(outcomes.new_observers, Observing),
+}
+
+
+@dataclass(frozen=True)
+class CaseFile:
+    file: BinaryIO
+    name: str
+    truth: str = ""
+
+
+def improve(
+    base: KnowledgeBase, origin: Document, path: str, options: dict[str, Any], file: CaseFile | None, run: LearningRun
+) -> Proposed:
+    """What the cases make of `origin`, a document of the base. Without a file they are its confirmed sessions."""
+    learner, model = LEARNERS[path], Compiled(origin)
+
+    def read(model: Compiled) -> CaseSet:
+        if file is None:
+            return sources.from_sessions(base, model)
+        file.file.seek(0)
+        return sources.from_file(model, file.file, file.name, file.truth)
+
+    cases, mark = read(model), {}
+    if learner.tables:
+        given = FileRows.read(file.file, file.name) if file else ConfirmedCases(cases.ids.tolist())
+        mark, held = given.mark(len(cases)), list(_held(base, origin))
+        # The latest results give way if these cases include theirs: she is trying other options, or has more cases.
+        replaced = None
+        while held and held[0].without and given.covers(held[0].proposal.counted):
+            replaced = held.pop(0)
+        if replaced and replaced.without:
+            cases = read(Compiled(replaced.without))
+            notice = _("These cases include those of {}, so this takes its place.", _named(replaced.proposal))
+            cases = replace(cases, notices=[notice, *cases.notices])
+        if learner.adds:
+            cases = _uncounted(cases, given, [each.proposal for each in held])
+    return replace(learner.learn(cases, learner.options(**options), run), origin=origin, counted=mark)
+
+
+@dataclass(frozen=True)
+class _Held:
+    proposal: Proposal
+    without: Document | None  # the document without it and the later ones; None if it cannot be taken out
+
+
+def _held(base: KnowledgeBase, document: Document) -> Iterator[_Held]:
+    """The results whose tables the document holds, the latest first.
+
+    The tables themselves tell, so this stays true after an undo, a rollback or an import.
+    """
+    applied = base.proposals.exclude(revision=None).exclude(counted={}).defer("report", "support")
+    for proposal in applied.order_by("-revision")[:MOST_TRACED]:
+        before, after = proposal.documents()
+        if before and (undone := merge(after, before, document)).tables:
+            document = undone.document
+            yield _Held(proposal, document)
+        elif (_tables(after) - _tables(before)) & _tables(document):
+            yield _Held(proposal, None)
+
+
+def _tables(document: Document | None) -> set[tuple[str, str]]:
+    return {(each.key, each.table.model_dump_json()) for each in document.variables} if document else set()
+
+
+def _uncounted(cases: CaseSet, given: FileRows | ConfirmedCases, earlier: list[Proposal]) -> CaseSet:
+    holders = {proposal: rows for proposal in earlier if (rows := given.among(cases, proposal.counted)).any()}
+    if not holders:
+        return cases
+    counted, holder = np.any(list(holders.values()), axis=0), _named(next(iter(holders)))
+    if counted.all():
+        raise InputError(_("The tables hold these cases already, from {}. Give cases that are new.", holder))
+    notice = _("Cases left out because the tables hold them already, from {}: {}.", holder, counted.sum())
+    return replace(cases.take(~counted), notices=[notice, *cases.notices])
+
+
+def _named(proposal: Proposal) -> str:
+    return _("“{}” of {}", as_message(Proposal.Path(proposal.path).label), proposal.created_at.date().isoformat())
