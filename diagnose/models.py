@@ -188,6 +188,22 @@ class Event(models.Model):
         return f"{self.kind} {self.finding}"
 
 
+class Note(models.Model):
+    """Text that was typed or pasted in the console, until its author has reviewed it. See console/notes.py."""
+
+    session = models.ForeignKey(Session, on_delete=models.CASCADE, related_name="notes")
+    user = models.ForeignKey(USER, null=True, blank=True, on_delete=models.CASCADE, related_name="+")
+    browser = models.CharField(max_length=32, blank=True)  # for an author with no account, a secret of her browser's
+    text = models.TextField()
+    parts = models.JSONField()
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return f"Note {self.pk}"
+
+
 class ApiKey(models.Model):
     """Lets a program act as a user. Only a hash is kept, so a copy of the database gives no key away."""
 

@@ -41,6 +41,8 @@
   });
   if (!entry) return;
 
+  const LINE_BREAK = "⏎";
+  const review = document.getElementById("review");
   const list = document.getElementById("offers");
   let offers = [];
   let offersFor = "";
@@ -50,12 +52,12 @@
     input.setAttribute(name, value);
   }
 
-  function show(found, text) {
+  function show(found, text, doubtful = false) {
     [offers, offersFor] = [found, text];
     list.replaceChildren(...offers.map(option));
     list.hidden = !offers.length;
     input.setAttribute("aria-expanded", !list.hidden);
-    choose(offers.length ? 0 : -1);
+    choose(offers.length && !doubtful ? 0 : -1);
   }
 
   function option(offer, place) {
@@ -79,14 +81,16 @@
     show([], "");
   }
 
-  async function suggest() {
+  async function suggest(event) {
     const text = input.value;
-    if (!text.trim() || text.length > 200) return close();
+    if (!text.trim() || text.length > 200 || text.includes(LINE_BREAK)) return close();
     asking?.abort();
     asking = new AbortController();
     try {
       const reply = await fetch(`${entry.dataset.suggest}?${new URLSearchParams({ q: text })}`, { signal: asking.signal });
-      show((await reply.json()).offers, text);
+      const found = await reply.json();
+      // Enter takes the first suggestion only for a name that is being typed. Anything else is read as it stands.
+      show(found.offers, text, found.doubtful || event?.inputType === "insertFromPaste");
     } catch {
       // Overtaken by the next key, or offline. Enter still sends the text as it stands.
     }
@@ -109,13 +113,17 @@
     if (detail.successful) setTimeout(send);
   });
 
+  function enqueue(values) {
+    waiting.push({ ...values, request_id: crypto.getRandomValues(new Uint32Array(3)).join("-") });
+    send();
+  }
+
   function submit(offer) {
     if (!input.value.trim()) return;
-    const request_id = crypto.getRandomValues(new Uint32Array(3)).join("-");
-    waiting.push({ text: input.value, request_id, ...(offer && { do: offer.order }) });
+    const values = offer ? { do: offer.order } : { text: input.value.replaceAll(LINE_BREAK, "\n") };
     input.value = "";
     close();
-    send();
+    enqueue(values);
   }
 
   entry.addEventListener("submit", (event) => {
@@ -132,18 +140,70 @@
     if (event.key === "Escape") close();
     if (!move) return;
     event.preventDefault();
-    if (offers.length) choose((active + move + offers.length) % offers.length);
-    else suggest();
+    if (offers.length) choose(((active < 0 && move < 0 ? 0 : active) + move + offers.length) % offers.length);
+    else if (input.value) suggest();
+    else goTo(openOffers()[0] ?? review.querySelector(".done"));
   });
 
-  // A one-line field turns line breaks into spaces, which would let a "no" run on into the next line.
+  // A one-line field turns line breaks into spaces, but lists, headings and wrapped sentences depend on them.
   input.addEventListener("paste", (event) => {
     const text = event.clipboardData.getData("text");
     if (!/[\r\n]/.test(text)) return;
     event.preventDefault();
-    input.setRangeText(text.trim().replace(/\s*[\r\n]+\s*/g, "; "), input.selectionStart, input.selectionEnd, "end");
-    suggest();
+    input.setRangeText(onOneLine(text), input.selectionStart, input.selectionEnd, "end");
+    close();
+  });
+
+  function onOneLine(text) {
+    return text.trim().replace(/\r\n?|\n/g, LINE_BREAK);
+  }
+
+  function giveBackRefused() {
+    const refused = review.querySelector("[data-text]")?.dataset.text;
+    if (refused && !input.value) input.value = onOneLine(refused);
+  }
+
+  // The review. An offer goes as soon as it is answered, and the next takes the keyboard, so keys never wait for the server.
+  const openOffers = () => [...review.querySelectorAll("li:not([hidden])")];
+  const goTo = (place) => (place?.querySelector("button") ?? input).focus();
+  let focusedInReview = "";
+
+  review.addEventListener("click", (event) => {
+    const button = event.target.closest("button[name=review]");
+    if (!button) return;
+    event.preventDefault();
+    if (event.detail > 1) return; // the second tap of two would land on the next offer
+    const [row, rows] = [button.closest("li"), openOffers()];
+    const next = row && (rows[rows.indexOf(row) + 1] ?? rows[rows.indexOf(row) - 1]);
+    if (row && event.detail) return enqueue({ review: button.value }); // a tap: nothing moves under the finger yet
+    if (row) row.hidden = true;
+    if (!event.detail) goTo(next ?? row?.closest(".note").querySelector(".done"));
+    enqueue({ review: button.value });
+  });
+
+  review.addEventListener("keydown", (event) => {
+    const [row, rows] = [event.target.closest("li"), openOffers()];
+    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    const move = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    const buttons = [...(row?.querySelectorAll("button") ?? [])];
+    const keyed = buttons.find((button) => button.ariaKeyShortcuts === event.key.toUpperCase());
+    if (!(row && move) && !keyed) return;
+    event.preventDefault();
+    if (move) goTo(rows[rows.indexOf(row) + move] ?? (move > 0 ? row.closest(".note").querySelector(".done") : null));
+    else if (!event.repeat) keyed.click();
+  });
+
+  document.addEventListener("htmx:beforeSwap", () => {
+    focusedInReview = review.contains(document.activeElement) ? document.activeElement.value : "";
+  });
+  document.addEventListener("htmx:afterSwap", ({ target }) => {
+    if (target !== board) return;
+    const button = (value) => review.querySelector(`button[value="${value}"]`);
+    for (const { review: pressed } of waiting) button(pressed)?.closest("li")?.toggleAttribute("hidden", true);
+    if (focusedInReview) button(focusedInReview)?.focus();
+    giveBackRefused();
   });
 
   show([], "");
+  giveBackRefused();
 })();

@@ -1,21 +1,21 @@
 """Every button of the console carries its whole action, so that one form serves them all."""
 
 import json
+import re
 from collections.abc import Sequence
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from diagnose.core.trail import Action, ActionKind
-from diagnose.matcher import Match, Unread, matcher_for
+from diagnose.matcher import Match
 from diagnose.wording import stated
 from engine import InputError
 from engine.messages import message as _
 from knowledge.core.compiled import Compiled
 from knowledge.core.document import State, Variable
 
-OFFERS = 4
-
 _ACTION = TypeAdapter(tuple[ActionKind, str, tuple[str, ...], float | None], config=ConfigDict(allow_inf_nan=False))
+_REVIEW = re.compile(r"(\d{1,18})(?:-(\d{1,5})-(\d\d?))?")
 
 
 def order(kind: str, finding: str, values: Sequence[str] = (), number: float | None = None) -> str:
@@ -30,7 +30,18 @@ def action_in(text: str) -> Action:
     try:
         return Action(*_ACTION.validate_json(text))
     except ValidationError:
-        raise InputError(_("That request was not understood. Load the page afresh and try again.")) from None
+        raise _garbled() from None
+
+
+def review_in(text: str) -> tuple[int, int | None, int]:
+    """A note and, unless it is being closed, one of its parts with a choice: from 1, or 0 to leave it out."""
+    if not (found := _REVIEW.fullmatch(text)):
+        raise _garbled()
+    return int(found[1]), int(found[2]) if found[2] else None, int(found[3] or 0)
+
+
+def _garbled() -> InputError:
+    return InputError(_("That request was not understood. Load the page afresh and try again."))
 
 
 def offer(base: Compiled, match: Match) -> dict[str, str]:
@@ -42,13 +53,3 @@ def offer(base: Compiled, match: Match) -> dict[str, str]:
         "via": match.words if match.words in finding.synonyms else "",
         "order": order(ActionKind.ANSWERED, match.finding, match.values, match.number),
     }
-
-
-def offers_for(base: Compiled, unread: Unread) -> list[dict[str, str]]:
-    """What words that were left unread may have meant."""
-    if unread.reason in ("unknown", "ambiguous") and (found := matcher_for(base).suggest(unread.words, OFFERS)):
-        return [offer(base, match) for match in found]
-    if len(unread.findings) != 1:
-        return []
-    finding = base.findings[unread.findings[0]]
-    return [offer(base, Match(finding.key, (state.key,), "")) for state in finding.states[: 2 * OFFERS]]

@@ -8,18 +8,20 @@ from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_http_methods, require_safe
 
 from diagnose.cases.report import CaseReport
 from diagnose.console.board import Board
-from diagnose.console.buttons import action_in, offer, offers_for
+from diagnose.console.buttons import action_in, offer, review_in
+from diagnose.console.notes import keep_note, notes_of, parts_in, parts_of, settle, superseded
+from diagnose.console.review import review_of
 from diagnose.core.assessment import Assessment
 from diagnose.core.reasoning import listed_diagnoses
-from diagnose.core.trail import Action
+from diagnose.core.trail import Action, ActionKind
 from diagnose.entering import actions_for, findings_in, groups_of, read_actions
 from diagnose.interview.views import with_session
-from diagnose.matcher import Match, Reading, matcher_for
+from diagnose.matcher import matcher_for
+from diagnose.matcher.typeahead import MAX_QUERY
 from diagnose.models import Event, Session
 from diagnose.permissions import is_blinded, may_change, owns
 from diagnose.sessions import assess_session, finish, record
@@ -33,22 +35,8 @@ from pages.htmx import is_swap
 
 SUGGESTIONS = 8
 FINDINGS_A_PAGE = 12
-MOST_OFFERED = 12  # pieces of unread text that get suggestions
-
-REASONS = {
-    "unknown": _("is not a finding here"),
-    "ambiguous": _("could be more than one finding"),
-    "spelling": _("may be a misspelling"),
-    "context": _("stands beside a word that was not understood"),
-    "unit": _("has no unit, and may be in another"),
-    "planned": _("is a plan or advice"),
-    "over": _("is over, or in the past"),
-    "value": _("needs a value"),
-    "number": _("has a number or a unit that does not suit it"),
-    "uncertain": _("is uncertain, or about someone else"),
-    "negation": _("may or may not be negated"),
-    "repeated": _("disagrees with another part of the text"),
-}
+# What these doubts concern is the sense of the whole text, which Enter must not settle by taking a suggestion.
+UNSETTLED = ("unit", "number", "negation", "uncertain", "planned", "over")
 
 require_form = require_http_methods(["GET", "HEAD", "POST"])
 
@@ -69,31 +57,57 @@ def unless_blinded(view: View) -> View:
 @unless_blinded
 def console(request: HttpRequest, session: Session) -> HttpResponse:
     base = compiled(session.version)
-    entered, heard = _enter(request, session, base) if request.method == "POST" else (None, None)
-    if entered and not heard and not is_swap(request):
-        messages.info(request, consequences(entered))
-        return redirect(request.get_full_path())
-    context = Board(entered or assess_session(session), request.GET).context()
-    context |= {"heard": heard, "browse": reverse("console:browse", args=[session.token])}
+    entered, refused = None, {}
+    if request.method == "POST":
+        try:
+            entered = _enter(request, session, base)
+        except InputError as error:
+            refused = {"problems": error.problems, "text": request.POST.get("text", "")}
+        if entered and not is_swap(request):
+            messages.info(request, consequences(entered))
+            return redirect(request.get_full_path())
+    assessment = entered or assess_session(session)
+    context = Board(assessment, request.GET).context() | {
+        "refused": refused,
+        "notes": [review_of(note, base, assessment.trail) for note in notes_of(request, session)],
+        "browse": reverse("console:browse", args=[session.token]),
+    }
     if is_swap(request):
         return render(request, "console/update.html", context)
     return render(request, "console/console.html", context | _frame(request, session, base))
 
 
-def _enter(request: HttpRequest, session: Session, base: Compiled) -> tuple[Assessment | None, dict[str, Any] | None]:
-    """Records a button or typed text. The second part says what was made of it."""
-    text = request.POST.get("text", "")
-    try:
-        if "do" not in request.POST:
-            reading = matcher_for(base).read(text)
-            return _record(request, session, read_actions(reading)), _heard(base, reading)
-        action = action_in(request.POST["do"])
-        entered = _record(request, session, [action])
-        entry = entered.trail.entries.get(action.finding)
-        picked = (Match(entry.finding, entry.values, text, entry.number),) if entry else ()
-        return entered, _heard(base, Reading(picked, ())) if text else None
-    except InputError as error:
-        return None, {"problems": error.problems, "text": text}
+def _enter(request: HttpRequest, session: Session, base: Compiled) -> Assessment:
+    form = request.POST
+    if "do" in form:
+        return _record(request, session, [action_in(form["do"])])
+    if "review" in form:
+        return _review(request, session, form["review"])
+    # A form sends line breaks as two characters, and no database stores a NUL.
+    text = form.get("text", "").replace("\r\n", "\n").replace("\0", " ").strip()
+    matcher = matcher_for(base)
+    reading = matcher.read(text)
+    replaced = superseded(list(notes_of(request, session)), text, session.trail)
+    entered = _record(request, session, read_actions(reading))
+    keep_note(request, session, text, parts_in(reading, matcher, entered.trail), replaced)
+    return entered
+
+
+def _review(request: HttpRequest, session: Session, button: str) -> Assessment:
+    """Closes a note, or takes or leaves out an offer. A button that was pressed before does nothing more."""
+    pk, place, choice = review_in(button)
+    note = notes_of(request, session).filter(pk=pk).first()
+    parts = parts_of(note) if note else []
+    if note and place is None:
+        note.delete()
+    elif note and place is not None and place < len(parts) and parts[place].is_offered(session.trail):
+        chosen = parts[place].candidates[choice - 1 : choice] if choice else ()
+        entered = _record(
+            request, session, [Action(ActionKind.ANSWERED, c.finding, c.values, c.number) for c in chosen]
+        )
+        settle(note, place, chosen[0].finding if chosen else "")
+        return entered
+    return assess_session(session)
 
 
 def _record(request: HttpRequest, session: Session, actions: list[Action]) -> Assessment:
@@ -102,15 +116,6 @@ def _record(request: HttpRequest, session: Session, actions: list[Action]) -> As
     if session.answered:
         finish(session)
     return entered
-
-
-def _heard(base: Compiled, reading: Reading) -> dict[str, Any]:
-    understood = [offer(base, match) | {"words": match.words, "exact": match.exact} for match in reading.understood]
-    unread = [
-        (piece.words, REASONS[piece.reason], offers_for(base, piece) if place < MOST_OFFERED else [])
-        for place, piece in enumerate(reading.unread)
-    ]
-    return {"understood": understood, "unread": unread}
 
 
 def _frame(request: HttpRequest, session: Session, base: Compiled) -> dict[str, Any]:
@@ -127,8 +132,10 @@ def _frame(request: HttpRequest, session: Session, base: Compiled) -> dict[str, 
 @unless_blinded
 def suggest(request: HttpRequest, session: Session) -> JsonResponse:
     base = compiled(session.version)
-    matches = matcher_for(base).suggest(request.GET.get("q", ""), SUGGESTIONS)
-    return JsonResponse({"offers": [offer(base, match) for match in matches]})
+    matcher, text = matcher_for(base), request.GET.get("q", "")[:MAX_QUERY]
+    offers = [offer(base, match) for match in matcher.suggest(text, SUGGESTIONS)]
+    doubtful = bool(offers) and any(unread.reason in UNSETTLED for unread in matcher.read(text).unread)
+    return JsonResponse({"offers": offers, "doubtful": doubtful})
 
 
 @require_form

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from diagnose.matcher.language import language_of
-from diagnose.matcher.lexicon import Lexicon
+from diagnose.matcher.lexicon import Lexicon, absent_values
 from diagnose.matcher.quantities import quantity_at, reads_two_ways, values_for
 from diagnose.matcher.reader import read
 from diagnose.matcher.results import Candidate, Match, Reading, Reason, Unread
@@ -18,7 +18,18 @@ from knowledge.core.document import Variable
 if TYPE_CHECKING:
     from knowledge.core.compiled import Compiled
 
-__all__ = ["MAX_TEXT", "NEVER", "Candidate", "Match", "Matcher", "Reading", "Reason", "Unread", "matcher_for"]
+__all__ = [
+    "MAX_TEXT",
+    "NEVER",
+    "Candidate",
+    "Match",
+    "Matcher",
+    "Reading",
+    "Reason",
+    "Unread",
+    "absent_values",
+    "matcher_for",
+]
 
 MAX_TEXT = 20_000
 NEVER = 1e-6  # above the rounding in a file that was written in single precision

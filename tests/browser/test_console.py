@@ -8,6 +8,7 @@ from knowledge.core.document import Document
 from knowledge.examples import FOLDER
 from knowledge.files.importing import read_base
 from tests.console.conftest import orchard
+from tests.text.test_notes import BILIARY
 
 FOCUSED = "(at => at === document.body ? '' : at.ariaLabel || at.innerText)(document.activeElement)"
 
@@ -50,7 +51,7 @@ def test_a_lymph_node_by_keyboard(page, site, make_base, reference, violations):
     pick(page, "lacun many", "LACUN: Many")
     page.keyboard.type("fcb prominent, no melanoma, sr rare, starry nonsense\n")
     expect(findings).to_have_count(4)
-    expect(page.locator("#heard")).to_contain_text("starry nonsense is not a finding here")
+    expect(page.locator(".note .unread")).to_contain_text("starry nonsense")
     expect(leader).to_contain_text("Nodular sclerosis HD")
     expect(page.locator("#why .chart")).to_contain_text("LACUN: Many")
     expect(page.locator("#differential .out li").first).to_contain_text(" by ")
@@ -105,6 +106,45 @@ def test_a_liver_case_by_keyboard_from_entry_to_report(page, site, liver, make_u
     assert violations(page) == []
 
 
+def test_a_pasted_note_is_reviewed_with_one_key_for_each_offer(page, site, liver, violations):
+    page.set_viewport_size({"width": 1280, "height": 800})
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    open_console(page, site, liver)
+    page.evaluate("text => navigator.clipboard.writeText(text)", BILIARY + " There is no\nflatulence.")
+    page.keyboard.press("Control+V")
+    page.keyboard.press("Enter")
+    offers = page.locator(".note li:visible")
+    expect(offers).to_have_count(4)
+    expect(page.locator("#findings li").last).to_be_in_viewport()
+    assert violations(page) == []
+    page.screenshot(path="/tmp/text-1280.png")  # SHOT
+
+    page.keyboard.press("ArrowDown")
+    page.keyboard.type("xxaf")  # the mother's diabetes, alcohol, oedema, the spleen
+    expect(page.locator("#findings li")).to_have_count(25)
+    expect(page.get_by_role("button", name="Done")).to_be_focused()
+    answers = Session.objects.get().answers
+    assert [answers.get(key) for key in ("diabetes", "edema", "spleen")] == [None, ("absent",), ("present",)]
+    assert answers["flatulence"] == ("absent",)
+    page.keyboard.press("Enter")
+    expect(page.locator(".notes")).to_have_count(0)
+    expect(page.get_by_role("combobox", name="Findings")).to_be_focused()
+
+    page.keyboard.insert_text("obesity?")
+    expect(page.locator("#offers li").first).to_be_visible()
+    page.keyboard.press("Enter")
+    offers.get_by_role("button", name="Obesity: No").click()
+    expect(page.locator(".note .absent")).to_contain_text("Obesity: No")
+    page.keyboard.press("Escape")  # SHOT
+    page.keyboard.insert_text(BILIARY.replace("\n", "⏎") + " bili 45")  # SHOT
+    page.keyboard.press("Enter")  # SHOT
+    page.wait_for_timeout(1500)  # SHOT
+    page.keyboard.press("ArrowDown")  # SHOT
+    page.screenshot(path="/tmp/text-1280b.png")  # SHOT
+    page.set_viewport_size({"width": 390, "height": 1500})  # SHOT
+    page.screenshot(path="/tmp/text-390.png")  # SHOT
+
+
 def test_entries_wait_their_turn_when_the_connection_drops(page, site, make_base):
     open_console(page, site, make_base(orchard()))
     page.route("**/console/", lambda route: route.abort(), times=1)
@@ -125,7 +165,7 @@ def test_on_a_phone_without_javascript(plain_phone, site, make_base):
     page.get_by_role("button", name="console").click()
     page.get_by_label("Findings", exact=True).fill("mushy, smel")
     page.get_by_role("button", name="Add", exact=True).click()
-    page.locator("#heard").get_by_role("button", name="smell: yes").click()
+    page.locator("#review").get_by_role("button", name="smell: yes").click()
     page.locator("#differential").get_by_role("link", name="black").click()
     expect(page.locator("#why h2")).to_contain_text("black")
     assert Session.objects.get().answers == {"soft": ("yes",), "smell": ("yes",)}

@@ -37,7 +37,7 @@ def test_text_becomes_findings_and_the_rest_is_shown(client, session):
     assert session.answers == {"soft": ("yes",), "fur": ("no",), "size": ("large",)}
     assert replay(session) == session.trail and session.finished_at
     assert "<html" not in page.text and "<i>worms" not in page.text and "20 mm (large)" in page.text
-    assert [offers and offers[0]["name"] for _, _, offers in page.context["heard"]["unread"]] == [[], "smell"]
+    assert [offer["choices"] for offer in page.context["notes"][0]["offers"]] == [[("A", "smell: yes")]]
 
 
 def test_pausing_shows_the_result_without_a_finding(client, session):
@@ -57,8 +57,8 @@ def test_says_which_follow_ups_pause_and_resume_with_their_opener(client, base):
 def test_it_works_as_whole_pages_and_keeps_its_view(client, session):
     address = at(session) + "?why=grey"
     assert client.post(address, {"do": order("answered", "smell", ["no"])}).url == address
-    page = client.post(address, {"text": "worms"})
-    assert "<html" in page.text and "Not entered" in page.text and page.context["why"]["diagnosis"].key == "grey"
+    page = client.post(address, {"text": "worms"}, follow=True)
+    assert "<html" in page.text and 'unread">worms' in page.text and page.context["why"]["diagnosis"].key == "grey"
 
 
 @pytest.mark.parametrize(
@@ -66,7 +66,7 @@ def test_it_works_as_whole_pages_and_keeps_its_view(client, session):
     ["", "[]", order("dance", "soft"), order("answered", "soft", ["maybe"]), '["answered", "size", ["small"], NaN]'],
 )
 def test_a_bad_button_changes_nothing(client, session, do):
-    assert enter(client, session, do=do).context["heard"]["problems"]
+    assert enter(client, session, do=do).context["refused"]["problems"]
     assert session.sequence == 1
 
 
@@ -158,7 +158,7 @@ def test_browses_by_group_and_records(client, session):
 
 
 def test_an_update_makes_a_fixed_number_of_queries(client, session, django_assert_max_num_queries):
-    with django_assert_max_num_queries(8):
+    with django_assert_max_num_queries(11):
         client.post(at(session), {"text": "no fur, smell, size 3, no assay"}, headers=SWAP)
 
 
