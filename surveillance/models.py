@@ -124,12 +124,31 @@ class Record(models.Model):
     attributes = models.TextField()  # {name: value}
     likely = models.TextField(default="")  # the columns of its likely causes, as ",0,4,"; written by the analysis
 
+    phrases: tuple[str, ...] = ()  # of its free text, on their way to being counted; never stored with it
+
     class Meta:
         constraints = [models.UniqueConstraint(fields=["source", "reference"], name="one_record_per_reference")]
         indexes = [models.Index(fields=["source", "date"])]
 
     def __str__(self) -> str:
         return self.reference
+
+
+class Phrase(models.Model):
+    """Words in a source's free text that were not understood. See intake/phrases.py."""
+
+    source = models.ForeignKey(Source, on_delete=models.CASCADE, related_name="phrases", db_index=False)
+    digest = models.CharField(max_length=32)
+    words = models.TextField(blank=True)  # empty until several records have had them
+    records = models.PositiveIntegerField(default=0)
+    latest = models.DateField()  # of those records
+    dismissed = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["source", "digest"], name="one_row_per_phrase")]
+
+    def __str__(self) -> str:
+        return self.words
 
 
 class Day(models.Model):

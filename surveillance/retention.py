@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from knowledge.core.names import fold
 from knowledge.models import KnowledgeBase
+from surveillance.intake.phrases import forget_phrases
 from surveillance.intake.storing import BATCH
 from surveillance.models import Record, Source, Watch
 from surveillance.watches import lock_watch, spoil_days
@@ -45,4 +46,6 @@ def delete_matching(source: Source, condition: Q) -> int:
             dates = dict(matching.values_list("pk", "date")[:BATCH])
             deleted += Record.objects.filter(pk__in=dates).delete()[0]
             spoil_days(source.base, {(source.pk, day) for day in dates.values()})
+    if deleted:
+        forget_phrases(source)
     return deleted

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from surveillance.pages import alerts, overview, records, setup, sources
+from surveillance.pages import alerts, overview, phrases, records, setup, sources
 
 app_name = "surveillance"
 
@@ -16,6 +16,7 @@ pages = [
     path("sources/new/", sources.source, name="new_source"),
     path("sources/<int:pk>/", sources.source, name="source"),
     path("sources/<int:pk>/key/", sources.key, name="key"),
+    path("sources/<int:pk>/phrase/", phrases.phrase, name="phrase"),
     path("sources/<int:pk>/delete/", sources.delete, name="delete_source"),
     path("context/", setup.context, name="context"),
     path("settings/", setup.settings, name="settings"),

@@ -6,6 +6,7 @@ from typing import Any
 
 from django.utils.translation import gettext_lazy as _
 
+from charts.numbers import localised
 from diagnose.console.notes import Part, parts_of
 from diagnose.core.trail import Trail
 from diagnose.matcher import Candidate, absent_values
@@ -63,7 +64,9 @@ def _offer(note: Note, place: int, part: Part, base: Compiled) -> dict[str, Any]
 
 def _named(base: Compiled, answer: Candidate) -> str:
     finding = base.findings[answer.finding]
-    return f"{finding.name}: {stated(finding, answer.values, answer.number)}"
+    if answer.number is not None:
+        return f"{finding.name}: {localised(answer.number, 'g')} {finding.unit}".strip()
+    return f"{finding.name}: {stated(finding, answer.values)}"
 
 
 def _stretches(text: str, parts: list[Part], base: Compiled, trail: Trail) -> Iterator[Stretch]:

@@ -12,10 +12,10 @@ from diagnose.matcher.lexicon import Lexicon, absent_values, other_values, prese
 from diagnose.matcher.mentions import MAX_CANDIDATES, Clause, Mention, clauses_of
 from diagnose.matcher.pieces import Piece, items_of
 from diagnose.matcher.results import Candidate, Match, Reading, Reason, Unread
-from diagnose.matcher.words import words_of
 
 LONGEST_PHRASE = 3  # words; a longer group is seldom a finding, and more often identifies someone
 
+_PHRASE = re.compile(rf"[^\W\d_]{{2,}}(?:[\s'’-]+[^\W\d_]+){{0,{LONGEST_PHRASE - 1}}}")
 _SLASHED = re.compile(r"\w*/\w*")
 _UNREPORTED = SILENT | {"link", "says", "affirms", "presumes", "section", "history", "or"}
 
@@ -63,6 +63,7 @@ def _offer(lexicon: Lexicon, text: str, mention: Mention, reason: Reason) -> Unr
         denied = mention.meant == absent_values(mention.finding)
         candidates += _alike(lexicon, others, denied=denied)
     start, end = mention.span
+    end += text.startswith(")", end) and "(" in text[start:end]  # "diabetes (mother)"
     findings = tuple(dict.fromkeys([mention.finding.key, *(each.finding for each in candidates[:MAX_CANDIDATES])]))
     return Unread(text[start:end], reason, findings, tuple(candidates[:MAX_CANDIDATES]), start, end)
 
@@ -130,11 +131,17 @@ def _leftover(lexicon: Lexicon, text: str, run: list[Piece]) -> Unread:
 
 
 def _phrases(text: str, clauses: list[Clause]) -> Iterator[str]:
-    """Unknown or misspelt words, with any name that they touch ("hay fever"): what a new synonym might be."""
+    """Unknown or misspelt words, with any name that they touch ("hay fever"): what a new synonym might be.
+
+    What may be someone's name is left out: words after a title, and those with a capital in mid-sentence.
+    """
     for item, _ in clauses:
+        if any(piece.has({"title"}) for piece in item.pieces):
+            continue
         for wordy, group in groupby(item.pieces, key=lambda p: not p.quantity and p.roles <= {"topic"}):
             run = list(group)
-            if wordy and any(piece.unknown or piece.guessed for piece in run):
-                words = words_of(text[run[0].start : run[-1].end])
-                if 0 < len(words) <= LONGEST_PHRASE and all(word.isalpha() for word in words):
-                    yield " ".join(words)
+            strange = [piece for piece in run if piece.unknown or piece.guessed]
+            named = any(text[p.start : p.end].istitle() and p is not item.pieces[0] for p in strange)
+            words = text[run[0].start : run[-1].end]
+            if wordy and strange and not named and _PHRASE.fullmatch(words):
+                yield " ".join(words.lower().split())

@@ -55,7 +55,7 @@ class Reading:
     understood: tuple[Match, ...]  # at most one for each finding
     unread: tuple[Unread, ...]  # in the order of the text
     mentioned: tuple[str, ...] = ()  # findings that were named but not entered: unknown in a record, never absent
-    phrases: tuple[str, ...] = ()  # short groups of unknown words, without case, accents or numbers
+    phrases: tuple[str, ...] = ()  # short groups of unknown words, in lower case, without numbers or people's names
 
     @property
     def answers(self) -> dict[str, tuple[str, ...]]:

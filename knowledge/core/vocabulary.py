@@ -126,10 +126,14 @@ class Vocabulary:
         if self._synonyms:
             theirs = sorted(self._synonyms, key=len, reverse=True)
             pattern = "|".join(r"[\s_-]+".join(map(re.escape, words.split())) for words in theirs)
-            text = re.sub(
-                rf"(?<!\w)(?:{pattern})(?!\w)", lambda m: self._ours(m[0]).replace("=", ": "), text, flags=re.I
-            )
+            text = re.sub(rf"(?<!\w)(?:{pattern})(?!\w)", lambda found: self._in_words(found[0]), text, flags=re.I)
         return self._free_text(text)
+
+    def _in_words(self, synonym: str) -> str:
+        """By its label, since a key such as `skin` may be no name in a sentence."""
+        name, equals, value = self._ours(synonym).partition("=")
+        finding = self.finding(name)
+        return (finding.name if finding else name) + (f": {value}" if equals else "")
 
     def _free_text(self, text: str) -> Said:
         """A doubtful mention is not known, and so never absent. The remark quotes nothing: text may name someone."""

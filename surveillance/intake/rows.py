@@ -85,10 +85,10 @@ class RowReader:
                 raise InputError(
                     _("An id or attribute must be plain text of at most {} characters. Shorten it.", MAX_NAME)
                 )
-        answers, remarks, _phrases = said_in(layout.answers, cells)
+        answers, remarks, phrases = said_in(layout.answers, cells)
         for remark in remarks:
             self.receipt.note_unknown(remark)
-        return Record(
+        record = Record(
             source_id=self.source.pk,
             reference=reference,
             date=day,
@@ -96,6 +96,8 @@ class RowReader:
             complete=self.source.unlisted == Source.Unlisted.ABSENT,
             attributes=canonical(attributes),
         )
+        record.phrases = phrases
+        return record
 
 
 def _check(layout: RecordColumns, header: Sequence[str]) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from django.db import transaction
 
+from surveillance.intake.phrases import count_phrases
 from surveillance.intake.receipts import Receipt
 from surveillance.models import Record, Source
 from surveillance.watches import lock_watch, spoil_days
@@ -24,6 +25,7 @@ def _store_batch(source: Source, records: Sequence[Record], receipt: Receipt) ->
     lock_watch(source.base)
     stored = source.records.filter(reference__in={record.reference for record in records})
     known = {row[0]: row[1:] for row in stored.values_list("reference", *CONTENT)}
+    count_phrases(source, list({each.reference: each for each in records if each.reference not in known}.values()))
     changed, days = {}, set()
     for record in records:
         old, new = known.get(record.reference), (record.date, record.answers, record.complete, record.attributes)

@@ -1,4 +1,4 @@
-from django.db import migrations
+from django.db import migrations, models
 from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 from django.db.migrations.state import StateApps
 
@@ -20,4 +20,27 @@ class Migration(migrations.Migration):
         migrations.AlterField("delivery", "receipt", MessageField()),
         migrations.RunPython(quote_name),
         migrations.AlterField("delivery", "name", MessageField()),
+        migrations.CreateModel(
+            name="Phrase",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("digest", models.CharField(max_length=32)),
+                ("words", models.TextField(blank=True)),
+                ("records", models.PositiveIntegerField(default=0)),
+                ("latest", models.DateField()),
+                ("dismissed", models.BooleanField(default=False)),
+                (
+                    "source",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=models.CASCADE,
+                        related_name="phrases",
+                        to="surveillance.source",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("source", "digest"), name="one_row_per_phrase")],
+            },
+        ),
     ]

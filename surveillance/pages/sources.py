@@ -13,6 +13,7 @@ from surveillance.models import Source, Watch
 from surveillance.pages.figures import PERIODS, statuses, with_gaps
 from surveillance.pages.forms import SourceForm, UploadForm
 from surveillance.pages.frame import official_page, show, to_job
+from surveillance.pages.phrases import unread_phrases
 from surveillance.schedule import deletion_job, upload_job
 from surveillance.sources import renew_key, revoke_key, save_source
 from surveillance.wording import receipt_in_words
@@ -48,7 +49,7 @@ def source(request: HttpRequest, watch: Watch, pk: int | None = None) -> HttpRes
     receipts = [(delivery, Receipt(**delivery.receipt)) for delivery in found.deliveries.all()[:DELIVERIES]]
     deliveries = [(delivery, receipt, receipt_in_words(receipt)) for delivery, receipt in receipts]
     context = {"source": found, "name": name, "form": form, "deliveries": deliveries, "chart": _volume(found)}
-    return show(request, watch, "source", "sources", **context)
+    return show(request, watch, "source", "sources", phrases=unread_phrases(request, found), **context)
 
 
 def _volume(found: Source) -> Chart | None:

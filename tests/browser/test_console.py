@@ -115,9 +115,9 @@ def test_a_pasted_note_is_reviewed_with_one_key_for_each_offer(page, site, liver
     page.keyboard.press("Enter")
     offers = page.locator(".note li:visible")
     expect(offers).to_have_count(4)
-    expect(page.locator("#findings li").last).to_be_in_viewport()
+    expect(page.locator("#findings li").first).to_be_in_viewport()
+    expect(page.locator("#differential li").first).to_be_in_viewport()
     assert violations(page) == []
-    page.screenshot(path="/tmp/text-1280.png")  # SHOT
 
     page.keyboard.press("ArrowDown")
     page.keyboard.type("xxaf")  # the mother's diabetes, alcohol, oedema, the spleen
@@ -130,19 +130,11 @@ def test_a_pasted_note_is_reviewed_with_one_key_for_each_offer(page, site, liver
     expect(page.locator(".notes")).to_have_count(0)
     expect(page.get_by_role("combobox", name="Findings")).to_be_focused()
 
-    page.keyboard.insert_text("obesity?")
+    page.keyboard.insert_text("albumin 32")
     expect(page.locator("#offers li").first).to_be_visible()
     page.keyboard.press("Enter")
-    offers.get_by_role("button", name="Obesity: No").click()
-    expect(page.locator(".note .absent")).to_contain_text("Obesity: No")
-    page.keyboard.press("Escape")  # SHOT
-    page.keyboard.insert_text(BILIARY.replace("\n", "⏎") + " bili 45")  # SHOT
-    page.keyboard.press("Enter")  # SHOT
-    page.wait_for_timeout(1500)  # SHOT
-    page.keyboard.press("ArrowDown")  # SHOT
-    page.screenshot(path="/tmp/text-1280b.png")  # SHOT
-    page.set_viewport_size({"width": 390, "height": 1500})  # SHOT
-    page.screenshot(path="/tmp/text-390.png")  # SHOT
+    offers.get_by_role("button", name="32 %").click()
+    expect(page.locator(".note .present")).to_contain_text("Albumin fraction: 32 %")
 
 
 def test_entries_wait_their_turn_when_the_connection_drops(page, site, make_base):

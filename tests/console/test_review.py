@@ -37,7 +37,7 @@ def test_the_note_is_shown_whole_with_what_was_read(client, session):
     assert marks(page) == [
         ("No fur", "absent", "fur: no"),
         ("smell", "offered"),
-        ("Size 3 mm", "present", "size: 3 mm (small)"),
+        ("Size 3 mm", "present", "size: 3 mm"),
         ("Possible assay", "offered"),
         ("Okafor", "unread"),
     ]
@@ -60,7 +60,7 @@ def test_it_outlasts_corrections_other_notes_and_a_reload(client, session):
     page = client.get(at(session))
     assert [note.text for note in Note.objects.all()] == ["worms", NOTE]  # the others left nothing to deal with
     assert list(offers(page)) == ["smell", "Possible assay"]
-    assert marks(page, 1)[:2] == [("smell", "offered"), ("Size 3 mm", "present", "size: 30 mm (large)")]
+    assert marks(page, 1)[:2] == [("smell", "offered"), ("Size 3 mm", "present", "size: 30 mm")]
 
 
 def test_answering_a_finding_elsewhere_settles_its_offer(client, session):

@@ -161,6 +161,7 @@ PAGES = [
         (FORM, "sources/new/", OFFICIALS),
         (FORM, "sources/{source}/", OFFICIALS),
         (POST, "sources/{source}/key/", OFFICIALS),
+        (POST, "sources/{source}/phrase/", OFFICIALS),
         (FORM, "sources/{source}/delete/", OFFICIALS),
         (FORM, "context/", OFFICIALS),
         (FORM, "settings/", OFFICIALS),

@@ -6,6 +6,7 @@ from engine import InputError
 from knowledge.commands import TelltaleCommand, published_base
 from surveillance.analysis.running import analyse
 from surveillance.intake.loading import load_file
+from surveillance.intake.phrases import LISTED, commonest
 from surveillance.intake.receipts import Receipt
 from surveillance.models import Source
 from surveillance.sources import pairs_in, source_named
@@ -40,6 +41,8 @@ class Command(TelltaleCommand):
         earlier = set(base.alerts.values_list("pk", flat=True))
         analyse(base)
         self.stdout.write(receipt_in_words(receipt))
+        for phrase in commonest(source)[:LISTED] if receipt.unknown else ():
+            self.stderr.write(f"“{phrase}” was not understood in {phrase.records:,} records. See --synonym.", str)
         for alert in base.alerts.filter(withdrawn=False).defer("report"):
             if alert.pk not in earlier:
                 self.stdout.write(f"New alert: {alert}, {alert.date}.")
