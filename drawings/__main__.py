@@ -7,10 +7,22 @@ from pathlib import Path
 from PIL import Image
 
 from drawings.catalogue import catalogue
+from drawings.covers import clinic, liver, soybean
 from drawings.plate import Drawing, Plate
 
-FOLDER = Path(__file__).parent.parent / "knowledge" / "examples" / "apple" / "pictures"
+ROOT = Path(__file__).parent.parent
+FOLDER = ROOT / "knowledge" / "examples" / "apple" / "pictures"
 SIZE, PROOF_SIZE, PROOF_COLUMNS = 640, 200, 7
+QUALITY = 72  # keeps the apple guide small enough to carry on a phone
+
+
+def pictures() -> dict[str, tuple[Drawing, Path]]:
+    """Every drawing by its name, with the file that it ships in."""
+    return {name: (drawing, FOLDER / f"{name}.webp") for name, drawing in catalogue().items()} | {
+        "cover-liver": (liver, ROOT / "knowledge/examples/liver.webp"),
+        "cover-soybean": (soybean, ROOT / "evaluation/learning/soybean/cover.webp"),
+        "cover-clinic": (clinic, ROOT / "surveillance/clinic/cover.webp"),
+    }
 
 
 def render(drawing: Drawing, size: int) -> Image.Image:
@@ -31,19 +43,18 @@ def proof(drawings: list[Drawing]) -> Image.Image:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description="Draw the pictures of the apple example.")
+    parser = argparse.ArgumentParser(description="Draw the pictures of the examples.")
     parser.add_argument("patterns", nargs="*", default=["*"], help="which pictures, such as 'halo*' (default: all)")
     parser.add_argument("--proof", type=Path, help="write one contact sheet here, and leave the pictures alone")
     options = parser.parse_args()
-    chosen = {name: each for name, each in catalogue().items() if any(fnmatch(name, p) for p in options.patterns)}
+    chosen = [each for name, each in pictures().items() if any(fnmatch(name, p) for p in options.patterns)]
     if not chosen:
         parser.error("no picture has such a name")
     if options.proof:
-        proof(list(chosen.values())).save(options.proof)
+        proof([drawing for drawing, _file in chosen]).save(options.proof)
         return
-    FOLDER.mkdir(exist_ok=True)
-    for name, drawing in chosen.items():
-        render(drawing, SIZE).save(FOLDER / f"{name}.webp", quality=82, method=6)
+    for drawing, file in chosen:
+        render(drawing, SIZE).save(file, quality=QUALITY, method=6)
 
 
 if __name__ == "__main__":

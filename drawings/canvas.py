@@ -94,16 +94,24 @@ class View:
         centres = np.array(list(points))
         return self.lines(centres[:, None], 2 * np.asarray(radii))
 
+    def filled(self, outline: Array) -> Array:
+        image = Image.new("L", (2 * self.size,) * 2)
+        ImageDraw.Draw(image).polygon(self._doubled(outline), 255)
+        return np.asarray(image.reduce(2), np.float32) / 255
+
     def lines(self, paths: Collection[Array], widths: Array) -> Array:
         """A mask of strokes with round ends. It is drawn at twice the size, since Pillow's edges are jagged."""
         image = Image.new("L", (2 * self.size,) * 2)
         pen = ImageDraw.Draw(image)
         for path, width in zip(paths, np.broadcast_to(widths, len(paths)) * 2 / self.pixel, strict=True):
-            points = [tuple(point) for point in ((np.asarray(path) - self.centre + self.reach) * 2 / self.pixel)]
+            points = self._doubled(path)
             pen.line(points, 255, max(1, round(width)))
             for point in points if width > 3 or len(points) == 1 else ():
                 pen.circle(point, width / 2, 255)
         return np.asarray(image.reduce(2), np.float32) / 255
+
+    def _doubled(self, path: Array) -> list[Point]:
+        return [tuple(point) for point in ((np.asarray(path) - self.centre + self.reach) * 2 / self.pixel)]
 
 
 @dataclass

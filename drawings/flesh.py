@@ -77,15 +77,17 @@ def sheen(rot: Rot, strength: float, size: float) -> Mark:
 
 
 def glassy(rot: Rot) -> Mark:
-    """Water-soaked flesh: the fibres show through it, and it mirrors the light."""
+    """Water-soaked flesh, like wet paper: darker, with light glowing in its depth and the veins showing through."""
 
     def mark(half: Surface) -> None:
-        inside, bearing = rot.inside(half), np.arctan2(half.y, half.x)
-        half.paint(0.22 * inside * bell(noise(bearing, 0.16 * half.x, 0.16, 39), 0.22), "#fbf0c4")
-        half.paint(0.5 * inside * ramp(rot.reach(half), 0.8, 1), "#8f6f30")
-        slant = half.x + 0.6 * half.y
-        streaks = ramp(abs(slant - 0.55), 0.075, 0.06) + ramp(abs(slant - 0.71), 0.028, 0.016)
-        half.paint(0.6 * streaks * ramp(rot.reach(half), 0.92, 0.7), "#ffffff")
+        inside, reach = rot.inside(half), rot.reach(half)
+        half.paint(0.55 * inside * ramp(reach, 0.55, 0.95), "#7d7038")
+        half.paint(0.8 * inside * bell(np.hypot(half.x - 0.72, 0.7 * (half.y - 0.14)), 0.24), "#f6dc7c")
+        # Veins fan out from the core, in bearings that waver a little.
+        bearing = np.arctan2(half.y, half.x + 0.1) + 0.025 * noise(half.x, half.y, 0.25, 44)
+        half.paint(0.3 * inside * bell(noise(bearing, 0.2 * half.x, 0.14, 39), 0.2), "#fbf3d0")
+        half.emboss(0.013 * inside * noise(half.x, half.y, 0.3, 45))
+        half.gloss = half.gloss + 0.6 * inside
 
     return mark
 

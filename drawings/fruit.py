@@ -9,9 +9,9 @@ from drawings.canvas import Array, Mark, Subject, Surface, View, bell, dots, noi
 
 # How far the fruit is tipped towards the viewer, in radians.
 SIDE, STALK_END, CALYX_END = 0.42, 0.95, -1.15
-GOLDEN, BLUSHED, RED = -0.9, 0.0, 2.2
+GREEN, GOLDEN, BLUSHED, RED = -2.0, -0.9, 0.0, 2.2
 
-# MaxModel the right cheek inwards: the depth at each height.
+# Pushes the right cheek inwards: the depth at each height.
 Dent = Callable[[Array], Array]
 
 
@@ -87,6 +87,7 @@ def _skin(apple: Surface, z: Array, tilt: float, blush: float) -> None:
     streaks = 0.6 * noise(round_x, round_y, 0.07, 1) + 0.45 * noise(round_x, round_y + 0.1 * up, 0.022, 2)
     mottle = noise(x, y, 0.02, 3)
     apple.paint(0.6 * ramp(x + 0.8 * y + 0.2 * noise(x, y, 0.7, 4), -0.3, 1.4), "#b9c94e")
+    apple.paint(np.full_like(x, 0.85) * ramp(blush, GOLDEN, GREEN), "#a3c24c")
     sun = blush - 0.95 * x - 0.4 * y - 0.05 + 0.13 * streaks + 0.035 * mottle - 2 * bell(off_axis, 0.25)
     apple.paint(0.7 * ramp(sun, -0.35, 0.5), "#ee9440")
     apple.paint(0.92 * ramp(sun, 0.05, 0.95), "#c9382e")

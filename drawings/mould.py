@@ -8,7 +8,7 @@ from drawings.canvas import Array, Mark, Point, Surface, heading, noise, ramp, s
 WHITE = ("#ffffff", "#f6f2e6")
 GREY = ("#cfcdc8", "#989692")
 DARK_GREY = ("#62655f", "#2c2f2d")
-BROWN = ("#c79f66", "#7d5428")
+BROWN = ("#dcc39a", "#9a7344")
 BLUE_GREEN = ("#f6f8f0", "#5b978c")
 SALMON = ("#fbb48c", "#f58a62")
 

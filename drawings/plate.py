@@ -67,3 +67,14 @@ def pair(outside: Subject, inside: Subject) -> Drawing:
         plate.place(inside, (0.47, 0.46), 0.44)
 
     return draw
+
+
+def three(left: Subject, right: Subject, front: Subject) -> Drawing:
+    """For an answer that comes in many looks, which one fruit would narrow down."""
+
+    def draw(plate: Plate) -> None:
+        plate.place(left, (-0.49, -0.41), 0.47)
+        plate.place(right, (0.49, -0.41), 0.47)
+        plate.place(front, (0, 0.46), 0.49)
+
+    return draw

@@ -113,11 +113,22 @@ def wound(at: Point = CHEEK, size: float = 0.13) -> Mark:
 def wrinkles(lesion: Lesion, depth: float, spacing: float) -> Mark:
     def mark(apple: Surface) -> None:
         reach = lesion.reach(apple)
-        phase = reach * lesion.size / spacing + 0.32 * noise(apple.x, apple.y, 3 * spacing, 12)
+        # Mostly one way, since folds in rings would be taken for a pattern of mould.
+        phase = (0.5 * reach * lesion.size + 0.7 * apple.y - 0.4 * apple.x) / spacing
+        phase = phase + 0.6 * noise(apple.x, apple.y, 3.5 * spacing, 12)
         folds = np.sqrt(np.sin(np.pi * phase) ** 2 + 0.03) - 0.8
         where = ramp(reach, 1.0, 0.85) * ramp(reach, 0.03, 0.2) * ramp(noise(apple.x, apple.y, 0.16, 13), -2.2, 0.5)
         apple.emboss(depth * folds * where)
         apple.paint(-folds * where * 3 * depth / spacing, "#2b170b")
+
+    return mark
+
+
+def leathery(lesion: Lesion) -> Mark:
+    def mark(apple: Surface) -> None:
+        inside, grain = ramp(lesion.reach(apple), 1.0, 0.85), noise(apple.x, apple.y, 0.035, 23)
+        apple.paint(inside * (0.3 + 0.1 * grain + 0.1 * noise(apple.x, apple.y, 0.25, 24)), "#7d6244")
+        apple.emboss(0.0014 * inside * grain)
 
     return mark
 
