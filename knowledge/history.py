@@ -65,6 +65,7 @@ WORDING: dict[str, Callable[..., str]] = {
     "message": lambda text: text,  # of another app, with a code and values of its own
     "base.create": lambda: _("Created the knowledge base"),
     "base.example": lambda: _("Loaded the example"),
+    "base.example_update": lambda: _("Took up the newer edition of the example"),
     "base.import": lambda file: _("Imported {}", file),
     "base.visibility": lambda to: _("Changed who can see it: {}", _(VISIBILITIES[to])),
     "member.add": lambda name, teams: _("Added {} to the {}", name, joined(_(" and "), (_(TEAMS[t]) for t in teams))),

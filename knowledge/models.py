@@ -136,6 +136,17 @@ class Version(Logged):
         return self.note or self.worded()
 
 
+class InstalledExample(models.Model):
+    """The edition of an example that was last published here. It outlives its base, so that a deletion is respected."""
+
+    slug = models.SlugField(primary_key=True, max_length=60)
+    edition = models.CharField(max_length=64, blank=True)  # blank for that of release 0.1
+    version = models.ForeignKey(Version, null=True, on_delete=models.SET_NULL, related_name="+")
+
+    def __str__(self) -> str:
+        return self.slug
+
+
 class Picture(models.Model):
     """A picture in a base's library. Its files are stored by digest and stay for as long as a version shows them."""
 

@@ -41,7 +41,7 @@ def store_picture(data: bytes, name: str) -> str:
     """Write the files of a picture and return its digest. One that was stored before, as in a bundle, keeps its own."""
     image = clean_image(data, name)
     stored = data.startswith(b"RIFF") and decoded(is_bare_webp, data, name, SIZES[-1])
-    copies = {size: data if stored and size == SIZES[-1] else webp(image, size) for size in SIZES}
+    copies = {size: data if stored and max(image.size) <= size else webp(image, size) for size in SIZES}
     digest = hashlib.sha256(copies[SIZES[-1]]).hexdigest()
     for size, copy in copies.items():
         default_storage.save(picture_path(digest, size), ContentFile(copy))

@@ -8,10 +8,11 @@ from datetime import timedelta
 
 from django.utils import timezone
 
+from knowledge.examples.installing import Example, install
+from knowledge.files.importing import read_folder
 from knowledge.models import KnowledgeBase
-from knowledge.publishing import publish_document
 from surveillance.analysis.running import analyse
-from surveillance.clinic import clinic
+from surveillance.clinic import FOLDER
 from surveillance.context import add_spans
 from surveillance.models import Context, Event
 from surveillance.simulator import Simulation
@@ -33,9 +34,10 @@ SOURCES = {
 
 
 def load() -> None:
-    if KnowledgeBase.objects.filter(slug=SLUG).exists():
-        return
-    base = publish_document(SLUG, clinic(), public=True).base
+    install(EXAMPLE)
+
+
+def _add_records(base: KnowledgeBase) -> None:
     change_watch(base, watched=["Meningitis"])
     start = timezone.localdate() - timedelta(days=DAYS - 1)
     day = [start + timedelta(days=number) for number in range(DAYS)]
@@ -55,3 +57,6 @@ def load() -> None:
     concert = {"name": "open-air concert", "attribute": "district", "place": "Old Town"}
     add_spans([Event(base=base, first=day[75], last=day[80], **concert)])
     analyse(base)
+
+
+EXAMPLE = Example(SLUG, "Walk-in clinic", FOLDER, "*", lambda: read_folder(FOLDER), _add_records)

@@ -2,18 +2,16 @@
 
 import secrets
 from collections.abc import Callable
-from importlib import import_module
 
 from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
 
+from evaluation.studies import example as study
+from knowledge.examples import APPLE_EXAMPLE
+from knowledge.examples.installing import Standing, install, standings
+from telltale.examples.catalogue import EXAMPLES
+
 ADMINISTRATOR = "admin"
-EXAMPLES = {
-    "apples and the liver": "knowledge.examples",
-    "soybean": "evaluation.learning.example",
-    "a finished study": "evaluation.studies.example",
-    "a clinic with an outbreak": "surveillance.example",
-}
 
 
 def is_due() -> bool:
@@ -22,9 +20,11 @@ def is_due() -> bool:
 
 
 def load_examples(report: Callable[[str], None]) -> None:
-    for name, module in EXAMPLES.items():
-        report(f"Loading the examples: {name}")
-        import_module(module).load()
+    for example in EXAMPLES.values():
+        report(f"Loading the examples: {example.title}")
+        install(example)
+    if standings(APPLE_EXAMPLE) == [Standing.CURRENT]:
+        study.load()  # in case an earlier start was cut short in the middle of it
 
 
 def make_administrator() -> str | None:

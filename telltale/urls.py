@@ -8,6 +8,7 @@ from diagnose import home
 from jobs import views as jobs
 from knowledge import views as knowledge
 from telltale.api import api, no_such_call
+from telltale.examples import views as examples
 
 admin.site.site_header = admin.site.site_title = "Telltale"
 
@@ -29,6 +30,7 @@ urlpatterns = [
     path("api/v1/", api.urls),
     path("api/v1/<path:address>", no_such_call),
     path("", include("telltale.accounts.urls")),
+    path("admin/examples/", examples.examples, name="examples"),
     path("admin/", include("knowledge.workbench.urls")),
     path("admin/", include("evaluation.learning.urls")),
     # The admin's own view would give any expert the secret address of any row, by its number.

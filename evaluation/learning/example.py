@@ -9,18 +9,17 @@ from evaluation.learning import plans
 from evaluation.learning.casetable import read_case_table
 from evaluation.learning.new_base import schema_of, with_subtypes
 from knowledge.core.document import DIAGNOSIS, Document, Settings, Variable
-from knowledge.models import KnowledgeBase
-from knowledge.publishing import publish_document
+from knowledge.examples import with_cover
+from knowledge.examples.installing import Example, install
 
 SLUG = "soybean"
 FOLDER = Path(__file__).with_name("soybean")
 TRUTH = "class"
-HEALTHY_VALUES = {"norm", "none", "dna"}
+EXAMPLE = Example(SLUG, "Soybean diseases", FOLDER, "*", lambda: with_cover(document(), FOLDER / "cover.webp"))
 
 
 def load() -> None:
-    if not KnowledgeBase.objects.filter(slug=SLUG).exists():
-        publish_document(SLUG, document(), public=True, note="Learned from 683 cases")
+    install(EXAMPLE)
 
 
 def document() -> Document:
@@ -34,12 +33,14 @@ def document() -> Document:
     for finding in learned.with_role("finding"):
         _word(finding, wording["findings"][finding.key])
     for state in learned.by_key()[DIAGNOSIS].states:
-        state.label, state.help = wording["diagnoses"][state.key]
+        words = wording["diagnoses"][state.key]
+        state.label, state.help, state.advice = words["label"], words["description"], words["advice"]
     return learned
 
 
 def _word(finding: Variable, words: dict[str, Any]) -> None:
     finding.label, finding.question, finding.help = words["label"], words["question"], words.get("help", "")
+    finding.synonyms += words.get("synonyms", [])
     for state in finding.states:
         state.label = words["values"][state.key]
-        state.normal = state.normal or state.key in HEALTHY_VALUES
+        state.normal = state.key in words["normal"]

@@ -6,6 +6,8 @@ from knowledge.core.document import Document
 from knowledge.files.bundles import folder_members
 from knowledge.files.reading import read_members
 
+FOLDER = Path(__file__).parent
+
 
 def clinic() -> Document:
-    return read_members(folder_members(Path(__file__).parent), "clinic").document
+    return read_members(folder_members(FOLDER), "clinic").document

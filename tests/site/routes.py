@@ -171,6 +171,7 @@ PAGES = [
         "/admin/",
         (FORM, "new/", EXPERTS),
         (FORM, "import/", EXPERTS),
+        (FORM, "examples/", ADMINISTRATOR),
         (GET, "template.xlsx", SIGNED_IN),
         (FORM, "learn/", EXPERTS),
         (FORM, "learn/{survey}/", frozenset({"editor"})),  # whoever uploaded the cases

@@ -1,11 +1,20 @@
+from argparse import ArgumentParser
 from typing import Any
 
+from engine import InputError
+from engine.messages import message as _
 from knowledge.commands import TelltaleCommand
-from telltale.first_start import load_examples
+from telltale.examples.catalogue import EXAMPLES, take_up
 
 
 class Command(TelltaleCommand):
-    help = "Load the example knowledge bases. Those that are there already are left alone."
+    help = "Install the example knowledge bases, and publish newer editions of those that nobody has edited."
 
-    def handle(self, *args: Any, **options: Any) -> None:
-        load_examples(self.stderr.write)
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("slugs", nargs="*", metavar="SLUG", help="only these, and even if they were deleted")
+
+    def handle(self, *args: Any, slugs: list[str], **options: Any) -> None:
+        if unknown := [slug for slug in slugs if slug not in EXAMPLES]:
+            raise InputError(_("No example has the slug “{}”. Use one of: {}.", unknown[0], ", ".join(EXAMPLES)))
+        for slug in slugs or EXAMPLES:
+            self.stderr.write(f"{slug}: {take_up(EXAMPLES[slug], again=bool(slugs))}")
