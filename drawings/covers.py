@@ -122,10 +122,8 @@ def soybean(plate: Plate) -> None:
 def clinic(plate: Plate) -> None:
     """A stethoscope and a thermometer."""
     view, chest = plate.view, (0.3, -0.16)
-    arms = [
-        curve((-0.5 + side * 0.08, -0.47), (-0.5 + side * 0.21, -0.4), (-0.5 + side * 0.22, -0.2), (-0.5 + side * 0.18, -0.04))
-        for side in (-1, 1)
-    ]  # fmt: skip
+    right_arm = curve((0.08, -0.47), (0.21, -0.4), (0.22, -0.2), (0.18, -0.04))
+    arms = [right_arm * (side, 1) - (0.5, 0) for side in (-1, 1)]
     yoke = curve((-0.69, -0.07), (-0.62, 0.09), (-0.5, 0.15), (-0.38, 0.09), (-0.31, -0.07))
     hose = curve((-0.5, 0.16), (-0.46, 0.36), (-0.22, 0.5), (0.1, 0.45), (0.27, 0.26), (0.3, 0.1))
     disc = Surface.rounded(view, view.discs([chest], 0.19), STEEL, 0.04, 0.7)

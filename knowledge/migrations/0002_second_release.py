@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.db import migrations, models
 
 import pages.wording
@@ -12,7 +14,7 @@ FIRST_EXAMPLES = {
 }
 
 
-def recognise_examples(apps, schema_editor):
+def recognise_examples(apps: Any, schema_editor: Any) -> None:
     """0.1 installed all its examples or none, so where one is found, those that are missing were deleted."""
     firsts = apps.get_model("knowledge", "Version").objects.filter(number=1, published_by=None)
     found = {slug: firsts.filter(base__slug=slug, **marks).first() for slug, marks in FIRST_EXAMPLES.items()}
