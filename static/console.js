@@ -118,6 +118,9 @@
     send();
   }
 
+  // The server keeps the entry that met an ended sign-in.
+  document.addEventListener("htmx:beforeOnLoad", ({ detail }) => detail.xhr.getResponseHeader("HX-Redirect") && waiting.shift());
+
   function submit(offer) {
     if (!input.value.trim()) return;
     const values = offer ? { do: offer.order } : { text: input.value.replaceAll(LINE_BREAK, "\n") };

@@ -26,9 +26,7 @@
 
   async function send(input) {
     const sent = input.value;
-    const body = new URLSearchParams({ csrfmiddlewaretoken: form.csrfmiddlewaretoken.value, [input.name]: sent });
-    const reply = await fetch(location.href, { method: "POST", body, keepalive: true, headers: { Accept: "application/json" } });
-    const [box] = (await reply.json()).boxes;
+    const [box] = (await telltale.post(form, { [input.name]: sent })).boxes;
     if (box?.field) {
       input.name = `box:${box.field}`;
       input.nextElementSibling.textContent = box.figure;

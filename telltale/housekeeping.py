@@ -10,6 +10,7 @@ from django.utils import timezone
 from django_tasks_db.models import DBTaskResult
 
 from jobs.models import Job
+from pages.models import forget_expired
 from telltale.forgetting import forget_older_than
 from telltale.storage import stored_names
 
@@ -26,4 +27,5 @@ def tidy() -> None:
             default_storage.delete(name)
     Job.objects.filter(created_at__lt=stale, status__in=[Job.Status.DONE, Job.Status.FAILED]).delete()
     DBTaskResult.objects.filter(started_at__lt=stale).delete()
+    forget_expired()
     call_command("clearsessions")

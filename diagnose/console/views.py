@@ -32,6 +32,7 @@ from knowledge.core.compiled import Compiled
 from knowledge.core.document import Variable
 from knowledge.versions import compiled
 from pages.htmx import is_swap
+from pages.once import logs_request_id
 
 SUGGESTIONS = 8
 FINDINGS_A_PAGE = 12
@@ -53,6 +54,7 @@ def unless_blinded(view: View) -> View:
     return with_session(guarded)
 
 
+@logs_request_id
 @require_form
 @unless_blinded
 def console(request: HttpRequest, session: Session) -> HttpResponse:

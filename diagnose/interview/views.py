@@ -24,6 +24,7 @@ from knowledge.models import KnowledgeBase
 from knowledge.versions import compiled
 from knowledge.views import stored_image
 from pages.htmx import is_swap
+from pages.once import logs_request_id, repeatable
 
 
 def with_session(view: View) -> View:
@@ -48,6 +49,7 @@ def with_session(view: View) -> View:
     return guarded
 
 
+@repeatable
 @require_POST
 @access.requires(access.VIEW)
 def start(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
@@ -65,6 +67,7 @@ def start(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
     return response
 
 
+@repeatable
 @require_POST
 @access.requires(access.EDIT)
 def preview(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
@@ -85,6 +88,7 @@ def interview(request: HttpRequest, session: Session) -> HttpResponse:
     return redirect(screen.address) if screen.finding else _show(request, screen)
 
 
+@logs_request_id
 @require_http_methods(["GET", "HEAD", "POST"])
 @with_session
 def question(request: HttpRequest, session: Session, number: int) -> HttpResponse:

@@ -8,8 +8,8 @@ files/…            pictures, photos and uploads, under their names in the stor
 FORMAT = 1  # of this layout; what the rows mean is told by the migrations
 MANIFEST = "manifest.json"
 FILES = "files/"
-# Sign-ins and their failures belong to the running site, and a stolen backup should not be able to resume them.
-LEFT_OUT = ("sessions", "axes")
+# Sign-ins, their failures and forms under way belong to the running site, and a stolen backup must not resume them.
+LEFT_OUT = ("sessions", "axes", "pages")
 
 
 def table_entry(table: str) -> str:

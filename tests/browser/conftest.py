@@ -10,6 +10,8 @@ from playwright.sync_api import expect
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome", "chrome"))), None)
 PHONE = {"width": 390, "height": 844}
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+# A test clicks faster than anyone could read, which a page would take for a double tap. Set `sessionStorage.hurried`.
+UNHURRIED = 'addEventListener("pointerdown", () => sessionStorage.hurried || delete sessionStorage.tap, true)'
 
 # Playwright keeps an event loop running in the test's thread, which Django would mistake for async code.
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "true"
@@ -35,6 +37,7 @@ def site(live_server, transactional_db):
 def watched(page):
     """Yields the page, then fails if a script crashed or broke the content security policy."""
     faults = []
+    page.add_init_script(UNHURRIED)
     page.on("pageerror", lambda error: faults.append(str(error)))
     page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
     yield page

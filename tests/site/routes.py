@@ -74,6 +74,7 @@ PAGES = [
         (FORM, "", SIGNED_IN),
         (FORM, "login/", ANYONE),
         (POST, "logout/", ANYONE),
+        (GET, "resume/gone/", SIGNED_IN),
         (FORM, "invite/", ADMINISTRATOR),
         (FORM, "join/{invitation}/", ANYONE),
         (FORM, "keys/", SIGNED_IN),

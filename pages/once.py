@@ -1,0 +1,128 @@
+"""An action happens once: a form that arrives again, unchanged, gets the reply that it got the first time."""
+
+import hashlib
+import json
+import time
+from collections.abc import Callable
+from datetime import timedelta
+from typing import Any, TypeVar
+
+from django.contrib import messages
+from django.db import IntegrityError, transaction
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import render
+from django.utils import timezone
+from django.utils.deprecation import MiddlewareMixin
+from django.utils.translation import gettext as _
+
+from pages.htmx import page_behind
+from pages.models import Reply, index_of, seal
+from pages.resuming import asks_to_sign_in
+from pages.stamps import TOKEN, has_password, made_for
+
+MOST_REPLIES = 5000
+MAX_REPLY_BYTES = 64 * 2**10  # compressed, which is a page of about 500 kB
+PRUNE_EVERY = 100
+DOUBLE_TAP = timedelta(seconds=3)  # a repeat within this time was not meant, so it needs no explaining
+PATIENCE_SECONDS, POLL_SECONDS = 30, 0.05
+
+View = TypeVar("View", bound=Callable[..., Any])
+
+
+def logs_request_id(view: View) -> View:
+    """For a view that tells a repeat by the field `request_id`, in a write that it makes anyway."""
+    view.logs_request_id = True  # type: ignore[attr-defined]
+    return view
+
+
+def repeatable(view: View) -> View:
+    """For a button that people come back to and press again on purpose. Only a double tap is then a repeat."""
+    view.repeatable = True  # type: ignore[attr-defined]
+    return view
+
+
+class Once(MiddlewareMixin):
+    """The unique index of `Reply` decides between two copies that race, in whichever processes they run."""
+
+    def process_view(self, request: Any, view: Any, *arguments: Any) -> HttpResponseBase | None:
+        if made_for(request) is None or has_password(request):
+            return None
+        if getattr(view, "logs_request_id", False):
+            if "request_id" not in request.POST:
+                request.POST["request_id"] = _fingerprint(request)
+            return None
+        secret, deadline = _fingerprint(request), time.monotonic() + PATIENCE_SECONDS
+        earlier = Reply.objects.filter(index=index_of(secret))
+        if getattr(view, "repeatable", False):
+            earlier.filter(created_at__lt=timezone.now() - DOUBLE_TAP).delete()
+        while time.monotonic() < deadline:
+            if (first := earlier.first()) is None:
+                if claim := _claim(request, secret):
+                    request.claim = claim, secret
+                    return None
+            elif first.content is not None:
+                return _repeat(request, first, secret)
+            time.sleep(POLL_SECONDS)
+        problem = _("This was sent before, and has not finished. Go back and see whether it was done.")
+        return render(request, "problem.html", {"problems": [problem], "back": page_behind(request)}, status=409)
+
+    def process_response(self, request: Any, response: Any) -> HttpResponseBase:
+        if hasattr(request, "claim"):
+            claim, secret = request.claim
+            row = Reply.objects.filter(pk=claim.pk)
+            if _changed_nothing(response):
+                row.delete()
+            else:
+                row.update(content=_sealed(request, response, secret))
+        return response
+
+
+def _fingerprint(request: Any) -> str:
+    fields = [(name, values) for name, values in request.POST.lists() if name != TOKEN]
+    digest = hashlib.sha256(json.dumps([request.form_token, request.user.pk, request.get_full_path(), fields]).encode())
+    for name, files in request.FILES.lists():
+        for file in files:
+            digest.update(json.dumps([name, file.name, file.size]).encode())
+            for chunk in file.chunks():
+                digest.update(chunk)
+            file.seek(0)
+    return digest.hexdigest()
+
+
+def _claim(request: Any, secret: str) -> Reply | None:
+    form = index_of(request.form_token + request.path + request.POST.get("request_id", ""))
+    try:
+        with transaction.atomic():
+            # Someone who sends A, then B, then A from one page has changed her mind twice.
+            Reply.objects.filter(form=form, content__isnull=False).exclude(index=index_of(secret)).delete()
+            claim = Reply.objects.create(index=index_of(secret), form=form)
+    except IntegrityError:
+        return None
+    if claim.pk % PRUNE_EVERY == 0:
+        Reply.objects.filter(pk__lte=claim.pk - MOST_REPLIES + PRUNE_EVERY).delete()
+    return claim
+
+
+def _changed_nothing(response: HttpResponseBase) -> bool:
+    refused = response.status_code >= 400 or asks_to_sign_in(response)
+    return refused or response.streaming or "Content-Disposition" in response
+
+
+def _sealed(request: HttpRequest, response: HttpResponse, secret: str) -> bytes:
+    cookies = [cookie.OutputString() for cookie in response.cookies.values()]
+    content = seal(secret, [response.status_code, dict(response.items()), cookies, response.content.decode("latin-1")])
+    return (
+        content if len(content) <= MAX_REPLY_BYTES else seal(secret, [302, {"Location": page_behind(request)}, [], ""])
+    )
+
+
+def _repeat(request: HttpRequest, first: Reply, secret: str) -> HttpResponse:
+    status, headers, cookies, body = first.opened(secret)
+    response = HttpResponse(body.encode("latin-1"), status=status, headers=headers)
+    if timezone.now() - first.created_at <= DOUBLE_TAP:
+        # The browser threw the first reply away, with its messages.
+        for cookie in cookies:
+            response.cookies.load(cookie)
+    elif "Location" in response:
+        messages.info(request, _("That had been sent already, so it was not done a second time."))
+    return response
