@@ -16,6 +16,7 @@ const telltale = (() => {
   const noteTap = () => tap && (sessionStorage.tap = JSON.stringify(tap));
 
   on("click", (event) => {
+    if (!event.isTrusted) return;
     tap = event.detail ? { at: performance.timeOrigin + event.timeStamp, x: event.clientX, y: event.clientY } : null;
     const last = JSON.parse(sessionStorage.tap ?? "null");
     if (!tap || !last || Math.abs(tap.at - last.at) > TAP_MS || Math.hypot(tap.x - last.x, tap.y - last.y) > TAP_PIXELS) return;
@@ -86,7 +87,7 @@ const telltale = (() => {
     unsent = { form: elt, formData, lost: !xhr.status, edited: () => shown() !== before };
     // A form is sent as it now stands, by its main button if it was changed meanwhile.
     const button = () => (shown() !== before && elt.querySelector("button:not([name], [type=button], [form])")) || cause.submitter;
-    showFailure(() => (cause?.type === "submit" ? elt.requestSubmit(button()) : htmx.ajax(verb, path, { source: elt, target, values: formData })));
+    showFailure(() => (cause?.type === "submit" ? send(elt, button())() : htmx.ajax(verb, path, { source: elt, target, values: formData })));
   }
 
   for (const name of ["sendError", "timeout", "responseError"]) on(`htmx:${name}`, failed);
@@ -116,7 +117,8 @@ const telltale = (() => {
   }
 
   const follow = (link) => () => (link.isConnected ? link.click() : location.assign(link.href));
-  const send = (form, button) => () => form.isConnected && form.requestSubmit(button?.isConnected ? button : null);
+  // htmx learns which button it was only from a click.
+  const send = (form, button) => () => (button?.isConnected ? button.click() : form.isConnected && form.requestSubmit());
 
   on("click", (event) => {
     if (event.target.closest("#connection button")) tryAgain();
