@@ -50,6 +50,7 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.staticfiles",
     "django.contrib.humanize",
+    "django.forms",
     "axes",
     "django_htmx",
     "django_tasks_db",
@@ -100,6 +101,7 @@ TEMPLATES = [
         },
     }
 ]
+FORM_RENDERER = "pages.forms.Renderer"
 
 DATABASES: dict[str, Any] = {
     "default": dj_database_url.parse(env("DATABASE_URL", ""), conn_max_age=600, conn_health_checks=True)
