@@ -69,12 +69,13 @@ def pair(outside: Subject, inside: Subject) -> Drawing:
     return draw
 
 
-def three(left: Subject, right: Subject, front: Subject) -> Drawing:
+def three(left: Subject, right: Subject, back: Subject) -> Drawing:
     """For an answer that comes in many looks, which one fruit would narrow down."""
 
     def draw(plate: Plate) -> None:
-        plate.place(left, (-0.49, -0.41), 0.47)
-        plate.place(right, (0.49, -0.41), 0.47)
-        plate.place(front, (0, 0.46), 0.49)
+        # The top right corner stays empty, since the page puts a button there.
+        plate.place(back, (-0.06, -0.38), 0.49)
+        plate.place(left, (-0.49, 0.47), 0.47)
+        plate.place(right, (0.49, 0.47), 0.47)
 
     return draw
