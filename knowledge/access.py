@@ -51,6 +51,11 @@ def allowed(user: Visitor, base: KnowledgeBase, right: Right) -> bool:
     return bases_for(user, right).filter(pk=base.pk).exists()
 
 
+def has_workbench(user: Visitor) -> bool:
+    """Experts may start bases. Anyone else has the workbench while they edit one."""
+    return user.is_active and (getattr(user, "is_staff", False) or bases_for(user, EDIT).exists())
+
+
 def requires(right: Right) -> Callable[[View], View]:
     """Turns `view(request, base, …)` into a view of `slug` that checks the right first."""
 

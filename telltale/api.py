@@ -18,6 +18,13 @@ from engine import InputError, UnknownName
 from surveillance.api import router as surveillance_router
 
 MOST_PROBLEMS = 20
+# The reference fills in the examples, so that "Try it out" works as it stands.
+PATH_PARTS = {
+    "slug": {"description": "The base's short name, as `GET /kb` lists it.", "example": "apple-storage"},
+    "token": {"description": "As given when the session or photo was made."},
+    "code": {"description": "The case's short code, as `GET /cases` lists it."},
+    "number": {"description": "The key's `id`, as `GET /keys` lists it."},
+}
 
 
 class StrictParser(Parser):
@@ -36,6 +43,9 @@ class Api(NinjaAPI):
         for operation in (operation for path in schema["paths"].values() for operation in path.values()):
             if operation.get("security") == [{AnyCaller.__name__: []}]:
                 operation["security"] = [{SignedIn.__name__: []}, {}]
+            for parameter in operation.get("parameters", ()):
+                if parameter["in"] == "path":
+                    parameter.update(PATH_PARTS.get(parameter["name"], {}))
         return schema
 
 

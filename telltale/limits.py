@@ -48,7 +48,8 @@ class RequestLimits:
         if str(length).isdecimal() and int(length) > (limit := size_limit(request, int(length))):
             message = _("This upload is over the limit of %(size)d MB. Sign in, or send it in smaller parts.")
             return refusal(request, 413, message % {"size": limit // 2**20})
-        return self.get_response(request)
+        response = self.get_response(request)
+        return _explained(request, response) if response.status_code == 405 else response
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         """PostgreSQL refuses text with a null character, wherever in a form or a JSON body it came."""
@@ -66,6 +67,18 @@ class RequestLimits:
             return math.ceil(self.window_ends - now) if self.counts[address] > settings.RATE_LIMIT else 0
 
 
+def _explained(request: HttpRequest, response: HttpResponseBase) -> HttpResponse:
+    """Django and Ninja refuse a method with a blank reply."""
+    words = {"method": request.method, "allowed": response.get("Allow", "")}
+    if request.path.startswith("/api/"):
+        message = _("This call does not take %(method)s. Use %(allowed)s.") % words
+    else:
+        message = _("This address belongs to a button, and is not a page. Go back, and use the button.")
+    explained = refusal(request, 405, message)
+    explained["Allow"] = words["allowed"] or ""
+    return explained
+
+
 def size_limit(request: HttpRequest, length: int) -> int:
     """Only people who are signed in may send large uploads. Looking that up is spared for small ones."""
     if length <= settings.MAX_ANONYMOUS_REQUEST_BYTES:
@@ -76,5 +89,5 @@ def size_limit(request: HttpRequest, length: int) -> int:
 
 def refusal(request: HttpRequest, status: int, message: str) -> HttpResponse:
     if request.path.startswith("/api/"):
-        return JsonResponse({"detail": message}, status=status)
+        return JsonResponse({"detail": message, "problems": [message]}, status=status)
     return HttpResponse(render_to_string("problem.html", {"problems": [message]}), status=status)

@@ -43,7 +43,7 @@ INSTALLED_APPS = [
     "knowledge",
     "jobs",
     "pages",
-    "django.contrib.admin",
+    "telltale.site.AdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.sessions",

@@ -10,8 +10,6 @@ from knowledge import views as knowledge
 from telltale.api import api, no_such_call
 from telltale.examples import views as examples
 
-admin.site.site_header = admin.site.site_title = "Telltale"
-
 
 def nowhere(request: HttpRequest, **parts: str) -> NoReturn:
     raise Http404

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, StrictBool, StrictFloat, StrictInt
 
 from diagnose.cases.keeping import MAX_NOTES, MAX_TITLE
+from diagnose.confirming import MOST_CAUSES
 from diagnose.matcher import MAX_TEXT
 
 MAX_ANSWERS = 20_000
@@ -109,5 +110,9 @@ class NotesIn(Sent):
 
 
 class ConfirmationIn(Sent):
-    diagnosis: Name = Field(description="Empty to withdraw the confirmation.", examples=["Blue mould"])
+    diagnosis: Name | Annotated[list[Name], Field(max_length=MOST_CAUSES)] = Field(
+        description="A list where causes can occur together, and empty to withdraw the confirmation. "
+        "A name that the base lacks is kept as written; if it is like one that the base has, put `other:` before it.",
+        examples=["Blue mould"],
+    )
     note: Text = Field("", max_length=MAX_TITLE, examples=["By culture"])

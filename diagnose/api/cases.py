@@ -12,7 +12,7 @@ from ninja.errors import HttpError
 from diagnose.api import asking, shapes
 from diagnose.api.replies import Json
 from diagnose.cases import keeping
-from diagnose.cases.finding import search_cases
+from diagnose.cases.finding import case_gaps, search_cases
 from diagnose.cases.keys import revoke_key
 from diagnose.cases.report import CaseReport, latest_session
 from diagnose.confirming import confirm
@@ -41,6 +41,7 @@ def _in_full(request: HttpRequest, case: Case) -> Json:
     session, mine = latest_session(case), owns(request.user, case)
     return vars(case) | {
         "base": case.base,
+        "unlisted": case_gaps(case),
         "version": session.version.number if session else None,
         "entries": session.trail.entries.values() if session else [],
         "sessions": list(case.sessions.order_by("id").values_list("token", flat=True)) if mine else [],
@@ -81,7 +82,8 @@ def delete(request: HttpRequest, code: str) -> Status:
 @router.put("/cases/{slug:code}/confirmation", response=CASE, summary="Record the confirmed diagnosis")
 def record_confirmation(request: HttpRequest, code: str, sent: asking.ConfirmationIn) -> Json:
     case = _open(request, code)
-    confirm(case, sent.diagnosis, cast(User, request.user), sent.note)
+    label = sent.diagnosis if isinstance(sent.diagnosis, str) else "|".join(sent.diagnosis)
+    confirm(case, label, cast(User, request.user), sent.note)
     return _in_full(request, case)
 
 

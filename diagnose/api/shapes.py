@@ -264,6 +264,7 @@ class Confirmation(Shape):
 
 
 class CaseInFull(Case):
+    unlisted: list[str] = Field(description="Those of its confirmed diagnoses that the knowledge base lacks.")
     notes: str
     version: int | None
     entries: list[Entry]

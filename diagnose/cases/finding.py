@@ -1,11 +1,16 @@
 """Searching a user's cases, and naming what they hold."""
 
+import re
+import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable
+from functools import cache
 from typing import NamedTuple
 
 from django.contrib.auth.models import User
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
+from diagnose.confirming import gaps_in, label_in_words
 from diagnose.models import Case, Session
 from diagnose.permissions import own_cases
 from knowledge.core.compiled import Compiled, per_base
@@ -15,6 +20,9 @@ from knowledge.versions import compiled
 
 MAX_WORDS = 8
 MAX_NAMED = 500  # diagnoses that one word may stand for
+SEARCHED = ("code", "title", "notes", "confirmed", "base__name")
+_ALPHABETS_END = 0x2000  # the scripts that have case and accents come before this code point
+_STROKED = str.maketrans("łøđħıς", "lodhiσ")  # letters that Unicode does not take apart
 
 
 class ListedCase(NamedTuple):
@@ -31,16 +39,42 @@ def search_cases(user: User, text: str = "") -> QuerySet[Case]:
     used = KnowledgeBase.objects.filter(pk__in=cases.values("base")).select_related("current")
     bases = [compiled(base.current) for base in used if base.current] if words else []
     for word in words:
-        keys = [key for base in bases for key, name in _folded_names(base) if fold(word) in name][:MAX_NAMED]
-        written = Q(code__icontains=word) | Q(title__icontains=word) | Q(notes__icontains=word)
-        named = Q(confirmed__in=keys) | Q(confirmed__icontains=word) | Q(base__name__icontains=word)
-        cases = cases.filter(written | named | Exists(sessions.filter(leader__in=keys)))
+        plain = _plain(word)
+        keys = [key for base in bases for key, names in _plain_names(base) if plain and plain in names][:MAX_NAMED]
+        written = Q(*((f"{field}__regex", _pattern(word)) for field in SEARCHED), _connector=Q.OR)
+        among_several = Q(confirmed__regex=rf"(^|\|)({'|'.join(map(re.escape, keys))})($|\|)") if keys else Q()
+        cases = cases.filter(written | among_several | Exists(sessions.filter(leader__in=keys)))
     return cases.select_related("base__current").order_by("-id")
 
 
 @per_base
-def _folded_names(base: Compiled) -> list[tuple[str, str]]:
-    return [(d.key, fold(f"{d.name} {d.key}")) for d in base.diagnoses]
+def _plain_names(base: Compiled) -> list[tuple[str, str]]:
+    return [(d.key, _plain(" ".join([d.name, d.key, *d.synonyms]))) for d in base.diagnoses]
+
+
+def _plain(text: str) -> str:
+    return fold(text) if text.isascii() else "".join(map(_bare, fold(text)))
+
+
+def _bare(letter: str) -> str:
+    """In lower case and without its accent."""
+    bare = unicodedata.normalize("NFD", letter.lower())[0].translate(_STROKED)
+    return bare if ord(bare) < _ALPHABETS_END else letter
+
+
+@cache
+def _spellings() -> dict[str, str]:
+    found = defaultdict[str, str](str)
+    for letter in filter(str.isalpha, map(chr, range(_ALPHABETS_END))):
+        found[_bare(letter)] += letter
+    return dict(found)
+
+
+def _pattern(word: str) -> str:
+    """Finds the word in any case and with any accents. Left to itself, SQLite knows the case of ASCII letters alone."""
+    letters = unicodedata.normalize("NFC", word)
+    classes = (f"[{ways}]" if (ways := _spellings().get(_bare(each))) else re.escape(each) for each in letters)
+    return "[\u0300-\u036f]*".join(classes)
 
 
 def listed(cases: Iterable[Case]) -> list[ListedCase]:
@@ -56,7 +90,9 @@ def listed(cases: Iterable[Case]) -> list[ListedCase]:
 
 def diagnosis_name(case: Case, key: str) -> str:
     """As the base calls it today. A diagnosis that it has since lost keeps its key."""
-    if not key or not case.base.current:
-        return key
-    base = compiled(case.base.current)
-    return base.diagnoses[base.positions[key]].name if key in base.positions else key
+    return label_in_words(compiled(case.base.current), key) if key and case.base.current else key
+
+
+def case_gaps(case: Case) -> list[str]:
+    """Those of its confirmed diagnoses that the base lacks today."""
+    return gaps_in(compiled(case.base.current), case.confirmed) if case.confirmed and case.base.current else []

@@ -45,11 +45,15 @@ class CaseReport:
     def reasons(self) -> dict[str, list[str]]:
         """The heaviest answers for and against the leader."""
         weights = self.reasoning.evidence.weights(self.differential[0].diagnosis) if self.differential else {}
-        heaviest = [(self.base.findings[key].name, bits) for key, bits in list(weights.items())[:REASONS]]
+        heaviest = [(self._with_value(key), bits) for key, bits in list(weights.items())[:REASONS]]
         return {
             "for": [name for name, bits in heaviest if bits > 0.1],
             "against": [name for name, bits in heaviest if bits < -0.1],
         }
+
+    def _with_value(self, key: str) -> str:
+        finding, entry = self.base.findings[key], self.assessment.trail.entries[key]
+        return f"{finding.name}: {stated(finding, entry.values, entry.number)}"
 
     @cached_property
     def text(self) -> str:

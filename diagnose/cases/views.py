@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import wraps
 from typing import Any, cast
+from urllib.parse import urlencode
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
@@ -11,12 +12,13 @@ from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from diagnose.cases import keeping
-from diagnose.cases.finding import diagnosis_name, listed, search_cases
-from diagnose.cases.forms import CaptionForm, ConfirmationForm, KeyForm, NotesForm
+from diagnose.cases.finding import case_gaps, diagnosis_name, listed, search_cases
+from diagnose.cases.forms import CaseForm, KeyForm
 from diagnose.cases.keys import create_key, revoke_key
 from diagnose.cases.report import CaseReport, latest_session
 from diagnose.confirming import confirm
@@ -31,6 +33,7 @@ from knowledge.access import View
 from knowledge.pictures import MAX_BYTES
 from knowledge.versions import compiled
 from knowledge.views import stored_image
+from pages.removing import ask_first
 
 CASES_A_PAGE = 25
 PHOTOS_WITHOUT_A_JOB = 2
@@ -67,78 +70,69 @@ def case_list(request: HttpRequest) -> HttpResponse:
     return render(request, "cases/list.html", context)
 
 
-@require_safe
+@require_http_methods(["GET", "HEAD", "POST"])
 @with_case()
 def detail(request: HttpRequest, case: Case) -> HttpResponse:
-    return _detail(request, case)
-
-
-def _detail(request: HttpRequest, case: Case, status: int = 200, **forms: Any) -> HttpResponse:
+    """The page is one form, so each of its buttons saves all that was entered."""
+    mine, base = owns(request.user, case), compiled(case.base.current) if case.base.current else None
+    form = CaseForm(case, request.POST if request.method == "POST" else None, several=bool(base and base.several))
+    if form.is_valid():
+        following = _save_as_owner(request, case, form) if mine else case.get_absolute_url()
+        _save_confirmation(request, case, form)
+        if not form.errors:
+            return redirect(following)
     session = latest_session(case)
     history = case.confirmations.select_related("user")[:100]
     context = {
         "case": case,
-        "mine": owns(request.user, case),
+        "mine": mine,
+        "form": form,
         "report": CaseReport(session, case) if session else None,
         "confirmed": diagnosis_name(case, case.confirmed),
+        "gaps": case_gaps(case),
         "history": [(line, diagnosis_name(case, line.diagnosis)) for line in history],
         "may_correct": not case.verified or access.allowed(request.user, case.base, access.CONFIRM),
-        "diagnoses": listed_diagnoses(compiled(case.base.current)) if case.base.current else [],
+        "diagnoses": listed_diagnoses(base) if base else [],
         "photos": case.photos.all(),
-        "notes_form": NotesForm(initial={"title": case.title, "notes": case.notes}),
-        "confirmation_form": ConfirmationForm(),
-        "caption_form": CaptionForm(),
     }
-    return render(request, "cases/detail.html", context | forms, status=status)
+    return render(request, "cases/detail.html", context, status=422 if form.errors else 200)
 
 
-@require_POST
-@with_case(owner_only=True)
-def save_notes(request: HttpRequest, case: Case) -> HttpResponse:
-    form = NotesForm(request.POST)
-    if not form.is_valid():
-        return _detail(request, case, 422, notes_form=form)
-    keeping.describe_case(case, **form.cleaned_data)
-    messages.success(request, _("The notes are saved."))
-    return redirect(case)
-
-
-@require_POST
-@with_case()
-def save_confirmation(request: HttpRequest, case: Case) -> HttpResponse:
-    form, withdrawing = ConfirmationForm(request.POST), "withdraw" in request.POST
-    form.fields["diagnosis"].required = not withdrawing
-    if form.is_valid():
-        try:
-            label = "" if withdrawing else form.cleaned_data["diagnosis"]
-            confirm(case, label, _user(request), form.cleaned_data["note"])
-        except InputError as error:
-            form.add_error("diagnosis", str(error))
-    if form.errors:
-        return _detail(request, case, 422, confirmation_form=form)
-    messages.success(request, _("The confirmation is withdrawn.") if withdrawing else _("The diagnosis is recorded."))
-    return redirect(case)
-
-
-@require_POST
-@with_case(owner_only=True)
-def upload_photos(request: HttpRequest, case: Case) -> HttpResponse:
-    form, files = CaptionForm(request.POST), request.FILES.getlist("photos")
-    if not files:
-        form.add_error(None, _("Choose at least one photo."))
-    if not form.is_valid():
-        return _detail(request, case, 422, caption_form=form)
-    caption = form.cleaned_data["caption"]
+def _save_as_owner(request: HttpRequest, case: Case, form: CaseForm) -> str:
+    """Saves the notes and the photos, and gives the address to go on to."""
+    if changed := form.changed_notes():
+        keeping.describe_case(case, **{"title": case.title, "notes": case.notes} | changed)
+        messages.success(request, _("The notes are saved."))
+    files, caption, page = request.FILES.getlist("photos"), form.cleaned_data["caption"], case.get_absolute_url()
+    if not files and (caption or "add_photos" in request.POST):
+        form.add_error("caption" if caption else "photos", _("Choose at least one photo."))
     if len(files) > PHOTOS_WITHOUT_A_JOB:
         uploads = [[keep_upload(file), file.name, new_token()] for file in files]
         arguments: dict[str, Any] = {"case_id": case.pk, "caption": caption, "uploads": uploads}
-        return redirect(start_job(keeping.add_uploaded_photos, _("Adding photos"), user=_user(request), **arguments))
+        job = start_job(keeping.add_uploaded_photos, _("Adding photos"), user=_user(request), **arguments)
+        return f"{job.get_absolute_url()}?{urlencode({'report_to': page})}"
     for file in files:
         try:
             keeping.add_photo(case, file.read(MAX_BYTES + 1), str(file.name), caption)
+            messages.success(request, _("{name} is added.", name=file.name))
         except InputError as error:
             messages.error(request, str(error))
-    return redirect(case)
+    return page
+
+
+def _save_confirmation(request: HttpRequest, case: Case, form: CaseForm) -> None:
+    withdrawing, note = "withdraw" in request.POST, form.cleaned_data["note"]
+    label = "" if withdrawing else form.cleaned_data["diagnosis"]
+    if not (label or withdrawing):
+        if note or "record" in request.POST:
+            form.add_error("diagnosis", _("Write what the case turned out to be."))
+        return
+    try:
+        confirm(case, label, _user(request), note)
+    except InputError as error:
+        form.add_error("diagnosis", str(error))
+    else:
+        messages.success(request, _("The diagnosis is recorded.") if label else _("The confirmation is withdrawn."))
 
 
 @require_safe
@@ -150,16 +144,37 @@ def photo(request: HttpRequest, case: Case, token: str) -> HttpResponse:
 @require_POST
 @with_case(owner_only=True)
 def discard_photo(request: HttpRequest, case: Case, token: str) -> HttpResponse:
-    keeping.remove_photo(get_object_or_404(case.photos, token=token))
+    found = get_object_or_404(case.photos, token=token)
+    number = case.photos.filter(pk__lte=found.pk).count()
+    goes = _("Photo {}, with its caption “{}”", number, found.caption) if found.caption else _("Photo {}", number)
+    words = {"question": _("Remove this photo for good?"), "button": _("Remove the photo")}
+    if page := ask_first(request, goes=[goes], back=case.get_absolute_url(), **words):
+        return page
+    keeping.remove_photo(found)
+    messages.success(request, _("The photo is removed."))
     return redirect(case)
 
 
 @require_POST
 @with_case(owner_only=True)
 def delete(request: HttpRequest, case: Case) -> HttpResponse:
+    words = {"question": _("Delete case {} for good?", case.code), "button": _("Delete it for good")}
+    if page := ask_first(request, goes=_contents(case), back=case.get_absolute_url(), **words):
+        return page
     keeping.delete_case(case)
     messages.success(request, _("Case {code} is deleted.", code=case.code))
     return redirect("cases:list")
+
+
+def _contents(case: Case) -> list[str]:
+    photos, answers = case.photos.count(), sum(case.sessions.values_list("answered", flat=True))
+    parts = [
+        _("Its answers ({}) and their log", answers),
+        _("Its title and notes") if case.title or case.notes else "",
+        _("Its photos ({})", photos) if photos else "",
+        _("Its confirmed diagnosis, {}", diagnosis_name(case, case.confirmed)) if case.confirmed else "",
+    ]
+    return [part for part in parts if part]
 
 
 @require_safe
@@ -190,6 +205,10 @@ def keys(request: HttpRequest) -> HttpResponse:
 @login_required
 def revoke(request: HttpRequest, number: int) -> HttpResponse:
     key = get_object_or_404(ApiKey, pk=number, user=request.user)
+    words = {"question": _("Revoke the key “{}”?", key.name), "button": _("Revoke it")}
+    goes = [_("The access of every program that uses the key {}…", key.start)]
+    if page := ask_first(request, goes=goes, back=reverse("cases:keys"), **words):
+        return page
     revoke_key(key)
     messages.success(request, _("The key “{name}” no longer works.", name=key.name))
     return redirect("cases:keys")

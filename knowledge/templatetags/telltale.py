@@ -8,6 +8,7 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from charts.numbers import percentage
+from knowledge import access
 from knowledge.core.document import Picture
 
 NEARLY_CERTAIN = 0.999
@@ -19,6 +20,11 @@ register = template.Library()
 def percent(probability: float | None) -> str:
     """Only an exact 0 is shown as 0%, and nothing as 100%: a posterior of 1 may itself be rounding."""
     return "–" if probability is None or isinstance(probability, str) else percentage(min(probability, NEARLY_CERTAIN))
+
+
+@register.filter
+def has_workbench(user: access.Visitor) -> bool:
+    return access.has_workbench(user)
 
 
 @register.simple_tag

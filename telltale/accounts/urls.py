@@ -10,5 +10,6 @@ urlpatterns = [
     path("accounts/logout/", auth.LogoutView.as_view(), name="logout"),
     path("accounts/resume/<str:secret>/", resume, name="resume"),
     path("accounts/invite/", views.invite, name="invite"),
+    path("accounts/reset/", views.reset, name="reset"),
     path("accounts/join/<uidb64>/<token>/", views.Join.as_view(), name="join"),
 ]

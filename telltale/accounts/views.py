@@ -1,6 +1,5 @@
-from typing import Any
+from typing import Any, cast
 
-from django import forms
 from django.conf import settings
 from django.contrib.auth import views as auth
 from django.contrib.auth.decorators import login_required
@@ -15,14 +14,19 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
-from knowledge.models import KnowledgeBase
+from engine import InputError
+from knowledge import access
 from telltale.accounts import inviting
+from telltale.accounts.forms import InvitationForm, ResetForm
 
 
 class Account(SuccessMessageMixin, auth.PasswordChangeView):
     template_name = "accounts/account.html"
     success_url = reverse_lazy("account")
     success_message = _("Your password is changed.")
+
+    def get_context_data(self, **context: Any) -> dict[str, Any]:
+        return super().get_context_data(may_invite=_may_invite(cast(User, self.request.user)), **context)
 
 
 class Join(SuccessMessageMixin, auth.PasswordResetConfirmView):
@@ -33,51 +37,56 @@ class Join(SuccessMessageMixin, auth.PasswordResetConfirmView):
     success_message = _("Welcome. Your password is set, and you are signed in.")
 
 
-class InvitationForm(forms.Form):
-    name = forms.CharField(
-        label=_("User name"),
-        max_length=150,
-        validators=[User.username_validator],
-        help_text=_("For someone who has an account, this adds the roles and makes a link that resets the password."),
-    )
-    email = forms.EmailField(label=_("E-mail address"), required=False, help_text=_("Optional. Alerts are sent to it."))
-    expert = forms.BooleanField(label=_("May build new knowledge bases"), required=False, label_suffix="")
-    base = forms.ModelChoiceField(KnowledgeBase.objects.all(), label=_("Knowledge base"), required=False)
-    roles = forms.MultipleChoiceField(
-        label=_("Roles in that knowledge base"),
-        required=False,
-        widget=forms.CheckboxSelectMultiple,
-        choices=[
-            ("editors", _("Editor: changes and publishes the knowledge")),
-            ("evaluators", _("Evaluator: reads the logs and runs studies")),
-            ("officials", _("Official: watches for outbreaks")),
-        ],
-    )
-
-    def clean(self) -> dict[str, Any]:
-        if self.cleaned_data.get("roles") and not self.cleaned_data.get("base"):
-            self.add_error("base", _("Choose the knowledge base that these roles are for."))
-        return self.cleaned_data
+def _may_invite(user: User) -> bool:
+    return user.is_superuser or access.bases_for(user, access.EDIT).exists()
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
 @never_cache
 @login_required
 def invite(request: HttpRequest) -> HttpResponse:
-    if not request.user.is_superuser:
+    by = cast(User, request.user)
+    if not _may_invite(by):
         raise PermissionDenied
-    form = InvitationForm(request.POST if request.method == "POST" else None)
-    if not form.is_valid():
-        return render(request, "accounts/invite.html", {"form": form})
-    user = inviting.invite(**form.cleaned_data, by=request.user)
+    base = access.bases_for(by, access.EDIT).filter(slug=request.GET.get("base", "")).first()
+    form = InvitationForm(by, request.POST if request.method == "POST" else None, initial={"base": base})
+    context: dict[str, Any] = {"form": form, "base": base}
+    if form.is_valid():
+        try:
+            user = inviting.invite(**form.cleaned_data, by=by)
+        except InputError as error:
+            form.add_error("name", str(error))
+        else:
+            text = _("You are invited to Telltale as %(name)s. Choose your password within a week:")
+            context |= _sent(request, user, _("Your invitation to Telltale"), text)
+            context["form"] = InvitationForm(by, initial={"base": base})
+    return render(request, "accounts/invite.html", context, status=422 if form.errors else 200)
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+@never_cache
+@login_required
+def reset(request: HttpRequest) -> HttpResponse:
+    by = cast(User, request.user)
+    if not by.is_superuser:
+        raise PermissionDenied
+    form = ResetForm(request.POST if request.method == "POST" else None)
+    context: dict[str, Any] = {"form": form}
+    if form.is_valid():
+        try:
+            user = inviting.account_to_reset(form.cleaned_data["name"], by)
+        except InputError as error:
+            form.add_error("name", str(error))
+        else:
+            text = _("An administrator made this link for %(name)s. It sets a new password, within a week:")
+            context = {"form": ResetForm()} | _sent(request, user, _("Your password for Telltale"), text)
+    return render(request, "accounts/reset.html", context, status=422 if form.errors else 200)
+
+
+def _sent(request: HttpRequest, user: User, subject: Any, text: Any) -> dict[str, Any]:
+    """Mails the link where that can be done, and gives what the page says of it."""
     link = request.build_absolute_uri(settings.SITE_URL + inviting.joining_path(user))
-    context = {"form": InvitationForm(), "invited": user, "link": link, "mailed": _mail(user, link)}
-    return render(request, "accounts/invite.html", context)
-
-
-def _mail(user: User, link: str) -> bool:
-    if not (settings.MAIL_CONFIGURED and user.email):
-        return False
-    body = _("You are invited to Telltale as %(name)s. Choose your password within a week:\n\n%(link)s\n")
-    text = body % {"name": user.username, "link": link}
-    return bool(send_mail(str(_("Your invitation to Telltale")), text, None, [user.email], fail_silently=True))
+    body = f"{text % {'name': user.username}}\n\n{link}\n"
+    can_mail = settings.MAIL_CONFIGURED and user.email
+    mailed = can_mail and send_mail(str(subject), body, None, [user.email], fail_silently=True)
+    return {"invited": user, "link": link, "mailed": bool(mailed)}
