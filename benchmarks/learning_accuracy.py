@@ -156,7 +156,8 @@ class Fold:
 
 
 def _log_score(classifier: LogisticRegression, features: Floats, labels: Floats) -> float:
-    return -metrics.log_loss(classifier.predict_proba(features), np.searchsorted(classifier.classes_, labels))
+    truth = np.searchsorted(classifier.classes_, labels)
+    return -metrics.mean(metrics.surprises(classifier.predict_proba(features), truth))
 
 
 def _features(records: Records) -> Floats:

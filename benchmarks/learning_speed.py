@@ -11,7 +11,6 @@ from benchmarks.timing import best_of, parser, print_table, reference_data
 from engine import Network, read_network
 from engine.arrays import Floats, Ints
 from engine.learning.recipes import Recipe
-from engine.learning.records import Records
 from engine.learning.tables import learn_tables
 from engine.learning.validation import cross_validate
 from engine.sampling import sample
@@ -19,6 +18,7 @@ from evaluation.learning import example, outcomes, plans
 from evaluation.learning.casetable import read_case_table
 from knowledge.core.document import Settings
 from knowledge.publishing import freeze
+from tests.learning.coded import coded_records
 
 DISORDERS = ["THepatitis", "RHepatitis", "Steatosis", "Hyperbilirubinemia", "PBC", "ChHepatitis", "Cirrhosis"]
 
@@ -75,7 +75,7 @@ def leave_one_out(cases: int, repeats: int) -> Iterator[list[object]]:
     codes = sample(network, cases, np.random.default_rng(0))
 
     def ours() -> dict[str, Floats]:
-        return cross_validate(network, Records.from_codes(network, codes), Recipe("counts"), DISORDERS)
+        return cross_validate(network, coded_records(network, codes), Recipe("counts"), DISORDERS)
 
     found, expected = ours(), pyagrum_leave_one_out(network, peer, codes)
     for name in DISORDERS:
@@ -95,7 +95,7 @@ def growth(sizes: tuple[int, ...], repeats: int) -> Iterator[list[object]]:
     network, rng = read_network(reference_data() / "networks" / "hepar2.bif"), np.random.default_rng(0)
     for size in sizes:
         text = header + b"".join(lines[row] for row in rng.integers(len(lines), size=size))
-        records = Records.from_codes(network, sample(network, size, rng))
+        records = coded_records(network, sample(network, size, rng))
         new = best_of(lambda text=text: learn_file(text), repeats)
         given = best_of(lambda records=records: learn_tables(network, records), repeats)
         yield [size, new, new / size * 1e6, given, given / size * 1e6]

@@ -12,6 +12,7 @@ from engine.learning.records import Records
 from engine.learning.tables import learn_tables
 from engine.metrics import relative_entropy
 from engine.sampling import sample
+from tests.learning.coded import coded_records
 
 NETWORKS = ("hepar2", "alarm", "child", "win95pts", "andes")
 THRESHOLDS = (0.002, 0.005, 0.01, 0.02, 0.05, 0.1)
@@ -28,7 +29,7 @@ class Truth:
     def draw(self, count: int, missing: float = 0.0) -> Records:
         codes = sample(self.network, count, self.rng)
         hidden = {name: np.where(self.rng.random(count) < missing, -1, each) for name, each in codes.items()}
-        return Records.from_codes(self.network, hidden)
+        return coded_records(self.network, hidden)
 
     def distance(self, samples: list[Records], recipe: Recipe) -> float:
         total = 0.0

@@ -100,14 +100,6 @@ def recall_at(probabilities: Floats, truth: Truth, k: int) -> float:
     return mean(hits(probabilities, truth, k)[:, -1])
 
 
-def log_loss(probabilities: Floats, truth: Truth) -> float:
-    return mean(surprises(probabilities, truth))
-
-
-def brier(probabilities: Floats, truth: Truth) -> float:
-    return mean(squared_errors(probabilities, truth))
-
-
 def relative_entropy(reference: Floats, probabilities: Floats) -> Floats:
     """KL(reference ‖ probabilities) along the last axis."""
     ratio = np.maximum(reference, FLOOR) / np.maximum(probabilities, FLOOR)

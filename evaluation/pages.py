@@ -8,7 +8,8 @@ from django import forms
 from django.contrib.auth.models import User
 from django.core.paginator import Page, Paginator
 from django.db.models import QuerySet
-from django.http import Http404, HttpRequest, HttpResponseBase, JsonResponse, StreamingHttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse, StreamingHttpResponse
+from django.shortcuts import render
 from django.utils.http import content_disposition_header
 from django.utils.translation import gettext_lazy as _
 
@@ -33,6 +34,16 @@ def posted(request: HttpRequest, mine: bool = True) -> dict[str, Any]:
     """A form's arguments. It is bound if the request is a POST and, on a page of several forms, was sent by it."""
     sent = {"data": request.POST, "files": request.FILES} if request.method == "POST" and mine else {}
     return {"label_suffix": "", **sent}
+
+
+def form_page(request: HttpRequest, template: str, context: dict[str, Any]) -> HttpResponse:
+    """A page that answers a POST with itself has refused it."""
+    return render(request, template, context, status=422 if request.method == "POST" else 200)
+
+
+def counted(*things: tuple[str, int]) -> list[str]:
+    """Lines for a page that says what will go."""
+    return [f"{name}: {count:,}" for name, count in things if count]
 
 
 def version_field(base: KnowledgeBase) -> forms.ModelChoiceField:

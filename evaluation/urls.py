@@ -4,7 +4,7 @@ from evaluation.comparison import rater
 from evaluation.comparison import views as comparisons
 from evaluation.logs import views as logs
 from evaluation.runs import views as runs
-from evaluation.studies import guests
+from evaluation.studies import guests, tending
 from evaluation.studies import views as studies
 
 REPORT = "report.<slug:extension>"
@@ -27,6 +27,7 @@ for_evaluators = [
     path("comparisons/new/", comparisons.new_comparison, name="new-comparison"),
     path("comparisons/<int:number>/", comparisons.comparison, name="comparison"),
     path(f"comparisons/<int:number>/{REPORT}", comparisons.comparison),
+    path("comparisons/<int:number>/ratings.csv", comparisons.ratings, name="comparison-ratings"),
     path("comparisons/<int:number>/delete/", comparisons.delete_comparison),
     path("studies/", studies.studies, name="studies"),
     path("studies/new/", studies.new_study, name="new-study"),
@@ -35,7 +36,11 @@ for_evaluators = [
     path("studies/<int:number>/report/", studies.report, name="study-report"),
     path(f"studies/<int:number>/{REPORT}", studies.report),
     path("studies/<int:number>/answers.csv", studies.answers, name="study-answers"),
-    path("studies/<int:number>/delete/", studies.delete_study),
+    path("studies/<int:number>/specimens/<int:row>/", tending.specimen, name="specimen"),
+    path("studies/<int:number>/participants/remove/", tending.remove_participants, name="remove-participants"),
+    path("studies/<int:number>/draft/", tending.send_to_draft, name="study-draft"),
+    path("studies/<int:number>/delete/", tending.delete_study),
+    path("sessions/<int:number>/study/", tending.tend_interview, name="tend-interview"),
 ]
 
 app_name = "evaluation"

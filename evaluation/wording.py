@@ -6,8 +6,8 @@ from typing import Any
 
 from django.utils import translation
 
-from engine import UnknownName
 from engine.messages import message as _
+from knowledge.core.caseset import causes_or_none
 from knowledge.core.compiled import Compiled
 from knowledge.models import Version
 from knowledge.versions import compiled
@@ -43,9 +43,16 @@ class Wording:
 
     def diagnosis(self, label: str) -> str:
         """A synonym that several diagnoses share is shown as all of them."""
-        if not self.base or not label:
+        causes = causes_or_none(self.base, label) if self.base else None
+        if self.base is None or causes is None:
             return label
-        try:
-            return " / ".join(self.base.diagnoses[place].name for place in self.base.names.diagnoses(label))
-        except UnknownName:
+        names = (" / ".join(self.base.diagnoses[place].name for place in cause) for cause in causes)
+        return " + ".join(names) or _("None of them")
+
+    def typed(self, label: str) -> str:
+        """For a text box: in names, where they are read back as the same label."""
+        causes = causes_or_none(self.base, label) if self.base else None
+        if self.base is None or not causes:
             return label
+        names = "; ".join(self.base.diagnoses[cause[0]].name for cause in causes)
+        return names if causes_or_none(self.base, names) == causes else label

@@ -3,7 +3,13 @@
 from engine.learning.disagreement import RowComparison, disagreements, visible_rows
 from engine.learning.discretisation import propose_cuts
 from engine.learning.families import NEGLIGIBLE, Families, FamilyCounts
-from engine.learning.observers import agreement_rates, expected_confusion_counts, paired_counts, shrunk_confusion
+from engine.learning.observers import (
+    MIN_RANKED_ANSWERS,
+    agreement_rates,
+    expected_confusion_counts,
+    paired_counts,
+    shrunk_confusion,
+)
 from engine.learning.recipes import LearningMethod, OnProgress, Recipe, no_progress
 from engine.learning.records import MISSING, Column, Records
 from engine.learning.subtypes import filling_helps, fit_subtypes, fit_temperature
@@ -12,6 +18,7 @@ from engine.learning.target_leakage import leakage
 from engine.learning.validation import cross_validate
 
 __all__ = [
+    "MIN_RANKED_ANSWERS",
     "MISSING",
     "NEGLIGIBLE",
     "Column",

@@ -17,6 +17,7 @@ from engine.model import Network
 ROW_SAMPLE_SIZE = 10.0  # of the prior that a row takes from its finding's error rate
 FINDING_SAMPLE_SIZE = 5.0  # and of the one that this rate takes from the overall rate
 FIRST_ERROR_RATE = 0.2  # EM could never leave a start with no errors
+MIN_RANKED_ANSWERS = 5  # with fewer, perfect agreement is too likely by chance
 EM_ROUNDS = 50
 EM_TOLERANCE = 1e-3  # EM stops when no probability moves by more
 
@@ -71,6 +72,9 @@ def expected_confusion_counts(
 
 
 def agreement_rates(counts: Mapping[str, Floats]) -> list[tuple[str, float]]:
-    """The findings with their rate of agreement, the most reliable first (the paper's Table 4)."""
+    """The findings with their rate of agreement, the most reliable first (the paper's Table 4).
+
+    Those with too few answers to judge come last.
+    """
     rates = [(name, float(matrix.trace() / matrix.sum())) for name, matrix in counts.items()]
-    return sorted(rates, key=lambda pair: -pair[1])
+    return sorted(rates, key=lambda pair: (round(counts[pair[0]].sum()) < MIN_RANKED_ANSWERS, -pair[1]))

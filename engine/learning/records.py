@@ -95,11 +95,6 @@ class Records:
     count: int
 
     @classmethod
-    def from_codes(cls, network: Network, codes: Mapping[str, Ints]) -> "Records":
-        columns = {name: Column.plain(column, len(network[name].states)) for name, column in codes.items()}
-        return cls(columns, len(next(iter(codes.values()), ())))
-
-    @classmethod
     def from_answers(cls, network: Network, cases: Sequence[Mapping[str, str | Sequence[str]]]) -> "Records":
         columns = {}
         for name in dict.fromkeys(name for case in cases for name in case):

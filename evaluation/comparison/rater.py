@@ -3,28 +3,35 @@
 from typing import Any
 
 import numpy as np
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_http_methods, require_safe
+from django.views.decorators.http import require_http_methods
 
+from engine.messages import message as _
 from evaluation.comparison import rating
 from evaluation.comparison.forms import DistributionForm, RatingForm, SetAsideForm
 from evaluation.models import Comparison, RatedCase
-from evaluation.pages import posted
+from evaluation.pages import form_page, posted
 from evaluation.wording import Wording
 from knowledge.core.compiled import Compiled
 from knowledge.versions import compiled
 
 
-@require_safe
+@require_http_methods(["GET", "HEAD", "POST"])
 @never_cache
 def rater(request: HttpRequest, token: str) -> HttpResponseBase:
     comparison = get_object_or_404(Comparison, token=token)
+    aside = rating.set_aside_by_expert(comparison)
+    for case in aside:
+        if str(case.number) == request.POST.get("number"):
+            rating.take_up(case)
+            return redirect("evaluation:rate", token, case.number)
     cases = [case for case in comparison.cases.all() if not case.set_aside]
     waiting = [case for case in cases if case.step]
     context = {"comparison": comparison, "total": len(cases), "done": len(cases) - len(waiting), "waiting": waiting}
-    return render(request, "evaluation/rater.html", context)
+    return render(request, "evaluation/rater.html", context | {"aside": aside})
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -32,9 +39,11 @@ def rater(request: HttpRequest, token: str) -> HttpResponseBase:
 def rate(request: HttpRequest, token: str, number: int) -> HttpResponseBase:
     cases = RatedCase.objects.select_related("comparison__version")
     case = get_object_or_404(cases, comparison__token=token, number=number)
+    base, step = compiled(case.comparison.version), request.POST.get("step")
+    if request.method == "POST" and (not case.step or step not in (case.step, "aside")):
+        messages.warning(request, _("That step had been saved already, and a saved step stays as it is."))
     if not case.step:
         return redirect("evaluation:rater", token)
-    base, step = compiled(case.comparison.version), request.POST.get("step")
     # A form of an earlier step, sent again by Back or a reload, must not be taken for this one.
     given = posted(request, step == case.step)
     form = (
@@ -49,7 +58,7 @@ def rate(request: HttpRequest, token: str, number: int) -> HttpResponseBase:
         rating.set_aside(case, aside.cleaned_data["reason"])
     elif request.method != "POST" or form.errors or aside.errors:
         context = {"case": case, "form": form, "aside": aside, "findings": Wording(base).answers(case.answers)}
-        return render(request, "evaluation/rate.html", context | {"rows": _rows(base, case, form)})
+        return form_page(request, "evaluation/rate.html", context | {"rows": _rows(base, case, form)})
     return redirect("evaluation:rate", token, number)
 
 

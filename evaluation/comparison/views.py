@@ -7,14 +7,16 @@ from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from pages.removing import ask_first
 
 from diagnose.models import new_token
 from engine.messages import message as _
 from evaluation.comparison import rating
+from evaluation.comparison.export import rating_rows
 from evaluation.comparison.forms import ComparisonForm
 from evaluation.comparison.report import report
 from evaluation.models import Comparison
-from evaluation.pages import job_for, page_of, posted, report_download
+from evaluation.pages import counted, csv_download, form_page, job_for, page_of, posted, report_download
 from evaluation.runs.cases import FileOrCases, case_sets, confirmed, sampled
 from evaluation.runs.options import Source
 from jobs.queue import Progress, keep_upload
@@ -41,7 +43,7 @@ def comparisons(request: HttpRequest, base: KnowledgeBase) -> HttpResponseBase:
 def new_comparison(request: HttpRequest, base: KnowledgeBase) -> HttpResponseBase:
     form = ComparisonForm(base, **posted(request))
     if not form.is_valid():
-        return render(request, "evaluation/comparison_new.html", {"base": base, "form": form})
+        return form_page(request, "evaluation/comparison_new.html", {"base": base, "form": form})
     chosen, source = form.cleaned_data, form.chosen_source()
     given = {"version_id": chosen["version"].pk, "source": source.model_dump(), "token": new_token()}
     upload = keep_upload(chosen["file"]) if source.kind == "file" else ""
@@ -87,8 +89,24 @@ def comparison(request: HttpRequest, base: KnowledgeBase, number: int, extension
     return render(request, "evaluation/comparison.html", context)
 
 
+@require_safe
+@requires(EVALUATE)
+def ratings(request: HttpRequest, base: KnowledgeBase, number: int) -> HttpResponseBase:
+    shown = get_object_or_404(base.comparisons.select_related("version"), pk=number)
+    rows = rating_rows(compiled(shown.version), list(shown.cases.all()), shown.slip)
+    return csv_download(rows, f"{base.slug}-comparison-{number}-ratings")
+
+
 @require_POST
 @requires(EVALUATE)
 def delete_comparison(request: HttpRequest, base: KnowledgeBase, number: int) -> HttpResponseBase:
-    get_object_or_404(base.comparisons, pk=number).delete()
+    shown = get_object_or_404(base.comparisons, pk=number)
+    judged = shown.cases.filter(descriptive__isnull=False).count()
+    numbers = (_("Cases that were drawn"), shown.cases.count()), (_("Cases with the expert's judgement"), judged)
+    goes, question = [_("The expert's link"), *counted(*numbers)], _("Delete the comparison “{}”?", shown.title)
+    if page := ask_first(
+        request, question, goes=goes, button=_("Delete the comparison"), back=shown.get_absolute_url()
+    ):
+        return page
+    shown.delete()
     return redirect("evaluation:comparisons", base.slug)

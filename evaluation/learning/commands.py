@@ -140,7 +140,8 @@ def _results(report: Mapping[str, Any], compared: bool) -> Iterator[str]:
     for group in report.get("groups", []):
         yield f"Consensus of {group['group']} users, from {group['cases']} cases:"
         for place, row in enumerate(group["ranking"], 1):
-            yield f"{place:3} {row['consensus']:.3f} {row['finding']}{'' if place <= group['kept'] else ' (not asked)'}"
+            remarks = (" (too few answers)" if row["thin"] else "") + ("" if place <= group["kept"] else " (not asked)")
+            yield f"{place:3} {row['consensus']:.3f} {row['finding']}{remarks}"
     if report["comparison"]:
         yield f"On {report['comparison']['cases']} held-out cases:"
         for row in report["comparison"]["rows"]:

@@ -15,7 +15,8 @@ from evaluation.wording import as_message
 from knowledge import drafts, publishing
 from knowledge.core.document import Document
 from knowledge.models import Content, KnowledgeBase
-from knowledge.workbench.diff import Difference, difference
+from knowledge.workbench.consequences import Consequences, consequences
+from knowledge.workbench.diff import difference
 from knowledge.workbench.reports import Worded
 
 
@@ -80,25 +81,25 @@ class Standing(BaseModel):
 
     revision: int
     state: Literal["waiting", "applied", "overtaken", "empty"]  # overtaken: all that it changes has been changed since
-    changes: Difference  # what applying it will do, or else what it has done
+    changes: Consequences | None = None  # what applying it will do, or else what it has done
     kept: list[Worded]  # what stays as the draft has it
     partly: bool = False  # waiting, though some of it is there
     published: bool = False
 
 
-def standing(proposal: Proposal, base: KnowledgeBase) -> Standing:
+def standing(proposal: Proposal, base: KnowledgeBase, user: User | None) -> Standing:
     (before, after), draft = _documents(proposal), drafts.load_draft(base)
     forward = merge(before, after, draft)
     found: dict[str, Any] = {"revision": base.revision, "kept": forward.kept}
     if forward.carried:
-        return Standing(
-            state="waiting", changes=difference(draft, forward.document), partly=forward.present > 0, **found
-        )
+        replaced = consequences(base, forward.document, user, draft)
+        return Standing(state="waiting", changes=replaced, partly=forward.present > 0, **found)
     if not forward.present:
-        return Standing(state="overtaken" if forward.kept else "empty", changes=Difference(), **found)
+        return Standing(state="overtaken" if forward.kept else "empty", **found)
     published = base.current and merge(before, after, base.current.content.document())
     found["published"] = bool(published and published.present and not published.carried)
-    return Standing(state="applied", changes=difference(merge(after, before, draft).document, draft), **found)
+    done = Consequences(revision=base.revision, difference=difference(merge(after, before, draft).document, draft))
+    return Standing(state="applied", changes=done, **found)
 
 
 def _documents(proposal: Proposal) -> tuple[Document, Document]:

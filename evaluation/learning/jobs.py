@@ -112,7 +112,8 @@ def review(progress: Progress, proposal_id: int, user_id: int) -> str:
     """For a base that is too large to compare while a page waits."""
     proposal = Proposal.objects.select_related("base").get(pk=proposal_id)
     assert proposal.base
-    token = keep_report(drafting.standing(proposal, proposal.base), user_id, proposal.base_id)
+    standing = drafting.standing(proposal, proposal.base, User.objects.filter(pk=user_id).first())
+    token = keep_report(standing, user_id, proposal.base_id)
     return f"{proposal.get_absolute_url()}?standing={token}"
 
 

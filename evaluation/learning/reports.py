@@ -8,7 +8,15 @@ import numpy as np
 
 from charts import Chart, Series, bar_chart, line_chart
 from diagnose.models import Session
-from engine.learning import Families, FamilyCounts, Records, RowComparison, disagreements, visible_rows
+from engine.learning import (
+    MIN_RANKED_ANSWERS,
+    Families,
+    FamilyCounts,
+    Records,
+    RowComparison,
+    disagreements,
+    visible_rows,
+)
 from engine.messages import message as _
 from evaluation.learning.observing import GroupModel, recall_curve
 from knowledge.core.caseset import CaseSet
@@ -132,6 +140,7 @@ def _consensus(model: Compiled, group: GroupModel, key: str, rate: float) -> dic
         "question": finding.question,
         "consensus": rate,
         "answers": round(counts.sum()),
+        "thin": round(counts.sum()) < MIN_RANKED_ANSWERS,
         "mistake": mistake if mistakes.max() >= 1 else None,
     }
 

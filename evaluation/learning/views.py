@@ -7,7 +7,7 @@ from django.contrib.admin.views.decorators import staff_member_required
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import UploadedFile
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBadRequest, HttpResponseBase
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404, redirect
 from django.utils.text import slugify
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
@@ -16,7 +16,7 @@ from evaluation.confirmed import confirmed_sessions
 from evaluation.learning import drafting, forms, jobs
 from evaluation.learning.reports import FEW_CASES, charts_of, support_rows, with_curves
 from evaluation.models import Proposal
-from evaluation.pages import csv_download, job_for, page_of, posted, signed_in
+from evaluation.pages import csv_download, form_page, job_for, page_of, posted, signed_in
 from evaluation.wording import as_message
 from jobs.queue import keep_upload
 from knowledge.access import EDIT, requires
@@ -43,7 +43,7 @@ def new(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         proposal = _start(request, Proposal.Path.NEW, None, form.cleaned_data["file"])
         return _survey(request, proposal, "", form.cleaned_data["missing"])
-    return render(request, "learning/new.html", {"title": _("Learn a knowledge base from cases"), "form": form})
+    return form_page(request, "learning/new.html", {"title": _("Learn a knowledge base from cases"), "form": form})
 
 
 @get_or_post
@@ -62,7 +62,7 @@ def columns(request: HttpRequest, number: int) -> HttpResponse:
     if form.is_valid():
         return _job(request, jobs.learn_new, _("Learning from the cases"), proposal, **form.options())
     context = {"title": _("Check the columns"), "survey": survey, "picker": picker, "form": form}
-    return render(request, "learning/columns.html", context)
+    return form_page(request, "learning/columns.html", context)
 
 
 @require_GET
@@ -106,7 +106,7 @@ def _standing(request: HttpRequest, proposal: Proposal, base: KnowledgeBase) -> 
     if proposal.path == Proposal.Path.NEW:
         return None
     if not is_large(base, QUICK_TO_COMPARE):
-        return drafting.standing(proposal, base)
+        return drafting.standing(proposal, base, signed_in(request))
     token = request.GET.get("standing")
     found = read_report(drafting.Standing, token, request.user.pk, base.pk) if token else None
     return found if found and found.revision == base.revision else None
@@ -172,4 +172,4 @@ def _finished(base: KnowledgeBase, number: int) -> Proposal:
 
 
 def _page(request: HttpRequest, name: str, base: KnowledgeBase, title: str, context: dict[str, Any]) -> HttpResponse:
-    return render(request, f"learning/{name}.html", {"base": base, "tab": "learn", "title": title, **context})
+    return form_page(request, f"learning/{name}.html", {"base": base, "tab": "learn", "title": title, **context})

@@ -1,9 +1,11 @@
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from pages.removing import ask_first
 
+from engine.messages import message as _
 from evaluation import reports
-from evaluation.pages import page_of, posted, report_download, signed_in
+from evaluation.pages import counted, form_page, page_of, posted, report_download, signed_in
 from evaluation.runs.forms import RunForm
 from evaluation.runs.options import Options
 from evaluation.runs.running import start_run
@@ -23,7 +25,7 @@ def runs(request: HttpRequest, base: KnowledgeBase) -> HttpResponseBase:
 def new_run(request: HttpRequest, base: KnowledgeBase) -> HttpResponseBase:
     form = RunForm(base, **posted(request))
     if not form.is_valid():
-        return render(request, "evaluation/run_new.html", {"base": base, "form": form})
+        return form_page(request, "evaluation/run_new.html", {"base": base, "form": form})
     options = form.options()
     cases = form.cleaned_data["file"].read() if options.source.kind == "file" else None
     started = start_run(base, signed_in(request), form.cleaned_data["title"], options, cases)
@@ -57,5 +59,15 @@ def repeat_run(request: HttpRequest, base: KnowledgeBase, number: int) -> HttpRe
 @require_POST
 @requires(EVALUATE)
 def delete_run(request: HttpRequest, base: KnowledgeBase, number: int) -> HttpResponseBase:
-    get_object_or_404(base.runs.only("pk"), pk=number).delete()
+    shown = get_object_or_404(base.runs.defer("cases", "report"), pk=number)
+    file_name = Options(**shown.options).source.file_name
+    goes = [
+        _("Its report and settings") if shown.finished_at else _("Its settings"),
+        *([_("Its copy of {}", file_name)] if file_name else []),
+        *counted((_("Its copies of confirmed cases"), shown.kept.count())),
+    ]
+    question = _("Delete the run “{}”?", shown.title)
+    if page := ask_first(request, question, goes=goes, button=_("Delete the run"), back=shown.get_absolute_url()):
+        return page
+    shown.delete()
     return redirect("evaluation:runs", base.slug)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 from django.db import transaction
-from django.db.models import Count, Max
+from django.db.models import Count, Max, QuerySet
 
 from diagnose.cases.keeping import delete_case
 from diagnose.models import Case, Session
@@ -28,7 +28,7 @@ def add_participants(study: Study, count: int, share: int, group: str, rng: np.r
     dealt = np.array([specimen.dealt for specimen in specimens], dtype=np.intp)
     if share > len(specimens):
         raise InputError(_("Specimens in this study: {}. Give each participant that many or fewer.", len(specimens)))
-    if first + count - 1 > MOST_PARTICIPANTS or dealt.sum() + count * share > MOST_LOOKS:
+    if study.participants.count() + count > MOST_PARTICIPANTS or dealt.sum() + count * share > MOST_LOOKS:
         limits = {"participants": MOST_PARTICIPANTS, "looks": MOST_LOOKS}
         raise InputError(_("A study takes {participants} participants and {looks} interviews at most.", **limits))
     base = compiled(study.version)
@@ -76,10 +76,25 @@ def set_closed(study: Study, closed: bool) -> None:
 
 
 @transaction.atomic
+def reopen(look: Assignment) -> None:
+    """The participant finds the interview as it was left."""
+    Session.objects.filter(assignment=look).update(finished_at=None)
+    set_left_out(look, False)
+
+
+def set_left_out(look: Assignment, left_out: bool) -> None:
+    look.left_out = left_out
+    look.save(update_fields=["left_out"])
+
+
 def remove_specimen(specimen: Specimen) -> None:
-    if specimen.assignments.exists():
-        raise InputError(_("“{}” has been handed out, so it stays in the study.", specimen.name))
     delete_case(specimen.case)
+
+
+@transaction.atomic
+def remove_participants(people: QuerySet[Participant]) -> None:
+    Session.objects.filter(assignment__participant__in=people).delete()
+    people.delete()
 
 
 @transaction.atomic

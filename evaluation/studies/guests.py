@@ -9,7 +9,7 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from diagnose.models import Photo
 from evaluation.models import Participant, Specimen, Study
-from evaluation.pages import page_of, posted
+from evaluation.pages import form_page, page_of, posted
 from evaluation.studies import conduct
 from evaluation.studies.forms import JoinForm, ReferenceForm
 from knowledge import access
@@ -22,14 +22,14 @@ def join(request: HttpRequest) -> HttpResponseBase:
     form = JoinForm(**posted(request))
     if form.is_valid():
         return redirect(form.cleaned_data["code"])
-    return render(request, "evaluation/join.html", {"form": form})
+    return form_page(request, "evaluation/join.html", {"form": form})
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
 @never_cache
 def participant(request: HttpRequest, code: str) -> HttpResponseBase:
     person = get_object_or_404(Participant.objects.select_related("study__base", "study__version"), code=code)
-    assignments = list(person.assignments.select_related("session"))
+    assignments = list(person.assignments.filter(left_out=False).select_related("session"))
     waiting = [each for each in assignments if not (each.session and each.session.finished_at)]
     if request.method == "POST" and waiting and not person.study.closed:
         access.admit(request, person.study.base)
@@ -40,7 +40,7 @@ def participant(request: HttpRequest, code: str) -> HttpResponseBase:
         "closed": person.study.closed,
         "total": len(assignments),
         "done": len(assignments) - len(waiting),
-        "next": waiting[0].position if waiting else None,
+        "next": len(assignments) - len(waiting) + 1 if waiting else None,
         "begun": bool(waiting and waiting[0].session),
     }
     return render(request, "evaluation/participant.html", context)
@@ -83,7 +83,7 @@ def reference(request: HttpRequest, token: str, address: str) -> HttpResponseBas
         "form": form,
         "page": page,
     }
-    return render(request, "evaluation/reference.html", context)
+    return form_page(request, "evaluation/reference.html", context)
 
 
 @require_safe

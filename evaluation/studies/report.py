@@ -9,7 +9,7 @@ import numpy as np
 from diagnose.models import Session
 from engine import metrics
 from engine.arrays import Floats
-from engine.learning import agreement_rates
+from engine.learning import MIN_RANKED_ANSWERS, agreement_rates
 from engine.messages import message as _
 from engine.trials import Corrected, Looks, Transfer
 from evaluation.reports import Cell, Section, Table, share
@@ -86,7 +86,8 @@ def _table_2(parties: Sequence[tuple[str, int, CaseSet]]) -> Table:
         for name, people, cases in parties
     ]
     header = ["", _("People"), _("Specimens"), _("Diagnoses made"), _("Answers in each")]
-    return Table(_("Table 2. Who took part"), header, rows, _("Unfinished interviews are left out."))
+    note = _("Interviews that are unfinished, have no answer or were left out by an evaluator do not count.")
+    return Table(_("Table 2. Who took part"), header, rows, note)
 
 
 def _table_3(results: Results, scores: Sequence[Performance]) -> Table:
@@ -125,10 +126,17 @@ def _table_4(pairs: Mapping[str, Floats], wording: Wording) -> Table:
     compared = {name: round(matrix.sum()) for name, matrix in pairs.items()}
     header = [_("Finding"), _("Rank"), _("Answers"), _("Consensus")]
     rows: list[list[Cell]] = [
-        [wording.finding(name), rank, compared[name], share(agreement, compared[name])]
+        [
+            wording.finding(name),
+            rank if compared[name] >= MIN_RANKED_ANSWERS else None,
+            compared[name],
+            share(agreement, compared[name]),
+        ]
         for rank, (name, agreement) in enumerate(agreement_rates(pairs), start=1)
     ]
     note = _("The share of answers that agree. Where several values were ticked, they share the answer.")
+    if min(compared.values()) < MIN_RANKED_ANSWERS:
+        note += " " + _("A finding with under {} answers has no rank.", MIN_RANKED_ANSWERS)
     return Table(_("Table 4. Consensus with the expert"), header, rows, note)
 
 

@@ -1,9 +1,11 @@
 """What a study has gathered, as a stored report, a table of answers, or a change to the draft."""
 
+import json
 from collections.abc import Callable, Iterator
 from typing import Any, cast
 
 from django.contrib.auth.models import User
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext_lazy
 
@@ -20,8 +22,8 @@ from evaluation.studies.report import Look, Results, report
 from evaluation.wording import as_message
 from jobs.registry import job
 from knowledge.core.caseset import AnsweredCase, known_answers
-from knowledge.core.document import Document, ObserverGroup
-from knowledge.drafts import load_draft, save_draft
+from knowledge.core.document import Document, ObserverGroup, content_hash
+from knowledge.drafts import save_draft
 from knowledge.models import KnowledgeBase
 from knowledge.versions import compiled
 
@@ -31,14 +33,37 @@ SIMULATED = gettext_lazy(
 )
 
 
+# An interview without an answer gave no diagnosis, as on the dashboard.
+COUNTS = Q(left_out=False, session__finished_at__isnull=False, session__answered__gt=0)
+
+
+def _counting(study: Study) -> QuerySet[Assignment]:
+    return Assignment.objects.filter(COUNTS, participant__study=study)
+
+
+def _basis(study: Study) -> str:
+    """Differs whenever a report would."""
+    specimens = list(study.specimens.values_list("name", "truth", "reference"))
+    looks = list(_counting(study).order_by("pk").values_list("session", "session__sequence"))
+    return content_hash(json.dumps([specimens, looks], sort_keys=True))
+
+
+def is_stale(study: Study) -> bool:
+    """Release 0.1 did not note what a report was made from, so only later interviews can tell."""
+    if study.reported_at is None:
+        return False
+    if not study.report_basis:
+        return _counting(study).filter(session__finished_at__gt=study.reported_at).exists()
+    return study.report_basis != _basis(study)
+
+
 def results_of(study: Study) -> Results:
     base = compiled(study.version)
     specimens = [
         AnsweredCase(each.name, each.truth, known_answers(base, each.reference)) for each in study.specimens.all()
     ]
-    finished = Assignment.objects.filter(participant__study=study, session__finished_at__isnull=False)
     columns = ("participant__number", "specimen__name", "participant__group", "session__entries")
-    rows = finished.order_by("participant__number", "position").values_list(*columns)
+    rows = _counting(study).order_by("participant__number", "position").values_list(*columns)
     looks = [Look(number, name, group, Trail.from_stored(entries).answers) for number, name, group, entries in rows]
     return Results(base, specimens, looks)
 
@@ -46,7 +71,7 @@ def results_of(study: Study) -> Results:
 @job("studies.report")
 def make_report(progress: Callable[..., None], study_id: int) -> str:
     study, now = Study.objects.get(pk=study_id), timezone.now()
-    results = results_of(study)
+    basis, results = _basis(study), results_of(study)
     if not results.looks and not len(results.expert):
         raise InputError(_("Nobody has finished a specimen yet, so there is nothing to report."))
     sections = report(results, progress)
@@ -54,7 +79,7 @@ def make_report(progress: Callable[..., None], study_id: int) -> str:
         sections[0].warning = joined(" ", [as_message(SIMULATED), sections[0].warning])
         for section in sections:
             section.title = _("{} (simulated)", section.title)
-    Study.objects.filter(pk=study_id).update(report=reports.stored(sections), reported_at=now)
+    Study.objects.filter(pk=study_id).update(report=reports.stored(sections), reported_at=now, report_basis=basis)
     return f"{study.get_absolute_url()}report/"
 
 
@@ -75,11 +100,11 @@ def with_habits(study: Study, draft: Document) -> Merged:
     return merged
 
 
-def send_to_draft(study: Study, user: User | None) -> None:
-    base = KnowledgeBase.objects.get(pk=study.base_id)
+def save_habits(study: Study, base: KnowledgeBase, document: Document, user: User | None) -> None:
+    """`base` was read before the draft that `document` was made from."""
     name = _("simulated study “{}”", study.title) if study.simulated else _("study “{}”", study.title)
     summary = _("Learned how users report findings, from the {}", name)
-    save_draft(base, with_habits(study, load_draft(base)).document, user, summary, base.revision)
+    save_draft(base, document, user, summary, base.revision)
 
 
 def answer_rows(study: Study) -> Iterator[list[Any]]:

@@ -107,6 +107,16 @@ def add_specimens(study: Study, specimens: Sequence[Described]) -> dict[str, Spe
     return {specimen.name: specimen for specimen in added}
 
 
+@transaction.atomic
+def correct_specimen(specimen: Specimen, name: str, truth: str) -> None:
+    study = Study.objects.select_for_update().get(pk=specimen.study_id)
+    names = Counter([*study.specimens.exclude(pk=specimen.pk).values_list("name", flat=True), name])
+    if problem := _problem(compiled(study.version), Described(name, truth), names):
+        raise InputError(problem)
+    specimen.name, specimen.truth = name, truth
+    specimen.save(update_fields=["name", "truth"])
+
+
 def _problem(base: Compiled, specimen: Described, names: Counter[str]) -> str:
     if not 0 < len(specimen.name) <= 200 or not specimen.truth:
         return _("A specimen needs an id of up to 200 characters, and a lab truth.")
@@ -124,7 +134,9 @@ def store_photos(progress: Progress, address: str, uploads: list[tuple[int, list
         try:
             add_uploaded_photos(progress, case_id, "", [upload])
         except InputError as error:
-            problems.append(error.problems[0])
+            name = Specimen.objects.filter(case=case_id).values_list("name", flat=True).first()
+            problems.append(_("Specimen {}: {}", name, error.problems[0]))
     if problems:
-        raise InputError(*problems, _("The specimens and their other photos were loaded."))
+        remedy = _("The specimens and their other photos were loaded. Open a specimen in the study to add its photos.")
+        raise InputError(*problems, remedy)
     return address

@@ -29,8 +29,10 @@ def test_recall_matches_scikit_learn(forecasts, k):
 def test_log_loss_and_brier_match_scikit_learn(forecasts):
     probabilities, truth = forecasts
     probabilities[0] = np.eye(6)[(truth[0] + 1) % 6]
-    assert metrics.log_loss(probabilities, truth) == pytest.approx(sk.log_loss(truth, probabilities))
-    assert metrics.brier(probabilities, truth) == pytest.approx(sk.brier_score_loss(truth, probabilities))
+    assert metrics.surprises(probabilities, truth).mean() == pytest.approx(sk.log_loss(truth, probabilities))
+    assert metrics.squared_errors(probabilities, truth).mean() == pytest.approx(
+        sk.brier_score_loss(truth, probabilities)
+    )
 
 
 def test_relative_entropy_matches_scipy(forecasts):
@@ -75,7 +77,7 @@ def test_several_causes_do_not_compete_and_healthy_cases_are_left_out():
     probabilities = np.array([[0.9, 0.8, 0.1], [0.9, 0.5, 0.6], [0.1, 0.1, 0.1]])
     truth = np.array([[True, True, False], [True, True, False], [False, False, False]])
     assert metrics.recall_at(probabilities, truth, 1) == pytest.approx(0.75)
-    assert metrics.log_loss(probabilities, truth) == pytest.approx(-np.log([0.9, 0.8, 0.9, 0.5]).mean())
+    assert metrics.surprises(probabilities, truth).mean() == pytest.approx(-np.log([0.9, 0.8, 0.9, 0.5]).mean())
 
 
 def test_zero_r_gives_the_apple_papers_column():

@@ -14,6 +14,7 @@ from engine.learning.tables import learn_tables
 from engine.learning.validation import cross_validate
 from engine.sampling import sample
 from tests.engine.oracle import random_network
+from tests.learning.coded import coded_records
 
 seeds = st.integers(0, 2**32)
 
@@ -91,7 +92,7 @@ def noisy_or_of_many(count):
 
 def test_a_noisy_or_with_a_hundred_parents_is_never_written_out():
     network = noisy_or_of_many(100)
-    records = Records.from_codes(network, sample(network, 200, np.random.default_rng(0)))
+    records = coded_records(network, sample(network, 200, np.random.default_rng(0)))
     for method in ("shrink", "expert", "counts", "threshold"):
         learned = learn_tables(network, records, Recipe(method))
         assert isinstance(learned.network["effect"].table, NoisyMax)
@@ -111,7 +112,7 @@ def test_subtracting_counts_equals_learning_again(seed, pseudo):
     codes = sample(network, 8, rng)
     codes["v3"][:3] = codes["v4"][2:5] = -1
     normal, recipe = {"v3": ["s0"], "v4": ["s1"]}, Recipe("counts", missing="normal", pseudo=pseudo)
-    records = Records.from_codes(network, codes)
+    records = coded_records(network, codes)
     found = cross_validate(network, records, recipe, ["v0", "v1"], normal)
     for case, answers in enumerate(records.without(["v0", "v1"]).answers(network)):
         others = learn_tables(network, records.take(np.arange(8) != case), recipe, normal=normal).network
@@ -123,6 +124,6 @@ def test_subtracting_counts_equals_learning_again(seed, pseudo):
 def test_folds_of_one_case_are_leave_one_out():
     rng = np.random.default_rng(1)
     network = random_network(rng, 5, kinds=("full",))
-    records = Records.from_codes(network, sample(network, 12, rng))
+    records = coded_records(network, sample(network, 12, rng))
     by_folds = cross_validate(network, records, Recipe("counts"), ["v0"], folds=np.arange(12))
     assert by_folds["v0"] == pytest.approx(cross_validate(network, records, Recipe("counts"), ["v0"])["v0"])

@@ -5,6 +5,7 @@ from engine import FullTable, Network, Variable
 from engine.learning import observers
 from engine.learning.records import Column, Records
 from engine.sampling import draw, sample
+from tests.learning.coded import coded_records
 
 
 def looks(**cells):
@@ -35,6 +36,6 @@ def test_em_finds_the_confusion_from_diagnoses_alone():
     murky = np.array([[0.5, 0.5, 0], [0.1, 0.8, 0.1], [0.3, 0, 0.7]])
     codes = sample(network, 6000, rng)
     codes["murky"] = draw(murky[codes["murky"]], rng)
-    counts = observers.expected_confusion_counts(network, Records.from_codes(network, codes), ["clear", "murky"])
+    counts = observers.expected_confusion_counts(network, coded_records(network, codes), ["clear", "murky"])
     assert observers.shrunk_confusion(counts)["murky"] == pytest.approx(murky, abs=0.04)
     assert observers.shrunk_confusion(counts)["clear"] == pytest.approx(np.eye(3), abs=0.04)

@@ -19,6 +19,7 @@ from engine.learning.records import Records
 from engine.learning.tables import learn_tables
 from engine.sampling import sample
 from tests.engine.oracle import random_network
+from tests.learning.coded import coded_records
 
 NORMAL = {name: ["no"] for name in "abe"}
 NOISY_OR = NoisyMax((np.array([[1, 0], [0.4, 0.6]]), np.array([[1, 0], [0.7, 0.3]])), [0.9, 0.1], (0, 1))
@@ -33,7 +34,7 @@ def two_causes(table=EVEN):
 def records_of(counts):
     """From {(a, b, e): number of records}, with -1 for a missing cell."""
     rows = np.repeat(list(counts), list(counts.values()), axis=0)
-    return Records.from_codes(two_causes(), dict(zip("abe", rows.T, strict=True)))
+    return coded_records(two_causes(), dict(zip("abe", rows.T, strict=True)))
 
 
 def present(network, records, recipe, diagnoses=()):
@@ -95,7 +96,7 @@ def test_em_undoes_the_bias_of_cells_that_are_missing_for_a_reason():
     codes = sample(truth, 20_000, rng)
     codes["a"][(codes["e"] == 0) & (rng.random(20_000) < 0.7)] = -1
     assert codes["a"][codes["a"] >= 0].mean() > 0.6
-    learned = learn_tables(two_causes(), Records.from_codes(truth, codes), Recipe("counts")).network
+    learned = learn_tables(two_causes(), coded_records(truth, codes), Recipe("counts")).network
     assert learned.dense("a")[1] == pytest.approx(0.5, abs=0.02)
     assert learned.dense("e") == pytest.approx(truth.dense("e"), abs=0.03)
 
@@ -116,7 +117,7 @@ def test_a_hidden_stage_is_shared_out_by_em():
     signs = [Variable(name, ("no", "yes"), ("stage",), FullTable([[0.7, 0.3], [0.3, 0.7]])) for name in "xyz"]
     sharp = [Variable(name, ("no", "yes"), ("stage",), FullTable([[0.95, 0.05], [0.1, 0.9]])) for name in "xyz"]
     expert, truth = Network([stage, *signs]), Network([stage, *sharp])
-    records = Records.from_codes(truth, sample(truth, 5000, np.random.default_rng(0))).without(["stage"])
+    records = coded_records(truth, sample(truth, 5000, np.random.default_rng(0))).without(["stage"])
     learned = learn_tables(expert, records, Recipe("expert")).network
     assert learned.dense("x") == pytest.approx(truth.dense("x"), abs=0.025)
 
@@ -129,7 +130,7 @@ def test_a_noisy_max_is_recovered_and_keeps_its_kind(method):
         Network([*two_causes().variables[:2], Variable("e", ("high", "no", "low"), ("a", "b"), gate)])
         for gate in (NoisyMax(strengths, [0.05, 0.85, 0.1], (1, 2, 0)), NoisyMax(vague, [0.2, 0.6, 0.2], (1, 2, 0)))
     )
-    records = Records.from_codes(truth, sample(truth, 20_000, np.random.default_rng(0)))
+    records = coded_records(truth, sample(truth, 20_000, np.random.default_rng(0)))
     gate = learn_tables(start, records, Recipe(method)).network["e"].table
     assert np.array(gate.strengths) == pytest.approx(np.array(strengths), abs=0.025)
 
@@ -158,7 +159,7 @@ def test_every_method_gives_distributions_for_every_kind_of_table(seed, method, 
     rng = np.random.default_rng(seed)
     network = random_network(rng, 4, zeros=0.2)
     codes = {v.name: rng.integers(-1, len(v.states), count) for v in network}
-    learned = learn_tables(network, Records.from_codes(network, codes), Recipe(method)).network
+    learned = learn_tables(network, coded_records(network, codes), Recipe(method)).network
     for variable in learned:
         assert learned.dense(variable.name).min() >= -1e-12
         assert learned.dense(variable.name).sum(axis=-1) == pytest.approx(1)
