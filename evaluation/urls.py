@@ -2,6 +2,7 @@ from django.urls import include, path
 
 from evaluation.comparison import rater
 from evaluation.comparison import views as comparisons
+from evaluation.logs import lab_views
 from evaluation.logs import views as logs
 from evaluation.runs import views as runs
 from evaluation.studies import guests, tending
@@ -16,7 +17,7 @@ for_evaluators = [
     path("sessions/<int:number>/", logs.session, name="session"),
     path("sessions.csv", logs.export, {"table": "sessions"}, name="export-sessions"),
     path("events.csv", logs.export, {"table": "events"}, name="export-events"),
-    path("lab-results/", logs.lab_results, name="labs"),
+    path("lab-results/", lab_views.lab_results, name="labs"),
     path("runs/", runs.runs, name="runs"),
     path("runs/new/", runs.new_run, name="new-run"),
     path("runs/<int:number>/", runs.run, name="run"),

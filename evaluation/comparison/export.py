@@ -13,10 +13,8 @@ def rating_rows(base: Compiled, cases: Sequence[RatedCase], slip: float) -> Iter
     yield ["number", "case", "truth", "set_aside", "measure", "source", "shown_as", "diagnosis", "value"]
     believed = beliefs(base, [case.answers for case in cases], slip) if cases else {}
     for row, case in enumerate(cases):
-        start, letters = (
-            [case.number, case.name, case.truth, case.set_aside],
-            dict(zip(case.methods, ascii_uppercase, strict=False)),
-        )
+        start = [case.number, case.name, case.truth, case.set_aside]
+        letters = dict(zip(case.methods, ascii_uppercase, strict=False))
         for method, mark in (case.ratings or {}).items():
             yield [*start, "rating", method, letters[method], "", mark]
         given = {"descriptive": case.descriptive, "informed": case.informed}

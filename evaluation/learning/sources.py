@@ -33,7 +33,7 @@ def from_sessions(base: KnowledgeBase, model: Compiled) -> CaseSet:
         cases.append(case._replace(answers=known_answers(model, case.answers)))
         skipped.update(findings)
     gone = sorted(label for label in {case.label for case in cases} if causes_or_none(model, label) is None)
-    notices = [_("Cases confirmed as “{}”, which is no longer a diagnosis, were left out.", label) for label in gone]
+    notices = [_("Cases confirmed as “{}”, which the knowledge base lacks, were left out.", label) for label in gone]
     return _with_known_labels(CaseSet.of(model, cases, notices=notices, skipped=skipped)).coded()
 
 

@@ -1,8 +1,7 @@
 """What confirmed sessions earned: recall at 1, as a run or learning would score them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable
-from functools import cache, partial
+from collections.abc import Mapping
 
 from django.db.models import Count, Exists, F, FloatField, OuterRef, Q, QuerySet
 from django.db.models.fields.json import KT
@@ -18,32 +17,64 @@ from knowledge.models import KnowledgeBase, Version
 from knowledge.versions import compiled
 
 CONFIRMED = ~Q(case__confirmed="")
-JUDGED = CONFIRMED & Q(answered__gt=0)  # a session without an answer gave no diagnosis
+
+Causes = list[list[str]]  # for each cause that a label names, the keys of the diagnoses that it covers
+
+
+class Labels:
+    """The confirmed labels of some sessions, as the current version reads them."""
+
+    def __init__(self, base: KnowledgeBase, sessions: QuerySet[Session]) -> None:
+        counted = sessions.filter(CONFIRMED).values_list("case__confirmed").annotate(Count("pk")).order_by()
+        self.sessions = Counter(dict(counted))
+        self.causes: dict[str, Causes] = {}
+        if base.current and self.sessions:
+            current = compiled(base.current)
+            for label in self.sessions:
+                if (causes := causes_or_none(current, label)) is not None:
+                    self.causes[label] = [[current.diagnoses[place].key for place in cause] for cause in causes]
+
+    @property
+    def lacking(self) -> list[str]:
+        """Those that name a diagnosis which the base lacks, the commonest first."""
+        return sorted(self.sessions.keys() - self.causes.keys(), key=lambda label: (-self.sessions[label], label))
 
 
 class Credit:
     """A session is right if its label covers its leader, so the database can count most of them.
 
-    Those whose leader is tied are diagnosed again, by their own version, to find their share of the credit.
+    Those with a tied leader or several causes are diagnosed again, by their own version, to find their share. As in a
+    run, a session is not scored if it has no answer, no cause to find, or a diagnosis that the base lacks.
     """
 
     def __init__(self, base: KnowledgeBase, sessions: QuerySet[Session]) -> None:
-        self._sessions = sessions.filter(JUDGED)
-        self._covered = cache(partial(_keys_covered, base))
+        self.labels = Labels(base, sessions)
+        self._causes = {label: causes for label, causes in self.labels.causes.items() if causes}
+        unscored = self.labels.sessions.keys() - self._causes.keys()
+        self._sessions = sessions.filter(CONFIRMED, answered__gt=0).exclude(case__confirmed__in=unscored)
         last = Event.objects.filter(session=OuterRef("pk"), sequence=OuterRef("sequence"))
         runner_up = Cast(KT("shown__leaders__1__1"), FloatField())
-        self._tied = Exists(last.alias(second=runner_up).filter(second__gte=OuterRef("leader_probability") * (1 - TIE)))
-        self._shares = _diagnosed_again(self._sessions.filter(self._tied), self._covered)
+        tied = Exists(last.alias(second=runner_up).filter(second__gte=OuterRef("leader_probability") * (1 - TIE)))
+        self._shared = Q(tied) | Q(case__confirmed__in=[label for label, own in self._causes.items() if len(own) > 1])
+        self._shares = _diagnosed_again(self._sessions.filter(self._shared), self._causes)
 
-    def of(self, session: Session) -> float:
-        if session.pk in self._shares:
-            return self._shares[session.pk][1]
-        return float(session.leader in self._covered(session.case.confirmed))
+    def _covered(self, label: str) -> list[str]:
+        return [key for cause in self._causes.get(label, ()) for key in cause]
+
+    def outcome(self, session: Session) -> str:
+        """Right, wrong, tied or lacking; or empty if there is nothing to say."""
+        label = session.case.confirmed
+        if label and label not in self.labels.causes:
+            return "lacking"
+        if label not in self._causes or not session.answered:
+            return ""
+        shared = self._shares.get(session.pk)
+        return _outcome_of(shared[1] if shared else float(session.leader in self._covered(label)))
 
     def by_label(self) -> tuple[Counter[str], dict[str, float]]:
-        """For each confirmed label, its sessions and the credit that they earned."""
+        """For each confirmed label, its scored sessions and the credit that they earned."""
         counts, earned = Counter[str](), defaultdict[str, float](float)
-        pairs = self._sessions.filter(~self._tied).values_list("case__confirmed", "leader").annotate(Count("pk"))
+        pairs = self._sessions.filter(~self._shared).values_list("case__confirmed", "leader").annotate(Count("pk"))
         for label, leader, count in pairs.order_by():
             counts[label] += count
             earned[label] += count * (leader in self._covered(label))
@@ -53,30 +84,25 @@ class Credit:
         return counts, earned
 
     def having(self, outcome: str) -> QuerySet[Session]:
-        """The sessions whose `outcome_of` their credit is this."""
+        """The sessions that are scored, or those of them that are right, tied or wrong."""
+        if outcome == "scored":
+            return self._sessions
         led = Q(leader=F("case__confirmed"))
-        for label in self._sessions.order_by().values_list("case__confirmed", flat=True).distinct():
+        for label in self._causes:
             if self._covered(label) != [label]:
                 led |= Q(case__confirmed=label, leader__in=self._covered(label))
-        tied = Q(pk__in=[pk for pk, (_label, share) in self._shares.items() if outcome_of(share) == outcome])
+        shared = Q(pk__in=[pk for pk, (_label, share) in self._shares.items() if _outcome_of(share) == outcome])
         return self._sessions.filter(
-            tied if outcome == "tied" else tied | ~self._tied & (led if outcome == "right" else ~led)
+            shared if outcome == "tied" else shared | ~self._shared & (led if outcome == "right" else ~led)
         )
 
 
-def outcome_of(credit: float) -> str:
+def _outcome_of(credit: float) -> str:
     return {1.0: "right", 0.0: "wrong"}.get(credit, "tied")
 
 
-def _keys_covered(base: KnowledgeBase, label: str) -> list[str]:
-    """A label that has left the base still stands for itself."""
-    current = compiled(base.current) if base.current else None
-    causes = causes_or_none(current, label) if current else None
-    return [current.diagnoses[place].key for cause in causes for place in cause] if current and causes else [label]
-
-
-def _diagnosed_again(sessions: QuerySet[Session], covered: Callable[[str], list[str]]) -> dict[int, tuple[str, float]]:
-    """Each session's label and credit."""
+def _diagnosed_again(sessions: QuerySet[Session], causes: Mapping[str, Causes]) -> dict[int, tuple[str, float]]:
+    """Each session's label and credit. A cause that its version lacked earns nothing."""
     shares: dict[int, tuple[str, float]] = {}
     by_version = defaultdict(list)
     for version_id, *row in sessions.values_list("version", "pk", "case__confirmed", "group", "entries"):
@@ -85,9 +111,15 @@ def _diagnosed_again(sessions: QuerySet[Session], covered: Callable[[str], list[
         base, rows = compiled(version), by_version[version.pk]
         for chunk in chunks_of(len(rows), base):
             ids, labels, groups, entries = zip(*rows[chunk], strict=True)
-            known = (tuple(base.positions[key] for key in covered(label) if key in base.positions) for label in labels)
             result = diagnosed(base, [Trail.from_stored(each).answers for each in entries], groups)
-            truths = Truths([[cause] if cause else [] for cause in known], len(base.diagnoses))
-            right = truths.score(result.probabilities).right
-            shares |= dict(zip(ids, zip(labels, right.tolist(), strict=True), strict=True))
+            known = [
+                [own for cause in causes.get(label, ()) if (own := _places(base.positions, cause))] for label in labels
+            ]
+            hits = Truths(known, len(base.diagnoses)).score(result.probabilities).hits[:, 0].tolist()
+            for pk, label, own, hit in zip(ids, labels, known, hits, strict=True):
+                shares[pk] = label, hit * len(own) / len(causes[label]) if own else 0.0
     return shares
+
+
+def _places(positions: Mapping[str, int], keys: list[str]) -> tuple[int, ...]:
+    return tuple(positions[key] for key in keys if key in positions)

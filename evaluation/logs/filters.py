@@ -9,7 +9,9 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from diagnose.models import Session
-from evaluation.logs.credit import CONFIRMED, Credit
+from evaluation.logs.credit import CONFIRMED, Credit, Labels
+from evaluation.wording import Wording
+from knowledge.core.names import fold
 from knowledge.models import KnowledgeBase
 
 IDLE = timedelta(hours=1)  # an unfinished session that has been still for this long is abandoned
@@ -20,8 +22,10 @@ OUTCOMES = {
     "open": _("In progress"),
     "confirmed": _("Confirmed"),
     "unconfirmed": _("Not confirmed"),
+    "lacking": _("Confirmed as something that the base lacks"),
+    "scored": _("Confirmed, and scored"),
     "right": _("Confirmed, and right"),
-    "tied": _("Confirmed, and tied for first"),
+    "tied": _("Confirmed, and tied or partly right"),
     "wrong": _("Confirmed, and wrong"),
 }
 FINISHED = Q(finished_at__isnull=False)
@@ -43,6 +47,7 @@ class SessionFilter(forms.Form):
     until = forms.DateField(label=_("To"), widget=forms.DateInput({"type": "date"}))
     group = forms.ChoiceField(label=_("Group"), choices=[("", _("Any")), *Session.Group.choices, ("-", _("Not given"))])
     outcome = forms.ChoiceField(label=_("Outcome"), choices=[("", _("Any")), *OUTCOMES.items()])
+    diagnosis = forms.CharField(widget=forms.HiddenInput)  # a confirmed one, as the dashboard names it
 
     def __init__(self, base: KnowledgeBase, data: Any) -> None:
         super().__init__(data, label_suffix="")
@@ -65,7 +70,13 @@ class SessionFilter(forms.Form):
         sessions = sessions.filter(**{name: value for name, value in wanted.items() if value})
         if chosen["group"]:
             sessions = sessions.filter(group=chosen["group"].strip("-"))
-        if chosen["outcome"] in ("right", "tied", "wrong"):
+        if chosen["diagnosis"]:
+            wording, name = Wording.of(self.base.current), fold(chosen["diagnosis"])
+            named = [label for label in Labels(self.base, sessions).sessions if fold(wording.diagnosis(label)) == name]
+            sessions = sessions.filter(case__confirmed__in=named)
+        if chosen["outcome"] == "lacking":
+            return sessions.filter(case__confirmed__in=Labels(self.base, sessions).lacking)
+        if chosen["outcome"] in ("scored", "right", "tied", "wrong"):
             return Credit(self.base, sessions).having(chosen["outcome"])
         rules = {"finished": FINISHED, "abandoned": abandoned(), "confirmed": CONFIRMED, "unconfirmed": ~CONFIRMED}
         return sessions.filter((rules | {"open": ~FINISHED & ~abandoned()}).get(chosen["outcome"], Q()))

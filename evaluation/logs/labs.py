@@ -1,19 +1,21 @@
 """Attaching a laboratory's results to cases by their short codes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import islice
-from typing import BinaryIO, NamedTuple, cast
+from typing import Any, BinaryIO, NamedTuple, cast
 
 from django.contrib.auth.models import User
 from django.core.files.storage import default_storage
 from django.db import transaction
 from django.urls import reverse
+from pydantic import BaseModel
 
 from diagnose.confirming import confirm, diagnosis_key
-from diagnose.models import Case, tidy_code
+from diagnose.models import Case, Confirmation, tidy_code
 from engine import InputError
 from engine.messages import joined
 from engine.messages import message as _
+from evaluation.wording import Wording
 from jobs.queue import Progress
 from jobs.registry import job
 from knowledge.core.cases import first_column
@@ -21,6 +23,7 @@ from knowledge.core.names import fold
 from knowledge.core.tabular.reading import read_table
 from knowledge.core.tabular.sheet import Sheet
 from knowledge.models import KnowledgeBase
+from knowledge.workbench.reports import keep_report
 
 MOST_RESULTS, MOST_PROBLEMS = 5000, 50
 COLUMNS = {
@@ -37,8 +40,72 @@ class LabResult(NamedTuple):
     note: str
 
 
-def attach(base: KnowledgeBase, results: Sequence[LabResult], user: User) -> int:
-    """All of them or none. Returns the number of cases."""
+class Conflict(BaseModel):
+    """A result that differs from the one which an editor or evaluator verified."""
+
+    code: str
+    old: str
+    old_name: str
+    new_name: str
+    verified_by: str
+
+
+class Review(BaseModel):
+    arguments: dict[str, Any]  # of `attach_file`
+    total: int
+    conflicts: list[Conflict]
+
+
+class Attached(NamedTuple):
+    saved: int
+    total: int
+    conflicts: Sequence[Conflict] = ()  # if there are any, nothing was saved
+
+
+# For each case's code: the verified label that the user was shown, and whether she chose to replace it.
+Decisions = Mapping[str, Sequence[Any]]
+
+
+def decided(conflicts: Sequence[Conflict], *, replace: bool) -> Decisions:
+    return {conflict.code: [conflict.old, replace] for conflict in conflicts}
+
+
+def attach(
+    base: KnowledgeBase, results: Sequence[LabResult], user: User, decisions: Decisions | None = None
+) -> Attached:
+    """All of them or none, and none while a conflict is undecided."""
+    chosen, wording = _by_case(base, results), Wording.of(base.current)
+    with transaction.atomic():
+        verified = base.cases.select_for_update().filter(pk__in=[case.pk for case in chosen], verified=True)
+        labels = dict(verified.values_list("pk", "confirmed"))
+        differing = {
+            case: labels[case.pk]
+            for case, (key, _note) in chosen.items()
+            if case.pk in labels and fold(wording.diagnosis(labels[case.pk])) != fold(wording.diagnosis(key))
+        }
+        answers = {case: (decisions or {}).get(case.code, ("", False)) for case in differing}
+        if any(answers[case][0] != old for case, old in differing.items()):
+            history = Confirmation.objects.filter(case__in=differing).order_by("pk")
+            by = dict(history.values_list("case", "user__username"))
+            conflicts = [
+                Conflict(
+                    code=case.code,
+                    old=old,
+                    old_name=wording.diagnosis(old),
+                    new_name=wording.diagnosis(chosen[case][0]),
+                    verified_by=by.get(case.pk) or "",
+                )
+                for case, old in differing.items()
+            ]
+            return Attached(0, len(chosen), conflicts)
+        saved = {case: result for case, result in chosen.items() if case not in answers or answers[case][1]}
+        for case, (key, note) in saved.items():
+            confirm(case, key, user, note)
+    return Attached(len(saved), len(chosen))
+
+
+def _by_case(base: KnowledgeBase, results: Sequence[LabResult]) -> dict[Case, tuple[str, str]]:
+    """Each case's label and note."""
     real = base.cases.filter(specimen=None)
     cases = real.in_bulk([tidy_code(result.code) for result in results], field_name="code")
     chosen: dict[Case, tuple[str, str]] = {}
@@ -47,26 +114,29 @@ def attach(base: KnowledgeBase, results: Sequence[LabResult], user: User) -> int
         try:
             if (case := cases.get(tidy_code(result.code))) is None:
                 raise InputError(_("No case of this knowledge base has the code “{}”. Check it.", result.code[:30]))
-            key = diagnosis_key(case, result.diagnosis)
+            key = result.diagnosis and diagnosis_key(case, result.diagnosis)
             if fold(chosen.setdefault(case, (key, result.note))[0]) != fold(key):
                 raise InputError(_("{} has another result further up. Keep one.", case.code))
         except InputError as error:
             problems.append(joined(": ", [result.place, *error.problems]))
     if problems:
         raise InputError(*problems[:MOST_PROBLEMS])
-    with transaction.atomic():
-        for case, (key, note) in chosen.items():
-            confirm(case, key, user, note)
-    return len(chosen)
+    return chosen
 
 
 @job("logs.attach_results")
-def attach_file(progress: Progress, base_id: int, user_id: int, upload: str, name: str) -> str:
+def attach_file(
+    progress: Progress, base_id: int, user_id: int, upload: str, name: str, decisions: Decisions | None = None
+) -> str:
     base = KnowledgeBase.objects.select_related("current").get(pk=base_id)
     with default_storage.open(upload) as file:
         results = results_in(read_table(cast(BinaryIO, file), name))
-    count = attach(base, results, User.objects.get(pk=user_id))
-    return f"{reverse('evaluation:labs', args=[base.slug])}?attached={count}"
+    done = attach(base, results, User.objects.get(pk=user_id), decisions)
+    page = reverse("evaluation:labs", args=[base.slug])
+    if done.conflicts:
+        review = Review(arguments={"upload": upload, "name": name}, total=done.total, conflicts=list(done.conflicts))
+        return f"{page}?review={keep_report(review, user_id, base_id)}"
+    return f"{page}?attached={done.saved}" + (f"&kept={done.total - done.saved}" if done.saved < done.total else "")
 
 
 def results_in(sheet: Sheet) -> list[LabResult]:

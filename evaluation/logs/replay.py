@@ -58,7 +58,7 @@ def replay(session: Session) -> tuple[list[Moment], charts.Chart]:
 def _pictures(finding: Variable, digests: list[str]) -> list[Picture]:
     parts: list[Variable | State] = [finding, *finding.states]
     return [
-        picture.model_copy(update={"caption": picture.caption or part.name})
+        picture.model_copy(update={"caption": part.name if isinstance(part, State) else picture.caption or part.name})
         for part in parts
         for picture in part.pictures
         if picture.digest in digests

@@ -1,6 +1,7 @@
 """The dashboard's figures. The database does the counting, in a fixed number of queries."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import date, timedelta
 from operator import itemgetter
@@ -12,14 +13,16 @@ from django.db.models.functions import Cast, Left
 import charts
 from diagnose.models import Event, Session
 from engine.messages import message as _
-from evaluation.logs.credit import CONFIRMED, Credit
+from evaluation.logs.credit import Credit, Labels
 from evaluation.logs.filters import FINISHED, abandoned
 from evaluation.reports import Cell, Section, Table, share, text_of
 from evaluation.wording import Wording
+from knowledge.core.names import fold
 from knowledge.models import KnowledgeBase
 
 RECENT = 5000  # the sessions whose every event is counted for the tables of questions
 LISTED = 10
+MOST_LACKING = 100
 LONGEST_DAILY = 120  # days; a longer period is charted by the week
 MOST_QUESTIONS = 30  # longer sessions share the last point of the chart
 
@@ -31,6 +34,9 @@ class Summary:
     days: Table
     lengths: Table
     details: list[Section]
+    confirmed: int
+    scored: int
+    lacking: Table
 
     @property
     def headlines(self) -> list[tuple[str, str]]:
@@ -44,7 +50,8 @@ class Summary:
 
     @property
     def sections(self) -> list[Section]:
-        return [Section(title=_("Use"), tables=[self.totals, self.days, self.lengths]), *self.details]
+        gaps = [Section(title=self.lacking.title, tables=[self.lacking])] if self.lacking.rows else []
+        return [Section(title=_("Use"), tables=[self.totals, self.days, self.lengths]), *self.details, *gaps]
 
 
 def summarise(base: KnowledgeBase, sessions: QuerySet[Session]) -> Summary:
@@ -54,21 +61,23 @@ def summarise(base: KnowledgeBase, sessions: QuerySet[Session]) -> Summary:
     by_day = list(sessions.values_list(Left(Cast("started_at", CharField()), 10)).annotate(**counts).order_by())
     by_length = list(sessions.filter(FINISHED | abandoned()).values_list("answered").annotate(**counts).order_by())
     total, finished, left = (sum(row[column] for row in by_day) for column in (1, 2, 3))
-    judged, earned = Credit(base, sessions).by_label()
+    credit = Credit(base, sessions)
+    (judged, earned), confirmed = credit.by_label(), credit.labels.sessions.total()
     right = share(sum(earned.values()) / judged.total(), judged.total()) if judged else None
     totals: list[list[Cell]] = [
         [_("Sessions"), total],
         [_("Finished"), share(finished / total) if total else None],
         [_("Abandoned"), share(left / total) if total else None],
         [_("Answers to finish"), sum(row[0] * row[2] for row in by_length) / finished if finished else None],
-        [_("Confirmed"), sessions.filter(CONFIRMED).count()],
+        [_("Confirmed"), confirmed],
         [_("Right, of those with answers"), right],
     ]
     details = [
         Section(title=_("Troublesome questions"), tables=_questions(sessions, wording)),
         Section(title=_("Accuracy"), tables=[_by_diagnosis(judged, earned, wording)]),
     ]
-    return Summary(total, Table(_("Totals"), ["", _("Value")], totals), _use(by_day), _lengths(by_length), details)
+    tables = Table(_("Totals"), ["", _("Value")], totals), _use(by_day), _lengths(by_length)
+    return Summary(total, *tables, details, confirmed, judged.total(), _lacking(credit.labels))
 
 
 def _use(by_day: list[tuple[str, int, int, int]]) -> Table:
@@ -116,13 +125,29 @@ def _questions(sessions: QuerySet[Session], wording: Wording) -> list[Table]:
     return [most(_("Most skipped"), _("Skipped in"), "skipped"), most(_("Most revised"), _("Revised in"), "changed")]
 
 
+def _by_name(counts: Mapping[str, float], name_of: Callable[[str], str]) -> dict[str, float]:
+    """Labels that are shown alike, or differ only in spelling, are summed under the first."""
+    names: dict[str, str] = {}
+    summed = defaultdict[str, float](int)
+    for label, count in counts.items():
+        summed[names.setdefault(fold(name := name_of(label)), name)] += count
+    return summed
+
+
+def _lacking(labels: Labels) -> Table:
+    counts = Counter(_by_name({label: labels.sessions[label] for label in labels.lacking}, str))
+    rows: list[list[Cell]] = [[name, count] for name, count in counts.most_common(MOST_LACKING)]
+    note = _("No answer could have led to these, so they are not scored here or in a run. An editor can add them.")
+    return Table(_("Diagnoses that the base lacks"), [_("Confirmed diagnosis"), _("Sessions")], rows, note)
+
+
 def _by_diagnosis(judged: Counter[str], earned: dict[str, float], wording: Wording) -> Table:
+    counts, credit = Counter(_by_name(judged, wording.diagnosis)), _by_name(earned, wording.diagnosis)
     rows: list[list[Cell]] = [
-        [wording.diagnosis(label), count, share(earned[label] / count, count)]
-        for label, count in judged.most_common(3 * LISTED)
+        [name, count, share(credit[name] / count, count)] for name, count in counts.most_common(3 * LISTED)
     ]
     note = _(
         "A session is right if the confirmed diagnosis led after its last answer. "
-        "Tied leaders share the credit. 95% intervals in brackets."
+        "Tied leaders share the credit, and so do several causes. 95% intervals in brackets."
     )
     return Table(_("Accuracy on confirmed cases"), [_("Confirmed diagnosis"), _("Sessions"), _("Right")], rows, note)

@@ -13,6 +13,7 @@ from engine.messages import message as _
 from engine.sampling import sample_cases
 from evaluation.confirmed import confirmed_cases
 from evaluation.runs.options import Source
+from evaluation.wording import Wording
 from knowledge.core.cases import read_labelled_cases
 from knowledge.core.caseset import AnsweredCase, CaseSet, causes_in, known_answers, label_of
 from knowledge.core.compiled import Compiled
@@ -97,8 +98,13 @@ def _from_file(base: Compiled, source: Source, data: bytes, notes: list[str]) ->
 
 def _known(base: Compiled, case: AnsweredCase, notes: list[str]) -> AnsweredCase:
     known = known_answers(base, case.answers)
+    wording = Wording(base)
     notes += [
-        _("A version does not know this answer, which counts as unanswered: {} = {}.", key, "|".join(values))
+        _(
+            "A version does not know this answer, which counts as unanswered: {} = {}.",
+            wording.finding(key),
+            wording.values(key, values),
+        )
         for key, values in case.answers.items()
         if key not in known
     ]

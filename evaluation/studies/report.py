@@ -125,15 +125,10 @@ def _group_section(results: Results, group: str, progress: Callable[..., None]) 
 def _table_4(pairs: Mapping[str, Floats], wording: Wording) -> Table:
     compared = {name: round(matrix.sum()) for name, matrix in pairs.items()}
     header = [_("Finding"), _("Rank"), _("Answers"), _("Consensus")]
-    rows: list[list[Cell]] = [
-        [
-            wording.finding(name),
-            rank if compared[name] >= MIN_RANKED_ANSWERS else None,
-            compared[name],
-            share(agreement, compared[name]),
-        ]
-        for rank, (name, agreement) in enumerate(agreement_rates(pairs), start=1)
-    ]
+    rows: list[list[Cell]] = []
+    for place, (name, agreement) in enumerate(agreement_rates(pairs), start=1):
+        rank = place if compared[name] >= MIN_RANKED_ANSWERS else None
+        rows.append([wording.finding(name), rank, compared[name], share(agreement, compared[name])])
     note = _("The share of answers that agree. Where several values were ticked, they share the answer.")
     if min(compared.values()) < MIN_RANKED_ANSWERS:
         note += " " + _("A finding with under {} answers has no rank.", MIN_RANKED_ANSWERS)

@@ -57,7 +57,7 @@ def test_the_dashboard_a_run_and_learning_give_the_same_figure(eve, base, played
     rows = outcomes.new_tables(cases, Recipe("expert"), outcomes.LearningRun(lambda *_: None)).report["comparison"][
         "rows"
     ]
-    baseline = next(row["first"] for row in rows if row["name"] == "The current version")
+    baseline = next(row["first"] for row in rows if row["name"] == "Without it")
     assert [dashboard, in_run, baseline] == pytest.approx([np.mean([each[-1] for each in SESSIONS])] * 3)
 
 
