@@ -12,6 +12,7 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from diagnose import permissions, sessions
 from diagnose.core.actions import NotAsked, require_asked
 from diagnose.entering import actions_for
+from diagnose.interview.finishing import ask_before_finishing
 from diagnose.interview.result import ResultPage
 from diagnose.interview.resuming import remember
 from diagnose.interview.screen import Screen
@@ -118,6 +119,8 @@ def question(request: HttpRequest, session: Session, number: int) -> HttpRespons
 @require_POST
 @with_session
 def finish(request: HttpRequest, session: Session) -> HttpResponse:
+    if "early" in request.POST and not session.finished_at and (page := ask_before_finishing(request, session)):
+        return page
     sessions.finish(session)
     if session.withhold_results and session.return_to:
         return redirect(session.return_to)

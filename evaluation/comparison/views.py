@@ -7,7 +7,6 @@ from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
-from pages.removing import ask_first
 
 from diagnose.models import new_token
 from engine.messages import message as _
@@ -24,6 +23,7 @@ from jobs.registry import job
 from knowledge.access import EVALUATE, requires
 from knowledge.models import KnowledgeBase, Version
 from knowledge.versions import compiled
+from pages.removing import ask_first
 
 
 def _counted(base: KnowledgeBase) -> QuerySet[Comparison]:

@@ -8,7 +8,6 @@ from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_http_methods
-from pages.removing import ask_first
 
 from engine import InputError
 from evaluation.logs import labs
@@ -18,6 +17,7 @@ from jobs.queue import keep_upload
 from knowledge.access import EVALUATE, requires
 from knowledge.models import KnowledgeBase
 from knowledge.workbench.reports import read_report
+from pages.removing import ask_first
 
 
 class ResultForm(forms.Form):

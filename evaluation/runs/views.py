@@ -1,7 +1,6 @@
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
-from pages.removing import ask_first
 
 from engine.messages import message as _
 from evaluation import reports
@@ -11,6 +10,7 @@ from evaluation.runs.options import Options
 from evaluation.runs.running import start_run
 from knowledge.access import EVALUATE, requires
 from knowledge.models import KnowledgeBase
+from pages.removing import ask_first
 
 
 @require_safe

@@ -6,7 +6,6 @@ from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST
-from pages.removing import ask_first
 
 from diagnose.cases.keeping import remove_photo
 from diagnose.models import Photo, Session
@@ -22,6 +21,7 @@ from knowledge.access import EVALUATE, requires
 from knowledge.drafts import load_draft
 from knowledge.history import listed
 from knowledge.models import KnowledgeBase
+from pages.removing import ask_first
 
 
 def _interviews(looks: QuerySet[Assignment]) -> list[str]:

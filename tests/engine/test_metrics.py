@@ -77,7 +77,7 @@ def test_several_causes_do_not_compete_and_healthy_cases_are_left_out():
     probabilities = np.array([[0.9, 0.8, 0.1], [0.9, 0.5, 0.6], [0.1, 0.1, 0.1]])
     truth = np.array([[True, True, False], [True, True, False], [False, False, False]])
     assert metrics.recall_at(probabilities, truth, 1) == pytest.approx(0.75)
-    assert metrics.surprises(probabilities, truth).mean() == pytest.approx(-np.log([0.9, 0.8, 0.9, 0.5]).mean())
+    assert np.nanmean(metrics.surprises(probabilities, truth)) == pytest.approx(-np.log([0.9, 0.8, 0.9, 0.5]).mean())
 
 
 def test_zero_r_gives_the_apple_papers_column():

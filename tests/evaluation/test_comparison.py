@@ -72,6 +72,9 @@ def test_cases_that_nothing_explains_or_the_expert_cannot_judge_are_listed(eve, 
     assert "No diagnosis can explain" in reasons["LAB-3"]
     assert "confusing" in reasons["LAB-2"]
     assert "stand in as the gold standard" in sections[0].warning
+    for case in comparison.cases.all():
+        Client().post(f"/rate/{comparison.token}/", {"number": case.number})
+    assert [case.name for case in comparison.cases.all() if case.set_aside] == ["LAB-3"]
 
 
 def test_the_expert_is_blind(comparison):

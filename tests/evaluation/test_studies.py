@@ -75,11 +75,9 @@ def test_a_faulty_table_loads_nothing(eve, study, text, photos, message):
 def test_a_broken_photo_is_named_and_can_be_made_good(eve, study):
     assert "A broken.jpg is not a picture" in load(eve, study, "id,disease\nA,blue\n", "A broken.jpg", "A.jpg")
     assert photo_counts() == {"A": 1}
-    fields = {"action": "specimen", "name": "A", "diagnosis": "blue", "pictures": [SimpleUploadedFile("x.jpg", jpeg())]}
-    eve.post(study.get_absolute_url(), {"action": "remove", "specimen": Specimen.objects.get().pk})
-    eve.post(study.get_absolute_url(), fields)
-    assert photo_counts() == {"A": 1}
-    assert Photo.objects.count() == 1
+    fields = {"name": "A", "diagnosis": "blue", "pictures": [SimpleUploadedFile("x.jpg", jpeg())]}
+    eve.post(f"{study.get_absolute_url()}specimens/{Specimen.objects.get().pk}/", fields)
+    assert photo_counts() == {"A": 2}
 
 
 def test_codes_are_made_only_for_specimens_that_exist(eve, study):
@@ -89,8 +87,6 @@ def test_codes_are_made_only_for_specimens_that_exist(eve, study):
     eve.post(study.get_absolute_url(), fields | {"share": 2})
     page = eve.get(f"{study.get_absolute_url()}codes/").text
     assert [person.code in page for person in Participant.objects.all()] == [True] * 3
-    removal = {"action": "remove", "specimen": Specimen.objects.first().pk}
-    assert "has been handed out" in eve.post(study.get_absolute_url(), removal).text
 
 
 def test_a_participant_needs_only_a_code_and_keeps_to_the_frozen_version(make_base):
@@ -146,7 +142,7 @@ def test_a_report_says_what_it_lacks(eve, base):
     page = eve.post(study.get_absolute_url(), {"action": "report"}, follow=True).text
     assert "two participants or more" in page
     assert "reference answers" in page
-    assert "nothing to send" in eve.post(study.get_absolute_url(), {"action": "draft"}).text
+    assert "nothing to send" in eve.post(f"{study.get_absolute_url()}draft/").text
 
 
 def test_one_click_adds_what_was_learned_to_the_draft_and_keeps_its_edits(eve, base):
@@ -155,9 +151,9 @@ def test_one_click_adds_what_was_learned_to_the_draft_and_keeps_its_edits(eve, b
     edited = load_draft(base)
     edited.variables[2].states.reverse()
     save_draft(base, edited, None, "Reordered")
-    eve.post(study.get_absolute_url(), {"action": "draft"})
+    eve.post(f"{study.get_absolute_url()}draft/")
     draft = load_draft(base)
-    (observer,) = draft.settings.observers
+    observer, _spores = draft.settings.observers
     assert (observer.group, observer.finding) == ("novice", "soft")
     assert np.trace(observer.confusion) < 0.5
     assert draft.variables == edited.variables
@@ -167,7 +163,8 @@ def test_one_click_adds_what_was_learned_to_the_draft_and_keeps_its_edits(eve, b
 def test_deleting_a_study_takes_its_cases_and_sessions(eve, base):
     study = small_study(base, people=1)
     answer_all(study)
-    eve.post(f"{study.get_absolute_url()}delete/")
+    assert "Finished interviews: 6" in eve.post(f"{study.get_absolute_url()}delete/").text
+    eve.post(f"{study.get_absolute_url()}delete/", {"confirmed": 1})
     assert not (Case.objects.exists() or Session.objects.exists() or Participant.objects.exists())
 
 

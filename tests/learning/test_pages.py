@@ -169,3 +169,22 @@ def test_the_list_of_proposals_makes_a_fixed_number_of_queries(client, editor, d
         learn(client, "expert", EXPERT, "soft,disease\nyes,blue\n")
     with django_assert_max_num_queries(8):
         assert client.get(reverse("learning:improve", args=["moulds"])).text.count("Stored apples.csv") == 4
+
+
+def test_sizes_keep_their_order_and_the_commonest_diagnosis_scores_as_zero_r(client, editor):
+    """In every fold, the diagnosis that is held out is the rarest among the rest."""
+    rows = [f"{['XL', 'S', 'L', 'M'][n % 4]},{['severe', 'mild', 'none'][n % 3]},d{n % 5}\n" for n in range(15)]
+    fields = {"file": upload("size,rot,disease\n" + "".join(rows)), "missing": "unknown"}
+    page = client.post(reverse("learning:new"), fields, follow=True)
+    report = client.post(address(page), reviewed(page), follow=True).context["report"]
+    draft = load_draft(KnowledgeBase.objects.get(slug="stored-apples")).by_key()
+    assert (draft["size"].state_keys, draft["rot"].state_keys) == (["S", "M", "L", "XL"], ["none", "mild", "severe"])
+    assert report["comparison"]["rows"][-1]["first"] == pytest.approx(0.2)
+
+
+def test_a_finding_with_one_answer_does_not_lead_the_consensus(client, editor):
+    text = "id,group,soft,spores,disease\n0,expert,yes,no,blue\n0,novice,no,no,blue\n"
+    text += "".join(f"{n},{group},yes,,blue\n" for n in range(1, 6) for group in ("expert", "novice"))
+    page = learn(client, "observers", OBSERVERS, text)
+    assert [row["finding"] for row in page.context["groups"][0]["ranking"]] == ["soft", "spores"]
+    assert "Too few answers" in page.text

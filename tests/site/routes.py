@@ -115,7 +115,7 @@ PAGES = [
         (GET, "study/expert/{expert}/", ANYONE),
         (FORM, "study/expert/{expert}/{specimen}/", ANYONE),
         (GET, "study/expert/{expert}/photos/{study_photo}.webp", ANYONE),
-        (GET, "rate/{rater}/", ANYONE),
+        (FORM, "rate/{rater}/", ANYONE),
         (FORM, "rate/{rater}/1/", ANYONE),
     ),
     *under(
@@ -137,6 +137,7 @@ PAGES = [
         (FORM, "comparisons/new/", EVALUATORS),
         (GET, "comparisons/{comparison}/", EVALUATORS),
         (GET, "comparisons/{comparison}/report.csv", EVALUATORS),
+        (GET, "comparisons/{comparison}/ratings.csv", EVALUATORS),
         (POST, "comparisons/{comparison}/delete/", EVALUATORS),
         (GET, "studies/", EVALUATORS),
         (FORM, "studies/new/", EVALUATORS),
@@ -145,7 +146,11 @@ PAGES = [
         (GET, "studies/{study}/report/", EVALUATORS),
         (GET, "studies/{study}/report.csv", EVALUATORS),
         (GET, "studies/{study}/answers.csv", EVALUATORS),
+        (FORM, "studies/{study}/specimens/{specimen_row}/", EVALUATORS),
+        (POST, "studies/{study}/participants/remove/", EVALUATORS),
+        (POST, "studies/{study}/draft/", EVALUATORS),
         (POST, "studies/{study}/delete/", EVALUATORS),
+        (POST, "sessions/{study_session}/study/", EVALUATORS),
     ),
     *under(
         "/kb/{slug}/surveillance/",

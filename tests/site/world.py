@@ -117,6 +117,8 @@ def add_study(base, user, text=str):
         "study": study.pk,
         "expert": study.expert_token,
         "specimen": waiting.specimen.token,
+        "specimen_row": waiting.specimen.pk,
+        "study_session": conduct.open_assignment(finished[0]).pk,
         "participant": waiting.participant.code,
         "study_token": conduct.open_assignment(waiting).token,
         "study_photo": keeping.add_photo(waiting.specimen.case, image(), "photo.jpg").token,
