@@ -6,30 +6,35 @@ import pytest
 from django.test import Client
 
 from evaluation.models import Comparison, Run
+from evaluation.studies.conduct import open_assignment
 from evaluation.urls import for_evaluators
 from tests.evaluation.making import play, small_study
 
 ROUTES = [str(pattern.pattern) for pattern in for_evaluators]
+POSTED = ("delete/", "repeat/", "remove/", "draft/", "/study/")
 
 
 def addresses(base, slug):
     options = {"source": {"kind": "sessions"}, "versions": [1]}
+    study = small_study(base, 1, 2)
+    look = study.participants.get().assignments.first()
     numbers = {
-        "sessions": play(base, [("soft", "yes")]).pk,
+        "sessions": open_assignment(look).pk,
         "runs": Run.objects.create(base=base, title="Run", options=options).pk,
         "comparisons": Comparison.objects.create(base=base, version=base.current, title="Comparison", slip=0).pk,
-        "studies": small_study(base, 1, 2).pk,
+        "studies": study.pk,
     }
     filled = [re.sub(r"(\w+)/<int:number>", lambda m: f"{m[1]}/{numbers[m[1]]}", route) for route in ROUTES]
+    filled = [route.replace("<int:row>", str(look.specimen_id)) for route in filled]
     return [f"/kb/{slug}/evaluation/{route.replace('<slug:extension>', 'csv')}" for route in filled]
 
 
 def status(client, address):
-    return (client.post if address.endswith(("delete/", "repeat/")) else client.get)(address).status_code
+    return (client.post if address.endswith(POSTED) else client.get)(address).status_code
 
 
 def test_an_evaluator_opens_everything(eve, base):
-    assert {status(eve, address) for address in addresses(base, "moulds")} == {200, 302}
+    assert {status(eve, address) for address in addresses(base, "moulds")} == {200, 302, 422}
 
 
 @pytest.mark.parametrize("role", ["editor_of", "official_of", "evaluator_of"])
@@ -40,7 +45,7 @@ def test_other_roles_and_other_bases_evaluators_are_refused(client, base, make_b
 
 def test_visitors_are_asked_to_sign_in(base):
     for address in addresses(base, "moulds"):
-        send = Client().post if address.endswith(("delete/", "repeat/")) else Client().get
+        send = Client().post if address.endswith(POSTED) else Client().get
         assert send(address).url.startswith("/accounts/login/")
 
 

@@ -102,7 +102,8 @@ def test_results_are_attached_singly(eve, base):
     assert "The nearest" in eve.post(f"{HOME}sessions/{session.pk}/", {"diagnosis": "gray"}).text
     eve.post(f"{HOME}sessions/{session.pk}/", {"diagnosis": "GREY"})
     assert Case.objects.values_list("confirmed", "verified").get() == ("grey", True)
-    eve.post(f"{HOME}lab-results/", {"code": session.case.code.lower().replace("-", " "), "diagnosis": "blue"})
+    code = session.case.code.lower().replace("-", " ")
+    eve.post(f"{HOME}lab-results/", {"code": code, "diagnosis": "blue", "confirmed": 1})
     assert Case.objects.get().confirmed == "blue"
 
 

@@ -218,5 +218,5 @@ def test_forms_and_failed_jobs_say_what_to_do(eve, base):
     failed = Run.objects.get()
     assert "Attach some lab results" in eve.get(failed.get_absolute_url()).text
     assert "two cases" in run(eve, "soft,disease\nyes,blue\n", analyses=["learning"])[-1].warning
-    eve.post(f"{failed.get_absolute_url()}delete/")
+    eve.post(f"{failed.get_absolute_url()}delete/", {"confirmed": 1})
     assert Run.objects.count() == 1

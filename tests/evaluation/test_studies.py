@@ -194,5 +194,5 @@ def test_results_that_are_not_withheld_still_hide_the_truth_and_lead_back(base):
         assert "73%" in page
         assert address in page
         assert session.case.code not in page
-        pages.append(re.sub(r'value="\w{64}"', "", page.replace(session.token, "")))
+        pages.append(re.sub(r'value="(\w{64}|\d+:[\w-]+)"', "", page.replace(session.token, "")))
     assert pages[0] == pages[1]
