@@ -50,6 +50,7 @@ FIELDS = {
     "slip": gettext_noop("Slip"),
     "temperature": gettext_noop("Temperature"),
     "least_gain": gettext_noop("When to offer the result"),
+    "missing": gettext_noop("A blank in a table of cases"),
     "subtypes": gettext_noop("Learned subtypes"),
     "observers": gettext_noop("How users report findings"),
     "common": gettext_noop("Weight of a common value"),

@@ -21,9 +21,9 @@ from jobs.queue import Progress
 from jobs.registry import job
 from knowledge.core.cases import first_column, read_cases
 from knowledge.core.compiled import Compiled
+from knowledge.core.lists import items_in
 from knowledge.core.names import fold
 from knowledge.core.tabular.sheet import Sheet
-from knowledge.core.vocabulary import items_in
 from knowledge.versions import compiled
 
 MOST_SPECIMENS, MOST_PROBLEMS = 2000, 30
@@ -39,7 +39,7 @@ class Described(NamedTuple):
 
 def read_specimens(base: Compiled, sheet: Sheet, truth: str) -> tuple[list[Described], list[str]]:
     """The rows of a table, and the columns that were passed over."""
-    file = read_cases(base, sheet, truth, matcher_for)
+    file = read_cases(base, sheet, truth, matcher_for, "unknown")  # a blank is for the expert to fill in
     rows = list(islice(sheet.rows, MOST_SPECIMENS + 1))
     sheet.rows = iter(rows)
     headings = dict(enumerate(sheet.header))

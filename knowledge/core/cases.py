@@ -1,6 +1,7 @@
 """A table of cases for one knowledge base: what each column is for, and its rows as cases."""
 
 import re
+from bisect import bisect
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -10,12 +11,14 @@ from typing import get_args
 
 from engine import InputError, UnknownName
 from engine.messages import message as _
+from knowledge.core.blanks import missing_rule, normal_values
 from knowledge.core.caseset import AnsweredCase, causes_or_none, label_of
 from knowledge.core.compiled import Compiled
 from knowledge.core.document import ObserverGroup
 from knowledge.core.names import Index, Names, fold
+from knowledge.core.tabular.case_rows import prepare_cases
 from knowledge.core.tabular.sheet import Row, Sheet
-from knowledge.core.vocabulary import Columns, MatcherFor, Vocabulary, said_in
+from knowledge.core.vocabulary import LISTS, Columns, MatcherFor, Vocabulary, said_in
 
 TRUTH_HEADINGS = ("diagnosis", "disease", "class", "disorder", "fault", "label", "target", "outcome")
 # The top of a table shows what its columns are for, so that the rest can be streamed.
@@ -39,6 +42,8 @@ class CaseFile:
     diagnoses: Columns  # in place of `truth`: a column for each diagnosis variable
     hidden: Columns  # which only learning can use
     others: list[int]
+    lists: set[int]  # the answers that may speak of any finding
+    missing: str  # what a blank is: "unknown" or "normal"
 
     @property
     def unknown_columns(self) -> list[str]:
@@ -56,7 +61,7 @@ class CaseFile:
                 said, notes, _phrases = said_in(self.answers, cells)
             except InputError as error:
                 raise InputError(_("{}: {}", self.sheet.place(number), error)) from None
-            answers = dict(said)
+            answers = normal_values(self.base).filled(dict(said)) if self.missing == "normal" else dict(said)
             if not all(answers.values()):
                 answers = {key: values for key, values in answers.items() if values}
             label = "" if self.truth is None else cells[self.truth]
@@ -65,18 +70,26 @@ class CaseFile:
                 label, notes = label_of(self.base, dict(states)), notes + unknown
             name = "" if self.id is None else cells[self.id]
             group = "" if self.group is None else group_in(cells[self.group])
-            yield AnsweredCase(name or str(count), label, answers, group, number, notes)
+            left_out = bisect(self.sheet.ragged or (), number)  # they keep their numbers
+            yield AnsweredCase(name or str(count + left_out), label, answers, group, number, notes)
 
 
 def read_cases(
-    base: Compiled, sheet: Sheet, truth: str | None = None, matcher_for: MatcherFor | None = None
+    base: Compiled, sheet: Sheet, truth: str | None = None, matcher_for: MatcherFor | None = None, missing: str = ""
 ) -> CaseFile:
-    """`truth` names the column of true diagnoses. It is looked for if that is empty, and not wanted if it is None."""
+    """`truth` names the column of true diagnoses. It is looked for if that is empty, and not wanted if it is None.
+
+    `missing` overrules the base's way of reading a blank.
+    """
     sheet.keep_gaps = True
+    prepare_cases(sheet)
     top = list(islice(sheet.rows, max(1, min(SURVEYED_ROWS, SURVEYED_CELLS // len(sheet.header)))))
     free, vocabulary = dict(enumerate(sheet.header)), Vocabulary(base, matcher_for)
     label = column_named(sheet.header, truth) if truth else None
     answers = vocabulary.columns({at: name for at, name in free.items() if at != label}, sheet.header)
+    lists = {at for at in answers if not vocabulary.finding(free[at])}
+    lists -= (idle := _idle_lists(answers, {at: free[at] for at in lists}, top))
+    answers = {at: read for at, read in answers.items() if at not in idle}
     free = {at: name for at, name in free.items() if at != label and at not in answers}
 
     unasked = {} if truth is None else _unasked_variables(base, free)
@@ -97,12 +110,20 @@ def read_cases(
         return {at: vocabulary.cells_of(base.variables[key]) for at, key in keys.items()}
 
     others = [at for at in free if at not in (identifier, group)]
-    return CaseFile(base, sheet, answers, identifier, group, label, readers(diagnoses), readers(hidden), others)
+    rule = missing_rule(base, missing) if answers else "unknown"
+    columns = (identifier, group, label, readers(diagnoses), readers(hidden), others, lists)
+    return CaseFile(base, sheet, answers, *columns, rule)
 
 
-def read_labelled_cases(base: Compiled, sheet: Sheet, truth: str, matcher_for: MatcherFor) -> CaseFile:
+def _idle_lists(answers: Columns, lists: Mapping[int, str], rows: Sequence[Row]) -> set[int]:
+    """Columns such as "feature_1" that are named like a list, though their cells name no finding."""
+    doubtful = {at: _counts(rows, at) for at, name in lists.items() if fold(name) not in LISTS}
+    return {at for at, cells in doubtful.items() if cells and not any(answers[at](text).answers for text in cells)}
+
+
+def read_labelled_cases(base: Compiled, sheet: Sheet, truth: str, matcher_for: MatcherFor, missing: str = "") -> CaseFile:
     """As `read_cases`, for a table that is of no use without both findings and true diagnoses."""
-    file = read_cases(base, sheet, truth, matcher_for)
+    file = read_cases(base, sheet, truth, matcher_for, missing)
     if file.truth is None and not file.diagnoses:
         likely = likely_truth(sheet.header)
         raise InputError(
@@ -143,15 +164,17 @@ def identifies(heading: str, distinct: int, filled: int) -> bool:
 
 
 def _id_column(names: Mapping[int, str], rows: Sequence[Row]) -> int | None:
-    """The column named "id", or else the first that identifies the cases, such as "apple_id"."""
-    if (named := first_column(names, ["id"])) is not None:
+    """The column named "id" or "specimen", or else the first that identifies the cases, such as "apple_id"."""
+    if (named := first_column(names, ["id", "specimen"])) is not None:
         return named
     counted = ((at, _counts(rows, at)) for at in names)
     return next((at for at, cells in counted if identifies(names[at], len(cells), cells.total())), None)
 
 
 def group_in(text: str) -> str:
-    return fold(text) if fold(text) in get_args(ObserverGroup) else ""
+    """A study calls its expert's answers the reference."""
+    word = "expert" if fold(text) == "reference" else fold(text)
+    return word if word in get_args(ObserverGroup) else ""
 
 
 def _counts(rows: Sequence[Row], position: int) -> Counter[str]:

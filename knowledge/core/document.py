@@ -207,6 +207,7 @@ class Settings(Part):
     least_gain: float = Field(default=0.02, gt=0, le=1)  # bits; the interview offers to stop when no question has this
     temperature: float = Field(default=1.0, gt=0)
     subtypes: bool = False  # the stages are learned subtypes, which people never see one by one
+    missing: Literal["", "unknown", "normal"] = ""  # how learning read a blank in its table of cases; see blanks.py
     scale: Scale = Field(default_factory=Scale)
     groups: list[Group] = Field(default_factory=list)
     utilities: Utilities | None = None

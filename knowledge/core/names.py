@@ -20,12 +20,13 @@ Raw = str | float | bool | Sequence[str | float | bool]
 YES_WORDS = frozenset({"yes", "true", "present", "1", "y"})
 NO_WORDS = frozenset({"no", "false", "absent", "0", "n"})
 # What tables write for "yes" and for "not known". A finding's own value of such a name comes first.
-TICKS = frozenset({"x", "+", "✓", "✔"})
+TICKS = frozenset({"x", "+", "✓", "✔", "✔\ufe0f", "☑", "✅", "√"})
 NOT_KNOWN = frozenset({"?", "unknown", "not known", "na", "n/a", "#n/a", "null", "nan"})
 
 _GAPS = re.compile(r"[\s_\u2010-\u2015-]+")  # with the dashes that word processors put in place of a hyphen
 _PLAIN_QUOTES = str.maketrans("‘’“”", "''\"\"")
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d{1,3})?")
+_GENOTYPE = re.compile(r"(?:([a-z])/?\1 ?)+", re.I)
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 # Marks that can only be grouping digits: any space or apostrophe, and a point or comma that is not the only one.
 _GROUPED = re.compile(r"([-+]?[1-9]\d{0,2}([\s'’]|[.,](?=\d{3}[.,]))\d{3}(?:\2\d{3})*)((?!\2)[.,]\d+)?")
@@ -35,6 +36,11 @@ def fold(text: str) -> str:
     """A name without what does not matter: letter case, curly quotes, spaces at the ends, `_`, `-` or a space."""
     plain = text if text.isascii() else unicodedata.normalize("NFKC", text).translate(_PLAIN_QUOTES)
     return _GAPS.sub(" ", plain.strip().casefold())
+
+
+def is_genotype(text: str) -> bool:
+    """Pairs of one letter, as in Aa, A/a or AaBb. Here alone, letter case tells two values apart."""
+    return bool(_GENOTYPE.fullmatch(text))
 
 
 def number_in(text: str, unit: str = "", *, decimal_comma: bool = False) -> float | None:

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from functools import lru_cache, partial
+from contextlib import suppress
+from functools import cached_property, lru_cache, partial
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -10,7 +11,9 @@ from engine import InputError
 from engine.messages import message as _
 from knowledge.core.compiled import Compiled
 from knowledge.core.document import Variable
+from knowledge.core.lists import is_bracketed, items_in, lists_findings, name_and_value, qualified, stem_of
 from knowledge.core.names import NOT_KNOWN, TICKS, fold
+from knowledge.core.ranges import range_in
 
 # Columns that may speak of any finding. Where they disagree the later wins, and a finding's own column wins over all.
 COMPLAINT, OPENING, FINDINGS = LISTS = ("complaint", "opening", "findings")
@@ -55,14 +58,31 @@ class Vocabulary:
 
     def columns(self, names: Mapping[int, str], header: Sequence[str]) -> Columns:
         """Of the columns with these names, those that hold answers. `header` has them as the file wrote them."""
-        found: dict[Callable[[str], Said], int] = {}
+        own: dict[str, int] = {}
+        lists = []
         for position, name in names.items():
-            finding = self.finding(name)
-            read = self.cells_of(finding) if finding else self._lists.get(fold(name))
-            if read and found.setdefault(read, position) != position:
-                both = header[found[read]], header[position], finding.key if finding else fold(name)
-                raise InputError(_("“{}” and “{}” both stand for “{}”. Keep one column.", *both))
-        return {found[read]: read for read in chain(self._lists.values(), found) if read in found}
+            if finding := self.finding(name):
+                if own.setdefault(finding.key, position) != position:
+                    both = header[own[finding.key]], header[position], finding.key
+                    raise InputError(_("“{}” and “{}” both stand for “{}”. Keep one column.", *both))
+            elif kind := self.kind_of_list(name):
+                read = self._lists.get(kind) or lru_cache(REMEMBERED_CELLS)(partial(self._listed_under, name))
+                lists.append((LISTS.index(kind) if kind in LISTS else len(LISTS), position, read))
+        found: Columns = {position: read for _rank, position, read in sorted(lists)}
+        return found | {position: self.cells_of(self.base.findings[key]) for key, position in own.items()}
+
+    def kind_of_list(self, heading: str) -> str:
+        """One of LISTS, or the heading of a list that the base was learned from. Empty for any other column."""
+        if fold(heading) in LISTS:
+            return fold(heading)
+        if lists_findings(heading):
+            return FINDINGS
+        return stem if (stem := fold(stem_of(heading))) in self._learned_lists else ""
+
+    @cached_property
+    def _learned_lists(self) -> set[str]:
+        qualifiers = ((re.fullmatch(r".+ \((.+)\)", key), finding) for key, finding in self.base.findings.items())
+        return {fold(match[1]) for match, finding in qualifiers if match and finding.present}
 
     def finding(self, name: str) -> Variable | None:
         try:
@@ -86,8 +106,26 @@ class Vocabulary:
             word = fold(self._ours(text))
             if word in TICKS and (pair := self.base.names.yes_and_no(variable)):
                 return Said(((variable.key, pair[:1]),))
+            if values := self._several_values(variable, text):
+                return Said(((variable.key, values),))
             remark = _("{} “{}” counts as unanswered.", error, variable.key)
             return Said(((variable.key, ()),), () if word in NOT_KNOWN else (remark,))
+
+    def _several_values(self, variable: Variable, text: str) -> tuple[str, ...]:
+        """The ranges that "<5" or "7-30" covers, or the values in ['green', 'white']."""
+        with suppress(InputError):
+            if variable.numeric and (span := range_in(text)):
+                same_unit = fold(span.unit) in ("", fold(variable.unit))
+                return tuple(state.key for state in variable.states if same_unit and span.covers(state))
+            if is_bracketed(text):
+                return self.base.names.values(variable, items_in(text))
+        return ()
+
+    def _listed_under(self, heading: str, text: str) -> Said:
+        """A list such as "allergies", from which learning made findings such as "nuts (allergies)"."""
+        pairs = map(name_and_value, items_in(text))
+        items = (qualified(name, heading) + ("" if value is None else f"={value}") for name, value in pairs)
+        return Said.together([self._item(item) for item in items if self.finding(name_and_value(item)[0])])
 
     def _listed(self, text: str) -> Said:
         """An item that leaves a finding in doubt does not undo another that states it."""
@@ -114,7 +152,7 @@ class Vocabulary:
         parts = items_in(text, "[,|\n]")
         if len(parts) > 1 and all(self.finding(name_and_value(self._ours(part))[0]) for part in parts):
             return Said.together([self._item(part) for part in parts])
-        if fold(text) == "none":
+        if fold(text) in NOT_KNOWN or fold(text) in ("none", " "):
             return Said()
         said = self._complaint(text.replace("|", "; "))
         if said.remarks and not said.answers and _is_quotable(text):
@@ -148,13 +186,3 @@ class Vocabulary:
 def _is_quotable(text: str) -> bool:
     """Whether it looks like a mistyped name or value, and not like a piece of someone's notes."""
     return bool(_QUOTABLE.fullmatch(text))
-
-
-def items_in(text: str, separator: str = ";") -> list[str]:
-    return [item for item in map(str.strip, re.split(separator, text)) if item]
-
-
-def name_and_value(item: str) -> tuple[str, str | None]:
-    """The two sides of "texture=soft" or "texture: soft". A bare name has no value."""
-    name, *value = map(str.strip, re.split("[=:]", item, maxsplit=1))
-    return name, value[0] if value else None

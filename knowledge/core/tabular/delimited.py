@@ -6,12 +6,14 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
-from engine import InputError
+from engine import InputError, limits
 from engine.messages import message as _
 from knowledge.core.tabular.sheet import LOOK_AHEAD, Row
 from knowledge.core.tabular.writing import unguarded
 
 SEPARATORS = ",;\t"
+
+csv.field_size_limit(limits.MAX_LINE_CHARACTERS)  # its own is 131,072, which a pasted note can pass
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ARFF_ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.I)
@@ -25,16 +27,39 @@ def csv_rows(lines: Iterator[str], name: str) -> Iterator[Row]:
         separator, top[0] = declared[1], "\n"
     else:
         separator = max(SEPARATORS, key=lambda separator: _regularity(top, separator))
-    number = 0
+    reader = csv.reader(chain(top, lines), delimiter=separator, skipinitialspace=True, strict=True)
+    number = line = width = 0
     try:
-        for cells in csv.reader(chain(top, lines), delimiter=separator, skipinitialspace=True, strict=True):
+        for cells in reader:
             number += 1
+            if reader.line_num > line + 1 and any(_swallows_rows(cell, separator, width) for cell in cells):
+                raise InputError(_swallowed(name, line + 1, reader.line_num))
+            if len(cells) < width and separator in cells:  # two ditto marks side by side
+                raise InputError(_swallowed(name, line + 1, reader.line_num))
+            line, width = reader.line_num, max(width, len(cells))
             if not (len(cells) == 1 and cells[0].startswith("```")):
                 yield Row(number, [unguarded(cell) for cell in cells] if "'" in "".join(cells) else cells)
     except csv.Error as error:
         raise InputError(
             _("{}, row {} cannot be read ({}). Check its quotation marks.", name, number + 1, error)
         ) from None
+
+
+def _swallows_rows(cell: str, separator: str, width: int) -> bool:
+    """Whether two stray quotation marks made one cell of all between them, and not of a note of several lines."""
+    lines = cell.split("\n")
+    if len(lines) < 2 or separator not in cell:
+        return False
+    if cell[0] in (separator, "\n") and cell[-1] in (separator, "\n"):  # each stood alone in its cell
+        return True
+    whole_rows = all(line.count(separator) == width - 1 for line in [*lines[1:-1], lines[0] + lines[-1]])
+    return len(lines) > 2 and width > 2 and whole_rows
+
+
+def _swallowed(name: str, first: int, last: int) -> str:
+    lines = _("line {}", first) if first == last else _("lines {} to {}", first, last)
+    problem = _("{}, {}: two quotation marks swallow all that stands between them. ", name, lines)
+    return problem + _("If they are ditto marks, write the values out. Otherwise remove them.")
 
 
 def _regularity(lines: list[str], separator: str) -> tuple[bool, int, int]:

@@ -1,23 +1,28 @@
 """The one table reader, for sheets, cases and records."""
 
+import gzip
 import re
+import zlib
 from collections.abc import Iterator
+from itertools import chain, islice
 from pathlib import PurePath
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 from engine import InputError, limits
 from engine.formats import text_lines
 from engine.messages import message as _
 from knowledge.core.tabular import delimited
-from knowledge.core.tabular.sheet import Row, Sheet, sheet_from
+from knowledge.core.tabular.sheet import LOOK_AHEAD, Row, Sheet, sheet_from
 from knowledge.core.tabular.workbooks import Tab, read_tabs
 
-__all__ = ["TABLE_EXTENSIONS", "Row", "Sheet", "extension_of", "is_workbook", "main_tab", "read_table"]
+__all__ = ["TABLE_EXTENSIONS", "Row", "Sheet", "extension_of", "is_workbook", "main_tab", "read_table", "table_lines"]
 
 WORKBOOK_EXTENSIONS = (".xlsx", ".xlsm", ".ods")
 TABLE_EXTENSIONS = (".csv", ".tsv", ".txt", *WORKBOOK_EXTENSIONS, ".arff", ".cas")
 
 _NOTES = re.compile(r"notes?|read ?me|about|info|instructions|help|legend|cover", re.I)
+_JSON = re.compile(r'\s*(\[\s*)?(\{\s*("[^"]*"\s*:|\})|\[\s*["\d])')
+_MARKUP = re.compile(r"\s*<(\?xml|!doctype|!--|html|table|\w[\w:]*\s+\w[\w:]*=)", re.I)
 
 
 def read_table(file: BinaryIO, name: str, encoding: str | None = None) -> Sheet:
@@ -29,9 +34,8 @@ def read_table(file: BinaryIO, name: str, encoding: str | None = None) -> Sheet:
         if len(tabs) > 1:
             sheet.notices.append(_("{} has several sheets; only “{}” was read.", name, tab.title))
         return sheet
-    limits.check_size(file, limits.MAX_FILE_BYTES, name)
     declared: dict[str, list[str]] = {}
-    sheet = sheet_from(name, _bounded(_text_rows(_lines(file, name, encoding), name, declared), name))
+    sheet = sheet_from(name, _bounded(_text_rows(table_lines(file, name, encoding), name, declared), name))
     sheet.declared = declared
     return sheet
 
@@ -57,12 +61,44 @@ def main_tab(tabs: list[Tab], name: str) -> Tab:
 
 
 def _text_rows(lines: Iterator[str], name: str, declared: dict[str, list[str]]) -> Iterator[Row]:
-    if extension_of(name) == ".arff":
+    top = list(islice(lines, LOOK_AHEAD))
+    _refuse_other_formats("".join(top), name)
+    lines, extension = chain(top, lines), extension_of(name.lower().removesuffix(".gz"))
+    if extension == ".arff":
         return delimited.arff_rows(lines, name, declared)
-    return delimited.cas_rows(lines, name) if extension_of(name) == ".cas" else delimited.csv_rows(lines, name)
+    return delimited.cas_rows(lines, name) if extension == ".cas" else delimited.csv_rows(lines, name)
 
 
-def _lines(file: BinaryIO, name: str, encoding: str | None) -> Iterator[str]:
+def _refuse_other_formats(start: str, name: str) -> None:
+    if _JSON.match(start):
+        kind = _("JSON")
+    elif not _MARKUP.match(start):
+        return
+    elif re.search(r"<(\w+:)?Datasets\b", start):
+        kind = _("an identification key in SDD")
+    else:
+        kind = _("a web page") if re.search(r"<(html|table)\b", start, re.I) else _("XML")
+    raise InputError(_("{} is {}, not a table. Give a CSV file or a workbook, with a row of column names.", name, kind))
+
+
+def _unpacked(file: BinaryIO, name: str) -> BinaryIO:
+    """The file itself, unless it is gzipped. Then it is checked to its end first, so that no job stops half way."""
+    limits.check_size(file, limits.MAX_FILE_BYTES, name)
+    if file.read(2) != b"\x1f\x8b":
+        return file
+    file.seek(0)
+    unpacked = gzip.GzipFile(fileobj=file, mode="rb")
+    try:
+        size = unpacked.seek(limits.MAX_FILE_BYTES + 1)
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise InputError(_("{} is damaged or cut short. Pack it again.", name)) from None
+    limits.check_limit(size, limits.MAX_FILE_BYTES, name, "bytes unpacked")
+    return cast(BinaryIO, unpacked)
+
+
+def table_lines(file: BinaryIO, name: str, encoding: str | None = None) -> Iterator[str]:
+    """The lines of a table that is not a workbook."""
+    file = _unpacked(file, name)
     for number, line in enumerate(text_lines(file, name, limits.MAX_LINE_CHARACTERS + 1, encoding), 1):
         limits.check_limit(len(line), limits.MAX_LINE_CHARACTERS, f"A line of {name}", "characters")
         limits.check_limit(number, limits.MAX_ROWS, name, "rows")

@@ -37,6 +37,7 @@ class Sheet:
     notices: list[str] = field(default_factory=list)  # what was passed over; complete once the rows are read
     declared: dict[str, list[str]] = field(default_factory=dict)  # a column's values, where the file lists them
     keep_gaps: bool = False  # set it before reading to get the rows of bare separators that stand between others
+    ragged: list[int] | None = None  # set it before reading to have rows with too many cells listed here, not refused
 
     def place(self, row: Row | int, column: int | str | None = None) -> str:
         number = row if isinstance(row, int) else row.number
@@ -45,6 +46,14 @@ class Sheet:
         index = self.header.index(column) if isinstance(column, str) else column
         letter = column_letter(self.positions[index] if self.positions else index)
         return f"{self.name}, row {number}, column “{self.header[index]}” ({letter}{number})"
+
+
+def ragged_problem(place: str) -> str:
+    return _(
+        "{} has more cells than there are column names. "
+        "Name every column, and put quotes round a cell that holds the separator.",
+        place,
+    )
 
 
 def column_letter(index: int) -> str:
@@ -113,6 +122,9 @@ def _header_position(top: list[Row]) -> int:
     counts = [sum(map(bool, row.cells)) for row in top]
     wordy = [count for count, row in zip(counts, top, strict=True) if _could_be_names(row.cells)]
     width = max(wordy, default=0)
+    usual = Counter(len(row.cells) for row in top).most_common(1)[0][0]
+    if counts[0] == usual > 2 and _could_be_names(top[0].cells):  # whatever is wider has a stray separator
+        return 0
     for position, (count, row) in enumerate(zip(counts, top, strict=True)):
         after_index = count == width - 1 and not row.cells[0] and all(row.cells[1:width])  # as pandas and R write
         if count and (after_index or (3 * count > 2 * width and (count > 1 or max(counts) == 1 or width == 1))):
@@ -147,16 +159,14 @@ def _aligned(
 ) -> Iterator[Row]:
     """Rows cut to the named columns. After one that is too long, the rest are only checked."""
     width, problems = len(names), []
+    positions = sheet.positions
     unnamed = {position for position, text in enumerate(names) if not text}
     for number, cells in rows:
         if any(cells[width:]):
-            problems.append(
-                _(
-                    "{} has more cells than there are column names. "
-                    "Name every column, and put quotes round a cell that holds the separator.",
-                    sheet.place(number),
-                )
-            )
+            if sheet.ragged is not None:
+                sheet.ragged.append(number)
+                continue
+            problems.append(ragged_problem(sheet.place(number)))
         if len(problems) >= MAX_PROBLEMS:
             break
         if problems or (cells == names and width > 1):  # joined exports repeat their header
@@ -169,6 +179,6 @@ def _aligned(
                 _("{}: column {} has no name, and was passed over.", sheet.name, column_letter(position))
             )
             unnamed.remove(position)
-        yield Row(number, cells if len(cells) == len(sheet.header) else [cells[p] for p in sheet.positions])
+        yield Row(number, cells if len(cells) == len(positions) else [cells[p] for p in positions])
     if problems:
         raise InputError(*problems)

@@ -15,7 +15,7 @@ SLOTS = {"background": BACKGROUND, "explained": "(explained)"}
 # For each sheet, its columns and the fields that they fill.
 ABOUT = {
     name: name for name in ("name", "description", "subject", "notice", "credit", "slip", "temperature", "subtypes")
-} | {"least gain": "least_gain"}
+} | {"least gain": "least_gain", "missing": "missing"}
 ABOUT_UTILITIES = {"utility unit": "unit", "utility note": "note", "willingness to pay": "willingness_to_pay"}
 FINDINGS = {
     **{name: name for name in ("label", "question", "help", "synonyms", "group", "cost", "price", "unit", "role")},

@@ -1,0 +1,55 @@
+"""What tables of cases and of records allow that a base's sheets do not: a spoilt row, and a row for each answer."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from engine import InputError, limits
+from engine.messages import message as _
+from knowledge.core.names import fold
+from knowledge.core.tabular.sheet import MAX_PROBLEMS, Row, Sheet, one_line, ragged_problem
+
+# More such rows than this are a habit, such as lists without quotes, and leaving them out would skew the rest.
+FEW_RAGGED = 0.1
+
+
+def prepare_cases(sheet: Sheet) -> None:
+    """Leave out, with a notice, the odd row that has too many cells, and give each case one row."""
+    sheet.ragged = []
+    sheet.rows = _mostly_sound(sheet, sheet.rows, sheet.ragged)
+    widen(sheet)
+
+
+def _mostly_sound(sheet: Sheet, rows: Iterator[Row], ragged: list[int]) -> Iterator[Row]:
+    sound = 0
+    for row in rows:
+        sound += 1
+        yield row
+    problems = [ragged_problem(sheet.place(number)) for number in ragged[:MAX_PROBLEMS]]
+    if len(ragged) > (max(1, FEW_RAGGED * sound) if sound > 1 else 0):
+        raise InputError(*problems)
+    sheet.notices += [problem + _(" The row was left out.") for problem in problems]
+
+
+def widen(sheet: Sheet) -> None:
+    """Turn the columns `finding` and `value` into a column for each finding. Rows that agree elsewhere are one case."""
+    places = {fold(heading): at for at, heading in enumerate(sheet.header)}
+    finding, value = places.get("finding"), places.get("value", places.get("answer"))
+    if finding is None or value is None or len(sheet.header) == 2:
+        return
+    others = [at for at in range(len(sheet.header)) if at not in (finding, value)]
+    cases: dict[tuple[str, ...], tuple[int, dict[str, list[str]]]] = {}
+    findings: dict[str, None] = {}
+    for number, cells in sheet.rows:
+        if name := one_line(cells[finding]):
+            _first, answers = cases.setdefault(tuple(cells[at] for at in others), (number, defaultdict(list)))
+            answers[name] += [cells[value]] if cells[value] else []
+            findings[name] = None
+    limits.check_limit(len(cases) * len(findings), limits.MAX_CELLS, sheet.name, "cells")
+    header = [sheet.header[at] for at in others]
+    sheet.header = [f"{name} of the case" if name in findings else name for name in header] + list(findings)
+    sheet.positions = [sheet.positions[at] for at in others] + [sheet.positions[value]] * len(findings)
+    sheet.rows = (
+        Row(number, [*case, *("|".join(answers.get(name, ())) for name in findings)])
+        for case, (number, answers) in cases.items()
+    )
+    sheet.notices.append(_("{} has a row for each answer. They were gathered into {:,} cases.", sheet.name, len(cases)))
