@@ -84,9 +84,12 @@ class Source(models.Model):
         DAY_FIRST = "dmy", _("Day, month, year")
         MONTH_FIRST = "mdy", _("Month, day, year")
         YEAR_FIRST = "ymd", _("Year, month, day")
+        WEEKS = "yw", _("Year and week")
 
     class Unlisted(models.TextChoices):
+        AS_LEARNED = "", _("As the base was learned, or else absent")
         ABSENT = "absent", _("Absent")
+        NORMAL = "normal", _("Absent, and a graded one is normal")
         UNKNOWN = "unknown", _("Not known")
 
     base = models.ForeignKey(KnowledgeBase, on_delete=models.CASCADE, related_name="sources")
@@ -97,7 +100,7 @@ class Source(models.Model):
     synonyms = models.JSONField(default=dict, blank=True)  # {their word: a finding, a value, or "finding=value"}
     date_order = models.CharField(_("Order of dates"), max_length=3, choices=DateOrder, blank=True)
     unlisted = models.CharField(
-        _("A yes/no finding that a record leaves out is"), max_length=7, choices=Unlisted, default=Unlisted.ABSENT
+        _("A yes/no finding that a record leaves out is"), max_length=7, choices=Unlisted, blank=True
     )
     secret_digest = models.CharField(max_length=64, blank=True, db_index=True)
     patience = models.PositiveIntegerField(default=1)  # days without a record, after which it is silent

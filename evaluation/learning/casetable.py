@@ -1,12 +1,13 @@
 """A table held by column, each distinct text once, so that a cell is only ever interpreted once."""
 
+import math
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import count, islice
-from typing import BinaryIO
+from typing import Any
 
 import numpy as np
 
@@ -15,11 +16,9 @@ from engine.arrays import Bools, Floats, Ints
 from engine.learning import Column
 from engine.messages import message as _
 from knowledge.core.cases import column_named
-from knowledge.core.document import YES
-from knowledge.core.names import fold, number_in
-from knowledge.core.tabular.reading import read_table
+from knowledge.core.names import number_in
+from knowledge.core.ranges import NumberRange, just_above, range_in
 from knowledge.core.tabular.sheet import Sheet, one_line
-from knowledge.core.vocabulary import FINDINGS, OPENING, items_in, name_and_value
 
 MAX_CELLS = 50_000_000
 MAX_COLUMNS = 5_000
@@ -39,16 +38,24 @@ class Texts:
     numbers: Floats = field(default_factory=lambda: np.empty(0))  # once tidied: the number that each text is, or NaN
     unit: str = ""  # written after its numbers
     declared: Sequence[str] = ()  # its values, where the file lists them
+    spans: Mapping[str, NumberRange] = field(default_factory=dict)  # texts such as "<5"; `numbers` has one in each
+    doubted: int = -1  # the position of the empty text that was "?", which is never read as normal
+    lists_diagnoses: bool = False
 
     def tidied(self) -> "Texts":
         """With its numbers, and without the spaces, line breaks and full stops that tell no two cells apart."""
-        lines = ["" if text == "?" else one_line(text) for text in self.texts]
+        lines = [one_line(text) for text in self.texts]
         bare, tidy = set(lines) - {""}, dict[str, int]()
-        texts = (text[:-1] if text.endswith(".") and text[:-1] in bare else text for text in lines)
-        renumbered = np.array([tidy.setdefault(text, len(tidy)) for text in texts])
-        unit = _unit(list(tidy))
-        numbers = np.array([number_or_nan(text, unit) for text in tidy])
-        return replace(self, texts=list(tidy), codes=renumbered[self.codes], numbers=numbers, unit=unit)
+        shortened = (text[:-1] if text.endswith(".") and text[:-1] in bare else text for text in lines)
+        renumbered = np.array([tidy.setdefault(text, len(tidy)) for text in shortened])
+        texts = ["" if text == "?" else text for text in tidy]
+        unit = _unit(texts)
+        numbers = np.array([number_or_nan(text, unit) for text in texts])
+        spans = {texts[at]: span for at in np.flatnonzero(np.isnan(numbers)) if (span := _span(texts[at], unit))}
+        for text, span in spans.items():
+            numbers[tidy[text]] = _typical(span)
+        found: dict[str, Any] = {"numbers": numbers, "unit": unit, "spans": spans, "doubted": tidy.get("?", -1)}
+        return replace(self, texts=texts, codes=renumbered[self.codes], **found)
 
     @cached_property
     def counts(self) -> list[int]:
@@ -65,7 +72,9 @@ class Texts:
 
     def coded(self, positions: Callable[[str], Iterable[int]], states: int) -> Column:
         """The column as a learner takes it, given the states that each text ticks."""
-        cells = (positions(text) if cases else () for text, cases in zip(self.texts, self.counts, strict=True))
+        cells = (
+            positions(text) if self.counts[at] and at != self.doubted else () for at, text in enumerate(self.texts)
+        )
         return Column.of((tuple(sorted(set(cell))) for cell in cells), states).take(self.codes)
 
 
@@ -74,6 +83,7 @@ class TextTable:
     columns: dict[str, Texts]
     rows: Ints  # each case's row number in its file
     notices: Sequence[str] = ()
+    header: Sequence[str] = ()  # the file's own, before its lists were spread
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -83,16 +93,10 @@ class TextTable:
 
     def take(self, cases: Bools | Ints) -> "TextTable":
         columns = {name: replace(old, codes=old.codes[cases]) for name, old in self.columns.items()}
-        return TextTable(columns, self.rows[cases], self.notices)
+        return replace(self, columns=columns, rows=self.rows[cases])
 
     def first_row(self, column: Texts, text: str) -> int:
         return int(self.rows[np.argmax(column.codes == column.texts.index(text))])
-
-
-def read_case_table(file: BinaryIO, name: str) -> TextTable:
-    """For a new base, whose findings and values are still to be found in it."""
-    table = _with_lists_spread(text_table(read_table(file, name)))
-    return replace(table, columns={name: column.tidied() for name, column in table.columns.items()})
 
 
 def check_size(cases: int, columns: int) -> None:
@@ -116,31 +120,7 @@ def text_table(sheet: Sheet) -> TextTable:
         raise InputError(_("The file has a header but no cases. Add a row for each case."))
     named = zip(sheet.header, seen, np.hstack(blocks), strict=True)
     texts = {key: Texts(key, list(known), codes, declared=sheet.declared.get(key, ())) for key, known, codes in named}
-    return TextTable(texts, np.array(numbers), sheet.notices)
-
-
-def _with_lists_spread(table: TextTable) -> TextTable:
-    """With a column for each finding that `findings` or `opening` lists, unless they hold free text."""
-    columns, headings = dict(table.columns), {fold(name): name for name in table.columns}
-    for listing in [columns[headings[name]] for name in (FINDINGS, OPENING) if name in headings]:
-        cells: dict[str, dict[int, str]] = defaultdict(dict)
-        for code, text in enumerate(listing.texts):
-            for name, value in map(name_and_value, items_in(text)):
-                cells[headings.setdefault(fold(name), one_line(name))][code] = YES if value is None else value
-        mentions = sum(listing.counts[code] for own in cells.values() for code in own)
-        if len(cells) >= MANY_TEXTS and len(cells) > mentions / 2:
-            continue
-        del columns[listing.name]
-        check_size(len(table), len(columns.keys() | cells.keys()))
-        for name in filter(None, cells):
-            old = columns.get(name) or Texts(name, [""], np.zeros(len(table), dtype=np.int32))
-            position: dict[str, int] = defaultdict(count().__next__)
-            codes = np.array([position[text] for text in old.texts], dtype=np.int32)[old.codes]
-            listed = np.full(len(listing.texts), -1, dtype=np.int32)
-            listed[list(cells[name])] = [position[value] for value in cells[name].values()]
-            listed = listed[listing.codes]
-            columns[name] = replace(old, texts=list(position), codes=np.where(old.filled | (listed < 0), codes, listed))
-    return replace(table, columns=columns)
+    return TextTable(texts, np.array(numbers), sheet.notices, sheet.header)
 
 
 def number_or_nan(text: str, unit: str = "") -> float:
@@ -149,7 +129,28 @@ def number_or_nan(text: str, unit: str = "") -> float:
     return float("nan") if number is None else number
 
 
+def _range(text: str) -> NumberRange | None:
+    try:
+        return range_in(text)
+    except InputError:
+        return None
+
+
+def _span(text: str, unit: str) -> NumberRange | None:
+    """Not a code such as 03-17."""
+    span = _range(text)
+    return span if span and span.unit in ("", unit) and not re.search(r"(?<![\d.,])0\d", text) else None
+
+
+def _typical(span: NumberRange) -> float:
+    """The number that stands for a range when cuts are proposed."""
+    if math.isinf(span.low):
+        return -just_above(-span.high)
+    return just_above(span.low) if math.isinf(span.high) else (span.low + span.high) / 2
+
+
 def _unit(texts: list[str]) -> str:
     """The ending that several numbers share, as in "12 mm", if no number has another."""
-    units = [match[1] for match in map(_WITH_UNIT.fullmatch, texts) if match]
+    units = [match[1] for match in map(_WITH_UNIT.fullmatch, texts) if match and not _range(match[0])]
+    units += [span.unit for text in texts if (span := _range(text)) and span.unit]
     return units[0] if len(units) > 2 and len(set(units)) == 1 else ""

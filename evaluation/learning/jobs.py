@@ -12,9 +12,9 @@ from engine import InputError
 from engine.messages import message as _
 from engine.messages import worded
 from evaluation.learning import drafting, improving, outcomes, plans
-from evaluation.learning.casetable import TextTable, read_case_table
+from evaluation.learning.casetable import TextTable
 from evaluation.learning.counted import FileRows
-from evaluation.learning.new_base import blanks_are_normal
+from evaluation.learning.new_base import blanks_are_normal, read_case_table
 from evaluation.learning.values import plain_number
 from evaluation.models import Proposal
 from jobs.queue import Progress
@@ -31,9 +31,9 @@ EXAMPLES = 4  # cells shown for each column
 def survey(progress: Progress, proposal_id: int, diagnosis: str, missing: str) -> str:
     """Proposes what to make of each column, for the user to review."""
     proposal = Proposal.objects.get(pk=proposal_id)
-    table = _table(proposal, progress)
-    diagnosis = diagnosis or likely_truth(list(table.columns))
-    found = {"headings": list(table.columns), "diagnosis": diagnosis, "missing": missing}
+    table = _table(proposal, diagnosis, progress)
+    diagnosis = diagnosis or likely_truth(table.header)
+    found = {"headings": list(table.header), "diagnosis": diagnosis, "missing": missing}
     try:
         found |= _columns(table, diagnosis, blanks_are_normal(table, diagnosis, missing))
     except InputError as error:
@@ -66,7 +66,7 @@ def learn_new(
 ) -> str:
     proposal = Proposal.objects.get(pk=proposal_id)
     if proposal.base is None:
-        table, columns = _table(proposal, progress), [plans.ColumnPlan(**plan) for plan in worded(chosen)]
+        table, columns = _table(proposal, diagnosis, progress), [plans.ColumnPlan(**plan) for plan in worded(chosen)]
         run = outcomes.LearningRun(progress)
         outcome = outcomes.from_scratch(table, diagnosis, columns, Settings(name=name), normal, run)
         with _upload(proposal, progress) as file:
@@ -117,9 +117,9 @@ def review(progress: Progress, proposal_id: int, user_id: int) -> str:
     return f"{proposal.get_absolute_url()}?standing={token}"
 
 
-def _table(proposal: Proposal, progress: Progress) -> TextTable:
+def _table(proposal: Proposal, diagnosis: str, progress: Progress) -> TextTable:
     with _upload(proposal, progress) as file:
-        return read_case_table(file, proposal.file_name)
+        return read_case_table(file, proposal.file_name, diagnosis)
 
 
 def _upload(proposal: Proposal, progress: Progress) -> BinaryIO:

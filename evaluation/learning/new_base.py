@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import BinaryIO
 
 import numpy as np
 
@@ -17,12 +18,16 @@ from engine.learning import (
     no_progress,
 )
 from engine.messages import message as _
-from evaluation.learning.casetable import TextTable
+from evaluation.learning.casetable import TextTable, text_table
+from evaluation.learning.listing import with_lists_spread
 from evaluation.learning.plans import ColumnPlan, coding_of, labelled, propose
 from evaluation.learning.proposals import answer_rate, changed, full_table
 from evaluation.learning.values import Coding
+from knowledge.core.cases import likely_truth
 from knowledge.core.document import DEFAULT_SLIP, DIAGNOSIS, STAGE, Document, Settings, State, Variable
-from knowledge.core.names import fold
+from knowledge.core.names import TICKS, YES_WORDS, fold
+from knowledge.core.tabular.case_rows import prepare_cases
+from knowledge.core.tabular.reading import read_table
 
 SEED = 0  # the same cases always give the same base
 DIGITS = 4
@@ -31,6 +36,15 @@ LEAST_GAIN = 0.04
 MANY_BLANKS = 0.15  # of the cells
 ENOUGH_TO_JUDGE = 50  # cases
 MAX_ENTRIES = 5_000_000
+
+
+def read_case_table(file: BinaryIO, name: str, diagnosis: str = "") -> TextTable:
+    """For a new base, whose findings and values are still to be found in it."""
+    sheet = read_table(file, name)
+    prepare_cases(sheet)
+    table = text_table(sheet)
+    table = with_lists_spread(table, table.column(diagnosis or likely_truth(sheet.header)).name)
+    return replace(table, columns={name: column.tidied() for name, column in table.columns.items()})
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,12 +95,21 @@ def blanks_are_normal(table: TextTable, diagnosis: str, missing: str = "auto") -
     if missing != "auto":
         return missing == "normal"
     table, diagnoses = labelled(table, diagnosis)
+    gappy = [column for column in table.columns.values() if column.used and not column.filled.all()]
+    if sum(set(map(fold, column.used)) <= YES_WORDS | TICKS for column in gappy) > len(gappy) / 2:
+        return True  # ticks and lists say nothing at all unless a blank is a no
     if len(table) < ENOUGH_TO_JUDGE or np.mean([~column.filled for column in table.columns.values()]) < MANY_BLANKS:
         return False
     schema = schema_of(table, diagnosis, diagnoses, propose(table, diagnosis, blank_is_normal=True), normal=True)
     (truth, *filled), (_truth, *reported) = (each(table).columns.values() for each in (schema.records, schema.reported))
     _check_size(truth.states, filled)
     return filling_helps(filled, reported, truth.codes, truth.states, DEFAULT_SLIP)
+
+
+def with_missing_rule(settings: Settings, table: TextTable, schema: Schema, normal: bool) -> Settings:
+    """Noting how blanks were read. A table without any teaches nothing about them."""
+    gaps = not all(table.columns[name].filled.all() for name in schema.columns.values())
+    return settings.model_copy(update={"missing": "normal" if normal else "unknown" if gaps else settings.missing})
 
 
 def _check_size(diagnoses: int, columns: Sequence[Column]) -> None:

@@ -64,7 +64,7 @@ def from_scratch(
         # Values and ranges are found again without the test cases, which must not shape them.
         seen = known.take(train)
         schema = schema_from(seen)
-        outline, records, unseen = schema.document(settings), schema.records(seen), schema.reported(known.take(test))
+        outline, records, unseen = schema.document(settings), schema.records(seen), schema.records(known.take(test))
 
         def by(document: Document) -> Floats:
             base = Compiled(document)
@@ -77,7 +77,7 @@ def from_scratch(
         }
 
     whole = schema_from(known)
-    records = whole.records(known)
+    records, settings = whole.records(known), new_base.with_missing_rule(settings, known, whole, blank_is_normal)
     document = new_base.with_subtypes(whole.document(settings), records, run.learning)
     # Of all the cases, as in a run: what is commonest among the others is the rarest in a stratified fold.
     shares = normalised(records.columns[DIAGNOSIS].shares().sum(axis=0))

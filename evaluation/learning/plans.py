@@ -1,5 +1,6 @@
 """What to make of each column of a case table: a finding with values, one with ranges, or nothing."""
 
+import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -112,7 +113,9 @@ def _by_content(column: Texts, blank_is_normal: bool) -> ColumnPlan:
     numeric = len(distinct) > 1 and odd <= (1 - MOSTLY) * int(column.filled.sum())
     if reason := _names_or_dates(column, distinct if numeric else None):
         return ColumnPlan(column.name, "out", reason, numeric=numeric)
-    if numeric and not column.declared and not _are_codes(distinct):
+    if column.lists_diagnoses:
+        return ColumnPlan(column.name, "out", _("It lists diagnoses, so it was probably filled in afterwards."))
+    if numeric and not column.declared and not _are_codes(distinct, column) and not values.bands(column):
         note = _("Cells that are not numbers count as missing: {}.", ", ".join(words[:5])) if words else ""
         return ColumnPlan(column.name, "ranges", note, numeric=True)
     states = values.as_values(column, blank_is_normal=blank_is_normal).states
@@ -122,8 +125,12 @@ def _by_content(column: Texts, blank_is_normal: bool) -> ColumnPlan:
     return ColumnPlan(column.name, "values", note if states[-1].key == values.OTHER else "", numeric=numeric)
 
 
-def _are_codes(distinct: Floats) -> bool:
+def _are_codes(distinct: Floats, column: Texts) -> bool:
     """Such as grades from 0 to 3, perhaps with a 9 for "other". A few ages are not: the next case has a new one."""
+    if column.spans:  # "3+" or ">3" may top a list of grades
+        if any(math.isfinite(span.high - span.low) for span in column.spans.values()):
+            return False
+        distinct = np.unique(distinct.round(6))
     whole = bool((distinct == distinct.round()).all())
     return len(distinct) <= 2 or (whole and len(distinct) <= FEW_CODES and float(np.median(np.diff(distinct))) <= 2)
 

@@ -78,7 +78,11 @@ def relearn_from(model: Compiled, cases: CaseSet, recipe: Recipe, on_progress: O
     if model.several and cases.one_label and not recipe.pooling:
         recipe = replace(recipe, pooling="average")
     records = _as_reported(model, cases) if recipe.method == "expert" else cases.records
+    if cases.missing:  # their blanks were read with their file
+        recipe = replace(recipe, missing="unknown")
     result = relearn(model, records, recipe, on_progress)
+    if cases.missing:
+        result = replace(result, document=changed(result.document, {}, missing=cases.missing))
     return replace(result, document=_with_answer_rates(result.document, model, cases)) if cases.skipped else result
 
 

@@ -11,14 +11,17 @@ from numpy.typing import NDArray
 
 from diagnose.matcher import matcher_for
 from engine import InputError
+from engine.arrays import UNANSWERED, Bools
 from engine.learning import Column, Records
 from engine.messages import joined
 from engine.messages import message as _
 from evaluation.confirmed import confirmed_cases
 from evaluation.learning.casetable import Texts, TextTable, check_size, text_table
+from knowledge.core.blanks import normal_values
 from knowledge.core.cases import group_in, read_labelled_cases
-from knowledge.core.caseset import CaseSet, causes_or_none, known_answers, label_of, records_of
+from knowledge.core.caseset import CaseSet, causes_or_none, known_answers, label_of, normal_states, records_of
 from knowledge.core.compiled import Compiled
+from knowledge.core.lists import lists_findings
 from knowledge.core.names import fold
 from knowledge.core.tabular.reading import read_table
 from knowledge.core.vocabulary import LISTS, Columns
@@ -37,14 +40,15 @@ def from_sessions(base: KnowledgeBase, model: Compiled) -> CaseSet:
     return _with_known_labels(CaseSet.of(model, cases, notices=notices, skipped=skipped)).coded()
 
 
-def from_file(model: Compiled, upload: BinaryIO, name: str, truth: str = "") -> CaseSet:
-    file = read_labelled_cases(model, read_table(upload, name), truth, matcher_for)
+def from_file(model: Compiled, upload: BinaryIO, name: str, truth: str = "", missing: str = "") -> CaseSet:
+    """`missing` overrules the base's way of reading a blank."""
+    file = read_labelled_cases(model, read_table(upload, name), truth, matcher_for, missing)
     table = text_table(file.sheet)
     texts, notices = list(table.columns.values()), list(table.notices)
     if file.others:
         ignored = ", ".join(texts[position].name for position in file.others)
         notices.append(_("These columns match no variable and were ignored: {}.", ignored))
-    records = _coded(model, table, file.answers | file.hidden | file.diagnoses, notices)
+    records, mentioned = _coded(model, table, file.answers | file.hidden | file.diagnoses, notices)
     if file.truth is None:
         given = records.only(model.diagnosis_variables).answers(model.network)
         labels = np.array([label_of(model, states) for states in given], dtype=object)
@@ -54,19 +58,44 @@ def from_file(model: Compiled, upload: BinaryIO, name: str, truth: str = "") -> 
         truths = records_of(model, [{}] * len(causes), [each or [] for each in causes.values()])
         records, labels = records.replacing(truths.take(column.codes).columns), _cells(column, str)
         notices += _unknown(table, column, {text: () for text in column.used if causes[text] is None})
+    if file.missing == "normal":
+        records = _with_normal_blanks(model, records, mentioned, everything=bool(file.lists))
     ids: NDArray[Any] = table.rows
     if file.id is not None:
         ids = np.where(texts[file.id].filled, _cells(texts[file.id], str), table.rows)
     groups = np.full(len(table), "", dtype=object) if file.group is None else _cells(texts[file.group], group_in)
-    return _with_known_labels(CaseSet(model, records, ids, labels, groups, notices, one_label=file.truth is not None))
+    cases = CaseSet(model, records, ids, labels, groups, notices, one_label=file.truth is not None)
+    return _with_known_labels(replace(cases, missing=file.missing if missing else model.settings.missing))
+
+
+def _with_normal_blanks(model: Compiled, records: Records, mentioned: Mapping[str, Bools], everything: bool) -> Records:
+    """What `NormalValues.filled` would give for each case. Variables that are never asked are filled in too.
+
+    A finding that the table could not have spoken of, having no list and no column for it, keeps its old table.
+    """
+    rule, cases = normal_values(model), len(records)
+    normal = {key: own[0] for key, own in normal_states(model).items() if own and key in mentioned}
+    normal |= {key: value for key, (value,) in rule.answers.items() if everything or key in mentioned}
+    check_size(cases, len(normal))
+    blank, silent = np.full(cases, UNANSWERED), np.zeros(cases, dtype=np.bool_)
+    columns = dict(records.columns)
+    for key, value in normal.items():
+        index = model.network[key].index
+        old = columns.get(key) or Column.plain(blank, len(index))
+        columns[key] = replace(old, codes=np.where(mentioned.get(key, silent), old.codes, index[value]))
+    if rule.linked:
+        given = np.column_stack([records.columns[key].codes if key in mentioned else blank for key in rule.linked])
+        kept = rule.linked_codes(given, np.column_stack([mentioned.get(key, silent) for key in rule.linked]))
+        columns |= {key: replace(columns[key], codes=kept[:, i]) for i, key in enumerate(rule.linked) if key in columns}
+    return Records(columns, cases)
 
 
 def _cells(column: Texts, read: Callable[[str], str]) -> NDArray[Any]:
     return np.array([read(text) for text in column.texts], dtype=object)[column.codes]
 
 
-def _coded(model: Compiled, table: TextTable, columns: Columns, notices: list[str]) -> Records:
-    """What `said_in` would give for each row, but with each distinct cell read once."""
+def _coded(model: Compiled, table: TextTable, columns: Columns, notices: list[str]) -> tuple[Records, dict[str, Bools]]:
+    """What `said_in` would give for each row, with each distinct cell read once; and where each was mentioned."""
     texts = list(table.columns.values())
     numbers: dict[str, dict[tuple[str, ...], int]] = defaultdict(lambda: defaultdict(count(1).__next__))
     codes: dict[str, NDArray[Any]] = {}  # for each variable, each case's answer by its number; 0 where nothing was said
@@ -92,7 +121,8 @@ def _coded(model: Compiled, table: TextTable, columns: Columns, notices: list[st
         cells = (tuple(sorted(index[value] for value in values)) for values in [(), *numbers[key]])
         return Column.of(cells, len(index)).take(codes.pop(key))
 
-    return Records({key: coded(key) for key in list(codes)}, len(table))
+    mentioned = {key: own > 0 for key, own in codes.items()}
+    return Records({key: coded(key) for key in list(codes)}, len(table)), mentioned
 
 
 def _unknown(table: TextTable, column: Texts, remarks: Mapping[str, tuple[str, ...]]) -> list[str]:
@@ -100,7 +130,8 @@ def _unknown(table: TextTable, column: Texts, remarks: Mapping[str, tuple[str, .
     if not remarks:
         return []
     shown = list(remarks)[:MAX_NAMED]
-    quoted = [remarks[text][0] if fold(column.name) in LISTS and remarks[text] else f"“{text[:80]}”" for text in shown]
+    is_list = fold(column.name) in LISTS or lists_findings(column.name)
+    quoted = [remarks[text][0] if is_list and remarks[text] else f"“{text[:80]}”" for text in shown]
     places = [_("{} (row {})", each, table.first_row(column, text)) for each, text in zip(quoted, shown, strict=True)]
     found = {"name": column.name, "count": sum(column.used[text] for text in remarks), "places": joined(", ", places)}
     return [_("Unknown values in “{name}” count as missing ({count} in all): {places}.", **found)]

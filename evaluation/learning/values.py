@@ -16,7 +16,8 @@ from engine.messages import message as _
 from evaluation.learning.casetable import Texts, number_or_nan
 from evaluation.learning.ordering import steps_of
 from knowledge.core.document import NO, YES, State
-from knowledge.core.names import NO_WORDS, TICKS, YES_WORDS, fold
+from knowledge.core.names import NO_WORDS, TICKS, YES_WORDS, fold, is_genotype
+from knowledge.core.ranges import NumberRange, range_name
 
 MAX_VALUES = 40  # the rarer values of a column beyond these share one
 NORMAL_WORDS = frozenset({"absent", "no", "false", "normal", "healthy"})
@@ -45,12 +46,16 @@ def parts(text: str) -> list[str]:
 
 def measurements(column: Texts) -> Floats:
     """Each case's number, or NaN."""
+    _refuse_thousands(column)
+    return column.numbers[column.codes]
+
+
+def _refuse_thousands(column: Texts) -> None:
     if doubtful := _perhaps_thousands(column):
         found = {"name": column.name, "text": doubtful, "whole": re.sub(r"[.,]", "", doubtful)}
         raise InputError(
             _("In “{name}”, “{text}” could be {whole} or a fraction. Write it like 1250, or like 1.2500.", **found)
         )
-    return column.numbers[column.codes]
 
 
 def _perhaps_thousands(column: Texts) -> str:
@@ -69,20 +74,40 @@ def plain_number(number: float) -> str:
 
 
 def as_ranges(cuts: Sequence[float], unit: str) -> Coding:
+    """A cell such as "<5" or "7-30" ticks every range that it reaches into."""
     ends = [None, *cuts, None]
-    states = [State(key=_range_name(low, high), low=low, high=high) for low, high in pairwise(ends)]
+    states = [State(key=range_name(low, high), low=low, high=high) for low, high in pairwise(ends)]
 
     def read(column: Texts) -> Column:
-        numbers = measurements(column)
-        return Column.plain(np.where(np.isnan(numbers), -1, np.searchsorted(cuts, numbers, side="right")), len(states))
+        codes = np.searchsorted(cuts, column.numbers, side="right")
+        if not column.spans:
+            return Column.plain(np.where(np.isnan(measurements(column)), -1, codes[column.codes]), len(states))
+        _refuse_thousands(column)
+        ticked = {text: [int(codes[at])] for at, text in enumerate(column.texts) if not np.isnan(column.numbers[at])}
+        ticked |= {text: [i for i, s in enumerate(states) if span.covers(s)] for text, span in column.spans.items()}
+        return column.coded(lambda text: ticked.get(text, ()), len(states))
 
     return Coding(states, read, unit)
 
 
-def _range_name(low: float | None, high: float | None) -> str:
-    if low is None:
-        return f"under {plain_number(high or 0.0)}"
-    return f"{plain_number(low)} or more" if high is None else f"{plain_number(low)} to under {plain_number(high)}"
+def bands(column: Texts) -> dict[str, tuple[float, float]]:
+    """The ends of each value, if the column is sorted into bands already: "<30", "30-59", "60+"; or "0", "1-2"."""
+    spans = {}
+    for text in column.used if len(column.used) <= MAX_VALUES else ():
+        number = float(column.numbers[column.texts.index(text)])
+        if not math.isnan(number):
+            spans[text] = column.spans.get(text) or NumberRange(number, number)
+    ordered = sorted(spans, key=lambda text: (spans[text].start, spans[text].stop))
+    wide = len(spans.keys() & column.spans.keys())
+    if wide < max(2, len(spans) / 2) or any(spans[a].high > spans[b].low for a, b in pairwise(ordered)):
+        return {}
+    # Whole numbers leave no real gap between 30-39 and 40-49, so each band reaches to the next.
+    starts = [spans[text].start for text in ordered]
+    stops = [
+        following if following - spans[text].high <= 1 and following > spans[text].start else spans[text].stop
+        for text, following in zip(ordered, [*starts[1:], math.inf], strict=True)
+    ]
+    return dict(zip(ordered, zip(starts, stops, strict=True), strict=True))
 
 
 def as_values(column: Texts, *, blank_is_normal: bool = False) -> Coding:
@@ -90,11 +115,14 @@ def as_values(column: Texts, *, blank_is_normal: bool = False) -> Coding:
     spellings = _spellings(column, parts)
     states, position = _yes_or_no(spellings, blank_is_normal) or _listed(spellings, column)
     blank = [i for i, state in enumerate(states) if state.normal][:1] if blank_is_normal else []
+    for text, (low, high) in (ends := bands(column)).items():
+        state = states[position[identity(text)]]
+        state.low, state.high = (end if math.isfinite(end) else None for end in (low, high))
 
     def positions(text: str) -> list[int]:
         return [position[key] for key in map(identity, parts(text)) if key in position] if text else blank
 
-    return Coding(states, lambda other: other.coded(positions, len(states)))
+    return Coding(states, lambda other: other.coded(positions, len(states)), column.unit if ends else "")
 
 
 def as_diagnoses(column: Texts) -> Coding:
@@ -110,10 +138,12 @@ def as_diagnoses(column: Texts) -> Coding:
 
 
 def identity(text: str) -> str:
-    """Equal for two spellings of one value: "Soft" and "soft", or "2" and "2.0". Signs, as in "Rh-", count."""
+    """Equal for two spellings of one value: "Soft" and "soft", or "2" and "2.0". "Rh-" and "Aa" stay as they are."""
     number = number_or_nan(text)
     if not math.isnan(number) and not _AMBIGUOUS.fullmatch(text):
         return plain_number(number)
+    if is_genotype(text):
+        return text
     return fold(text) if text[:1].isalnum() and text[-1:].isalnum() else text.casefold()
 
 

@@ -86,12 +86,14 @@ def _shortened(notes: list[str]) -> list[str]:
 
 def _from_file(base: Compiled, source: Source, data: bytes, notes: list[str]) -> list[AnsweredCase]:
     sheet = read_table(BytesIO(data), source.file_name)
-    file = read_labelled_cases(base, sheet, source.truth, matcher_for)
+    file = read_labelled_cases(base, sheet, source.truth, matcher_for, source.blanks)
     if file.truth is not None:
         source.truth = source.truth or sheet.header[file.truth]
     cases = list(islice(file, MOST_CASES + 1))
     if len(cases) > MOST_CASES:
         raise InputError(_("{name} has over {most} cases. Use part of it.", name=sheet.name, most=MOST_CASES))
+    if file.missing == "normal":
+        notes.append(_("What is blank or unlisted was read as the normal value, such as “no”."))
     notes += [*sheet.notices, *file.notices(cases)]
     return cases
 

@@ -26,6 +26,7 @@ class Source(BaseModel):
     kind: Literal["file", "sessions", "sampled"]
     file_name: str = ""
     truth: str = ""  # the file's column of true diagnoses; empty to have it found
+    blanks: str = ""  # "unknown" or "normal", to overrule the base's way of reading the file's blanks
     count: int = 0  # of sampled cases
     missing: float = 0.0  # the share of a sampled case's findings that go unanswered
     version: int = 0  # that cases are sampled from; 0 is the run's first

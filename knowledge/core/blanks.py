@@ -9,7 +9,6 @@ from engine.model import CodedFollowUps
 from knowledge.core.compiled import Compiled, per_base
 from knowledge.core.document import Variable
 
-MISSING = ("unknown", "normal")
 SEVERAL = -2  # the code of an answer that ticks several values
 
 

@@ -121,7 +121,9 @@ def _idle_lists(answers: Columns, lists: Mapping[int, str], rows: Sequence[Row])
     return {at for at, cells in doubtful.items() if cells and not any(answers[at](text).answers for text in cells)}
 
 
-def read_labelled_cases(base: Compiled, sheet: Sheet, truth: str, matcher_for: MatcherFor, missing: str = "") -> CaseFile:
+def read_labelled_cases(
+    base: Compiled, sheet: Sheet, truth: str, matcher_for: MatcherFor, missing: str = ""
+) -> CaseFile:
     """As `read_cases`, for a table that is of no use without both findings and true diagnoses."""
     file = read_cases(base, sheet, truth, matcher_for, missing)
     if file.truth is None and not file.diagnoses:

@@ -100,6 +100,7 @@ class CaseSet:
     notices: Sequence[str] = ()  # on what could not be used
     one_label: bool = True  # false where each diagnosis variable had a column of its own
     skipped: Counter[str] = field(default_factory=Counter)  # how often each finding was asked and not answered
+    missing: str = ""  # how the blanks of their file were read, if by anyone's choice; see blanks.py
 
     @classmethod
     def of(cls, base: Compiled, cases: Sequence[AnsweredCase], **more: Any) -> "CaseSet":

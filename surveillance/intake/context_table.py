@@ -9,14 +9,14 @@ from knowledge.core.compiled import Compiled
 from knowledge.core.names import fold
 from knowledge.core.tabular.reading import read_table
 from knowledge.models import KnowledgeBase
-from surveillance.intake.dates import order_shown_by, read_date
+from surveillance.intake.dates import DateColumn, read_date
 from surveillance.models import Context
 
 MAX_ROWS = 20_000
 MAX_DAYS = 200_000  # covered by all of a table's cells together
 
 
-def read_context(base: KnowledgeBase, compiled: Compiled, file: BinaryIO, name: str) -> list[Context]:
+def read_context(base: KnowledgeBase, compiled: Compiled, file: BinaryIO, name: str, order: str = "") -> list[Context]:
     """Unsaved rows. One bad cell refuses the whole table."""
     sheet = read_table(file, name)
     headings = {fold(heading): position for position, heading in enumerate(sheet.header) if heading.strip()}
@@ -28,7 +28,7 @@ def read_context(base: KnowledgeBase, compiled: Compiled, file: BinaryIO, name: 
             _("The table needs a column “date” (or “from” and “until”), and one for each context variable.")
         )
     rows = list(islice(sheet.rows, MAX_ROWS + 1))
-    order = order_shown_by(row.cells[column] for row in rows for column in (first, last))
+    order = DateColumn(row.cells[column] for row in rows for column in (first, last)).format(order)
     found, days = [], 0
     for row in rows:
         try:

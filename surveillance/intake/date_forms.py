@@ -118,7 +118,7 @@ def _orders(first: str, second: str, third: str) -> Iterator[tuple[tuple[str, ..
         yield (DMY,) if second.isdecimal() else (DMY, MDY), third, second, first
         if second.isdecimal():
             yield (MDY,), third, first, second
-        if len(first) == 2 and _year(first) <= date.today().year:  # 28/12/26 is no record from 2028
+        if len(first) == 2:
             yield (YMD,), first, second, third
 
 

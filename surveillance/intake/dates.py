@@ -6,7 +6,7 @@ from itertools import combinations
 
 from engine import InputError
 from engine.messages import message as _
-from surveillance.intake.date_forms import DMY, FORMATS, MDY, MONTH, WEEK, Readings, readings_of
+from surveillance.intake.date_forms import DMY, FORMATS, MDY, MONTH, WEEK, YMD, Readings, readings_of
 
 EARLIEST = date(1950, 1, 1)
 MONTHS = 12
@@ -23,10 +23,12 @@ class DateColumn:
         self._fits: dict[str, str] = {}  # for each format, a cell that it fits and some others do not
         self._misfits: dict[str, str] = {}  # and one that it does not fit
         self._disputed: dict[tuple[str, str], str] = {}  # for two formats, a cell that they read differently
+        self._years_ahead = False  # with the year first: 28/12/26 is no record from 2028
         self._dotted = True  # every disputed cell has dots
         self._ordered: set[date] = set()  # a few of the dates that are written in an order of their own
         self._plain: set[date] = set()  # and of those that every format reads alike
         self._split_at_twelve = True
+        self._this_year = date.today().year
         for text in texts:
             self.add(text)
 
@@ -39,6 +41,7 @@ class DateColumn:
             return
         for name in FORMATS:
             (self._fits if name in readings else self._misfits).setdefault(name, text)
+        self._years_ahead |= YMD in readings and readings[YMD].year > self._this_year
         for one, other in combinations(readings, 2):
             if readings[one] != readings[other]:
                 self._disputed.setdefault((one, other), text)
@@ -53,7 +56,8 @@ class DateColumn:
 
     @property
     def fitting(self) -> list[str]:
-        return [name for name in FORMATS if name not in self._misfits]
+        names = [name for name in FORMATS if name not in self._misfits]
+        return [name for name in names if not (name == YMD and self._years_ahead and len(names) > 1)]
 
     @property
     def proven(self) -> str:
@@ -70,7 +74,7 @@ class DateColumn:
             )
             raise InputError(problem)
         fitting = self.fitting
-        if stated in fitting or (stated in self._fits and not fitting):
+        if stated and (stated not in self._misfits or (stated in self._fits and not fitting)):
             return stated
         if not fitting:
             first = self._example()
@@ -105,6 +109,10 @@ def read_date(text: str, format: str = "") -> date:
     if found < EARLIEST:
         raise InputError(_("“{}” is before {}. Check the year.", text[:40], EARLIEST.year))
     return found
+
+
+def depends_on_format(text: str) -> bool:
+    return 0 < len(readings_of(text)) < len(FORMATS)
 
 
 def _ambiguity(text: str, readings: Readings, one: str, other: str) -> str:

@@ -10,15 +10,17 @@ from django.utils import timezone
 from engine import InputError
 from engine.messages import message as _
 from knowledge.core.names import fold
+from knowledge.core.tabular.case_rows import widen
 from knowledge.core.tabular.reading import read_table
-from surveillance.intake.dates import order_shown_by
+from knowledge.core.tabular.sheet import Sheet, ragged_problem
+from surveillance.intake.dates import DateColumn, depends_on_format
 from surveillance.intake.receipts import Receipt
 from surveillance.intake.rows import RecordColumns, RowReader
 from surveillance.intake.storing import BATCH, store
 from surveillance.models import MAX_NAME, Delivery, Record, Source, Watch
 from surveillance.sources import keep_attributes, save_source
 
-SURVEYED = 100_000  # dates and ids that the first reading of a file remembers
+SURVEYED = 100_000  # ids that the first reading of a file remembers
 
 Numbered = Iterable[tuple[int, Sequence[str]]]
 
@@ -34,7 +36,7 @@ def load_file(
 
     The file is read twice: once to refuse it whole, before anything is saved, and once to store it.
     """
-    sheet = read_table(file, name)
+    sheet = records_sheet(file, name)
     new = {fold(attribute) for attribute in attributes} - {fold(attribute) for attribute in source.attributes}
     keep_attributes(source, attributes)
     layout = RowReader(source, Receipt()).layout(sheet.header)
@@ -44,32 +46,41 @@ def load_file(
             _("{} has no column “{}” to keep as an attribute. Its other columns: {}.", name, attribute, columns)
         )
 
-    total = 0
-    dates: set[str] = set()
-    ids: Counter[str] = Counter()
+    total, dates, ids = 0, DateColumn(), Counter[str]()
     for row in sheet.rows:
         total += 1
-        if len(dates) < SURVEYED:
-            dates.add(row.cells[layout.own["date"]][:40])
+        dates.add(row.cells[layout.own["date"]])
         if total <= SURVEYED:
             ids[row.cells[layout.own["id"]].strip()[:MAX_NAME]] += 1
-    source.date_order = source.date_order or order_shown_by(sorted(dates))
+    reader = RowReader(source, Receipt(notices=[*sheet.notices, *_repeated(ids)]))
+    reader.date_order = dates.format(source.date_order)
+    source.date_order = source.date_order or dates.proven
     save_source(source)
+    for number in sheet.ragged or ():
+        reader.receipt.reject(_("Row {}", number), InputError(ragged_problem(_("It"))))
 
-    rows, message = read_table(file, name).rows, _("Reading the records")
-    notices = [*sheet.notices, *_repeated(ids)]
-    return load_rows(source, name[:MAX_NAME], sheet.header, rows, lambda done: progress(done, total, message), notices)
+    rows, message = records_sheet(file, name).rows, _("Reading the records")
+    return _load(reader, name[:MAX_NAME], sheet.header, rows, lambda done: progress(done, total, message))
+
+
+def records_sheet(file: BinaryIO, name: str) -> Sheet:
+    sheet = read_table(file, name)
+    sheet.ragged = []
+    widen(sheet)
+    return sheet
 
 
 def load_rows(
-    source: Source,
-    name: str,
-    header: Sequence[str],
-    rows: Numbered,
-    progress: Callable[..., None],
-    notices: Sequence[str] = (),
+    source: Source, name: str, header: Sequence[str], rows: Numbered, progress: Callable[..., None]
 ) -> Delivery:
-    reader, watches = RowReader(source, Receipt(notices=list(notices))), Watch.objects.filter(base=source.base)
+    """For rows whose dates leave no doubt."""
+    return _load(RowReader(source, Receipt()), name, header, rows, progress)
+
+
+def _load(
+    reader: RowReader, name: str, header: Sequence[str], rows: Numbered, progress: Callable[..., None]
+) -> Delivery:
+    source, watches = reader.source, Watch.objects.filter(base=reader.source.base)
     records = _readable(reader, reader.layout(header), rows)
     while batch := list(islice(records, BATCH)):
         # Half a backlog could raise alerts that the whole does not, so the schedule keeps away meanwhile.
@@ -81,14 +92,25 @@ def load_rows(
 
 
 def load_objects(source: Source, objects: Sequence[Mapping[str, Any]]) -> tuple[Receipt, list[Record]]:
-    """Store records that come as JSON objects, each like a row of a file."""
+    """Store records that come as JSON objects, each like a row of a file. Their dates are one column.
+
+    If that has no one format, only the records whose dates depend on it are rejected.
+    """
     reader, records = RowReader(source, Receipt()), []
+    heading = {"date", *(fold(theirs) for theirs, ours in source.columns.items() if fold(ours) == "date")}
+    dates = DateColumn(_plain(value) for fields in objects for name, value in fields.items() if fold(name) in heading)
+    try:
+        reader.date_order, doubt = dates.format(source.date_order), None
+    except InputError as error:
+        doubt = error
     layouts: dict[tuple[str, ...], RecordColumns] = {}
     for number, fields in enumerate(objects, start=1):
         try:
             header = tuple(fields)
             layout = layouts[header] = layouts.get(header) or reader.layout(header)
             cells = [_cell(value, at in layout.lists).strip() for at, value in enumerate(fields.values())]
+            if doubt and depends_on_format(cells[layout.own["date"]]):
+                raise doubt
             records.append(reader.record(layout, cells))
         except InputError as error:
             reader.receipt.reject(_("Record {}", number), error)

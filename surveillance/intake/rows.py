@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 from django.utils import timezone
@@ -13,8 +13,9 @@ from diagnose.matcher import matcher_for
 from engine import InputError
 from engine.messages import joined
 from engine.messages import message as _
+from knowledge.core.blanks import missing_rule, normal_values
 from knowledge.core.names import fold
-from knowledge.core.vocabulary import FINDINGS, OPENING, Columns, Vocabulary, said_in
+from knowledge.core.vocabulary import COMPLAINT, Columns, Vocabulary, said_in
 from knowledge.versions import compiled
 from surveillance.intake.dates import read_date
 from surveillance.intake.receipts import Receipt
@@ -46,6 +47,8 @@ class RowReader:
     def __init__(self, source: Source, receipt: Receipt) -> None:
         self.source, self.receipt = source, receipt
         self.vocabulary = Vocabulary(compiled(current_version(source.base)), matcher_for, source.synonyms)
+        self.date_order = source.date_order
+        self.missing = missing_rule(self.vocabulary.base, source.unlisted, Source.Unlisted.ABSENT)
         self._date = lru_cache(REMEMBERED_DATES)(read_date)
         # Somewhere on earth it is already tomorrow.
         self._latest = timezone.localdate() + timedelta(days=1)
@@ -55,7 +58,9 @@ class RowReader:
         kept = {fold(name): name for name in self.source.attributes}
         names = {at: renamed.get(fold(heading), heading) for at, heading in enumerate(header) if heading.strip()}
         free = {at: name for at, name in names.items() if fold(name) not in OWN_COLUMNS}
-        layout = RecordColumns(answers=self.vocabulary.columns(free, header))
+        # A column that is kept as an attribute is no list, even under a heading such as "feature".
+        unkept = {at: name for at, name in free.items() if fold(name) not in kept or self.vocabulary.finding(name)}
+        layout = RecordColumns(answers=self.vocabulary.columns(unkept, header))
         for at, name in names.items():
             word = fold(name)
             for home, key in ((layout.own, word if word in OWN_COLUMNS else ""), (layout.attributes, kept.get(word))):
@@ -63,7 +68,7 @@ class RowReader:
                     raise InputError(
                         _("“{}” and “{}” both stand for “{}”. Keep one column.", header[home[key]], header[at], key)
                     )
-            if word in (FINDINGS, OPENING):
+            if at in layout.answers and word != COMPLAINT and not self.vocabulary.finding(name):
                 layout.lists.add(at)
             if at in free and at not in layout.answers and word not in kept:
                 layout.dropped.append(header[at][:MAX_NAME])
@@ -76,7 +81,7 @@ class RowReader:
         reference = cells[layout.own["id"]].strip()
         if not reference:
             raise InputError(_("The id is missing. Give each record one that is unique within its source."))
-        day = self._date(cells[layout.own["date"]], self.source.date_order)
+        day = self._date(cells[layout.own["date"]], self.date_order)
         if day > self._latest:
             raise InputError(_("{} is in the future. Check the date, and the source's order of dates.", day))
         attributes = {name: text for name, at in layout.attributes.items() if (text := cells[at].strip())}
@@ -92,12 +97,25 @@ class RowReader:
             source_id=self.source.pk,
             reference=reference,
             date=day,
-            answers=canonical(dict(answers)),
-            complete=self.source.unlisted == Source.Unlisted.ABSENT,
+            answers=canonical(self._with_graded(dict(answers))),
+            complete=self.missing != Source.Unlisted.UNKNOWN,
             attributes=canonical(attributes),
         )
         record.phrases = phrases
         return record
+
+    def _with_graded(self, answers: dict[str, tuple[str, ...]]) -> dict[str, tuple[str, ...]]:
+        """Yes/no findings that a complete record leaves out are filled in when it is scored, and so are not stored."""
+        if not self._graded:
+            return answers
+        filled = normal_values(self.vocabulary.base).filled(answers)
+        return {key: filled[key] for key in self._graded if filled[key]} | answers
+
+    @cached_property
+    def _graded(self) -> list[str]:
+        base = self.vocabulary.base
+        keys = normal_values(base).answers if self.missing == Source.Unlisted.NORMAL else ()
+        return [key for key in keys if not base.names.yes_and_no(base.findings[key])]
 
 
 def _check(layout: RecordColumns, header: Sequence[str]) -> None:
@@ -107,5 +125,5 @@ def _check(layout: RecordColumns, header: Sequence[str]) -> None:
         missing.append(_("“findings” (or “complaint”, or one for each finding)"))
     if missing:
         found = ", ".join(f"“{heading[:40]}”" for heading in header[:20])
-        remedy = _("The columns are {}. Rename one, or map it in the source's settings.", found)
+        remedy = _("The columns are {}. Rename one, or match it with --column or in the source's settings.", found)
         raise InputError(joined(" ", [*(_("There is no column {}.", each) for each in missing), remedy]))

@@ -1,17 +1,14 @@
-import sys
 from argparse import ArgumentParser
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from shutil import copyfileobj
-from tempfile import TemporaryFile
-from typing import Any, BinaryIO
+from typing import Any
 
 from tqdm import tqdm
 
 from diagnose.matcher import matcher_for
 from engine import InputError
 from engine.inference import METHODS
+from knowledge.case_options import add_case_options, opened_table
 from knowledge.commands import TelltaleCommand, published_base
 from knowledge.core.cases import CaseFile, read_cases
 from knowledge.core.caseset import AnsweredCase
@@ -31,6 +28,7 @@ class Command(TelltaleCommand):
         parser.add_argument("--top", type=int, metavar="N", help="diagnoses to print for each case (default: all)")
         parser.add_argument("--slip", type=float, metavar="P", help="in place of the base's own")
         parser.add_argument("--method", choices=METHODS, default=METHODS[0], help="the others exist for comparison")
+        add_case_options(parser)
 
     def handle(self, *args: Any, slug: str, cases: Path, top: int | None, **options: Any) -> None:
         if top is not None and top < 1:
@@ -38,9 +36,9 @@ class Command(TelltaleCommand):
         version = published_base(slug).current
         assert version is not None
         base = compiled(version)
-        with _opened(cases) as file:
+        with opened_table(cases, options["encoding"]) as file:
             sheet = read_table(file, cases.name)
-            rows = read_cases(base, sheet, matcher_for=matcher_for)
+            rows = read_cases(base, sheet, matcher_for=matcher_for, missing=options["missing"])
             if unknown := rows.unknown_columns:
                 self._warn(f"Not findings of {slug}, so passed over: the columns {', '.join(unknown)}.")
             # tqdm shows itself only on a terminal; a log gets a line now and then.
@@ -65,15 +63,3 @@ class Command(TelltaleCommand):
 
     def _warn(self, text: str) -> None:
         self.stderr.write(text, self.style.WARNING)
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator[BinaryIO]:
-    """The reader goes back to the start of a file, which a pipe cannot do."""
-    with sys.stdin.buffer if str(path) == "-" else path.open("rb") as file:
-        if file.seekable():
-            yield file
-            return
-        with TemporaryFile() as copy:
-            copyfileobj(file, copy)
-            yield copy

@@ -15,6 +15,7 @@ from evaluation import reports
 from evaluation.runs import accuracy
 from evaluation.runs.evaluating import Evaluation, evaluate
 from evaluation.runs.options import ANALYSIS_NAMES, Options, Source
+from knowledge.case_options import add_case_options, opened_table
 from knowledge.commands import TelltaleCommand, published_base
 from knowledge.models import Version
 
@@ -34,20 +35,24 @@ class Command(TelltaleCommand):
         add("--with", action="append", dest="analyses", choices=ANALYSIS_NAMES, help="a further analysis")
         add("--folds", type=int, default=10, help="for analyses that learn; 0 is leave-one-out")
         add("--seed", type=int, default=1)
+        add_case_options(parser)
 
     def handle(self, *args: Any, **given: Any) -> None:
         versions = self.versions(given["slug"], given["at"])
         if given["folds"] < 0 or given["folds"] == 1 or given["seed"] < 0:
             raise InputError("Give --folds as 0 (leave-one-out) or at least 2, and --seed as 0 or more.")
         options = Options(
-            source=Source(kind="file", file_name=given["cases"].name, truth=given["truth"]),
+            source=Source(kind="file", file_name=given["cases"].name, truth=given["truth"], blanks=given["missing"]),
             versions=[version.number or 0 for version in versions],
             methods=list(dict.fromkeys(given["method"] or ["bayes"])),
             analyses=list(dict.fromkeys(given["analyses"] or [])),
             **{name: given[name] for name in ("slip", "folds", "seed")},
         )
+        with opened_table(given["cases"], given["encoding"]) as file:
+            file.seek(0)
+            data = file.read()
         with tqdm(disable=None, leave=False, file=sys.stderr, bar_format="{desc} {percentage:3.0f}%|{bar}|") as bar:
-            outcome = evaluate(versions, options, given["cases"].read_bytes(), partial(_show, bar))
+            outcome = evaluate(versions, options, data, partial(_show, bar))
         for warning in [*outcome.results[0].cases.notices, *(section.warning for section in outcome.sections)]:
             if warning:
                 self.stderr.write(warning)

@@ -119,8 +119,8 @@ def cas_rows(lines: Iterable[str], name: str) -> Iterator[Row]:
     """`IDnum` becomes `id`, and a row with `NumCases` stands for that many."""
     rows = _cas_lines(lines)
     for number, header in islice(rows, 1):
-        weight = header.index("NumCases") if "NumCases" in header else None
-        yield Row(number, ["id" if text == "IDnum" else text for text in header if text != "NumCases"])
+        weight = next((at for at, text in enumerate(header) if text.lower() == "numcases"), None)
+        yield Row(number, ["id" if text.lower() == "idnum" else text for at, text in enumerate(header) if at != weight])
         for number, cells in rows:
             _counted(cells, len(header), f"{name}, row {number}")
             copies = "1" if weight is None else cells.pop(weight) or "1"

@@ -6,6 +6,8 @@ import zlib
 from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import PurePath
+from shutil import copyfileobj
+from tempfile import SpooledTemporaryFile
 from typing import BinaryIO, cast
 
 from engine import InputError, limits
@@ -15,10 +17,11 @@ from knowledge.core.tabular import delimited
 from knowledge.core.tabular.sheet import LOOK_AHEAD, Row, Sheet, sheet_from
 from knowledge.core.tabular.workbooks import Tab, read_tabs
 
-__all__ = ["TABLE_EXTENSIONS", "Row", "Sheet", "extension_of", "is_workbook", "main_tab", "read_table", "table_lines"]
+__all__ = ["TABLE_EXTENSIONS", "Row", "Sheet", "extension_of", "in_utf8", "is_workbook", "main_tab", "read_table"]
 
 WORKBOOK_EXTENSIONS = (".xlsx", ".xlsm", ".ods")
 TABLE_EXTENSIONS = (".csv", ".tsv", ".txt", *WORKBOOK_EXTENSIONS, ".arff", ".cas")
+IN_MEMORY_BYTES = 8 * limits.MB
 
 _NOTES = re.compile(r"notes?|read ?me|about|info|instructions|help|legend|cover", re.I)
 _JSON = re.compile(r'\s*(\[\s*)?(\{\s*("[^"]*"\s*:|\})|\[\s*["\d])')
@@ -35,9 +38,22 @@ def read_table(file: BinaryIO, name: str, encoding: str | None = None) -> Sheet:
             sheet.notices.append(_("{} has several sheets; only “{}” was read.", name, tab.title))
         return sheet
     declared: dict[str, list[str]] = {}
-    sheet = sheet_from(name, _bounded(_text_rows(table_lines(file, name, encoding), name, declared), name))
+    sheet = sheet_from(name, _bounded(_text_rows(_lines(file, name, encoding), name, declared), name))
     sheet.declared = declared
     return sheet
+
+
+def in_utf8(file: BinaryIO, name: str, encoding: str = "") -> BinaryIO:
+    """A temporary copy that can be read with no encoding named, and more than once."""
+    copy = cast(BinaryIO, SpooledTemporaryFile(IN_MEMORY_BYTES))  # noqa: SIM115
+    if is_workbook(file, name):
+        file.seek(0)
+        copyfileobj(file, copy)
+    else:
+        for line in _lines(file, name, encoding):
+            copy.write(line.encode(errors="replace"))
+    copy.seek(0)
+    return copy
 
 
 def extension_of(name: str) -> str:
@@ -96,8 +112,7 @@ def _unpacked(file: BinaryIO, name: str) -> BinaryIO:
     return cast(BinaryIO, unpacked)
 
 
-def table_lines(file: BinaryIO, name: str, encoding: str | None = None) -> Iterator[str]:
-    """The lines of a table that is not a workbook."""
+def _lines(file: BinaryIO, name: str, encoding: str | None = None) -> Iterator[str]:
     file = _unpacked(file, name)
     for number, line in enumerate(text_lines(file, name, limits.MAX_LINE_CHARACTERS + 1, encoding), 1):
         limits.check_limit(len(line), limits.MAX_LINE_CHARACTERS, f"A line of {name}", "characters")

@@ -3,6 +3,7 @@ from pathlib import Path
 from typing import Any
 
 from engine import InputError
+from knowledge.case_options import add_case_options, opened_table
 from knowledge.commands import TelltaleCommand, published_base
 from surveillance.analysis.running import analyse
 from surveillance.intake.loading import load_file
@@ -24,7 +25,8 @@ class Command(TelltaleCommand):
         parser.add_argument("--column", action="append", default=[], metavar="THEIRS=OURS", help="rename a column")
         parser.add_argument("--synonym", action="append", default=[], metavar="THEIRS=OURS", help="translate a word")
         parser.add_argument("--date-order", choices=[order for order in Source.DateOrder.values if order])
-        parser.add_argument("--unlisted", choices=Source.Unlisted.values, help="what a finding that is left out is")
+        parser.add_argument("--unlisted", choices=["absent", "unknown"], help="as --missing, for yes/no findings alone")
+        add_case_options(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
         base = published_base(options["slug"])
@@ -32,8 +34,8 @@ class Command(TelltaleCommand):
         source.columns |= pairs_in(options["column"])
         source.synonyms |= pairs_in(options["synonym"])
         source.date_order = options["date_order"] or source.date_order
-        source.unlisted = options["unlisted"] or source.unlisted
-        with options["file"].open("rb") as file:
+        source.unlisted = options["missing"] or options["unlisted"] or source.unlisted
+        with opened_table(options["file"], options["encoding"]) as file:
             receipt = Receipt(**load_file(source, file, options["file"].name, options["attribute"]).receipt)
         self._warn(receipt)
         if receipt.rejected and not receipt.accepted:
