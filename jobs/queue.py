@@ -5,7 +5,7 @@ import secrets
 import time
 from datetime import timedelta
 from pathlib import PurePath
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.contrib.auth.models import User
 from django.core.files import File
@@ -60,8 +60,18 @@ def start_job(
     return job
 
 
-def keep_upload(file: File) -> str:
+class KeptUpload(NamedTuple):
+    """An upload that waits in the storage, such as during its preview."""
+
+    stored: str
+    name: str
+    size: int
+
+
+def keep_upload(file: File | KeptUpload) -> str:
     """Store an upload where any worker can open it with `default_storage`. The worker clears it after a week."""
+    if isinstance(file, KeptUpload):
+        return file.stored
     return default_storage.save(f"uploads/{secrets.token_hex(16)}{PurePath(file.name or '').suffix[:12]}", file)
 
 

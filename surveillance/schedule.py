@@ -53,9 +53,20 @@ def analysis_job(progress: Progress, slug: str) -> str:
 
 
 @job("surveillance.upload")
-def upload_job(progress: Progress, slug: str, source: str, stored: str, name: str, attributes: list[str]) -> str:
+def upload_job(
+    progress: Progress,
+    slug: str,
+    source: str,
+    stored: str,
+    name: str,
+    attributes: list[str],
+    mapping: dict | None = None,
+) -> str:
+    """`mapping` holds the fields of the source that were chosen in the preview."""
     base = KnowledgeBase.objects.get(slug=slug)
     sender = source_named(base, source)
+    for field, value in (mapping or {}).items():
+        setattr(sender, field, value)
     # The upload goes as soon as it is read, since its dropped columns may hold names. A job that is run again after
     # that has only the analysis left to do.
     if default_storage.exists(stored):

@@ -1,5 +1,6 @@
 """Making, changing and removing sources."""
 
+import json
 from collections.abc import Iterable
 
 from django.db import transaction
@@ -10,13 +11,14 @@ from engine import InputError
 from engine.messages import message as _
 from knowledge.core.names import fold
 from knowledge.models import KnowledgeBase
-from surveillance.models import MAX_NAME, Source
+from surveillance.models import MAX_NAME, Record, Source
 from surveillance.retention import delete_matching
 from surveillance.watches import change_watch
 
 MAPPING = ("name", "key", "columns", "attributes", "synonyms", "date_order", "unlisted")
 MAX_SOURCES = 1000  # of one base
 MAX_ATTRIBUTES = 100  # of one source
+RECENT_RECORDS = 50_000
 
 
 def source_named(base: KnowledgeBase, name: str) -> Source:
@@ -50,6 +52,13 @@ def save_source(source: Source) -> None:
             _("A knowledge base has at most {:,} sources. Send several places as one source.", MAX_SOURCES)
         )
     source.save(update_fields=MAPPING if source.pk else None)
+
+
+def recent_places(base: KnowledgeBase, attribute: str) -> dict[str, str]:
+    """The values of an attribute in the records that came last, by their folded spelling."""
+    recent = Record.objects.filter(source__base=base).order_by("-pk").values_list("attributes", flat=True)
+    kept = (pair for text in set(recent[:RECENT_RECORDS]) for pair in json.loads(text).items())
+    return {fold(value): value for name, value in kept if fold(name) == fold(attribute)}
 
 
 def renew_key(source: Source) -> str:

@@ -16,6 +16,7 @@ from evaluation.comparison.forms import ComparisonForm
 from evaluation.comparison.report import report
 from evaluation.models import Comparison
 from evaluation.pages import counted, csv_download, form_page, job_for, page_of, posted, report_download
+from evaluation.previews import preview_cases
 from evaluation.runs.cases import FileOrCases, case_sets, confirmed, sampled
 from evaluation.runs.options import Source
 from jobs.queue import Progress, keep_upload
@@ -45,6 +46,8 @@ def new_comparison(request: HttpRequest, base: KnowledgeBase) -> HttpResponseBas
     if not form.is_valid():
         return form_page(request, "evaluation/comparison_new.html", {"base": base, "form": form})
     chosen, source = form.cleaned_data, form.chosen_source()
+    if source.kind == "file" and (page := preview_cases(request, form, compiled(chosen["version"]), source.blanks)):
+        return page
     given = {"version_id": chosen["version"].pk, "source": source.model_dump(), "token": new_token()}
     upload = keep_upload(chosen["file"]) if source.kind == "file" else ""
     choices = {name: chosen[name] for name in ("title", "size", "repeats", "slip")}

@@ -14,9 +14,11 @@ from evaluation.learning.improving import CaseFile, improve
 from evaluation.learning.outcomes import LearningRun, Proposed
 from evaluation.learning.proposals import changed
 from evaluation.models import Proposal
+from knowledge.case_options import opened_table
 from knowledge.commands import TelltaleCommand, published_base
 from knowledge.core.document import Document
 from knowledge.drafts import check_slug, create_base, has_unpublished_edits, load_draft, save_draft
+from knowledge.encodings import add_encoding_option
 from knowledge.models import KnowledgeBase
 from knowledge.publishing import publish_document
 from knowledge.workbench.library import share_pictures
@@ -38,6 +40,7 @@ class LearningCommand(TelltaleCommand):
         parser.add_argument("--confirmed", action="store_true", help="use the base's confirmed cases, not a file")
         parser.add_argument("--truth", default="", metavar="COLUMN", help="the diagnoses, if the base exists")
         parser.add_argument("--compare", action="store_true", help="also test on held-out cases")
+        add_encoding_option(parser)
         ending = parser.add_mutually_exclusive_group()
         ending.add_argument("--public", action="store_true", help="let anyone use it")
         ending.add_argument("--draft", action="store_true", help="add the result to the draft, unpublished")
@@ -64,7 +67,7 @@ class LearningCommand(TelltaleCommand):
 
     def improved(self, path: str, chosen: dict[str, Any], options: dict[str, Any], run: LearningRun) -> Proposed:
         self.path, (self.origin, document) = path, self.start(options)
-        with options["cases"].open("rb") if options["cases"] else nullcontext() as opened:
+        with opened_table(options["cases"], options["encoding"]) if options["cases"] else nullcontext() as opened:
             file = CaseFile(opened, options["cases"].name, options["truth"]) if opened else None
             return improve(self.origin, document, path, chosen, file, run)
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from engine.arrays import Bools
 from knowledge.core.caseset import CaseSet
+from knowledge.core.tabular.case_rows import prepare_cases
 from knowledge.core.tabular.reading import read_table
 
 Mark = dict[str, Any]  # what a proposal stores of its cases; empty if nothing is known
@@ -23,7 +24,9 @@ class FileRows:
     @classmethod
     def read(cls, file: BinaryIO, name: str) -> "FileRows":
         file.seek(0)
-        return cls([_digest(row.cells) for row in read_table(file, name).rows])
+        sheet = read_table(file, name)
+        prepare_cases(sheet)
+        return cls([_digest(row.cells) for row in sheet.rows])
 
     def mark(self, cases: int) -> Mark:
         return {"rows": len(self.rows), "digest": _digest(sorted(self.rows)), "cases": cases}

@@ -12,9 +12,10 @@ from engine.learning import Recipe
 from engine.messages import stored
 from evaluation.learning.plans import ColumnPlan, overruled
 from evaluation.pages import truth_field
-from knowledge.core.tabular.reading import TABLE_EXTENSIONS
+from knowledge.case_options import MISSING, missing_field
 from knowledge.drafts import check_slug
 from knowledge.models import KnowledgeBase
+from knowledge.previews import TableField
 
 MAX_GATES_OFFERED = 200
 
@@ -25,7 +26,6 @@ METHODS = {
     "noisy": _("Noisy-OR throughout"),
     "counts": _("Plain counts, plus one"),
 }
-MISSING = {"unknown": _("Unknown"), "normal": _("The normal value, such as “no” or “absent”")}
 MISSING_OR_AUTO = {"auto": _("Whichever of these diagnoses better"), **MISSING}
 SOURCES = {"data": _("The cases"), "expert": _("The current tables")}
 POOLINGS = {"average": _("The records of all of them"), "maximum": _("The records of the strongest")}
@@ -44,8 +44,7 @@ def _choice(label: Any, options: dict[str, Any], help_text: Any = "", *, require
 
 
 def _file(label: Any, help_text: Any, *, required: bool) -> forms.FileField:
-    widget = forms.FileInput({"accept": ",".join(TABLE_EXTENSIONS)})
-    return forms.FileField(label=label, help_text=help_text, required=required, widget=widget)
+    return TableField(label=label, help_text=help_text, required=required)
 
 
 class NewBaseForm(forms.Form):
@@ -146,7 +145,7 @@ class ExpertForm(CasesForm):
         help_text=_("At 10, ten cases of a diagnosis move its row halfway from your numbers to theirs."),
     )
     keep_priors = forms.BooleanField(label=_("Keep my figures for how common each diagnosis is"), required=False)
-    missing = _choice(_("An empty cell means"), MISSING)
+    missing = missing_field()
 
     def options(self) -> dict[str, Any]:
         return {**super().options(), "method": "expert"}
@@ -156,7 +155,7 @@ class TablesForm(CasesForm):
     folded = ("truth", "threshold", "source", "pooling", "gates")
 
     method = _choice(_("Method"), METHODS)
-    missing = _choice(_("An empty cell means"), MISSING)
+    missing = missing_field()
     threshold = forms.FloatField(
         label=_("Use a noisy-OR row below this percentage of all records"),
         initial=round(Recipe.threshold * 100),

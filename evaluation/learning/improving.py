@@ -53,12 +53,13 @@ def improve(
 ) -> Proposed:
     """What the cases make of `origin`, a document of the base. Without a file they are its confirmed sessions."""
     learner, model = LEARNERS[path], Compiled(origin)
+    missing, options = options.get("missing", ""), {name: value for name, value in options.items() if value != ""}
 
     def read(model: Compiled) -> CaseSet:
         if file is None:
             return sources.from_sessions(base, model)
         file.file.seek(0)
-        return sources.from_file(model, file.file, file.name, file.truth)
+        return sources.from_file(model, file.file, file.name, file.truth, missing)
 
     cases, mark = read(model), {}
     if learner.tables:

@@ -27,7 +27,7 @@ from knowledge.core.cases import likely_truth
 from knowledge.core.document import DEFAULT_SLIP, DIAGNOSIS, STAGE, Document, Settings, State, Variable
 from knowledge.core.names import TICKS, YES_WORDS, fold
 from knowledge.core.tabular.case_rows import prepare_cases
-from knowledge.core.tabular.reading import read_table
+from knowledge.core.tabular.reading import Sheet, read_table
 
 SEED = 0  # the same cases always give the same base
 DIGITS = 4
@@ -39,9 +39,13 @@ MAX_ENTRIES = 5_000_000
 
 
 def read_case_table(file: BinaryIO, name: str, diagnosis: str = "") -> TextTable:
-    """For a new base, whose findings and values are still to be found in it."""
     sheet = read_table(file, name)
     prepare_cases(sheet)
+    return case_table(sheet, diagnosis)
+
+
+def case_table(sheet: Sheet, diagnosis: str = "") -> TextTable:
+    """For a new base, whose findings and values are still to be found in it."""
     table = text_table(sheet)
     table = with_lists_spread(table, table.column(diagnosis or likely_truth(sheet.header)).name)
     return replace(table, columns={name: column.tidied() for name, column in table.columns.items()})

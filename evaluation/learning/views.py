@@ -17,11 +17,14 @@ from evaluation.learning import drafting, forms, jobs
 from evaluation.learning.reports import FEW_CASES, charts_of, support_rows, with_curves
 from evaluation.models import Proposal
 from evaluation.pages import csv_download, form_page, job_for, page_of, posted, signed_in
+from evaluation.previews import new_cases_understood, preview_cases
 from evaluation.wording import as_message
 from jobs.queue import keep_upload
 from knowledge.access import EDIT, requires
-from knowledge.drafts import LARGE, is_large
+from knowledge.core.compiled import Compiled
+from knowledge.drafts import LARGE, is_large, load_draft
 from knowledge.models import KnowledgeBase
+from knowledge.previews import preview
 from knowledge.workbench.reports import read_report
 
 FORMS: dict[str, type[forms.CasesForm]] = {
@@ -41,6 +44,8 @@ get_or_post = require_http_methods(["GET", "POST"])
 def new(request: HttpRequest) -> HttpResponse:
     form = forms.NewBaseForm(**posted(request))
     if form.is_valid():
+        if page := preview(request, form, new_cases_understood):
+            return page
         proposal = _start(request, Proposal.Path.NEW, None, form.cleaned_data["file"])
         return _survey(request, proposal, "", form.cleaned_data["missing"])
     return form_page(request, "learning/new.html", {"title": _("Learn a knowledge base from cases"), "form": form})
@@ -81,6 +86,11 @@ def start(request: HttpRequest, base: KnowledgeBase, path: str) -> HttpResponse:
     confirmed, title = confirmed_sessions(base).count(), as_message(Proposal.Path(path).label)
     form = FORMS[path](base, confirmed, **posted(request))
     if form.is_valid():
+        chosen = form.cleaned_data
+        if chosen["file"] and (
+            page := preview_cases(request, form, Compiled(load_draft(base)), chosen.get("missing", ""))
+        ):
+            return page
         proposal = _start(request, path, base, form.cleaned_data["file"])
         return _job(request, jobs.improve, title, proposal, truth=form.cleaned_data["truth"], options=form.options())
     return _page(request, "start", base, title, {"form": form, "confirmed": confirmed})

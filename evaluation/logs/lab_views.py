@@ -15,6 +15,8 @@ from evaluation.pages import diagnosis_names, form_page, job_for, posted, signed
 from evaluation.wording import as_message
 from jobs.queue import keep_upload
 from knowledge.access import EVALUATE, requires
+from functools import partial
+from knowledge.previews import TableField, preview
 from knowledge.models import KnowledgeBase
 from knowledge.workbench.reports import read_report
 from pages.removing import ask_first
@@ -41,7 +43,7 @@ class CodedResultForm(ResultForm):
 
 
 class FileForm(forms.Form):
-    file = forms.FileField(
+    file = TableField(
         label=_("File of results"),
         help_text=_("CSV or a workbook, with the columns code, diagnosis and, if you like, note."),
     )
@@ -83,6 +85,8 @@ def lab_results(request: HttpRequest, base: KnowledgeBase) -> HttpResponseBase:
     single = CodedResultForm(**posted(request, not from_file))
     many = FileForm(**posted(request, from_file))
     if many.is_valid():
+        if page := preview(request, many, partial(labs.results_understood, base), ("upload",)):
+            return page
         file = many.cleaned_data["file"]
         return _attaching(request, base, upload=keep_upload(file), name=file.name)
     if single.is_valid() and (page := save_result(request, base, single.cleaned_data["code"], single)):

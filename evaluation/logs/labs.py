@@ -1,5 +1,6 @@
 """Attaching a laboratory's results to cases by their short codes."""
 
+import dataclasses
 from collections.abc import Mapping, Sequence
 from itertools import islice
 from typing import Any, BinaryIO, NamedTuple, cast
@@ -22,6 +23,7 @@ from knowledge.core.cases import first_column
 from knowledge.core.names import fold
 from knowledge.core.tabular.reading import read_table
 from knowledge.core.tabular.sheet import Sheet
+from knowledge.core.understanding import SHOWN_ROWS, Understood, shown_row
 from knowledge.models import KnowledgeBase
 from knowledge.workbench.reports import keep_report
 
@@ -137,6 +139,23 @@ def attach_file(
         review = Review(arguments={"upload": upload, "name": name}, total=done.total, conflicts=list(done.conflicts))
         return f"{page}?review={keep_report(review, user_id, base_id)}"
     return f"{page}?attached={done.saved}" + (f"&kept={done.total - done.saved}" if done.saved < done.total else "")
+
+
+def results_understood(base: KnowledgeBase, sheet: Sheet) -> Understood:
+    headings = dict(enumerate(sheet.header))
+    meanings = (_("The case's code"), _("The diagnosis"), _("A note"))
+    found = {first_column(headings, names): meaning for names, meaning in zip(COLUMNS.values(), meanings, strict=True)}
+    rows = list(islice(sheet.rows, MOST_RESULTS + 1))
+    results = results_in(dataclasses.replace(sheet, rows=iter(rows)))
+    _by_case(base, results[:SHOWN_ROWS])
+    numbers = {sheet.place(row): row.number for row in rows}
+    shown = [
+        shown_row(numbers[each.place], [tidy_code(each.code), each.diagnosis, each.note])
+        for each in results[:SHOWN_ROWS]
+    ]
+    notices = [*sheet.notices, _("Results: {:,}. Rows without one: {:,}.", len(results), len(rows) - len(results))]
+    columns = [(heading, found.get(at, "")) for at, heading in headings.items()]
+    return Understood(columns, shown, notices, [] if shown else [_("No row of {} has a result.", sheet.name)])
 
 
 def results_in(sheet: Sheet) -> list[LabResult]:

@@ -3,6 +3,8 @@ from django.db import migrations, models
 from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 from django.db.migrations.state import StateApps
 
+from io import BytesIO
+from jobs.migrations._recoding import recode
 from pages.wording import MessageField
 
 
@@ -12,6 +14,17 @@ def quote_set_aside(apps: StateApps, editor: BaseDatabaseSchemaEditor) -> None:
     editor.execute(f"UPDATE evaluation_ratedcase SET set_aside = {'to_json' if postgres else 'json_quote'}(set_aside)")
     if postgres:
         editor.execute("SET CONSTRAINTS ALL IMMEDIATE")  # a table with pending triggers cannot be altered
+
+
+def recode_cases(apps: StateApps, editor: BaseDatabaseSchemaEditor) -> None:
+    """A run keeps its file, so that it can be repeated."""
+    runs = apps.get_model("evaluation", "Run").objects.exclude(cases=None)
+    for number in list(runs.values_list("pk", flat=True)):
+        run, copy = runs.filter(pk=number), BytesIO()
+        if recode(BytesIO(run.values_list("cases", flat=True).get()), copy):
+            run.update(cases=copy.getvalue())
+    if editor.connection.vendor == "postgresql":
+        editor.execute("SET CONSTRAINTS ALL IMMEDIATE")
 
 
 class Migration(migrations.Migration):
@@ -45,4 +58,5 @@ class Migration(migrations.Migration):
         migrations.AddField("study", "report_basis", models.CharField(blank=True, default="", max_length=64)),
         migrations.RunPython(quote_set_aside),
         migrations.AlterField("ratedcase", "set_aside", MessageField(blank=True, default=str)),
+        migrations.RunPython(recode_cases),
     ]

@@ -6,7 +6,9 @@ from django.utils.translation import gettext_lazy as _
 
 from evaluation.pages import truth_field
 from evaluation.runs.options import ANALYSIS_NAMES, METHOD_NAMES, Options, Source
+from knowledge.case_options import missing_field
 from knowledge.models import KnowledgeBase
+from knowledge.previews import TableField
 from knowledge.versions import compiled
 
 MOST_BYTES = 100 * 2**20
@@ -20,10 +22,11 @@ SLIP_HELP = _("The chance of a mistaken answer that the model allows for. Empty 
 class CaseSourceForm(forms.Form):
     title = forms.CharField(label=_("Title"), max_length=200)
     source = forms.ChoiceField(label=_("Cases"), choices=SOURCES.items(), widget=forms.RadioSelect, initial="file")
-    file = forms.FileField(
+    file = TableField(
         label=_("Case file"), required=False, help_text=_("A CSV file or a workbook, with a column for each finding.")
     )
     truth = truth_field(_("Column of true diagnoses"))
+    blanks = missing_field()
     count = forms.IntegerField(
         label=_("Cases to sample"), min_value=1, max_value=MOST_SAMPLED, initial=500, required=False
     )
@@ -43,7 +46,7 @@ class CaseSourceForm(forms.Form):
     def chosen_source(self) -> Source:
         chosen = self.cleaned_data
         if chosen["source"] == "file":
-            return Source(kind="file", file_name=chosen["file"].name, truth=chosen["truth"])
+            return Source(kind="file", file_name=chosen["file"].name, truth=chosen["truth"], blanks=chosen["blanks"])
         if chosen["source"] == "sampled":
             return Source(kind="sampled", count=chosen["count"], missing=(chosen["missing"] or 0) / 100)
         return Source(kind="sessions")
@@ -67,7 +70,7 @@ class RunForm(CaseSourceForm):
         initial=10,
     )
     unanswered = forms.ChoiceField(
-        label=_("Learning reads an empty cell as"),
+        label=_("Learning reads what is still unanswered as"),
         choices=[("unknown", _("Unknown")), ("normal", _("Normal or absent"))],
     )
     questions = forms.IntegerField(label=_("Questions in an interview"), min_value=1, max_value=60, initial=15)

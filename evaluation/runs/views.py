@@ -5,12 +5,14 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from engine.messages import message as _
 from evaluation import reports
 from evaluation.pages import counted, form_page, page_of, posted, report_download, signed_in
+from evaluation.previews import preview_cases
 from evaluation.runs.forms import RunForm
 from evaluation.runs.options import Options
 from evaluation.runs.running import start_run
 from knowledge.access import EVALUATE, requires
 from knowledge.models import KnowledgeBase
 from pages.removing import ask_first
+from knowledge.versions import compiled
 
 
 @require_safe
@@ -27,6 +29,9 @@ def new_run(request: HttpRequest, base: KnowledgeBase) -> HttpResponseBase:
     if not form.is_valid():
         return form_page(request, "evaluation/run_new.html", {"base": base, "form": form})
     options = form.options()
+    first = compiled(form.published[options.versions[0]])
+    if options.source.kind == "file" and (page := preview_cases(request, form, first, options.source.blanks)):
+        return page
     cases = form.cleaned_data["file"].read() if options.source.kind == "file" else None
     started = start_run(base, signed_in(request), form.cleaned_data["title"], options, cases)
     return redirect(started.job or started)

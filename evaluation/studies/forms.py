@@ -11,6 +11,7 @@ from evaluation.pages import truth_field, version_field
 from evaluation.studies.conduct import MOST_PARTICIPANTS
 from knowledge.core.document import Variable
 from knowledge.models import KnowledgeBase
+from knowledge.previews import TableField, WaitingInput
 
 
 class StudyForm(forms.ModelForm):
@@ -28,7 +29,7 @@ class StudyForm(forms.ModelForm):
 
 
 class Photos(forms.FileField):
-    class widget(forms.FileInput):
+    class widget(WaitingInput):
         allow_multiple_selected = True
 
     def clean(self, data: Any, initial: Any = None) -> list[UploadedFile]:
@@ -36,7 +37,7 @@ class Photos(forms.FileField):
 
 
 class SpecimensForm(forms.Form):
-    table = forms.FileField(
+    table = TableField(
         label=_("Table of specimens"),
         help_text=_("CSV or a workbook: id, the truth, and perhaps photos (a.jpg|b.jpg) and the expert's findings."),
     )

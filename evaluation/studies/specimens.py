@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import PurePath, PureWindowsPath
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db import transaction
 
@@ -24,6 +24,7 @@ from knowledge.core.compiled import Compiled
 from knowledge.core.lists import items_in
 from knowledge.core.names import fold
 from knowledge.core.tabular.sheet import Sheet
+from knowledge.core.understanding import SHOWN_ROWS, Understood, in_words, sheet_notices, shown_row
 from knowledge.versions import compiled
 
 MOST_SPECIMENS, MOST_PROBLEMS = 2000, 30
@@ -35,6 +36,7 @@ class Described(NamedTuple):
     reference: Mapping[str, Sequence[str]] = {}
     photos: Sequence[str] = ()  # file names
     place: str = ""  # in its table
+    row: int = 0
 
 
 def read_specimens(base: Compiled, sheet: Sheet, truth: str) -> tuple[list[Described], list[str]]:
@@ -54,9 +56,23 @@ def read_specimens(base: Compiled, sheet: Sheet, truth: str) -> tuple[list[Descr
         listed = "" if photos is None else row.cells[photos]
         # A browser sends a file's name without its folder. This class splits at both kinds of slash.
         files = [PureWindowsPath(each).name for each in items_in(listed, "[;|]")]
-        described.append(Described(row.cells[name], case.label, case.answers, files, sheet.place(row)))
+        described.append(Described(row.cells[name], case.label, case.answers, files, sheet.place(row), row.number))
     unused = [position for position in file.others if position not in (name, photos)]
     return described, replace(file, others=unused).notices(cases)[:MOST_PROBLEMS]
+
+
+def specimens_understood(base: Compiled, chosen: Mapping[str, Any], sheet: Sheet) -> Understood:
+    """`chosen` holds the column of truths and the uploaded photos."""
+    described, notes = read_specimens(base, sheet, chosen["truth"])
+    files = [photo.name for photo in chosen["photos"]]
+    owners, rows = owners_of(files, described), []
+    for specimen in described[:SHOWN_ROWS]:
+        photos = [(_("Photo"), file) for file, owner in zip(files, owners, strict=True) if owner == specimen.name]
+        answers = [*photos, *in_words(base, specimen.reference)]
+        rows.append(shown_row(specimen.row, [specimen.name, specimen.truth], answers))
+    names = Counter(each.name for each in described)
+    problems = [joined(": ", [each.place, problem]) for each in described if (problem := _problem(base, each, names))]
+    return Understood(rows=rows, notices=[*sheet_notices(sheet), *notes], problems=problems[:MOST_PROBLEMS])
 
 
 def owners_of(files: Sequence[str], specimens: Sequence[Described]) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -38,6 +39,7 @@ from jobs.queue import keep_upload
 from knowledge.access import EVALUATE, requires
 from knowledge.core.tabular.reading import read_table
 from knowledge.models import KnowledgeBase
+from knowledge.previews import preview
 from knowledge.versions import compiled
 
 FORMS = {"table": SpecimensForm, "specimen": SpecimenForm, "participants": ParticipantsForm}
@@ -73,6 +75,10 @@ def study(request: HttpRequest, base: KnowledgeBase, number: int) -> HttpRespons
     bound = {name: form(**posted(request, name == action)) for name, form in FORMS.items()}
     form = bound.get(action)
     if request.method == "POST" and (form is None or form.is_valid()):
+        if form and action == "table":
+            understand = partial(specimens.specimens_understood, compiled(shown.version), form.cleaned_data)
+            if page := preview(request, form, understand, ("action",)):
+                return page
         try:
             return redirect(_act(request, shown, action, form.cleaned_data if form else {}) or shown)
         except InputError as error:

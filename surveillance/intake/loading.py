@@ -36,7 +36,7 @@ def load_file(
 
     The file is read twice: once to refuse it whole, before anything is saved, and once to store it.
     """
-    sheet = records_sheet(file, name)
+    sheet = _opened(file, name)
     new = {fold(attribute) for attribute in attributes} - {fold(attribute) for attribute in source.attributes}
     keep_attributes(source, attributes)
     layout = RowReader(source, Receipt()).layout(sheet.header)
@@ -59,15 +59,19 @@ def load_file(
     for number in sheet.ragged or ():
         reader.receipt.reject(_("Row {}", number), InputError(ragged_problem(_("It"))))
 
-    rows, message = records_sheet(file, name).rows, _("Reading the records")
+    rows, message = _opened(file, name).rows, _("Reading the records")
     return _load(reader, name[:MAX_NAME], sheet.header, rows, lambda done: progress(done, total, message))
 
 
-def records_sheet(file: BinaryIO, name: str) -> Sheet:
+def _opened(file: BinaryIO, name: str) -> Sheet:
     sheet = read_table(file, name)
+    prepare_records(sheet)
+    return sheet
+
+
+def prepare_records(sheet: Sheet) -> None:
     sheet.ragged = []
     widen(sheet)
-    return sheet
 
 
 def load_rows(

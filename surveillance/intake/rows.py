@@ -14,8 +14,8 @@ from engine import InputError
 from engine.messages import joined
 from engine.messages import message as _
 from knowledge.core.blanks import missing_rule, normal_values
-from knowledge.core.names import fold
-from knowledge.core.vocabulary import COMPLAINT, Columns, Vocabulary, said_in
+from knowledge.core.names import Index, fold
+from knowledge.core.vocabulary import COMPLAINT, LISTS, Columns, Vocabulary, said_in
 from knowledge.versions import compiled
 from surveillance.intake.dates import read_date
 from surveillance.intake.receipts import Receipt
@@ -23,6 +23,7 @@ from surveillance.models import MAX_NAME, Record, Source
 from surveillance.watches import current_version
 
 OWN_COLUMNS = ("id", "date")
+LEFT_OUT = "-"  # what a column is renamed to so that it is dropped
 REMEMBERED_DATES = 50_000
 
 _ENCODER = json.JSONEncoder(sort_keys=True, separators=(",", ":"), ensure_ascii=False)
@@ -49,13 +50,23 @@ class RowReader:
         self.vocabulary = Vocabulary(compiled(current_version(source.base)), matcher_for, source.synonyms)
         self.date_order = source.date_order
         self.missing = missing_rule(self.vocabulary.base, source.unlisted, Source.Unlisted.ABSENT)
+        self._renamed = {fold(theirs): ours for theirs, ours in source.columns.items()}
+        self._kept = {fold(name): name for name in source.attributes}
         self._date = lru_cache(REMEMBERED_DATES)(read_date)
         # Somewhere on earth it is already tomorrow.
         self._latest = timezone.localdate() + timedelta(days=1)
 
+    def target_of(self, heading: str) -> str:
+        """What a column is read as: one of OWN_COLUMNS, a finding's key, an attribute, a kind of list, or LEFT_OUT."""
+        name = self._renamed.get(fold(heading), heading)
+        if fold(name) in OWN_COLUMNS:
+            return fold(name)
+        if finding := self.vocabulary.finding(name):
+            return finding.key
+        return self._kept.get(fold(name)) or self.vocabulary.kind_of_list(name) or LEFT_OUT
+
     def layout(self, header: Sequence[str]) -> RecordColumns:
-        renamed = {fold(theirs): ours for theirs, ours in self.source.columns.items()}
-        kept = {fold(name): name for name in self.source.attributes}
+        renamed, kept = self._renamed, self._kept
         names = {at: renamed.get(fold(heading), heading) for at, heading in enumerate(header) if heading.strip()}
         free = {at: name for at, name in names.items() if fold(name) not in OWN_COLUMNS}
         # A column that is kept as an attribute is no list, even under a heading such as "feature".
@@ -116,6 +127,17 @@ class RowReader:
         base = self.vocabulary.base
         keys = normal_values(base).answers if self.missing == Source.Unlisted.NORMAL else ()
         return [key for key in keys if not base.names.yes_and_no(base.findings[key])]
+
+
+def check_columns(source: Source, columns: Mapping[str, str]) -> None:
+    """Refuses to rename a column to something that a source, which renames none yet, would then drop."""
+    reader = RowReader(source, Receipt())
+    unknown = [ours for ours in columns.values() if ours != LEFT_OUT and reader.target_of(ours) == LEFT_OUT]
+    targets = [*OWN_COLUMNS, *LISTS, *source.attributes, *reader.vocabulary.base.findings] if unknown else []
+    index = Index((name, name, "", ()) for name in targets)
+    for ours in unknown:
+        problem = _("“{}” is not id, date, findings, complaint, a finding or a kept column. ", ours[:80])
+        raise InputError(problem + _("The nearest: {}.", ", ".join(index.nearest(ours))))
 
 
 def _check(layout: RecordColumns, header: Sequence[str]) -> None:

@@ -43,4 +43,35 @@ class Migration(migrations.Migration):
                 "constraints": [models.UniqueConstraint(fields=("source", "digest"), name="one_row_per_phrase")],
             },
         ),
+        migrations.AlterField(
+            "source",
+            "date_order",
+            models.CharField(
+                "Order of dates",
+                blank=True,
+                choices=[
+                    ("", "Work it out from the dates"),
+                    ("dmy", "Day, month, year"),
+                    ("mdy", "Month, day, year"),
+                    ("ymd", "Year, month, day"),
+                    ("yw", "Year and week"),
+                ],
+                max_length=3,
+            ),
+        ),
+        migrations.AlterField(
+            "source",
+            "unlisted",
+            models.CharField(
+                "A yes/no finding that a record leaves out is",
+                blank=True,
+                choices=[
+                    ("", "As the base was learned, or else absent"),
+                    ("absent", "Absent"),
+                    ("normal", "Absent, and a graded one is normal"),
+                    ("unknown", "Not known"),
+                ],
+                max_length=7,
+            ),
+        ),
     ]

@@ -8,12 +8,13 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from engine import InputError
-from knowledge.core.names import fold
+from knowledge.core.names import Index, fold
+from knowledge.previews import TableField
 from surveillance.analysis.model import Model
-from surveillance.intake.context_table import read_context
+from surveillance.intake.rows import check_columns
 from surveillance.models import MAX_NAME, Alert, Event, Source, Watch
 from surveillance.pages.frame import UNEXPLAINED_NAME
-from surveillance.sources import keep_attributes, pairs_in
+from surveillance.sources import keep_attributes, pairs_in, recent_places
 
 MAX_CHOICES = 60  # a base with more diagnoses has their names typed
 DATE_INPUT = forms.DateInput({"type": "date"}, format="%Y-%m-%d")  # each field takes a copy
@@ -72,7 +73,7 @@ class UploadForm(Plain, forms.Form):
         help_text=_("Who sent them. A new name makes a new source."),
         widget=forms.TextInput({"list": "source-names"}),
     )
-    file = forms.FileField(label=_("File"), help_text=_("CSV or a workbook, with the columns id, date and findings."))
+    file = TableField(label=_("File"), help_text=_("CSV or a workbook. You will match its columns in the next step."))
     attributes = attributes_field()
 
 
@@ -90,6 +91,17 @@ class SourceForm(Plain, forms.ModelForm):
         with as_form_error():
             keep_attributes(checked, self.cleaned_data["attributes"])
         return checked.attributes
+
+    def clean(self) -> None:
+        """A column that is renamed to nothing known would be dropped from every file."""
+        super().clean()
+        if self.errors or not self.instance.base.current:
+            return
+        checked = Source(base=self.instance.base, **{key: self.cleaned_data[key] for key in ("attributes", "synonyms")})
+        try:
+            check_columns(checked, self.cleaned_data["columns"])
+        except InputError as error:
+            self.add_error("columns", list(error.problems))  # type: ignore[arg-type]
 
 
 class WatchForm(Plain, forms.ModelForm):
@@ -119,6 +131,8 @@ class WatchForm(Plain, forms.ModelForm):
 
 
 class EventForm(Plain, forms.ModelForm):
+    new_place = forms.BooleanField(label=_("The place is spelt rightly"), required=False, widget=forms.HiddenInput)
+
     class Meta:
         model = Event
         fields = ["name", "attribute", "place", "first", "last"]
@@ -136,21 +150,29 @@ class EventForm(Plain, forms.ModelForm):
         problem = _("No source keeps that column. Add it to a source first. Kept so far: %s.")
         raise forms.ValidationError(problem % (", ".join(sorted(kept.values())) or _("none")))
 
+    def clean(self) -> None:
+        """So would an event in a misspelt place. It may be right, though, if no record has come from there yet."""
+        super().clean()
+        chosen = self.cleaned_data
+        if self.errors or chosen["new_place"]:
+            return
+        places = recent_places(self.instance.base, chosen["attribute"])
+        if fold(chosen["place"]) in places:
+            chosen["place"] = places[fold(chosen["place"])]
+            return
+        self.fields["new_place"].widget = forms.CheckboxInput()
+        nearest = Index((name, name, "", ()) for name in places.values()).nearest(chosen["place"])
+        problem = _("No recent record is from this place. Correct it, or tick that it is spelt rightly.")
+        self.add_error("place", f"{problem} {_('The nearest: %s.') % ', '.join(nearest)}" if nearest else problem)
+
 
 class ContextForm(Plain, forms.Form):
-    file = forms.FileField(
+    file = TableField(
         label=_("Dated table"),
         help_text=_("CSV or a workbook: date (or from and until), and a column for each context variable."),
     )
 
-    def __init__(self, data: Any, files: Any, watch: Watch, model: Model) -> None:
-        super().__init__(data, files)
-        self.watch, self.model = watch, model
-
-    def clean_file(self) -> Any:
-        file = self.cleaned_data["file"]
-        with as_form_error():
-            return read_context(self.watch.base, self.model.compiled, file, file.name)
+    date_order = forms.ChoiceField(label=_("Order of dates"), choices=Source.DateOrder.choices, required=False)
 
 
 class RemovalForm(forms.Form):

@@ -1,5 +1,6 @@
 """Settings, known events, the dated table of context, and the simulator."""
 
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -9,10 +10,14 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
+from engine import InputError
 from engine.messages import message as _
+from knowledge.core.tabular.reading import read_table
 from knowledge.core.tabular.writing import csv_lines
+from knowledge.previews import preview
 from surveillance.analysis.model import Lens
 from surveillance.context import add_spans, remove_span
+from surveillance.intake.context_table import context_understood, read_context
 from surveillance.models import Context, Event, Watch
 from surveillance.pages.forms import ContextForm, EventForm, RemovalForm, SimulationForm, WatchForm
 from surveillance.pages.frame import link, official_page, show, to_job
@@ -35,10 +40,20 @@ def context(request: HttpRequest, watch: Watch) -> HttpResponse:
     lens, action = Lens(watch), request.POST.get("action")
     event = EventForm(request.POST if action == "event" else None, instance=Event(base=watch.base))
     data, files = (request.POST, request.FILES) if action == "table" else (None, None)
-    table = ContextForm(data, files, watch, lens.model)
+    table = ContextForm(data, files)
     removal = RemovalForm(request.POST)
-    if event.is_valid() or table.is_valid():
-        add_spans([event.instance] if event.is_bound else table.cleaned_data["file"])
+    spans: list[Any] = [event.instance] if event.is_valid() else []
+    if table.is_valid():
+        model, order = lens.model.compiled, table.cleaned_data["date_order"]
+        if shown := preview(request, table, partial(context_understood, watch.base, model, order), ("action",)):
+            return shown
+        try:
+            file = table.cleaned_data["file"]
+            spans = read_context(watch.base, model, read_table(file, file.name), order)
+        except InputError as error:
+            table.add_error("file", str(error))
+    if spans:
+        add_spans(spans)
     elif removal.is_valid():
         kind = Event if removal.cleaned_data["kind"] == "event" else Context
         remove_span(get_object_or_404(kind, base=watch.base, pk=removal.cleaned_data["remove"]))

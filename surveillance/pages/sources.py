@@ -8,14 +8,16 @@ from charts import Chart, Series, line_chart
 from engine import InputError
 from engine.messages import message as _
 from jobs.queue import keep_upload
+from knowledge.previews import preview
 from surveillance.intake.receipts import Receipt
 from surveillance.models import Source, Watch
 from surveillance.pages.figures import PERIODS, statuses, with_gaps
 from surveillance.pages.forms import SourceForm, UploadForm
 from surveillance.pages.frame import official_page, show, to_job
 from surveillance.pages.phrases import unread_phrases
+from surveillance.pages.matching import Matching
 from surveillance.schedule import deletion_job, upload_job
-from surveillance.sources import renew_key, revoke_key, save_source
+from surveillance.sources import renew_key, revoke_key, save_source, source_named
 from surveillance.wording import receipt_in_words
 
 DELIVERIES = 5
@@ -25,9 +27,15 @@ DELIVERIES = 5
 def sources(request: HttpRequest, watch: Watch) -> HttpResponse:
     form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
     if form.is_valid():
-        file = form.cleaned_data.pop("file")
+        chosen = form.cleaned_data
+        matching = Matching(source_named(watch.base, chosen["source"]), request.POST, chosen["attributes"])
+        if page := preview(request, form, matching.understand, choices=lambda: matching.form):
+            return page
+        file = chosen.pop("file")
+        if matching.form.fields:
+            chosen |= {"attributes": [], "mapping": matching.mapping}
         title = _("Loading {}", file.name)
-        return to_job(request, watch, upload_job, title, stored=keep_upload(file), name=file.name, **form.cleaned_data)
+        return to_job(request, watch, upload_job, title, stored=keep_upload(file), name=file.name, **chosen)
     return show(request, watch, "sources", sources=statuses(watch), form=form)
 
 

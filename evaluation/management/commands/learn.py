@@ -5,13 +5,13 @@ from typing import Any
 
 from engine import InputError
 from evaluation.learning import forms, outcomes, plans
-from evaluation.learning.casetable import read_case_table
 from evaluation.learning.commands import LearningCommand
 from evaluation.learning.counted import FileRows
-from evaluation.learning.new_base import blanks_are_normal
+from evaluation.learning.new_base import blanks_are_normal, read_case_table
 from evaluation.learning.outcomes import LearningRun, Proposed
 from evaluation.learning.reports import support_rows
 from evaluation.models import Proposal
+from knowledge.case_options import MISSING, opened_table
 from knowledge.core.document import Settings
 from knowledge.core.names import Names
 from knowledge.core.tabular.writing import csv_lines
@@ -29,7 +29,7 @@ class Command(LearningCommand):
         start.add_argument("--diagnosis", metavar="COLUMN", help="make a new base; this column names the diagnoses")
         start.add_argument("--from", metavar="OTHER_SLUG", help="keep the variables and links of this base")
         parser.add_argument(
-            "--missing", choices=forms.MISSING, help="what an empty cell means; a new base finds out by default"
+            "--missing", choices=MISSING, default="", help="what is blank or unlisted; a new base finds out by default"
         )
         parser.add_argument("--support", type=Path, metavar="FILE", help="write the records behind each row, as CSV")
 
@@ -62,8 +62,8 @@ class Command(LearningCommand):
         return outcome
 
     def _new_base(self, options: dict[str, Any], run: LearningRun) -> Proposed:
-        with options["cases"].open("rb") as file:
-            table = read_case_table(file, options["cases"].name)
+        with opened_table(options["cases"], options["encoding"]) as file:
+            table = read_case_table(file, options["cases"].name, options["diagnosis"])
             rows = FileRows.read(file, options["cases"].name)
         normal = blanks_are_normal(table, options["diagnosis"], options["missing"] or "auto")
         ranges = [(text, "", "") if text in table.columns else text.partition("=") for text in options["ranges"]]
@@ -74,7 +74,9 @@ class Command(LearningCommand):
             for name in options[option]
         }
         chosen = plans.overruled(plans.propose(table, options["diagnosis"], blank_is_normal=normal), uses, cuts)
-        outcome = outcomes.from_scratch(table, options["diagnosis"], chosen, Settings(), normal, run)
+        outcome = outcomes.from_scratch(
+            table, options["diagnosis"], chosen, Settings(missing=options["missing"]), normal, run
+        )
         return replace(outcome, counted=rows.mark(outcome.report["cases"]))
 
     def _new_tables(self, options: dict[str, Any], run: LearningRun) -> Proposed:
@@ -84,7 +86,7 @@ class Command(LearningCommand):
             names = Names(self.start(options)[1].by_key(), ())
             chosen["gates"] = [names.finding(name).key for name in options["gate"]]
         path = Proposal.Path.EXPERT if chosen["method"] == "expert" else Proposal.Path.TABLES
-        return self.improved(path, chosen | {"missing": options["missing"] or "unknown"}, options, run)
+        return self.improved(path, chosen | {"missing": options["missing"]}, options, run)
 
 
 def _method(chosen: dict[str, Any], has_gates: bool) -> str:

@@ -8,6 +8,7 @@ from django.contrib.auth.models import User
 from django.core.files.storage import default_storage
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse, QueryDict
+from django.utils.translation import gettext_lazy
 from pydantic import BaseModel
 
 from engine import InputError
@@ -20,7 +21,9 @@ from knowledge.core.diagnoses import diagnoses_of
 from knowledge.core.document import Document, Variable
 from knowledge.core.names import Names
 from knowledge.core.tabular.reading import read_table
+from knowledge.core.understanding import cases_understood
 from knowledge.models import KnowledgeBase
+from knowledge.previews import TableField, preview
 from knowledge.workbench import rows
 from knowledge.workbench.forms import Text
 from knowledge.workbench.reports import Worded, keep_report
@@ -35,6 +38,11 @@ BYTES_WITHOUT_A_JOB = 200_000
 class Loaded(BaseModel):
     kept: int
     notes: list[Worded] = []
+
+
+class UploadForm(forms.Form):
+    cases = TableField(label=gettext_lazy("A row for each case and a column for each finding"))
+    truth = forms.CharField(label=gettext_lazy("The column with the right diagnosis, if any"), required=False)
 
 
 @frame.editor_page
@@ -53,7 +61,16 @@ def references(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
     findings = drafts.load_draft(base, (), Q(key__in={key for case in page for key in case.answers})).by_key()
     cases = [(case, _described(case.answers, findings)) for case in page]
     context = {"page": page, "cases": cases, "loaded": frame.report_at(request, base, Loaded, "loaded")}
-    return frame.show(request, base, "references", _("Reference cases"), form=form, tab="publish", **context)
+    return frame.show(
+        request,
+        base,
+        "references",
+        _("Reference cases"),
+        form=form,
+        tab="publish",
+        upload=UploadForm(label_suffix=""),
+        **context,
+    )
 
 
 def _described(answers: dict[str, list[str]], findings: dict[str, Variable]) -> str:
@@ -94,19 +111,28 @@ def _case(form: forms.Form, base: KnowledgeBase) -> tuple[str, dict[str, tuple[s
 
 
 def _upload(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
-    if not (file := request.FILES.get("cases")):
+    form = UploadForm(request.POST, request.FILES, label_suffix="")
+    if not form.is_valid():
         raise InputError(_("First choose a file of cases."))
+    truth = form.cleaned_data["truth"]
+    if page := preview(request, form, lambda sheet: cases_understood(read_cases(_names_of(base), sheet, truth))):
+        return page
+    file = form.cleaned_data["cases"]
     large = (file.size or 0) > BYTES_WITHOUT_A_JOB or drafts.is_large(base)
-    arguments = {"stored": keep_upload(file), "name": file.name, "truth": request.POST.get("truth", "").strip()}
+    arguments = {"stored": keep_upload(file), "name": file.name, "truth": truth}
     return frame.run(request, base, load_cases, _("Loading the cases"), large, **arguments)
+
+
+def _names_of(base: KnowledgeBase) -> Compiled:
+    """The draft without its tables."""
+    outline = drafts.load_draft(base, tables=())
+    return Compiled(Document(settings=outline.settings, variables=outline.variables))
 
 
 @frame.editor_job("workbench.load_references")
 def load_cases(progress: Progress, base: KnowledgeBase, user: User, stored: str, name: str, truth: str) -> str:
-    outline = drafts.load_draft(base, tables=())
-    draft = Compiled(Document(settings=outline.settings, variables=outline.variables))  # only its names are used
     with default_storage.open(stored) as file:
-        cases = read_cases(draft, read_table(cast(BinaryIO, file), name), truth)
+        cases = read_cases(_names_of(base), read_table(cast(BinaryIO, file), name), truth)
         read = list(islice((row for row in cases if row.answers), MOST_CASES + 1))
     if not read:
         raise InputError(_("No row of the file answers a finding. Name its columns after the findings."))

@@ -9,6 +9,7 @@ from surveillance.analysis.running import analyse
 from surveillance.intake.loading import load_file
 from surveillance.intake.phrases import LISTED, commonest
 from surveillance.intake.receipts import Receipt
+from surveillance.intake.rows import check_columns
 from surveillance.models import Source
 from surveillance.sources import pairs_in, source_named
 from surveillance.wording import receipt_in_words
@@ -35,6 +36,8 @@ class Command(TelltaleCommand):
         source.synonyms |= pairs_in(options["synonym"])
         source.date_order = options["date_order"] or source.date_order
         source.unlisted = options["missing"] or options["unlisted"] or source.unlisted
+        kept = Source(base=base, attributes=[*source.attributes, *options["attribute"]], synonyms=source.synonyms)
+        check_columns(kept, pairs_in(options["column"]))
         with opened_table(options["file"], options["encoding"]) as file:
             receipt = Receipt(**load_file(source, file, options["file"].name, options["attribute"]).receipt)
         self._warn(receipt)

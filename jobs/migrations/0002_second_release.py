@@ -1,0 +1,31 @@
+from tempfile import TemporaryFile
+from typing import BinaryIO, cast
+
+from django.core.files import File
+from django.core.files.storage import default_storage
+from django.db import migrations
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
+from django.db.migrations.state import StateApps
+
+from jobs.migrations._recoding import recode
+
+
+def recode_uploads(apps: StateApps, editor: BaseDatabaseSchemaEditor) -> None:
+    """Those that wait for a job, or for their columns to be checked."""
+    try:
+        _folders, names = default_storage.listdir("uploads")
+    except FileNotFoundError:
+        return
+    for name in (f"uploads/{name}" for name in names):
+        with TemporaryFile() as copy:
+            with default_storage.open(name) as file:
+                recoded = recode(cast(BinaryIO, file), copy)
+            if recoded:
+                default_storage.delete(name)
+                default_storage.save(name, File(copy))
+
+
+class Migration(migrations.Migration):
+    dependencies = [("jobs", "0001_initial")]
+
+    operations = [migrations.RunPython(recode_uploads)]
