@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 
 from diagnose.matcher import matcher_for
 from engine.messages import message as _
-from evaluation.learning.new_base import case_table
+from evaluation.learning.casetable import case_table
 from knowledge.core.cases import SURVEYED_CELLS, SURVEYED_ROWS, likely_truth, read_labelled_cases
 from knowledge.core.compiled import Compiled
 from knowledge.core.tabular.case_rows import prepare_cases

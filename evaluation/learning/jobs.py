@@ -12,9 +12,10 @@ from engine import InputError
 from engine.messages import message as _
 from engine.messages import worded
 from evaluation.learning import drafting, improving, outcomes, plans
-from evaluation.learning.casetable import TextTable
+from evaluation.learning.casetable import read_case_table
 from evaluation.learning.counted import FileRows
-from evaluation.learning.new_base import blanks_are_normal, read_case_table
+from evaluation.learning.new_base import blanks_are_normal
+from evaluation.learning.texts import TextTable
 from evaluation.learning.values import plain_number
 from evaluation.models import Proposal
 from jobs.queue import Progress

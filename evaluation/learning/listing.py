@@ -7,7 +7,7 @@ from itertools import count
 
 import numpy as np
 
-from evaluation.learning.casetable import MANY_TEXTS, Texts, TextTable, check_size
+from evaluation.learning.texts import MANY_TEXTS, Texts, TextTable, check_size
 from knowledge.core.cases import SURVEYED_ROWS
 from knowledge.core.document import YES
 from knowledge.core.lists import (

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import BinaryIO
 
 import numpy as np
 
@@ -18,16 +17,12 @@ from engine.learning import (
     no_progress,
 )
 from engine.messages import message as _
-from evaluation.learning.casetable import TextTable, text_table
-from evaluation.learning.listing import with_lists_spread
 from evaluation.learning.plans import ColumnPlan, coding_of, labelled, propose
 from evaluation.learning.proposals import answer_rate, changed, full_table
+from evaluation.learning.texts import TextTable
 from evaluation.learning.values import Coding
-from knowledge.core.cases import likely_truth
 from knowledge.core.document import DEFAULT_SLIP, DIAGNOSIS, STAGE, Document, Settings, State, Variable
 from knowledge.core.names import TICKS, YES_WORDS, fold
-from knowledge.core.tabular.case_rows import prepare_cases
-from knowledge.core.tabular.reading import Sheet, read_table
 
 SEED = 0  # the same cases always give the same base
 DIGITS = 4
@@ -36,19 +31,6 @@ LEAST_GAIN = 0.04
 MANY_BLANKS = 0.15  # of the cells
 ENOUGH_TO_JUDGE = 50  # cases
 MAX_ENTRIES = 5_000_000
-
-
-def read_case_table(file: BinaryIO, name: str, diagnosis: str = "") -> TextTable:
-    sheet = read_table(file, name)
-    prepare_cases(sheet)
-    return case_table(sheet, diagnosis)
-
-
-def case_table(sheet: Sheet, diagnosis: str = "") -> TextTable:
-    """For a new base, whose findings and values are still to be found in it."""
-    table = text_table(sheet)
-    table = with_lists_spread(table, table.column(diagnosis or likely_truth(sheet.header)).name)
-    return replace(table, columns={name: column.tidied() for name, column in table.columns.items()})
 
 
 @dataclass(frozen=True, eq=False)

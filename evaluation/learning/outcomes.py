@@ -11,10 +11,10 @@ from engine.arrays import Bools, Floats, normalised
 from engine.learning import LearningMethod, OnProgress, Recipe
 from engine.messages import message as _
 from evaluation.learning import new_base, observing, reports
-from evaluation.learning.casetable import TextTable
 from evaluation.learning.comparison import Trial, compare
 from evaluation.learning.plans import ColumnPlan, labelled
 from evaluation.learning.relearning import laplace_naive_bayes, relearn_from
+from evaluation.learning.texts import TextTable
 from knowledge.core.caseset import CaseSet, diagnosed
 from knowledge.core.compiled import Compiled
 from knowledge.core.document import DIAGNOSIS, Document, Settings

@@ -14,7 +14,7 @@ from engine.arrays import Floats, Ints
 from engine.learning import leakage, propose_cuts
 from engine.messages import message as _
 from evaluation.learning import values
-from evaluation.learning.casetable import MANY_TEXTS, Texts, TextTable, number_or_nan
+from evaluation.learning.texts import MANY_TEXTS, Texts, TextTable, number_or_nan
 from knowledge.core.cases import FEW_CODES, heading_words, identifies
 from knowledge.core.names import NOT_KNOWN, fold
 

@@ -16,7 +16,7 @@ from engine.learning import Column, Records
 from engine.messages import joined
 from engine.messages import message as _
 from evaluation.confirmed import confirmed_cases
-from evaluation.learning.casetable import Texts, TextTable, check_size, text_table
+from evaluation.learning.texts import Texts, TextTable, check_size, text_table
 from knowledge.core.blanks import normal_values
 from knowledge.core.cases import group_in, read_labelled_cases
 from knowledge.core.caseset import CaseSet, causes_or_none, known_answers, label_of, normal_states, records_of

@@ -13,8 +13,8 @@ from engine import InputError
 from engine.arrays import Floats
 from engine.learning import Column
 from engine.messages import message as _
-from evaluation.learning.casetable import Texts, number_or_nan
 from evaluation.learning.ordering import steps_of
+from evaluation.learning.texts import Texts, number_or_nan
 from knowledge.core.document import NO, YES, State
 from knowledge.core.names import NO_WORDS, TICKS, YES_WORDS, fold, is_genotype
 from knowledge.core.ranges import NumberRange, range_name

@@ -86,10 +86,8 @@ def start(request: HttpRequest, base: KnowledgeBase, path: str) -> HttpResponse:
     confirmed, title = confirmed_sessions(base).count(), as_message(Proposal.Path(path).label)
     form = FORMS[path](base, confirmed, **posted(request))
     if form.is_valid():
-        chosen = form.cleaned_data
-        if chosen["file"] and (
-            page := preview_cases(request, form, Compiled(load_draft(base)), chosen.get("missing", ""))
-        ):
+        file, missing = form.cleaned_data["file"], form.cleaned_data.get("missing", "")
+        if file and (page := preview_cases(request, form, Compiled(load_draft(base)), missing)):
             return page
         proposal = _start(request, path, base, form.cleaned_data["file"])
         return _job(request, jobs.improve, title, proposal, truth=form.cleaned_data["truth"], options=form.options())

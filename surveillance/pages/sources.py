@@ -14,8 +14,8 @@ from surveillance.models import Source, Watch
 from surveillance.pages.figures import PERIODS, statuses, with_gaps
 from surveillance.pages.forms import SourceForm, UploadForm
 from surveillance.pages.frame import official_page, show, to_job
-from surveillance.pages.phrases import unread_phrases
 from surveillance.pages.matching import Matching
+from surveillance.pages.phrases import unread_phrases
 from surveillance.schedule import deletion_job, upload_job
 from surveillance.sources import renew_key, revoke_key, save_source, source_named
 from surveillance.wording import receipt_in_words

@@ -8,7 +8,7 @@ import pytest
 from django.core.management import call_command
 
 from evaluation.learning import sources
-from evaluation.learning.new_base import read_case_table
+from evaluation.learning.casetable import read_case_table
 from knowledge.core.cases import read_cases
 from knowledge.core.caseset import known_answers
 from knowledge.core.compiled import Compiled

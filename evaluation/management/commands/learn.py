@@ -5,9 +5,10 @@ from typing import Any
 
 from engine import InputError
 from evaluation.learning import forms, outcomes, plans
+from evaluation.learning.casetable import read_case_table
 from evaluation.learning.commands import LearningCommand
 from evaluation.learning.counted import FileRows
-from evaluation.learning.new_base import blanks_are_normal, read_case_table
+from evaluation.learning.new_base import blanks_are_normal
 from evaluation.learning.outcomes import LearningRun, Proposed
 from evaluation.learning.reports import support_rows
 from evaluation.models import Proposal
