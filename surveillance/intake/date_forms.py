@@ -60,7 +60,7 @@ def readings_of(text: str) -> Readings:
     if len(text) > LONGEST:
         return {}
     text = text.strip().casefold()
-    return _readings(_TIME.sub(" ", _SAS_TIME.sub(r"\1 ", text)).strip(" t,") if ":" in text else text)
+    return _readings(_TIME.sub(" ", _SAS_TIME.sub(r"\1 ", text)).strip() if ":" in text else text)
 
 
 @lru_cache(REMEMBERED)
@@ -145,4 +145,6 @@ def _is_time(parts: list[str]) -> bool:
     """Nothing, or a time without colons, such as 1435, 14.35 or 143500+0100. Not a second date."""
     if not all(map(str.isdecimal, parts)):
         return False
-    return not parts or len(parts[0]) in (3, 4, 6) or (len(parts[0]) <= 2 and all(len(p) != 4 for p in parts[1:3]))
+    if parts and len(parts[0]) > 2:
+        return len(parts[0]) in (3, 4, 6) and len(parts) <= 2
+    return all(len(part) != 4 for part in parts[1:3])

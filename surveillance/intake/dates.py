@@ -120,7 +120,9 @@ def _ambiguity(text: str, readings: Readings, one: str, other: str) -> str:
         problem = _("“{}” could be a week or a month, and records need a day or a week. ", text[:40])
         return problem + _remedy([WEEK])
     found = {"text": text[:40], "one": readings[one], "other": readings[other], "first": one, "second": other}
-    problem = _("“{text}” could be {one} ({first}) or {other} ({second}). ", **found)
+    doubts = {MDY: _("the day or the month first"), YMD: _("the year last or first")}
+    doubt = doubts.get(other, _("or without a day"))
+    problem = _("“{text}” could be {one} ({first}) or {other} ({second}), with {doubt}. ", doubt=doubt, **found)
     return problem + _remedy([name for name in (one, other) if name != MONTH])
 
 
