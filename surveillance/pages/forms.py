@@ -157,13 +157,13 @@ class EventForm(Plain, forms.ModelForm):
         if self.errors or chosen["new_place"]:
             return
         places = recent_places(self.instance.base, chosen["attribute"])
-        if fold(chosen["place"]) in places:
-            chosen["place"] = places[fold(chosen["place"])]
+        if fold(chosen["place"]) in places or not places:
+            chosen["place"] = places.get(fold(chosen["place"]), chosen["place"])
             return
         self.fields["new_place"].widget = forms.CheckboxInput()
         nearest = Index((name, name, "", ()) for name in places.values()).nearest(chosen["place"])
-        problem = _("No recent record is from this place. Correct it, or tick that it is spelt rightly.")
-        self.add_error("place", f"{problem} {_('The nearest: %s.') % ', '.join(nearest)}" if nearest else problem)
+        problem = _("No recent record is from here. The nearest: %s. Correct it, or tick that it is spelt rightly.")
+        self.add_error("place", problem % ", ".join(nearest))
 
 
 class ContextForm(Plain, forms.Form):

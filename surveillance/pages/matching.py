@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import chain, islice
 from typing import Any
 
+import numpy as np
 from django import forms
 from django.http import QueryDict
 from django.utils.formats import date_format
@@ -133,7 +134,7 @@ def _suggestions(header: Sequence[str], rows: Sequence[Row], usual: Sequence[str
         cells = [row.cells[at] for row in rows]
         if len(set(cells)) == len(cells) and identifies(header[at], len(cells), len(cells)):
             found["id"].append(at)
-        elif all(readings_of(text) and not text.isdecimal() for text in cells[:SHOWN_ROWS]):
+        elif np.mean([bool(readings_of(text)) and not text.isdecimal() for text in cells[:SHOWN_ROWS]]) > 1 / 2:
             found["date"].append(at)
     return {own[0]: target for target, own in found.items() if len(own) == 1 and target not in usual}
 

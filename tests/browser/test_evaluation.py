@@ -38,6 +38,7 @@ def set_up(page, site):
     photos = [file(f"{name} {truth}.jpg", jpeg()) for name, truth in TRUTHS.items()]
     page.get_by_label("Photos", exact=True).set_input_files(photos)
     press(page, "Load the specimens")
+    press(page, "Confirm and go on")
     page.get_by_role("spinbutton", name="Participants").fill("2")
     page.get_by_label("Specimens for each").fill("4")
     press(page, "Make codes")
@@ -159,6 +160,7 @@ def test_an_expert_rates_methods_without_javascript(site, page, plain_phone, sig
     page.get_by_label("Title").fill("Moulds")
     page.get_by_label("Case file", exact=True).set_input_files(file("cases.csv", b"soft,diagnosis\nyes,blue\n"))
     press(page, "Choose the cases")
+    press(page, "Confirm and go on")
     report = page.locator("a[href*='/rate/']").inner_text(), page.url
     plain_phone.goto(report[0])
     press(plain_phone, "Open case 1")

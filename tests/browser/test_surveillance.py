@@ -49,6 +49,8 @@ def test_an_upload_works_without_javascript(site, plain_phone, sign_in, base, ma
     plain_phone.get_by_label("Source", exact=True).fill("Cold store")
     content = b"id,date,findings,grower\n1,2024-01-05,soft,Smith\n2,soon,soft,Jones\n"
     plain_phone.get_by_label("File").set_input_files({"name": "a.csv", "mimeType": "text/csv", "buffer": content})
-    plain_phone.get_by_role("button", name="Upload and analyse").click()
+    plain_phone.get_by_role("button", name="Upload and check").click()
+    expect(plain_phone.get_by_label("grower")).to_have_value("-")
+    plain_phone.get_by_role("button", name="Confirm and go on").click()
     for text in ("1 added", "Row 3: “soon” is not a date", "Columns dropped: grower"):
         expect(plain_phone.get_by_text(text)).to_be_visible()

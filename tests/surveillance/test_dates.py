@@ -55,7 +55,11 @@ def test_the_column_or_the_source_settles_the_format(texts, stated, days):
 @pytest.mark.parametrize(
     ("texts", "stated", "problem"),
     [
-        (["26-12-20", "26-12-21", "26-12-22"], "", r"2020-12-26 \(dmy\) or 2026-12-20 \(ymd\).*--date-order dmy or ymd"),
+        (
+            ["26-12-20", "26-12-21", "26-12-22"],
+            "",
+            r"2020-12-26 \(dmy\) or 2026-12-20 \(ymd\).*--date-order dmy or ymd",
+        ),
         (["01/02/2026"], "", r"2026-02-01 \(dmy\) or 2026-01-02 \(mdy\)"),
         (["01/02/2026"], "ymd", "could be"),
         (["24-Mar-04"], "", "could be 2004-03-24"),

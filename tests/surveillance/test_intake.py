@@ -217,3 +217,23 @@ def test_an_id_on_several_rows_of_a_file_is_pointed_out(ward, send):
     assert send(ward, text).notices == send(ward, text).notices == []
     [notice] = send(ward, text + "7,2024-01-02,cough\n").notices
     assert "such as “7”." in notice
+
+
+def test_a_row_with_a_stray_comma_is_rejected_and_the_rest_load(ward, send):
+    receipt = send(ward, "id,date,complaint\nA1,Jan 5 2024,fever, pain, swollen arm\nA2,Jan 5 2024,pain\n")
+    assert (receipt.added, receipt.rejected) == (1, 1)
+    assert receipt.rejections[0].startswith("Row 2: It has more cells")
+
+
+def test_the_dates_of_a_batch_are_one_column(client, ward, send):
+    send(ward, "id,date,findings\n0,2024-01-05,\n")
+    key = renew_key(ward.sources.get())
+
+    def rejections(*days):
+        records = [{"id": day, "date": day, "findings": "fever"} for day in days]
+        return post(client, "ward/records", {"records": records}, key).json()["rejections"]
+
+    assert rejections("01/02/2024", "01/13/2024") == []
+    assert str(Record.objects.get(reference="01/02/2024").date) == "2024-01-02"
+    assert ["No one format" in line for line in rejections("13/03/2024", "03/14/2024", "2024-03-15")] == [True, True]
+    assert "day or the month first" in rejections("03/04/2024")[0]
