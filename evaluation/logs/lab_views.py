@@ -1,5 +1,6 @@
 """The pages that attach lab results. A result that differs from a verified one is named before it replaces that."""
 
+from functools import partial
 from typing import Any
 
 from django import forms
@@ -15,9 +16,8 @@ from evaluation.pages import diagnosis_names, form_page, job_for, posted, signed
 from evaluation.wording import as_message
 from jobs.queue import keep_upload
 from knowledge.access import EVALUATE, requires
-from functools import partial
-from knowledge.previews import TableField, preview
 from knowledge.models import KnowledgeBase
+from knowledge.previews import TableField, preview
 from knowledge.workbench.reports import read_report
 from pages.removing import ask_first
 

@@ -11,8 +11,8 @@ from evaluation.runs.options import Options
 from evaluation.runs.running import start_run
 from knowledge.access import EVALUATE, requires
 from knowledge.models import KnowledgeBase
-from pages.removing import ask_first
 from knowledge.versions import compiled
+from pages.removing import ask_first
 
 
 @require_safe
