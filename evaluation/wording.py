@@ -6,6 +6,7 @@ from typing import Any
 
 from django.utils import translation
 
+from diagnose.confirming import parts_of
 from engine.messages import message as _
 from knowledge.core.caseset import causes_or_none
 from knowledge.core.compiled import Compiled
@@ -43,16 +44,23 @@ class Wording:
 
     def diagnosis(self, label: str) -> str:
         """A synonym that several diagnoses share is shown as all of them."""
-        causes = causes_or_none(self.base, label) if self.base else None
-        if self.base is None or causes is None:
+        if self.base is None:
             return label
-        names = (" / ".join(self.base.diagnoses[place].name for place in cause) for cause in causes)
-        return " + ".join(names) or _("None of them")
+        return " + ".join(self._part(self.base, part) for part in parts_of(self.base, label))
+
+    @staticmethod
+    def _part(base: Compiled, label: str) -> str:
+        if (causes := causes_or_none(base, label)) is None:
+            return label
+        return " + ".join(" / ".join(base.diagnoses[p].name for p in cause) for cause in causes) or _("None of them")
 
     def typed(self, label: str) -> str:
-        """For a text box: in names, where they are read back as the same label."""
-        causes = causes_or_none(self.base, label) if self.base else None
-        if self.base is None or not causes:
+        """For a text box: in names, where they are read back as the same diagnoses."""
+        if (base := self.base) is None:
             return label
-        names = "; ".join(self.base.diagnoses[cause[0]].name for cause in causes)
-        return names if causes_or_none(self.base, names) == causes else label
+
+        def name(part: str) -> str:
+            shown = self._part(base, part)
+            return shown if causes_or_none(base, shown) == causes_or_none(base, part) else part
+
+        return "; ".join(map(name, parts_of(base, label)))

@@ -7,10 +7,12 @@ from django.db.models import Count, Exists, F, FloatField, OuterRef, Q, QuerySet
 from django.db.models.fields.json import KT
 from django.db.models.functions import Cast
 
+from diagnose.confirming import gaps_in
 from diagnose.core.trail import Trail
 from diagnose.models import Event, Session
 from engine.metrics import TIE
 from engine.trials import Truths
+from evaluation.confirmed import known_part
 from evaluation.runs.accuracy import chunks_of
 from knowledge.core.caseset import causes_or_none, diagnosed
 from knowledge.models import KnowledgeBase, Version
@@ -28,23 +30,21 @@ class Labels:
         counted = sessions.filter(CONFIRMED).values_list("case__confirmed").annotate(Count("pk")).order_by()
         self.sessions = Counter(dict(counted))
         self.causes: dict[str, Causes] = {}
+        self.gaps: dict[str, list[str]] = {}  # for the labels that name any, the diagnoses that the base lacks
         if base.current and self.sessions:
             current = compiled(base.current)
-            for label in self.sessions:
-                if (causes := causes_or_none(current, label)) is not None:
+            for label in sorted(self.sessions, key=lambda label: (-self.sessions[label], label)):
+                if (causes := causes_or_none(current, known_part(current, label))) is not None:
                     self.causes[label] = [[current.diagnoses[place].key for place in cause] for cause in causes]
-
-    @property
-    def lacking(self) -> list[str]:
-        """Those that name a diagnosis which the base lacks, the commonest first."""
-        return sorted(self.sessions.keys() - self.causes.keys(), key=lambda label: (-self.sessions[label], label))
+                if gaps := gaps_in(current, label):
+                    self.gaps[label] = gaps
 
 
 class Credit:
     """A session is right if its label covers its leader, so the database can count most of them.
 
     Those with a tied leader or several causes are diagnosed again, by their own version, to find their share. As in a
-    run, a session is not scored if it has no answer, no cause to find, or a diagnosis that the base lacks.
+    run, a session is not scored if it has no answer, or no cause that the base could find.
     """
 
     def __init__(self, base: KnowledgeBase, sessions: QuerySet[Session]) -> None:

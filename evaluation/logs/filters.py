@@ -10,7 +10,6 @@ from django.utils.translation import gettext_lazy as _
 
 from diagnose.models import Session
 from evaluation.logs.credit import CONFIRMED, Credit, Labels
-from evaluation.wording import Wording
 from knowledge.core.names import fold
 from knowledge.models import KnowledgeBase
 
@@ -22,7 +21,7 @@ OUTCOMES = {
     "open": _("In progress"),
     "confirmed": _("Confirmed"),
     "unconfirmed": _("Not confirmed"),
-    "lacking": _("Confirmed as something that the base lacks"),
+    "lacking": _("Confirmed, and not in the base"),
     "scored": _("Confirmed, and scored"),
     "right": _("Confirmed, and right"),
     "tied": _("Confirmed, and tied or partly right"),
@@ -47,7 +46,7 @@ class SessionFilter(forms.Form):
     until = forms.DateField(label=_("To"), widget=forms.DateInput({"type": "date"}))
     group = forms.ChoiceField(label=_("Group"), choices=[("", _("Any")), *Session.Group.choices, ("-", _("Not given"))])
     outcome = forms.ChoiceField(label=_("Outcome"), choices=[("", _("Any")), *OUTCOMES.items()])
-    diagnosis = forms.CharField(widget=forms.HiddenInput)  # a confirmed one, as the dashboard names it
+    lacking = forms.CharField(widget=forms.HiddenInput)  # one diagnosis that the base lacks
 
     def __init__(self, base: KnowledgeBase, data: Any) -> None:
         super().__init__(data, label_suffix="")
@@ -70,12 +69,10 @@ class SessionFilter(forms.Form):
         sessions = sessions.filter(**{name: value for name, value in wanted.items() if value})
         if chosen["group"]:
             sessions = sessions.filter(group=chosen["group"].strip("-"))
-        if chosen["diagnosis"]:
-            wording, name = Wording.of(self.base.current), fold(chosen["diagnosis"])
-            named = [label for label in Labels(self.base, sessions).sessions if fold(wording.diagnosis(label)) == name]
+        if chosen["lacking"] or chosen["outcome"] == "lacking":
+            name, gaps = fold(chosen["lacking"]), Labels(self.base, sessions).gaps
+            named = [label for label, own in gaps.items() if not name or name in map(fold, own)]
             sessions = sessions.filter(case__confirmed__in=named)
-        if chosen["outcome"] == "lacking":
-            return sessions.filter(case__confirmed__in=Labels(self.base, sessions).lacking)
         if chosen["outcome"] in ("scored", "right", "tied", "wrong"):
             return Credit(self.base, sessions).having(chosen["outcome"])
         rules = {"finished": FINISHED, "abandoned": abandoned(), "confirmed": CONFIRMED, "unconfirmed": ~CONFIRMED}

@@ -28,7 +28,7 @@ class ResultForm(forms.Form):
         required=False,
         max_length=500,
         widget=forms.TextInput({"list": "diagnoses"}),
-        help_text=_("Leave it empty to withdraw a result."),
+        help_text=_("It may be one that the knowledge base lacks. Leave it empty to withdraw a result."),
     )
     note = forms.CharField(label=_("Note"), required=False, max_length=500)
 
@@ -45,7 +45,10 @@ class CodedResultForm(ResultForm):
 class FileForm(forms.Form):
     file = TableField(
         label=_("File of results"),
-        help_text=_("CSV or a workbook, with the columns code, diagnosis and, if you like, note."),
+        help_text=_(
+            "CSV or a workbook, with the columns code, diagnosis and, if you like, note. "
+            "Write a diagnosis that the knowledge base lacks as “other: its name”."
+        ),
     )
 
 

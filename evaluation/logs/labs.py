@@ -11,7 +11,7 @@ from django.db import transaction
 from django.urls import reverse
 from pydantic import BaseModel
 
-from diagnose.confirming import confirm, diagnosis_key
+from diagnose.confirming import diagnosis_key, store_label
 from diagnose.models import Case, Confirmation, tidy_code
 from engine import InputError
 from engine.messages import joined
@@ -36,7 +36,7 @@ COLUMNS = {
 
 
 class LabResult(NamedTuple):
-    place: str  # in its file
+    place: str  # in its file; empty if it was typed
     code: str
     diagnosis: str
     note: str
@@ -102,7 +102,7 @@ def attach(
             return Attached(0, len(chosen), conflicts)
         saved = {case: result for case, result in chosen.items() if case not in answers or answers[case][1]}
         for case, (key, note) in saved.items():
-            confirm(case, key, user, note)
+            store_label(case, key, user, note)
     return Attached(len(saved), len(chosen))
 
 
@@ -116,7 +116,7 @@ def _by_case(base: KnowledgeBase, results: Sequence[LabResult]) -> dict[Case, tu
         try:
             if (case := cases.get(tidy_code(result.code))) is None:
                 raise InputError(_("No case of this knowledge base has the code “{}”. Check it.", result.code[:30]))
-            key = result.diagnosis and diagnosis_key(case, result.diagnosis)
+            key = result.diagnosis and diagnosis_key(case, result.diagnosis, checked=not result.place)
             if fold(chosen.setdefault(case, (key, result.note))[0]) != fold(key):
                 raise InputError(_("{} has another result further up. Keep one.", case.code))
         except InputError as error:

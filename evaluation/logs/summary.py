@@ -135,7 +135,10 @@ def _by_name(counts: Mapping[str, float], name_of: Callable[[str], str]) -> dict
 
 
 def _lacking(labels: Labels) -> Table:
-    counts = Counter(_by_name({label: labels.sessions[label] for label in labels.lacking}, str))
+    named = Counter[str]()
+    for label, gaps in labels.gaps.items():
+        named.update(dict.fromkeys(gaps, labels.sessions[label]))
+    counts = Counter(_by_name(named, str))
     rows: list[list[Cell]] = [[name, count] for name, count in counts.most_common(MOST_LACKING)]
     note = _("No answer could have led to these, so they are not scored here or in a run. An editor can add them.")
     return Table(_("Diagnoses that the base lacks"), [_("Confirmed diagnosis"), _("Sessions")], rows, note)

@@ -63,13 +63,14 @@ def test_one_result_asks_before_it_replaces_a_verified_one(eve, base, evaluator,
 
 def test_diagnoses_that_the_base_lacks_are_counted_by_name_and_scored_nowhere(eve, base):
     for label in ("blue", "grey", "Mucor rot", "mucor  Rot", "Scab"):
-        Case.objects.filter(pk=play(base, [("soft", "yes")]).case_id).update(confirmed=label, verified=True)
+        code = play(base, [("soft", "yes")]).case.code
+        eve.post(f"{HOME}lab-results/", {"code": code, "diagnosis": label})
     summary = eve.get(HOME).context["summary"]
     assert summary.lacking.rows == [["Mucor rot", 2], ["Scab", 1]]
     assert summary.totals.column(1)[-2:] == [5, 0.5]
     assert tables_of(run(eve, source="sessions"))["Recall"].column(1)[0] == 0.5
     for query, count in (
-        ("diagnosis=Mucor+rot", 2),
+        ("lacking=Mucor+rot", 2),
         ("outcome=lacking", 3),
         ("outcome=scored", 2),
         ("outcome=wrong", 1),
@@ -85,11 +86,13 @@ def test_several_causes_earn_the_same_on_the_dashboard_as_in_a_run(make_base, ad
         ([("fever", "yes"), ("pain", "yes")], f"{flu}|{arm}"),
         ([("fever", "yes"), ("pain", "no")], arm),
         ([("fever", "no")], "none"),
+        ([("fever", "yes")], f"{flu}; Gout"),
     ):
-        Case.objects.filter(pk=play(base, answers).case_id).update(confirmed=label, verified=True)
+        play(base, answers, truth=label)
     summary = admin_client.get(HOME).context["summary"]
-    assert summary.totals.column(1)[-1] == tables_of(run(admin_client, source="sessions"))["Recall"].column(1)[0] == 0.5
-    assert (summary.scored, summary.lacking.rows) == (2, [])
+    in_run = tables_of(run(admin_client, source="sessions"))["Recall"].column(1)[0]
+    assert [summary.totals.column(1)[-1], in_run] == pytest.approx([2 / 3, 2 / 3])
+    assert (summary.scored, summary.lacking.rows) == (3, [["Gout", 1]])
 
 
 def test_finishing_early_is_asked_and_an_evaluator_can_reopen_it_or_leave_it_out(eve, base):

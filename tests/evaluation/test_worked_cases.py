@@ -92,9 +92,9 @@ class TestSottocornola:
     An answer is 1 for yes, for f and then g.
     """
 
-    CHANCES = {"f": (0.1, 0.85, 0.7), "g": (0.35, 0.2, 0.9)}
+    CHANCES = {"f": (0.3, 0.6, 0.7), "g": (0.15, 0.45, 0.85)}
     SPECIMENS = {"s1": ("a", "00"), "s2": ("b", "10"), "s3": ("c", "11"), "s4": ("a", "01"), "s5": ("b", "10")}
-    LOOKS = {1: "01 11 10 01 11", 2: "01 10 10 10 11", 3: "01 11 01 00 11"}
+    LOOKS = {1: "11 11 10 01 10", 2: "00 11 10 01 11", 3: "01 01 10 10 11"}
 
     @pytest.fixture
     def base(self, make_base):
@@ -157,4 +157,4 @@ class TestSottocornola:
         eve.post(study.get_absolute_url(), {"action": "report"})
         table, expected = list(downloaded(eve, study, "Table 5").values())[:4], self.by_definition()
         assert table == [pytest.approx(row) for row in expected]
-        assert [[round(15 * each) for each in row[:2]] for row in table] == [[6, 13], [6, 13], [11, 12], [12, 13]]
+        assert [[round(15 * each) for each in row[:2]] for row in table] == [[3, 11], [7, 11], [9, 11], [6, 12]]
