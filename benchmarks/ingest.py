@@ -28,13 +28,14 @@ def load_records(count: int, slug: str = "busy-clinic") -> "KnowledgeBase":
     from knowledge.publishing import publish_document
     from surveillance.analysis.running import analyse
     from surveillance.clinic import clinic
-    from surveillance.simulator import Simulation
+    from surveillance.example import load_as_real
+    from surveillance.simulation.records import Simulation
 
     base, (volume, outbreak) = publish_document(slug, clinic()).base, curves(count)
     simulation = Simulation(
         base, days=DAYS, volume=volume, outbreaks=[outbreak], attributes=ATTRIBUTES, exposure=EXPOSURE
     )
-    simulation.load("Benchmark")
+    load_as_real(simulation, "Benchmark")
     analyse(base)
     return base
 

@@ -97,6 +97,33 @@ def false_alarms(worlds: dict[str, World], runs: int, rng: np.random.Generator) 
         yield [label, *cells]
 
 
+def new_sources(worlds: dict[str, World], runs: int, rng: np.random.Generator) -> Iterator[list[object]]:
+    """A second source joins one of 100 records a day. Its further cases are of each outbreak's cause in turn."""
+    day = np.arange(HISTORY + LENGTH)
+    joined, two_days = 1.0 * (day >= HISTORY), 1.0 * np.isin(day, (HISTORY, HISTORY + 1))
+    joiners = {  # its ordinary records, and its further cases, a day
+        "None": (0 * joined, 0 * joined),
+        "10 ordinary records a day": (10 * joined, 0 * joined),
+        "100 ordinary records a day": (100 * joined, 0 * joined),
+        "1,000 ordinary records a day": (1000 * joined, 0 * joined),
+        "100 a day, and 3 more of one cause": (100 * joined, 3 * joined),
+        "24 cases of one cause on each of two days": (0 * joined, 24 * two_days),
+        "The same, among 30 ordinary records a day": (30 * joined, 24 * two_days),
+    }
+    thresholds = {name: Thresholds(world.scorer, 1.0) for name, world in worlds.items()}
+    for label, (ordinary, further) in joiners.items():
+        cells = []
+        for name, world in worlds.items():
+            alerted, shape = [], (2 * runs // len(world.outbreaks), 1)
+            for pool in world.outbreaks.values():
+                old = world.quiet.days(np.tile(np.full(len(day), 100.0), shape), rng)
+                new = world.quiet.days(np.tile(ordinary, shape), rng) + pool.days(np.tile(further, shape), rng)
+                found = episodes(world.scorer, thresholds[name], np.stack([old.tallies, new.tallies], axis=2))
+                alerted.append(raised(found, len(day))[:, HISTORY:].any(axis=1))
+            cells.append(f"{np.mean(alerted):.0%}")
+        yield [label, *cells]
+
+
 def main() -> None:
     options = parser(__doc__).parse_args()
     runs, rng = 20 if options.quick else 100, np.random.default_rng(1 if options.quick else 2024)
@@ -116,6 +143,11 @@ def main() -> None:
         ["Quiet stream", *worlds],
         false_alarms(worlds, runs, rng),
         "False alarms a year with 1 set (and in the first eight weeks, which have no history)",
+    )
+    print_table(
+        ["New source", *worlds],
+        new_sources(worlds, runs, rng),
+        "Streams with an alert in its first four weeks",
     )
 
 

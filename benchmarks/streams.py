@@ -55,11 +55,15 @@ class Pool:
 
 
 def episodes(scorer: Scorer, thresholds: Thresholds, tallies: Floats, step: int = 1) -> list[list[Episode]]:
-    """The product's own monitor over (runs, periods, SUMS, causes + 1), with a period every `step` days."""
-    runs, periods, _, causes = tallies.shape
-    monitor, nothing = Monitor((runs, 1, causes), thresholds, scorer.misattribution), np.zeros_like(tallies[:, :1])
+    """The product's own monitor over (runs, periods, SUMS, causes + 1), with a period every `step` days.
+
+    Several sources are a further axis after the periods.
+    """
+    tallies = tallies if tallies.ndim == 5 else tallies[:, :, None]
+    runs, periods, sources, _, causes = tallies.shape
+    monitor = Monitor((runs, sources, causes), thresholds, scorer.misattribution)
     for day in range(periods * step):
-        monitor.advance(MONDAY + timedelta(days=day), nothing if day % step else tallies[:, None, day // step])
+        monitor.advance(MONDAY + timedelta(days=day), tallies[:, day // step] * (day % step == 0))
     return monitor.episodes
 
 

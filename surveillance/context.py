@@ -6,12 +6,10 @@ from datetime import date, timedelta
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Q
 
 from knowledge.core.compiled import Compiled
 from knowledge.core.document import Variable
 from knowledge.core.names import fold
-from surveillance.intake.rows import canonical
 from surveillance.models import Context, Event, Span, Watch
 from surveillance.watches import change_watch
 
@@ -97,15 +95,6 @@ def events_met(events: Iterable[Event], day: date, attributes: dict[str, str]) -
     current = [event for event in events if event.first <= day <= event.last]
     places = {(name.casefold(), value.casefold()) for name, value in attributes.items()} if current else set()
     return {event.name: AT_EVENT for event in current if (event.attribute.casefold(), event.place.casefold()) in places}
-
-
-def having(attribute: str, value: str, events: Iterable[Event] = ()) -> Q:
-    """The records that have an attribute's value, as their own or through an event."""
-    condition = Q(attributes__icontains=canonical({attribute: value})[1:-1])
-    for event in events:
-        if event.name == attribute and value == AT_EVENT:
-            condition |= having(event.attribute, event.place) & Q(date__range=(event.first, event.last))
-    return condition
 
 
 @transaction.atomic

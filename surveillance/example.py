@@ -8,14 +8,17 @@ from datetime import timedelta
 
 from django.utils import timezone
 
+from engine.messages import message as _
 from knowledge.examples.installing import Example, install
 from knowledge.files.importing import read_folder
 from knowledge.models import KnowledgeBase
 from surveillance.analysis.running import analyse
 from surveillance.clinic import FOLDER
 from surveillance.context import add_spans
+from surveillance.intake.loading import load_rows
 from surveillance.models import Context, Event
-from surveillance.simulator import Simulation
+from surveillance.simulation.records import Simulation
+from surveillance.sources import keep_attributes, save_source, source_named
 from surveillance.watches import change_watch
 
 SLUG = "clinic"
@@ -43,7 +46,7 @@ def _add_records(base: KnowledgeBase) -> None:
     day = [start + timedelta(days=number) for number in range(DAYS)]
     add_spans([Context(base=base, variable="season", value=name, first=day[a], last=day[b]) for name, a, b in SEASONS])
     for seed, (name, (volume, outbreak, days)) in enumerate(SOURCES.items(), start=FIRST_SEED):
-        Simulation(
+        simulation = Simulation(
             base,
             days=days,
             start=start.isoformat(),
@@ -52,11 +55,21 @@ def _add_records(base: KnowledgeBase) -> None:
             attributes=[DISTRICTS, AGES],
             exposure="attended the match",
             seed=seed,
-        ).load(name)
+        )
+        load_as_real(simulation, name)
     # An event that had nothing to do with it, which the predictors should pass over.
     concert = {"name": "open-air concert", "attribute": "district", "place": "Old Town"}
     add_spans([Event(base=base, first=day[75], last=day[80], **concert)])
     analyse(base)
+
+
+def load_as_real(simulation: Simulation, name: str) -> None:
+    """Furnish a demonstration, as if the source had sent the simulator's file. No page or command leads here."""
+    source = source_named(simulation.base, name)
+    keep_attributes(source, simulation.kept)
+    save_source(source)
+    rows = enumerate(simulation.rows(), start=2)
+    load_rows(source, _("Simulation with seed {}", simulation.seed), simulation.header, rows, lambda _done: None)
 
 
 EXAMPLE = Example(SLUG, "Walk-in clinic", FOLDER, "*", lambda: read_folder(FOLDER), _add_records)

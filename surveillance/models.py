@@ -1,5 +1,7 @@
 """Sources, their records, and what the analysis made of them. Writes go through intake/, analysis/ and alerts.py."""
 
+import datetime
+
 from django.conf import settings
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
@@ -50,6 +52,8 @@ class Watch(models.Model):
     sessions_until = models.DateTimeField(null=True, blank=True)  # sessions changed before this have been read
     deleted_before = models.DateField(null=True, blank=True)  # records older than this were deleted for their age
     loading_at = models.DateTimeField(null=True, blank=True)  # when a file that is still being loaded last wrote
+    mailing_at = models.DateTimeField(null=True, blank=True)  # when a process that is still mailing last did so
+    origin = models.TextField(blank=True)  # where officials reach the site, for links in mail without TELLTALE_URL
     # Every write that can change the analysis raises `revision`, so one is due when the two differ.
     revision = models.PositiveBigIntegerField(default=1)
     analysed_revision = models.PositiveBigIntegerField(default=0)
@@ -267,6 +271,10 @@ class Alert(models.Model):
     withdrawn = models.BooleanField(default=False)  # late or corrected records no longer raise it
     status = models.CharField(max_length=12, choices=Status, default=Status.NEW)
     mail_due = models.BooleanField(default=False)
+    told = models.JSONField(default=list)  # the ids of the officials who have been mailed
+    grounds = models.JSONField(default=dict)  # analysis.identity
+    # The dismissed or withdrawn alert that stood on its days.
+    follows = models.ForeignKey("self", null=True, blank=True, on_delete=models.SET_NULL, related_name="successors")
 
     class Meta:
         ordering = ["date", "kind", "diagnosis"]
@@ -283,6 +291,17 @@ class Alert(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("surveillance:alert", args=[self.base.slug, self.pk])
 
+    @property
+    def dismissed(self) -> bool:
+        return self.status == self.Status.DISMISSED
+
+    @property
+    def until(self) -> datetime.date:
+        """The last day that its figures count. Those of the first release end on the day that raised it."""
+        if self.kind == self.Kind.WATCHED:
+            return self.last
+        return datetime.date.fromisoformat(self.reasons["until"]) if "until" in self.reasons else self.date
+
 
 class Note(models.Model):
     alert = models.ForeignKey(Alert, on_delete=models.CASCADE, related_name="notes")
@@ -296,3 +315,23 @@ class Note(models.Model):
 
     def __str__(self) -> str:
         return self.text
+
+
+class SimulatedRun(models.Model):
+    """A simulation and all that came of it. It has no records, days or alerts, so it cannot meet the real ones."""
+
+    base = models.ForeignKey(KnowledgeBase, on_delete=models.CASCADE, related_name="simulated_runs")
+    version = models.ForeignKey("knowledge.Version", null=True, on_delete=models.SET_NULL, related_name="+")
+    name = models.CharField(max_length=MAX_NAME)
+    settings = models.JSONField()  # those of simulation.records.Simulation
+    result = models.JSONField()  # simulation.runs.run_simulation
+    at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("surveillance:simulated_run", args=[self.base.slug, self.pk])

@@ -14,9 +14,9 @@ from jobs.models import Job
 from jobs.queue import Progress, start_job
 from jobs.registry import job, name_of
 from knowledge.models import KnowledgeBase
-from surveillance.alerts import mail_alerts
 from surveillance.intake.loading import load_file
 from surveillance.intake.sessions import pull_sessions
+from surveillance.mailing import mail_alerts
 from surveillance.models import Alert, Source, Watch
 from surveillance.sources import delete_source, source_named
 
@@ -85,10 +85,9 @@ def upload_job(
 
 @job("surveillance.simulate")
 def simulation_job(progress: Progress, slug: str, source: str, settings: dict[str, Any]) -> str:
-    from surveillance.simulator import Simulation
+    from surveillance.simulation.runs import run_simulation
 
-    Simulation(KnowledgeBase.objects.get(slug=slug), **settings).load(source, progress)
-    return analysis_job(progress, slug)
+    return run_simulation(KnowledgeBase.objects.get(slug=slug), source, settings, progress).get_absolute_url()
 
 
 @job("surveillance.delete_source")

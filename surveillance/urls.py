@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from surveillance.pages import alerts, overview, phrases, records, setup, sources
+from surveillance.pages import alerts, overview, phrases, records, setup, simulator, sources
 
 app_name = "surveillance"
 
@@ -20,6 +20,8 @@ pages = [
     path("sources/<int:pk>/delete/", sources.delete, name="delete_source"),
     path("context/", setup.context, name="context"),
     path("settings/", setup.settings, name="settings"),
-    path("simulator/", setup.simulator, name="simulator"),
+    path("simulator/", simulator.simulator, name="simulator"),
+    path("simulator/<int:pk>/", simulator.run, name="simulated_run"),
+    path("simulator/<int:pk>/delete/", simulator.delete_run, name="delete_run"),
 ]
 urlpatterns = [path("kb/<slug:slug>/surveillance/", include(pages))]

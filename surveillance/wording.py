@@ -7,10 +7,11 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from engine.outbreaks import Condition, Rule
+from knowledge.core.compiled import Compiled
 from knowledge.core.names import YES_WORDS, fold
 from knowledge.templatetags.telltale import percent
 from surveillance.intake.receipts import Receipt
-from surveillance.models import Alert
+from surveillance.models import Alert, Context
 
 
 def cause_in(report: dict[str, Any], key: str) -> dict[str, Any]:
@@ -18,8 +19,9 @@ def cause_in(report: dict[str, Any], key: str) -> dict[str, Any]:
     return next((cause for cause in report.get("causes", []) if cause["key"] == key), {})
 
 
-def rules_of(report: dict[str, Any], key: str) -> list[Rule]:
-    return [Rule.from_plain(rule) for rule in cause_in(report, key).get("rules", [])]
+def rules_of(report: dict[str, Any], key: str, part: str = "rules") -> list[Rule]:
+    """A cause's predictors, counted in cases. The part "tree" has them under the priors that fit those days."""
+    return [Rule.from_plain(rule) for rule in cause_in(report, key).get(part, [])]
 
 
 def amount(cases: float) -> str:
@@ -37,7 +39,7 @@ def reason(alert: Alert) -> str:
             "%(count)d records make this watched disease more likely than not.",
             reasons["records"],
         ) % {"count": reasons["records"]}
-    first, last = date_format(alert.start, "j M"), date_format(alert.date, "j M")
+    first, last = date_format(alert.start, "j M"), date_format(alert.until, "j M")
     facts = {
         "observed": amount(reasons["observed"]),
         "expected": amount(reasons["expected"]),
@@ -46,9 +48,9 @@ def reason(alert: Alert) -> str:
         else _("from %(first)s to %(last)s") % {"first": first, "last": last},
     }
     if alert.kind == Alert.Kind.UNEXPLAINED:
-        text = _("About %(observed)s records %(when)s fit no known cause, where %(expected)s were expected.")
+        text = _("The records %(when)s add up to %(observed)s unexplained cases, where %(expected)s were expected.")
     else:
-        text = _("The records %(when)s add up to about %(observed)s cases, where %(expected)s were expected.")
+        text = _("The records %(when)s add up to %(observed)s cases, where %(expected)s were expected.")
     sentences = [text % facts]
     if not reasons["history"]:
         sentences.append(_("With no history yet, that rests on the base's own figures."))
@@ -69,8 +71,7 @@ def condition_in_words(condition: Condition) -> str:
 
 
 def scope_in_words(rule: Rule) -> str:
-    parts = [_("where %s") % condition_in_words(condition) for condition in rule.within]
-    return ", ".join(parts + [_("leaving aside “%s”") % condition_in_words(condition) for condition in rule.outside])
+    return ", ".join(narrowing_in_words(each, each in rule.within) for each in (*rule.within, *rule.outside))
 
 
 def rule_in_words(rule: Rule) -> str:
@@ -80,6 +81,27 @@ def rule_in_words(rule: Rule) -> str:
         "share": percent(rule.share),
         "other": percent(rule.other_share),
     }
+
+
+def narrowing_in_words(condition: Condition, wanted: bool) -> str:
+    return (_("where %s") if wanted else _("leaving aside “%s”")) % condition_in_words(condition)
+
+
+def context_in_words(base: Compiled, row: Context) -> str:
+    """With labels, unless the version no longer has that value."""
+    variable = base.variables.get(row.variable)
+    names = {state.key: state.name for state in variable.states} if variable else {}
+    return f"{variable.name}: {names[row.value]}" if variable and row.value in names else str(row)
+
+
+def in_lines(alerts: list[Alert]) -> list[str]:
+    """Alerts as the commands print them."""
+    lines = []
+    for alert in alerts:
+        state = f"{alert.get_status_display().lower()}{', ongoing' if alert.ongoing else ''}"
+        details = [reason(alert), *map(rule_in_words, rules_of(alert.report, alert.diagnosis))]
+        lines += [f"{alert.date}  {alert} ({state})", *(f"    {detail}" for detail in details)]
+    return lines or ["No alerts."]
 
 
 def receipt_in_words(receipt: Receipt) -> str:

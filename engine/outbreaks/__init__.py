@@ -9,17 +9,20 @@ thresholds  how much evidence a false-alarm rate asks for
 constants   every number that was chosen, with its reason
 """
 
+from engine.outbreaks.constants import MEMORY
 from engine.outbreaks.generator import Curve, Scenario, StateCurve, Stream, generate
 from engine.outbreaks.monitor import Episode, Monitor
-from engine.outbreaks.predictors import Candidates
+from engine.outbreaks.predictors import Candidates, is_borrowed
 from engine.outbreaks.prevalence import fitted_posteriors, sharpened
 from engine.outbreaks.rules import Condition, Rule, leaf_share
 from engine.outbreaks.scoring import Patterns, Scorer
 from engine.outbreaks.signals import Period
-from engine.outbreaks.tallies import POINTING, RECORDS, SUMS
+from engine.outbreaks.tallies import CASES, POINTING, RECORDS, SUMS
 from engine.outbreaks.thresholds import Thresholds
 
 __all__ = [
+    "CASES",
+    "MEMORY",
     "POINTING",
     "RECORDS",
     "SUMS",
@@ -38,6 +41,7 @@ __all__ = [
     "Thresholds",
     "fitted_posteriors",
     "generate",
+    "is_borrowed",
     "leaf_share",
     "sharpened",
 ]

@@ -49,7 +49,10 @@ CONTINUING = 0.5  # the share of the threshold that keeps an episode going, or a
 START_UP = math.log(2)  # added to the threshold at first: a short history errs the same way for days on end
 START_UP_PERIODS = (32, 48)  # learned from, between which that falls to 0. Eight weeks of daily records give 48
 LEAST_RISE = 0.75  # of a share's excess that the count must show too, or other records have merely gone away
-SIGNIFICANT = 2.5  # standard deviations of an excess that must remain once open episodes have explained their part
+# The factor on the other sources' share of a cause that a new source may have as its ordinary mix. Practices differ by
+# up to about this much, and only what lies beyond it can be told from a difference that history would have shown.
+NEW_SOURCE_MIX = 3.0
+SIGNIFICANT = 2.5  # standard deviations of the excess that must remain once that mix, or open episodes, are allowed for
 MISATTRIBUTION_MARGIN = 2  # the factor on that part, without which a sparse outbreak often alerts for a look-alike too
 LEAST_MISATTRIBUTED = 0.025  # to any other cause: real cases are mistaken more often than the model's own
 MISATTRIBUTED_UNEXPLAINED = 0.25  # to and from "unexplained", of which the model can say nothing
@@ -70,5 +73,6 @@ FEW_CAUSES = 50  # with more, inference is too dear to repeat, and each cause is
 SMALLEST_LEAF = 3  # records; a value that fewer have, such as an id, is no candidate
 # How many shuffles may match a split that is kept, at each depth. Noise passes the first 2% of the time, others 0.5%.
 SHUFFLES, MATCHES = 200, (3, 0, 0)
+BY_CHANCE = 0.02  # as for the first split: how often noise may give a group that one cause leads to any other as well
 MOST_WORTH = 10.0  # of a soft label, in 0/1 labels: its worth has no bound as the labels' variance nears 0
 FEW_NUMBERS = 8  # an attribute with more distinct numbers than this is also split at its deciles

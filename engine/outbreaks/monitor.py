@@ -23,8 +23,6 @@ class Episode:
     start: date  # when the evidence began to build
     raised: date
     last: date  # the latest alarm
-    observed: float  # soft counts from `start` to `raised`
-    expected: float
     evidence: float
     threshold: float
     history: int  # periods that had been learned from
@@ -39,6 +37,7 @@ class _Past:
     day: date
     share: Forecast
     count: Forecast
+    expected_of_new: Floats
 
 
 class Monitor:
@@ -73,7 +72,7 @@ class Monitor:
             self._close(key)
         if period is None:
             return None
-        self._past.append(_Past(day, period.share, period.count))
+        self._past.append(_Past(day, period.share, period.count, period.expected_of_new))
         self._cusums = np.maximum(0.0, self._cusums + period.evidence)
         self._lengths = np.where(self._cusums > 0, self._lengths + 1, 0)
 
@@ -117,12 +116,8 @@ class Monitor:
         elif _one_record(window, signal, run, cause):
             return
         elif not self._is_misattributed(window, run, cause):
-            forecasts = [getattr(past, signal) for past in window]
-            observed = float(sum(forecast.observed[run, cause] for forecast in forecasts))
-            expected = float(sum(forecast.expected[run, cause] for forecast in forecasts))
             evidence = float(self._cusums[run, strongest, cause])
-            facts = observed, expected, evidence, threshold, self.signals.learned
-            episode = Episode(cause, signal, window[0].day, day, day, *facts)
+            episode = Episode(cause, signal, window[0].day, day, day, evidence, threshold, self.signals.learned)
             self.episodes[run].append(episode)
             self._open[run, cause], self._alerted[run, cause] = episode, True
         self._cusums[run, :, cause] = self._lengths[run, :, cause] = 0
@@ -148,5 +143,15 @@ def _others_fell(window: list[_Past], run: int, cause: int) -> bool:
     """Whether a share rose only because other records went away, as they do when the flu season ends."""
     counted = [past for past in window if past.count.expected[run, cause] > 1e-6]
     by_share = sum(past.share.excess[run, cause] for past in counted)
-    by_count = sum(past.count.excess[run, cause] for past in counted)
+    by_count = sum(past.count.excess[run, cause] for past in counted) + _new_sources_excess(counted, run, cause)
     return bool(counted) and by_count < constants.LEAST_RISE * by_share
+
+
+def _new_sources_excess(window: list[_Past], run: int, cause: int) -> float:
+    """The excess at the sources that the count leaves out, or 0 if it may be no more than their own mix of causes."""
+    observed = sum(past.share.observed[run, cause] - past.count.observed[run, cause] for past in window)
+    expected = sum(past.expected_of_new[run, cause] for past in window)
+    ordinary = constants.NEW_SOURCE_MIX * expected
+    case_weight = max((past.share.case_weight[run, cause] for past in window), default=1.0)
+    chance = constants.SIGNIFICANT * np.sqrt(ordinary * case_weight) + case_weight
+    return float(observed - expected) if observed > ordinary + chance else 0.0

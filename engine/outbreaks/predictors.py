@@ -5,13 +5,21 @@ posteriors in place of 0s and 1s. Among hundreds of candidates the best split of
 kept only if it also beats the best split of the same records with their labels shuffled.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
 import scipy
 
 from engine.arrays import Bools, Floats, Ints
-from engine.outbreaks.constants import FEW_NUMBERS, MATCHES, MOST_WORTH, SHUFFLES, SMALLEST_LEAF
+from engine.outbreaks.constants import (
+    BY_CHANCE,
+    FEW_NUMBERS,
+    MATCHES,
+    MISATTRIBUTION_MARGIN,
+    MOST_WORTH,
+    SHUFFLES,
+    SMALLEST_LEAF,
+)
 from engine.outbreaks.rules import Condition, Rule, number_of
 
 AT_ONCE = 20  # shuffles, which bounds the memory and lets a hopeless split stop early
@@ -40,9 +48,27 @@ class Candidates:
         """Each condition, with the records that meet it and the sum of their `labels`, which are (records,)."""
         return zip(self.conditions, self._members.sum(axis=1).tolist(), (self._members @ labels).tolist(), strict=True)
 
-    def rules(self, labels: Floats, rng: np.random.Generator) -> list[Rule]:
-        """The splits of one cause's tree, parents first. `labels` is its probability in each record: (records,)."""
-        return list(self._grow(labels, np.arange(len(labels)), (), (), rng)) if self.conditions else []
+    def meeting(self, condition: Condition) -> Bools:
+        """Which records meet one of the conditions: (records,)."""
+        return self._members[[self.conditions.index(condition)]].toarray()[0] > 0
+
+    def rules(self, labels: Floats, rng: np.random.Generator, among: Ints | None = None) -> list[Rule]:
+        """The splits of one cause's tree, parents first. `labels` is its probability in each record: (records,).
+
+        `among` narrows the search to the records at those positions.
+        """
+        rows = np.arange(len(labels)) if among is None else among
+        return list(self._grow(labels, rows, (), (), rng)) if self.conditions else []
+
+    def recounted(self, rule: Rule, labels: Floats) -> Rule:
+        """The same split, with the figures that other `labels` give over all the records."""
+        scope = np.ones(len(labels), dtype=np.bool_)
+        for condition in (*rule.within, *rule.outside):
+            scope &= self.meeting(condition) == (condition in rule.within)
+        meeting = self.meeting(rule.condition)
+        inside, others = labels[scope & meeting], labels[scope & ~meeting]
+        figures = len(inside), float(inside.sum()), len(others), float(others.sum())
+        return Rule(rule.condition, rule.within, rule.outside, *figures)
 
     def _grow(
         self,
@@ -62,6 +88,26 @@ class Candidates:
         yield Rule(condition, within, outside, count, cases, len(rows) - count, float(here.sum()) - cases)
         yield from self._grow(labels, rows[inside], (*within, condition), outside, rng)
         yield from self._grow(labels, rows[~inside], within, (*outside, condition), rng)
+
+
+def is_borrowed(
+    cases: Floats, counts: Floats, inside: Floats, cause: int, tried: int, misattribution: Callable[[int], Floats]
+) -> bool:
+    """Whether a cause seems commoner in a group only because a look-alike is, by the rule that the monitor uses.
+
+    `cases` is `Scored.watched` for records that each occurred `counts` times, `inside` of them in the group.
+    `misattribution` is that of `Scorer`. What the look-alike leaves unexplained must stand out among every cause and
+    all the conditions that were `tried` (Bonferroni), since the shuffles vouched only for the whole excess.
+    """
+    size, others = inside.sum(), counts - inside
+    excess = inside @ cases - size * (others @ cases) / others.sum()
+    variance = counts @ (cases - counts @ cases / counts.sum()) ** 2 / counts.sum()
+    deviation = np.sqrt(variance * size * counts.sum() / others.sum()) + 1e-12
+    strongest = int((excess / deviation)[:-1].argmax())
+    if strongest == cause:
+        return False
+    remaining = excess[cause] - MISATTRIBUTION_MARGIN * excess[strongest] * misattribution(strongest)[cause]
+    return bool(remaining < -scipy.special.ndtri(BY_CHANCE / (tried * len(excess))) * deviation[cause])
 
 
 def _best_split(

@@ -31,6 +31,7 @@ class Period:
     reporting: Bools  # (runs, sources)
     share: Forecast
     count: Forecast
+    expected_of_new: Floats  # (runs, causes): the part of the share's expectation at sources too new for the count
     evidence: Floats  # (runs, SIGNALS x RISES, causes)
 
     @property
@@ -61,7 +62,8 @@ class Signals:
         share, share_evidence = self._share(tallies, shares, relative_variances)
         count, count_evidence = self._count(weekday, tallies, reporting, shares, relative_variances)
         evidence = np.concatenate([share_evidence, count_evidence], axis=1) - constants.ALLOWANCE
-        self.waiting.append(Period(weekday, tallies, reporting, share, count, evidence))
+        of_new = (tallies[:, :, RECORDS] * shares * (self.volumes.learned == 0)[..., None]).sum(axis=1)
+        self.waiting.append(Period(weekday, tallies, reporting, share, count, of_new, evidence))
         return self.waiting[-1]
 
     def _share(self, tallies: Floats, shares: Floats, relative_variances: Floats) -> tuple[Forecast, Floats]:

@@ -12,12 +12,12 @@ import numpy as np
 from django.db.models import Max, Min
 
 from engine.arrays import Floats
-from engine.outbreaks import POINTING, SUMS, Episode, Monitor, Period, Thresholds
-from surveillance.analysis.model import UNEXPLAINED, Lens, Model
+from engine.outbreaks import RECORDS, SUMS
+from surveillance.analysis.model import Lens
+from surveillance.analysis.replay import Replay
 from surveillance.context import days_from
 from surveillance.models import Alert, Day, Reading, Source, Watch
 
-TOGETHER = 7  # days within which records that point to a watched disease share an alert
 ENTRIES = 4_000_000  # of tallies in memory at once
 
 
@@ -38,27 +38,23 @@ def detect(watch: Watch, lens: Lens) -> Detected:
         return Detected([], None, watch.thresholds, date.min)
     Reading.objects.filter(base=base).exclude(date__range=(span["first"], span["last"])).delete()
 
-    purpose = f"{lens.version.content_id} {watch.false_alarms:g}"
-    same = watch.thresholds.get("for") == purpose
-    thresholds = Thresholds(model.scorer, watch.false_alarms, watch.thresholds["known"] if same else {})
-    inherited = _inherited(watch) if same else date.min
+    purpose, thresholds = lens.purpose(watch), lens.thresholds(watch)
+    inherited = _inherited(watch) if watch.thresholds.get("for") == purpose else date.min
     sources = list(base.sources.filter(days__isnull=False).distinct())
-    monitor = Monitor((1, len(sources), len(model.keys)), thresholds, model.scorer.misattribution)
-    sightings = _Sightings(model, watch.watched)
+    replay = Replay(model, thresholds, watch.watched, len(sources))
     for block in _blocks(sources, days_from(span["first"], span["last"]), len(model.keys)):
-        periods = {day: monitor.advance(day, tallies[None]) for day, tallies in block.items()}
-        for day, tallies in block.items():
-            sightings.add(day, tallies[:, POINTING].sum(axis=0))
-        _save_readings(watch, periods)
+        readings = {
+            day: (round(tallies[:, RECORDS, 0].sum()), reading.astype("<f4").tobytes())
+            for day, tallies in block.items()
+            if (reading := replay.advance(day, tallies)) is not None
+        }
+        _save_readings(watch, min(block), max(block), readings)
 
-    for source, patience in zip(sources, monitor.patience()[0], strict=True):
+    for source, patience in zip(sources, replay.monitor.patience()[0], strict=True):
         if source.patience != patience:
             Source.objects.filter(pk=source.pk).update(patience=min(int(patience), 3650))
-    episodes = monitor.episodes[0]
-    unexplained = [episode for episode in episodes if model.keys[episode.cause] == UNEXPLAINED]
-    alerts = [_alert(model, episode, unexplained) for episode in episodes] + sightings.alerts
     kept: dict[str, object] = {"for": purpose, "known": thresholds.known, "inherited": inherited.isoformat()}
-    return Detected(alerts, span["last"], kept, inherited)
+    return Detected(replay.alerts(), span["last"], kept, inherited)
 
 
 def _inherited(watch: Watch) -> date:
@@ -84,10 +80,9 @@ def _blocks(sources: list[Source], days: list[date], columns: int) -> Iterator[d
         yield block
 
 
-def _save_readings(watch: Watch, periods: dict[date, Period | None]) -> None:
-    stored = Reading.objects.filter(base=watch.base, date__range=(min(periods), max(periods)))
+def _save_readings(watch: Watch, first: date, last: date, new: dict[date, tuple[int, bytes]]) -> None:
+    stored = Reading.objects.filter(base=watch.base, date__range=(first, last))
     old = {day: (records, bytes(values)) for day, records, values in stored.values_list("date", "records", "values")}
-    new = {day: (round(period.records.sum()), _values(period)) for day, period in periods.items() if period}
     if gone := old.keys() - new.keys():
         stored.filter(date__in=gone).delete()
     Reading.objects.bulk_create(
@@ -100,53 +95,3 @@ def _save_readings(watch: Watch, periods: dict[date, Period | None]) -> None:
         unique_fields=["base", "date"],
         update_fields=["records", "values"],
     )
-
-
-def _values(period: Period) -> bytes:
-    """The count's forecast, except while some source is too new to have one."""
-    share, count = period.share, period.count
-    shown = count if np.allclose(count.observed, share.observed) and count.expected.any() else share
-    return np.concatenate([shown.observed, shown.expected, shown.variance]).astype("<f4").tobytes()
-
-
-def _alert(model: Model, episode: Episode, unexplained: list[Episode]) -> Alert:
-    key = model.keys[episode.cause]
-    return Alert(
-        kind=Alert.Kind.UNEXPLAINED if key == UNEXPLAINED else Alert.Kind.EXCESS,
-        diagnosis=key,
-        name=model.names[episode.cause],
-        start=episode.start,
-        date=episode.raised,
-        last=episode.last,
-        ongoing=episode.ongoing,
-        reasons={
-            "signal": episode.signal,
-            "history": episode.history,
-            # An unknown disease also raises the cause that it looks most like. Hiding that alert could hide a real one.
-            "look_alike": key != UNEXPLAINED and any(map(episode.overlaps, unexplained)),
-            **{name: round(getattr(episode, name), 2) for name in ("observed", "expected", "evidence", "threshold")},
-        },
-    )
-
-
-class _Sightings:
-    """Alerts for records that make a watched disease more likely than not."""
-
-    def __init__(self, model: Model, watched: list[str]) -> None:
-        self.alerts: list[Alert] = []
-        self._model = model
-        self._latest: dict[int, Alert | None] = {model.columns[key]: None for key in watched if key in model.columns}
-
-    def add(self, day: date, pointing: Floats) -> None:
-        for column, alert in self._latest.items():
-            if alert and (day - alert.last).days > TOGETHER:
-                alert.ongoing = False
-            if pointing[column] < 0.5:
-                continue
-            if not (alert and alert.ongoing):
-                key, name = self._model.keys[column], self._model.names[column]
-                alert = Alert(kind=Alert.Kind.WATCHED, diagnosis=key, name=name, start=day, date=day, ongoing=True)
-                self._latest[column] = alert
-                self.alerts.append(alert)
-            alert.last = day
-            alert.reasons = {"records": alert.reasons.get("records", 0) + round(pointing[column])}

@@ -10,7 +10,7 @@ import numpy as np
 from engine import InputError
 from engine.arrays import UNANSWERED, Ints
 from engine.messages import message as _
-from engine.outbreaks import Patterns, Scorer
+from engine.outbreaks import Patterns, Scorer, Thresholds
 from knowledge.core.caseset import known_answers
 from knowledge.core.compiled import Compiled, per_base
 from knowledge.core.document import content_hash
@@ -98,6 +98,14 @@ class Lens:
     def stamp(self, day: date) -> str:
         """Changes whenever the records of this date need scoring again."""
         return content_hash(self.version.content_id + canonical(self.calendar.context(day)))
+
+    def purpose(self, watch: Watch) -> str:
+        """Changes whenever the thresholds need finding again."""
+        return f"{self.version.content_id} {watch.false_alarms:g}"
+
+    def thresholds(self, watch: Watch) -> Thresholds:
+        known = watch.thresholds["known"] if watch.thresholds.get("for") == self.purpose(watch) else {}
+        return Thresholds(self.model.scorer, watch.false_alarms, known)
 
     def cases(self, records: Sequence[Observed]) -> tuple[Patterns, Ints]:
         return self.model.cases(records, self.calendar)

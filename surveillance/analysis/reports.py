@@ -1,108 +1,158 @@
-"""Prevalence, predictors and breakdowns over some days, worked out once so that no page has to read many records.
+"""Cases, prevalence, predictors and breakdowns over some days, worked out once so that pages need read no records.
 
-A report is JSON: {"first", "last", "records", "sampled", "stamp", "causes": [{"key", "name", "prevalence", "prior",
-"rules": [predictors.Rule], "groups": [[attribute, [[value, records, cases]]]]}]}.
+A report is JSON: {"first", "last", "records", "sampled", "stamp", "causes": [{"key", "name", "cases", "prevalence",
+"prior", "rules": [Rule], "tree": [Rule], "groups": [[attribute, [[value, records, cases]]]]}]}.
+
+Cases are always what the detector counts, `Scored.watched`. The prevalence and the `tree` that sharpens one record
+rest on priors that were fitted to these days, and are never shown as cases.
 """
 
 import json
 from collections import Counter
-from dataclasses import asdict, replace
-from datetime import date
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from datetime import date, timedelta
 from typing import Any
 
 import numpy as np
-from django.db.models import F
+from django.db.models import F, QuerySet
 
-from engine.arrays import Floats, top
-from engine.outbreaks import Candidates, fitted_posteriors
+from engine.arrays import Floats, Ints, top
+from engine.outbreaks import CASES, SUMS, Candidates, Patterns, Rule, fitted_posteriors, is_borrowed
 from knowledge.core.document import content_hash
 from knowledge.models import KnowledgeBase
-from surveillance.analysis.model import Lens, Observed
+from surveillance.analysis.model import Lens, Model, Observed
 from surveillance.context import events_met
 from surveillance.models import Day, Event, Record
 
 MAX_RECORDS = 20_000  # a longer window is sampled
 MAX_CAUSES = 30  # the commonest, in the dashboard's report
 MAX_GROUPS = 12  # values of an attribute, in a breakdown
+# An outbreak's source shows best in its first weeks, before it spreads from person to person.
+TRACED = timedelta(days=28)
 _PRIME, _STRIDE = 10_007, 6_185  # spreads consecutive ids evenly, whatever cycle the file had
 
 Report = dict[str, Any]
 
 
-def window_report(
-    base: KnowledgeBase, lens: Lens, first: date, last: date, old: Report, column: int | None = None
-) -> Report:
-    """The report on one column, or on the commonest. `old` is returned if nothing behind it has changed."""
+@dataclass(frozen=True)
+class Sample:
+    """The records of some days, or an even share of them."""
+
+    patterns: Patterns
+    rows: Ints  # each record's pattern
+    dates: Sequence[date]
+    attributes: Sequence[dict[str, str]]
+    total: int  # records that they stand for
+
+
+def sample_size(model: Model) -> int:
+    """The most records that are scored for one figure."""
+    return min(MAX_RECORDS, max(500, 10 * model.scorer.chunk))
+
+
+def cases_on(days: QuerySet[Day], model: Model) -> Floats:
+    """The cases of each column on these days, never sampled. A day that waits to be analysed adds none."""
+    cases = np.zeros(len(model.keys))
+    for tally in days.values_list("tally", flat=True).iterator(100):
+        if len(tally) == 4 * SUMS * len(cases):
+            cases += np.frombuffer(tally, "<f4").reshape(SUMS, -1)[CASES]
+    return cases
+
+
+def stamp_of(base: KnowledgeBase, first: date, last: date) -> str:
+    """Changes whenever anything behind a report on these days does."""
     days = Day.objects.filter(source__base=base, date__range=(first, last)).order_by("pk")
-    summaries = list(days.values_list("records", "pk", "revision", "scored_with"))
+    events = Event.objects.filter(base=base, first__lte=last, last__gte=first).values_list("pk")
+    return content_hash(repr((first, last, list(days.values_list("pk", "revision", "scored_with")), list(events))))
+
+
+def window_report(
+    base: KnowledgeBase, lens: Lens, first: date, last: date, column: int | None = None, traced: date = date.max
+) -> Report:
+    """The report on one column, or on the commonest. Predictors are sought among the records up to `traced`."""
+    stamp, days = stamp_of(base, first, last), Day.objects.filter(source__base=base, date__range=(first, last))
     events = list(Event.objects.filter(base=base, first__lte=last, last__gte=first))
-    stamp = content_hash(repr((first, last, column, summaries, [event.pk for event in events])))
-    if old.get("stamp") == stamp:
-        return old
-    total = sum(summary[0] for summary in summaries)
+    total = sum(days.values_list("records", flat=True))
     rows = _records(base, lens, first, last, total)
-    report = {"first": str(first), "last": str(last), "records": total, "sampled": len(rows) < total, "stamp": stamp}
-    return report | {"causes": _causes(lens, rows, events, total, column) if rows and total else []}
+    attributes = _attributes([(row[0], json.loads(row[3])) for row in rows], events)
+    sample = Sample(*lens.cases([Observed(*row[:3]) for row in rows]), [row[0] for row in rows], attributes, total)
+    return report_on(lens.model, sample, first, last, cases_on(days, lens.model), column, traced) | {"stamp": stamp}
+
+
+def report_on(
+    model: Model, sample: Sample, first: date, last: date, cases: Floats, column: int | None, traced: date
+) -> Report:
+    """`cases` are each column's over all the records, sampled or not."""
+    size = len(sample.rows)
+    report = {"first": str(first), "last": str(last), "records": sample.total, "sampled": size < sample.total}
+    if not (size and sample.total):
+        return report | {"causes": []}
+    scores, counts = model.scorer.score(sample.patterns), np.bincount(sample.rows).astype(float)
+    fitted = np.column_stack([fitted_posteriors(model.scorer, sample.patterns, scores, counts), scores.unexplained])
+    priors, counted = counts @ scores.priors / size, scores.watched
+    # One made-up record at the prior: a cause that no record shows is rare, not impossible.
+    prevalences = (counts @ fitted + np.append(priors, 0)) / (size + 1)
+    candidates, scale = Candidates(sample.attributes), sample.total / size
+    early = np.flatnonzero([day <= traced for day in sample.dates])
+
+    def cause(at: int) -> Report:
+        tree = candidates.rules(fitted[sample.rows, at], np.random.default_rng(0), early)
+        if tree and at < len(model.causes):
+            inside = np.bincount(sample.rows[candidates.meeting(tree[0].condition)], minlength=len(counts))
+            tried = len(candidates.conditions)
+            if is_borrowed(counted, counts, inside.astype(float), at, tried, model.scorer.misattribution):
+                tree = []
+        labels = counted[sample.rows, at]
+        return {
+            "key": model.keys[at],
+            "name": model.names[at],
+            "cases": float(cases[at]),
+            "prevalence": prevalences[at],
+            "prior": [*priors.tolist(), None][at],
+            "tree": [asdict(rule) for rule in tree],
+            "rules": [asdict(_scaled(candidates.recounted(rule, labels), scale)) for rule in tree],
+            "groups": _groups(candidates, labels, scale),
+        }
+
+    columns = [*top(prevalences[:-1], MAX_CAUSES), len(model.causes)] if column is None else [column]
+    return report | {"causes": [cause(at) for at in columns]}
 
 
 def _records(base: KnowledgeBase, lens: Lens, first: date, last: date, total: int) -> list[tuple[Any, ...]]:
     records = Record.objects.filter(source__in=base.sources.all(), date__range=(first, last))
-    most = min(MAX_RECORDS, max(500, 10 * lens.model.scorer.chunk))
-    if total > most:
+    if total > (most := sample_size(lens.model)):
         records = records.alias(lot=F("pk") * _STRIDE % _PRIME).filter(lot__lt=max(1, _PRIME * most // total))
     # In an order of their own, so that the shuffles behind the predictors do not depend on the order of arrival.
     return sorted(records.values_list("date", "answers", "complete", "attributes"))
 
 
-def _causes(
-    lens: Lens, rows: list[tuple[Any, ...]], events: list[Event], total: int, column: int | None
-) -> list[Report]:
-    model = lens.model
-    cases, patterns = lens.cases([Observed(*row[:3]) for row in rows])
-    scores, shares = model.scorer.score(cases), np.bincount(patterns) / len(rows)
-    labels = np.column_stack([fitted_posteriors(model.scorer, cases, scores, shares * len(rows)), scores.unexplained])
-    priors = shares @ scores.priors
-    # One made-up record at the prior: a cause that no record shows is rare, not impossible.
-    prevalences = (len(rows) * shares @ labels + np.append(priors, 0)) / (len(rows) + 1)
-    expected = [*priors.tolist(), None]
-    attributes = _Attributes([(row[0], json.loads(row[3])) for row in rows], events, total / len(rows))
-    columns = [*top(prevalences[:-1], MAX_CAUSES), len(model.causes)] if column is None else [column]
+def _attributes(records: list[tuple[date, dict[str, str]]], events: list[Event]) -> list[dict[str, str]]:
+    """Each record's attributes, with events joined in and letter case made uniform."""
+    names = _usual_spellings(Counter(name for _, own in records for name in own))
+    values = _usual_spellings(Counter(pair for _, own in records for pair in own.items()))
     return [
-        {"key": model.keys[at], "name": model.names[at], "prevalence": prevalences[at], "prior": expected[at]}
-        | attributes.against(labels[patterns, at])
-        for at in columns
+        {names[name]: values[name, value][1] for name, value in own.items()} | events_met(events, day, own)
+        for day, own in records
     ]
 
 
-class _Attributes:
-    """The attributes of a window's records, with events joined in and letter case made uniform."""
+def _scaled(rule: Rule, scale: float) -> Rule:
+    return replace(
+        rule,
+        records=round(rule.records * scale),
+        cases=rule.cases * scale,
+        other_records=round(rule.other_records * scale),
+        other_cases=rule.other_cases * scale,
+    )
 
-    def __init__(self, records: list[tuple[date, dict[str, str]]], events: list[Event], scale: float) -> None:
-        names = _usual_spellings(Counter(name for _, own in records for name in own))
-        values = _usual_spellings(Counter(pair for _, own in records for pair in own.items()))
-        rows = [
-            {names[name]: values[name, value][1] for name, value in own.items()} | events_met(events, day, own)
-            for day, own in records
-        ]
-        self.scale = scale  # from the sample to the whole window
-        self.candidates = Candidates(rows)
 
-    def against(self, labels: Floats) -> Report:
-        rules = [
-            replace(
-                rule,
-                records=round(rule.records * self.scale),
-                cases=rule.cases * self.scale,
-                other_records=round(rule.other_records * self.scale),
-                other_cases=rule.other_cases * self.scale,
-            )
-            for rule in self.candidates.rules(labels, np.random.default_rng(0))
-        ]
-        groups: dict[str, list[Any]] = {}
-        for condition, records, cases in sorted(self.candidates.totals(labels), key=lambda total: -total[2]):
-            if condition.relation == "=" and len(groups.setdefault(condition.attribute, [])) < MAX_GROUPS:
-                groups[condition.attribute].append([condition.value, round(records * self.scale), cases * self.scale])
-        return {"rules": [asdict(rule) for rule in rules], "groups": sorted(groups.items())}
+def _groups(candidates: Candidates, labels: Floats, scale: float) -> list[tuple[str, list[Any]]]:
+    groups: dict[str, list[Any]] = {}
+    for condition, records, cases in sorted(candidates.totals(labels), key=lambda total: -total[2]):
+        if condition.relation == "=" and len(groups.setdefault(condition.attribute, [])) < MAX_GROUPS:
+            groups[condition.attribute].append([condition.value, round(records * scale), cases * scale])
+    return sorted(groups.items())
 
 
 def _usual_spellings(counts: Counter[Any]) -> dict[Any, Any]:

@@ -8,16 +8,15 @@ from django.utils import timezone
 
 from engine.messages import message as _
 from knowledge.models import KnowledgeBase
-from surveillance.alerts import is_old_news, mail_alerts, pair_with_stored, save_alerts
+from surveillance.alerts import is_old_news, save_alerts
 from surveillance.analysis.detection import detect
+from surveillance.analysis.identity import Identities
 from surveillance.analysis.model import Lens
-from surveillance.analysis.reports import window_report
+from surveillance.analysis.reports import TRACED, stamp_of, window_report
 from surveillance.analysis.summaries import summarise
+from surveillance.mailing import mail_alerts
 from surveillance.models import Watch
 from surveillance.watches import lock_watch, watch_of
-
-# An outbreak's source shows best in its first weeks, before it spreads from person to person.
-TRACED = timedelta(days=28)
 
 
 def analyse(base: KnowledgeBase, progress: Callable[..., None] = lambda *_: None) -> None:
@@ -34,13 +33,17 @@ def _analyse(watch: Watch, lens: Lens, progress: Callable[..., None]) -> None:
     summarise(base, lens, lambda done, total: progress(done, total, _("Scoring the records")))
     progress(0, 0, _("Looking for outbreaks"))
     detected = detect(watch, lens)
-    pairs = [pair for pair in pair_with_stored(base, detected.alerts) if not is_old_news(*pair, detected.inherited)]
-    for alert, stored in pairs:
-        last, column = min(alert.last, alert.date + TRACED), lens.model.columns[alert.diagnosis]
-        alert.report = window_report(base, lens, alert.start, last, stored.report if stored else {}, column)
+    identities = Identities(base, lens, detected.alerts)
+    for pairing in identities.pairings():
+        alert, column = pairing.found, lens.model.columns[pairing.found.diagnosis]
+        known = (each.report for each in pairing.earlier if each.report.get("stamp") == alert.grounds["stamp"])
+        traced = alert.date + TRACED
+        alert.report = next(known, None) or window_report(base, lens, alert.start, alert.until, column, traced)
     report = {}
     if latest := detected.latest:
-        report = window_report(base, lens, latest - timedelta(days=watch.window - 1), latest, watch.report)
+        first = latest - timedelta(days=watch.window - 1)
+        unchanged = watch.report.get("stamp") == stamp_of(base, first, latest)
+        report = watch.report if unchanged else window_report(base, lens, first, latest)
 
     watches = Watch.objects.filter(pk=watch.pk)
     with transaction.atomic():
@@ -48,7 +51,8 @@ def _analyse(watch: Watch, lens: Lens, progress: Callable[..., None]) -> None:
             # An analysis of newer records finished first. Its alerts stand, but this one may have spoiled its readings.
             watches.update(analysed_revision=watch.revision)
             return
-        save_alerts(watch, [alert for alert, _stored in pairs])
+        # Paired again, since an official may have dismissed an alert meanwhile.
+        save_alerts(watch, [each for each in identities.pairings() if not is_old_news(each, detected.inherited)])
         watches.update(
             analysed_revision=watch.revision,
             analysed_version=lens.version,

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from engine.arrays import top
+from engine.arrays import Floats, top
 from engine.outbreaks import leaf_share, sharpened
 from surveillance.analysis.model import Lens, Observed
 from surveillance.context import events_met
@@ -30,6 +30,7 @@ class Examined:
     attributes: list[tuple[str, str]]
     causes: list[Cause]
     unexplained: float
+    cases: Floats  # what it adds to the cases of each column
 
 
 def examine(watch: Watch, lens: Lens, records: Sequence[Record]) -> list[Examined]:
@@ -50,11 +51,11 @@ def examine(watch: Watch, lens: Lens, records: Sequence[Record]) -> list[Examine
             for r in reports
             if r and r["first"] <= str(record.date) and (r is watch.report or str(record.date) <= r["last"])
         ]
-        share = leaf_share(next(filter(None, (rules_of(report, key) for report in covering)), []), attributes)
+        share = leaf_share(next(filter(None, (rules_of(report, key, "tree") for report in covering)), []), attributes)
         sharper = None if share is None else sharpened(posterior, float(scores.priors[row, column]), share)
         return Cause(key, model.names[column], posterior, sharper)
 
-    examined = []
+    examined, counted = [], scores.watched
     for record, row in zip(records, patterns.tolist(), strict=True):
         attributes = json.loads(record.attributes)
         attributes |= events_met(events, record.date, attributes)
@@ -68,6 +69,7 @@ def examine(watch: Watch, lens: Lens, records: Sequence[Record]) -> list[Examine
                 list(attributes.items()),
                 causes,
                 float(scores.unexplained[row]),
+                counted[row],
             )
         )
     return examined

@@ -1,4 +1,5 @@
 from django.db import migrations, models
+from django.utils import timezone
 from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 from django.db.migrations.state import StateApps
 
@@ -11,6 +12,17 @@ def quote_name(apps: StateApps, editor: BaseDatabaseSchemaEditor) -> None:
     editor.execute(f"UPDATE surveillance_delivery SET name = {'to_json' if postgres else 'json_quote'}(name)")
     if postgres:
         editor.execute("SET CONSTRAINTS ALL IMMEDIATE")  # a table with pending triggers cannot be altered
+
+
+def note_who_was_told(apps: StateApps, editor: BaseDatabaseSchemaEditor) -> None:
+    """The release mailed all officials or none. Its figures are also worked out again, with one meaning of "cases"."""
+    for watch in apps.get_model("surveillance", "Watch").objects.select_related("base"):
+        officials = sorted(watch.base.officials.values_list("pk", flat=True))
+        watch.base.alerts.filter(mail_due=False).update(told=officials)
+        watch.revision += 1
+        watch.save(update_fields=["revision"])
+    if editor.connection.vendor == "postgresql":
+        editor.execute("SET CONSTRAINTS ALL IMMEDIATE")  # the indexes are made last
 
 
 class Migration(migrations.Migration):
@@ -74,4 +86,27 @@ class Migration(migrations.Migration):
                 max_length=7,
             ),
         ),
+        migrations.AddField("watch", "mailing_at", models.DateTimeField(blank=True, null=True)),
+        migrations.AddField("watch", "origin", models.TextField(blank=True)),
+        migrations.AddField("alert", "told", models.JSONField(default=list)),
+        migrations.AddField("alert", "grounds", models.JSONField(default=dict)),
+        migrations.AddField(
+            "alert",
+            "follows",
+            models.ForeignKey("surveillance.alert", models.SET_NULL, blank=True, null=True, related_name="successors"),
+        ),
+        migrations.CreateModel(
+            "SimulatedRun",
+            [
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("base", models.ForeignKey("knowledge.knowledgebase", models.CASCADE, related_name="simulated_runs")),
+                ("version", models.ForeignKey("knowledge.version", models.SET_NULL, null=True, related_name="+")),
+                ("name", models.CharField(max_length=200)),
+                ("settings", models.JSONField()),
+                ("result", models.JSONField()),
+                ("at", models.DateTimeField(default=timezone.now)),
+            ],
+            options={"ordering": ["-id"]},
+        ),
+        migrations.RunPython(note_who_was_told),
     ]

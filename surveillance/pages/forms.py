@@ -8,15 +8,18 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from engine import InputError
+from engine.outbreaks import Condition
 from knowledge.core.names import Index, fold
 from knowledge.previews import TableField
 from surveillance.analysis.model import Model
+from surveillance.analysis.selection import Test
 from surveillance.intake.rows import check_columns
 from surveillance.models import MAX_NAME, Alert, Event, Source, Watch
 from surveillance.pages.frame import UNEXPLAINED_NAME
 from surveillance.sources import keep_attributes, pairs_in, recent_places
 
 MAX_CHOICES = 60  # a base with more diagnoses has their names typed
+DAMAGED_LINK = _("This link is damaged. Open it again from the figure that it came from.")
 DATE_INPUT = forms.DateInput({"type": "date"}, format="%Y-%m-%d")  # each field takes a copy
 
 
@@ -64,6 +67,7 @@ def attributes_field() -> Lines:
 class ResponseForm(Plain, forms.Form):
     text = forms.CharField(label=_("Note"), required=False, max_length=5000, widget=forms.Textarea({"rows": 2}))
     status = forms.ChoiceField(choices=Alert.Status.choices, required=False)
+    seen = forms.FloatField(required=False)  # the excess that the page showed
 
 
 class UploadForm(Plain, forms.Form):
@@ -106,6 +110,7 @@ class SourceForm(Plain, forms.ModelForm):
 
 class WatchForm(Plain, forms.ModelForm):
     watched: forms.Field = Lines(label=_("Watched diseases"))
+    shown = forms.JSONField(required=False, widget=forms.HiddenInput)  # the settings as the page showed them
 
     class Meta:
         model = Watch
@@ -121,7 +126,17 @@ class WatchForm(Plain, forms.ModelForm):
                 required=False,
                 widget=forms.CheckboxSelectMultiple,
             )
+        else:
+            columns = [model.columns[key] for key in watch.watched if key in model.columns]
+            self.initial["watched"] = [(model.names if _is_unique(model, at) else model.keys)[at] for at in columns]
+        self.initial["shown"] = {name: getattr(watch, name) for name in self.Meta.fields}
         self.fields["watched"].help_text = _("One record that makes any of these more likely than not raises an alert.")
+
+    def changes(self) -> dict[str, Any]:
+        """Only what this official changed, so that a colleague's change since the page was opened stays."""
+        chosen = self.cleaned_data
+        shown = chosen["shown"] if isinstance(chosen["shown"], dict) else {}
+        return {name: chosen[name] for name in self.Meta.fields if chosen[name] != shown.get(name)}
 
     def clean_watched(self) -> list[str]:
         base = self.model.compiled
@@ -180,14 +195,21 @@ class RemovalForm(forms.Form):
     remove = forms.IntegerField()
 
 
+def _is_unique(model: Model, column: int) -> bool:
+    """Whether a cause's name, typed in, leads back to it alone."""
+    base = model.compiled
+    return [base.diagnoses[at].key for at in base.names.diagnoses(model.names[column])] == [model.keys[column]]
+
+
 class RecordFilter(Plain, forms.Form):
-    cause: forms.Field = forms.CharField(label=_("Cause"), required=False)
+    cause: forms.Field = forms.CharField(label=_("Count the cases of"), required=False)
     source = forms.TypedChoiceField(label=_("Source"), required=False, coerce=int)
     attribute = forms.ChoiceField(label=_("Attribute"), required=False)
     value = forms.CharField(label=_("Value"), required=False, max_length=MAX_NAME)
     first = forms.DateField(label=_("From"), required=False, widget=DATE_INPUT)
     last = forms.DateField(label=_("Until"), required=False, widget=DATE_INPUT)
-    page = forms.IntegerField(required=False, min_value=1, max_value=100_000, widget=forms.HiddenInput)
+    # The conditions behind a figure, as [[attribute, relation, value, whether it must hold], …].
+    where = forms.JSONField(required=False, widget=forms.HiddenInput, error_messages={"invalid": DAMAGED_LINK})
 
     def __init__(self, data: Any, watch: Watch, model: Model, events: list[Event]) -> None:
         super().__init__(data)
@@ -201,6 +223,29 @@ class RecordFilter(Plain, forms.Form):
         if len(model.causes) <= MAX_CHOICES:
             causes = [anything, *((cause.key, cause.name) for cause in model.causes), ("-", UNEXPLAINED_NAME)]
             self.fields["cause"].widget = forms.Select(choices=causes)
+        elif (column := model.columns.get(data.get("cause") or "-")) is not None and _is_unique(model, column):
+            self.data = {**data.dict(), "cause": model.names[column]}
+
+    def clean_where(self) -> list[Test]:
+        try:
+            listed = self.cleaned_data["where"] or []
+            tests = [(Condition(str(name), how, str(value)), bool(wanted)) for name, how, value, wanted in listed]
+            for condition, _wanted in tests:
+                condition.holds({})  # a range whose end is no number fails here
+        except (TypeError, ValueError):
+            raise forms.ValidationError(DAMAGED_LINK) from None
+        if any(condition.relation not in ("=", ">=", "<") for condition, _wanted in tests):
+            raise forms.ValidationError(DAMAGED_LINK)
+        return tests
+
+    def clean(self) -> None:
+        chosen = self.cleaned_data
+        if chosen.get("value") and not chosen.get("attribute"):
+            self.add_error("attribute", _("Choose the attribute that has this value."))
+        elif chosen.get("attribute") and chosen.get("value") == "":
+            self.add_error("value", _("Type the value to look for, or choose Any as the attribute."))
+        if chosen.get("first") and chosen.get("last") and chosen["first"] > chosen["last"]:
+            self.add_error("last", _("The last date is before the first. Swap them."))
 
     def clean_cause(self) -> str:
         name, base = self.cleaned_data["cause"], self.model.compiled
@@ -211,40 +256,3 @@ class RecordFilter(Plain, forms.Form):
         if key not in self.model.columns:
             raise forms.ValidationError(_("That is a healthy state. Choose a cause."))
         return key
-
-
-class SimulationForm(Plain, forms.Form):
-    days = forms.IntegerField(label=_("Days"), initial=84, min_value=1)
-    start = forms.CharField(
-        label=_("First day"), required=False, widget=DATE_INPUT, help_text=_("Left empty, the last day is today.")
-    )
-    volume = forms.CharField(
-        label=_("Ordinary records a day"), initial="100", help_text=_("A number, or a curve such as 0:100 83:150.")
-    )
-    weekend = forms.FloatField(label=_("Volume at weekends, against weekdays"), initial=1, min_value=0)
-    outbreaks = Lines(label=_("Outbreaks"), help_text=_("A diagnosis, @, and a curve of further cases a day."))
-    probabilities = Lines(
-        label=_("Probabilities"), help_text=_("A diagnosis or variable=state, @, and a curve of its probability.")
-    )
-    attributes = Lines(label=_("Attributes"), initial="district=North,South,East,West", help_text=_("Drawn evenly."))
-    exposure = forms.CharField(
-        label=_("Exposure"),
-        required=False,
-        initial=_("attended the fair"),
-        help_text=_("A yes/no attribute that most outbreak cases have, and few others."),
-    )
-    seed = forms.IntegerField(label=_("Seed"), initial=0, min_value=0, help_text=_("The same seed, the same records."))
-    source = forms.CharField(label=_("Load as the source"), initial=_("Simulation"), max_length=MAX_NAME)
-
-    def __init__(self, data: Any, watch: Watch, model: Model) -> None:
-        super().__init__(data, initial={"outbreaks": f"{model.causes[0].key}@70:0 83:20"})
-        self.watch = watch
-
-    def clean(self) -> None:
-        # Imported here, so that starting the server does not load SciPy's interpolation.
-        from surveillance.simulator import Simulation
-
-        if not self.errors:
-            settings = {name: value for name, value in self.cleaned_data.items() if name != "source"}
-            with as_form_error():
-                self.simulation = Simulation(self.watch.base, **settings)

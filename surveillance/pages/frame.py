@@ -6,6 +6,8 @@ from functools import wraps
 from typing import Any
 from urllib.parse import urlencode
 
+from django.conf import settings
+from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -40,7 +42,9 @@ def official_page(*methods: str) -> Callable[[View], View]:
         def with_watch(request: HttpRequest, base: KnowledgeBase, **parts: Any) -> HttpResponseBase:
             try:
                 current_version(base)
-                return view(request, watch_of(base), **parts)
+                watch = watch_of(base)
+                _note_origin(request, watch)
+                return view(request, watch, **parts)
             except InputError as error:
                 return render(request, "problem.html", {"problems": error.problems}, status=409)
 
@@ -50,11 +54,19 @@ def official_page(*methods: str) -> Callable[[View], View]:
     return decorate
 
 
+def _note_origin(request: HttpRequest, watch: Watch) -> None:
+    """A mail is written outside any request, and its link needs a host."""
+    origin = request.build_absolute_uri("/").rstrip("/")
+    if settings.MAIL_CONFIGURED and not settings.SITE_URL and watch.origin != origin:
+        Watch.objects.update_or_create(base=watch.base, defaults={"origin": origin})
+
+
 def show(request: HttpRequest, watch: Watch, template: str, tab: str = "", **context: Any) -> HttpResponse:
     """`tab` is the one to mark, if it is not named as the template is."""
     tabs = [(link(watch, name), label, name == (tab or template)) for name, label in TABS.items()]
     frame = {"base": watch.base, "watch": watch, "tabs": tabs}
-    return render(request, f"surveillance/{template}.html", frame | context)
+    refused = request.method == "POST" and any(isinstance(each, BaseForm) and each.errors for each in context.values())
+    return render(request, f"surveillance/{template}.html", frame | context, status=422 if refused else 200)
 
 
 def link(watch: Watch, name: str, **query: str | int | date) -> str:

@@ -5,10 +5,12 @@ from django.http import Http404, HttpRequest, HttpResponse
 from charts import figure
 from engine.messages import message as _
 from surveillance.analysis.model import UNEXPLAINED, Lens
-from surveillance.models import Alert, Watch
+from surveillance.models import Watch
+from surveillance.pages.alerts import OPEN
 from surveillance.pages.figures import Trends, described, findings_on, span_of, statuses
 from surveillance.pages.frame import UNEXPLAINED_NAME, link, official_page, show, to_job
 from surveillance.schedule import analysis_job
+from surveillance.wording import amount
 
 CHARTS, ALERTS, SOURCES = 6, 5, 12
 
@@ -18,14 +20,14 @@ def dashboard(request: HttpRequest, watch: Watch) -> HttpResponse:
     sources = statuses(watch)
     if not watch.report:
         return show(request, watch, "dashboard", "dashboard", sources=sources)
-    live = watch.base.alerts.filter(withdrawn=False).exclude(status=Alert.Status.DISMISSED)
-    open_alerts = live.filter(ongoing=True) | live.filter(status=Alert.Status.NEW)
+    open_alerts = watch.base.alerts.filter(OPEN)
     alerts = list(open_alerts.order_by("-date")[:ALERTS])
     alerted = [alert.diagnosis for alert in alerts if alert.ongoing]
     causes = [
         cause
         | {"link": link(watch, "cause", cause=cause["key"] or "-"), "alerted": cause["key"] in alerted}
         | {"found": figure(cause["prevalence"], percent=True), "expected": figure(cause["prior"], percent=True)}
+        | {"cases": amount(cause["cases"]) if "cases" in cause else "–"}
         for cause in watch.report["causes"]
     ]
     commonest = dict.fromkeys([*alerted, *(alert.diagnosis for alert in alerts), *(cause["key"] for cause in causes)])
@@ -37,6 +39,7 @@ def dashboard(request: HttpRequest, watch: Watch) -> HttpResponse:
         "dashboard",
         "dashboard",
         window=span_of(watch.report),
+        records_link=link(watch, "records", first=watch.report["first"], last=watch.report["last"]),
         alerts=described(alerts),
         open_alerts=open_alerts.count(),
         causes=causes,

@@ -1,18 +1,22 @@
 """From a figure down to the records behind it, and their explanations."""
 
+from dataclasses import replace
 from datetime import date, timedelta
-from typing import Any
 
+from django.core.paginator import Paginator
 from django.db.models import QuerySet, Sum
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
+from engine.outbreaks import Condition
 from surveillance.analysis.model import UNEXPLAINED, Lens
+from surveillance.analysis.reports import cases_on
+from surveillance.analysis.selection import select
 from surveillance.analysis.single import examine, explanations
-from surveillance.context import having
 from surveillance.models import Day, Event, Record, Watch
 from surveillance.pages.forms import RecordFilter
-from surveillance.pages.frame import official_page, show
+from surveillance.pages.frame import UNEXPLAINED_NAME, official_page, show
+from surveillance.wording import amount, narrowing_in_words
 
 PAGE = 25
 SEARCHED = 50_000  # records that one page looks through; a link leads on to the days before them
@@ -27,14 +31,32 @@ def records(request: HttpRequest, watch: Watch) -> HttpResponse:
     chosen = form.cleaned_data
     sources = [chosen["source"]] if chosen["source"] else form.sources
     first, last = chosen["first"] or date.min, chosen["last"] or date.max
-    reached = _reach(Day.objects.filter(source__in=sources, date__range=(first, last)))
+    days = Day.objects.filter(source__in=sources, date__range=(first, last))
+    reached = _reach(days)
     within = Record.objects.filter(source__in=sources, date__range=(reached or first, last))
-    matching, number = _filtered(within, chosen, lens, events), chosen["page"] or 1
-    found = list(matching.select_related("source").order_by("-date", "-pk")[(number - 1) * PAGE : number * PAGE + 1])
-    rows = examine(watch, lens, found[:PAGE])
-    paging: dict[str, Any] = {"newer": number - 1, "older": len(found) > PAGE and number + 1}
-    before = reached and (reached - timedelta(days=1)).isoformat()
-    return show(request, watch, "records", form=form, rows=rows, reached=reached, before=before, **paging)
+    tests = chosen["where"] + [(Condition(chosen["attribute"], "=", chosen["value"]), True)] * bool(chosen["value"])
+    column = lens.model.columns[UNEXPLAINED if chosen["cause"] == "-" else chosen["cause"]] if chosen["cause"] else None
+    selection = select(lens, within, tests, events, column)
+    if selection.sampled and not tests:
+        cases = cases_on(days.filter(date__gte=reached or first), lens.model)[column]
+        selection = replace(selection, cases=float(cases), sampled=False)
+    page = Paginator(selection.ids, PAGE).get_page(request.GET.get("page"))
+    found = Record.objects.select_related("source").in_bulk(page.object_list)
+    rows = examine(watch, lens, [found[pk] for pk in page if pk in found])
+    return show(
+        request,
+        watch,
+        "records",
+        form=form,
+        page=page,
+        rows=[(row, None if column is None else float(row.cases[column])) for row in rows],
+        selection=selection,
+        cause=column is not None and (lens.model.names[column] or UNEXPLAINED_NAME),
+        cases=amount(selection.cases),
+        narrowed=", ".join(narrowing_in_words(*test) for test in tests),
+        reached=reached,
+        before=reached and (reached - timedelta(days=1)).isoformat(),
+    )
 
 
 def _reach(days: QuerySet[Day]) -> date | None:
@@ -45,15 +67,6 @@ def _reach(days: QuerySet[Day]) -> date | None:
             return reached
         total, reached = total + count, day
     return None
-
-
-def _filtered(found: QuerySet[Record], chosen: dict[str, Any], lens: Lens, events: list[Event]) -> QuerySet[Record]:
-    if chosen["cause"]:
-        column = lens.model.columns[UNEXPLAINED if chosen["cause"] == "-" else chosen["cause"]]
-        found = found.filter(likely__contains=f",{column},")
-    if chosen["attribute"] and chosen["value"]:
-        found = found.filter(having(chosen["attribute"], chosen["value"], events))
-    return found
 
 
 @official_page("GET")

@@ -9,11 +9,13 @@ from engine import InputError
 from engine.messages import message as _
 from jobs.queue import keep_upload
 from knowledge.previews import preview
+from pages.removing import ask_first
 from surveillance.intake.receipts import Receipt
 from surveillance.models import Source, Watch
 from surveillance.pages.figures import PERIODS, statuses, with_gaps
 from surveillance.pages.forms import SourceForm, UploadForm
 from surveillance.pages.frame import official_page, show, to_job
+from surveillance.pages.losses import lost_with_source
 from surveillance.pages.matching import Matching
 from surveillance.pages.phrases import unread_phrases
 from surveillance.schedule import deletion_job, upload_job
@@ -72,7 +74,14 @@ def _volume(found: Source) -> Chart | None:
 @official_page("POST")
 def key(request: HttpRequest, watch: Watch, pk: int) -> HttpResponse:
     found = get_object_or_404(watch.base.sources.exclude(key=""), pk=pk)
-    if "revoke" in request.POST:
+    revoking = "revoke" in request.POST
+    if found.secret_digest:
+        question = _("Revoke the key of {}?", found) if revoking else _("Replace the key of {}?", found)
+        goes = [_("Its present key. A system that uses it cannot send records until it has a new one.")]
+        button = _("Revoke the key") if revoking else _("Make a new key")
+        if page := ask_first(request, question, goes=goes, button=button, back=found.get_absolute_url()):
+            return page
+    if revoking:
         revoke_key(found)
         messages.success(request, _("The key no longer works."))
         return redirect(found)
@@ -82,6 +91,11 @@ def key(request: HttpRequest, watch: Watch, pk: int) -> HttpResponse:
 @official_page("GET", "POST")
 def delete(request: HttpRequest, watch: Watch, pk: int) -> HttpResponse:
     found = get_object_or_404(watch.base.sources.exclude(key=""), pk=pk)
-    if request.method == "POST":
-        return to_job(request, watch, deletion_job, _("Deleting {}", found), source=found.pk)
-    return show(request, watch, "delete", "sources", source=found)
+    return ask_first(
+        request,
+        _("Delete {}?", found),
+        goes=lost_with_source(found),
+        stays=_("Alerts keep their notes. Sending the same files under the same name brings the records back."),
+        button=_("Delete it and its records"),
+        back=found.get_absolute_url(),
+    ) or to_job(request, watch, deletion_job, _("Deleting {}", found), source=found.pk)

@@ -170,6 +170,8 @@ PAGES = [
         (FORM, "context/", OFFICIALS),
         (FORM, "settings/", OFFICIALS),
         (FORM, "simulator/", OFFICIALS),
+        (GET, "simulator/{simulated}/", OFFICIALS),
+        (FORM, "simulator/{simulated}/delete/", OFFICIALS),
     ),
     *under(
         "/admin/",

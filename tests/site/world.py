@@ -29,9 +29,11 @@ from knowledge.core.tabular.writing import csv_lines
 from knowledge.pictures import add_picture
 from knowledge.versions import compiled
 from surveillance.analysis.running import analyse
+from surveillance.example import load_as_real
 from surveillance.intake.loading import load_objects
 from surveillance.models import Note
-from surveillance.simulator import Simulation
+from surveillance.simulation.records import Simulation
+from surveillance.simulation.runs import run_simulation
 from surveillance.sources import keep_attributes, renew_key, save_source, source_named
 from telltale.accounts import inviting
 from tests.interview.writes import record_answer
@@ -143,7 +145,8 @@ def add_records(base, user, text=str):
     """A source with a key and a record, and an alert with a note. A base without an outbreak is given one."""
     if not base.alerts.exists():
         outbreak = f"{compiled(base.current).diagnoses[-1].key}@24:30 29:30"
-        Simulation(base, days=30, volume="20", outbreaks=[outbreak], exposure=text("skated")).load(text("Simulated"))
+        simulation = Simulation(base, days=30, volume="20", outbreaks=[outbreak], exposure=text("skated"))
+        load_as_real(simulation, text("Simulated"))
     source = source_named(base, text("North"))
     keep_attributes(source, [text("district")])
     save_source(source)
@@ -153,6 +156,7 @@ def add_records(base, user, text=str):
     load_objects(source, [fields])
     analyse(base)
     alert = base.alerts.last()
+    drill = {"days": 3, "volume": "20", "outbreaks": [f"{compiled(base.current).diagnoses[-1].key}@30"]}
     Note.objects.create(alert=alert, user=user, text=text("Note"))
     return {
         "source": source.pk,
@@ -160,6 +164,7 @@ def add_records(base, user, text=str):
         "record": source.records.get().pk,
         "alert": alert.pk,
         "cause": alert.diagnosis,
+        "simulated": run_simulation(base, text("Drill"), drill).pk,
         "today": today,
     }
 

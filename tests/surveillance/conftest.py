@@ -5,7 +5,7 @@ import pytest
 from surveillance.analysis.running import analyse
 from surveillance.intake.loading import load_file
 from surveillance.intake.receipts import Receipt
-from surveillance.simulator import Simulation
+from surveillance.simulation.records import Simulation
 from surveillance.sources import source_named
 from tests import bases
 

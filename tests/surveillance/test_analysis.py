@@ -15,8 +15,8 @@ from knowledge.core.compiled import Compiled
 from knowledge.core.document import State, Variable
 from knowledge.publishing import publish_document
 from surveillance.alerts import as_json, respond
-from surveillance.analysis.detection import _alert
 from surveillance.analysis.model import Lens
+from surveillance.analysis.replay import _alert
 from surveillance.analysis.running import analyse
 from surveillance.clinic import clinic
 from surveillance.context import Calendar, add_spans
@@ -24,7 +24,7 @@ from surveillance.intake.context_table import read_context
 from surveillance.models import Alert, Day, Event, Reading, Record, Watch
 from surveillance.retention import delete_records
 from surveillance.schedule import tick
-from surveillance.simulator import Simulation
+from surveillance.simulation.records import Simulation
 from surveillance.watches import change_watch, watch_of
 from surveillance.wording import reason
 from tests import bases
@@ -289,9 +289,9 @@ def test_a_cause_that_rose_with_unexplained_records_says_so(ward):
     model = Lens(watch_of(ward)).model
 
     def episode(cause, first, last):
-        return Episode(cause, "share", date(2024, 1, first), date(2024, 1, last), date(2024, 1, last), 9, 2, 8, 6, 30)
+        return Episode(cause, "share", date(2024, 1, first), date(2024, 1, last), date(2024, 1, last), 8, 6, 30)
 
     unexplained = episode(len(model.causes), 10, 15)
     episodes = [episode(0, 14, 20), episode(0, 16, 20), unexplained]
-    reasons = [reason(_alert(model, each, [unexplained])) for each in episodes]
+    reasons = [reason(_alert(model, each, {each.last: [9, 2]}, [unexplained])) for each in episodes]
     assert ["resembles it" in each for each in reasons] == [True, False, False]

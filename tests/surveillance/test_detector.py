@@ -112,6 +112,11 @@ def test_an_outbreak_is_one_alert_soon_after_it_starts(rates, cause, within):
     assert raised(found, DAYS)[:, 70:].sum() <= 1.3 * RUNS
 
 
+def test_a_new_source_that_starts_with_an_outbreak_alerts_at_once():
+    found = watch(usual(100), plus(usual(0), RARE, 24 * np.isin(DAY, (70, 71))))
+    assert raised(found, DAYS, RARE)[:, 70:72].any(axis=1).mean() > 0.9
+
+
 def test_a_second_outbreak_is_a_second_alert():
     found = watch(plus(usual(100), RARE, 25 * ((abs(DAY - 43) <= 3) | (abs(DAY - 93) <= 3))))
     assert np.mean([[e.ongoing for e in run if e.cause == RARE] == [False, True] for run in found]) > 0.85

@@ -85,9 +85,9 @@ def test_a_silent_source_is_shown_as_silent_and_leaves_a_gap(official, ward, ale
 
 def test_the_drill_down_reaches_the_records_behind_a_rule(official, alerted):
     found = official.get(alerted.get_absolute_url()).context["found"]
-    rows = official.get(found["rules"][0]["link"]).context["rows"]
+    rows = official.get(found["rules"][0]["inside"].link).context["rows"]
     assert len(rows) == 25
-    for row in rows:
+    for row, _counts in rows:
         [arm] = [cause for cause in row.causes if cause.key == "Broken arm"]
         assert ("skated", "yes") in row.attributes
         assert arm.sharpened > arm.probability >= 0.1
@@ -133,12 +133,16 @@ def test_a_source_is_made_given_a_key_and_deleted(official, ward, alerted):
     address = official.post(HOME + "sources/new/", fields | {"name": "South"}).url
     secret = official.post(address + "key/").context["secret"]
     assert source_with_key("ward", secret).columns == {"Tag": "date"}
-    official.post(ward.sources.get(name="North").get_absolute_url() + "delete/")
+    assert "Its present key" in official.post(address + "key/").text
+    deletion = ward.sources.get(name="North").get_absolute_url() + "delete/"
+    asked = official.post(deletion).text
+    assert f"2024: {Record.objects.count()}" in asked.replace(",", "") and "Broken arm (" in asked
+    official.post(deletion, {"confirmed": 1})
     assert not Record.objects.exists()
     assert ward.alerts.get().withdrawn
 
 
-def test_settings_events_and_the_simulator(official, ward, send):
+def test_settings_and_events(official, ward, send):
     settings = {"false_alarms": 0, "window": 7, "watched": ["Flu"]}
     assert "false_alarms" in official.post(HOME + "settings/", settings).context["form"].errors
     official.post(HOME + "settings/", settings | {"false_alarms": 4})
@@ -149,13 +153,23 @@ def test_settings_events_and_the_simulator(official, ward, send):
     send(ward, "id,date,findings,Town\n", ["Town"])
     assert "Swap them" in official.post(HOME + "context/", event | {"last": "2024-01-01"}).text
     official.post(HOME + "context/", event | {"last": "2024-01-09"})
-    official.post(HOME + "context/", {"kind": "event", "remove": Event.objects.get().pk})
+    official.post(HOME + "context/", {"kind": "event", "remove": Event.objects.get().pk, "confirmed": 1})
     assert not Event.objects.exists()
 
-    simulation = {"days": 3, "volume": "20", "weekend": 1, "seed": 0, "source": "Made up"}
-    lines = official.post(HOME + "simulator/", simulation | {"download": ""}).getvalue().splitlines()
-    official.post(HOME + "simulator/", simulation)
-    assert Record.objects.count() == watch_of(ward).report["records"] == len(lines) - 1 > 30
+
+def test_saving_the_settings_keeps_what_a_colleague_changed_meanwhile(official, ward):
+    shown = official.get(HOME + "settings/").context["form"]["shown"].value()
+    opened = {"false_alarms": 1, "window": 14, "shown": shown}
+    official.post(HOME + "settings/", opened | {"watched": ["Flu"]})
+    official.post(HOME + "settings/", opened | {"window": 7})
+    assert (watch_of(ward).watched, watch_of(ward).window) == (["Flu"], 7)
+
+
+def test_unwatching_a_disease_names_the_alerts_that_go(official, ward, alerted):
+    settings = {"false_alarms": 1, "window": 14}
+    official.post(HOME + "settings/", settings | {"watched": ["Flu"]})
+    assert "no longer watched: Flu (" in official.post(HOME + "settings/", settings).text
+    assert watch_of(ward).watched == ["Flu"]
 
 
 def test_a_dated_table_is_uploaded_whole_or_not_at_all(client, make_base, make_user):
@@ -166,7 +180,7 @@ def test_a_dated_table_is_uploaded_whole_or_not_at_all(client, make_base, make_u
         return client.post(HOME + "context/", {"action": "table", "file": file}, follow=True).text
 
     assert "Row 3: “wet” is not a known value" in upload("2024-01-05,spring\n2024-01-06,wet\n")
-    assert upload("2024-01-05,spring\n").count("<strong>season: spring") == 1
+    assert upload("2024-01-05,spring\n").count("<strong>Season: spring") == 1
 
 
 def test_the_admin_links_an_official_to_the_simulator(client, ward, base, make_user):
@@ -186,3 +200,5 @@ def test_the_clinic_example_shows_the_same_outbreak_on_any_date(db, monkeypatch,
     alerts = list(KnowledgeBase.objects.get(slug="clinic").alerts.order_by("date"))
     assert [(each.diagnosis, (today - each.date).days) for each in alerts] == [("Meningitis", 49), ("Salmonellosis", 6)]
     assert [rule["attribute"] for rule in as_json(alerts[1])["predictors"]] == ["attended the match"]
+    # Salmonellosis brings fever and aches, which must not make the match a predictor of flu as well.
+    assert [cause["key"] for cause in watch_of(alerts[1].base).report["causes"] if cause["rules"]] == ["Salmonellosis"]

@@ -15,6 +15,7 @@ from django.core.management import call_command
 from django.test import Client, override_settings
 from django.utils import timezone
 from PIL import Image
+from surveillance.simulator import Simulation
 
 from diagnose import sessions
 from diagnose.cases.keys import create_key, revoke_key
@@ -29,7 +30,6 @@ from knowledge.workbench.operations import perform
 from surveillance.alerts import mail_alerts, respond
 from surveillance.analysis.running import analyse
 from surveillance.models import Watch
-from surveillance.simulator import Simulation
 from surveillance.sources import renew_key
 from tests.site import world
 

@@ -4,10 +4,9 @@ from typing import Any
 
 from knowledge.commands import TelltaleCommand, published_base
 from knowledge.core.tabular.writing import csv_lines
-from surveillance.analysis.running import analyse
-from surveillance.intake.receipts import Receipt
-from surveillance.simulator import Simulation
-from surveillance.wording import receipt_in_words
+from surveillance.simulation.records import Simulation
+from surveillance.simulation.runs import alerts_of, run_simulation
+from surveillance.wording import in_lines
 
 SETTINGS = ("days", "start", "volume", "weekend", "probabilities", "outbreaks", "attributes", "exposure", "seed")
 
@@ -27,15 +26,21 @@ class Command(TelltaleCommand):
         add("--attribute", action="append", dest="attributes", metavar="NAME=A,B", help="drawn evenly")
         add("--exposure", metavar="NAME", help="a yes/no attribute that most outbreak cases have")
         add("--seed", type=int)
-        add("--source", metavar="NAME", help="load and analyse the records as this source, instead of printing them")
+        add(
+            "--run",
+            "--source",
+            dest="name",
+            help="analyse the records alone, instead of printing them",
+        )
 
     def handle(self, *args: Any, **options: Any) -> None:
         base = published_base(options["slug"])
-        simulation = Simulation(base, **{name: options[name] for name in SETTINGS if options[name] is not None})
-        if options["source"]:
-            receipt = Receipt(**simulation.load(options["source"]).receipt)
-            analyse(base)
-            self.stdout.write(receipt_in_words(receipt))
+        settings = {name: options[name] for name in SETTINGS if options[name] is not None}
+        if options["name"]:
+            run = run_simulation(base, options["name"], settings)
+            self.stdout.write(f"Simulated {run.result['records']:,} records as “{run}”, apart from the real ones.")
+            self.stdout.write("\n".join(in_lines(alerts_of(run))))
         else:
+            simulation = Simulation(base, **settings)
             for line in csv_lines(chain([simulation.header], simulation.rows())):
                 self.stdout.write(line, ending="")

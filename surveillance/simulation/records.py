@@ -1,8 +1,9 @@
 """Made-up records from a base, laid out as a source would send them."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
+from typing import NamedTuple
 
 import numpy as np
 from django.utils import timezone
@@ -12,20 +13,26 @@ from engine.arrays import Ints
 from engine.messages import message as _
 from engine.outbreaks import Curve, Scenario, StateCurve, Stream, generate
 from knowledge.core.compiled import Compiled
-from knowledge.core.names import Index
+from knowledge.core.diagnoses import Diagnosis
+from knowledge.core.names import Index, fold
+from knowledge.core.vocabulary import FINDINGS, LISTS, OPENING
 from knowledge.models import KnowledgeBase
 from knowledge.versions import compiled
 from surveillance.context import Calendar
 from surveillance.intake.dates import EARLIEST, read_date
-from surveillance.intake.loading import load_rows
-from surveillance.models import Delivery
-from surveillance.sources import keep_attributes, save_source, source_named
 from surveillance.watches import current_version, watch_of
 
 MAX_DAYS, MAX_RECORDS, MAX_A_DAY = 7500, 5_000_000, 100_000
 MAX_DRAWS_A_DAY = 50_000_000  # records times variables
 EXPOSED_CASES, EXPOSED_OTHERS = 0.85, 0.05
 _DRAWS = 1_000_000  # made at once
+RESERVED = ("id", "date", *LISTS)  # columns that mean something else in a file of records
+
+
+class Block(NamedTuple):
+    days: list[int]  # counted from the first
+    stream: Stream
+    attributes: dict[str, Sequence[str]]
 
 
 class Simulation:
@@ -74,7 +81,11 @@ class Simulation:
         ]
         self._listed = [at for at, pair in enumerate(pairs) if pair]
         self._present = [self.diagnoser.network[f.key].index[p[0]] for f, p in zip(findings, pairs, strict=True) if p]
-        self._columns = [at for at, pair in enumerate(pairs) if not pair]
+        # A finding that is named like another column, as the soybean's "date" is, goes in the list as "date=april".
+        self._list = OPENING if any(fold(finding.key) == FINDINGS for finding in findings) else FINDINGS
+        others = [at for at, pair in enumerate(pairs) if not pair]
+        self._paired = [at for at in others if fold(findings[at].key) in RESERVED]
+        self._columns = [at for at in others if at not in self._paired]
 
     @property
     def kept(self) -> list[str]:
@@ -82,32 +93,47 @@ class Simulation:
 
     @property
     def header(self) -> list[str]:
-        return ["id", "date", "findings", *(self.diagnoser.findings[at] for at in self._columns), *self.kept]
+        return ["id", "date", self._list, *(self.diagnoser.findings[at] for at in self._columns), *self.kept]
 
-    def rows(self) -> Iterator[list[str]]:
-        """The same settings and seed give the same rows."""
-        rng, made = np.random.default_rng(self.seed), 0
+    def blocks(self) -> Iterator[Block]:
+        """The same settings and seed give the same records."""
+        rng = np.random.default_rng(self.seed)
         step = max(1, int(_DRAWS / (self._busiest * len(self.diagnoser.network) + 1)))
         for start in range(0, len(self.dates), step):
-            stream = generate(self.diagnoser, self.scenario, np.arange(start, min(start + step, len(self.dates))), rng)
-            columns = [*self._findings(stream), *self._attributes(stream, rng)]
-            for day, *cells in zip(stream.days, *columns, strict=True):
+            days = np.arange(start, min(start + step, len(self.dates)))
+            stream = generate(self.diagnoser, self.scenario, days, rng)
+            yield Block(days.tolist(), stream, dict(zip(self.kept, self._attributes(stream, rng), strict=True)))
+
+    def rows(self) -> Iterator[list[str]]:
+        made = 0
+        for _days, stream, attributes in self.blocks():
+            for day, *cells in zip(stream.days, *self._findings(stream), *attributes.values(), strict=True):
                 made += 1
                 yield [f"{self.seed}-{made}", self.dates[day].isoformat(), *cells]
 
-    def load(self, source_name: str, progress: Callable[..., None] = lambda *_: None) -> Delivery:
-        source = source_named(self.base, source_name)
-        keep_attributes(source, self.kept)
-        save_source(source)
-        rows, name = enumerate(self.rows(), start=2), _("Simulation with seed {}", self.seed)
-        return load_rows(source, name, self.header, rows, lambda done: progress(done, max(done, self._total), name))
+    def planted(self) -> list[tuple[Diagnosis, date]]:
+        """The diagnosis of each outbreak, and the first day on which its curve is above 0."""
+        by_state = {(each.variable, each.state): each for each in self.compiled.diagnoses}
+        rates = self.scenario.rates(np.arange(len(self.dates)))[:, 1:].T
+        return [
+            (by_state[each.variable, each.state], self.dates[(rate > 0).argmax()])
+            for each, rate in zip(self.scenario.outbreaks, rates, strict=True)
+            if (each.variable, each.state) in by_state and rate.any()
+        ]
 
     def _findings(self, stream: Stream) -> Iterator[Sequence[str]]:
         names = np.array(self.diagnoser.findings, dtype=object)
+
+        def cells(at: int, prefix: str = "") -> list[str]:
+            states = [prefix + state for state in self.diagnoser.network[names[at]].states]
+            return np.array([*states, ""])[stream.codes[:, at]].tolist()
+
         listed = names[self._listed]
-        yield [";".join(listed[present]) for present in stream.codes[:, self._listed] == self._present]
-        for at in self._columns:
-            yield np.array([*self.diagnoser.network[names[at]].states, ""])[stream.codes[:, at]].tolist()
+        lists = [";".join(listed[present]) for present in stream.codes[:, self._listed] == self._present]
+        for at in self._paired:
+            lists = [";".join(filter(None, pair)) for pair in zip(lists, cells(at, f"{names[at]}="), strict=True)]
+        yield lists
+        yield from map(cells, self._columns)
 
     def _attributes(self, stream: Stream, rng: np.random.Generator) -> Iterator[Sequence[str]]:
         for values in self.attributes.values():
@@ -136,6 +162,11 @@ class Simulation:
         return float(self.scenario.rates(np.arange(len(self.dates))).sum())
 
     def _check(self) -> None:
+        taken = {*RESERVED, *map(fold, self.compiled.findings)} if self.kept else set()
+        for name in self.kept:
+            if fold(name) in taken:
+                raise InputError(_("“{}” already names a column or a finding. Give the attribute another name.", name))
+            taken.add(fold(name))
         if any(each.curve.peak > 1 for each in self.scenario.probabilities):
             raise InputError(_("A probability is above 1. Write 30% as 0.3."))
         most = min(MAX_A_DAY, MAX_DRAWS_A_DAY // len(self.diagnoser.network))
