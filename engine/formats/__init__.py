@@ -1,14 +1,19 @@
 """Network files of other modelling tools, in and out."""
 
 from engine.formats.files import READERS, WRITERS, read_network, read_network_file, write_network_file
+from engine.formats.foreign import foreign_kind
 from engine.formats.nodes import FileNode, NetworkFile
 from engine.formats.text import text_lines
+from engine.formats.xdsl import PARENT_ORDERS, NeedsParentOrder
 
 __all__ = [
+    "PARENT_ORDERS",
     "READERS",
     "WRITERS",
     "FileNode",
+    "NeedsParentOrder",
     "NetworkFile",
+    "foreign_kind",
     "read_network",
     "read_network_file",
     "text_lines",

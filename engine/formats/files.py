@@ -3,6 +3,7 @@
 import math
 import unicodedata
 import warnings
+from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
 from typing import BinaryIO
@@ -10,12 +11,13 @@ from typing import BinaryIO
 from engine import limits
 from engine.errors import InputError
 from engine.formats import bif, hugin, identifiers, netica, xdsl, xmlbif
+from engine.formats.foreign import START, foreign_kind
 from engine.formats.nodes import NetworkFile, resolve
 from engine.formats.text import whole_text
 from engine.messages import message as _
 from engine.model import CausalTable, Network
 
-READERS = {
+READERS: dict[str, Callable[[str], NetworkFile]] = {
     ".bif": bif.read,
     ".bifxml": xmlbif.read,
     ".xmlbif": xmlbif.read,
@@ -33,24 +35,34 @@ WRITERS = {
 }
 
 
-def read_network(path: str | PathLike[str]) -> Network:
-    """The network in a file with an extension in `READERS`. What was left out or changed is named in a warning."""
+def read_network(path: str | PathLike[str], *, encoding: str = "", parent_order: str = "") -> Network:
+    """The network in a file with an extension in `READERS`. What was left out or changed is named in a warning.
+
+    `encoding` is for text that is not UTF-8. `parent_order` says which program made the tables of an .xdsl file that
+    pyAgrum saved: "genie" or "pyagrum".
+    """
     with Path(path).open("rb") as stream:
-        file = read_network_file(stream, Path(path).name)
+        file = read_network_file(stream, Path(path).name, encoding=encoding, parent_order=parent_order)
     for notice in file.notices:
         warnings.warn(notice, stacklevel=2)
     return file.network()
 
 
-def read_network_file(stream: BinaryIO, name: str) -> NetworkFile:
+def read_network_file(stream: BinaryIO, name: str, *, encoding: str = "", parent_order: str = "") -> NetworkFile:
     """The network in `stream`, with the labels, marks and costs that it gives. `name` ends in the format."""
     reader = READERS.get(Path(name).suffix.lower())
     if reader is None:
         raise InputError(_("{} is not a network file. Use one of {}.", name, ", ".join(READERS)))
     limits.check_size(stream, limits.MAX_DOCUMENT_BYTES, name)
-    text = unicodedata.normalize("NFC", whole_text(stream, name))
-    # Weka and JavaBayes save XMLBIF as .bif.
-    file = (xmlbif.read if reader is bif.read and text.lstrip().startswith("<") else reader)(text)
+    text = unicodedata.normalize("NFC", whole_text(stream, name, encoding or None))
+    if kind := foreign_kind(text):
+        raise InputError(
+            _("{} is {}, not a network. Use a network saved as one of {}.", name, kind, ", ".join(READERS))
+        )
+    if reader is xdsl.read or (reader is xmlbif.read and "<smile" in text[:START]):
+        file = xdsl.read(text, parent_order)
+    else:  # Weka and JavaBayes save XMLBIF as .bif.
+        file = (xmlbif.read if reader is bif.read and text.lstrip().startswith("<") else reader)(text)
     identifiers.restore(file)
     resolve(file)
     return file

@@ -16,7 +16,7 @@ _UNUSABLE = {
     "UTILITY": "a utility node",
     "CONSTANT": "a constant or a title",
     "ASSUME": "a constant",
-    "DISCONNECTED": "a disconnected link",
+    "DISCONNECTED": "a disconnected link, since the file is a fragment of a network",
 }
 _POSITION = re.compile(r"#(\d{1,9})")
 _EMPTY_SLOT = re.compile(rf"({STRING})|(?<=[(,])\s*+(?=,)", re.S)
@@ -85,6 +85,7 @@ def _node(name: str, block: Block) -> FileNode:
         node.unusable = node.unusable or ("" if levels else "a continuous node without levels")
     titles = items_in(_EMPTY_SLOT.sub(lambda match: match[1] or '""', block.fields.get("statetitles", "")))
     node.states = _states(node, block, titles, levels)
+    node.state_numbers = levels if not node.levels and len(levels) == len(node.states) else []
     node.state_labels = {state: title for state, title in zip(node.states, titles, strict=False) if title != state}
     return node
 
@@ -142,6 +143,8 @@ def _level(number: float, levels: list[float], *, ranges: bool) -> int:
         return levels.index(number) if number in levels else -1
     rising = sorted(levels)
     position = len(levels) - 2 if number == rising[-1] else bisect_right(rising, number) - 1
+    if rising.count(number) > 1:  # a level that is there twice makes a state of that one number
+        position = rising.index(number)
     return position if levels == rising else len(levels) - 2 - position
 
 

@@ -44,6 +44,7 @@ class FileNode:
     group: str = ""
     cost: float = 0.0
     state_labels: dict[str, str] = field(default_factory=dict)
+    state_numbers: list[float] = field(default_factory=list)  # the number that stands for each state in cases
     levels: list[float] = field(default_factory=list)  # the ends of the number ranges, one more than the states
     kept: str = ""  # what our own writers left in a property; see `identifiers`
 

@@ -26,8 +26,28 @@ _UNUSABLE = {
 }
 _DIAGNOSTIC_TYPES = {"diagnosis": "target", "finding": "observation", "context": "observation"}
 
+PARENT_ORDERS = ("genie", "pyagrum")
+# What pyAgrum calls a network that it made or read from BIF. One from GeNIe keeps GeNIe's name.
+_PYAGRUM_NAMES = frozenset({"", "unknown", "anonymousBN", "no_name", "unnamedBN"})
+_GENIE_ID = re.compile(r"[^\W\d]\w*")
 
-def read(text: str) -> NetworkFile:
+
+class NeedsParentOrder(InputError):
+    """pyAgrum saved the file, and nothing in it says which program made its tables."""
+
+    def __init__(self, variable: str) -> None:
+        problem = _(
+            "pyAgrum saved this file, and its tables, such as that of “{}”, can be read in two ways. ", variable
+        )
+        remedy = _(
+            "Add --parent-order genie if pyAgrum opened it from a GeNIe file, and --parent-order pyagrum if not."
+        )
+        super().__init__(problem + remedy)
+
+
+def read(text: str, parent_order: str = "") -> NetworkFile:
+    if parent_order not in ("", *PARENT_ORDERS):
+        raise InputError(_("“{}” is not an order of parents. Use genie or pyagrum.", parent_order))
     root = parse_xml(text)
     if root.tag != "smile":
         raise InputError(_("The file is not a GeNIe network: it does not start with <smile>. Save it as .xdsl."))
@@ -43,8 +63,9 @@ def read(text: str) -> NetworkFile:
     for genie in root.findall("extensions/genie"):
         file.name, file.comment = genie.get("name", file.name), _prose(genie, "comment")
         _describe(file, genie)
-        if genie.get("app", "").startswith("aGrUM"):
-            _reverse_parents(file)
+    by_pyagrum = any(genie.get("app", "").startswith("aGrUM") for genie in root.findall("extensions/genie"))
+    if parent_order == "pyagrum" or (by_pyagrum and not parent_order):
+        _reverse_parents(file, sure=bool(parent_order) or _never_in_genie(file, root.get("id", "")))
     return file
 
 
@@ -104,16 +125,34 @@ def _noisy_max(file: NetworkFile, node: FileNode, element: Element) -> NoisyMax:
     if any(sorted(rank) != list(range(len(rank))) for rank in ranks):
         raise InputError(_("{} must rank each state of a parent once in <strengths>. Correct it.", place))
     strengths = [own[np.argsort(rank)] for own, rank in zip(ranked, ranks, strict=True)]
-    node.normal = node.normal or node.states[-1:]
     return NoisyMax(tuple(strengths), rows[-1], tuple(reversed(range(len(node.states)))))
 
 
-def _reverse_parents(file: NetworkFile) -> None:
-    """pyAgrum (1.13 to 3.3 at least) varies the first parent fastest, where GeNIe varies the last."""
-    if affected := [node for node in file.nodes.values() if len(node.parents) > 1 and node.numbers is not None]:
+def _reverse_parents(file: NetworkFile, *, sure: bool) -> None:
+    """pyAgrum (1.13 to 3.3 at least) varies the first parent fastest, where GeNIe varies the last.
+
+    It misreads a GeNIe file in the same way, so one that it opened and saved is still in GeNIe's order.
+    """
+    affected = [node for node in file.nodes.values() if _order_matters(file, node)]
+    if affected and not sure:
+        raise NeedsParentOrder(affected[0].name)
+    if affected:
         file.notices.append(_("pyAgrum wrote this file, so its tables were read in pyAgrum's order of parents."))
     for node in affected:
         node.parents.reverse()
+
+
+def _order_matters(file: NetworkFile, node: FileNode) -> bool:
+    if len(node.parents) < 2 or node.numbers is None or node.numbers.size != math.prod(shape := file.shape(node)):
+        return False
+    *sizes, states = shape
+    other = node.numbers.reshape(*reversed(sizes), states).transpose(*reversed(range(len(sizes))), len(sizes))
+    return not np.array_equal(other, node.numbers.reshape(shape))
+
+
+def _never_in_genie(file: NetworkFile, name: str) -> bool:
+    """The file's markup is the same either way, but some names cannot have come from GeNIe."""
+    return name in _PYAGRUM_NAMES or not all(map(_GENIE_ID.fullmatch, file.nodes))
 
 
 def _describe(file: NetworkFile, genie: Element) -> None:

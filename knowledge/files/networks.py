@@ -1,8 +1,8 @@
 """Between a network file's nodes and a knowledge base."""
 
-import math
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import cast
 
 from engine import InputError, Network
@@ -10,6 +10,7 @@ from engine.formats import FileNode, NetworkFile
 from engine.messages import joined
 from engine.messages import message as _
 from knowledge.core.document import Document, Role, Settings, State, Variable
+from knowledge.core.ranges import are_apart, bounds_of, finite, just_above, range_in
 from knowledge.core.tables import network_of, table_from
 from knowledge.core.tabular.sheet import cleaned, one_line
 from knowledge.files.sheets.layout import states_named
@@ -20,14 +21,14 @@ _UNNAMED = re.compile(r"(unknown|unnamed|untitled|anonymousBN|network|net|bn)[ _
 
 
 class NeedsDiagnoses(InputError):
-    """The file does not say which of its variables are diagnoses."""
+    """The file does not say which of its variables are diagnoses, or which of their states are healthy."""
 
-    def __init__(self, variables: dict[str, list[str]]) -> None:
-        names = ", ".join(list(variables)[:40]) + (", …" if len(variables) > 40 else "")
-        super().__init__(
-            _("The file marks no diagnoses. Name them with --diagnosis VARIABLE. Its variables: {}.", names)
-        )
-        self.variables = variables
+    def __init__(self, document: Document, *problems: str) -> None:
+        self.variables = {variable.key: variable.state_keys for variable in document.variables}
+        self.marked = [variable.key for variable in document.with_role("diagnosis")]
+        names = ", ".join(list(self.variables)[:40]) + (", …" if len(self.variables) > 40 else "")
+        unmarked = _("The file marks no diagnoses. Name them with --diagnosis VARIABLE. Its variables: {}.", names)
+        super().__init__(*problems or [unmarked])
 
 
 def document_from(network: Network, diagnoses: Sequence[str] = (), file: NetworkFile | None = None) -> Document:
@@ -52,9 +53,9 @@ def mark_diagnoses(document: Document, diagnoses: Sequence[str]) -> None:
             state.normal = state.key not in chosen[variable.key]
     marked = document.with_role("diagnosis")
     if not marked:
-        raise NeedsDiagnoses({variable.key: variable.state_keys for variable in document.variables})
+        raise NeedsDiagnoses(document)
     if len(marked) > 1 and (unclear := [v for v in marked if len({state.normal for state in v.states}) < 2]):
-        raise InputError(*map(_no_healthy_state, unclear))
+        raise NeedsDiagnoses(document, *map(_no_healthy_state, unclear))
 
 
 def _no_healthy_state(variable: Variable) -> str:
@@ -100,13 +101,46 @@ def _variable(node: FileNode, network: Network) -> Variable:
 
 def _states(node: FileNode) -> list[State]:
     states, normal = states_named(node.states), set(node.normal)
-    for position, state in enumerate(states):
+    for state in states:
         state.label = _line(node.state_labels.get(state.key, ""))
         state.normal = state.key in normal if normal else state.normal
-        if len(node.levels) == len(states) + 1:
-            ends = sorted(node.levels[position : position + 2])
-            state.low, state.high = (end if math.isfinite(end) else None for end in ends)
+    for state, number in zip(states, node.state_numbers, strict=False):
+        state.synonyms = [text] if (text := f"{number:.12g}") not in node.states else []
+    if len(node.levels) == len(states) + 1:
+        _set_levels(states, node.levels)
+    elif not node.kept:  # our own exports come back as they left
+        _read_ranges(states)
     return states
+
+
+def _set_levels(states: list[State], levels: list[float]) -> None:
+    """A level that is there twice makes a state of that one number, and the next state starts above it."""
+    alone = {low for low, high in pairwise(levels) if low == high}
+    for state, ends in zip(states, pairwise(levels), strict=True):
+        low, high = sorted(ends)
+        if low == high:
+            state.label, high = state.label or f"{low:.12g}", just_above(high)
+        elif low in alone:
+            state.label = state.label or (f"over {low:.12g} to {high:.12g}" if state.key[0].isdigit() else "")
+            low = just_above(low)
+        state.low, state.high = finite(low), finite(high)
+
+
+def _read_ranges(states: list[State]) -> None:
+    """States that are named as separate ranges, such as Weka's `(-inf-2.5]` and `(2.5-inf)` or `<5` and `5-12`."""
+    try:
+        spans = {state.key: span for state in states if (span := range_in(state.key))}
+    except InputError:
+        return
+    bounds = bounds_of(spans)
+    if (
+        len(spans) == len(states) > 1
+        and are_apart(bounds.values())
+        and len({s.unit for s in spans.values()} - {""}) < 2
+    ):
+        for state in states:
+            state.low, state.high = map(finite, bounds[state.key])
+            state.label = state.label or (spans[state.key].name if state.key[0] in "'([" else "")
 
 
 def network_file(document: Document) -> NetworkFile:

@@ -11,7 +11,7 @@ from tempfile import SpooledTemporaryFile
 from typing import BinaryIO, cast
 
 from engine import InputError, limits
-from engine.formats import text_lines
+from engine.formats import foreign_kind, text_lines
 from engine.messages import message as _
 from knowledge.core.tabular import delimited
 from knowledge.core.tabular.sheet import LOOK_AHEAD, Row, Sheet, sheet_from
@@ -24,7 +24,6 @@ TABLE_EXTENSIONS = (".csv", ".tsv", ".txt", *WORKBOOK_EXTENSIONS, ".arff", ".cas
 IN_MEMORY_BYTES = 8 * limits.MB
 
 _NOTES = re.compile(r"notes?|read ?me|about|info|instructions|help|legend|cover", re.I)
-_JSON = re.compile(r'\s*(\[\s*)?(\{\s*("[^"]*"\s*:|\})|\[\s*["\d])')
 _MARKUP = re.compile(r"\s*<(\?xml|!doctype|!--|html|table|\w[\w:]*\s+\w[\w:]*=)", re.I)
 
 
@@ -86,15 +85,9 @@ def _text_rows(lines: Iterator[str], name: str, declared: dict[str, list[str]]) 
 
 
 def _refuse_other_formats(start: str, name: str) -> None:
-    if _JSON.match(start):
-        kind = _("JSON")
-    elif not _MARKUP.match(start):
-        return
-    elif re.search(r"<(\w+:)?Datasets\b", start):
-        kind = _("an identification key in SDD")
-    else:
-        kind = _("a web page") if re.search(r"<(html|table)\b", start, re.I) else _("XML")
-    raise InputError(_("{} is {}, not a table. Give a CSV file or a workbook, with a row of column names.", name, kind))
+    if kind := foreign_kind(start) or (_("XML") if _MARKUP.match(start) else ""):
+        remedy = _("Give a CSV file or a workbook, with a row of column names.")
+        raise InputError(_("{} is {}, not a table. {}", name, kind, remedy))
 
 
 def _unpacked(file: BinaryIO, name: str) -> BinaryIO:
