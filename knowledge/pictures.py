@@ -1,6 +1,7 @@
 """Storing pictures: upright, without metadata, in a few sizes, under the hash of their content."""
 
 import hashlib
+from collections.abc import Callable
 from io import BytesIO
 
 from django.core.files.base import ContentFile
@@ -37,14 +38,19 @@ def picture_path(digest: str, size: int) -> str:
     return f"pictures/{digest[:2]}/{digest}-{size}.webp"
 
 
-def store_picture(data: bytes, name: str) -> str:
-    """Write the files of a picture and return its digest. One that was stored before, as in a bundle, keeps its own."""
+def picture_copies(data: bytes, name: str) -> tuple[str, dict[int, bytes]]:
+    """A picture's digest, and its file in each size. One that was stored before, as in a bundle, keeps its digest."""
     image = clean_image(data, name)
     stored = data.startswith(b"RIFF") and decoded(is_bare_webp, data, name, SIZES[-1])
     copies = {size: data if stored and max(image.size) <= size else webp(image, size) for size in SIZES}
-    digest = hashlib.sha256(copies[SIZES[-1]]).hexdigest()
+    return hashlib.sha256(copies[SIZES[-1]]).hexdigest(), copies
+
+
+def store_picture(data: bytes, name: str, path: Callable[[str, int], str] = picture_path) -> str:
+    """Write the files of a picture and return its digest."""
+    digest, copies = picture_copies(data, name)
     for size, copy in copies.items():
-        default_storage.save(picture_path(digest, size), ContentFile(copy))
+        default_storage.save(path(digest, size), ContentFile(copy))
     return digest
 
 

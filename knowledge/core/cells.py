@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -12,14 +13,16 @@ from engine import InputError
 from engine.arrays import Floats
 from engine.messages import joined
 from engine.messages import message as _
-from knowledge.core.document import Cell, Scale, Variable, row_parts
+from knowledge.core.document import Cell, Scale, Variable, Word, row_parts
 from knowledge.core.names import Index, fold
+from knowledge.core.ranges import range_in
 
 # Rounded rows such as .33 .33 .33 are accepted and rescaled.
 SUM_TOLERANCE = 0.0101
 
 _SHARE = r"(?:\d+(?:[.,]\d+)?|[.,]\d+)(?:[eE][-+]?\d{1,3})?\s*%?"
 _IS_SHARE = re.compile(_SHARE)
+_COUNT = re.compile(r"(\d{1,9}) ?(?:/|of|out of|in) ?(\d{1,3}(?:,\d{3}){1,3}|\d{1,12})", re.I)
 # One listed value. Brackets inside a name, as in "brown (dark)", and the "=" of ">=60" belong to the name.
 _ITEM = re.compile(
     rf"""(?P<open>[(\s]*+)
@@ -41,17 +44,40 @@ class ListedValue(NamedTuple):
 
 
 def frequency(text: str, scale: Scale) -> float | None:
-    """The probability that a word of the scale, its initial, a percentage or a number up to 1 stands for."""
+    """The probability meant by a word of the scale or its initial, a number up to 1, `60%`, `8/10` or `80-99%`."""
     text = text.strip()
     if _IS_SHARE.fullmatch(text):
         share = share_in(text)
         return share if share <= 1 else None
-    words = {fold(entry.word): entry.value for entry in scale.words}
-    typed = fold(text)
+    words = words_for(text, scale)
+    return words[0].value if len(words) == 1 else _counted_share(text)
+
+
+def frequency_in(text: str, variable: Variable, scale: Scale) -> float | None:
+    """As `frequency`, for a cell of this variable. One of its values may be called `1/2` or `<5%`."""
+    if not variable.present or (_counted_share(text) is not None and _Positions(variable).find(text) is not None):
+        return None
+    return frequency(text, scale)
+
+
+def words_for(text: str, scale: Scale) -> list[Word]:
+    """The word of the scale that a text is, or else all that it is the initial of."""
+    typed, words = fold(text), {fold(entry.word): entry for entry in scale.words}
     if typed in words:
-        return words[typed]
-    short = [value for word, value in words.items() if typed in (word[:1], "".join(w[0] for w in word.split()))]
-    return short[0] if len(short) == 1 else None
+        return [words[typed]]
+    return [entry for word, entry in words.items() if typed in (word[:1], "".join(w[0] for w in word.split()))]
+
+
+def _counted_share(text: str) -> float | None:
+    """A count's share, or the middle of a range of percentages."""
+    if count := _COUNT.fullmatch(text):
+        some, every = int(count[1]), int(count[2].replace(",", ""))
+        return some / every if every and some <= every else None
+    with suppress(InputError):
+        if "%" in text and (span := range_in(text)) and span.unit == "%":
+            low, high = 0 if math.isinf(span.low) else span.low, 100 if math.isinf(span.high) else span.high
+            return (low + high) / 200 if 0 <= low <= high <= 100 else None
+    return None
 
 
 def listed_values(text: str) -> list[ListedValue]:
@@ -83,6 +109,21 @@ def quoted(value: str) -> str:
     return '"' + value.replace('"', '""') + '"'
 
 
+def percentage(share: float, digits: int = 3) -> str:
+    """A value near 0 or 1 gets enough digits not to be rounded onto it."""
+    nines = math.ceil(-math.log10(1 - share)) if share < 1 else 0
+    return f"{share * 100:.{max(digits, nines + 1)}g}%" if share < 1 else "100%"
+
+
+def listing(items: Iterable[ListedValue], digits: int = 12) -> str:
+    return ", ".join(
+        "(" * item.brackets + quoted(item.value) + ")" * item.brackets
+        if item.share is None
+        else f"{quoted(item.value)}={percentage(item.share, digits)}"
+        for item in items
+    )
+
+
 def cell_text(cell: Cell, variable: Variable) -> str:
     """A cell as it would be typed. Weights become exact shares."""
     if isinstance(cell, str) or not cell:
@@ -110,15 +151,22 @@ def distribution(cell: Cell, variable: Variable, scale: Scale) -> list[float] | 
     if not isinstance(cell, str):
         return _normalised(cell, variable)
     present = variable.present
-    share = frequency(cell, scale) if present else None
+    share = frequency_in(cell, variable, scale)
     if share is not None:
         return [share if state is present else 1 - share for state in variable.states]
-    if present and _Positions(variable).find(cell) is None and not re.search(r"[=(]|[^\d\s],", cell):
-        words = ", ".join(entry.word for entry in scale.words)
-        raise NotAFrequency(
-            _("“{}” is not a frequency. Write one of {}, a percentage or a number up to 1.", cell[:80], words)
-        )
+    if present and _Positions(variable).find(cell) is None and not re.search(r'[=("]|[^\d\s],', cell):
+        raise _not_a_frequency(cell, scale)
     return _normalised(_weights(cell, variable, scale), variable)
+
+
+def _not_a_frequency(text: str, scale: Scale) -> InputError:
+    if words := words_for(text, scale):
+        return InputError(_("“{}” could be {}. Write the whole word.", text, " or ".join(f"“{w.word}”" for w in words)))
+    problem = _("“{}” is not a frequency. ", text[:80])
+    remedy = _(
+        "Write a word of the scale ({}), a percentage or a count like 8/10.", ", ".join(w.word for w in scale.words)
+    )
+    return NotAFrequency(problem + remedy)
 
 
 def shares_of(cell: Cell, variable: Variable, scale: Scale) -> list[float] | None:
@@ -166,8 +214,9 @@ class CellReader:
     def rows(self, variable: Variable) -> Iterator[tuple[str, list[float] | None]]:
         present = variable.present
         first = present is variable.states[0]
+        quick = present and all(_counted_share(name) is None for s in variable.states for name in (s.key, s.label))
         for key, cell in variable.table.cells.items():
-            share = self._frequency(cell) if present and isinstance(cell, str) else None
+            share = self._frequency(cell) if quick and isinstance(cell, str) else None
             if share is None:
                 yield key, self.read(variable, cell, key)
             else:

@@ -1,9 +1,7 @@
 """A knowledge base as a file."""
 
 import io
-import tomllib
 import zipfile
-from importlib.resources import files
 from typing import NamedTuple
 
 from django.core.files.storage import default_storage
@@ -12,12 +10,12 @@ from engine import InputError, formats
 from engine.messages import message as _
 from knowledge.core.document import Document
 from knowledge.core.tabular.writing import csv_lines
-from knowledge.files.bundles import DOCUMENT
+from knowledge.files.bundles import DOCUMENT, bundled_picture, picture_names
 from knowledge.files.importing import is_stored
 from knowledge.files.networks import network_file
-from knowledge.files.sheets.layout import picture_name
 from knowledge.files.sheets.reading import document_from_rows
 from knowledge.files.sheets.shapes import Line, number_text
+from knowledge.files.sheets.template import template_sheets
 from knowledge.files.sheets.writing import sheets_of
 from knowledge.pictures import SIZES, picture_path
 
@@ -56,17 +54,17 @@ def write_bundle(document: Document) -> bytes:
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         archive.writestr(zipfile.ZipInfo(DOCUMENT), document.frozen(), zipfile.ZIP_DEFLATED)
-        for digest in sorted({picture.digest for picture in document.pictures()}):
+        for digest, name in sorted(picture_names(document).items()):
             if not is_stored(digest):
                 raise InputError(_("The file of the picture {} is lost. Upload it again, or remove it.", digest[:12]))
             with default_storage.open(picture_path(digest, SIZES[-1])) as stored:
-                archive.writestr(zipfile.ZipInfo(f"pictures/{picture_name(digest)}"), stored.read())
+                archive.writestr(zipfile.ZipInfo(bundled_picture(name, digest)), stored.read())
     return buffer.getvalue()
 
 
 def template_workbook() -> bytes:
     """A small base that uses each of the usual sheets, to be overwritten."""
-    return workbook(tomllib.loads(files("knowledge.files.sheets").joinpath("template.toml").read_text("utf-8")))
+    return workbook(template_sheets())
 
 
 def _one_table(document: Document) -> Exported:

@@ -3,7 +3,7 @@
 import io
 from collections.abc import Sequence
 from pathlib import PurePath
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from engine import InputError, formats
 from engine.messages import message as _
@@ -18,48 +18,62 @@ from knowledge.files import bundles
 from knowledge.files.networks import document_from, mark_diagnoses
 from knowledge.files.sheets.layout import SHEETS, picture_name
 from knowledge.files.sheets.reading import Placed, Read, layout_of, read_sheets
+from knowledge.files.sheets.template import drop_template_rows
 
 IMPORT_EXTENSIONS = (".csv", ".tsv", ".txt", *WORKBOOK_EXTENSIONS, ".zip", *formats.READERS)
 CELL_SHEETS = {"grid", "links", "tables"}
 
 
-def read_file(
-    file: BinaryIO, name: str, diagnoses: Sequence[str] = (), several: bool = False, slip: float | None = None
-) -> Read:
+class Options(NamedTuple):
+    """What the user says of a file, beyond what it says itself."""
+
+    diagnoses: Sequence[str] = ()  # each `VARIABLE` or `VARIABLE=STATE`
+    several: bool = False
+    slip: float | None = None
+    encoding: str = ""
+    parent_order: str = ""  # one of `formats.PARENT_ORDERS`
+
+
+NO_OPTIONS = Options()
+
+
+def read_file(file: BinaryIO, name: str, options: Options = NO_OPTIONS) -> Read:
     """A network file, a workbook or one sheet."""
-    check_slip(slip or 0)
+    check_slip(options.slip or 0)
     if extension_of(name) in formats.READERS:
-        read = formats.read_network_file(file, name)
-        unused = [_("A network file gives its own structure, so “several causes” had no effect.")] if several else []
-        return _adjusted(Read(document_from(read.network(), diagnoses, read), read.notices + unused, []), (), slip)
+        read = formats.read_network_file(file, name, encoding=options.encoding, parent_order=options.parent_order)
+        if options.several:
+            read.notices.append(_("A network file gives its own structure, so “several causes” had no effect."))
+        document = document_from(read.network(), options.diagnoses, read)
+        return _adjusted(Read(document, read.notices, []), options._replace(diagnoses=()))
     if extension_of(name) not in ("", ".xls", *TABLE_EXTENSIONS):
-        kinds = ", ".join(IMPORT_EXTENSIONS)
+        kind, kinds = formats.foreign_kind(file.read(1000).decode("ascii", "ignore")), ", ".join(IMPORT_EXTENSIONS)
+        if kind:
+            raise InputError(_("{} is {}, which cannot be imported. Use {}.", name, kind, kinds))
         raise InputError(_("{} is not a kind of file that can be imported. Use {}.", name, kinds))
-    return _adjusted(_read_sheets(file, name, several), diagnoses, slip)
+    return _adjusted(_read_sheets(file, name, options), options)
 
 
-def read_members(
-    members: bundles.Members, name: str, diagnoses: Sequence[str] = (), several: bool = False, slip: float | None = None
-) -> Read:
+def read_members(members: bundles.Members, name: str, options: Options = NO_OPTIONS) -> Read:
     """The files of a folder or a zip: a bundle, a workbook, or a CSV file for each sheet."""
-    check_slip(slip or 0)
-    read = _read_bundle(members) if bundles.DOCUMENT in members else _read_members(members, name, several)
-    return _adjusted(read, diagnoses, slip)
+    check_slip(options.slip or 0)
+    read = _read_bundle(members) if bundles.DOCUMENT in members else _read_members(members, name, options)
+    return _adjusted(read, options)
 
 
-def _adjusted(read: Read, diagnoses: Sequence[str], slip: float | None) -> Read:
-    if diagnoses:
-        mark_diagnoses(read.document, diagnoses)
+def _adjusted(read: Read, options: Options) -> Read:
+    if options.diagnoses:
+        mark_diagnoses(read.document, options.diagnoses)
     check_keys(read.document)
-    if slip is not None:
-        read.document.settings.slip = slip
+    if options.slip is not None:
+        read.document.settings.slip = options.slip
     return read
 
 
-def _read_sheets(file: BinaryIO, name: str, several: bool) -> Read:
+def _read_sheets(file: BinaryIO, name: str, options: Options) -> Read:
     if not tabular.is_workbook(file, name):
-        sheet = tabular.read_table(file, name)
-        return read_sheets({layout_of(sheet): sheet}, several=several)
+        sheet = tabular.read_table(file, name, options.encoding or None)
+        return read_sheets({layout_of(sheet): sheet}, several=options.several)
     tabs = read_tabs(file, name)
     named = {fold(tab.title): tab for tab in tabs if fold(tab.title) in SHEETS}
     others = [tab for tab in tabs if named.get(fold(tab.title)) is not tab]
@@ -72,12 +86,14 @@ def _read_sheets(file: BinaryIO, name: str, several: bool) -> Read:
     if "about" in sheets and "setting" not in map(fold, sheets["about"].header):  # a page of notes
         del sheets["about"]
         others.append(named["about"])
-    read = read_sheets(sheets, several=several)
+    left_over = drop_template_rows(sheets)
+    read = read_sheets(sheets, several=options.several)
+    read.notices.extend(left_over)
     read.notices.extend(_("The sheet “{}” is not one that is read, and was passed over.", tab.title) for tab in others)
     return read
 
 
-def _read_members(members: bundles.Members, name: str, several: bool) -> Read:
+def _read_members(members: bundles.Members, name: str, options: Options) -> Read:
     tables = [member for member in members if extension_of(member) in TABLE_EXTENSIONS]
     named = {stem: member for member in tables if (stem := fold(PurePath(member).stem)) in SHEETS}
     if CELL_SHEETS.isdisjoint(named) or all(extension_of(member) in WORKBOOK_EXTENSIONS for member in tables):
@@ -86,9 +102,10 @@ def _read_members(members: bundles.Members, name: str, several: bool) -> Read:
             raise InputError(
                 _("{} must hold one workbook, or CSV files named after the sheets, such as grid.csv.", name)
             )
-        return _read_sheets(io.BytesIO(members[tables[0]]()), tables[0], several)
-    sheets = {key: tabular.read_table(io.BytesIO(members[member]()), member) for key, member in named.items()}
-    read = read_sheets(sheets, several=several)
+        return _read_sheets(io.BytesIO(members[tables[0]]()), tables[0], options)
+    encoding = options.encoding or None
+    sheets = {key: tabular.read_table(io.BytesIO(members[each]()), each, encoding) for key, each in named.items()}
+    read = read_sheets(sheets, several=options.several)
     others = [member for member in tables if member not in named.values()]
     read.notices.extend(_("{} is not named after a sheet, and was passed over.", member) for member in others)
     return read
@@ -98,6 +115,7 @@ def _read_bundle(members: bundles.Members) -> Read:
     document = bundles.bundled_document(members[bundles.DOCUMENT]())
     network_of(document)  # refuses an edited bundle before it can become a draft
     placed = [Placed(picture_name(p.digest), bundles.DOCUMENT, p, []) for p in document.pictures()]
-    if missing := [each.file for each in placed if each.file not in members]:
+    named = bundles.with_digest_names(members, (picture.digest for picture in document.pictures()))
+    if missing := [each.file for each in placed if each.file not in named]:
         raise InputError(_("The bundle lacks the picture {}. Export it again.", missing[0]))
     return Read(document, [], placed)

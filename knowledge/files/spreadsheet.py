@@ -22,7 +22,7 @@ _ESCAPE = re.compile(r"_(?=x[0-9A-Fa-f]{4}_)")
 
 def write_workbook(sheets: Mapping[str, list[list[str]]]) -> bytes:
     for name, rows in sheets.items():
-        longest = max(len(text) for row in rows for text in row)
+        longest = max(len(_escaped(text)) for row in rows for text in row)
         if len(rows) > MOST_ROWS or len(rows[0]) > MOST_COLUMNS or longest > LONGEST_CELL:
             raise InputError(
                 _("The sheet “{}” is more than a workbook can hold. Export a bundle (.zip) instead.", name)
@@ -54,6 +54,11 @@ def _cell(sheet: Any, text: str) -> Any:
 
 
 def _text_cell(sheet: Any, text: str) -> Any:
-    cell = WriteOnlyCell(sheet, _ESCAPE.sub("_x005F_", cleaned(text)))
+    cell = WriteOnlyCell(sheet, _escaped(text))
     cell.data_type = "s"  # or text that starts with = would be stored as a formula
     return cell
+
+
+def _escaped(text: str) -> str:
+    """As it is stored. openpyxl cuts this, and not the text itself, at the length of a cell."""
+    return _ESCAPE.sub("_x005F_", cleaned(text))

@@ -10,6 +10,7 @@ from django.utils.translation import gettext_lazy as _
 
 from knowledge import access
 from knowledge.models import KnowledgeBase
+from knowledge.workbench.transfer import UploadForm
 
 register = template.Library()
 
@@ -50,3 +51,9 @@ def edited_bases(context: template.RequestContext) -> QuerySet[KnowledgeBase]:
 def operation(name: str, /, **arguments: Any) -> str:
     """The value of a button named `do`, which runs one of `knowledge.workbench.operations`."""
     return json.dumps([name, arguments], ensure_ascii=False)
+
+
+@register.simple_tag
+def upload_form() -> UploadForm:
+    """Three pages take a file that becomes a base."""
+    return UploadForm(label_suffix="")

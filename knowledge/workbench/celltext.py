@@ -1,32 +1,16 @@
 """Cells as the expert reads and types them. She sees the names of values; the draft stores their keys."""
 
-import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 
 from engine import InputError
 from engine.messages import message as _
 from knowledge.core import cells
-from knowledge.core.cells import ListedValue, shares_of
+from knowledge.core.cells import ListedValue, listing, percentage, shares_of
 from knowledge.core.document import Cell, Document, Scale, State, Variable
 from knowledge.core.names import fold
 
 LONGEST = 5000
-
-
-def percentage(share: float, digits: int = 3) -> str:
-    """A value near 0 or 1 gets enough digits not to be rounded onto it."""
-    nines = math.ceil(-math.log10(1 - share)) if share < 1 else 0
-    return f"{share * 100:.{max(digits, nines + 1)}g}%" if share < 1 else "100%"
-
-
-def listing(items: Iterable[ListedValue], digits: int = 12) -> str:
-    return ", ".join(
-        "(" * item.brackets + cells.quoted(item.value) + ")" * item.brackets
-        if item.share is None
-        else f"{cells.quoted(item.value)}={percentage(item.share, digits)}"
-        for item in items
-    )
 
 
 def exact(shares: Sequence[float], variable: Variable) -> str:
@@ -37,16 +21,13 @@ def exact(shares: Sequence[float], variable: Variable) -> str:
 
 
 def is_frequency(cell: Cell, variable: Variable, scale: Scale) -> bool:
-    return isinstance(cell, str) and variable.present is not None and cells.frequency(cell, scale) is not None
+    return isinstance(cell, str) and cells.frequency_in(cell, variable, scale) is not None
 
 
 def word_for(text: str, scale: Scale) -> str | None:
     """The word of the scale that a text is, or is the initial of."""
-    share = cells.frequency(text, scale)
-    if share is None or cells.is_share(text.strip()):
-        return None
-    words = [entry.word for entry in scale.words if entry.value == share]
-    return next((word for word in words if fold(word).startswith(fold(text))), words[0])
+    words = [] if cells.is_share(text.strip()) else cells.words_for(text, scale)
+    return words[0].word if len(words) == 1 else None
 
 
 def items_in(text: str, variable: Variable) -> list[ListedValue]:

@@ -3,21 +3,26 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, BinaryIO, cast
 
+from django import forms
 from django.contrib.auth.models import User
 from django.core.files.storage import default_storage
 from django.db import transaction
+from django.utils.translation import gettext_lazy
 from pydantic import BaseModel, model_validator
 
 from engine import InputError
+from engine.formats import NeedsParentOrder
 from engine.messages import message as _
 from knowledge import drafts
-from knowledge.core.diagnoses import diagnoses_of
 from knowledge.core.document import Document, Picture
 from knowledge.core.keys import adopt_keys
 from knowledge.core.tables import network_of
 from knowledge.core.upgrades import FIRST_FORMAT, FORMAT, upgraded
-from knowledge.files.importing import Imported, add_to_library, read_base
+from knowledge.encodings import encoding_field
+from knowledge.files.importing import Imported, add_to_library, keep_for_good, keep_for_now, read_base
 from knowledge.files.networks import NeedsDiagnoses
+from knowledge.files.replacing import keep_unchanged
+from knowledge.files.understanding import Understanding, understanding_of
 from knowledge.history import action
 from knowledge.models import KnowledgeBase
 from knowledge.workbench.checks import Check, run_checks
@@ -25,7 +30,14 @@ from knowledge.workbench.diff import Difference, difference
 from knowledge.workbench.reports import Worded, keep_report, read_report
 from knowledge.workbench.starting import start_base
 
-NAMES_SHOWN = 30
+
+class UploadForm(forms.Form):
+    """What stands beside the file."""
+
+    several = forms.BooleanField(
+        label=gettext_lazy("A case can have several diagnoses at once (only for a sheet)"), required=False
+    )
+    encoding = encoding_field()
 
 
 class Upload(BaseModel):
@@ -33,6 +45,8 @@ class Upload(BaseModel):
     name: str
     size: int
     several: bool = False
+    encoding: str = ""
+    parent_order: str | None = None  # None unless the file leaves it open; then empty until it is chosen
     variables: dict[str, list[str]] = {}  # with their states, if the file does not say which are the diagnoses
 
 
@@ -59,12 +73,16 @@ class Preview(BaseModel):
     staged: str = ""  # the token of its Staged, once the file has been read
     name: str = ""
     notices: list[Worded] = []
-    counts: dict[str, int] = {}
-    diagnoses: list[str] = []
-    findings: list[str] = []
+    understood: Understanding = Understanding()
+    picture_count: int = 0
     checks: list[Check] = []
     difference: Difference | None = None  # from the draft that it would replace
     revision: int = 0
+
+    @property
+    def asks(self) -> bool:
+        """Whether the page has a question about the file, which will then be read again."""
+        return not self.staged and (bool(self.upload.variables) or self.upload.parent_order == "")
 
     def choices(self) -> Iterator[tuple[str, list[tuple[str, str]], bool]]:
         """Each variable, its states with the value that ticks each, and whether any of those is ticked."""
@@ -74,35 +92,48 @@ class Preview(BaseModel):
 
 
 def preview_import(upload: Upload, diagnoses: Sequence[str], user: User, base: KnowledgeBase | None) -> Preview:
+    if not default_storage.exists(upload.stored):
+        return Preview(upload=upload.model_copy(update={"variables": {}}), problems=[_("Upload the file again.")])
     try:
         with default_storage.open(upload.stored) as file:
-            imported = read_base(cast(BinaryIO, file), upload.name, diagnoses=diagnoses, several=upload.several)
+            imported = read_base(
+                cast(BinaryIO, file),
+                upload.name,
+                keep=keep_for_now,
+                diagnoses=diagnoses,
+                several=upload.several,
+                encoding=upload.encoding,
+                parent_order=upload.parent_order or "",
+            )
         checks, compiled = run_checks(imported.document)
         if not compiled:  # A draft may be unfinished, but its links and cells must be sound.
             network_of(imported.document)
+    except NeedsParentOrder:
+        upload.parent_order = ""
+        return Preview(upload=upload)
     except NeedsDiagnoses as error:
         upload.variables = error.variables
-        return Preview(upload=upload, problems=list(error.problems) if diagnoses else [], ticked=list(diagnoses))
+        problems = list(error.problems) if error.marked else []
+        return Preview(upload=upload, problems=problems, ticked=list(diagnoses) or error.marked)
     except InputError as error:
         return Preview(upload=upload, problems=list(error.problems), ticked=list(diagnoses))
-    document = imported.document
-    names = [diagnosis.name for diagnosis in diagnoses_of(document)]
-    findings = [variable.name for variable in document.variables if variable.askable]
-    if base:
-        document.settings.name = document.settings.name or base.name
+    document, draft = imported.document, drafts.load_draft(base) if base else None
+    understood = understanding_of(document, imported.typed)
+    if base and draft:
+        document.settings.name = document.settings.name or draft.settings.name
         adopt_keys(document, drafts.draft_keys(base))
+        keep_unchanged(document, draft)
     staged = Staged(document=document, pictures=imported.pictures, format=FORMAT)
     return Preview(
         upload=upload,
         staged=keep_report(staged, user.pk, base.pk if base else None),
         name=document.settings.name,
         notices=imported.notices,
-        counts={"diagnoses": len(names), "findings": len(findings), "pictures": len(imported.pictures)},
-        diagnoses=names[:NAMES_SHOWN],
-        findings=findings[:NAMES_SHOWN],
+        understood=understood,
+        picture_count=len(imported.pictures),
         checks=checks,
         revision=base.revision if base else 0,
-        difference=difference(drafts.load_draft(base), document) if base else None,
+        difference=difference(draft, document) if draft else None,
     )
 
 
@@ -112,6 +143,7 @@ def accept_import(preview: Preview, name: str, user: User, base: KnowledgeBase |
     imported = Imported(staged.document, pictures=staged.pictures)
     if base and base.revision != preview.revision:
         raise InputError(_("Someone changed the draft after this preview was made. Upload the file again to compare."))
+    keep_for_good(imported)
     if base:  # The pictures first, so that the draft never shows one that the library lacks.
         add_to_library(base, imported)
         line = action("base.import", file=preview.upload.name)
@@ -120,5 +152,5 @@ def accept_import(preview: Preview, name: str, user: User, base: KnowledgeBase |
         with transaction.atomic():
             base = start_base(name, imported.document, user)
             add_to_library(base, imported)
-    default_storage.delete(preview.upload.stored)  # A zip may hold photos that say where they were taken.
+    default_storage.delete(preview.upload.stored)
     return base

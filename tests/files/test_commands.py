@@ -135,3 +135,10 @@ def test_the_truth_column_is_no_answer():
 def test_approximate_results_say_so(run, reference):
     run(f"import_kb {reference}/networks/munin1.bif --slug m --diagnosis DIFFN_TYPE")
     assert "approximate" in rows(run("diagnose m c.csv --top 1", c_csv="id\n1\n"))[0]["note"]
+
+
+def test_a_preview_shows_the_reading_and_stores_nothing(run):
+    content = "diagnosis,miękki\nblue,8/10\ngrey,3/10\n".encode("windows-1250")
+    out, _err = run("import_kb g.csv --preview --encoding windows-1250", g_csv=content)
+    assert "miękki: yes; no\n    blue: “8/10” is read as yes (80%)" in out
+    assert not KnowledgeBase.objects.exists()

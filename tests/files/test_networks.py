@@ -4,9 +4,12 @@ from itertools import product
 import numpy as np
 import pyagrum
 import pytest
+from django.core.management import call_command
 from pytest import approx
 
 import engine
+from knowledge.commands import published_base
+from knowledge.files.exporting import write_base
 from knowledge.files.networks import NeedsDiagnoses
 from tests.files.reading import chances, imported, network_file, problems
 
@@ -261,3 +264,77 @@ def test_a_real_influence_diagram_keeps_its_chance_nodes(reference):
     assert file.nodes["A"].role == "context"
     assert all(f"“{name}”" in " ".join(file.notices) for name in ("A", "U", "C", "D10"))
     assert marginals(file.network())["Ms"][3] == approx(0.1 * (1 + 0.2) / 4)
+
+
+def test_the_last_state_of_a_gate_is_not_taken_for_healthy(reference):
+    content = (reference / "formats" / "NoisyAND.xdsl").read_bytes()
+    assert "“Accident” needs a healthy" in problems(
+        imported, content, "n.xdsl", diagnoses=["Accident", "HumanError=Error"]
+    )
+    document = imported(content, "n.xdsl", diagnoses=["Accident=Accident", "HumanError=Error"]).document
+    assert chances(document)["Accident"] == approx(0.95 * (0.98 * 0.2 + 0.02) * (0.9 * 0.1 + 0.1))
+
+
+def saved_by_pyagrum(network, tmp_path):
+    pyagrum.saveBN(network, str(tmp_path / "saved.xdsl"))
+    return tmp_path / "saved.xdsl"
+
+
+def test_a_genie_file_that_pyagrum_saved_is_asked_about(tmp_path):
+    document = imported(BIF.replace("ROWS", ROWS), "n.bif", diagnoses=["d"]).document
+    (tmp_path / "genie.xdsl").write_bytes(write_base(document, ".xdsl").data)
+    path = saved_by_pyagrum(pyagrum.loadBN(str(tmp_path / "genie.xdsl")), tmp_path)
+    assert "--parent-order genie" in problems(engine.read_network, path)
+    assert engine.read_network(path, parent_order="genie").dense("soft")[..., 0] == approx(SOFT)
+
+
+@pytest.mark.filterwarnings("ignore:pyAgrum wrote")
+def test_a_network_that_pyagrum_made_needs_no_question(tmp_path):
+    theirs = pyagrum.fastBN("a[3]->c<-b")
+    ours = engine.read_network(saved_by_pyagrum(theirs, tmp_path))
+    table = theirs.cpt("c").reorganize(["c", *reversed(ours["c"].parents)])
+    np.testing.assert_allclose(ours.dense("c"), table.toarray(), atol=1e-5)
+
+
+def test_the_order_of_parents_is_not_asked_where_it_changes_nothing(tmp_path):
+    theirs = pyagrum.fastBN("a->c<-b")
+    theirs.setProperty("name", "Network1")
+    theirs.cpt("c").fillWith([1, 0, 0.5, 0.5, 0.5, 0.5, 0, 1])
+    assert engine.read_network(saved_by_pyagrum(theirs, tmp_path)).dense("c")[0, 1, 0] == 0.5
+
+
+def test_wekas_states_are_ranges():
+    states = "".join(rf"<OUTCOME>'\'{text}\''</OUTCOME>" for text in ("(-inf-2.5]", "(2.5-inf)"))
+    content = f"""<BIF><NETWORK><VARIABLE><NAME>d</NAME><OUTCOME>a</OUTCOME><OUTCOME>b</OUTCOME></VARIABLE>
+    <VARIABLE><NAME>size</NAME>{states}</VARIABLE><DEFINITION><FOR>d</FOR><TABLE>.5 .5</TABLE></DEFINITION>
+    <DEFINITION><FOR>size</FOR><GIVEN>d</GIVEN><TABLE>.8 .2 .3 .7</TABLE></DEFINITION></NETWORK></BIF>"""
+    document = imported(content, "w.xml", diagnoses=["d"]).document
+    assert [state.name for state in document.variables[1].states] == ["up to 2.5", "over 2.5"]
+    assert [chances(document, {"size": n})["a"] for n in (1.4, 2.5, 2.51)] == approx([8 / 11, 8 / 11, 2 / 9])
+
+
+def test_a_netica_network_without_tables_learns_from_its_cases(db, reference):
+    folder = reference / "formats"
+    call_command("import_kb", folder / "BreastCancer.dne", slug="empty", diagnosis=["Malignancy"])
+    call_command("learn", folder / "BreastCancer.cas", "--from=empty", "--method=counts", slug="filled")
+    document = published_base("filled").current.content.document()
+    assert chances(document)["Malignant"] == approx(241 / 699, abs=0.002)
+    rows = [line.split(",") for line in (folder / "BreastCancer.cas").read_text().splitlines()[1:] if line.strip()]
+    labels = [row[-1].strip() for row in rows if row[2] == "1"]  # its levels are 1, 1, 5 and 10
+    found = chances(document, {"UniformityOfCellSize": 1})["Malignant"]
+    assert found == approx(labels.count("4") / len(labels), abs=0.004)
+
+
+@pytest.mark.parametrize("name", ["n.xml", "n.bif", "n.net", "n.xdsl", "n.json", "n.csv"])
+@pytest.mark.parametrize(
+    ("content", "kind"),
+    [('{"nodes": [1, 2]}', "JSON"), ('<?xml version="1.0"?>\n<Datasets xmlns="x"/>', "an identification key in SDD")],
+)
+def test_a_file_of_another_kind_is_called_what_it_is(name, content, kind):
+    assert f"{name} is {kind}" in problems(imported, content, name)
+
+
+def test_an_encoding_can_be_named():
+    content = BIF.replace("ROWS", ROWS).replace("blue", "żółć").encode("windows-1250")
+    assert "line 2 is not text in UTF-8" in problems(imported, content, "n.bif")
+    assert "żółć" in chances(imported(content, "n.bif", diagnoses=["d"], encoding="windows-1250").document)

@@ -90,7 +90,8 @@ def test_pyagrum_and_genie_order_parents_differently(tmp_path):
     (tmp_path / "a.bif").write_bytes(write_base(bases.ailments(), ".bif").data)
     theirs = pyagrum.loadBN(str(tmp_path / "a.bif"))
     pyagrum.saveBN(theirs, str(tmp_path / "a.xdsl"))
-    back = imported((tmp_path / "a.xdsl").read_bytes(), "a.xdsl", diagnoses=["Flu", "Broken arm"]).document
+    options = {"diagnoses": ["Flu", "Broken arm"], "parent_order": "pyagrum"}
+    back = imported((tmp_path / "a.xdsl").read_bytes(), "a.xdsl", **options).document
     assert chances(back, {"pain": "yes"})["Flu"] == approx(chances(bases.ailments(), {"pain": "yes"})["Flu"], abs=1e-5)
 
 

@@ -118,7 +118,7 @@ def test_every_error_is_listed_at_once_by_cell():
 @pytest.mark.parametrize(
     ("content", "said"),
     [
-        ("disease,a\nx,.5\n", "Add a column named “diagnosis”"),
+        ("thing,a\nx,.5\n", "Add a column named “diagnosis”"),
         ("diagnosis,a\n", "name no diagnosis"),
         ("diagnosis,prior,a\nx,1,.5\ny,,.5\n", "“y” has no prior"),
         ('diagnosis,prior,a\nx,"1,000",.5\ny,20,.5\n', "could be 1000 or 1.000"),

@@ -1,44 +1,66 @@
-"""One finding's cells: deciding whether it is yes/no or lists values, and checking each cell."""
+"""One finding's cells: deciding whether it is yes/no, a number or a list of values, and checking each cell."""
 
 import re
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from itertools import chain
 
+from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from engine import InputError
 from engine.messages import joined
 from engine.messages import message as _
 from knowledge.core import cells
-from knowledge.core.document import NO, YES, Scale, Variable
-from knowledge.core.names import fold
+from knowledge.core.document import ABSENT, NO, PRESENT, YES, Scale, Variable
+from knowledge.core.names import NOT_KNOWN, fold
+from knowledge.files.sheets import layout
+from knowledge.files.sheets.measures import are_ranges, settle_ranges, spread_over_values
 from knowledge.files.sheets.outline import BaseOutline
-from knowledge.files.sheets.report import SheetRow
+from knowledge.files.sheets.report import ReadingLog, Written
 
 BLANKS_NAMED = 5
+MOST_COMPARED = 500  # each name is compared with every other, and longer lists come from programs
 
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
-
-
-class Written(NamedTuple):
-    text: str
-    record: SheetRow
-    column: int
+_MONTH = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+# What a spreadsheet makes of 8/10 or 7-30, in a workbook and in the CSV files that it saves.
+_DATE = re.compile(rf"\d{{4}}-\d\d-\d\d|\d\d?([/.])\d\d?\1(19|20)\d\d|\d\d?-({_MONTH})(-\d+)?|({_MONTH})-\d\d?", re.I)
+# Ways to say how often, to which only a scale can give a number.
+_HOW_OFTEN = re.compile(
+    r"((very|quite|fairly|less|most|not|almost|nearly) )?"
+    r"(always|never|often|sometimes|seldom|mostly|obligate|excluded|variable|possible|possibly|maybe|(un)?likely"
+    r"|((in)?frequent|(un)?common|(un)?usual|occasional|rare|a?typical)(ly)?)( ?[(,].*)?"
+    r"|\++|\([x+✓]\)|[-±]|\+/-|[~≈]?[\d.,]+ ?%.*|\d+/\d+ ?\(.*"
+)
+_YES_OR_NO = {YES: YES, PRESENT: YES, NO: NO, ABSENT: NO}
+_WORD = re.compile(r"[^\W\d_]{4,}")
 
 
 def settle_values(outline: BaseOutline, variable: Variable, written: Collection[Written], *, frequencies: bool) -> None:
     """Gives a finding its values. `frequencies` says that it is yes/no unless another sheet lists them."""
     names = outline.values[variable.key]
     if variable.key not in outline.closed:
-        texts = [cell.text for cell in written if cell.text]
-        yes_no = _only_yes_and_no(names.names)
-        if not (yes_no and (frequencies or _look_like_frequencies(texts, outline.settings.scale))):
-            _gather_values(outline, variable, texts)
+        _refuse_dates(written)
+        known = [cell for cell in written if cell.text and not _is_unknown(cell.text)]
+        texts, scale = [cell.text for cell in known], outline.settings.scale
+        ranged = not names.names and are_ranges(texts, scale)
+        if not ranged and _only_yes_and_no(names.names) and (frequencies or _look_like_frequencies(texts, scale)):
+            _respell(written, {text: _as_frequency(text, scale) for text in {cell.text for cell in written}})
+        elif ranged:
+            settle_ranges(outline, variable, known)
+            _respell(written, {cell.text: "" for cell in written if _is_unknown(cell.text)})
+            return
+        else:
+            _respell(written, {} if names.find("?") else {"?": ""})
+            _gather_values(outline, variable, written)
         if _only_yes_and_no(names.names):
             outline.set_states(variable, [YES, NO])
             return
     outline.set_states(variable, list(names.names))
+    if variable.numeric:
+        spread_over_values(outline, variable, written)
     if len(variable.states) == 1:
         outline.report.notices.append(_("“{}” has only one value, so it can tell nothing apart.", variable.key))
 
@@ -46,20 +68,52 @@ def settle_values(outline: BaseOutline, variable: Variable, written: Collection[
 def check_cells(outline: BaseOutline, variable: Variable, written: Collection[Written]) -> None:
     outline.count_entries(len(written) * len(variable.states))
     sound = {""}
-    for text, record, column in written:
-        if text not in sound:
-            with record.at(column):
-                _check_cell(outline, variable, text)
-                sound.add(text)
+    for cell in written:
+        if cell.text not in sound:
+            with cell.record.at(cell.column):
+                _check_cell(outline, variable, cell.text)
+                sound.add(cell.text)
+                if cell.typed != cell.text:
+                    outline.report.typed[variable.key, cell.text] = cell.typed
 
 
 def note_blanks(outline: BaseOutline, blanks: list[Written]) -> None:
     if blanks:
-        places = joined("; ", (cell.record.place(cell.column) for cell in blanks[:BLANKS_NAMED]))
+        places = joined("; ", (cell.place for cell in blanks[:BLANKS_NAMED]))
         more = _("; and {:,} more", len(blanks) - BLANKS_NAMED) if len(blanks) > BLANKS_NAMED else ""
         outline.report.notices.append(
             _("A blank cell counts as not known, and takes the average of the other rows: {}{}.", places, more)
         )
+
+
+def note_misspelt(report: ReadingLog, uses: Mapping[str, Sequence[Written]], column: str = "") -> None:
+    """Points out a name that is written once, and is one slip of the finger from another."""
+    names, noted = list(uses) if len(uses) <= MOST_COMPARED else [], set()
+    for name in reversed(names):
+        if len(uses[name]) > 1 or name in noted:
+            continue
+        near = process.extract(name, names, scorer=OSA.distance, processor=fold, score_cutoff=1)
+        if other := next((other for other, *_rest in near if _differ_in_a_word(name, other)), None):
+            noted.add(other)
+            place = uses[name][0].record.place(column) if column else uses[name][0].place
+            problem = _("{}: “{}” is written only here, and is very like “{}”. ", place, name, other)
+            report.notices.append(problem + _("They were kept apart. If they are one, spell them alike."))
+
+
+def _differ_in_a_word(one: str, other: str) -> bool:
+    """Unlike "type A" and "type B", or "grade 1" and "grade 2"."""
+    return _WORD.findall(fold(one)) != _WORD.findall(fold(other)) and min(len(one), len(other)) > 3
+
+
+def _refuse_dates(written: Collection[Written]) -> None:
+    dates = {text for text in {cell.text for cell in written} if _DATE.fullmatch(text)}
+    for cell in written if dates else ():
+        if cell.text in dates:
+            problem = _(
+                "“{}” is a date, which a spreadsheet makes of a count like 8/10 or a range like 7-30. ", cell.text
+            )
+            cell.record.refuse(cell.column, problem + _("Type it again as “8 of 10” or “7 to 30”."))
+            cell.text = ""
 
 
 def _check_cell(outline: BaseOutline, variable: Variable, text: str) -> None:
@@ -68,39 +122,70 @@ def _check_cell(outline: BaseOutline, variable: Variable, text: str) -> None:
     try:
         cells.distribution(text, variable, outline.settings.scale)
     except cells.NotAFrequency as error:
+        remedy = _("Or give your own words their numbers in a scale sheet.")
         if not outline.says(variable, "values"):
-            raise InputError(_("{} If it is a value's name, list the values in a findings sheet.", error)) from None
-        raise
+            remedy += _(" If it is a value's name, list the values in a findings sheet.")
+        raise InputError(_("{} {}", error, remedy)) from None
 
 
 def _only_yes_and_no(names: Collection[str]) -> bool:
     return all(fold(name) in (YES, NO) for name in names)
 
 
-def _gather_values(outline: BaseOutline, variable: Variable, texts: list[str]) -> None:
-    names = outline.values[variable.key]
-    for text in dict.fromkeys(texts):
+def _is_unknown(text: str) -> bool:
+    return fold(text) in NOT_KNOWN and not text.startswith("#")
+
+
+def _as_frequency(text: str, scale: Scale) -> str:
+    """Among frequencies, `present` is yes, `?` is a blank, and quotation marks mean nothing."""
+    bare = text.strip('"“”')
+    if cells.frequency(bare, scale) is not None:
+        return bare
+    return "" if _is_unknown(text) else _YES_OR_NO.get(fold(bare), text)
+
+
+def _respell(written: Collection[Written], texts: Mapping[str, str]) -> None:
+    for cell in written:
+        cell.text = texts.get(cell.text, cell.text)
+
+
+def _gather_values(outline: BaseOutline, variable: Variable, written: Collection[Written]) -> None:
+    names, by_text, uses = outline.values[variable.key], defaultdict(list), defaultdict(list)
+    declared = set(names.names)
+    for cell in written:
+        by_text[cell.text].append(cell)
+    by_text.pop("", None)
+    every = [by_text.pop(text) for text in list(by_text) if fold(text) in layout.ANY_VALUE and not names.find(text)]
+    for text, same in by_text.items():
         with suppress(InputError):  # reported with its place when the cells are checked
-            for item in () if text in names.names else cells.listed_values(text):
-                names.add(item.value)
-    if all(map(str.isdigit, texts)) and texts:
+            for name in [text] if text in names.names else [item.value for item in cells.listed_values(text)]:
+                uses[names.add(name)] += same[:2]
+    for cell in chain(*every):
+        cell.text = layout.list_text(names.names)
+    if not declared.issuperset(uses):
+        note_misspelt(outline.report, uses)
+    if all(map(str.isdigit, by_text)) and by_text:
         outline.report.notices.append(_("The digits under “{}” were read as names of values.", variable.key))
 
 
 def _look_like_frequencies(texts: list[str], scale: Scale) -> bool:
     """True for a column of frequencies, and for one that is meant as such but has mistakes."""
     distinct = set(texts)
-    sound = {text for text in distinct if cells.frequency(text, scale) is not None}
+    sound = {text for text in distinct if cells.frequency(text.strip('"“”'), scale) is not None}
     if sound == distinct:
         return True
     if all(len(text) == 1 and text.isdigit() for text in distinct):  # grades
         return False
-    initials = {text for text in sound if text.isalpha() and len(text) <= 2}
+    initials = {text for text in distinct if text.isalpha() and len(text) <= 2 and cells.words_for(text, scale)}
     telling = (sound - initials) | {text for text in distinct - sound if _nearly_a_frequency(text, scale)}
     # Sizes such as S, M and L, or blood groups, share letters with the scale by chance.
     if telling or len(initials) >= 3:
         telling |= initials
-    return 2 * sum(text in telling for text in texts) >= len(texts)
+    vague = {text for text in distinct - telling if _HOW_OFTEN.fullmatch(text.casefold())}
+    if telling or vague - {"-"}:
+        vague |= {text for text in distinct if fold(text) in _YES_OR_NO}
+    # Urine may be "normal" or "frequent", so such words decide only where they are the most.
+    return 2 * sum(text in telling or text in vague for text in texts) >= len(texts) + (not telling)
 
 
 def _nearly_a_frequency(text: str, scale: Scale) -> bool:

@@ -1,5 +1,7 @@
 """The diagnoses that a grid or links name, their priors, and the variables that they become."""
 
+import re
+
 from engine import InputError
 from engine.messages import message as _
 from knowledge.core import cells
@@ -11,6 +13,8 @@ from knowledge.files.sheets.report import SheetRow, Spellings, number
 
 LARGEST_PRIOR = 1e100
 
+_MARKS = {"comma": re.compile(r"\d+,\d+"), "point": re.compile(r"[1-9]\d{0,2}\.\d{3}")}
+
 
 class Roster:
     """Diagnoses in their order of arrival, with the row that first names each."""
@@ -19,6 +23,7 @@ class Roster:
         self.outline = outline
         self.first: dict[str, SheetRow] = {}
         self.priors: dict[str, str] = {}
+        self._marked: dict[str, str] = {}  # the last prior of each kind in _MARKS
         self._names = Spellings(outline.diagnosis_rows)
 
     def add(self, record: SheetRow) -> str:
@@ -37,6 +42,10 @@ class Roster:
     def weight(self, text: str) -> float:
         word = None if cells.is_share(text) else cells.frequency(text, self.outline.settings.scale)
         weight = number(text) if word is None else word
+        self._marked |= {kind: text for kind, pattern in _MARKS.items() if pattern.fullmatch(text)}
+        if len(self._marked) == len(_MARKS) and text in self._marked.values():
+            problem = _("Beside “{comma}”, the prior “{point}” could be thousands or a fraction. ", **self._marked)
+            raise InputError(problem + _("Use one decimal mark, and none for thousands."))
         if self.outline.several and weight > 1:
             raise InputError(_("“{}” is not a probability. Write a number up to 1, or a percentage.", text[:80]))
         if not 0 <= weight < LARGEST_PRIOR:

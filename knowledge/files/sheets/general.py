@@ -10,8 +10,9 @@ from knowledge.core.kinds import kind_of, no_such_row
 from knowledge.core.names import fold
 from knowledge.core.tabular.sheet import one_line
 from knowledge.files.sheets import layout
-from knowledge.files.sheets.columns import Written, check_cells, settle_values
+from knowledge.files.sheets.columns import check_cells, settle_values
 from knowledge.files.sheets.outline import BaseOutline
+from knowledge.files.sheets.report import Written
 
 
 def read_tables(outline: BaseOutline) -> None:

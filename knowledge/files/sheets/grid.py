@@ -8,10 +8,11 @@ from knowledge.core.document import STAGE, Variable
 from knowledge.core.names import fold
 from knowledge.core.tabular.sheet import Sheet, one_line
 from knowledge.files.sheets import layout
-from knowledge.files.sheets.columns import Written, check_cells, note_blanks, settle_values
+from knowledge.files.sheets.columns import check_cells, note_blanks, settle_values
 from knowledge.files.sheets.diagnoses import Roster, is_background, missing_prior
 from knowledge.files.sheets.outline import BaseOutline
-from knowledge.files.sheets.report import SheetRow
+from knowledge.files.sheets.report import SheetRow, Written
+from knowledge.files.sheets.ticks import read_ticks
 
 OWN_COLUMNS = layout.columns_of("grid")
 
@@ -37,7 +38,8 @@ class Grid:
         with record.at("stage" if record["stage"] else "diagnosis"):
             stage = self._stage(one_line(record["stage"]))
             if (earlier := self.rows[name].setdefault(stage, record)) is not record:
-                raise InputError(_("“{}” is also in row {}. Keep one.", f"{name} {stage}".strip(), earlier.row.number))
+                problem = _("“{}” is also in row {}. Keep one.", f"{name} {stage}".strip(), earlier.row.number)
+                raise InputError(problem + _(" If each row is a case, learn a base from the table instead."))
         if self.outline.several and name != layout.BACKGROUND:
             self.roster.note_prior(name, record)
 
@@ -82,15 +84,26 @@ class Grid:
         """Each finding, with its values settled, and its checked cells by diagnosis and stage."""
         records = {(name, stage): record for name, rows in self.rows.items() for stage, record in rows.items()}
         in_order = sorted(records.items(), key=lambda item: item[1].row.number)
-        found, blanks = [], []
-        for position, variable in self._findings():
-            written = {key: Written(one_line(record.row.cells[position]), record, position) for key, record in in_order}
+        columns = [
+            (variable, {key: Written(one_line(row.row.cells[position]), row, position) for key, row in in_order})
+            for position, variable in self._findings()
+        ]
+        own = [(v, [cell for key, cell in cells.items() if key[0] != layout.BACKGROUND]) for v, cells in columns]
+        read_ticks(self.outline, own)
+        blanks = []
+        for variable, written in columns:
             settle_values(self.outline, variable, written.values(), frequencies=False)
             check_cells(self.outline, variable, written.values())
-            blanks += [cell for key, cell in written.items() if not cell.text and key[0] != layout.BACKGROUND]
-            found.append((variable, {key: cell.text for key, cell in written.items()}))
+            blanks += [cell for key, cell in written.items() if not cell.text and self._is_gap(*key, written)]
         note_blanks(self.outline, blanks)
-        return found
+        return [(variable, {key: cell.text for key, cell in written.items()}) for variable, written in columns]
+
+    def _is_gap(self, name: str, stage: str, written: dict[tuple[str, str], Written]) -> bool:
+        """Whether a blank leaves something unknown. The row for every stage and those for one fill each other."""
+        if stage:
+            return not ((name, "") in written and written[name, ""].text)
+        stages = self.stages.names if self.stages else {}
+        return name != layout.BACKGROUND and not (stages and stages.keys() <= self.rows[name].keys())
 
     def _findings(self) -> list[tuple[int, Variable]]:
         findings, keys = [], self.outline.keys

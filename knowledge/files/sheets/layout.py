@@ -51,6 +51,7 @@ SHEETS = {
 }
 OPEN_ENDED = ("grid", "utilities")  # their other columns are named after findings, or classes
 REMARKS = frozenset({"note", "notes", "remark", "remarks", "comment", "comments", "source", "sources"})
+ANY_VALUE = frozenset({"any", "any age", "all ages"})  # as a whole cell
 HEALTHY_NAMES = frozenset({"absent", "no", "false", "normal"})
 
 _NAME = r'\s*+(?:"((?:[^"]|"")*+)"\s*+|({}*+))'

@@ -8,10 +8,11 @@ from engine.messages import message as _
 from knowledge.core.document import PRESENT, Variable, row_key
 from knowledge.core.tabular.sheet import one_line
 from knowledge.files.sheets import layout
-from knowledge.files.sheets.columns import Written, check_cells, note_blanks, settle_values
+from knowledge.files.sheets.columns import check_cells, note_blanks, settle_values
 from knowledge.files.sheets.diagnoses import Roster, is_background
 from knowledge.files.sheets.outline import BaseOutline
-from knowledge.files.sheets.report import SheetRow
+from knowledge.files.sheets.report import SheetRow, Written
+from knowledge.files.sheets.ticks import read_ticks
 
 
 class LinksSheet:
@@ -36,6 +37,7 @@ class LinksSheet:
     def columns(self) -> Iterator[tuple[Variable, dict[str, str]]]:
         """Each finding, with its values settled, and its checked cells by diagnosis."""
         blanks = []
+        read_ticks(self.outline, [(self.outline.variables[key], own.values()) for key, own in self.written.items()])
         for key, written in self.written.items():
             variable = self.outline.variables[key]
             with next(iter(written.values())).record.at("finding"):

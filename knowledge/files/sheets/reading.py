@@ -10,11 +10,13 @@ from engine import InputError, NoisyMax, from_henrion
 from engine.messages import message as _
 from engine.model import topological_order
 from knowledge.core.diagnoses import diagnoses_of
-from knowledge.core.document import Document, Picture, Variable, row_key
+from knowledge.core.document import NO, Document, Picture, Variable, row_key
 from knowledge.core.names import fold
 from knowledge.core.tables import network_of, table_from
 from knowledge.core.tabular.sheet import Row, Sheet, sheet_from
 from knowledge.files.sheets import layout, links, settings
+from knowledge.files.sheets.arrangements import rearrange
+from knowledge.files.sheets.columns import note_misspelt
 from knowledge.files.sheets.diagnoses import Roster
 from knowledge.files.sheets.general import read_tables
 from knowledge.files.sheets.grid import Grid
@@ -37,12 +39,14 @@ class Read(NamedTuple):
     document: Document
     notices: list[str]
     pictures: list[Placed]
+    typed: Mapping[tuple[str, str], str] = {}  # by variable and cell, what the file said if it was something else
 
 
 def layout_of(sheet: Sheet) -> str:
     """Which sheet a lone table is."""
     header = set(map(fold, sheet.header))
-    return "links" if "finding" in header and ("frequency" in header or len(header) <= 4) else "grid"
+    paired = "frequency" in header or (len(header) <= 4 and "diagnosis" in header)
+    return "links" if "finding" in header and paired else "grid"
 
 
 def document_from_rows(sheets: Mapping[str, Iterable[Sequence[str]]], *, several: bool = False) -> Document:
@@ -52,7 +56,7 @@ def document_from_rows(sheets: Mapping[str, Iterable[Sequence[str]]], *, several
 
 def read_sheets(sheets: Mapping[str, Sheet], *, several: bool = False) -> Read:
     """`sheets` is keyed by the names in `layout.SHEETS`. Raises every problem at once."""
-    report = ReadingLog(sheets)
+    report = ReadingLog(dict(sheets))
     about = settings.About(report)
     about.settings.scale = settings.read_scale(report)
     outline = BaseOutline(report, about.settings, several or about.several)
@@ -71,10 +75,11 @@ def read_sheets(sheets: Mapping[str, Sheet], *, several: bool = False) -> Read:
         _divide_leaks_out(document, report)
     if outline.several and "slip" not in about.given:
         document.settings.slip = 0.0
-    return Read(document, report.notices, pictures)
+    return Read(document, report.notices, pictures, report.typed)
 
 
 def _read_cells(outline: BaseOutline) -> None:
+    rearrange(outline)
     roster, sheets = Roster(outline), outline.report.sheets
     grid = Grid(outline, roster, sheets["grid"]) if "grid" in sheets else None
     pairs = links.LinksSheet(outline, roster)
@@ -87,6 +92,7 @@ def _read_cells(outline: BaseOutline) -> None:
     roster.check_described()
     outline.report.note_lookalikes(roster.first)
     outline.report.note_lookalikes(pairs.written)
+    note_misspelt(outline.report, {key: list(cells.values()) for key, cells in pairs.written.items()}, "finding")
     read_tables(outline)
     for key, record in outline.described.items():
         if record["order"]:
@@ -97,7 +103,9 @@ def _read_cells(outline: BaseOutline) -> None:
 def _several_causes(roster: Roster, grid: Grid | None, pairs: links.LinksSheet) -> None:
     roster.define_causes()
     for variable, cells in grid.columns() if grid else ():
-        links.fill_noisy(variable, {name: text for (name, _), text in cells.items()})
+        # A cause that was left without a tick does nothing, and needs no link.
+        unticked = roster.outline.report.typed.get((variable.key, NO)) == ""
+        links.fill_noisy(variable, {name: text for (name, _), text in cells.items() if not unticked or text != NO})
     for variable, texts in pairs.columns():
         links.fill_noisy(variable, texts)
 

@@ -11,16 +11,17 @@ from rapidfuzz import fuzz, process
 from engine import InputError, limits
 from engine.messages import message as _
 from knowledge.core.document import Part
-from knowledge.core.names import NO_WORDS, TICKS, YES_WORDS, fold, number_in
+from knowledge.core.names import NO_WORDS, TICKS, YES_WORDS, fold, is_genotype, number_in
 from knowledge.core.tabular.sheet import MAX_PROBLEMS, Row, Sheet, one_line
 from knowledge.files.sheets import layout
 
 
 class ReadingLog:
-    def __init__(self, sheets: Mapping[str, Sheet]) -> None:
+    def __init__(self, sheets: dict[str, Sheet]) -> None:
         self.sheets = sheets
         self.problems: list[str] = []
         self.notices: list[str] = []
+        self.typed: dict[tuple[str, str], str] = {}  # by variable and cell, what was typed if it was something else
         self._cells = self._rows = 0
 
     def add(self, place: str, problem: str | InputError) -> None:
@@ -116,6 +117,23 @@ class SheetRow:
 
 
 @dataclass(slots=True)
+class Written:
+    """A cell of a finding. `text` is what the base will hold, which for a tick or a range is not what was typed."""
+
+    text: str
+    record: SheetRow
+    column: int
+
+    @property
+    def typed(self) -> str:
+        return one_line(self.record.row.cells[self.column])
+
+    @property
+    def place(self) -> str:
+        return self.record.place(self.column)
+
+
+@dataclass(slots=True)
 class _Noting:
     record: SheetRow
     column: str | int
@@ -171,7 +189,8 @@ class Spellings:
         return name
 
     def find(self, text: str) -> str | None:
-        return text if text in self.names else self._folded.get(fold(text))
+        found = text if text in self.names else self._folded.get(fold(text))
+        return None if found != text and is_genotype(text) else found
 
     def add(self, text: str) -> str:
         return self.find(text) or self.declare(text)

@@ -3,11 +3,16 @@ from pathlib import Path
 from typing import Any
 
 from engine import InputError
+from engine.formats import PARENT_ORDERS
 from knowledge.commands import TelltaleCommand
+from knowledge.core.tables import network_of
 from knowledge.drafts import check_slug
-from knowledge.files.importing import Imported, publish_import, read_base, read_folder
+from knowledge.encodings import add_encoding_option
+from knowledge.files.importing import Imported, keep_nothing, publish_import, read_base, read_folder
 from knowledge.files.reading import IMPORT_EXTENSIONS
+from knowledge.files.understanding import understanding_lines, understanding_of
 from knowledge.history import action
+from knowledge.pictures import store_picture
 
 
 class Command(TelltaleCommand):
@@ -15,7 +20,7 @@ class Command(TelltaleCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path, help=f"{' '.join(IMPORT_EXTENSIONS)}, or a folder of sheets")
-        parser.add_argument("--slug", required=True, help="the base's short name; one that exists gets a new version")
+        parser.add_argument("--slug", help="the base's short name; one that exists gets a new version")
         parser.add_argument(
             "--diagnosis",
             action="append",
@@ -26,21 +31,38 @@ class Command(TelltaleCommand):
         parser.add_argument("--several", action="store_true", help="each diagnosis of the sheet is a cause of its own")
         parser.add_argument("--slip", type=float, metavar="P", help="how often an answer is taken to be mistaken")
         parser.add_argument("--public", action="store_true", help="let anyone use it, without an account")
+        parser.add_argument("--preview", action="store_true", help="show how the file is read, and store nothing")
+        parser.add_argument(
+            "--parent-order",
+            default="",
+            choices=PARENT_ORDERS,
+            help="which program made the tables of an .xdsl file that pyAgrum saved",
+        )
+        add_encoding_option(parser)
 
-    def handle(self, *args: Any, file: Path, slug: str, public: bool, **options: Any) -> None:
-        check_slug(slug)
-        imported = _read(file, options["diagnosis"], options["several"], options["slip"])
+    def handle(self, *args: Any, file: Path, slug: str | None, public: bool, preview: bool, **options: Any) -> None:
+        if slug is None and not preview:
+            raise InputError("Name the base with --slug, or add --preview to see how the file is read.")
+        if slug is not None:
+            check_slug(slug)
+        reading = {name: options[name] for name in ("several", "slip", "encoding", "parent_order")}
+        imported = _read(file, options["diagnosis"], keep=keep_nothing if preview else store_picture, **reading)
         for notice in imported.notices:
             self.stderr.write(notice, self.style.WARNING)
+        if preview or slug is None:
+            network_of(imported.document)  # what publishing would refuse
+            self.stdout.write("\n".join(understanding_lines(understanding_of(imported.document, imported.typed))))
+            self.stdout.write("Nothing was stored.")
+            return
         version = publish_import(slug, imported, public=public, note=action("base.import", file=file.name))
         counts = "{diagnoses:,} diagnoses, {findings:,} findings".format_map(version.summary)
         self.stdout.write(f"Published {slug}, version {version.number}: {counts}.")
 
 
-def _read(path: Path, diagnoses: list[str], several: bool, slip: float | None) -> Imported:
+def _read(path: Path, diagnoses: list[str], **options: Any) -> Imported:
     if not path.is_dir():
         with path.open("rb") as file:
-            return read_base(file, path.name, diagnoses=diagnoses, several=several, slip=slip)
+            return read_base(file, path.name, diagnoses=diagnoses, **options)
     if diagnoses:
         raise InputError("A folder of sheets names its own diagnoses. Leave out --diagnosis.")
-    return read_folder(path, several=several, slip=slip)
+    return read_folder(path, **options)

@@ -15,12 +15,13 @@ from django.views.decorators.http import require_safe
 from pydantic import BaseModel
 
 from engine import InputError
+from engine.formats import PARENT_ORDERS
 from engine.messages import message as _
 from jobs.queue import Progress, keep_upload
 from knowledge import access, drafts
 from knowledge.models import KnowledgeBase
 from knowledge.workbench.reports import Worded, keep_report, read_report
-from knowledge.workbench.transfer import Preview, Upload, accept_import, preview_import
+from knowledge.workbench.transfer import Preview, Upload, UploadForm, accept_import, preview_import
 from knowledge.workbench.views.frame import address, editor_job, editor_page, report_at, reporting, run, show
 from knowledge.workbench.views.start import experts_only
 
@@ -47,8 +48,10 @@ def replace(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
 
 def _import(request: HttpRequest, base: KnowledgeBase | None) -> HttpResponse:
     if file := request.FILES.get("file"):
-        several = "several" in request.POST
-        upload = Upload(stored=keep_upload(file), name=file.name or "", size=file.size or 0, several=several)
+        form = UploadForm(request.POST)
+        if not form.is_valid():
+            raise InputError(_("Choose an encoding from the list."))
+        upload = Upload(stored=keep_upload(file), name=file.name or "", size=file.size or 0, **form.cleaned_data)
         return _read(request, base, upload)
     if not (preview := report_at(request, base, Preview, "preview")):
         return redirect(address("files", base) if base else "workbench:new")
@@ -57,6 +60,10 @@ def _import(request: HttpRequest, base: KnowledgeBase | None) -> HttpResponse:
         slow = _is_slow(preview.upload, base)
         return run(request, base, accept, _("Importing"), slow, token=request.GET["preview"], name=name)
     if request.method == "POST":
+        if preview.upload.parent_order == "":
+            if (order := request.POST.get("parent_order")) not in PARENT_ORDERS:
+                raise InputError(_("Choose where the network came from."))
+            preview.upload.parent_order = order
         return _read(request, base, preview.upload)
     name = preview.name or PurePath(preview.upload.name).stem
     return show(request, base, "import", _("Import {}", preview.upload.name), preview=preview, name=name, tab="files")
@@ -80,7 +87,10 @@ def _read(request: HttpRequest, base: KnowledgeBase | None, upload: Upload) -> H
 def read(
     progress: Progress, base: KnowledgeBase | None, user: User, upload: dict[str, Any], diagnoses: list[str]
 ) -> str:
-    token = keep_report(preview_import(Upload(**upload), diagnoses, user, base), user.pk, base.pk if base else None)
+    preview = preview_import(Upload(**upload), diagnoses, user, base)
+    token = keep_report(preview, user.pk, base.pk if base else None)
+    if not preview.asks:  # A zip may hold photos that say where they were taken.
+        default_storage.delete(preview.upload.stored)
     return address("replace", base, preview=token) if base else f"{reverse('workbench:import')}?preview={token}"
 
 

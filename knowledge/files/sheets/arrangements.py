@@ -1,0 +1,91 @@
+"""Other ways to lay a grid out, each turned into the usual grid or into links before any cell is read."""
+
+import re
+from dataclasses import dataclass, replace
+from itertools import chain, islice
+
+from engine import InputError, limits
+from engine.messages import message as _
+from knowledge.core.names import fold
+from knowledge.core.tabular.sheet import Row, Sheet, column_letter, one_line
+from knowledge.files.sheets import layout
+from knowledge.files.sheets.listed import links_from, list_columns
+from knowledge.files.sheets.outline import BaseOutline
+
+ROWS_LOOKED_AT = 500  # to tell a list from a finding
+
+# What the corner of a table says when its rows are diagnoses, and when they are findings.
+_DIAGNOSES = re.compile(
+    r"diagnos[ie]s|(disease|disorder|condition|illness|cause|fault|pest|organism)s?|species|tax(on|a)"
+)
+_FINDINGS = re.compile(r"(clinical )?(finding|symptom|sign|feature|character|test)s?")
+
+
+@dataclass
+class _Turned(Sheet):
+    """A sheet whose rows were the columns of another. A row's number is the position that it had there, from 1."""
+
+    def place(self, row: Row | int, column: int | str | None = None) -> str:
+        letter = column_letter((row if isinstance(row, int) else row.number) - 1)
+        if column is None:
+            return f"{self.name}, column {letter}"
+        index = self.header.index(column) if isinstance(column, str) else column
+        return f"{self.name}, row {self.positions[index]}, “{self.header[index]}” ({letter}{self.positions[index]})"
+
+
+def rearrange(outline: BaseOutline) -> None:
+    sheets, notices = outline.report.sheets, outline.report.notices
+    if "grid" not in sheets:
+        return
+    grid = sheets["grid"] = _with_diagnoses(sheets["grid"], notices)
+    top = list(islice(grid.rows, ROWS_LOOKED_AT))
+    grid.rows = chain(top, grid.rows)
+    listing = [] if "links" in sheets else list_columns(grid, top, outline)
+    if not listing or "diagnosis" not in map(fold, grid.header):
+        return
+    rows = _all_rows(grid)
+    sheets["links"] = links_from(grid, rows, listing, outline.settings.scale)
+    names = ", ".join(grid.header[position] for position in listing)
+    notices.append(_("{} was read as a list of each diagnosis's findings. What is not listed is absent.", names))
+    rest = [position for position, name in enumerate(grid.header) if position not in listing and fold(name) != "id"]
+    if {fold(grid.header[position]) for position in rest} <= {"diagnosis", "prior", *layout.REMARKS}:
+        del sheets["grid"]
+        return
+    kept = (Row(number, [texts[position] for position in rest]) for number, texts in rows)
+    header, positions = [grid.header[each] for each in rest], [grid.positions[each] for each in rest]
+    sheets["grid"] = replace(grid, header=header, positions=positions, rows=kept)
+
+
+def _with_diagnoses(grid: Sheet, notices: list[str]) -> Sheet:
+    """The grid with a column named `diagnosis`, if the table says where they are."""
+    header = list(map(fold, grid.header))
+    if "diagnosis" in header:
+        return grid
+    if len(named := [position for position, name in enumerate(header) if _DIAGNOSES.fullmatch(name)]) == 1:
+        notices.append(_("{}: the column “{}” was read as the diagnoses.", grid.name, grid.header[named[0]]))
+        grid.header[named[0]] = "diagnosis"
+    elif not named and _FINDINGS.fullmatch(header[0]) and "frequency" not in header:
+        notices.append(_("{}: each row was read as a finding, and each column as a diagnosis.", grid.name))
+        return _turned(grid)
+    return grid
+
+
+def _all_rows(grid: Sheet) -> list[Row]:
+    rows = list(islice(grid.rows, min(limits.MAX_BASE_ROWS, limits.MAX_CELLS // len(grid.header)) + 1))
+    limits.check_limit(len(rows), limits.MAX_BASE_ROWS, "The knowledge base", "rows")
+    limits.check_limit(len(rows) * len(grid.header), limits.MAX_CELLS, "The knowledge base", "cells")
+    return rows
+
+
+def _turned(grid: Sheet) -> Sheet:
+    rows = _all_rows(grid)
+    if unnamed := [row for row in rows if not row.cells[0]]:
+        raise InputError(_("{}: The finding is blank. Fill it in, or remove the row.", grid.place(unnamed[0], 0)))
+    columns = (
+        Row(grid.positions[position] + 1, [name, *(row.cells[position] for row in rows)])
+        for position, name in enumerate(grid.header)
+        if position and fold(name) not in layout.REMARKS
+    )
+    header = ["diagnosis", *(one_line(row.cells[0]) for row in rows)]
+    numbers = [grid.header_row, *(row.number for row in rows)]
+    return _Turned(grid.name, header, columns, grid.positions[0] + 1, numbers, grid.notices)
