@@ -54,7 +54,9 @@ class Part(NamedTuple):
 
 def parts_of(note: Note) -> list[Part]:
     return [
-        Part(start, end, reason, tuple(Candidate(key, tuple(values), n) for key, values, n in candidates), *rest)
+        Part(
+            start, end, reason, tuple(Candidate(key, tuple(values), *more) for key, values, *more in candidates), *rest
+        )
         for start, end, reason, candidates, *rest in note.parts
     ]
 
@@ -127,5 +129,5 @@ def _entries_of(candidates: Sequence[Candidate], trail: Trail) -> dict[str, Any]
 
 
 def _stored(part: Part) -> list[Any]:
-    candidates = [[each.finding, each.values, each.number] for each in part.candidates]
+    candidates = [[each.finding, each.values, each.number, each.measured] for each in part.candidates]
     return [part.start, part.end, part.reason, candidates, part.before, part.settled, part.chosen]

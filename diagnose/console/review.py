@@ -64,9 +64,10 @@ def _offer(note: Note, place: int, part: Part, base: Compiled) -> dict[str, Any]
 
 def _named(base: Compiled, answer: Candidate) -> str:
     finding = base.findings[answer.finding]
-    if answer.number is not None:
-        return f"{finding.name}: {localised(answer.number, 'g')} {finding.unit}".strip()
-    return f"{finding.name}: {stated(finding, answer.values)}"
+    value = (
+        stated(finding, answer.values) if answer.number is None else f"{localised(answer.number, 'g')} {finding.unit}"
+    )
+    return f"{finding.name}: {answer.measured} = {value}" if answer.measured else f"{finding.name}: {value}".strip()
 
 
 def _stretches(text: str, parts: list[Part], base: Compiled, trail: Trail) -> Iterator[Stretch]:

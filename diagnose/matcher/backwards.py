@@ -107,6 +107,8 @@ def _may_follow(lexicon: Lexicon, mention: Mention, piece: Piece) -> bool:
         return counts or quantity.measures in ("time", "length", "temperature")
     if piece.has({"test", "normal", "low"}):
         return bool(mention.answer) or mention.negated
+    if mention.anchor.has({"subject"}) and lexicon.language.is_shaped(piece.word, "past_participle"):
+        return True
     return piece.harmless or mention.number is not None or belongs(lexicon, mention, piece)
 
 

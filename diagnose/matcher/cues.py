@@ -1,6 +1,6 @@
 """What a cue or an unknown word does to a mention, on whichever side it stands."""
 
-from diagnose.matcher.lexicon import Lexicon, present_values
+from diagnose.matcher.lexicon import Lexicon, is_yes_no, present_values
 from diagnose.matcher.mentions import Mention
 from diagnose.matcher.pieces import Piece
 from diagnose.matcher.results import Reason
@@ -36,5 +36,8 @@ def belongs(lexicon: Lexicon, mention: Mention, piece: Piece) -> bool:
     if long and piece.end <= mention.anchor.start and lexicon.language.is_shaped(piece.word, "adjective"):
         return True
     finding, stems = mention.finding, lexicon.language.key(piece.word.split())
+    describes = piece.meaning.values or (piece.has({"colour"}) and lexicon.stems.issuperset(stems))
+    if describes and not piece.findings and piece.end <= mention.anchor.start and is_yes_no(finding):
+        return True  # "sunken spots"
     described = mention.answer and not present_values(finding) and not finding.numeric
     return lexicon.own_stems(finding.key).issuperset(stems) or bool(described and lexicon.stems.issuperset(stems))

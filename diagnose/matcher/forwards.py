@@ -78,6 +78,8 @@ class _Scope:
     def walk(self, item: Item, mentions: list[Mention]) -> None:
         pieces, by_anchor = item.pieces, {mention.anchor: mention for mention in mentions}
         named = False
+        if item.joint == "stop" and pieces[0].has({"purpose"}) and len(pieces) > 1 and pieces[1] in by_anchor:
+            self.listed = "unknown"  # "For fever, take …"
         for place, piece in enumerate(pieces):
             self.section_is_empty = False
             before = pieces[max(0, place - REACH) : place]
@@ -104,13 +106,15 @@ class _Scope:
         lead = self.lead
         if piece.has(_VOUCHES):
             lead.account()
-            lead.granted |= piece.has({"possessive"}) and bool(before) and before[-1].has({"governs"})
+            lead.granted |= piece.has({"possessive"}) and bool(before) and before[-1].has({"governs", "presumes"})
             if self.listed == "unknown":
                 self.listed = ""
             if piece.has({"says"}) and not self.direct:
                 self.denial = ""
             if piece.has({"presumes"}) and self.denial:
                 self.denial = "perhaps_no"
+        elif piece.has({"afresh"}) and piece.has(SILENT) and not (self.direct or lead.cues or lead.unknown):
+            self.denial = ""  # "no rash just headache"
         elif piece.has({"link", "colon"}):
             governs = self.denial or piece.has({"governs", "colon"})
             lead.unknown = [word for word in lead.unknown if governs and not word.has({"topic"})]
@@ -122,6 +126,11 @@ class _Scope:
 
     def _opens_scope(self, piece: Piece, before: list[Piece], after: list[Piece]) -> bool:
         kind, lead = piece.kind, self.lead
+        said = next((other for other in after if not other.has({"all", "filler", "qualifier"})), None)
+        if piece.has({"becomes"}) and said and said.used and not any(other.used for other in before):
+            return True
+        if piece.has({"suggests"}) and self.denial and lead.cues:
+            return True
         closes = all(other.has({"seen", "time"}) for other in after)
         if closes and before and (any(other.used for other in before) or kind in ("over", "past")):
             return bool(kind) or piece.has(NEGATIONS)  # it looks backwards: "fever resolved, cough"

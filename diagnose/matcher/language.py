@@ -44,7 +44,8 @@ class Language:
         self._shapes = {shape: re.compile(pattern) for shape, pattern in data["shapes"].items()}
         self.units = {alias: unit for unit, aliases in data["units"].items() for alias in aliases.split()}
         self.age_units: list[str] = data["ages"]["unit"].split()
-        self.age_ending = re.compile(rf"[ -]{data['ages']['ending']}\b", re.IGNORECASE)
+        self.age_ending = re.compile(data["ages"]["ending"], re.IGNORECASE)
+        self.per = frozenset(data["rates"]["per"].split())
         self._same_word = {word: line.split()[0] for line in data["same"]["words"] for word in line.split()}
         self.same_names = [[_words(entry) for entry in line.split()] for line in data["same"]["names"]]
         pairs = [pair.split() for pair in data["contraries"]["pairs"]]
@@ -52,6 +53,8 @@ class Language:
         self.opposites = {_words(word): _words(name) for word, name in data["opposites"].items()}
         self.shorthand = [(re.compile(pattern, re.IGNORECASE), words) for pattern, words in data["shorthand"].items()]
         self.other_unit: dict[str, dict[str, list[float]]] = data["other_unit"]
+        self.either_unit: dict[str, dict[str, list[float]]] = data["either_unit"]
+        self.molar_mass: dict[str, float] = data["molar_mass"]
         self.stem = lru_cache(maxsize=50_000)(self._stem)
 
     def roles(self, *words: str) -> Roles:

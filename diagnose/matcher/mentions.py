@@ -229,7 +229,7 @@ def _owners(lexicon: Lexicon, piece: Piece, around: list[Piece], following: Piec
         return []
     owners = list(piece.meaning.values)
     related = [owner for owner in owners if _related(lexicon, owner, around)]
-    if related or piece.guessed or piece.has({"degree"}):
+    if related or piece.guessed or piece.has({"degree"}) or (piece.has({"colour"}) and around):
         return related
     # "Grey hair" is no spore colour: a value that describes some other word is left unread.
     describes = following and (following.findings or (following.unknown and not following.meaning.values))

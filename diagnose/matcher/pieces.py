@@ -17,7 +17,7 @@ TURNED = 3
 
 _KINDS = ("plan", "other", "hedge", "over", "past", "history")
 # Roles that a word has only in a certain place. Anywhere else it is as good as unknown.
-_SPECIAL = frozenset({"box_yes", "box_no", "lasting", "above", "below", "topic", "result"})
+_SPECIAL = frozenset({"box_yes", "box_no", "lasting", "above", "below", "topic", "result", "colour"})
 _HEADINGS = frozenset({"section", "history", "topic", "plan"})
 _BEFORE_ADJECTIVE = frozenset({"verb", "colon", "no", "degree", "filler"})
 _UNFINISHED = NEGATIONS | {"comma", "and", "or", "slash", "link", "verb", "filler", "affirms", "says", "hedge", "plan"}
@@ -45,7 +45,7 @@ class Piece:
 
     @property
     def unknown(self) -> bool:
-        return not (self.roles or self.quantity or self.used)
+        return not (self.roles - {"colour"} or self.quantity or self.used)
 
     @property
     def harmless(self) -> bool:

@@ -3,13 +3,17 @@
 import math
 import re
 import unicodedata
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple, TypeVar
 
 from diagnose.matcher.language import Language
+from diagnose.matcher.results import Candidate
 from diagnose.matcher.words import Token, Words, words_of
 from engine import InputError, UnknownName
 from knowledge.core.document import Variable
 from knowledge.core.names import number_in, value_covering
+
+T = TypeVar("T")
 
 RATIO = "×"  # the unit of "3x", "2:1" and "120/85", which converts to no other
 # "1,250" is over a thousand for a finding whose ranges reach this far: nobody gives such a one to three decimals.
@@ -115,9 +119,11 @@ def _unit_after(text: str, start: int, language: Language, units: frozenset[str]
         name = unit_name(found[1], language)
         if name in language.age_units:
             return "year", found.end(), True
-        if name in _SCALES or name in units or name == RATIO or ("/" in name and not language.roles(*words_of(name))):
+        if name in _SCALES or name in units or name == RATIO or name.partition("/")[2] in language.per:
             old = language.age_ending.match(text, found.end())
             return name, (old or found).end(), bool(old)
+        if (first := unit_name(found[1].partition("/")[0], language)) in _SCALES:  # "3 days/no rash"
+            return first, text.index("/", start), False
     return "", start, False
 
 
@@ -126,6 +132,12 @@ def values_for(finding: Variable, quantity: Quantity, language: Language) -> tup
     low, high, own = quantity.low, quantity.high, unit_name(finding.unit, language)
     if quantity.unit and quantity.unit != own and (own or quantity.unit == RATIO):
         given, wanted = _SCALES.get(quantity.unit), _SCALES.get(own)
+        weighed = given and wanted and {given[0], wanted[0]} == {"concentration", "molarity"}
+        if given and wanted and weighed and (mass := _entry_for(language.molar_mass, finding, language)):
+            grams = mass / 1e6  # in a micromole
+            factor = given[1] / wanted[1] * (grams if given[0] == "molarity" else 1 / grams)
+            low, high = (float(f"{n * factor:.3g}") for n in (low, high))
+            return values_for(finding, Quantity(low, high, "", quantity.end), language)
         if not given or not wanted or given[0] != wanted[0]:
             return (), None
         low, high = (round((n * given[1] + given[2] - wanted[2]) / wanted[1], 9) for n in (low, high))
@@ -152,12 +164,41 @@ def unit_in_doubt(finding: Variable, quantity: Quantity, language: Language) -> 
     """Whether a bare number looks like one in another unit, or has a unit where the finding names none."""
     if quantity.unit:
         return not finding.unit and not quantity.age
-    number = quantity.low if math.isfinite(quantity.low) else quantity.high
-    stems, own = language.key(words_of(finding.name)), unit_name(finding.unit, language)
-    doubted = [
-        units[own] for name, units in language.other_unit.items() if own in units and language.stem(name) in stems
-    ]
-    return any(low <= number <= high for low, high in doubted)
+    return _lies_in(language.other_unit, finding, quantity, language)
+
+
+def suits_either_unit(finding: Variable, quantity: Quantity, language: Language) -> bool:
+    """A bilirubin of 12 is grave in mg/dL and normal in μmol/L, in which it is given without decimals."""
+    whole = not quantity.unit and _an_end(quantity).is_integer()
+    return whole and _lies_in(language.either_unit, finding, quantity, language)
+
+
+def in_other_units(finding: Variable, quantity: Quantity, language: Language) -> Iterator[Candidate]:
+    """What a bare number means if it was measured in another of the usual units."""
+    for unit in {} if quantity.unit else _entry_for(language.other_unit, finding, language) or {}:
+        if (name := unit_name(unit, language)) != unit_name(finding.unit, language):
+            values, number = values_for(finding, quantity._replace(unit=name), language)
+            if values:
+                yield Candidate(finding.key, values, number, f"{_an_end(quantity):g} {unit}")
+
+
+def _lies_in(
+    table: Mapping[str, dict[str, list[float]]], finding: Variable, quantity: Quantity, language: Language
+) -> bool:
+    own, ranges = unit_name(finding.unit, language), _entry_for(table, finding, language) or {}
+    return any(
+        low <= _an_end(quantity) <= high for unit, (low, high) in ranges.items() if unit_name(unit, language) == own
+    )
+
+
+def _entry_for(table: Mapping[str, T], finding: Variable, language: Language) -> T | None:
+    """By the substance in the finding's name."""
+    stems = language.key(words_of(finding.name))
+    return next((entry for substance, entry in table.items() if language.stem(substance) in stems), None)
+
+
+def _an_end(quantity: Quantity) -> float:
+    return round(quantity.low if math.isfinite(quantity.low) else quantity.high, 9)
 
 
 def values_beyond_normal(finding: Variable, roles: frozenset[str]) -> Words:

@@ -8,10 +8,12 @@ from itertools import groupby, islice
 from diagnose.matcher.backwards import read_backwards
 from diagnose.matcher.forwards import read_forwards
 from diagnose.matcher.language import GRAMMAR, SILENT
-from diagnose.matcher.lexicon import Lexicon, absent_values, other_values, present_values
+from diagnose.matcher.lexicon import Lexicon, absent_values, is_yes_no, other_values, present_values
 from diagnose.matcher.mentions import MAX_CANDIDATES, Clause, Mention, clauses_of
 from diagnose.matcher.pieces import Piece, items_of
+from diagnose.matcher.quantities import in_other_units, suits_either_unit
 from diagnose.matcher.results import Candidate, Match, Reading, Reason, Unread
+from diagnose.matcher.words import words_of
 
 LONGEST_PHRASE = 3  # words; a longer group is seldom a finding, and more often identifies someone
 
@@ -25,6 +27,8 @@ def read(lexicon: Lexicon, text: str) -> Reading:
     read_forwards(lexicon, clauses)
     read_backwards(lexicon, text, clauses)
     mentions = [mention for clause in clauses for mention in clause.mentions]
+    _doubt_units(lexicon, clauses, mentions)
+    mentions += [implied for clause in clauses for implied in _implied(lexicon, clause)]
     by_finding: dict[str, list[Mention]] = {}
     for mention in mentions:
         by_finding.setdefault(mention.finding.key, []).append(mention)
@@ -35,6 +39,32 @@ def read(lexicon: Lexicon, text: str) -> Reading:
     named = [key for keys in (*(left.findings for left in unread), *shared.values()) for key in keys]
     mentioned = tuple(key for key in dict.fromkeys(named) if key not in understood)
     return Reading(tuple(understood.values()), tuple(unread), mentioned, tuple(dict.fromkeys(_phrases(text, clauses))))
+
+
+def _doubt_units(lexicon: Lexicon, clauses: list[Clause], mentions: list[Mention]) -> None:
+    """A finding's own name with a number, and nothing else, is an entry in the base's terms. A note is in its author's."""
+    for mention in mentions:
+        finding, quantity = mention.finding, mention.answer and mention.answer.quantity
+        if quantity and finding.numeric and suits_either_unit(finding, quantity, lexicon.language):
+            named = tuple(mention.anchor.word.split()) in (words_of(finding.name), words_of(finding.key))
+            if not (named and len(clauses) == 1 and len(mention.pieces) == len(clauses[0].item.pieces)):
+                mention.doubt("unit")
+
+
+def _implied(lexicon: Lexicon, clause: Clause) -> Iterator[Mention]:
+    """Where a base has both, a sentence with "severe headache" tells of a headache too. A name alone is only itself."""
+    for mention in clause.mentions if len(clause.item.pieces) > 1 else ():
+        grade, *rest = mention.anchor.word.split()
+        if (
+            rest
+            and "grade" in lexicon.language.roles(grade)
+            and not (mention.reason or mention.negated or mention.answer)
+        ):
+            plain = lexicon.lookup(rest)
+            if len(plain.findings) == 1 and not (plain.partial or plain.derived):
+                finding = lexicon.findings[plain.findings[0]]
+                if is_yes_no(finding) and is_yes_no(mention.finding):
+                    yield Mention(finding, mention.anchor, list(mention.pieces))
 
 
 def _agreed(text: str, mentions: list[Mention]) -> Match | None:
@@ -58,6 +88,10 @@ def _agreed(text: str, mentions: list[Mention]) -> Match | None:
 
 def _offer(lexicon: Lexicon, text: str, mention: Mention, reason: Reason) -> Unread:
     candidates = list(_candidates(mention))
+    if reason == "unit" and mention.answer and mention.answer.quantity and not mention.negated:
+        candidates[1:] = (
+            list(in_other_units(mention.finding, mention.answer.quantity, lexicon.language)) or candidates[1:]
+        )
     if mention.anchor.meaning.partial:
         others = [key for key in lexicon.sharing(mention.anchor.word) if key != mention.finding.key]
         denied = mention.meant == absent_values(mention.finding)
@@ -138,7 +172,7 @@ def _phrases(text: str, clauses: list[Clause]) -> Iterator[str]:
     for item, _ in clauses:
         if any(piece.has({"title"}) for piece in item.pieces):
             continue
-        for wordy, group in groupby(item.pieces, key=lambda p: not p.quantity and p.roles <= {"topic"}):
+        for wordy, group in groupby(item.pieces, key=lambda p: not p.quantity and p.roles <= {"topic", "colour"}):
             run = list(group)
             strange = [piece for piece in run if piece.unknown or piece.guessed]
             named = any(text[p.start : p.end].istitle() and p is not item.pieces[0] for p in strange)

@@ -35,7 +35,8 @@ class Match:
 class Candidate:
     finding: str
     values: tuple[str, ...]
-    number: float | None = None
+    number: float | None = None  # in the finding's own unit
+    measured: str = ""  # what a number with no unit was taken for, if not that: "45 μmol/L"
 
 
 @dataclass(frozen=True, slots=True)

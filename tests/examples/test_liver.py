@@ -7,7 +7,7 @@ import pytest
 import engine
 from diagnose.matcher import matcher_for
 
-BILIARY = "55 year old woman, itching, no jaundice, bilirubin 25, AMA positive, ALP 800"
+BILIARY = "55 year old woman, itching, no jaundice, bilirubin 25 mg/dL, AMA positive, ALP 800"
 
 
 def test_the_numbers_and_keys_are_those_of_hepar(liver, reference):

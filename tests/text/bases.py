@@ -9,6 +9,7 @@ from diagnose.matcher import Matcher, matcher_for
 from knowledge import examples
 from knowledge.core.compiled import Compiled
 from knowledge.core.document import State, Variable, yes_no_states
+from surveillance.clinic import clinic
 
 SYMPTOMS = (
     "fever, cough, rash, nausea, vomiting, diarrhoea, headache, jaundice, confusion, chills, dizziness, fatigue, "
@@ -28,6 +29,8 @@ NOTES = tomllib.loads(Path(__file__).with_name("notes.toml").read_text("utf-8"))
 def matcher(base):
     if base == "clinic":
         return Matcher(CLINIC)
+    if base == "surgery":
+        return matcher_for(Compiled(clinic()))
     return matcher_for(Compiled(examples.read({"liver": examples.LIVER, "apple": examples.APPLE}[base]).document))
 
 
@@ -39,14 +42,17 @@ def answers(written):
 
 def entered(reading):
     plain = {"present": "yes", "absent": "no"}
-    return {key: "|".join(plain.get(value, value) for value in values) for key, values in reading.answers.items()}
+    return {
+        key.replace(" ", "_"): "|".join(plain.get(value, value) for value in values)
+        for key, values in reading.answers.items()
+    }
 
 
 def outcomes(base, text, right):
     """For each finding that is true or was entered: right, wrong, offered or missed."""
     reading, true = matcher(base).read(text), answers(right)
     given = entered(reading)
-    offered = {key for unread in reading.unread for key in unread.findings}
+    offered = {key.replace(" ", "_") for unread in reading.unread for key in unread.findings}
     left = {key: "offered" if key in offered else "missed" for key in true}
     return left | {key: "right" if true.get(key) == value else "wrong" for key, value in given.items()}
 
