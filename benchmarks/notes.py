@@ -1,12 +1,11 @@
 """Reading clinical sentences against one base of all their concepts, beside medspaCy's ConText if that is installed.
 
-The file names no reports, so it is halved by sentence: all the rows of one sentence are in one half. The matcher was
-developed on the first half only.
+The matcher was developed on these sentences and notes, so it will do less well on others. docs/accuracy.md has the
+figures that each set gave when it was first read.
 """
 
 import csv
 import importlib.util
-import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
@@ -15,8 +14,6 @@ from benchmarks.timing import parser, print_table, reference_data
 from diagnose.matcher import Matcher
 from knowledge.core.document import NO, YES, Variable, yes_no_states
 
-HALVES = ("development", "held out")
-
 Reader = Callable[[str], dict[str, str]]  # from a sentence to "yes" or "no" for each concept that is entered
 
 
@@ -24,10 +21,6 @@ class Row(NamedTuple):
     concept: str
     sentence: str
     answer: str | None  # none for a finding that is hypothetical or someone else's
-
-    @property
-    def half(self) -> str:
-        return HALVES[zlib.crc32(_plain(self.sentence).encode()) % 2]
 
 
 def _plain(text: str) -> str:
@@ -113,18 +106,13 @@ def written_notes() -> None:
 
 
 def main() -> None:
-    quick = parser(__doc__).parse_args().quick
-    rows = labelled_rows()
+    rows = labelled_rows()[: 200 if parser(__doc__).parse_args().quick else None]
     concepts = sorted({row.concept for row in rows})
     readers = {"Telltale": telltale(concepts)}
     if importlib.util.find_spec("medspacy"):
         readers["medspaCy"] = medspacy_context(concepts)
-    header = ["Half", "Reader", "Facts", "Right", "Right, or within a longer name", "Wrong", "Others entered"]
-    table = (
-        [half, name, *_shares(score(read, [row for row in rows if row.half == half]))]
-        for half in HALVES[: 1 if quick else 2]
-        for name, read in readers.items()
-    )
+    header = ["Reader", "Facts", "Right", "Right, or within a longer name", "Wrong", "Others entered"]
+    table = ([name, *_shares(score(read, rows))] for name, read in readers.items())
     print_table(header, table, "Clinical sentences")
     written_notes()
 

@@ -71,7 +71,9 @@ def _look_ahead(lexicon: Lexicon, mention: Mention, rest: list[Piece], *, anothe
                 cast(lexicon, mention, piece.kind, *([] if piece.has({"stop"}) else [piece]))
         elif piece.has(_DENIALS):
             if not another or piece.has({"perhaps_no"}) or not piece.has(NEGATIONS):
-                _deny_from_behind(lexicon, mention, piece, after, apart=apart or another)
+                labelled = any(other.has({"colon"}) for other in rest[:place])
+                has_object = not labelled and any(other.has({"filler"}) for other in rest[place + 1 : place + 2])
+                _deny_from_behind(lexicon, mention, piece, after, apart=apart or another or has_object)
             return
         elif piece.has({"link"}) or (after and piece.unknown and lexicon.language.is_shaped(piece.word, "participle")):
             apart = True
@@ -125,11 +127,26 @@ def _is_another_reading(clause: Clause) -> bool:
 
 
 def _closing_cue(clause: Clause) -> Piece | None:
-    """The cue that ends an item, or makes up all of it."""
+    """The cue that ends an item, makes up all of it, or says whose it is: "a and b in his father" is his father's a."""
     item, mentions = clause
     said = [piece for piece in item.pieces if not piece.has({"seen", "time"}) or piece.has(ANSWERS)]
     if not mentions and (ended := next((piece for piece in said[:REACH] if piece.has({"over"})), None)):
         return ended
+    behind = [piece for piece in said if mentions and piece.start >= mentions[-1].anchor.end][:REACH]
+    verdict = next((piece for piece in behind if not piece.has(SILENT)), None)
+    if (
+        verdict
+        and item.joint in ("and", "or", "slash")
+        and verdict.has({"over", "hedge"})
+        and not verdict.has({"stop"})
+    ):
+        return verdict  # "a and b resolved with rest"
+    if behind and behind[0].has({"link"}) and not is_telling(behind[:1], []):
+        return next((piece for piece in behind if piece.has({"other"})), None) or _last_cue(said, mentions)
+    return _last_cue(said, mentions)
+
+
+def _last_cue(said: list[Piece], mentions: list[Mention]) -> Piece | None:
     if len(said) > 1 and said[-1].has({"seen"}):
         said.pop()
     if not said or said[-1].has({"stop"}) or (mentions and said[-1].start <= mentions[-1].anchor.start):
@@ -145,6 +162,7 @@ def _spread_back(lexicon: Lexicon, text: str, clauses: list[Clause], place: int,
     )
     of_all = any(piece.has({"all"}) for piece in item.pieces)
     of_tests = cue.has({"result"}) and not (alone or of_all or (own and not _looks_like_test(text, own[-1])))
+    plural = bool(own) and item.joint == "and" and any(piece.has({"plural"}) for piece in item.pieces)
     if item.joint in ("stop", "contrast") and (not alone or cue.has({"plan", "normal"})):
         return
     for earlier in range(place - 1, -1, -1):
@@ -163,7 +181,7 @@ def _spread_back(lexicon: Lexicon, text: str, clauses: list[Clause], place: int,
         sure = of_all or (
             not alone and (joint in ("slash", "or") or (of_tests and (_is_test(last) or last.finding.numeric)))
         )
-        _cover(lexicon, last, cue, sure=sure and listed)
+        _cover(lexicon, last, cue, sure=(sure and listed) or (plural and bare))
         if not bare:
             return
 

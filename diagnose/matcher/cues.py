@@ -30,6 +30,8 @@ def is_telling(before: list[Piece], after: list[Piece]) -> bool:
 
 def belongs(lexicon: Lexicon, mention: Mention, piece: Piece) -> bool:
     """Whether the base itself would use this word here. A value such as "soft" may stand by any of the base's words."""
+    if piece.has({"colour"}) and mention.anchor.has({"subject"}):
+        return True
     long = " " in mention.anchor.word and not mention.finding.numeric
     if piece.has({"topic"}) and (mention.answer or long):
         return True

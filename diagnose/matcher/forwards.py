@@ -56,6 +56,7 @@ class _Scope:
     denial: Denial = ""
     direct: bool = False  # nothing stands between the denial and here that could turn it aside
     led_by_other: bool = False  # the sentence began with another person, whom the next one's "she" may mean
+    strange: int = 0  # how many unknown words stood before the last mention. They may govern the next one too
     lead: _Lead = field(default_factory=_Lead)
 
     def enter(self, item: Item, mentions: list[Mention], *, closed: bool) -> None:
@@ -71,6 +72,9 @@ class _Scope:
         alternative = item.joint in ("or", "slash") or closed
         if item.joint in ("stop", "contrast") or (not alternative and _is_a_statement(item, mentions)):
             self.listed, self.denial = "", ""
+        if self.strange and item.bare and (item.joint in ("and", "or") or (item.joint == "comma" and self.strange > 1)):
+            self.listed = self.listed or "unknown"  # "causes a and b"
+        self.strange = 0
         self.direct = alternative or (self.denial == "deny" and item.bare)
         if self.denial == "deny" and not self.direct:
             self.denial = "no"
@@ -180,6 +184,7 @@ class _Scope:
                 cast(self.lexicon, mention, kind, *(cue for cue in lead.cues if cue.kind == kind))
         if strange:
             mention.doubt("context", *strange[-2:])
+        self.strange = sum(not self.lexicon.language.is_shaped(piece.word, "adjective") for piece in strange)
         sign = answer if answer and answer.has(ANSWERS) and answer.start < anchor.start else None
         if sign and not lead.cues and not self.direct:
             self.denial = ""  # "(-) a (+) b"

@@ -168,8 +168,11 @@ def _denies_another(piece: Piece, passed: list[Piece], rest: list[Piece]) -> boo
     """The "no" of "fever no cough" is not the fever's answer, but that of "fever: no cough: yes" is."""
     if not (piece.has(NEGATIONS) and piece.has(ANSWERS)):
         return False
-    labels = passed and passed[-1].has({"colon"}) and any(other.has({"colon"}) for other in rest)
-    return not labels and not all(other.has(SILENT | {"source"}) for other in rest)
+    if passed and passed[-1].has({"colon"}):
+        return not (
+            any(other.has({"colon"}) for other in rest) or all(other.has(SILENT | {"source"}) for other in rest)
+        )
+    return not all(other.has({"time", "seen", "source", "patient"}) for other in rest)  # "cough no symptoms"
 
 
 def _take_value(lexicon: Lexicon, mention: Mention, piece: Piece, *, last: bool = False) -> bool:
@@ -228,6 +231,8 @@ def _owners(lexicon: Lexicon, piece: Piece, around: list[Piece], following: Piec
     if len(piece.meaning.values) > MAX_CANDIDATES or piece.quantity:
         return []
     owners = list(piece.meaning.values)
+    if following and following.findings and piece.has({"colour"}):  # "brown rot with rings" has no brown ring
+        around = [following]
     related = [owner for owner in owners if _related(lexicon, owner, around)]
     if related or piece.guessed or piece.has({"degree"}) or (piece.has({"colour"}) and around):
         return related

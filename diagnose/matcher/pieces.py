@@ -19,7 +19,7 @@ _KINDS = ("plan", "other", "hedge", "over", "past", "history")
 # Roles that a word has only in a certain place. Anywhere else it is as good as unknown.
 _SPECIAL = frozenset({"box_yes", "box_no", "lasting", "above", "below", "topic", "result", "colour"})
 _HEADINGS = frozenset({"section", "history", "topic", "plan"})
-_BEFORE_ADJECTIVE = frozenset({"verb", "colon", "no", "degree", "filler"})
+_BEFORE_ADJECTIVE = frozenset({"verb", "copula", "colon", "no", "degree", "filler"})
 _UNFINISHED = NEGATIONS | {"comma", "and", "or", "slash", "link", "verb", "filler", "affirms", "says", "hedge", "plan"}
 _UNFINISHED |= {"degree", "qualifier", "pronoun", "subject", "other"}
 
@@ -193,6 +193,8 @@ class _Cutter:
             piece.roles = frozenset({"patient"})
         elif name_end < end and self._language.is_shaped(piece.word, "adverb"):
             piece.roles = frozenset({"qualifier"})
+        elif name_end < end and self._language.is_shaped(piece.word, "relative"):
+            piece.roles = frozenset({"other"})
         return end, piece
 
     def _name_at(self, start: int) -> tuple[int, Meaning]:

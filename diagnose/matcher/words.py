@@ -31,6 +31,7 @@ def tokens(text: str) -> list[Token]:
     return [Token(_plain(found[0]), *found.span()) for found in _TOKEN.finditer(text)]
 
 
+@lru_cache(maxsize=1000)  # a base names its values in the same few words
 def words_of(text: str) -> Words:
     """The words of a name, without the punctuation that ends it."""
     return tuple(map(_plain, _TOKEN.findall(text.rstrip(".;!?: \n"))))

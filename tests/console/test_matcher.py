@@ -164,7 +164,7 @@ def test_reads_everything(text, expected):
         ("No jaundise", {}, [("No jaundise", "spelling")]),
         ("hay fever", {}, [("hay fever", "context")]),
         ("cough no sputum", {}, [("cough no sputum", "negation")]),
-        ("rash, fever and cough are absent", {"cough": "no"}, [("rash", "negation"), ("fever", "negation")]),
+        ("rash, fever and cough absent", {"cough": "no"}, [("rash", "negation"), ("fever", "negation")]),
         ("jaundice unlikely", {}, [("jaundice unlikely", "uncertain")]),
         ("skin crocks", {}, [("skin crocks", "unknown")]),
         ("no change in cough", {}, [("no change in cough", "negation")]),

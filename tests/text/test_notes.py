@@ -134,6 +134,10 @@ OFFERED = [
     ("liver", "bilirubin 1,500", "", "number"),
     ("liver", "bili 45", "", "unit"),
     ("liver", "albumin 32", "", "unit"),
+    ("liver", "bili 12", "", "unit"),
+    ("liver", "itching, bilirubin 12", "itching", "unit"),
+    ("clinic", "causes dizziness and headache", "", "context"),
+    ("clinic", "asthma and diabetes in his father", "", "uncertain"),
     ("liver", "Skin:", "", "ambiguous"),
     ("liver", "Alcohol 40 units/week", "", "number"),
     ("liver", "Alcohol: none", "", "ambiguous"),
@@ -177,7 +181,7 @@ def test_a_whole_note():
     assert first == {"oedema": Candidate("edema", ("absent",)), "splenomegaly": Candidate("spleen", ("absent",))}
 
 
-@pytest.mark.parametrize(("base", "text", "right"), NOTES["practice"])
+@pytest.mark.parametrize(("base", "text", "right"), [note for notes in NOTES.values() for note in notes])
 def test_nothing_wrong_is_entered(base, text, right):
     assert "wrong" not in outcomes(base, text, right).values()
 
@@ -199,8 +203,25 @@ def test_an_offer_can_be_accepted_or_flipped(text, accept, flip):
     assert offer.candidates == (Candidate("cough", (accept,)), Candidate("cough", (flip,)))
 
 
-def test_an_offered_number_keeps_its_number():
-    assert matcher("liver").read("bili 45").unread[0].candidates[0] == Candidate("bilirubin", ("a88_20",), 45)
+def test_a_number_without_its_unit_is_offered_in_both():
+    assert matcher("liver").read("bili 45").unread[0].candidates == (
+        Candidate("bilirubin", ("a88_20",), 45),
+        Candidate("bilirubin", ("a6_2",), 2.63, "45 μmol/L"),
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "number"), [("bili 171 umol/L", 10), ("chol 5.17 mmol/L", 200), ("TG 177 mg/dL", 2), ("bilirubin 25", 25)]
+)
+def test_a_molar_unit_is_converted_by_its_substance(text, number):
+    assert [match.number for match in matcher("liver").read(text).understood] == [number]
+
+
+def test_a_graded_name_in_a_sentence_implies_the_plain_one():
+    own = Matcher([Variable(key=name, states=yes_no_states()) for name in ("headache", "severe headache")])
+    assert entered(own.read("has a severe headache")) == answers("severe_headache headache")
+    assert entered(own.read("severe headache")) == answers("severe_headache")
+    assert entered(own.read("no severe headache")) == answers("-severe_headache")
 
 
 def test_a_record_learns_what_was_only_mentioned_and_what_was_unknown():
@@ -254,7 +275,7 @@ def test_every_name_with_every_value_is_entered(base):
             assert own.read(text).answers == {finding.key: (state.key,)}, text
 
 
-def test_clinical_sentences_of_both_halves(reference):
+def test_clinical_sentences(reference):
     rows = notes.labelled_rows()
     counts = notes.score(notes.telltale(sorted({row.concept for row in rows})), rows)
     assert counts["wrong"] <= 0.003 * counts["facts"]
