@@ -238,6 +238,7 @@ def _owners(lexicon: Lexicon, piece: Piece, around: list[Piece], following: Piec
         return related
     # "Grey hair" is no spore colour: a value that describes some other word is left unread.
     describes = following and (following.findings or (following.unknown and not following.meaning.values))
+    describes = describes or (following and following.has({"determiner"}))  # "round the stalk"
     return [] if describes and not piece.has({"subject"}) else owners
 
 

@@ -57,7 +57,7 @@ def test_ingest(liver, complaints, monkeypatch):
 def test_diagnose(liver, complaints):
     out = io.StringIO()
     call_command("diagnose", "liver", complaints, stdout=out, stderr=io.StringIO())
-    rows = [row for row in csv.DictReader(io.StringIO(out.getvalue())) if row["id"] == "0"]
+    rows = [row for row in csv.DictReader(io.StringIO(out.getvalue())) if row["case"] == "0"]
     chances = {row["diagnosis"]: float(row["probability"]) for row in rows}
     assert chances[rows[0]["diagnosis"]] > 0.99 and "PBC" in rows[0]["diagnosis"]
     assert all(chance < 0.1 for name, chance in chances.items() if "Cirrhosis" in name)
