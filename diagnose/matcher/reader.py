@@ -95,7 +95,8 @@ def _offer(lexicon: Lexicon, text: str, mention: Mention, reason: Reason) -> Unr
     if mention.anchor.meaning.partial:
         others = [key for key in lexicon.sharing(mention.anchor.word) if key != mention.finding.key]
         denied = mention.meant == absent_values(mention.finding)
-        candidates += _alike(lexicon, others, denied=denied)
+        candidates[:0] = _alike(lexicon, others, denied=denied)[: MAX_CANDIDATES - 2]  # a key is the least likely name
+        reason = "ambiguous" if "ambiguous" in mention.doubts and others and reason != "number" else reason
     start, end = mention.span
     end += text.startswith(")", end) and "(" in text[start:end]  # "diabetes (mother)"
     findings = tuple(dict.fromkeys([mention.finding.key, *(each.finding for each in candidates[:MAX_CANDIDATES])]))

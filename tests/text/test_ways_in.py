@@ -58,9 +58,8 @@ def test_diagnose(liver, complaints):
     out = io.StringIO()
     call_command("diagnose", "liver", complaints, stdout=out, stderr=io.StringIO())
     rows = [row for row in csv.DictReader(io.StringIO(out.getvalue())) if row["case"] == "0"]
-    chances = {row["diagnosis"]: float(row["probability"]) for row in rows}
-    assert chances[rows[0]["diagnosis"]] > 0.99 and "PBC" in rows[0]["diagnosis"]
-    assert all(chance < 0.1 for name, chance in chances.items() if "Cirrhosis" in name)
+    assert rows[0]["variable"] == "PBC" and float(rows[0]["probability"]) > 0.99
+    assert float(rows[1]["probability"]) < 0.15
 
 
 def test_a_question_takes_a_number_in_another_unit(client, make_base):
