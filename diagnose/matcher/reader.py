@@ -42,7 +42,7 @@ def read(lexicon: Lexicon, text: str) -> Reading:
 
 
 def _doubt_units(lexicon: Lexicon, clauses: list[Clause], mentions: list[Mention]) -> None:
-    """A finding's own name with a number, and nothing else, is an entry in the base's terms. A note is in its author's."""
+    """A finding's own name and a number, alone, is an entry in the base's units. A note is in its author's."""
     for mention in mentions:
         finding, quantity = mention.finding, mention.answer and mention.answer.quantity
         if quantity and finding.numeric and suits_either_unit(finding, quantity, lexicon.language):
