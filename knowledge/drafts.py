@@ -91,9 +91,17 @@ def is_large(base: KnowledgeBase, limit: int = LARGE) -> bool:
 
 
 def save_draft(
-    base: KnowledgeBase, document: Document, user: User | None, summary: str, over: int | None = None
+    base: KnowledgeBase,
+    document: Document,
+    user: User | None,
+    summary: str,
+    over: int | None = None,
+    along: Callable[[], Any] | None = None,
 ) -> None:
-    """Replace the whole draft, but with `over` only if it is still at that revision. The history keeps the old one."""
+    """Replace the whole draft, but with `over` only if it is still at that revision. The history keeps the old one.
+
+    `along` is a further write for the same transaction.
+    """
     old = load_draft(base)
     before, rows, digest = content_of(old), draft_rows(document), content_of(document).digest
     paths = touched(parts_of(old), parts_of(document))
@@ -103,6 +111,8 @@ def save_draft(
                 _("Someone changed the draft meanwhile, so it was not replaced. Look at it, then try again.")
             )
         replace_draft(base, document.settings, rows, user, summary, before, paths)
+        if along:
+            along()
         # A draft that is the current version again leaves nothing to publish.
         unchanged = KnowledgeBase.objects.filter(pk=base.pk, current__content__current_digest=digest)
         if unchanged.update(published_revision=base.revision):

@@ -54,7 +54,7 @@ def _cells(cells: Sequence[Sequence[str]]) -> str:
 
 def _utilities(edits: Sequence[tuple[str, list[str], Any]]) -> str:
     lines = (f"{joined(_(' as '), about) or field_label(field)} → {new or _('blank')}" for field, about, new in edits)
-    return _("Edited the utilities: {}", listed(lines, "; "))
+    return _("Edited the costs of mistakes: {}", listed(lines, "; "))
 
 
 def _undone(text: str, undone: str, data: dict[str, Any]) -> str:
@@ -73,7 +73,7 @@ WORDING: dict[str, Callable[..., str]] = {
     "version.publish": lambda number: _("Published version {}", number),
     "version.roll_back": lambda number: _("Rolled back to version {}", number),
     "draft.replace": lambda: _("Replaced the draft"),
-    "draft.reset": lambda number: _("Reset the draft to version {}", number),
+    "draft.reset": lambda number: _("Discarded the edits since version {}", number),
     "draft.undo": _undone,
     "draft.redo": lambda: _("Took back an undo"),
     "settings.edit": lambda fields, groups: _("Edited the settings: {}", _fields(fields, groups)),
@@ -81,27 +81,37 @@ WORDING: dict[str, Callable[..., str]] = {
     "cells.edit": _cells,
     "priors.edit": lambda weights: _("Changed how common the diagnoses are: {}", _figures(weights)),
     "diagnoses.add": lambda names: _("Added {}", listed(names)),
-    "diagnoses.split": lambda: _("Split the diagnoses into one variable for each disorder"),
+    "diagnoses.split": lambda: _("Split the diagnoses, so that a case can have several"),
     "findings.merge": lambda first, second: _("Merged {} and {}", first, second),
     "variable.add": lambda name: _("Added {}", name),
     "variable.edit": lambda name, fields, states: _("Edited {}: {}", name, _fields(fields, states)),
     "variable.move": lambda name: _("Moved {}", name),
     "variable.remove": lambda name: _("Removed {}", name),
+    "findings.pair": lambda first, second: _("Merged {} and {}, which stay two questions", first, second),
     "stage.add": lambda name: _("Added the stage {}", name),
+    "stages.add": lambda names, diagnosis: _(
+        "Gave {} the stages: {}", diagnosis or _("every diagnosis"), listed(names)
+    ),
+    "stages.remove": lambda name, diagnosis: _("Took the stage {} from {}", name, diagnosis or _("every diagnosis")),
     "state.add": lambda name, variable: _("Added {} to {}", name, variable),
     "state.move": lambda name, variable: _("Moved {} in {}", name, variable),
     "state.remove": lambda name, variable: _("Removed {} from {}", name, variable),
     "parent.add": lambda name, variable: _("Made {} depend on {}", variable, name),
     "parent.remove": lambda name, variable: _("{} no longer depends on {}", variable, name),
-    "table.kind": lambda variable, kind: _("Changed the table of {} to “{}”", variable, _(KIND_LABELS[kind])),
-    "utilities.start": lambda: _("Started the utilities"),
+    "table.kind": lambda variable, kind: _(
+        "Changed how the causes of {} combine: “{}”", variable, _(KIND_LABELS[kind])
+    ),
+    "utilities.start": lambda: _("Started the costs of mistakes"),
     "utilities.edit": _utilities,
-    "utilities.remove": lambda: _("Removed the utilities"),
+    "utilities.remove": lambda: _("Removed the costs of mistakes"),
     "class.add": lambda name: _("Added the class {}", name),
     "class.remove": lambda name: _("Removed the class {}", name),
     "pictures.place": lambda places: _("Attached pictures to {}", listed(places)),
     "pictures.attach": lambda names, place: _("Attached {} to {}", listed(names), place),
     "picture.detach": lambda place: _("Took a picture off {}", place),
     "picture.edit": lambda name, fields: _("Edited the picture {}: {}", name, _fields(fields)),
+    "pictures.credit": lambda names: _("Changed the credit or licence of {}", listed(names)),
+    "case.remove": lambda name, **_kept: _("Removed the reference case {}", name),
+    "case.restore": lambda name: _("Brought back the reference case {}", name),
     "picture.remove": lambda name: _("Removed the picture {}", name),
 }

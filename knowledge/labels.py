@@ -11,10 +11,10 @@ ROLES = {
     "hidden": gettext_noop("Hidden, never asked"),
 }
 KIND_LABELS = {
-    "full": gettext_noop("Every combination (full)"),
-    "sparse": gettext_noop("Exceptions only (sparse)"),
-    "noisy": gettext_noop("Each by itself (noisy-OR)"),
-    "explained": gettext_noop("Any one explains it"),
+    "full": gettext_noop("An answer for every combination"),
+    "sparse": gettext_noop("A usual answer, and its exceptions"),
+    "noisy": gettext_noop("Each cause acts by itself"),
+    "explained": gettext_noop("Any one cause explains it"),
 }
 VISIBILITIES = {
     "private": gettext_noop("Private to its editors"),
@@ -47,8 +47,8 @@ FIELDS = {
     "subject": gettext_noop("What is examined"),
     "notice": gettext_noop("Notice"),
     "credit": gettext_noop("Credit"),
-    "slip": gettext_noop("Slip"),
-    "temperature": gettext_noop("Temperature"),
+    "slip": gettext_noop("Share of mistaken answers"),
+    "temperature": gettext_noop("Caution of the probabilities"),
     "least_gain": gettext_noop("When to offer the result"),
     "missing": gettext_noop("A blank in a table of cases"),
     "subtypes": gettext_noop("Learned subtypes"),
@@ -60,7 +60,7 @@ FIELDS = {
     "willingness_to_pay": gettext_noop("Money per micromort"),
     "note": gettext_noop("Note"),
     "role": gettext_noop("Role"),
-    "ask_if": gettext_noop("Ask if"),
+    "ask_if": gettext_noop("Ask only after"),
     "late": gettext_noop("Asked last"),
     "instruction": gettext_noop("Instruction"),
     "caption": gettext_noop("Caption"),

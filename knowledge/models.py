@@ -82,7 +82,7 @@ class DraftVariable(models.Model):
         indexes = [models.Index(fields=["base", "position"])]
 
     def __str__(self) -> str:
-        return self.label or self.key
+        return self.label or self.key.replace("_", " ")
 
 
 class Content(models.Model):

@@ -64,12 +64,20 @@ def add_picture(
     licence: str = "",
     drawing: bool = False,
 ) -> document.Picture:
-    """Put a picture in a base's library. The result can be attached to a value or a diagnosis."""
+    """Put a picture in a base's library. The result can be attached to a value or a diagnosis.
+
+    One that is there already gains what is said of it now, and keeps the rest.
+    """
     picture = document.Picture(
         digest=store_picture(data, name), caption=caption, credit=credit, licence=licence, drawing=drawing
     )
     fields = {"name": name, **picture.model_dump()}
-    Picture.objects.update_or_create(
-        base=base, digest=picture.digest, defaults={"removed": False}, create_defaults=fields
+    said = picture.model_dump(exclude_defaults=True) | {"removed": False}
+    stored, _new = Picture.objects.update_or_create(
+        base=base, digest=picture.digest, defaults=said, create_defaults=fields
     )
-    return picture
+    return as_attachment(stored)
+
+
+def as_attachment(picture: Picture) -> document.Picture:
+    return document.Picture(**{name: getattr(picture, name) for name in document.Picture.model_fields})

@@ -53,14 +53,15 @@ def publish(base: KnowledgeBase, user: User | None = None, note: str = "", revis
     return add_version(base, freeze(document), base.revision, user, note)
 
 
-def roll_back(base: KnowledgeBase, version: Version, user: User | None) -> Version:
-    """Publish an earlier version again, under a new number, and make it the draft."""
+def roll_back(base: KnowledgeBase, version: Version, user: User | None, over: int | None = None) -> Version:
+    """Publish an earlier version again, under a new number, and make it the draft, as `save_draft` does."""
     note = action("version.roll_back", number=version.number)
-    document, before = version.content.document(), drafts.content_of(drafts.load_draft(base))
-    rows = drafts.draft_rows(document)
-    with transaction.atomic():
-        drafts.replace_draft(base, document.settings, rows, user, note, before)
-        return add_version(base, Frozen(version.content, version.summary), base.revision, user, note)
+    frozen = Frozen(version.content, version.summary)
+    drafts.save_draft(
+        base, version.content.document(), user, note, over, lambda: add_version(base, frozen, base.revision, user, note)
+    )
+    assert base.current
+    return base.current
 
 
 def restore_draft(base: KnowledgeBase, content: Content, user: User | None, summary: str) -> None:

@@ -1,57 +1,46 @@
-// The grid: each cell is saved as it is left, arrow keys move about, and a picker offers the words or the values.
+// The grid: a cell shows what it means as soon as it is left, arrow keys move about, and a picker offers the words or the values.
 (() => {
-  const form = document.getElementById("grid");
-  if (!form) return;
+  const grid = document.getElementById("grid");
+  if (!grid) return;
   const { words, columns } = JSON.parse(document.getElementById("picker-data").textContent);
   const [title, status, choices] = ["title", "status", "choices"].map((id) => document.getElementById(`picker-${id}`));
-  const grades = form.dataset.grades.split("|");
-  const inputs = form.querySelectorAll("td input");
-  // One request at a time: each reply renames its cell, and the next edit of that cell must carry the new name.
-  let queue = Promise.resolve();
-  let waiting = 0;
+  const grades = grid.dataset.grades.split("|");
 
   // The browser's own list of words would take the arrow keys.
-  for (const input of inputs) input.removeAttribute("list");
+  for (const input of grid.querySelectorAll("td input")) input.removeAttribute("list");
 
-  function say(text, refused = false) {
+  function say(text) {
     status.textContent = text;
-    status.classList.toggle("refused", refused);
+    status.classList.toggle("refused", Boolean(text));
   }
 
-  function save(input) {
-    waiting += 1;
-    say(form.dataset.saving);
-    queue = queue.then(() => send(input)).catch(() => refuse(input, form.dataset.lost)).finally(() => (waiting -= 1));
-  }
-
-  async function send(input) {
+  // Nothing is written until the page is saved, which checks every cell again, so a lost reply costs nothing.
+  async function check(input) {
     const sent = input.value;
-    const [box] = (await telltale.post(form, { [input.name]: sent })).boxes;
-    if (box?.field) {
-      input.name = `box:${box.field}`;
-      input.nextElementSibling.textContent = box.figure;
-      input.parentElement.className = box.shade;
-      const untouched = input.value === sent;
-      input.defaultValue = box.text;
-      if (!box.problem && untouched) input.value = box.text;
-    }
-    if (box?.problem) return refuse(input, box.problem);
+    const query = new URLSearchParams({ trial: 1, [input.name]: sent });
+    const reply = await fetch(`${grid.dataset.trial}?${query}`).then((response) => response.json()).catch(() => null);
+    if (!reply || input.value !== sent) return;
+    const cell = input.parentElement;
+    const own = JSON.parse((cell.dataset.own ??= JSON.stringify({ figure: input.nextElementSibling.textContent, shade: cell.classList[0] })));
+    const box = reply.boxes[0] ?? { ...own, text: sent };
+    if (box.problem) return refuse(input, box.problem);
+    [input.nextElementSibling.textContent, cell.className] = [box.figure, box.shade];
+    if (input !== document.activeElement) input.value = box.text;
     accept(input);
-    const refused = Boolean(form.querySelector("td.refused"));
-    say(document.activeElement.title || form.dataset[refused ? "unsaved" : "saved"], refused);
   }
 
   function refuse(input, problem) {
     input.parentElement.classList.add("refused");
     input.setAttribute("aria-invalid", "true");
     input.title = problem;
-    say(`${input.ariaLabel}: ${problem}`, true);
+    say(`${input.ariaLabel}: ${problem}`);
   }
 
   function accept(input) {
     input.parentElement.classList.remove("refused");
     input.removeAttribute("aria-invalid");
     input.title = "";
+    if (!grid.querySelector("td.refused")) say("");
   }
 
   function move(input, down, right) {
@@ -64,8 +53,10 @@
     }
   }
 
-  function commit(input) {
-    if (input.value !== input.defaultValue) save(input);
+  function enter(input, text) {
+    input.value = text;
+    input.dispatchEvent(new Event("input", { bubbles: true }));
+    check(input);
   }
 
   const quoted = (name) => (/[,()="]/.test(name) ? `"${name.replaceAll('"', '""')}"` : name);
@@ -88,8 +79,7 @@
       const button = Object.assign(document.createElement("button"), { type: "button", tabIndex: -1, textContent: label });
       button.classList.toggle("on", on);
       button.addEventListener("click", () => {
-        input.value = text;
-        commit(input);
+        enter(input, text);
         if (names) offer(input);
         else move(input, 1, 0);
       });
@@ -104,26 +94,22 @@
     title.textContent = input.ariaLabel;
     // A list of exact shares is only shown, since one click would replace every number in it.
     if (names && /=\s*[\d.]/.test(input.value)) choices.replaceChildren(input.value);
-    else choices.replaceChildren(...buttons, choice(form.dataset.blank, false, ""));
+    else choices.replaceChildren(...buttons, choice(grid.dataset.blank, false, ""));
   }
 
   choices.addEventListener("mousedown", (event) => event.preventDefault());
-  form.addEventListener("submit", (event) => event.preventDefault());
-  form.addEventListener("change", ({ target }) => commit(target));
-  form.addEventListener("click", ({ target }) => target.matches("td, td small") && target.closest("td").querySelector("input")?.focus());
-  form.addEventListener("focusin", ({ target }) => {
+  grid.addEventListener("change", ({ target }) => check(target));
+  grid.addEventListener("click", ({ target }) => target.matches("td, td small") && target.closest("td").querySelector("input")?.focus());
+  grid.addEventListener("focusin", ({ target }) => {
     if (!target.matches("td input")) return;
     target.select();
     offer(target);
-    if (target.title) say(target.title, true);
+    if (target.title) say(target.title);
   });
-  form.addEventListener("keydown", (event) => {
+  grid.addEventListener("keydown", (event) => {
     const input = event.target;
     if (!input.matches("td input") || event.altKey || event.ctrlKey || event.metaKey || event.isComposing) return;
-    if (event.key === "Escape") {
-      input.value = input.defaultValue;
-      return accept(input);
-    }
+    if (event.key === "Escape") return enter(input, input.defaultValue);
     if (event.key === "F2") return input.setSelectionRange(input.value.length, input.value.length);
     const steps = {
       Enter: [event.shiftKey ? -1 : 1, 0],
@@ -134,13 +120,8 @@
     }[event.key];
     if (!steps) return;
     event.preventDefault();
-    const pending = waiting;
     input.blur();
-    if (event.key === "Enter" && waiting === pending) commit(input);
     move(input, ...steps);
     if (document.activeElement === document.body) input.focus();
-  });
-  addEventListener("beforeunload", (event) => {
-    if (form.querySelector("td.refused") || waiting > 1) event.preventDefault();
   });
 })();

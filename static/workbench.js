@@ -1,20 +1,10 @@
-// Small conveniences in the workbench. Every page works without them.
+// The workbench's one way of saving, and small conveniences. Every page works without them.
 (() => {
-  const tab = document.querySelector(".tabs [aria-current]");
-  if (tab) tab.parentElement.scrollLeft = tab.offsetLeft - (innerWidth - tab.offsetWidth) / 2;
-
-  // Enter in a box beside a button presses that button, and not the form's first.
-  document.addEventListener("keydown", (event) => {
-    if (event.key !== "Enter" || !event.target.dataset?.enter) return;
-    event.preventDefault();
-    document.getElementById(event.target.dataset.enter).click();
-  });
-
   // In the questionnaire, a word and a typed figure exclude each other.
   document.addEventListener("input", ({ target }) => {
-    const chips = target.closest(".chips");
-    if (target.type === "radio" && chips) chips.querySelector(".figure").value = "";
-    else for (const radio of chips?.querySelectorAll(":checked") ?? []) radio.checked = false;
+    const figure = target.closest(".chips")?.querySelector(".figure");
+    if (target === figure) for (const radio of figure.parentElement.querySelectorAll(":checked")) radio.checked = false;
+    else if (figure) figure.value = "";
   });
 
   function light({ target }) {
@@ -26,35 +16,57 @@
   document.addEventListener("mouseover", light);
   document.addEventListener("focusin", light);
 
-  const upload = document.getElementById("upload");
-  if (!upload) return;
-  let dragged = null;
-  const unmark = () => document.querySelector(".over")?.classList.remove("over");
-  const zoneOf = (event) => event.target.closest("[data-place]") ?? (dragged ? null : upload);
+  const more = document.querySelector(".extras details");
+  document.addEventListener("click", ({ target }) => more && !more.contains(target) && (more.open = false));
 
-  document.addEventListener("dragstart", ({ target }) => (dragged = target.closest?.(".library li")));
-  document.addEventListener("dragend", () => (dragged = unmark()));
-  document.addEventListener("dragleave", unmark);
-  document.addEventListener("dragover", (event) => {
-    if (!dragged && !event.dataTransfer.types.includes("Files")) return;
+  const work = document.getElementById("work");
+  if (!work) return;
+  const status = document.getElementById("save-status");
+  const content = () => JSON.stringify([...new FormData(work)]);
+  const shown = content();
+  const unsaved = () => content() !== shown;
+  const local = (url) => url.pathname + url.search + url.hash;
+  work.addEventListener("input", () => status && (status.textContent = unsaved() ? status.dataset.unsaved : ""));
+
+  // Whatever leaves the page saves it first, and the server then leads on. See knowledge/workbench/views/working.py.
+  function saveAndGo(event, name, url) {
+    if (!unsaved() || url.origin !== location.origin) return;
     event.preventDefault();
-    zoneOf(event)?.classList.add("over");
+    const button = Object.assign(document.createElement("button"), { name, value: local(url), hidden: true });
+    work.append(button);
+    // A form cannot be sent from within the sending of another.
+    setTimeout(() => work.requestSubmit(button));
+  }
+
+  document.addEventListener("click", (event) => {
+    const link = event.target.closest("a[href]:not([target], [download], [href^='#'])");
+    if (link && !(event.ctrlKey || event.metaKey || event.shiftKey)) saveAndGo(event, "then", new URL(link.href));
   });
-  document.addEventListener("drop", (event) => {
-    event.preventDefault();
-    unmark();
-    const zone = zoneOf(event);
-    if (dragged && zone) {
-      dragged.querySelector("input").checked = true;
-      zone.querySelector("[name=attach]").click();
-    } else if (zone && event.dataTransfer.files.length) {
-      upload.elements.photos.files = event.dataTransfer.files;
-      upload.elements.place.value = zone.dataset.place ?? "";
-      upload.requestSubmit();
-    }
-    dragged = null;
+
+  document.addEventListener("submit", (event) => {
+    const form = event.target;
+    if (form === work) return notePlace(event.submitter);
+    const url = new URL(form.getAttribute("action") ?? location.href, location.href);
+    if (form.method !== "get") return; // telltale.js asks first
+    url.search = new URLSearchParams(new FormData(form));
+    saveAndGo(event, "then", url);
   });
-  // After Back, the form may still hold the place of the last drop.
-  upload.elements.photos.addEventListener("change", () => (upload.elements.place.value = ""));
-  upload.addEventListener("submit", () => upload.querySelector("button").setAttribute("aria-busy", "true"));
+
+  // After a button that stays on the page, she is where she was, and ready to add the next.
+  function notePlace(button) {
+    const adding = [...work.querySelectorAll("[name^=add_]")].find((field) => field.value !== field.defaultValue && !field.options);
+    const pressed = button?.name === "do" ? button.value : null;
+    sessionStorage.place = JSON.stringify({ page: location.href, top: scrollY, field: adding?.id, pressed });
+  }
+
+  const place = JSON.parse(sessionStorage.place ?? "null");
+  delete sessionStorage.place;
+  const notice = document.querySelector("#messages .success");
+  if (place?.page !== location.href || !notice) return;
+  if (status) {
+    status.textContent = notice.textContent;
+    notice.remove();
+  }
+  scrollTo(0, place.top);
+  (document.getElementById(place.field) ?? [...work.elements].find((each) => each.value === place.pressed))?.focus();
 })();

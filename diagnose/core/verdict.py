@@ -67,6 +67,9 @@ def likely_stage(assessment: Assessment, ranked: Ranked) -> tuple[State, float] 
     stage = base.variables.get(STAGE)
     if not (stage and stage.role == "hidden" and assessment.answers and ranked.probability) or base.settings.subtypes:
         return None
+    row = stage.table.cells.get(ranked.diagnosis.state)
+    if isinstance(row, list) and sum(map(bool, row)) == 1:  # other diagnoses have stages, and this one has none
+        return None
     chances = assessment.step.given(ranked.diagnosis.variable, ranked.diagnosis.state)[STAGE]
     return (stage.states[chances.argmax()], chances.max()) if chances.max() - chances.min() >= EVEN else None
 

@@ -13,7 +13,7 @@ from engine import InputError
 from engine.arrays import Floats
 from engine.messages import joined
 from engine.messages import message as _
-from knowledge.core.document import Cell, Scale, Variable, Word, row_parts
+from knowledge.core.document import Cell, Scale, State, Variable, Word, row_parts
 from knowledge.core.names import Index, fold
 from knowledge.core.ranges import range_in
 
@@ -80,6 +80,16 @@ def _counted_share(text: str) -> float | None:
     return None
 
 
+def frequency_of_one(text: str, variable: Variable, scale: Scale) -> tuple[State, str] | None:
+    """The value and the frequency in a cell such as `yes: often`, which leaves the rest to the one normal value."""
+    name, colon, word = text.rpartition(":")
+    if not colon or frequency(word, scale) is None or sum(state.normal for state in variable.states) != 1:
+        return None
+    find = _Positions(variable).find
+    position = find(name.strip()) if find(text) is None else None
+    return None if position is None or variable.states[position].normal else (variable.states[position], word.strip())
+
+
 def listed_values(text: str) -> list[ListedValue]:
     """The values in a cell such as `soft, (spongy), ((firm))` or `soft=.7, "soft, wet"=.3`."""
     listed, position, depth = [], 0, 0
@@ -112,7 +122,8 @@ def quoted(value: str) -> str:
 def percentage(share: float, digits: int = 3) -> str:
     """A value near 0 or 1 gets enough digits not to be rounded onto it."""
     nines = math.ceil(-math.log10(1 - share)) if share < 1 else 0
-    return f"{share * 100:.{max(digits, nines + 1)}g}%" if share < 1 else "100%"
+    figure = np.format_float_positional(share * 100, max(digits, nines + 1), unique=False, fractional=False, trim="-")
+    return f"{figure}%" if share < 1 else "100%"
 
 
 def listing(items: Iterable[ListedValue], digits: int = 12) -> str:
@@ -154,6 +165,11 @@ def distribution(cell: Cell, variable: Variable, scale: Scale) -> list[float] | 
     share = frequency_in(cell, variable, scale)
     if share is not None:
         return [share if state is present else 1 - share for state in variable.states]
+    if one := frequency_of_one(cell, variable, scale):
+        share = frequency(one[1], scale) or 0.0
+        return _normalised(
+            [share if s is one[0] else 1 - share if s.normal else scale.floor for s in variable.states], variable
+        )
     if present and _Positions(variable).find(cell) is None and not re.search(r'[=("]|[^\d\s],', cell):
         raise _not_a_frequency(cell, scale)
     return _normalised(_weights(cell, variable, scale), variable)

@@ -236,12 +236,14 @@ class Excerpt(Part):
         """The diagnosis variable of a base that has one diagnosis at a time."""
         return None if self.several else next(iter(self.with_role("diagnosis")), None)
 
-    def pictures(self) -> Iterable[Picture]:
-        yield from self.settings.pictures
+    def picture_lists(self) -> Iterable[list[Picture]]:
+        yield self.settings.pictures
         for variable in self.variables:
-            yield from variable.pictures
-            for state in variable.states:
-                yield from state.pictures
+            yield variable.pictures
+            yield from (state.pictures for state in variable.states)
+
+    def pictures(self) -> Iterable[Picture]:
+        return (picture for pictures in self.picture_lists() for picture in pictures)
 
 
 class Skeleton(Excerpt):

@@ -1,45 +1,34 @@
 """Tags for the pages of the workbench."""
 
 import json
+from datetime import timedelta
 from typing import Any
 
-from django import template
+from django import forms, template
 from django.db.models import QuerySet
-from django.urls import reverse
-from django.utils.translation import gettext_lazy as _
+from django.utils import timezone
 
 from knowledge import access
-from knowledge.models import KnowledgeBase
+from knowledge.models import Change, KnowledgeBase
+from knowledge.workbench.navigation import Navigation, navigation
 from knowledge.workbench.transfer import UploadForm
 
 register = template.Library()
 
-TABS = {
-    "overview": _("Overview"),
-    "diagnoses": _("Diagnoses"),
-    "findings": _("Findings"),
-    "grid": _("Grid"),
-    "questionnaire": _("Questionnaire"),
-    "network": _("Network"),
-    "pictures": _("Pictures"),
-    "utilities": _("Utilities"),
-    "learn": _("Learn"),
-    "publish": _("Publish"),
-    "history": _("History"),
-    "sharing": _("Sharing"),
-    "files": _("Files"),
-}
+UNDO_OFFERED = timedelta(minutes=2)  # after that it is in the history
 
 
 @register.simple_tag(takes_context=True)
-def base_tabs(context: template.RequestContext, base: KnowledgeBase) -> list[dict[str, Any]]:
-    """A page that is no tab of its own names the one that it belongs to as `tab`."""
-    current = context.get("tab") or getattr(context.request.resolver_match, "url_name", "")
-    return [
-        {"label": label, "url": reverse(route, args=[base.slug]), "current": name == current}
-        for name, label in TABS.items()
-        for route in ["learning:improve" if name == "learn" else f"workbench:{name}"]
-    ]
+def base_navigation(context: template.RequestContext, base: KnowledgeBase) -> Navigation:
+    return navigation(base, context.get("tab") or getattr(context.request.resolver_match, "url_name", ""))
+
+
+@register.simple_tag(takes_context=True)
+def just_replaced(context: template.RequestContext, base: KnowledgeBase) -> Change | None:
+    """The base's last change, if it is the reader's own, is recent, and removed or replaced something."""
+    change = base.changes.first()
+    own = change and change.user_id == context.request.user.pk and timezone.now() - change.at < UNDO_OFFERED
+    return change if change and own and (change.before_id or change.action == "case.remove") else None
 
 
 @register.simple_tag(takes_context=True)
@@ -49,7 +38,7 @@ def edited_bases(context: template.RequestContext) -> QuerySet[KnowledgeBase]:
 
 @register.simple_tag
 def operation(name: str, /, **arguments: Any) -> str:
-    """The value of a button named `do`, which runs one of `knowledge.workbench.operations`."""
+    """The value of a field named `do` or `also`, which runs one of `knowledge.workbench.operations`."""
     return json.dumps([name, arguments], ensure_ascii=False)
 
 
@@ -57,3 +46,20 @@ def operation(name: str, /, **arguments: Any) -> str:
 def upload_form() -> UploadForm:
     """Three pages take a file that becomes a base."""
     return UploadForm(label_suffix="")
+
+
+@register.simple_tag(takes_context=True)
+def sent(context: template.RequestContext, name: str, otherwise: str = "") -> str:
+    """What was typed in an operation's box, on a page that is shown again."""
+    return context.request.POST.get(name, otherwise)
+
+
+@register.filter
+def only(form: forms.Form, names: str) -> list[forms.BoundField]:
+    """Those of these fields that the form has."""
+    return [form[name] for name in names.split() if name in form.fields]
+
+
+@register.filter
+def any_refused(fields: list[forms.BoundField]) -> bool:
+    return any(field.errors for field in fields)

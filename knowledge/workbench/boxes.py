@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import product
+from itertools import compress, product
 
 import numpy as np
 
@@ -147,12 +147,15 @@ class _Rows(Box):
         if math.prod(len(self.variables[parent].states) for parent in free) > MOST_ROWS_IN_A_BOX:
             return BoxEntry(address, variable, "", varies=True, locked=True)
         found = [cell_for(variable.table, row) or "" for row in product(*self._choices())]
+        staged = len(free) == 1 and (free[0] == STAGE or self.variables[free[0]].role == "hidden")
+        weights = self._stage_shares(self.variables[free[0]]) if staged else None
+        if weights:  # without the stages that this diagnosis does not have
+            found, weights = list(compress(found, weights)), list(filter(None, weights))
         unlisted = kind_of(variable).unlisted(self.scale)
         if all(cell == found[0] for cell in found):
             return self._entry(found[0], unlisted)
         rows = [self._shares(cell or unlisted) for cell in found]
-        staged = len(free) == 1 and (free[0] == STAGE or self.variables[free[0]].role == "hidden")
-        shares = _weighted_mean(rows, self._stage_shares(self.variables[free[0]]) if staged else None)
+        shares = _weighted_mean(rows, weights)
         text = celltext.exact(shares, variable) if shares else ""
         spread = "" if staged else self._spread(rows)
         return BoxEntry(address, variable, text, shares, varies=True, locked=not staged, spread=spread)
@@ -160,7 +163,7 @@ class _Rows(Box):
     def write(self, text: str) -> None:
         variable, given, written = self.variable, self.address.given, self.variable.table.cells
         if self.read().locked:
-            raise InputError(_("“{}” depends on more than this. Edit it in the questionnaire.", variable.name))
+            raise InputError(_("“{}” depends on more than this. Choose its name to edit it.", variable.name))
         cell = celltext.typed(text, variable, self.scale)
         if not variable.parents:
             self._put("", cell)

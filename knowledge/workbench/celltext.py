@@ -1,7 +1,7 @@
 """Cells as the expert reads and types them. She sees the names of values; the draft stores their keys."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 
 from engine import InputError
 from engine.messages import message as _
@@ -24,6 +24,15 @@ def is_frequency(cell: Cell, variable: Variable, scale: Scale) -> bool:
     return isinstance(cell, str) and cells.frequency_in(cell, variable, scale) is not None
 
 
+def worded_value(cell: Cell, variable: Variable, scale: Scale) -> tuple[State, str] | None:
+    """The value whose frequency a cell gives, as `often` or as `yes: often`, and that frequency."""
+    if not isinstance(cell, str):
+        return None
+    if variable.present and is_frequency(cell, variable, scale):
+        return variable.present, cell
+    return cells.frequency_of_one(cell, variable, scale)
+
+
 def word_for(text: str, scale: Scale) -> str | None:
     """The word of the scale that a text is, or is the initial of."""
     words = [] if cells.is_share(text.strip()) else cells.words_for(text, scale)
@@ -40,6 +49,8 @@ def by_keys(cell: Cell, variable: Variable, scale: Scale, renamed: Mapping[str, 
     """A list of values with each under its key, or under the one that it is about to get. Other cells stay."""
     if not isinstance(cell, str) or is_frequency(cell, variable, scale) or not shares_of(cell, variable, scale):
         return cell
+    if one := cells.frequency_of_one(cell, variable, scale):
+        return f"{renamed.get(one[0].key, one[0].key)}: {one[1]}"
     return listing(item._replace(value=renamed.get(item.value, item.value)) for item in items_in(cell, variable))
 
 
@@ -58,6 +69,8 @@ def shown(cell: Cell, variable: Variable, scale: Scale) -> str:
         return exact(shares, variable) if shares else ""
     if shares is None or is_frequency(cell, variable, scale):
         return cell
+    if one := cells.frequency_of_one(cell, variable, scale):
+        return f"{one[0].name}: {one[1]}"
     names = {state.key: state.name for state in variable.states}
     return listing(item._replace(value=names.get(item.value, item.value)) for item in items_in(cell, variable))
 
@@ -69,6 +82,8 @@ def typed(text: str, variable: Variable, scale: Scale) -> str:
         raise InputError(_("That is longer than {:,} characters. List fewer values.", LONGEST))
     if not text or is_frequency(text, variable, scale):
         return word_for(text, scale) or text
+    if one := cells.frequency_of_one(text, variable, scale):
+        return f"{one[0].key}: {word_for(one[1], scale) or one[1]}"
     if variable.present and "=" not in text:
         cells.distribution(text, variable, scale)
         return text
@@ -102,9 +117,13 @@ def set_scale(document: Document, scale: Scale, renamed: Mapping[str, str | None
         new = renamed.get(word, word)
         return new if new in kept else percentage(share, 12)
 
+    def follow(cell: Cell, variable: Variable) -> Cell:
+        if isinstance(cell, str) and (one := cells.frequency_of_one(cell, variable, old)):
+            return f"{one[0].key}: {translated(one[1])}"
+        return translated(cell) if isinstance(cell, str) and variable.present else cell
+
     for variable in document.variables:
-        if variable.present:
-            rewrite(variable, lambda cell: translated(cell) if isinstance(cell, str) else cell)
+        rewrite(variable, partial(follow, variable=variable))
     document.settings.scale = scale
 
 

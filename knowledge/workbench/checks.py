@@ -5,17 +5,20 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import Literal
 
+import numpy as np
 from pydantic import BaseModel
 
-from engine import InputError
+from engine import InputError, NoisyMax
 from engine.analysis import highest_chance, lookalikes, unconnected
 from engine.inference import too_wide
 from engine.messages import message as _
 from knowledge.core.compiled import Compiled
 from knowledge.core.diagnoses import diagnoses_of
 from knowledge.core.document import Document, Skeleton, Variable
-from knowledge.core.kinds import kind_of
+from knowledge.core.kinds import abnormal, resting_state
 from knowledge.workbench.reports import Worded
+from knowledge.workbench.reversals import reversals
+from knowledge.workbench.stages import blanks_in
 
 LISTED = 20
 # Diagnoses look alike when no answer's probability differs by more than this. Two words of the scale always do,
@@ -50,9 +53,15 @@ def run_checks(document: Document) -> tuple[list[Check], Compiled | None]:
         except InputError as error:
             compiled, items = None, [Item(text=problem) for problem in error.problems]
             errors += _failed("unreadable", _("Some of it cannot be used"), _("Correct these."), items, "error")
-    warnings = [*_blanks(document), *_ranges(document), *_unclassed(document)]
+    warnings = [*_blanks(document), *_ranges(document), *_unclassed(document), *_without_normal(document)]
     if compiled:
-        warnings += [*_lookalikes(compiled), *_unhelpful(compiled), *_unopened(compiled), *_width(compiled)]
+        warnings += [
+            *_upside_down(compiled),
+            *_lookalikes(compiled),
+            *_unhelpful(compiled),
+            *_unopened(compiled),
+            *_width(compiled),
+        ]
     return errors + warnings, compiled
 
 
@@ -73,10 +82,10 @@ def _failed(
 
 def _too_little(document: Skeleton) -> Iterator[Check]:
     if len(diagnoses_of(document)) < 2:
-        advice = _("Add at least two on the Diagnoses tab.")
+        advice = _("Add at least two under Diagnoses.")
         yield Check(name="diagnoses", level="error", title=_("There are too few diagnoses"), advice=advice)
     if not document.with_role("finding"):
-        advice = _("Add at least one finding on the Findings tab.")
+        advice = _("Add at least one finding under Findings.")
         yield Check(name="findings", level="error", title=_("There is nothing to ask"), advice=advice)
 
 
@@ -87,7 +96,7 @@ def _never_asked(document: Skeleton) -> Iterator[Check]:
         for variable in document.variables
         if variable.askable and (problem := opener_problem(variable, variables))
     )
-    advice = _("Change or clear their “ask if”.")
+    advice = _("Change or clear their “Ask only after”.")
     return _failed("openers", _("Follow-ups that can never be asked"), advice, items, "error")
 
 
@@ -111,7 +120,7 @@ def _blanks(document: Document) -> Iterator[Check]:
     # Left blank, a list of diagnoses or stages is simply equally likely. A cause of its own would be 50% likely.
     several = document.several
     for variable in document.variables:
-        blank, total = kind_of(variable).blanks(variables)
+        blank, total = blanks_in(variable, variables, document.settings.scale)
         if blank and (variable.role == "finding" or (several and variable.role == "diagnosis")):
             text = _("{name}: {blank} of {total}", name=variable.name, blank=blank, total=total)
             items.append(Item(text=text, variable=variable.key))
@@ -138,8 +147,38 @@ def _unclassed(document: Skeleton) -> Iterator[Check]:
         return iter(())
     classed = {member for group in utilities.classes for member in group.members}
     items = (Item(text=diagnosis.name) for diagnosis in diagnoses_of(document) if diagnosis.key not in classed)
-    advice = _("Put each in a class on the Utilities tab, or the advice on treatment cannot weigh it.")
+    advice = _("Put each in a class under Costs of mistakes, or the advice on treatment cannot weigh it.")
     return _failed("classes", _("Diagnoses without a treatment class"), advice, items)
+
+
+def _without_normal(document: Skeleton) -> Iterator[Check]:
+    caused = (each for each in document.variables if each.table.kind == "noisy" and each.parents)
+    items = (Item(text=each.name, variable=each.key) for each in caused if abnormal(each).all())
+    advice = _(
+        "One of their values is taken to mean “no disease”, so seeing it speaks against every diagnosis. "
+        "Mark the value that is normal, or add one."
+    )
+    return _failed("normal", _("Findings without a normal value"), advice, items)
+
+
+def _upside_down(compiled: Compiled) -> Iterator[Check]:
+    """A yes/no finding cannot be so, since a cause only ever makes it more frequent."""
+    graded = [each for each in compiled.finding_list if each.table.kind == "noisy" and len(each.states) > 2]
+    priors = compiled.diagnoser().step({}).posteriors if graded else {}
+    items = []
+    for finding in graded:
+        table, parents = compiled.network[finding.key].table, [compiled.variables[key] for key in finding.parents]
+        assert isinstance(table, NoisyMax)
+        chances = [priors.get(each.key, np.eye(1, len(each.states), resting_state(each))[0]) for each in parents]
+        for found in reversals(table, chances):
+            if (cause := parents[found.parent]).role == "diagnosis":
+                text = _("{}: {} speaks against {}", finding.name, finding.states[found.value].name, cause.name)
+                items.append(Item(text=text, variable=finding.key))
+    advice = _(
+        "With two diseases, only the stronger of their values is seen, which hides these. "
+        "Make the value a yes/no finding of its own."
+    )
+    return _failed("reversed", _("Typical values that speak against their own diagnosis"), advice, items)
 
 
 def _lookalikes(compiled: Compiled) -> Iterator[Check]:

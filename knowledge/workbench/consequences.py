@@ -10,7 +10,7 @@ from engine.messages import message as _
 from knowledge import drafts
 from knowledge.authorship import differing, edits_at, parts_of
 from knowledge.core.cells import is_blank
-from knowledge.core.document import Document, Variable
+from knowledge.core.document import Document, State, Variable
 from knowledge.core.kinds import kind_of
 from knowledge.history import listed
 from knowledge.models import KnowledgeBase
@@ -18,6 +18,7 @@ from knowledge.workbench.diff import Difference, difference
 from knowledge.workbench.reports import Worded
 
 MOST_EDITS = 20
+MOST_COMPARED = 500  # things whose wording is looked for in all of the new document's
 
 
 class OthersEdit(BaseModel):
@@ -52,6 +53,7 @@ def consequences(base: KnowledgeBase, new: Document, user: User | None, draft: D
         difference=difference(draft, new),
         losses=[
             *_answers_lost(draft, new),
+            *_wording_lost(draft, new),
             *_follow_ups(draft, new),
             *_pictures(draft, new),
             *_cases(base, draft, new),
@@ -80,6 +82,29 @@ def _answers_lost(old: Document, new: Document) -> Iterator[str]:
     ]
     if blanker:
         yield _("Some frequencies of {} become blank, which counts as not known.", listed(blanker))
+
+
+def _wording_lost(old: Document, new: Document) -> Iterator[str]:
+    """What was written about things that go, unless the new document says it somewhere else."""
+    kept, said = (
+        {key for key, _owner in _owners(new)},
+        "\n".join(t for _key, each in _owners(new) for t in _texts(each)),
+    )
+    gone = [each for key, each in _owners(old) if key not in kept]
+    if worded := [each.name for each in gone[:MOST_COMPARED] if any(text not in said for text in _texts(each))]:
+        yield _("The question, description, advice or synonyms written for {} go.", listed(worded))
+    if numeric := [each.name for each in gone if isinstance(each, Variable) and each.numeric]:
+        yield _("People can no longer type a number for {}.", listed(numeric))
+
+
+def _owners(document: Document) -> Iterator[tuple[tuple[str, ...], Variable | State]]:
+    for variable in document.variables:
+        yield (variable.key,), variable
+        yield from (((variable.key, state.key), state) for state in variable.states)
+
+
+def _texts(owner: Variable | State) -> list[str]:
+    return [owner.question if isinstance(owner, Variable) else owner.advice, owner.help, *owner.synonyms]
 
 
 def _follow_ups(old: Document, new: Document) -> Iterator[str]:

@@ -1,14 +1,14 @@
 """What differs between two states of a knowledge base, in sentences."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
 from engine.messages import joined
 from engine.messages import message as _
-from knowledge.core.cells import shares_of
-from knowledge.core.document import Cell, Document, Part, Scale, Settings, State, Variable, row_parts
+from knowledge.core.cells import is_blank, shares_of
+from knowledge.core.document import DIAGNOSIS, STAGE, Cell, Document, Part, Scale, Settings, State, Variable, row_parts
 from knowledge.core.kinds import kind_of
 from knowledge.labels import FIELDS, KIND_LABELS, ROLES, field_label
 from knowledge.workbench import celltext
@@ -36,14 +36,22 @@ class Difference(BaseModel):
     more: int = 0
 
 
+class _Side(NamedTuple):
+    variables: dict[str, Variable]
+    scale: Scale
+
+
+Row = tuple[tuple[str, str], ...]  # the states of some parents, in the parents' order
+
+
 def difference(old: Document, new: Document) -> Difference:
     before, after = old.by_key(), new.by_key()
     changed = [key for key, variable in after.items() if key in before and before[key] != variable]
-    variables, scales = before | after, (old.settings.scale, new.settings.scale)
+    sides = _Side(before, old.settings.scale), _Side(after, new.settings.scale)
     groups = [
         (_("The knowledge base"), _settings(old.settings, new.settings)),
-        (_("Findings and other variables"), _members(old.variables, new.variables)),
-        *((after[key].name, _variable(before[key], after[key], variables, *scales)) for key in changed[:MOST_SECTIONS]),
+        (_("Added, removed or moved"), _members(old.variables, new.variables)),
+        *((_title(after[key]), _variable(key, *sides)) for key in changed[:MOST_SECTIONS]),
     ]
     sections = [
         ChangedPart(title=title, lines=lines[:MOST_LINES], more=max(len(lines) - MOST_LINES, 0))
@@ -51,6 +59,11 @@ def difference(old: Document, new: Document) -> Difference:
         if (lines := list(found))
     ]
     return Difference(sections=sections, more=max(len(changed) - MOST_SECTIONS, 0))
+
+
+def _title(variable: Variable) -> str:
+    usual = {DIAGNOSIS: _("Diagnoses"), STAGE: _("Stages")}
+    return usual.get(variable.key, variable.name) if not (variable.label or variable.askable) else variable.name
 
 
 def _settings(old: Settings, new: Settings) -> Iterator[Line]:
@@ -78,57 +91,82 @@ def _members(old: Sequence[Variable | State], new: Sequence[Variable | State]) -
     yield from (Line(what=_("Added"), after=each.name) for each in new if each.key not in before)
     yield from (Line(what=_("Removed"), before=each.name) for each in old if each.key not in after)
     if [each.key for each in old if each.key in after] != [each.key for each in new if each.key in before]:
-        yield Line(what=_("Order"), before=_text([each.name for each in old]), after=_text([each.name for each in new]))
+        yield Line(
+            what=_("Order"), before=as_text([each.name for each in old]), after=as_text([each.name for each in new])
+        )
 
 
-def _variable(
-    old: Variable, new: Variable, variables: dict[str, Variable], old_scale: Scale, new_scale: Scale
-) -> Iterator[Line]:
+def _variable(key: str, was: _Side, now: _Side) -> Iterator[Line]:
+    old, new = was.variables[key], now.variables[key]
     yield from _fields(old, new)
-    yield from _changes(_of_variable(old, variables), _of_variable(new, variables))
+    yield from _changes(_of_variable(old, was.variables), _of_variable(new, now.variables))
     yield from _members(old.states, new.states)
     before = {state.key: state for state in old.states}
     for state in new.states:
         if before.get(state.key, state) != state:
             yield from _fields(before[state.key], state, state.name)
-    shown = _cells(old, variables, old_scale), _cells(new, variables, new_scale)
-    yield from _changes(*shown)
-    if shown[0] == shown[1] and old.table.cells != new.table.cells and old.states == new.states:
+    lines = list(_cells(old, new, was, now))
+    yield from lines
+    if not lines and (old.states, old.parents) == (new.states, new.parents) and _numbers(old) != _numbers(new):
         yield Line(what=_("Numbers"), after=_("changed, by too little to show"))
 
 
-def _cells(variable: Variable, variables: dict[str, Variable], scale: Scale) -> dict[str, str]:
-    """The text of every cell by the name of its row. A list of priors gives a line for each diagnosis."""
-    table, given = variable.table, kind_of(variable).given
-    used = {part for row in table.cells for part in row_parts(row)}
-    names = {
-        (key, state.key): state_phrase(variables[key], state.name)
-        for key in variable.parents
-        if key in variables
-        for state in variables[key].states
-        if state.key in used
-    }
-    named: dict[str, Cell] = {_("With no cause"): table.background, _("When explained"): table.explained}
-    for row, cell in table.cells.items():
-        named[joined(", ", (names.get(pair, pair[1]) for pair in given(row).items())) or _("Prior")] = cell
+def _numbers(variable: Variable) -> list[Cell]:
+    return sorted(cell for cell in variable.table.cells.values() if isinstance(cell, list))
+
+
+def _cells(old: Variable, new: Variable, was: _Side, now: _Side) -> Iterator[Line]:
+    """A cell that stands for several rows is compared with each of them, and so is no change where they agree."""
+    for slot, name in (("background", _("With no cause")), ("explained", _("With any of its causes"))):
+        yield from _changes(
+            _texts(name, getattr(old.table, slot), old, was), _texts(name, getattr(new.table, slot), new, now)
+        )
+    before, after = _by_row(old), _by_row(new)
+    divided = {row[:length] for row in before | after for length in range(len(row))}
+    alike, names = (old.states, was.scale) == (new.states, now.scale), _names(old, was) | _names(new, now)
+    for row in before | after:
+        cells = _cell_at(before, row), _cell_at(after, row)
+        if (alike and cells[0] == cells[1]) or (row in divided and not (row in before and row in after)):
+            continue
+        name = joined(", ", (names.get(pair, pair[1]) for pair in row)) or _("How common")
+        yield from _changes(_texts(name, cells[0], old, was), _texts(name, cells[1], new, now))
+
+
+def _by_row(variable: Variable) -> dict[Row, Cell]:
+    given = kind_of(variable).given
+    return {tuple(given(row).items()): cell for row, cell in variable.table.cells.items() if not is_blank(cell)}
+
+
+def _cell_at(cells: dict[Row, Cell], row: Row) -> Cell:
+    return next((cells[row[:length]] for length in range(len(row), -1, -1) if row[:length] in cells), "")
+
+
+def _names(variable: Variable, side: _Side) -> dict[tuple[str, str], str]:
+    used = {part for row in variable.table.cells for part in row_parts(row)}
+    parents = [side.variables[key] for key in variable.parents if key in side.variables]
+    return {(each.key, s.key): state_phrase(each, s.name) for each in parents for s in each.states if s.key in used}
+
+
+def _texts(name: str, cell: Cell, variable: Variable, side: _Side) -> dict[str, str]:
+    """A list of priors gives a line for each diagnosis."""
     if variable.role != "diagnosis" or variable.present:
-        return {row: celltext.shown(cell, variable, scale) for row, cell in named.items()}
-    return {
-        _("{} ({})", state.name, row): celltext.percentage(share)
-        for row, cell in named.items()
-        for state, share in zip(variable.states, shares_of(cell, variable, scale) or [], strict=False)
-    }
+        return {name: celltext.shown(cell, variable, side.scale)}
+    shares = zip(variable.states, shares_of(cell, variable, side.scale) or [], strict=False)
+    return {_("{} ({})", state.name, name): celltext.percentage(share) for state, share in shares}
 
 
 def _of_variable(variable: Variable, variables: dict[str, Variable]) -> dict[str, Any]:
-    ask_if = variable.ask_if
-    opener = ask_if and (variables[ask_if.finding].name if ask_if.finding in variables else ask_if.finding)
+    def names(owner: Variable, keys: list[str]) -> list[str]:
+        return [owner.state(key).name for key in keys if key in owner.state_keys]
+
+    ask_if, order = variable.ask_if, variable.table.order
+    opener = variables.get(ask_if.finding) if ask_if else None
     return {
         _("Role"): _(ROLES[variable.role]),
-        _("Kind of table"): _(KIND_LABELS[variable.table.kind]),
-        _("Ask if"): f"{opener}: {', '.join(ask_if.values)}" if ask_if else "",
+        _("How its causes combine"): _(KIND_LABELS[variable.table.kind]),
+        _("Ask only after"): f"{opener.name}: {', '.join(names(opener, ask_if.values))}" if opener and ask_if else "",
         _("Depends on"): [variables[key].name for key in variable.parents if key in variables],
-        _("Order of strength"): variable.table.order,
+        _("Order of strength"): names(variable, order) if len(order) > 2 else [],
     }
 
 
@@ -143,11 +181,11 @@ def _fields(old: Part, new: Part, owner: str = "") -> Iterator[Line]:
 def _changes(old: dict[str, Any], new: dict[str, Any]) -> Iterator[Line]:
     for what in old | new:
         before, after = old.get(what), new.get(what)
-        if before != after and (texts := (_text(before), _text(after))) != ("", ""):
+        if before != after and (texts := (as_text(before), as_text(after))) != ("", ""):
             yield Line(what=what, before=texts[0], after=texts[1] if texts[0] != texts[1] else _("changed"))
 
 
-def _text(value: Any) -> str:
+def as_text(value: Any) -> str:
     if isinstance(value, bool):
         return _("yes") if value else _("no")
     if isinstance(value, float):

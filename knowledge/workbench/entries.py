@@ -51,6 +51,8 @@ class BoxEntry:
     varies: bool = False  # its rows differ, and `shares` is their average
     locked: bool = False  # its rows differ in more than the stage, and one box cannot stand for them
     spread: str = ""  # of a locked yes/no box: its lowest and highest frequency
+    refused: bool = False  # what was last sent for it was not saved
+    typed: str = ""  # that text, where it is shown again in place of `text`
 
     @property
     def field(self) -> str:

@@ -2,15 +2,18 @@
 
 from collections.abc import Iterable
 from typing import Any
+from urllib.parse import urlencode
 
 from django import forms
 from django.http import QueryDict
+from django.template.loader import render_to_string
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from knowledge.core.document import State, Variable
 from knowledge.labels import ROLES
 from knowledge.models import KnowledgeBase
+from knowledge.workbench.diff import as_text
 from knowledge.workbench.entries import fingerprint
 from knowledge.workbench.rows import ASKABLE, Rows
 
@@ -68,6 +71,12 @@ class MergingForm(forms.Form):
             field.show_hidden_initial = True
         self.edits: Values = {}
 
+    def full_clean(self) -> None:
+        for name in self.fields if self.is_bound else ():
+            if mine := self.data.get(f"mine-{self.add_prefix(name)}"):
+                self._show(self.add_prefix(name), QueryDict(mine).getlist("value"))
+        super().full_clean()
+
     def clean(self) -> None:
         for name, value in list(self.cleaned_data.items()):
             field, seen_name = self.fields[name], self.add_initial_prefix(name)
@@ -79,11 +88,25 @@ class MergingForm(forms.Form):
                 continue
             if seen == current:
                 self.edits[name] = value
-                continue
-            problem = gettext("Someone else changed this to “%s” meanwhile. Save again to replace it with yours.")
-            self.add_error(name, problem % ("" if shown is None else shown))
-            listed = shown if isinstance(shown, list) else ["" if shown is None else shown]
-            self.data.setlist(seen_name, [str(each) for each in listed])  # type: ignore[attr-defined]
+            else:
+                self._conflict(name, shown, field.prepare_value(value))
+
+    def _conflict(self, name: str, theirs: Any, mine: Any) -> None:
+        """The field shows the other editor's text, so that saving again can never replace it unasked."""
+        typed = urlencode({"value": self.data.getlist(self.add_prefix(name)), "": ""}, doseq=True)  # type: ignore[attr-defined]
+        texts = [str(each) for each in theirs] if isinstance(theirs, list) else ["" if theirs is None else str(theirs)]
+        for each in (self.add_prefix(name), self.add_initial_prefix(name)):
+            self._show(each, texts)
+        context = {
+            "name": f"mine-{self.add_prefix(name)}",
+            "value": typed,
+            "theirs": as_text(theirs),
+            "mine": as_text(mine),
+        }
+        self.add_error(name, render_to_string("workbench/conflict.html", context))
+
+    def _show(self, field: str, texts: list[str]) -> None:
+        self.data.setlist(field, texts)  # type: ignore[attr-defined]
 
     def keep_only(self, names: Iterable[str]) -> None:
         self.fields = {name: self.fields[name] for name in names}
@@ -97,7 +120,7 @@ class StateForm(MergingForm):
     synonyms = Synonyms()
     low = Number(_("From"), required=False)
     high = Number(_("Below"), required=False)
-    normal = forms.BooleanField(label=_("Normal or absent"), required=False)
+    normal = forms.BooleanField(label=_("This is seen when there is no disease"), required=False)
 
     def __init__(self, data: QueryDict | None, variable: Variable, state: State) -> None:
         super().__init__(data, state.model_dump() | {"name": state.name}, prefix=fingerprint(repr(state.key)))
@@ -117,14 +140,14 @@ class StateForm(MergingForm):
 
 
 class VariableForm(MergingForm):
-    name = Text(_("Name"), _("The term of art."), required=True, max_length=200)
+    name = Text(_("Name"), _("Short, as a specialist would say it."), required=True, max_length=200)
     question = Text(_("Question"), _("In words that anyone understands."))
     help = Text(_("Help"), _("A line or two on how to look."), rows=2)
     synonyms = Synonyms()
-    role = forms.ChoiceField(label=_("Role"), choices=[(k, _(v)) for k, v in ROLES.items() if k != "diagnosis"])
+    role = forms.ChoiceField(label=_("It is"), choices=[(k, _(v)) for k, v in ROLES.items() if k != "diagnosis"])
     group = Text(_("Group"), _("Findings of one group can be asked together, late."))
     cost = Number(_("Effort"), _("1 is ordinary. A question of effort 2 must tell twice as much."), min_value=1e-6)
-    price = Number(_("Price"), _("What the test costs, in the unit of the utilities."), min_value=0)
+    price = Number(_("Price"), _("What the test costs, in the unit of the costs of mistakes."), min_value=0)
     unit = Text(_("Unit"), _("For a finding that is a number, such as mm."))
 
     def __init__(self, data: QueryDict | None, variable: Variable, opener: Variable | None, others: Rows) -> None:
@@ -150,14 +173,14 @@ class AboutForm(MergingForm):
     notice = Text(_("Notice"), _("Shown with every result, such as “Not for clinical use”."), rows=2)
     credit = Text(_("Credit"), _("Whose knowledge this is."), rows=2)
     slip = Number(
-        _("Slip"),
-        _("How often people answer at random. At 0.08, one wrong answer cannot rule the right diagnosis out."),
+        _("Share of mistaken answers"),
+        _("The slip: how often people answer at random. At 0.08, one mistake cannot rule the right diagnosis out."),
         min_value=0,
         max_value=0.99,
     )
     least_gain = Number(
         _("When to offer the result"),
-        _("Once no question promises this many bits. The usual value is 0.02; higher gives shorter interviews."),
+        _("Higher gives shorter interviews. The usual value is 0.02: the least that a question must tell, in bits."),
         min_value=1e-6,
         max_value=1,
     )

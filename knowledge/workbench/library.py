@@ -1,6 +1,6 @@
 """A base's library of pictures: taking in a batch of photos, and putting pictures in their places."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from django.contrib.auth.models import User
 from django.core.files.storage import default_storage
@@ -11,14 +11,15 @@ from pydantic import BaseModel
 from engine import InputError
 from jobs.queue import Progress
 from knowledge import drafts
-from knowledge.core import document
 from knowledge.core.document import Document, Excerpt
 from knowledge.history import action
 from knowledge.models import KnowledgeBase, Picture
-from knowledge.pictures import MAX_BYTES, add_picture
+from knowledge.pictures import MAX_BYTES, add_picture, as_attachment
 from knowledge.workbench import rows
 from knowledge.workbench.places import FileNames, attach, owner_of, place_at, places_in
 from knowledge.workbench.reports import Worded
+
+Edits = Mapping[str, str | bool]
 
 
 class PhotoBatch(BaseModel, title="batch"):
@@ -27,14 +28,10 @@ class PhotoBatch(BaseModel, title="batch"):
     skipped: list[Worded] = []  # why, naming the file
 
 
-def as_attachment(picture: Picture) -> document.Picture:
-    return document.Picture(**{name: getattr(picture, name) for name in document.Picture.model_fields})
-
-
 def take_photos(
     progress: Progress, base: KnowledgeBase, user: User, files: list[list[str]], credit: str, licence: str, place: str
 ) -> PhotoBatch:
-    """Store uploads, given as (storage name, file name), and attach each to `place` or where its name says."""
+    """Store uploads, given as (storage name, path), and attach each to `place` or where its name and folders say."""
     batch, added = PhotoBatch(), []
     for done, (stored, name) in enumerate(files):
         progress(done, len(files))
@@ -54,9 +51,13 @@ def take_photos(
         for _, picture, target in found:
             if target:
                 attach(target, picture)
-        return action("pictures.place", places=[name for _, name in batch.placed]) if batch.placed else ""
+        said = {name: text for name, text in (("credit", credit), ("licence", licence)) if text}
+        credited = _describe(draft, {picture.digest for _, picture in added}, said)
+        if batch.placed:
+            return action("pictures.place", places=[name for _, name in batch.placed])
+        return action("pictures.credit", names=batch.unplaced) if credited else ""
 
-    drafts.edit_draft(base, user, change, (), _around(place) if place else None)
+    drafts.edit_draft(base, user, change, (), _around(place) | rows.showing() if place else None)
     # The originals may say where they were taken.
     for stored, _name in files:
         default_storage.delete(stored)
@@ -87,30 +88,31 @@ def detach_picture(base: KnowledgeBase, user: User, digest: str, key: str) -> st
     return drafts.edit_draft(base, user, change, (), _around(key))
 
 
-def describe_picture(base: KnowledgeBase, user: User, picture: Picture, edits: dict[str, str | bool]) -> None:
-    """The caption, credit and licence change in the library and wherever the draft shows the picture."""
+def describe_pictures(base: KnowledgeBase, user: User, pictures: Sequence[Picture], edits: Edits) -> None:
+    """The caption, credit and licence change in the library and wherever the draft shows the pictures."""
+    digests, names = {picture.digest for picture in pictures}, [picture.name for picture in pictures]
 
     def change(draft: Excerpt) -> str:
-        shown = [each for each in draft.pictures() if each.digest == picture.digest]
-        for each in shown:
-            for name, value in edits.items():
-                setattr(each, name, value)
-        return action("picture.edit", name=picture.name, fields=list(edits)) if shown else ""
+        if not _describe(draft, digests, edits):
+            return ""
+        return (
+            action("pictures.credit", names=names)
+            if names[1:]
+            else action("picture.edit", name=names[0], fields=list(edits))
+        )
 
-    if edits:
-        drafts.edit_draft(base, user, change, (), rows.showing(picture.digest))
-        Picture.objects.filter(pk=picture.pk).update(**edits)
+    if edits and pictures:
+        drafts.edit_draft(base, user, change, (), rows.showing("" if names[1:] else pictures[0].digest))
+        base.pictures.filter(digest__in=digests).update(**edits)
 
 
-def remove_picture(base: KnowledgeBase, user: User, picture: Picture) -> None:
-    def change(draft: Excerpt) -> str:
-        shown = any(each.digest == picture.digest for each in draft.pictures())
-        for owner in (draft.settings, *draft.variables, *(s for v in draft.variables for s in v.states)):
-            owner.pictures = [each for each in owner.pictures if each.digest != picture.digest]  # type: ignore[attr-defined]
-        return action("picture.remove", name=picture.name) if shown else ""
-
-    drafts.edit_draft(base, user, change, (), rows.showing(picture.digest))
-    Picture.objects.filter(pk=picture.pk).update(removed=True)
+def _describe(draft: Excerpt, digests: Collection[str], edits: Edits) -> bool:
+    """Whether the draft changed."""
+    shown = [each for each in draft.pictures() if each.digest in digests]
+    stale = [(each, name) for each in shown for name in edits if getattr(each, name) != edits[name]]
+    for picture, name in stale:
+        setattr(picture, name, edits[name])
+    return bool(stale)
 
 
 @transaction.atomic

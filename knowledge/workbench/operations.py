@@ -2,22 +2,25 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal
 
 from django.contrib.auth.models import User
+from django.utils.translation import gettext_noop
 from pydantic import ValidationError, validate_call
 
 from engine import InputError
 from engine.messages import message as _
 from knowledge import drafts
-from knowledge.core.document import Document, Excerpt, Kind, Role, Skeleton, Variable
-from knowledge.core.names import Index
+from knowledge.core.document import STAGE, Document, Excerpt, Kind, Role, Skeleton, Variable
+from knowledge.core.names import Index, fold
 from knowledge.history import action
 from knowledge.models import KnowledgeBase
-from knowledge.workbench import losses, reshaping, states, structure
-from knowledge.workbench.shape import state_in, variable_in
+from knowledge.workbench import losses, merging, splitting, stages, states, structure
+from knowledge.workbench.shape import stage_of, state_in, variable_in
 
 MOST_NAMES = 500
+LONGEST_QUESTION = 1000
 
 # The tables that an operation reads or writes: none, that of its `variable`, those of the diagnoses, or any.
 # Only the last is given a Document, and an operation that asks for one without it is refused.
@@ -28,43 +31,52 @@ Reach = Literal["none", "own", "diagnoses", "all"]
 class Operation:
     change: Callable[..., str]
     reach: Reach
-    warning: str  # shown for confirmation; the history keeps the draft from before such an operation
+    # An operation that removes or replaces work has a question. It is shown with what would go, and can be undone.
+    question: str
+    note: str
 
 
 OPERATIONS: dict[str, Operation] = {}
 
 
-def operation(reach: Reach, warning: str = "") -> Callable[[Callable[..., str]], Callable[..., str]]:
+def operation(reach: Reach, question: str = "", note: str = "") -> Callable[[Callable[..., str]], Callable[..., str]]:
     def register(change: Callable[..., str]) -> Callable[..., str]:
-        OPERATIONS[change.__name__] = Operation(validate_call(change), reach, warning)
+        OPERATIONS[change.__name__] = Operation(validate_call(change), reach, question, note)
         return change
 
     return register
 
 
+def apply(document: Excerpt, name: str, arguments: dict[str, Any]) -> str:
+    try:
+        return OPERATIONS[name].change(document, **arguments)
+    except ValidationError:
+        raise InputError(_("Something that this needs is missing. Fill in the boxes beside the button.")) from None
+
+
 def perform(base: KnowledgeBase, user: User | None, name: str, arguments: dict[str, Any]) -> str:
+    """At once. Pages send an operation that has a question through `replacing.py` instead."""
     chosen = OPERATIONS[name]
-
-    def change(document: Excerpt) -> str:
-        try:
-            return chosen.change(document, **arguments)
-        except ValidationError:
-            raise InputError(_("Something that this needs is missing. Fill in the boxes beside the button.")) from None
-
     tables = {
         "none": [],
         "own": [str(arguments.get("variable"))],
-        "diagnoses": list(base.variables.filter(role="diagnosis").values_list("key", flat=True)[:1]),
+        "diagnoses": [*base.variables.filter(role="diagnosis").values_list("key", flat=True)[:1], STAGE],
         "all": None,
     }
-    return drafts.edit_draft(base, user, change, tables[chosen.reach], undoable=bool(chosen.warning))
+    change = partial(apply, name=name, arguments=arguments)
+    return drafts.edit_draft(base, user, change, tables[chosen.reach], undoable=bool(chosen.question))
 
 
 def names_in(text: str) -> list[str]:
     names = [line.strip() for line in text.splitlines() if line.strip()]
     if len(names) > MOST_NAMES:
-        raise InputError(_("That is over {} names at once. Import a sheet on the Files tab instead.", MOST_NAMES))
+        raise InputError(_("That is over {} names at once. Import a sheet instead, under More.", MOST_NAMES))
     return names
+
+
+def values_in(text: str) -> list[str]:
+    """One on each line, or all on one with commas between."""
+    return names_in(text if "\n" in text.strip() else text.replace(",", "\n"))
 
 
 def named(document: Excerpt, name: str) -> Variable:
@@ -82,18 +94,26 @@ def add_diagnoses(document: Skeleton, names: str) -> str:
     if not (listed := names_in(names)):
         raise InputError(_("Type at least one name."))
     if diagnosis := document.sole_diagnosis:
-        added = [states.add_state(document, diagnosis, name).name for name in listed]
-    else:
-        added = [structure.add_variable(document, name, "diagnosis").name for name in listed]
-    return action("diagnoses.add", names=added)
+        added = [states.add_state(document, diagnosis, name) for name in listed]
+        stages.leave_unstaged(document, added)
+        return action("diagnoses.add", names=[state.name for state in added])
+    return action("diagnoses.add", names=[structure.add_variable(document, name, "diagnosis").name for name in listed])
 
 
 @operation("none")
-def add_variable(document: Skeleton, name: str, values: str = "", role: Role = "finding") -> str:
+def add_variable(
+    document: Skeleton, name: str, values: str = "", role: Role = "finding", question: str = "", normal: str = ""
+) -> str:
     if role == "diagnosis":
-        raise InputError(_("Add diagnoses on the Diagnoses tab."))
-    listed = names_in(values if "\n" in values.strip() else values.replace(",", "\n"))
-    return action("variable.add", name=structure.add_variable(document, name, role, listed).name)
+        raise InputError(_("Add diagnoses under Diagnoses."))
+    added = structure.add_variable(document, name, role, values_in(values))
+    added.question = " ".join(question.split())[:LONGEST_QUESTION] if added.askable else ""
+    if added.table.kind == "noisy" and not added.present:
+        if not normal.strip():
+            raise InputError(_("Say what “{}” is when there is no disease, such as “none”.", added.name))
+        known = next((state for state in added.states if fold(state.name) == fold(normal)), None)
+        (known or states.add_state(document, added, normal)).normal = True
+    return action("variable.add", name=added.name)
 
 
 @operation("none")
@@ -102,7 +122,7 @@ def move_variable(document: Skeleton, variable: str, places: int) -> str:
     return action("variable.move", name=variable_in(document, variable).name)
 
 
-@operation("all", _("Its answers go with it. Whatever depends on it keeps the average over its values."))
+@operation("all", gettext_noop("Remove “{variable}”?"))
 def remove_variable(document: Document, variable: str) -> str:
     removed = variable_in(document, variable)
     if removed.role == "diagnosis" and len(document.with_role("diagnosis")) == 2:
@@ -112,8 +132,26 @@ def remove_variable(document: Document, variable: str) -> str:
 
 
 @operation("all")
-def add_stage(document: Document, name: str) -> str:
-    return action("stage.add", name=reshaping.add_stage(document, name).name)
+def add_stages(document: Document, names: str, state: str = "") -> str:
+    """For every diagnosis, or for the one with the key `state`."""
+    stages.add_stages(document, listed := values_in(names), state)
+    return action("stages.add", names=listed, diagnosis=_diagnosis_name(document, state))
+
+
+@operation(
+    "all",
+    gettext_noop("Take this stage from “{state}”?"),
+    gettext_noop("The frequencies that you gave for it will no longer count."),
+)
+def remove_stage(document: Document, variable: str, state: str, stage: str) -> str:
+    """From one diagnosis, which is a state of the variable."""
+    name = state_in(variable_in(document, STAGE), stage).name
+    stages.remove_stage(document, stage, state)
+    return action("stages.remove", name=name, diagnosis=state_in(variable_in(document, variable), state).name)
+
+
+def _diagnosis_name(document: Document, key: str) -> str:
+    return state_in(document.sole_diagnosis, key).name if key and document.sole_diagnosis else ""
 
 
 @operation("own")
@@ -129,11 +167,16 @@ def move_state(document: Skeleton, variable: str, state: str, places: int) -> st
     return action("state.move", name=owner.state(state).name, variable=owner.name)
 
 
-@operation("all", _("Everything that you have said about it goes with it."))
+@operation("all", gettext_noop("Remove “{state}”?"))
 def remove_state(document: Document, variable: str, state: str) -> str:
     owner = variable_in(document, variable)
     name = state_in(owner, state).name
+    if owner is stage_of(document):
+        stages.remove_stage(document, state)
+        return action("stages.remove", name=name, diagnosis="")
     states.remove_state(document, owner, state)
+    if owner is document.sole_diagnosis:
+        return action("variable.remove", name=name)
     return action("state.remove", name=name, variable=owner.name)
 
 
@@ -144,7 +187,11 @@ def add_parent(document: Skeleton, variable: str, parent: str) -> str:
     return action("parent.add", name=above.name, variable=child.name)
 
 
-@operation("own", _("Answers that differed only in this will be replaced by their average."))
+@operation(
+    "own",
+    gettext_noop("Let “{variable}” no longer depend on “{parent}”?"),
+    gettext_noop("Frequencies that differed only in this become their average."),
+)
 def remove_parent(document: Skeleton, variable: str, parent: str) -> str:
     child = variable_in(document, variable)
     structure.remove_parent(document, child, parent)
@@ -152,7 +199,9 @@ def remove_parent(document: Skeleton, variable: str, parent: str) -> str:
 
 
 @operation(
-    "own", _("What each cause does alone is kept. What causes do together may change, and words become numbers.")
+    "own",
+    gettext_noop("Change how the causes of “{variable}” combine?"),
+    gettext_noop("What each cause does alone is kept. What causes do together may change."),
 )
 def change_kind(document: Skeleton, variable: str, kind: Kind) -> str:
     owner = variable_in(document, variable)
@@ -160,20 +209,39 @@ def change_kind(document: Skeleton, variable: str, kind: Kind) -> str:
     return action("table.kind", variable=owner.name, kind=kind)
 
 
-@operation("all", _("They become one question, with an answer for each pair of their values. Words become numbers."))
-def merge_findings(document: Document, variable: str, other: str) -> str:
+@operation(
+    "all",
+    gettext_noop("Merge “{variable}” and “{other}”?"),
+    gettext_noop("No result changes yet. Afterwards, say under How often which of their values go together."),
+)
+def merge_findings(document: Document, variable: str, other: str, asked: Literal["two", "one"] = "two") -> str:
     first, second = variable_in(document, variable), named(document, other)
-    reshaping.merge_findings(document, first.key, second.key)
+    if asked == "two":
+        merging.pair_findings(document, second.key, first.key)
+        return action("findings.pair", first=first.name, second=second.name)
+    merging.merge_findings(document, first.key, second.key)
     return action("findings.merge", first=first.name, second=second.name)
 
 
-@operation("all", _("Each diagnosis becomes a cause of its own, so that several can be present. Stages are averaged."))
-def split_diagnoses(document: Document) -> str:
-    reshaping.split_diagnoses(document)
+@operation(
+    "all",
+    gettext_noop("Let a case have several diagnoses?"),
+    gettext_noop("Each diagnosis becomes a cause of its own, and keeps what it does alone. Stages are averaged."),
+)
+def split_diagnoses(document: Document, **normal: str) -> str:
+    """Each argument is `normal:KEY`, with the value of that variable which is seen when there is no disease."""
+    splitting.split_diagnoses(document, {name.removeprefix("normal:"): key for name, key in normal.items()})
     return action("diagnoses.split")
 
 
+@operation("none", gettext_noop("Remove the picture “{name}”?"), gettext_noop("It leaves the draft and the library."))
+def remove_picture(document: Skeleton, digest: str, name: str) -> str:
+    for pictures in document.picture_lists():
+        pictures[:] = [each for each in pictures if each.digest != digest]
+    return action("picture.remove", name=name)
+
+
 operation("none")(losses.start_utilities)
-operation("none", _("The classes and all the losses go."))(losses.remove_utilities)
+operation("none", gettext_noop("Remove the costs of mistakes?"))(losses.remove_utilities)
 operation("none")(losses.add_class)
-operation("none", _("Its row and its column of losses go with it."))(losses.remove_class)
+operation("none", gettext_noop("Remove the class “{name}”?"))(losses.remove_class)

@@ -78,8 +78,14 @@ class FileNames:
                 for words in {_words(name) for name in names}:
                     tier[words].append(place)
 
-    def find(self, file_name: str) -> Place | None:
-        stem = PurePath(file_name).stem
+    def find(self, path: str) -> Place | None:
+        """A file's own name comes before those of its folders: `texture/soft.jpg`, `Blue mould/IMG_0042.jpg`."""
+        file = PurePath(path)
+        parts = [*file.parent.parts, file.stem]
+        names = (" ".join(parts[max(end - length, 0) : end]) for end in range(len(parts), 0, -1) for length in (2, 1))
+        return next(filter(None, map(self._named, names)), None)
+
+    def _named(self, stem: str) -> Place | None:
         for words in (_words(stem), _words(re.sub(r"(?<=[^\W\d_])(?=\d+$)", " ", stem))):
             while words and not (len(words) == 1 and words[0].isdecimal()):
                 if found := next((tier[words] for tier in self.tiers if words in tier), None):

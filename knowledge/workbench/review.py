@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
+from django.contrib.auth.models import User
+from django.db import transaction
 from pydantic import BaseModel
 
 from engine import InputError
@@ -11,7 +13,8 @@ from engine.trials import Truths
 from knowledge import drafts
 from knowledge.core.caseset import causes_or_none, known_answers
 from knowledge.core.compiled import Compiled
-from knowledge.models import KnowledgeBase, ReferenceCase
+from knowledge.history import action
+from knowledge.models import Change, KnowledgeBase, ReferenceCase
 from knowledge.versions import compiled
 from knowledge.workbench.checks import Check, run_checks
 from knowledge.workbench.diff import Difference, difference
@@ -78,7 +81,8 @@ def _compared(case: ReferenceCase, live: Compiled | None, draft: Compiled) -> Ca
 
 def _run(case: ReferenceCase, base: Compiled) -> tuple[ReferenceResult, dict[str, float]]:
     """The result, and the probabilities of the leading diagnoses, likeliest first."""
-    answers = known_answers(base, case.answers)
+    given = _through_merges(base, case.answers)
+    answers = known_answers(base, given)
     step = base.diagnoser().step(answers)
     probabilities = base.probabilities(step.posteriors)
     leading = top(probabilities, 100).tolist()
@@ -86,10 +90,21 @@ def _run(case: ReferenceCase, base: Compiled) -> tuple[ReferenceResult, dict[str
         leader=base.diagnoses[leading[0]].name,
         probability=float(probabilities[leading[0]]),
         right=_right(base, case.expected, probabilities) if case.expected else None,
-        ignored=[key for key in case.answers if key not in answers],
+        ignored=[base.variables[key].name if key in base.variables else key for key in given if key not in answers],
         conflict=bool(step.conflict),
     )
     return result, {base.diagnoses[place].key: float(probabilities[place]) for place in leading}
+
+
+def _through_merges(base: Compiled, answers: Mapping[str, Sequence[str]]) -> dict[str, Sequence[str]]:
+    """Answers to findings that were since merged into one question become the pairs that agree with them."""
+    given, lost = dict(answers), answers.keys() - base.findings.keys()
+    for key, finding in base.findings.items() if lost else ():
+        if parts := lost & {part for state in finding.states for part in state.parts}:
+            pairs = [each for each in finding.states if each.parts]
+            given = {other: values for other, values in given.items() if other not in parts}
+            given[key] = [each.key for each in pairs if all(each.parts.get(part) in answers[part] for part in parts)]
+    return given
 
 
 def _right(base: Compiled, label: str, probabilities: Floats) -> bool | None:
@@ -110,3 +125,18 @@ def keep_cases(base: KnowledgeBase, cases: Sequence[tuple[str, Mapping[str, Sequ
     ReferenceCase.objects.bulk_create(
         rows.values(), update_conflicts=True, unique_fields=["base", "name"], update_fields=["answers", "expected"]
     )
+
+
+@transaction.atomic
+def remove_case(base: KnowledgeBase, user: User, name: str) -> None:
+    """The history keeps it, so that it can be brought back."""
+    if case := base.reference_cases.select_for_update().filter(name=name).first():
+        drafts.record(base, user, action("case.remove", name=name, answers=case.answers, expected=case.expected))
+        case.delete()
+
+
+@transaction.atomic
+def bring_back_case(base: KnowledgeBase, user: User, removal: Change) -> None:
+    if not base.reference_cases.filter(name=(name := removal.data["name"])).exists():
+        keep_cases(base, [(name, removal.data["answers"], removal.data["expected"])])
+        drafts.record(base, user, action("case.restore", name=name))

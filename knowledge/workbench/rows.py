@@ -16,6 +16,7 @@ MOST_LISTED = 400
 
 ALL, NONE = Q(pk__isnull=False), Q(pk__in=[])
 DIAGNOSES = Q(role="diagnosis")
+WITHOUT_NORMAL = ~Q(details__icontains='"normal":')
 ASKABLE = Q(role__in=("finding", "context"))
 
 

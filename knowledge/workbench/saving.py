@@ -23,6 +23,10 @@ from knowledge.workbench.structure import refuse_cycle
 NOT_KNOWN = "?"
 
 
+class Conflict(InputError):
+    """Someone else changed the box after the page was loaded."""
+
+
 class Edit(NamedTuple):
     address: Address
     seen: str  # the fingerprint of what the box showed
@@ -35,6 +39,8 @@ class SavedBox:
     entry: BoxEntry | None  # the box as it now stands in the draft
     problem: str = ""
     place: str = ""
+    conflict: bool = False  # someone else changed the box meanwhile, and theirs stands
+    replaced: str | None = None  # the text before, if the box changed
 
 
 def edits_in(form: QueryDict) -> list[Edit]:
@@ -59,30 +65,43 @@ def edits_in(form: QueryDict) -> list[Edit]:
 def save_boxes(base: KnowledgeBase, user: User | None, edits: Sequence[Edit]) -> list[SavedBox]:
     """Write every edit that can be read and is not stale. Only the variables concerned are read and written."""
     KnowledgeBase.objects.select_for_update().get(pk=base.pk)
-    keys = {key for edit in edits for key in (edit.address.variable, *edit.address.given)}
-    boxes = Boxes(with_parents(base, drafts.load_variables(base, keys)), drafts.load_settings(base).scale)
-    outcomes, lines, written = [], [], set()
+    boxes = _boxes_for(base, edits)
     edited = [boxes.variables[key] for key in boxes.variables.keys() & {edit.address.variable for edit in edits}]
     before = {each.key: plain(each) for each in edited}
-    for edit in edits:
-        try:
-            boxes.check(edit.address)
-        except InputError as error:
-            outcomes.append(SavedBox(edit, None, str(error)))
-            continue
-        old, place = boxes.read(edit.address), boxes.describe(edit.address)
-        problem = _apply(base, boxes, edit, old)
-        new = boxes.read(edit.address)
-        outcomes.append(SavedBox(edit, new, problem, place))
-        if not problem and (new.text, new.varies) != (old.text, old.varies):
-            lines.append((place, old.text, new.text))
-            written.add(edit.address.variable)
-    if lines:
+    outcomes = [_outcome(base, boxes, edit) for edit in edits]
+    if changes := [each for each in outcomes if each.replaced is not None]:
+        lines = [(each.place, each.replaced, each.entry.text) for each in changes if each.entry]
         paths = touched(before, {each.key: plain(each) for each in edited})
         drafts.note_change(base, user, action("cells.edit", cells=lines), paths=paths)
-    for key in written:
+    for key in {each.edit.address.variable for each in changes}:
         drafts.write_variable(base, boxes.variables[key])
     return outcomes
+
+
+def try_boxes(base: KnowledgeBase, edits: Sequence[Edit]) -> list[SavedBox]:
+    """What would become of the edits. Nothing is written."""
+    boxes = _boxes_for(base, edits)
+    return [_outcome(base, boxes, edit) for edit in edits]
+
+
+def _boxes_for(base: KnowledgeBase, edits: Sequence[Edit]) -> Boxes:
+    keys = {key for edit in edits for key in (edit.address.variable, *edit.address.given)}
+    return Boxes(with_parents(base, drafts.load_variables(base, keys)), drafts.load_settings(base).scale)
+
+
+def _outcome(base: KnowledgeBase, boxes: Boxes, edit: Edit) -> SavedBox:
+    try:
+        boxes.check(edit.address)
+    except InputError as error:
+        return SavedBox(edit, None, str(error))
+    old, place = boxes.read(edit.address), boxes.describe(edit.address)
+    refusal = _apply(base, boxes, edit, old)
+    new = boxes.read(edit.address)
+    if refusal:
+        return SavedBox(edit, new, str(refusal), place, conflict=isinstance(refusal, Conflict))
+    return SavedBox(
+        edit, new, place=place, replaced=old.text if (new.text, new.varies) != (old.text, old.varies) else None
+    )
 
 
 def with_parents(base: KnowledgeBase, variables: dict[str, Variable]) -> dict[str, Variable]:
@@ -92,8 +111,7 @@ def with_parents(base: KnowledgeBase, variables: dict[str, Variable]) -> dict[st
     return variables | drafts.load_variables(base, missing)
 
 
-def _apply(base: KnowledgeBase, boxes: Boxes, edit: Edit, old: BoxEntry) -> str:
-    """Returns the problem, if there is one."""
+def _apply(base: KnowledgeBase, boxes: Boxes, edit: Edit, old: BoxEntry) -> InputError | None:
     variable = old.variable
     table, parents = variable.table.model_copy(update={"cells": dict(variable.table.cells)}), list(variable.parents)
     try:
@@ -103,8 +121,10 @@ def _apply(base: KnowledgeBase, boxes: Boxes, edit: Edit, old: BoxEntry) -> str:
         # A reply can be lost and the edit sent again, so finding the same text there is no conflict.
         if fingerprint(old.text) not in (edit.seen, fingerprint(boxes.read(edit.address).text)):
             theirs = old.text or _("blank")
-            raise InputError(_("Someone else changed this to “{}” meanwhile. Enter yours again to replace it.", theirs))
+            raise Conflict(
+                _("Someone else changed this to “{}” meanwhile. When you save, you choose which stays.", theirs)
+            )
     except InputError as error:
         variable.table, variable.parents = table, parents
-        return str(error)
-    return ""
+        return error
+    return None

@@ -1,11 +1,13 @@
 """Adding, renaming, moving and removing the states of a variable (diagnoses, stages, values) without losing work."""
 
+from statistics import fmean
+
 from engine import InputError
 from engine.messages import message as _
-from knowledge.core.cells import shares_of
+from knowledge.core import cells
 from knowledge.core.document import Cell, Document, Excerpt, Scale, State, Variable
 from knowledge.core.keys import free_key
-from knowledge.core.kinds import kind_of
+from knowledge.core.kinds import grades, kind_of
 from knowledge.workbench import celltext
 from knowledge.workbench.shape import children_of, free_name, state_in
 
@@ -66,25 +68,35 @@ def copy_rows(document: Document, variable: Variable, source: str, target: str) 
 
 def restate(document: Excerpt, variable: Variable, states: list[State]) -> None:
     """Give a variable other states, keeping the meaning of its own cells and, where possible, their words."""
-    old, scale = variable.model_copy(), document.settings.scale
+    old, scale, table = variable.model_copy(), document.settings.scale, variable.table
+    if (
+        kind_of(old).causal and old.states and (table.cells or table.order)
+    ):  # or moving a value would change its strength
+        table.order = [old.states[position].key for position in grades(old)]
     variable.states = states
+    if old.present and not variable.present and kind_of(old).slots:  # only yes/no gives a blank there a meaning
+        table.background = cells.background(old, scale)
     celltext.rewrite(variable, lambda cell: _restated(cell, old, variable, scale))
     keys = variable.state_keys
-    if order := [key for key in variable.table.order if key in keys]:
-        variable.table.order = order + [key for key in keys if key not in order]
-    if keys != old.state_keys:
-        drop_observers(document, variable.key)
+    order = [key for key in table.order if key in keys] + [key for key in keys if key not in table.order]
+    order.sort(key=lambda key: not variable.state(key).normal if _normal(variable) != _normal(old) else 0)
+    table.order = order if table.order else []
+    _restate_observers(document, old, variable)
+
+
+def _normal(variable: Variable) -> set[str]:
+    return {state.key for state in variable.states if state.normal}
 
 
 def _restated(cell: Cell, old: Variable, new: Variable, scale: Scale) -> Cell:
-    shares = shares_of(cell, old, scale)
+    shares = cells.shares_of(cell, old, scale)
     if shares is None:
         return cell
     keys = new.state_keys
-    if celltext.is_frequency(cell, old, scale):
-        same = set(old.state_keys) == set(keys)
-        if same and new.present and old.present and new.present.key == old.present.key:
-            return cell
+    if one := celltext.worded_value(cell, old, scale):
+        state, word = one
+        if state.key in keys and _normal(new) == _normal(old) and (new.present or new.role == "finding"):
+            return word if new.present else f"{state.key}: {word}"
     elif isinstance(cell, str) and new.role == "finding":
         items = celltext.items_in(cell, old)
         kept = [item for item in items if item.value in keys]
@@ -93,11 +105,21 @@ def _restated(cell: Cell, old: Variable, new: Variable, scale: Scale) -> Cell:
             return text
     weights = dict(zip(old.state_keys, shares if isinstance(cell, str) else cell, strict=True))
     # A new diagnosis or stage starts as likely as the average one; a new value starts as all but unseen.
-    start = sum(weights.values()) * (scale.floor if new.role == "finding" else 1 / len(weights))
+    peers = [weight for key, weight in weights.items() if key not in _normal(old)] or [*weights.values()]
+    start = sum(weights.values()) * scale.floor if new.role == "finding" else fmean(peers)
     restated = [weights.get(key, start) for key in keys]
     return restated if any(restated) else ""
 
 
+def _restate_observers(document: Excerpt, old: Variable, new: Variable) -> None:
+    """What was learned about how people report a finding survives a new order of its values, but no new value."""
+    if sorted(old.state_keys) != sorted(new.state_keys):
+        drop_observers(document, new.key)
+    for observer in document.settings.observers:
+        if observer.finding == new.key:
+            was = [old.state_keys.index(key) for key in new.state_keys]
+            observer.confusion = [[observer.confusion[true][reported] for reported in was] for true in was]
+
+
 def drop_observers(document: Excerpt, *findings: str) -> None:
-    """What was learned about how people report a finding goes by the positions of its values."""
     document.settings.observers = [each for each in document.settings.observers if each.finding not in findings]

@@ -53,7 +53,7 @@ def remove_variable(document: Document, key: str) -> None:
         remove_parent(document, child, key)
     for other in document.variables:
         if other.ask_if and other.ask_if.finding == key:
-            other.ask_if = None
+            other.ask_if = variable.ask_if and variable.ask_if.model_copy(deep=True)
     document.variables.remove(variable)
     document.settings.subtypes &= stage_of(document) is not None
     states.drop_observers(document, key)

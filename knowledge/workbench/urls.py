@@ -16,6 +16,7 @@ from knowledge.workbench.views import (
     start,
     utilities,
     variables,
+    working,
 )
 
 app_name = "workbench"
@@ -27,6 +28,8 @@ of_a_base = [
     path("diagnoses/", variables.diagnoses, name="diagnoses"),
     path("findings/", variables.findings, name="findings"),
     path("variable/", variables.variable, name="variable"),
+    path("split/", variables.split, name="split"),
+    path("confirm/", working.confirm, name="confirm"),
     path("grid/", grid.grid, name="grid"),
     path("scale/", settings.scale, name="scale"),
     path("questionnaire/", questionnaire.questionnaire, name="questionnaire"),

@@ -190,6 +190,8 @@ PAGES = [
         (FORM, "findings/", EDITORS),
         (FORM, "variable/?key={finding}", EDITORS),
         (GET, "variable/?key={finding}&state={value}", EDITORS),
+        (FORM, "split/", EDITORS),
+        (FORM, "confirm/", EDITORS),
         (FORM, "grid/", EDITORS),
         (FORM, "scale/", EDITORS),
         (FORM, "questionnaire/", EDITORS),

@@ -116,7 +116,7 @@ def test_sharing_adds_people_by_exact_name_and_lists_nobody_else(draft, expert, 
     assert "Nobody signs in as “Mar”" in page.fill("Editors: user name", "Mar").press("Add").text
     page = page.fill("Editors: user name", "marta").press("Add")
     assert not draft.editors.get(username="Marta").is_staff
-    assert "needs an editor" in page.press("Remove Marta").press("Remove owner").text
+    assert "needs an editor" in page.press("Remove Marta").confirm().press("Remove owner").confirm().text
     assert [user.username for user in draft.editors.all()] == ["owner"]
 
 

@@ -131,9 +131,9 @@ def test_the_difference_is_in_the_experts_words():
     }
     assert found == {
         ("The knowledge base", "The word “very often”"): ("80%", "85%"),
-        ("Findings and other variables", "Removed"): ("colour", ""),
-        ("diagnosis", "blue (Prior)"): ("57.1%", "50%"),
-        ("diagnosis", "grey (Prior)"): ("42.9%", "50%"),
+        ("Added, removed or moved", "Removed"): ("colour", ""),
+        ("Diagnoses", "blue (How common)"): ("57.1%", "50%"),
+        ("Diagnoses", "grey (How common)"): ("42.9%", "50%"),
         ("spores", "Question"): ("", "Any spores?"),
         ("spores", "blue, early"): ("sometimes", "often"),
     }

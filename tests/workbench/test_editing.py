@@ -12,7 +12,7 @@ from tests.workbench.bases import joint
 def test_from_nothing_to_the_base_model(expert):
     page = expert.open("new").fill("Name", "Moulds").fill("Diagnoses", "blue")
     assert "at least two" in page.press("Start").text
-    assert "List what can be observed Next" in page.fill("Diagnoses", "blue\r\ngrey").press("Start").text
+    assert "Next: Findings" in page.fill("Diagnoses", "blue\r\ngrey").press("Start").text
     base = KnowledgeBase.objects.get(slug="moulds")
     expert.open("findings", base).fill("Name", "soft").press("Add the finding")
     expert.open("findings", base).fill("Name", "size").fill("Values", "small, medium, large").press("Add the finding")
@@ -22,10 +22,10 @@ def test_from_nothing_to_the_base_model(expert):
 
 
 def test_several_causes_from_nothing(expert):
-    page = expert.open("new").fill("Name", "Ward").fill("Diagnoses", "flu\ncold").fill("several", True, 1)
+    page = expert.open("new").fill("Name", "Ward").fill("Diagnoses", "flu\ncold").fill("several", True)
     page.press("Start")
     base = KnowledgeBase.objects.get()
-    expert.open("diagnoses", base).fill("Names, one on each line", "fracture").press("Add")
+    expert.open("diagnoses", base).fill("More diagnoses, one on each line", "fracture").press("Add")
     expert.open("findings", base).fill("Name", "fever").press("Add the finding")
     expert.open("grid", base).fill("fever: flu", "often").press("Save")
     document = load_draft(base)
@@ -34,7 +34,7 @@ def test_several_causes_from_nothing(expert):
 
 
 def test_a_findings_wording_ranges_and_opener(draft, expert):
-    page = expert.open("variable", draft, key="size").fill("Question", "How big?").fill("Synonyms", "width; extent")
+    page = expert.open("variable", draft, key="size").fill("Question", "How big?").fill("Synonyms", "width; extent", -1)
     page = page.fill("Below", "5").fill("Name", "tiny", 1).fill("Effort", "2").fill("Ask only after", "soft")
     page.press("Save")
     size = load_draft(draft).variables[2]
@@ -54,11 +54,13 @@ def test_a_button_saves_the_form_before_it_acts(draft, expert):
 
 def test_forms_merge_different_fields_and_warn_about_the_same(draft, expert, colleague):
     mine = expert.open("variable", draft, key="soft")
-    colleague.open("variable", draft, key="soft").fill("Question", "Theirs?").fill("Help", "Press\r\nit.").press("Save")
+    colleague.open("variable", draft, key="soft").fill("Question", "Theirs?").fill("Help", "Press\r\nit.", -1).press(
+        "Save"
+    )
     mine = mine.fill("Question", "Mine?").fill("Group", "touch").press("Save")
     assert "Someone else changed this to “Theirs?”" in mine.text
     assert load_draft(draft).variables[1].question == "Theirs?"
-    mine.press("Save")
+    mine.fill(next(each["name"] for each in mine.forms[-1].fields if each["name"][:5] == "mine-"), True).press("Save")
     soft = load_draft(draft).variables[1]
     assert (soft.question, soft.help, soft.group) == ("Mine?", "Press\nit.", "touch")
 
@@ -82,7 +84,7 @@ def test_an_edit_that_meets_another_runs_again_on_top_of_it(draft):
 
 
 def test_a_diagnosis_has_a_prior_advice_and_urgency(draft, expert):
-    expert.open("diagnoses", draft).fill("Weight of blue", "3").press("Save the weights")
+    expert.open("diagnoses", draft).fill("Weight of blue", "3").press("Save")
     page = expert.open("variable", draft, key="diagnosis", state="grey").fill("What to do next", "Cool it.")
     page.fill(next(f["name"] for f in page.forms[-1].fields if f["name"].endswith("urgent")), True).press("Save")
     document = load_draft(draft)
@@ -94,7 +96,7 @@ def test_priors_can_depend_on_context(draft, expert):
     page = expert.open("findings", draft).fill("Name", "season").fill("Values", "wet\ndry").fill("It is", "context")
     page.press("Add the finding")
     expert.open("variable", draft, key="diagnosis").fill("Also depends on", "season").press("Add the link")
-    expert.open("diagnoses", draft).fill("Weight of blue", "9").press("Save the weights")
+    expert.open("diagnoses", draft).fill("Weight of blue", "9").press("Save")
     assert joint(load_draft(draft), "diagnosis", season="wet")[0] == pytest.approx(0.9)
     assert joint(load_draft(draft), "diagnosis", season="dry")[0] == pytest.approx(0.5)
 
@@ -108,7 +110,8 @@ def test_a_cycle_is_refused(draft, expert):
 
 
 def test_merging_asks_first_and_can_be_undone(draft, expert):
-    page = expert.open("variable", draft, key="soft").fill("Merge with", "size").press("Merge the two")
+    page = expert.open("variable", draft, key="soft").fill("Merge with", "size").fill("merge_findings.asked", "one")
+    page = page.press("Merge the two")
     assert load_draft(draft) == bases.moulds()
     assert "soft and size" in page.confirm().text
     expert.open("history", draft).press("Go back to before this")
@@ -117,14 +120,14 @@ def test_merging_asks_first_and_can_be_undone(draft, expert):
 
 def test_a_large_draft_is_split_by_a_job(draft, expert, monkeypatch):
     monkeypatch.setattr(drafts, "CELLS_PER_VARIABLE", drafts.LARGE)
-    expert.open("network", draft).press("Split the diagnoses").confirm()
-    assert Job.objects.get().status == "done"
+    expert.open("split", draft).fill("split_diagnoses.normal:size", "small").press("See what").confirm()
+    assert [job.status for job in Job.objects.all()] == ["done", "done"]
     assert [variable.key for variable in load_draft(draft).variables] == ["blue", "grey", "soft", "size"]
 
 
 def test_stages_and_order_survive_the_database(draft, expert):
     for name in ("early", "late"):
-        expert.open("diagnoses", draft).fill("New stage", name).press("Add the stage")
+        expert.open("diagnoses", draft).fill("Stages for every diagnosis", name).press("Add the stage")
     expert.open("findings", draft).press("Move size up")
     assert [variable.key for variable in load_draft(draft).variables] == ["diagnosis", "stage", "size", "soft"]
     assert joint(load_draft(draft), "diagnosis", soft="yes", stage="late")[0] == pytest.approx(0.7273, abs=1e-4)

@@ -12,7 +12,7 @@ from engine import InputError
 from knowledge.core.document import Document, Observer, Scale, State, Table, Variable, Word, row_key
 from knowledge.core.kinds import KINDS
 from knowledge.core.tables import network_of
-from knowledge.workbench import celltext, reshaping, states, structure
+from knowledge.workbench import celltext, stages, states, structure
 from knowledge.workbench.boxes import Boxes
 from knowledge.workbench.celltext import set_scale
 from knowledge.workbench.checks import run_checks
@@ -33,21 +33,30 @@ def test_a_new_diagnosis_is_as_likely_as_the_average_and_leaves_the_words_alone(
 def test_the_first_stage_changes_no_number_and_a_later_one_copies_the_last():
     base = moulds()
     for name in ("early", "late"):
-        reshaping.add_stage(base, name)
+        stages.add_stages(base, [name])
     assert joint(base, "diagnosis", "soft", "size") == pytest.approx(joint(moulds(), "diagnosis", "soft", "size"))
     base = staged()
-    reshaping.add_stage(base, "rotten")
+    stages.add_stages(base, ["rotten"])
     assert base.variables[2].table.cells[row_key("blue", "rotten")] == "always"
     assert joint(base, "spores", diagnosis="grey", stage="rotten")[0] == pytest.approx(0.6)
 
 
-def test_a_new_value_keeps_listed_words_and_turns_frequencies_into_shares():
+def test_a_new_value_keeps_the_words():
     base = moulds()
     soft, size = base.variables[1:]
     states.add_state(base, size, "huge")
     states.add_state(base, soft, "in places")
     assert size.table == moulds().variables[2].table
+    assert soft.table.cells == {"blue": "yes: very often", "grey": "yes: sometimes"}
     assert joint(base, "soft", diagnosis="blue") == pytest.approx([0.8, 0.2, 0.001], abs=1e-3)
+    states.rename_state(base, soft, "yes", "all over")
+    set_scale(
+        base, Scale(words=[Word(word="usually", value=0.9), Word(word="never", value=0)]), {"very often": "usually"}
+    )
+    assert celltext.shown(soft.table.cells["blue"], soft, base.settings.scale) == "all over: usually"
+    assert celltext.typed("all over: u", soft, base.settings.scale) == "yes: usually"
+    states.remove_state(base, soft, "in places")
+    assert soft.table.cells == {"blue": "usually", "grey": "30%"}
 
 
 def test_removing_a_value_takes_it_out_of_lists_and_follow_ups_and_observers():
@@ -191,16 +200,21 @@ def test_no_run_of_buttons_leaves_a_draft_that_cannot_be_read_checked_or_compare
         chosen = OPERATIONS[data.draw(st.sampled_from(sorted(OPERATIONS)))]
         one, other = (data.draw(st.sampled_from(base.variables)) for _ in range(2))
         offered = {"variable": one.key, "parent": other.key, "other": other.key, "unit": "€", "places": -1}
+        offered |= {"stage": other.states[0].key, "digest": "", "asked": data.draw(st.sampled_from(["one", "two"]))}
         offered |= {
             "name": f"new {number}",
-            "names": f"new {number}",
+            "names": f"new {number}, other {number}",
             "state": one.states[number % len(one.states)].key,
         }
         offered |= {"kind": data.draw(st.sampled_from(list(KINDS)))}
         edited = base.model_copy(deep=True)
         with suppress(InputError):
+            normal = {f"normal:{each.key}": each.states[-1].key for each in base.variables}
+            wanted = signature(chosen.change).parameters
             chosen.change(
-                edited, **{name: offered[name] for name in signature(chosen.change).parameters & offered.keys()}
+                edited,
+                **{name: offered[name] for name in wanted & offered.keys()},
+                **(normal if "normal" in wanted and "role" not in wanted else {}),
             )
             base = Document.thawed(edited.frozen())
         network_of(base)

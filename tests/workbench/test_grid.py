@@ -15,9 +15,8 @@ def cells(base, key):
 
 
 def send(page, label, text):
-    """As the grid's script does."""
-    data = {page.field(label)["name"]: text}
-    return page.visitor.client.post(page.url, data, headers={"Accept": "application/json"}).json()["boxes"][0]
+    """As the grid's script does, to learn what a cell would mean."""
+    return page.visitor.client.get(page.url, {"trial": 1, page.field(label)["name"]: text}).json()["boxes"][0]
 
 
 def test_a_cell_shows_its_number_and_an_initial_becomes_the_word(draft, expert):
@@ -25,6 +24,8 @@ def test_a_cell_shows_its_number_and_an_initial_becomes_the_word(draft, expert):
     assert "80%" in page.text
     box = send(page, "soft: blue", "o")
     assert (box["text"], box["figure"], box["shade"], box["problem"]) == ("often", "60%", "shade-3", "")
+    assert load_draft(draft) == bases.moulds()
+    page.fill("soft: blue", "o").press("Save")
     assert cells(draft, "soft")["blue"] == "often"
     assert (str(draft.changes.first()), draft.changes.first().user.username) == (
         "soft (blue): very often → often",
@@ -49,6 +50,7 @@ def test_one_cell_of_a_63_by_134_grid_reads_and_writes_only_its_own_rows(start, 
 def test_a_bad_cell_is_named_and_the_others_are_saved(draft, expert):
     page = expert.open("grid", draft).fill("soft: blue", "80").fill("soft: grey", "0,25").press("Save")
     assert "soft (blue): “80” was not saved" in page.text
+    assert (page.status, page.field("soft: blue")["value"]) == (422, "80")
     assert cells(draft, "soft") == {"blue": "very often", "grey": "0,25"}
 
 
@@ -58,13 +60,16 @@ def test_two_people_in_one_cell_get_a_warning_and_in_two_cells_both_are_saved(dr
     mine = mine.fill("soft: blue", "never").fill("soft: grey", "rarely").press("Save")
     assert "Someone else changed this to “always”" in mine.text
     assert (cells(draft, "soft"), cells(draft, "size")["blue"]) == ({"blue": "always", "grey": "rarely"}, "large")
-    mine.fill("soft: blue", "never").press("Save")
+    mine.press("Save")
+    assert cells(draft, "soft")["blue"] == "always"
+    mine.fill(mine.field("soft: blue")["name"], True).press("Save")
     assert cells(draft, "soft")["blue"] == "never"
 
 
 def test_an_edit_that_is_sent_twice_is_no_conflict(draft, expert):
     page = expert.open("grid", draft)
-    assert [send(page, "soft: blue", "n")["problem"] for _ in range(2)] == ["", ""]
+    edit = {page.field("soft: blue")["name"]: "n"}
+    assert [expert.client.post(page.url, edit).status_code for _ in range(2)] == [302, 302]
     assert draft.changes.count() == 2
 
 
@@ -147,10 +152,10 @@ def test_the_questionnaire_asks_as_the_apple_paper_did_and_moves_on(start, exper
         in page.text
     )
     first, second, third, _ = boxes(page)
-    page = page.fill(first, "rarely").fill(second, "45%", -1).fill(third, "?").press("Save and go to “colour”")
+    page = page.fill(first, "rarely").fill(second, "45%", -1).fill(third, "?").press("Next: colour")
     expected = {("blue", "early"): "rarely", ("blue", "late"): "45%", ("grey", "late"): "often"}
     assert cells(base, "spores") == {row_key(*row): cell for row, cell in expected.items()}
-    page.fill(boxes(page)[0], "((white))", 1).press("Save and finish")
+    page.fill(boxes(page)[0], "((white))", 1).press("Next: Pictures")
     assert cells(base, "colour")[row_key("blue", "early")] == "green, ((white))"
 
 
@@ -158,7 +163,7 @@ def test_the_questionnaire_asks_as_the_apple_paper_did_and_moves_on(start, exper
 def test_saving_a_questionnaire_untouched_changes_nothing(start, expert, make):
     base = start(make())
     for variable in make().variables:
-        expert.open("questionnaire", base, key=variable.key).press("Save and")
+        expert.open("questionnaire", base, key=variable.key).press("Next")
     assert (load_draft(base), base.changes.count()) == (make(), 1)
 
 
@@ -167,13 +172,13 @@ def test_strengths_are_asked_with_diezs_question_and_explained_needs_two_numbers
     assert "probability that flu results in “fever” when no other cause" in expert.open("questionnaire", base).text
     page = expert.open("questionnaire", base, key="sneeze")
     explained, unexplained = boxes(page)
-    page.fill(explained, "always").fill(unexplained, "rarely").press("Save and")
+    page.fill(explained, "always").fill(unexplained, "rarely").press("Next")
     assert joint(load_draft(base), "sneeze", cold="absent")[0] == pytest.approx(0.01)
     assert joint(load_draft(base), "sneeze", cold="present")[0] == pytest.approx(0.999)
 
 
 def test_the_scale_is_editable(draft, expert):
-    expert.open("scale", draft).fill("Word 2", "usually").fill("Percentage 2", "90").press("Save the scale")
+    expert.open("scale", draft).fill("Word 2", "usually").fill("Percentage 2", "90").press("Save")
     assert cells(draft, "soft")["blue"] == "usually"
     assert joint(load_draft(draft), "diagnosis", soft="yes")[0] == pytest.approx(0.75)
-    assert "each word once" in expert.open("scale", draft).fill("Word 1", "Usually").press("Save the scale").text
+    assert "each word once" in expert.open("scale", draft).fill("Word 1", "Usually").press("Save").text

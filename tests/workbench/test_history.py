@@ -31,9 +31,12 @@ def test_a_line_is_a_code_with_data_and_is_worded_with_labels(start, expert, tra
         ("table.kind", {"variable": "fever", "kind": "sparse"}, ""),
         ("base.create", {}, ""),
     ]
-    assert "Changed the table of fever to “Exceptions only (sparse)”" in expert.open("history", base).text
+    assert (
+        "Changed how the causes of fever combine: “A usual answer, and its exceptions”"
+        in expert.open("history", base).text
+    )
     translate("Effort", "Aufwand")
-    assert "Edited fever: Aufwand, Ask if" in expert.open("overview", base).text
+    assert "Edited fever: Aufwand, Ask only after" in expert.open("overview", base).text
 
 
 def test_another_apps_message_keeps_its_code(draft, translate):
@@ -47,7 +50,9 @@ def test_an_old_line_keeps_its_text_and_can_be_undone(draft, expert):
     page = expert.open("history", draft)
     assert "Removed {odd} size" in page.text
     for _time in range(2):
-        expert.client.post(page.url, {"undo": draft.changes.filter(pk__gte=old.pk).first().pk})
+        reply = expert.client.post(page.url, {"undo": draft.changes.filter(pk__gte=old.pk).first().pk})
+        if "confirm" in reply.url:
+            expert.client.post(reply.url)
     assert [str(line) for line in draft.changes.all()[:2]] == [
         "Took back an undo",
         "Went back to before “Removed {odd} size”",

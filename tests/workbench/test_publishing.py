@@ -36,7 +36,7 @@ def upload(page, name, data):
 def test_publishing_twice_from_one_page_makes_one_version(draft, expert):
     page = expert.open("publish", draft).fill("What changed (optional)", "First")
     assert "Version 1 is published" in page.press("Publish this draft").text
-    page.press("Publish this draft")
+    page.fill("What changed (optional)", "Second").press("Publish this draft")
     assert [(v.number, v.note, v.published_by.username) for v in draft.versions.all()] == [(1, "First", "owner")]
 
 
@@ -89,7 +89,7 @@ def test_rolling_back_makes_a_new_version_and_running_sessions_keep_theirs(draft
     publish(draft)
     expert.client.post("/kb/moulds/start/")
     assert "blue: very often → never" in expert.open("history", draft).press("What changed").text
-    expert.open("history", draft).press("Roll back")
+    expert.open("history", draft).press("Roll back").confirm()
     base = fresh(draft)
     assert (base.current.number, compiled(base.current).document, load_draft(base)) == (3, *[bases.moulds()] * 2)
     assert not has_unpublished_edits(base)
@@ -99,7 +99,7 @@ def test_rolling_back_makes_a_new_version_and_running_sessions_keep_theirs(draft
 def test_discarding_edits_leaves_nothing_to_publish(draft, expert):
     publish(draft)
     expert.open("grid", draft).fill("soft: blue", "never").press("Save")
-    assert "very often → never owner" in expert.open("history", draft).press("Discard the edits").text
+    assert "very often → never owner" in expert.open("history", draft).press("Discard the edits").confirm().text
     assert (load_draft(draft), has_unpublished_edits(fresh(draft))) == (bases.moulds(), False)
 
 

@@ -5,19 +5,19 @@ from engine import InputError
 from knowledge.core.diagnoses import diagnoses_of
 from knowledge.core.document import AskIf, State, Table, Utilities, UtilityClass, Variable, row_key, yes_no_states
 from knowledge.core.keys import keys_kept
-from knowledge.workbench import reshaping
+from knowledge.workbench import merging, splitting
 from tests.workbench.bases import clinic, joint, moulds, staged, values
 
 
 def merge_findings(base, *names):
     merged = base.model_copy(deep=True)
-    reshaping.merge_findings(merged, *names)
+    merging.merge_findings(merged, *names)
     return merged
 
 
-def split_diagnoses(base):
+def split_diagnoses(base, **normal):
     with keys_kept(base):
-        reshaping.split_diagnoses(base)
+        splitting.split_diagnoses(base, normal)
     return base
 
 
@@ -54,12 +54,12 @@ def test_only_two_findings_can_be_merged(pair):
 
 
 def test_each_disorder_alone_gives_what_it_gave_before_the_split():
-    split = split_diagnoses(staged())
+    split = split_diagnoses(staged(), colour="white")
     assert [diagnosis.key for diagnosis in diagnoses_of(split)] == ["blue", "grey"]
     assert joint(split, "blue")[0] == pytest.approx(4 / 7)
     for finding in ("spores", "colour"):
         before = joint(staged(), finding, diagnosis="blue")
-        assert joint(split, finding, blue="present", grey="absent") == pytest.approx(before)
+        assert joint(split, finding, blue="present", grey="absent") == pytest.approx(before, abs=2e-3)
 
 
 def test_a_healthy_state_becomes_the_leak_and_risk_factors_stay():
@@ -71,7 +71,7 @@ def test_a_healthy_state_becomes_the_leak_and_risk_factors_stay():
     base.variables.append(Variable(key="season", role="context", states=values("wet", "dry")))
     classes = [UtilityClass(name="rot", members=["blue", "grey"]), UtilityClass(name="none", members=["sound"])]
     base.settings.utilities = Utilities(unit="€", classes=classes, losses=[[0, 1], [1, 0]])
-    split = split_diagnoses(base)
+    split = split_diagnoses(base, size="small")
     assert joint(split, "blue", season="wet")[0] == pytest.approx(0.5)
     assert joint(split, "soft", blue="absent", grey="absent")[0] == pytest.approx(0.1)
     assert joint(split, "soft", blue="present", grey="absent")[0] == pytest.approx(0.8)

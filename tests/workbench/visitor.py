@@ -23,13 +23,16 @@ class Page(HTMLParser):
         self.url = response.wsgi_request.get_full_path()
         self.source = "" if response.streaming else response.content.decode()
         self.text = " ".join(html.unescape(re.sub(r"<[^>]*>", " ", self.source)).split())
-        self.forms, self.labels, self.open = [], {}, None
+        self.forms, self.labels, self.open, self.outside = [], {}, None, []
         self.feed(self.source)
 
     def handle_starttag(self, tag, attributes):
         attributes = {"text": "", **dict(attributes)}
         if tag == "form":
             self.forms.append(Form(attributes.get("action") or self.url))
+            self.forms[-1].buttons += [each for each in self.outside if each["form"] == attributes.get("id")]
+        elif tag == "button" and "form" in attributes:
+            self.outside.append(attributes)
         elif tag in ("input", "textarea", "select"):
             self.forms[-1].fields.append(attributes)
         elif tag == "option" and ("selected" in attributes or "value" not in self.forms[-1].fields[-1]):

@@ -1,10 +1,10 @@
 """What the pages share: their guard, buttons that edit, and work that becomes a job when it is large."""
 
-import json
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import wraps
+from http import HTTPStatus
 from typing import Any, cast
 from urllib.parse import urlencode
 
@@ -17,22 +17,17 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
-from pydantic import TypeAdapter, ValidationError
 
 from engine import InputError
-from engine.messages import message as _
-from engine.messages import stored, worded
 from jobs.queue import Progress, start_job
 from jobs.registry import job
-from knowledge import access, drafts
+from knowledge import access
 from knowledge.models import KnowledgeBase
-from knowledge.workbench.operations import OPERATIONS, perform
 from knowledge.workbench.reports import Report, read_report
 
 Work = Callable[..., str]
 
 _NUL = re.compile(r"\x00|\\u0000")  # as itself or inside JSON; PostgreSQL can neither store nor search for it
-_BUTTON = TypeAdapter(tuple[str, dict[str, Any]])
 
 
 def reporting(view: access.View) -> access.View:
@@ -84,7 +79,9 @@ def again(request: HttpRequest, message: str = "") -> HttpResponse:
 
 
 def show(request: HttpRequest, base: KnowledgeBase | None, name: str, title: Any, /, **context: Any) -> HttpResponse:
-    return render(request, f"workbench/{name}.html", {"base": base, "title": title, **context})
+    """A form that is accepted leads to another address, so a page in reply to one shows what was refused."""
+    status = HTTPStatus.UNPROCESSABLE_ENTITY if request.method == "POST" else HTTPStatus.OK
+    return render(request, f"workbench/{name}.html", {"base": base, "title": title, **context}, status=status)
 
 
 def address(name: str, base: KnowledgeBase, **query: Any) -> str:
@@ -122,43 +119,3 @@ def editor_job(name: str) -> Callable[[Work], Work]:
         return job(name)(by_ids)
 
     return register
-
-
-def press(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
-    """Run the operation that the button `do` names, with the fields `OPERATION.ARGUMENT` as further arguments."""
-    name, arguments = _button(request.POST)
-    chosen = OPERATIONS[name]
-    if chosen.warning and "confirmed" not in request.POST:
-        warning = worded(stored(chosen.warning))  # in this reader's language
-        about = {"name": name, "button": json.dumps([name, arguments]), "names": _subject(base, arguments)}
-        return show(request, base, "confirm", _("Are you sure?"), warning=warning, **about)
-    if drafts.is_large(base):
-        back = request.get_full_path()
-        return run(request, base, operate, _("Changing the draft"), True, name=name, arguments=arguments, back=back)
-    return again(request, f"{perform(base, user_of(request), name, arguments)}.")
-
-
-def _button(form: QueryDict) -> tuple[str, dict[str, Any]]:
-    try:
-        name, arguments = _BUTTON.validate_json(form.get("do", ""))
-    except ValidationError:
-        name, arguments = "", {}
-    if name not in OPERATIONS:
-        raise InputError(_("The page sent something that cannot be read. Reload it."))
-    return name, arguments | {key.removeprefix(f"{name}."): form[key] for key in form if key.startswith(f"{name}.")}
-
-
-def _subject(base: KnowledgeBase, arguments: dict[str, Any]) -> list[str]:
-    """The names of what an operation is about, for its confirmation."""
-    keys = [str(arguments[name]) for name in ("variable", "parent", "other", "name") if arguments.get(name)]
-    variables = drafts.load_variables(base, keys)
-    states = [state for owner in variables.values() for state in owner.states if state.key == arguments.get("state")]
-    return [state.name for state in states] or [variables[k].name if k in variables else k for k in keys]
-
-
-@editor_job("workbench.operate")
-def operate(
-    progress: Progress, base: KnowledgeBase, user: User, name: str, arguments: dict[str, Any], back: str
-) -> str:
-    perform(base, user, name, arguments)
-    return back

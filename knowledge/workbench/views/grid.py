@@ -3,20 +3,21 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from django.contrib import messages
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
 from engine.messages import message as _
 from knowledge import drafts
-from knowledge.core.document import STAGE, Settings, Variable
+from knowledge.core.document import STAGE, Settings, State, Variable
 from knowledge.core.kinds import KINDS, kind_of
 from knowledge.models import DraftVariable, KnowledgeBase
 from knowledge.workbench.boxes import Boxes
 from knowledge.workbench.entries import Address, BoxEntry, state_phrase
 from knowledge.workbench.rows import below, matching, searched, sole_diagnosis_of, stage_in
-from knowledge.workbench.saving import SavedBox, edits_in, save_boxes, with_parents
-from knowledge.workbench.views.frame import again, editor_page, page_of, show, user_of
+from knowledge.workbench.saving import SavedBox, edits_in, save_boxes, try_boxes, with_parents
+from knowledge.workbench.stages import stages_of
+from knowledge.workbench.views.frame import editor_page, page_of, show, user_of
+from knowledge.workbench.views.working import submitted
 
 ROWS, COLUMNS = 24, 14
 
@@ -33,8 +34,12 @@ class GridRow:
 
 @editor_page
 def grid(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
-    if request.method == "POST":
-        return save(request, base)
+    if "trial" in request.GET:  # the script asks what a cell means, as soon as it is typed
+        outcomes = try_boxes(base, edits_in(request.GET))
+        return JsonResponse({"boxes": [_as_json(outcome) for outcome in outcomes]})
+    sheet = Sheet(request, base)
+    if reply := submitted(request, base, sheet.save):
+        return reply
     settings, diagnosis = drafts.load_settings(base), sole_diagnosis_of(base)
     context = _staged(request, base, diagnosis, settings) if diagnosis else _causes(request, base)
     rows, variables = context["rows"], context.pop("variables")
@@ -44,13 +49,14 @@ def grid(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
     if any(kind_of(column).slots for column in columns.values()):
         rows.append(GridRow(_("Otherwise"), {}))
     for row in rows:
-        row.entries = [_entry(boxes, column, row) for column in columns.values()]
+        row.entries = [(entry := _entry(boxes, column, row)) and sheet.shown(entry) for column in columns.values()]
     picker = {
         "words": [entry.word for entry in settings.scale.words],
         "columns": [None if each.present else [state.name for state in each.states] for each in columns.values()],
     }
     context |= {"columns": columns.values(), "columns_page": columns_page, "picker": picker, "scale": settings.scale}
-    return show(request, base, "grid", _("Grid"), diagnosis=diagnosis, **context)
+    context |= {"diagnosis": diagnosis, "refused": sheet.refused, "tab": "questionnaire"}
+    return show(request, base, "grid", _("How often"), **context)
 
 
 def stages_together(request: HttpRequest, settings: Settings) -> bool:
@@ -65,12 +71,14 @@ def _staged(request: HttpRequest, base: KnowledgeBase, diagnosis: Variable, sett
     page = page_of(request, wanted, max(ROWS // len(stage.states), 1) if stage else ROWS)
     rows = [GridRow(state.name, {diagnosis.key: state.key}, state.key) for state in page]
     if stage:
-        rows = [
-            replace(row, given=row.given | {STAGE: each.key}, stage=each.name, first=each is stage.states[0])
-            for row in rows
-            for each in stage.states
-        ]
+        rows = [each for row in rows for each in _by_stage(row, stages_of(stage, row.link, settings.scale), stage)]
     return {"page": page, "rows": rows, "variables": variables, "staged": STAGE in variables and not settings.subtypes}
+
+
+def _by_stage(row: GridRow, own: list[State], stage: Variable) -> list[GridRow]:
+    if len(own) == 1 < len(stage.states):
+        return [row]
+    return [replace(row, given=row.given | {STAGE: each.key}, stage=each.name, first=each is own[0]) for each in own]
 
 
 def _causes(request: HttpRequest, base: KnowledgeBase) -> dict[str, Any]:
@@ -107,18 +115,27 @@ def _entry(boxes: Boxes, column: Variable, row: GridRow) -> BoxEntry | None:
     return boxes.read(Address(column.key, given))
 
 
-def save(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
-    """Save the boxes of a whole form, or the one that a script sends."""
-    outcomes = save_boxes(base, user_of(request), edits_in(request.POST))
-    if request.headers.get("Accept") == "application/json":
-        return JsonResponse({"boxes": [_as_json(outcome) for outcome in outcomes]})
-    refused = [outcome for outcome in outcomes if outcome.problem]
-    for outcome in refused:
-        words = {"place": outcome.place, "text": outcome.edit.text, "problem": outcome.problem}
-        messages.error(request, _("{place}: “{text}” was not saved. {problem}", **words))
-    return again(request, _("Saved.") if len(refused) < len(outcomes) else "")
+class Sheet:
+    """The boxes that a page sent. Those that were refused are shown again, each with its reason."""
+
+    def __init__(self, request: HttpRequest, base: KnowledgeBase) -> None:
+        self.request, self.base = request, base
+        self.refused: list[SavedBox] = []
+
+    def save(self) -> bool:
+        outcomes = save_boxes(self.base, user_of(self.request), edits_in(self.request.POST))
+        self.refused = [outcome for outcome in outcomes if outcome.problem]
+        return not self.refused
+
+    def shown(self, entry: BoxEntry) -> BoxEntry:
+        """A text that cannot be read stays in its box to be corrected. In a conflict the box shows the other's."""
+        refusal = self.refusal(entry)
+        return replace(entry, refused=True, typed="" if refusal.conflict else refusal.edit.text) if refusal else entry
+
+    def refusal(self, entry: BoxEntry) -> SavedBox | None:
+        return next((each for each in self.refused if each.edit.address == entry.address), None)
 
 
 def _as_json(outcome: SavedBox) -> dict[str, Any]:
-    names = ("field", "text", "figure", "shade", "varies") if outcome.entry else ()
+    names = ("text", "figure", "shade") if outcome.entry else ()
     return {"problem": outcome.problem} | {name: getattr(outcome.entry, name) for name in names}

@@ -6,13 +6,11 @@ from django.http import HttpRequest, HttpResponse
 from engine.messages import message as _
 from knowledge.models import DraftVariable, KnowledgeBase
 from knowledge.workbench import layout, rows
-from knowledge.workbench.views.frame import editor_page, press, show
+from knowledge.workbench.views.frame import editor_page, show
 
 
 @editor_page
 def network(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
-    if request.method == "POST":
-        return press(request, base)
     focus = _focus(base, request.GET.get("q", "").strip())
     variables = rows.outline(base, _shown(base, focus)).by_key()
     parents = {key: [parent for parent in each.parents if parent in variables] for key, each in variables.items()}

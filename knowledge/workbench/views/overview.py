@@ -8,10 +8,10 @@ from django.http import HttpRequest, HttpResponse
 from engine.messages import message as _
 from knowledge import drafts
 from knowledge.core.diagnoses import diagnoses_of
-from knowledge.core.kinds import kind_of
 from knowledge.models import KnowledgeBase
 from knowledge.workbench.places import places_in
 from knowledge.workbench.rows import DIAGNOSES
+from knowledge.workbench.stages import blanks_in
 from knowledge.workbench.views.frame import address, editor_page, show
 
 
@@ -29,7 +29,9 @@ def overview(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
     large = drafts.is_large(base)
     document = drafts.load_draft(base, (), DIAGNOSES) if large else drafts.load_draft(base)
     variables = document.by_key()
-    counts = {finding.key: kind_of(finding).blanks(variables) for finding in document.with_role("finding")}
+    counts = {
+        finding.key: blanks_in(finding, variables, document.settings.scale) for finding in document.with_role("finding")
+    }
     figures = base.variables.filter(role="finding").aggregate(
         findings=Count("id"),
         linked=Count("id", filter=Q(details__has_key="parents")),
@@ -40,7 +42,6 @@ def overview(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
         "asked": sum(total for _blank, total in counts.values()),
         "first_blank": next((key for key, (blank, _total) in counts.items() if blank), ""),
         "lacking": None if large else sum(place.lacking for place in places_in(document)),
-        "cases": base.reference_cases.count(),
     }
     changes = base.changes.select_related("user")[:6]
     context = {"settings": document.settings, "steps": _steps(base, figures), "changes": changes}
@@ -53,24 +54,21 @@ def _steps(base: KnowledgeBase, figures: dict[str, Any]) -> list[Step]:
     steps: list[Step] = []
 
     def step(title: str, text: str, page: str, done: bool, *, optional: bool = False, **query: str) -> None:
-        # Wording and pictures that a base went live without are no longer the next thing to do.
+        # Pictures that a base went live without are no longer the next thing to do.
         due = not done and not (optional and base.current) and not any(each.next for each in steps)
         steps.append(Step(title, text, address(page, base, **query), done, due))
 
     text = _("You have {diagnoses}. Say how common each is, and what to do about it.", **figures)
     step(_("Name the diagnoses"), text, "diagnoses", figures["diagnoses"] >= 2)
-    text = _("You have {findings} findings.", **figures) if some else _("Each finding becomes a question.")
-    step(_("List what can be observed"), text, "findings", some > 0)
-    title = _("Say how often each finding occurs")
+    text = _("You have {findings}.", **figures) if some else _("Each finding becomes a question.")
+    text += _(" Without a question in plain words: {unworded}.", **figures) if unworded else ""
+    step(_("List the findings"), text, "findings", some > 0)
+    title = _("Say how often each occurs")
     if blank:
         step(title, _("{blank} of {asked} cells are still blank.", **figures), "questionnaire", False, key=blank)
     else:
         step(title, _("In words, such as “often”."), "grid", figures["linked"] > 0)
-    text = _("Findings without a question: {unworded}.", **figures) if unworded else _("Anyone should understand.")
-    step(_("Put the questions in plain words"), text, "findings", some > 0 and not unworded, optional=True)
     text = _("Places without one: {lacking}.", **figures) if lacking else _("People answer better with them.")
-    step(_("Add pictures"), text, "pictures", lacking == 0, optional=True)
+    step(_("Add pictures, if you like"), text, "pictures", lacking == 0, optional=True)
     step(_("Check and publish"), _("See what is missing and what has changed, then make it live."), "publish", live)
-    shared = base.visibility != KnowledgeBase.Visibility.PRIVATE
-    step(_("Share it"), base.get_visibility_display() + ".", "sharing", shared)
     return steps

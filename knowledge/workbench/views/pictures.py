@@ -1,9 +1,10 @@
 """The library of pictures, beside the places that they go."""
 
 from django import forms
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import get_object_or_404
 
 from engine import InputError
 from engine.messages import message as _
@@ -16,6 +17,7 @@ from knowledge.workbench.forms import MergingForm, Text
 from knowledge.workbench.places import places_in
 from knowledge.workbench.reports import keep_report
 from knowledge.workbench.views import frame
+from knowledge.workbench.views.working import submitted
 
 LIBRARY_PAGE, PLACES_PAGE = 60, 40
 BYTES_WITHOUT_A_JOB = 1_000_000
@@ -35,12 +37,16 @@ def pictures(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
     listed = lacking if request.GET.get("show") == "lacking" else places
     if wanted := fold(text):
         listed = [place for place in listed if wanted in fold(place.name)]
-    stored = [picture for picture in base.pictures.order_by("-id") if not picture.removed or picture.digest in used]
+    every = list(base.pictures.order_by("-id"))
+    stored = [picture for picture in every if not picture.removed or picture.digest in used]
     stored.sort(key=lambda picture: picture.digest in used)
     context = {
         "page": frame.page_of(request, listed, PLACES_PAGE),
         "library": frame.page_of(request, stored, LIBRARY_PAGE, "library"),
         "used": used,
+        "removed": [picture for picture in every if picture.removed and picture.digest not in used][:LIBRARY_PAGE],
+        "uncredited": sum(not picture.credit for picture in stored),
+        "most_files": settings.DATA_UPLOAD_MAX_NUMBER_FILES,
         "lacking": len(lacking),
         "most_listed": rows.MOST_LISTED if cut else None,
         "batch": frame.report_at(request, base, library.PhotoBatch, "batch"),
@@ -58,12 +64,31 @@ def _change(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
         if not (chosen := list(base.pictures.filter(digest__in=ticked))):
             raise InputError(_("First tick one or more pictures in the library."))
         return frame.again(request, f"{library.attach_pictures(base, user, chosen, form.get('attach', ''))}.")
+    if "credit_for" in form:
+        return _credit(request, base)
     if not (photos := request.FILES.getlist("photos")):
         raise InputError(_("First choose some photos."))
     large = len(photos) > 3 or sum(photo.size or 0 for photo in photos) > BYTES_WITHOUT_A_JOB or drafts.is_large(base)
     arguments = {name: form.get(name, "")[:500] for name in ("credit", "licence")} | {"place": form.get("place", "")}
-    files = [(keep_upload(photo), photo.name) for photo in photos]
+    # A browser sends only a file's own name, so the script lists the paths within a folder.
+    paths = form.get("paths", "").splitlines()
+    names = [path[-500:] for path in paths] if len(paths) == len(photos) else [photo.name for photo in photos]
+    files = [(keep_upload(photo), name) for photo, name in zip(photos, names, strict=True)]
     return frame.run(request, base, take_photos, _("Adding the photos"), large, files=files, **arguments)
+
+
+def _credit(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
+    form = request.POST
+    edits = {name: text for name in ("credit", "licence") if (text := form.get(f"their_{name}", "").strip()[:500])}
+    chosen = (
+        base.pictures.filter(credit="")
+        if form["credit_for"] == "uncredited"
+        else base.pictures.filter(digest__in=form.getlist("picture"))
+    )
+    if not (edits and chosen):
+        raise InputError(_("First tick one or more pictures in the library, and type a credit or a licence."))
+    library.describe_pictures(base, frame.user_of(request), list(chosen), edits)
+    return frame.again(request, _("Pictures credited: {:,}.", len(chosen)))
 
 
 @frame.editor_job("workbench.add_pictures")
@@ -75,9 +100,6 @@ def take_photos(progress: Progress, base: KnowledgeBase, user: User, files: list
 @frame.editor_page
 def picture(request: HttpRequest, base: KnowledgeBase, digest: str) -> HttpResponse:
     stored = get_object_or_404(base.pictures, digest=digest)
-    if "remove" in request.POST:
-        library.remove_picture(base, frame.user_of(request), stored)
-        return redirect(frame.address("pictures", base))
     fields = {
         "caption": Text(_("Caption"), _("Also read out to people who cannot see the picture.")),
         "credit": Text(_("Credit"), _("Who took it.")),
@@ -85,10 +107,17 @@ def picture(request: HttpRequest, base: KnowledgeBase, digest: str) -> HttpRespo
         "drawing": forms.BooleanField(label=_("This is a drawing, not a photo"), required=False),
     }
     form = MergingForm(frame.posted(request), {name: getattr(stored, name) for name in fields}, fields)
-    if form.is_valid():
-        library.describe_picture(base, frame.user_of(request), stored, form.edits)
-        return redirect(frame.address("pictures", base))
     places = places_in(rows.outline(base, rows.DIAGNOSES | rows.showing(digest)))
     shown_at = [place.name for place in places if any(each.digest == digest for each in place.pictures)]
+
+    def save() -> bool:
+        if form.is_valid():
+            library.describe_pictures(base, frame.user_of(request), [stored], form.edits)
+            if "removed" in request.POST:  # of one that the draft does not show
+                base.pictures.filter(digest=digest).update(removed=request.POST["removed"] == "1")
+        return form.is_valid()
+
+    if reply := submitted(request, base, save, frame.address("pictures", base)):
+        return reply
     context = {"stored": stored, "form": form, "shown_at": shown_at}
     return frame.show(request, base, "picture", stored.name, tab="pictures", **context)

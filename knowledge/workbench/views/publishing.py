@@ -1,5 +1,7 @@
 """Reviewing and publishing the draft, the history of versions and changes, and going back."""
 
+from typing import Any
+
 from django.contrib.auth.models import User
 from django.db.models import F
 from django.http import Http404, HttpRequest, HttpResponse
@@ -9,13 +11,14 @@ from engine.messages import message as _
 from jobs.queue import Progress
 from knowledge import drafts, publishing
 from knowledge.core.document import Document
-from knowledge.history import action
 from knowledge.models import KnowledgeBase
+from knowledge.workbench import replacing
 from knowledge.workbench.checks import refuse_errors
 from knowledge.workbench.diff import Difference, difference
 from knowledge.workbench.reports import keep_report
-from knowledge.workbench.review import Review, review_of
-from knowledge.workbench.views.frame import address, editor_job, editor_page, page_of, report_at, run, show
+from knowledge.workbench.review import Review, bring_back_case, review_of
+from knowledge.workbench.views.frame import address, editor_job, editor_page, page_of, report_at, run, show, user_of
+from knowledge.workbench.views.working import asking, local
 
 CASES_WITHOUT_A_JOB = 100
 
@@ -84,41 +87,44 @@ def history(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
 
 
 def _go_back(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
+    if (number := request.POST.get("bring_back", "")).isdecimal() and len(number) < 10:
+        bring_back_case(base, user_of(request), get_object_or_404(base.changes, pk=number, action="case.remove"))
+        return redirect(address("references", base))
     works = {"roll_back": roll_back, "restore": restore, "compare": compare, "undo": undo}
     name = next((name for name in works if name in request.POST), "")
     number = request.POST.get(name, "")
     if not number.isdecimal() or len(number) > 9:
         raise Http404
+    arguments: dict[str, Any] = {"number": int(number)}
     if name == "undo":
         get_object_or_404(base.changes, pk=number, before__isnull=False)
+        arguments["back"] = local(request.POST.get("back", ""))
     else:
         get_object_or_404(base.versions, number=number)
-    return run(request, base, works[name], _("Going through the history"), drafts.is_large(base), number=int(number))
+    return run(request, base, works[name], _("Going through the history"), drafts.is_large(base), **arguments)
 
 
 @editor_job("workbench.roll_back")
 def roll_back(progress: Progress, base: KnowledgeBase, user: User, number: int) -> str:
-    version = base.versions.get(number=number)
-    if not (base.current and drafts.same_document(base.current.content_id, version.content_id)):
-        publishing.roll_back(base, version, user)
-    return address("history", base)
+    version, back = base.versions.get(number=number), address("history", base)
+    if base.current and drafts.same_document(base.current.content_id, version.content_id):
+        return back
+    return asking(base, user, replacing.ask(base, user, "roll_back", {"number": number}, back))
 
 
 @editor_job("workbench.restore")
 def restore(progress: Progress, base: KnowledgeBase, user: User, number: int) -> str:
-    publishing.restore_draft(base, base.versions.get(number=number).content, user, action("draft.reset", number=number))
-    return address("history", base)
+    return asking(base, user, replacing.ask(base, user, "restore", {"number": number}, address("history", base)))
 
 
 @editor_job("workbench.undo")
-def undo(progress: Progress, base: KnowledgeBase, user: User, number: int) -> str:
-    change = base.changes.get(pk=number)
-    line = action("draft.undo", text=change.summary, undone=change.action, data=change.data)
-    if change.action == "draft.undo":  # quoting it in turn would nest without end
-        line = action("draft.redo")
-    if change.before:
-        publishing.restore_draft(base, change.before, user, line)
-    return address("history", base)
+def undo(progress: Progress, base: KnowledgeBase, user: User, number: int, back: str = "") -> str:
+    """Her own last change is undone at once, since nothing else goes with it."""
+    pending = replacing.ask(base, user, "undo", {"number": number}, back or address("history", base))
+    if pending.newest_change == number and base.changes.get(pk=number).user == user:
+        changed = replacing.go_ahead(base, user, pending)
+        return asking(base, user, changed) if changed else pending.then
+    return asking(base, user, pending)
 
 
 @editor_job("workbench.compare")

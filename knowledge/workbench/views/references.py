@@ -27,8 +27,9 @@ from knowledge.previews import TableField, preview
 from knowledge.workbench import rows
 from knowledge.workbench.forms import Text
 from knowledge.workbench.reports import Worded, keep_report
-from knowledge.workbench.review import MOST_CASES, keep_cases
+from knowledge.workbench.review import MOST_CASES, keep_cases, remove_case
 from knowledge.workbench.views import frame
+from pages.removing import ask_first
 
 MOST_LISTED_FINDINGS = 150
 PER_PAGE = 25
@@ -48,8 +49,7 @@ class UploadForm(forms.Form):
 @frame.editor_page
 def references(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
     if "remove" in request.POST:
-        base.reference_cases.filter(name=request.POST["remove"]).delete()
-        return frame.again(request, _("Removed the case."))
+        return _remove(request, base, request.POST.get("remove", ""))
     if "truth" in request.POST:
         return _upload(request, base)
     form = _case_form(frame.posted(request), base)
@@ -61,16 +61,18 @@ def references(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
     findings = drafts.load_draft(base, (), Q(key__in={key for case in page for key in case.answers})).by_key()
     cases = [(case, _described(case.answers, findings)) for case in page]
     context = {"page": page, "cases": cases, "loaded": frame.report_at(request, base, Loaded, "loaded")}
-    return frame.show(
-        request,
-        base,
-        "references",
-        _("Reference cases"),
-        form=form,
-        tab="publish",
-        upload=UploadForm(label_suffix=""),
-        **context,
-    )
+    upload = UploadForm(label_suffix="")
+    return frame.show(request, base, "references", _("Reference cases"), form=form, upload=upload, **context)
+
+
+def _remove(request: HttpRequest, base: KnowledgeBase, name: str) -> HttpResponse:
+    if case := base.reference_cases.filter(name=name).first():
+        goes = [_described(case.answers, drafts.load_variables(base, case.answers))]
+        words = {"button": _("Yes, go ahead"), "stays": _("The history can bring it back.")}
+        if page := ask_first(request, _("Remove the case “{}”?", name), goes=goes, back=request.path, **words):
+            return page
+        remove_case(base, frame.user_of(request), name)
+    return frame.again(request)
 
 
 def _described(answers: dict[str, list[str]], findings: dict[str, Variable]) -> str:
@@ -107,6 +109,9 @@ def _case(form: forms.Form, base: KnowledgeBase) -> tuple[str, dict[str, tuple[s
         raise InputError(_("Give the case at least one answer."))
     if data["expected"]:
         names.diagnoses(data["expected"])
+    same = base.reference_cases.filter(name=data["name"]).first()
+    if same and (same.answers, same.expected) != ({key: list(each) for key, each in answers.items()}, data["expected"]):
+        raise InputError(_("There is a case named “{}” already. Choose another name, or remove it first.", same.name))
     return data["name"], answers, data["expected"]
 
 

@@ -1,6 +1,5 @@
 """What a base says about itself, its groups of findings, and its scale of words."""
 
-from collections import defaultdict
 from functools import partial
 from typing import Any, cast
 
@@ -22,7 +21,8 @@ from knowledge.workbench.celltext import set_scale
 from knowledge.workbench.entries import fingerprint
 from knowledge.workbench.forms import AboutForm, MergingForm, Number, Text
 from knowledge.workbench.rows import NONE
-from knowledge.workbench.views.frame import again, editor_job, editor_page, posted, run, show, user_of
+from knowledge.workbench.views.frame import editor_job, editor_page, posted, problems_shown, run, show, user_of
+from knowledge.workbench.views.working import saved, submitted
 
 SPARE_WORDS = 2
 WEIGHTS = ("common", "less_common", "rare", "floor")
@@ -35,12 +35,17 @@ def about(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
     groups = {name: Group(name=name) for name in base.variables.values_list(KT("details__group"), flat=True) if name}
     groups |= {group.name: group for group in settings.groups if group.name in groups}
     group_forms = {name: _group_form(data, group) for name, group in groups.items()}
-    if all([each.is_valid() for each in (form, *group_forms.values())]):  # noqa: C419 (every form must be cleaned)
-        of_groups = {name: each.edits for name, each in group_forms.items()}
-        change = partial(details.edit_settings, edits=form.edits, group_edits=of_groups)
-        drafts.edit_draft(base, user_of(request), change, (), NONE)
-        return again(request, _("Saved."))
-    return show(request, base, "about", _("Description and settings"), form=form, groups=group_forms, tab="overview")
+
+    def save() -> bool:
+        validity = [each.is_valid() for each in (form, *group_forms.values())]
+        if all(validity):
+            of_groups = {name: each.edits for name, each in group_forms.items()}
+            change = partial(details.edit_settings, edits=form.edits, group_edits=of_groups)
+            drafts.edit_draft(base, user_of(request), change, (), NONE)
+        return all(validity)
+
+    context = {"form": form, "groups": group_forms}
+    return submitted(request, base, save) or show(request, base, "about", _("Description and settings"), **context)
 
 
 def _group_form(data: QueryDict | None, group: Group) -> MergingForm:
@@ -56,19 +61,24 @@ def scale(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
     old = drafts.load_settings(base).scale
     form, places = _scale_form(posted(request), old), range(len(old.words) + SPARE_WORDS)
     if form.is_valid():
-        values: dict[str, Any] = defaultdict(lambda: None, {**form.initial, **form.edits})
-        words = [(values[f"word{place}"], values[f"value{place}"]) for place in places]
-        if any(word and value is None for word, value in words):
-            raise InputError(_("Give every word a percentage."))
-        kept = [Word(word=word, value=round(value / 100, 12)) for word, value in words if word]
-        kept.sort(key=lambda entry: -entry.value)
-        new = Scale(words=kept, **{name: values[name] for name in WEIGHTS}).model_dump()
-        renamed = {entry.word: word or None for entry, (word, _value) in zip(old.words, words, strict=False)}
-        arguments = {"scale": new, "format": FORMAT, "renamed": renamed, "back": request.get_full_path()}
-        response = run(request, base, rescale, _("Changing the scale"), large := drafts.is_large(base), **arguments)
-        return response if large else again(request, _("Saved."))
+        with problems_shown(request):
+            return _save_scale(request, base, old, {**form.initial, **form.edits})
     rows = [(form[f"word{place}"], form[f"value{place}"]) for place in places]
-    return show(request, base, "scale", _("The scale"), rows=rows, weights=[form[name] for name in WEIGHTS], tab="grid")
+    context = {"rows": rows, "weights": [form[name] for name in WEIGHTS], "tab": "questionnaire"}
+    return show(request, base, "scale", _("What the words mean"), **context)
+
+
+def _save_scale(request: HttpRequest, base: KnowledgeBase, old: Scale, values: dict[str, Any]) -> HttpResponse:
+    words = [(values.get(f"word{place}"), values.get(f"value{place}")) for place in range(len(old.words) + SPARE_WORDS)]
+    if any(word and value is None for word, value in words):
+        raise InputError(_("Give every word a percentage."))
+    kept = [Word(word=word, value=round(value / 100, 12)) for word, value in words if word and value is not None]
+    kept.sort(key=lambda entry: -entry.value)
+    new = Scale(words=kept, **{name: values[name] for name in WEIGHTS}).model_dump()
+    renamed = {entry.word: word or None for entry, (word, _value) in zip(old.words, words, strict=False)}
+    arguments = {"scale": new, "format": FORMAT, "renamed": renamed, "back": request.get_full_path()}
+    response = run(request, base, rescale, _("Changing the scale"), large := drafts.is_large(base), **arguments)
+    return response if large else saved(request)
 
 
 def _scale_form(data: QueryDict | None, old: Scale) -> MergingForm:
@@ -105,5 +115,5 @@ def rescale(
         set_scale(cast(Document, document), new, renamed)
         return action("scale.edit", words=[(entry.word, entry.value) for entry in new.words])
 
-    drafts.edit_draft(base, user, change)
+    drafts.edit_draft(base, user, change, undoable=True)
     return back

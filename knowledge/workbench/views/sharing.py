@@ -20,7 +20,9 @@ from knowledge.drafts import record
 from knowledge.history import action
 from knowledge.labels import TEAMS
 from knowledge.models import Content, KnowledgeBase
-from knowledge.workbench.views.frame import again, editor_page, show, user_of
+from knowledge.workbench.views.frame import editor_page, problems_shown, show, user_of
+from knowledge.workbench.views.working import saved
+from pages.removing import ask_first
 
 
 def link_to(request: HttpRequest, base: KnowledgeBase) -> str:
@@ -31,7 +33,8 @@ def link_to(request: HttpRequest, base: KnowledgeBase) -> str:
 @editor_page
 def sharing(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
     if request.method == "POST":
-        return _change(request, base)
+        with problems_shown(request):
+            return _change(request, base)
     roles = [
         ("editors", _("Editors"), _("Change the draft, publish, and share.")),
         ("evaluators", _("Evaluators"), _("Read the session logs, run studies and confirm cases.")),
@@ -52,12 +55,19 @@ def _change(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
     if "delete" in form:
         return _delete(request, base)
     if "remove" in form:
+        goes = [_("The place of {} among the {}", form["remove"], _(TEAMS.get(form.get("role", ""), "")))]
+        words = {
+            "button": _("Yes, go ahead"),
+            "stays": _("The account and its work stay, and an editor can add it again."),
+        }
+        if page := ask_first(request, _("Remove {}?", form["remove"]), goes=goes, back=request.path, **words):
+            return page
         _remove_member(base, user, form.get("role", ""), form.get("remove", ""))
     elif "username" in form:
         _add_member(base, user, form.get("role", ""), form.get("username", ""))
     else:
         _set_visibility(base, user, form.get("visibility", ""))
-    return again(request, _("Saved.")) if access.allowed(user, base, access.EDIT) else redirect("home")
+    return saved(request) if access.allowed(user, base, access.EDIT) else redirect("home")
 
 
 def _delete(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
@@ -86,7 +96,12 @@ def _add_member(base: KnowledgeBase, user: User, role: str, username: str) -> No
     people = User.objects.filter(is_active=True, username__iexact=username.strip())
     member = people.filter(username=username.strip()).first() if len(people) > 1 else people.first()
     if role not in TEAMS or not member:
-        raise InputError(_("Nobody signs in as “{}”. Ask for their exact user name.", username[:150]))
+        raise InputError(
+            _(
+                "Nobody signs in as “{}”. Ask for their exact user name, or invite them with the link below.",
+                username[:150],
+            )
+        )
     getattr(base, role).add(member)
     record(base, user, action("member.add", name=member.username, teams=[role]))
 

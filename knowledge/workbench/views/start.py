@@ -49,7 +49,7 @@ def new(request: HttpRequest) -> HttpResponse:
         except InputError as error:
             blank.add_error("diagnoses", str(error))
         else:
-            return redirect(frame.address("overview", starting.start_base(name, document, user)))
+            return redirect(frame.address("diagnoses", starting.start_base(name, document, user)))
     return frame.show(request, None, "new", _("Start a knowledge base"), blank=blank, copy=copy)
 
 

@@ -18,7 +18,8 @@ from knowledge.workbench import losses
 from knowledge.workbench.entries import fingerprint
 from knowledge.workbench.forms import MergingForm, Number, Text
 from knowledge.workbench.rows import DIAGNOSES
-from knowledge.workbench.views.frame import again, editor_page, page_of, posted, press, problems_shown, show, user_of
+from knowledge.workbench.views.frame import editor_page, page_of, posted, show, user_of
+from knowledge.workbench.views.working import submitted
 
 PER_PAGE = 70
 
@@ -34,18 +35,20 @@ def _name(meaning: Meaning) -> str:
 def utilities(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
     document = drafts.load_draft(base, (), DIAGNOSES)
     current = document.settings.utilities
-    if "do" in request.POST and ("confirmed" in request.POST or not current):
-        return press(request, base)
     if not current:
-        return show(request, base, "utilities", _("Utilities"))
+        return submitted(request, base) or show(request, base, "utilities", _("Costs of mistakes"))
     wanted = fold(request.GET.get("q", ""))
     page = page_of(request, [each for each in diagnoses_of(document) if wanted in fold(each.name)], PER_PAGE)
     form, meanings = _form(posted(request), current, page)
-    if form.is_valid():
-        edits = {meanings[name]: value for name, value in form.edits.items()}
-        with problems_shown(request):
+
+    def save() -> bool:
+        if form.is_valid():
+            edits = {meanings[name]: value for name, value in form.edits.items()}
             drafts.edit_draft(base, user_of(request), lambda draft: _apply(draft, edits), (), DIAGNOSES)
-            return press(request, base) if "do" in request.POST else again(request, _("Saved."))
+        return form.is_valid()
+
+    if reply := submitted(request, base, save):
+        return reply
     names = [group.name for group in current.classes]
     context = {
         "utilities": current,
@@ -55,7 +58,7 @@ def utilities(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
         "matrix": [(has, [form[_name(("loss", has, treated))] for treated in names]) for has in names],
         "members": [form[_name(("member", each.key))] for each in page],
     }
-    return show(request, base, "utilities", _("Utilities"), page=page, **context)
+    return show(request, base, "utilities", _("Costs of mistakes"), page=page, **context)
 
 
 def _form(
