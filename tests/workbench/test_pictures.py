@@ -14,6 +14,7 @@ from knowledge.pictures import SIZES, clean_image, picture_path, store_picture
 from knowledge.publishing import publish
 from knowledge.workbench.places import FileNames, places_in
 from tests.workbench import bases
+from tests.workbench.visitor import Page
 
 
 def photo(shade=0, kind="JPEG", size=(40, 20), **options):
@@ -124,9 +125,9 @@ def test_a_caption_reaches_the_draft_and_a_removed_picture_stays_in_its_version(
     expert.client.post(address, {"caption": "Late", "licence": "CC0"})
     assert [(each.caption, each.licence) for each in load_draft(draft).pictures()] == [("Late", "CC0")]
     publish(draft)
-    expert.client.post(address, {"remove": "1"})
+    Page(expert, expert.client.get(address)).press("Remove from the draft").confirm()
     assert not list(load_draft(draft).pictures())
-    assert "blue.jpg" not in expert.open("pictures", draft).text.split("Library")[1]
+    assert "blue.jpg" not in expert.open("pictures", draft).text.split("Library")[1].split("Removed pictures")[0]
     assert expert.client.get(reverse("picture", args=[draft.slug, digest, 320])).status_code == 200
 
 
@@ -139,3 +140,35 @@ def test_a_copy_and_a_bundle_bring_their_pictures(draft, expert):
         assert load_draft(base).variables == load_draft(draft).variables
         assert base.pictures.get().digest == draft.pictures.get().digest
     assert KnowledgeBase.objects.count() == 3
+
+
+def test_a_credit_reaches_a_photo_that_is_uploaded_again_and_many_at_once(draft, expert):
+    def credits():
+        shown = sorted(picture.credit for picture in load_draft(draft).pictures())
+        assert shown == sorted(draft.pictures.values_list("credit", flat=True))
+        return shown
+
+    add(expert, draft, {"blue.jpg": photo(1), "grey.jpg": photo(2), "soft.jpg": photo(3)})
+    add(expert, draft, {"IMG_1.jpg": photo(1)}, credit="Orchard")
+    add(expert, draft, {"blue.jpg": photo(1)})
+    assert credits() == ["", "", "Orchard"]
+    expert.open("pictures", draft).fill("Their credit", "Store").press("Credit all without")
+    assert credits() == ["Orchard", "Store", "Store"]
+    expert.open("pictures", draft).fill("Their credit", "Lab").fill("picture", True).press("Credit the ticked")
+    assert credits() == ["Lab", "Orchard", "Store"]
+
+
+@pytest.mark.parametrize(
+    ("path", "place"),
+    [
+        ("Photos/blue/IMG_0042.jpg", "blue"),
+        ("blue/2024/7.jpg", "blue"),
+        ("size/large/a.jpg", "size: large"),
+        ("size/small 2.jpg", "size: small"),
+        ("grey/soft.jpg", "soft: yes"),
+        ("Photos/IMG_0042.jpg", None),
+    ],
+)
+def test_folders_are_hints_where_a_files_name_says_nothing(path, place):
+    found = FileNames(places_in(bases.moulds())).find(path)
+    assert (found and found.name) == place
