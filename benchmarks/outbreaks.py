@@ -146,7 +146,7 @@ def main() -> None:
     )
     print_table(
         ["New source", *worlds],
-        new_sources(worlds, runs, rng),
+        new_sources(worlds, runs, np.random.default_rng(2025)),
         "Streams with an alert in its first four weeks",
     )
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import date
 from functools import cache
 
+import numpy as np
 from django.db.models import QuerySet
 
 from engine.outbreaks import Condition
@@ -20,8 +21,7 @@ Test = tuple[Condition, bool]  # and whether a record must meet it or fail it
 
 @dataclass(frozen=True)
 class Selection:
-    ids: list[int]  # the likely ones first, and then the newest
-    likely: int = 0
+    ids: list[int]  # the likeliest first, and then the newest
     cases: float = 0.0
     sampled: bool = False  # the cases are estimated
 
@@ -44,9 +44,10 @@ def select(
     rows = [row for row in listed if not tests or passes(row[3], row[2])]
     if column is None or not rows:
         return Selection([row[0] for row in rows])
-    rows.sort(key=lambda row: f",{column}," not in row[1])
     sample = rows[:: math.ceil(len(rows) / sample_size(lens.model))]
     patterns, positions = lens.cases([Observed(*row[3:]) for row in sample])
-    cases = lens.model.scorer.score(patterns).watched[positions, column].mean() * len(rows)
-    likely = sum(f",{column}," in row[1] for row in rows)
-    return Selection([row[0] for row in rows], likely, float(cases), len(sample) < len(rows))
+    cases, sampled = lens.model.scorer.score(patterns).watched[positions, column], len(sample) < len(rows)
+    # Of too many to score, it is known only which ones the analysis found likely.
+    weights = np.array([f",{column}," in row[1] for row in rows], dtype=float) if sampled else cases
+    ids = [rows[at][0] for at in np.argsort(-weights, kind="stable")]
+    return Selection(ids, float(cases.mean() * len(rows)), sampled)

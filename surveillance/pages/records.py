@@ -16,7 +16,7 @@ from surveillance.analysis.single import examine, explanations
 from surveillance.models import Day, Event, Record, Watch
 from surveillance.pages.forms import RecordFilter
 from surveillance.pages.frame import UNEXPLAINED_NAME, official_page, show
-from surveillance.wording import amount, narrowing_in_words
+from surveillance.wording import amount, condition_in_words, narrowing_in_words
 
 PAGE = 25
 SEARCHED = 50_000  # records that one page looks through; a link leads on to the days before them
@@ -53,7 +53,9 @@ def records(request: HttpRequest, watch: Watch) -> HttpResponse:
         selection=selection,
         cause=column is not None and (lens.model.names[column] or UNEXPLAINED_NAME),
         cases=amount(selection.cases),
-        narrowed=", ".join(narrowing_in_words(*test) for test in tests),
+        narrowed=", ".join(
+            condition_in_words(each) if wanted else narrowing_in_words(each, False) for each, wanted in tests
+        ),
         reached=reached,
         before=reached and (reached - timedelta(days=1)).isoformat(),
     )

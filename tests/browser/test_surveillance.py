@@ -15,21 +15,54 @@ def official(site, make_user):
     return make_user("official", official_of=KnowledgeBase.objects.get(slug="clinic"))
 
 
-def test_an_official_traces_the_outbreak_and_acknowledges_it(site, page, sign_in, official, violations):
+def test_two_officials_act_on_an_outbreak(site, page, phone, client, sign_in, official, make_user, violations):
+    base, home = official.watched_bases.get(), f"{site}/kb/clinic/surveillance/"
+    colleague = make_user("colleague", official_of=base)
+    colleague.set_password("a long enough password")
+    colleague.save()
     sign_in(page, official)
-    page.goto(f"{site}/kb/clinic/surveillance/")
+    client.cookies.clear()  # or the next sign-in would end that one
+    sign_in(phone, colleague)
+    page.goto(home)
     expect(page.get_by_role("row", name="Hillside practice")).to_contain_text("Silent")
     page.locator(".alert-list").get_by_role("link", name="Salmonellosis").first.click()
-    expect(page.locator(".notice.warning").first).to_contain_text("Attended the match")
+    expect(page.locator(".predictor").first).to_contain_text("Attended the match")
+    phone.goto(page.url)
+
     page.get_by_label("Note").fill("Asked the stadium for its caterers.")
-    page.get_by_role("button", name="Acknowledge").click()
-    expect(page.locator(".alert-note")).to_contain_text("caterers")
+    page.get_by_role("button", name="Acknowledge").dblclick()
+    expect(page.locator(".alert-note")).to_be_in_viewport()
+    page.reload()
+    expect(page.locator(".alert-note")).to_have_count(1)
     assert violations(page) == []
 
-    page.get_by_role("link", name="See these records").first.click()
-    page.locator(".record-table a").first.click()
+    # The colleague's page is stale, and his sign-in has ended.
+    phone.get_by_label("Note").fill("The pies were kept warm for hours.")
+    phone.context.clear_cookies(name="sessionid")
+    phone.get_by_role("button", name="Acknowledge").click()
+    phone.locator("[name=username]").fill("colleague")
+    phone.locator("[name=password]").fill("a long enough password")
+    phone.keyboard.press("Enter")
+    expect(phone.locator(".alert-note")).to_contain_text(["caterers", "pies"])
+    expect(phone.locator(".alert-note .badge")).to_have_count(1)
+
+    figure = page.locator(".predictor a").first
+    words = figure.inner_text()
+    figure.click()
+    expect(page.locator(".total")).to_contain_text(words)
+    page.locator(".record-list a").first.click()
     expect(page.get_by_text("with these attributes, Salmonellosis comes to")).to_be_visible()
     assert violations(page) == []
+
+    phone.goto(home + "simulator/")
+    phone.get_by_label("Days", exact=True).fill("20")
+    phone.get_by_label("Outbreaks").fill("Pneumonia@15:30 19:30")
+    phone.get_by_role("button", name="Run it").click()
+    expect(phone.locator(".notice.good")).to_contain_text("Pneumonia", timeout=30_000)
+    assert violations(phone) == []
+    phone.go_back()
+    expect(phone.get_by_label("Outbreaks")).to_have_value("Pneumonia@15:30 19:30")
+    assert (base.simulated_runs.count(), base.alerts.filter(diagnosis="Pneumonia").count()) == (1, 0)
 
 
 def test_every_page_fits_a_phone_and_is_accessible(site, phone, sign_in, official, violations):
