@@ -8,6 +8,9 @@ from pages.removing import ask_first
 
 
 def ask_before_finishing(request: HttpRequest, session: Session) -> HttpResponse | None:
+    """A page with an address of its own, so that Back and a reload can show it."""
+    if session.purpose != Session.Purpose.STUDY or session.finished_at:
+        return None
     goes = [_("The questions that you have not answered"), _("The chance to change an answer")]
     stays = _("Answers given so far: {}.", session.answered)
     if not session.answered:

@@ -116,11 +116,11 @@ def question(request: HttpRequest, session: Session, number: int) -> HttpRespons
     return redirect(screen.address)
 
 
-@require_POST
+@require_http_methods(["GET", "HEAD", "POST"])
 @with_session
 def finish(request: HttpRequest, session: Session) -> HttpResponse:
-    if "early" in request.POST and not session.finished_at and (page := ask_before_finishing(request, session)):
-        return page
+    if request.method != "POST":
+        return ask_before_finishing(request, session) or redirect(session.return_to or session)
     sessions.finish(session)
     if session.withhold_results and session.return_to:
         return redirect(session.return_to)

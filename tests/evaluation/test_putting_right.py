@@ -99,10 +99,10 @@ def test_finishing_early_is_asked_and_an_evaluator_can_reopen_it_or_leave_it_out
     study, guest = small_study(base, people=1, specimens=2), Client()
     home = study.participants.get().get_absolute_url()
     interview = guest.post(home).url
-    assert 'name="early"' in guest.get(interview, follow=True).text
-    assert "Finish this specimen now?" in guest.post(f"{interview}finish/", {"early": 1}).text
+    assert f'href="{interview}finish/"' in guest.get(interview, follow=True).text
+    assert "Finish this specimen now?" in guest.get(f"{interview}finish/").text
     assert Session.objects.get().finished_at is None
-    guest.post(f"{interview}finish/", {"early": 1} | YES)
+    guest.post(f"{interview}finish/", YES)
     assert interviews_reported(eve, study) == [] and "no answers" in eve.get(study.get_absolute_url()).text
 
     tend = f"{HOME}sessions/{Session.objects.get().pk}/study/"

@@ -86,6 +86,7 @@ PAGES = [
         (GET, "{token}/", MEMBERS),
         (GET, "{token}/q/1/", MEMBERS),
         (POST, "{token}/q/1/", OWNER),
+        (GET, "{token}/finish/", MEMBERS),
         (POST, "{token}/finish/", OWNER),
         (GET, "{token}/result/", MEMBERS),
         (GET, "{token}/report/", MEMBERS),
