@@ -97,6 +97,8 @@ def question(request: HttpRequest, session: Session, number: int) -> HttpRespons
     if not 1 <= number <= len(base.finding_list):
         raise Http404
     finding, form = base.finding_list[number - 1], request.POST
+    if session.purpose == Session.Purpose.STUDY and session.finished_at and session.return_to and not form:
+        return redirect(session.return_to)  # Back must not offer a question that can no longer be answered
     try:
         require_asked(base, session.trail, finding.key)
         if request.method != "POST":

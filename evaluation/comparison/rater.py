@@ -54,7 +54,8 @@ def rate(request: HttpRequest, token: str, number: int) -> HttpResponseBase:
     aside = SetAsideForm(**posted(request, step == "aside"))
     if form.is_valid():
         rating.record_step(case, form.value())
-    elif aside.is_valid():
+        return redirect(f"{request.path}#step")  # on a phone, the findings above it fill the screen
+    if aside.is_valid():
         rating.set_aside(case, aside.cleaned_data["reason"])
     elif request.method != "POST" or form.errors or aside.errors:
         context = {"case": case, "form": form, "aside": aside, "findings": Wording(base).answers(case.answers)}

@@ -25,6 +25,7 @@ from knowledge.core.lists import lists_findings
 from knowledge.core.names import fold
 from knowledge.core.tabular.reading import read_table
 from knowledge.core.vocabulary import LISTS, Columns
+from knowledge.history import listed
 from knowledge.models import KnowledgeBase
 
 MAX_NAMED = 5  # unknown values named for each column
@@ -36,7 +37,8 @@ def from_sessions(base: KnowledgeBase, model: Compiled) -> CaseSet:
         cases.append(case._replace(answers=known_answers(model, case.answers)))
         skipped.update(findings)
     gone = sorted(label for label in {case.label for case in cases} if causes_or_none(model, label) is None)
-    notices = [_("Cases confirmed as “{}”, which the knowledge base lacks, were left out.", label) for label in gone]
+    names = listed({fold(label): label for label in reversed(gone)}.values())
+    notices = [_("Some cases were confirmed as a diagnosis that the knowledge base lacks: {}.", names)] if gone else []
     return _with_known_labels(CaseSet.of(model, cases, notices=notices, skipped=skipped)).coded()
 
 

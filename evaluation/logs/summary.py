@@ -70,7 +70,7 @@ def summarise(base: KnowledgeBase, sessions: QuerySet[Session]) -> Summary:
         [_("Abandoned"), share(left / total) if total else None],
         [_("Answers to finish"), sum(row[0] * row[2] for row in by_length) / finished if finished else None],
         [_("Confirmed"), confirmed],
-        [_("Right, of those with answers"), right],
+        [_("Right, of those scored"), right],
     ]
     details = [
         Section(title=_("Troublesome questions"), tables=_questions(sessions, wording)),

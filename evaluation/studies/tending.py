@@ -107,7 +107,7 @@ def remove_participants(request: HttpRequest, base: KnowledgeBase, number: int) 
 @require_POST
 @requires(EVALUATE)
 def tend_interview(request: HttpRequest, base: KnowledgeBase, number: int) -> HttpResponseBase:
-    look = get_object_or_404(Assignment, session=number, participant__study__base=base)
+    look = get_object_or_404(Assignment, session=get_object_or_404(base.sessions, pk=number))
     match request.POST.get("action"):
         case "reopen":
             conduct.reopen(look)

@@ -76,6 +76,16 @@ def _settings(old: Settings, new: Settings) -> Iterator[Line]:
         yield from _fields(old.utilities, new.utilities)
 
 
+def _habits(document: Document) -> dict[str, str]:
+    """For each group and finding, how often each value is reported as it is."""
+    variables, habits = document.by_key(), {}
+    for each in document.settings.observers:
+        name = variables[each.finding].name if each.finding in variables else each.finding
+        shares = ", ".join(celltext.percentage(row[place]) for place, row in enumerate(each.confusion))
+        habits[_("{} ({} users)", name, each.group)] = _("values reported rightly: {}", shares)
+    return habits
+
+
 def _utilities(settings: Settings) -> dict[str, str]:
     if not (utilities := settings.utilities):
         return {}
@@ -173,7 +183,7 @@ def _of_variable(variable: Variable, variables: dict[str, Variable]) -> dict[str
 def _fields(old: Part, new: Part, owner: str = "") -> Iterator[Line]:
     for name in FIELDS:
         before, after = getattr(old, name, None), getattr(new, name, None)
-        if before != after and name not in ("role", "ask_if"):  # those two are worded by `_of_variable`
+        if before != after and name not in ("role", "ask_if", "observers"):  # those are worded elsewhere
             what = joined(": ", [owner, field_label(name)])
             yield from _changes({what: before}, {what: after})
 

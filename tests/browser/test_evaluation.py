@@ -6,7 +6,7 @@ from diagnose.models import Case, Session
 from knowledge.core.document import Document, Settings
 from knowledge.drafts import load_draft
 from tests import bases
-from tests.evaluation.making import jpeg, play
+from tests.evaluation.making import jpeg, play, small_study
 
 TRUTHS = {"LAB-1": "Penicillium", "LAB-2": "Botrytis", "LAB-3": "Penicillium", "LAB-4": "Botrytis"}
 
@@ -175,3 +175,37 @@ def test_an_expert_rates_methods_without_javascript(site, page, plain_phone, sig
     page.goto(report[1])
     expect(page.get_by_role("group", name="Table 2").get_by_role("row", name="Simple Bayes")).to_contain_text("8")
     assert violations(page) == []
+
+
+def test_slips_in_a_study_are_caught_or_put_right(site, page, phone, sign_in, base, make_user, violations):
+    study = small_study(base, people=1, specimens=2)
+    sign_in(page, make_user("eve", evaluator_of=base))
+    page.goto(site + study.get_absolute_url())
+    page.get_by_role("spinbutton", name="Participants").fill("2")
+    page.get_by_label("Specimens for each").fill("1")
+    page.get_by_role("button", name="Make codes").dblclick()
+    expect(page.locator("code")).to_have_count(3)
+    page.reload()
+    page.get_by_label("P3").check()
+    press(page, "Remove the ticked participants")
+    press(page, "Remove")
+    expect(page.locator("code")).to_have_count(2)
+
+    phone.goto(site + study.participants.first().get_absolute_url())
+    press(phone, "Start specimen 1")
+    press(phone, "Finish this specimen now")
+    phone.reload()
+    expect(phone.get_by_text("this specimen will not count")).to_be_visible()
+    press(phone, "Finish this specimen")
+    expect(phone.get_by_text("finished 1 of 2")).to_be_visible()
+    phone.go_back()
+    expect(phone.get_by_text("finished 1 of 2")).to_be_visible()
+
+    page.reload()
+    press(page, "no answers")
+    assert violations(page) == []
+    press(page, "Reopen it")
+    expect(page.get_by_text("It is open again")).to_be_visible()
+    press(phone, "specimen")
+    expect(phone.get_by_role("heading", name="Is it soft?")).to_be_visible()
+    assert Session.objects.get().finished_at is None

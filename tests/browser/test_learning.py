@@ -3,9 +3,10 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from knowledge.drafts import load_draft
+from knowledge.drafts import load_draft, save_draft
 from knowledge.models import KnowledgeBase
-from tests.learning.cases import backwards_novices, mould_cases
+from tests import bases
+from tests.learning.cases import backwards_novices, confirmed_session, mould_cases
 
 
 def attach(page, text):
@@ -60,3 +61,21 @@ def test_every_page_is_accessible_and_fits_a_phone(site, phone, sign_in, base, m
     phone.get_by_role("link", name="See the records behind each row").click()
     phone.locator("main summary").first.click()
     check()
+
+
+def test_a_result_waits_beside_her_own_number_and_can_be_taken_out(site, phone, sign_in, base, make_user):
+    edited = bases.moulds()
+    edited.variables[1].table.cells["blue"] = "0.6"
+    save_draft(base, edited, None, "Edited")
+    confirmed_session(base, "blue", None, {"soft": "no"})
+    sign_in(phone, make_user("expert", editor_of=base))
+    phone.goto(f"{site}/admin/kb/moulds/learn/expert/")
+    phone.get_by_role("button", name="Learn and compare").click()
+    expect(phone.get_by_role("region", name="Changes")).to_contain_text("54.5%")
+    phone.get_by_role("button", name="Apply it to the draft").dblclick()
+    expect(phone.get_by_text("This is in the draft")).to_be_visible()
+    assert load_draft(base).variables[1].table.cells["blue"][0] == pytest.approx(6 / 11)
+    phone.reload()
+    phone.get_by_role("button", name="Take it out of the draft").click()
+    expect(phone.get_by_text("This is not in the draft")).to_be_visible()
+    assert load_draft(base) == edited

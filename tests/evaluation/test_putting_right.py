@@ -103,6 +103,7 @@ def test_finishing_early_is_asked_and_an_evaluator_can_reopen_it_or_leave_it_out
     assert "Finish this specimen now?" in guest.get(f"{interview}finish/").text
     assert Session.objects.get().finished_at is None
     guest.post(f"{interview}finish/", YES)
+    assert guest.get(f"{interview}q/1/").url == home
     assert interviews_reported(eve, study) == [] and "no answers" in eve.get(study.get_absolute_url()).text
 
     tend = f"{HOME}sessions/{Session.objects.get().pk}/study/"
