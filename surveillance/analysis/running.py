@@ -12,7 +12,7 @@ from surveillance.alerts import is_old_news, save_alerts
 from surveillance.analysis.detection import detect
 from surveillance.analysis.identity import Identities
 from surveillance.analysis.model import Lens
-from surveillance.analysis.reports import TRACED, stamp_of, window_report
+from surveillance.analysis.reports import TRACED, Report, stamp_of, window_report
 from surveillance.analysis.summaries import summarise
 from surveillance.mailing import mail_alerts
 from surveillance.models import Watch
@@ -39,7 +39,7 @@ def _analyse(watch: Watch, lens: Lens, progress: Callable[..., None]) -> None:
         known = (each.report for each in pairing.earlier if each.report.get("stamp") == alert.grounds["stamp"])
         traced = alert.date + TRACED
         alert.report = next(known, None) or window_report(base, lens, alert.start, alert.until, column, traced)
-    report = {}
+    report: Report = {}
     if latest := detected.latest:
         first = latest - timedelta(days=watch.window - 1)
         unchanged = watch.report.get("stamp") == stamp_of(base, first, latest)

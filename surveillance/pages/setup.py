@@ -70,7 +70,8 @@ def context(request: HttpRequest, watch: Watch) -> HttpResponse:
                 return asking
             remove_span(span)
     else:
-        rows, events = (kind.objects.filter(base=watch.base).order_by("-first", "pk") for kind in (Context, Event))
+        rows = Context.objects.filter(base=watch.base).order_by("-first", "pk")
+        events = Event.objects.filter(base=watch.base).order_by("-first", "pk")
         variables = [(v, v.key in lens.calendar.rules) for v in lens.model.compiled.document.with_role("context")]
         page = Paginator(rows, 20).get_page(request.GET.get("page"))
         forms: dict[str, Any] = {"event_form": event, "table_form": table}

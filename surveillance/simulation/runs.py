@@ -20,6 +20,7 @@ from surveillance.simulation.records import Simulation
 from surveillance.watches import watch_of
 
 MAX_RUNS = 100  # that one base keeps
+MAX_READINGS = 5_000_000  # days times causes, which a run holds in memory
 MAX_TRACED = 10  # alerts of a run that get predictors and a chart: the latest
 COMMONEST = 3  # causes that are charted in any case
 FACTS = ("kind", "diagnosis", "name", "ongoing", "reasons", "report")
@@ -40,6 +41,8 @@ def run_simulation(
     check_room(base, name)
     simulation, watch = Simulation(base, **settings), watch_of(base)
     lens = Lens(watch)
+    if len(simulation.dates) > (most := MAX_READINGS // len(lens.model.keys)):
+        raise InputError(_("A run on a base with so many diagnoses covers at most {:,} days. Give fewer.", most))
     replay = Replay(lens.model, lens.thresholds(watch), watch.watched, sources=1)
     readings, records = {}, {}
     for block in simulation.blocks():
@@ -47,7 +50,7 @@ def run_simulation(
             day, codes = simulation.dates[number], block.stream.codes[block.stream.days == number]
             records[day] = len(codes)
             if (reading := replay.advance(day, _tally(lens.model, codes)[None])) is not None:
-                readings[day] = reading.astype(np.float32)
+                readings[day] = reading
             progress(number, len(simulation.dates), _("Simulating records"))
 
     alerts = sorted(replay.alerts(), key=lambda alert: (alert.date, alert.kind, alert.diagnosis))
@@ -94,7 +97,7 @@ def _trace(
         days, lots = block.stream.days, rng.random(len(block.stream.days))
         for alert, total, rows in zip(alerts, totals, kept, strict=True):
             first, last = ((day - simulation.dates[0]).days for day in (alert.start, alert.until))
-            for row in np.flatnonzero((first <= days) & (days <= last) & (lots * total < sample_size(model))):
+            for row in np.flatnonzero((first <= days) & (days <= last) & (lots * total < sample_size(model))).tolist():
                 attributes = {name: values[row] for name, values in block.attributes.items()}
                 rows.append((block.stream.codes[row].copy(), simulation.dates[days[row]], attributes))
     for alert, total, rows in zip(alerts, totals, kept, strict=True):
