@@ -105,7 +105,7 @@ class SourceForm(Plain, forms.ModelForm):
         try:
             check_columns(checked, self.cleaned_data["columns"])
         except InputError as error:
-            self.add_error("columns", list(error.problems))  # type: ignore[arg-type]
+            self.add_error("columns", list(error.problems))
 
 
 class WatchForm(Plain, forms.ModelForm):
