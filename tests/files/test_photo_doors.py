@@ -31,7 +31,7 @@ def to_library(client, base, user):
 
 
 def to_case(client, base, user):
-    address = reverse("cases:upload", args=[start_session(base.current, user).case.code])
+    address = reverse("cases:detail", args=[start_session(base.current, user).case.code])
     return client.post(address, {"photos": photos()}, follow=True), [photo.path for photo in Photo.objects.all()]
 
 

@@ -185,7 +185,7 @@ def test_a_damaged_bundle_is_refused(content):
 def test_every_setting_of_the_about_sheet_comes_back():
     document = bases.moulds()
     changed = {"description": "d", "subject": "s", "notice": "n", "credit": "c", "name": "Rots", "subtypes": True}
-    changed |= {"slip": 0.05, "temperature": 1.25, "least_gain": 0.04}
+    changed |= {"slip": 0.05, "temperature": 1.25, "least_gain": 0.04, "missing": "normal"}
     assert set(changed) == set(ABOUT.values())
     document.settings = document.settings.model_copy(update=changed)
     data = write_base(document, ".xlsx").data
