@@ -46,7 +46,7 @@ def read_file(file: BinaryIO, name: str, options: Options = NO_OPTIONS) -> Read:
             read.notices.append(_("A network file gives its own structure, so “several causes” had no effect."))
         document = document_from(read.network(), options.diagnoses, read)
         return _adjusted(Read(document, read.notices, []), options._replace(diagnoses=()))
-    if extension_of(name) not in ("", ".xls", *TABLE_EXTENSIONS):
+    if extension_of(name.lower().removesuffix(".gz")) not in ("", ".xls", *TABLE_EXTENSIONS):
         kind, kinds = formats.foreign_kind(file.read(1000).decode("ascii", "ignore")), ", ".join(IMPORT_EXTENSIONS)
         if kind:
             raise InputError(_("{} is {}, which cannot be imported. Use {}.", name, kind, kinds))

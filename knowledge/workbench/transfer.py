@@ -26,7 +26,7 @@ from knowledge.files.understanding import Understanding, understanding_of
 from knowledge.history import action
 from knowledge.models import KnowledgeBase
 from knowledge.workbench.checks import Check, run_checks
-from knowledge.workbench.diff import Difference, difference
+from knowledge.workbench.consequences import Consequences, consequences
 from knowledge.workbench.reports import Worded, keep_report, read_report
 from knowledge.workbench.starting import start_base
 
@@ -76,7 +76,7 @@ class Preview(BaseModel):
     understood: Understanding = Understanding()
     picture_count: int = 0
     checks: list[Check] = []
-    difference: Difference | None = None  # from the draft that it would replace
+    consequences: Consequences | None = None  # for the draft that it would replace
     revision: int = 0
 
     @property
@@ -133,7 +133,7 @@ def preview_import(upload: Upload, diagnoses: Sequence[str], user: User, base: K
         picture_count=len(imported.pictures),
         checks=checks,
         revision=base.revision if base else 0,
-        difference=difference(draft, document) if draft else None,
+        consequences=consequences(base, document, user, draft) if base else None,
     )
 
 

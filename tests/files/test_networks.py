@@ -338,3 +338,9 @@ def test_an_encoding_can_be_named():
     content = BIF.replace("ROWS", ROWS).replace("blue", "żółć").encode("windows-1250")
     assert "line 2 is not text in UTF-8" in problems(imported, content, "n.bif")
     assert "żółć" in chances(imported(content, "n.bif", diagnoses=["d"], encoding="windows-1250").document)
+
+
+def test_a_netica_fragment_is_refused_as_one():
+    content = """bnet part { param X { kind = DISCONNECTED; discrete = TRUE; states = (a, b); };
+    node soft { discrete = TRUE; states = (yes, no); parents = (X); probs = ((.8, .2), (.3, .7)); }; };"""
+    assert "a disconnected link, since the file is a fragment" in problems(imported, content, "f.dne")

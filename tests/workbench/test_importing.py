@@ -46,9 +46,15 @@ def uploads():
 
 def test_the_preview_shows_cells_as_written_and_as_read(expert):
     page = upload(expert, "g.csv", "diagnosis,soft,halo,width\nblue,8/10,x,0-40 mm\ngrey,3/10,,10-20 mm\n")
-    for text in ("blue; grey", "blue 8/10 yes (80%)", "blue x yes (99.9%)", "grey blank yes (0.1%)", "a number, in mm"):
+    for text in (
+        "blue; grey",
+        "blue 8/10 read as yes (80%)",
+        "blue x read as yes (99.9%)",
+        "grey a blank read as yes (0.1%)",
+        "a number, in mm",
+    ):
         assert text in page.text
-    assert "0-40 mm 0 to under 10 (25%)" in page.text
+    assert "0-40 mm read as 0 to under 10 (25%)" in page.text
     assert not KnowledgeBase.objects.exists()
 
 
@@ -77,6 +83,11 @@ def test_a_refused_zip_leaves_no_photos_behind(expert):
     before = set(uploads()) if default_storage.exists("uploads") else set()
     assert "p.avif is not a picture" in upload(expert, "b.zip", zipped(sheets | {"p.avif": data[:-20]})).text
     assert set(uploads()) == before
+
+
+def test_the_preview_names_what_would_go(expert, draft):
+    page = upload(expert, "g.csv", "diagnosis,other\nblue,often\ngrey,never\n", draft)
+    assert "The frequencies given for" in page.text
 
 
 def test_a_bundles_pictures_are_named_by_what_they_show(expert):

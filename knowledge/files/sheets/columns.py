@@ -43,14 +43,16 @@ def settle_values(outline: BaseOutline, variable: Variable, written: Collection[
     names = outline.values[variable.key]
     if variable.key not in outline.closed:
         _refuse_dates(written)
-        known = [cell for cell in written if cell.text and not _is_unknown(cell.text)]
+        distinct = {cell.text for cell in written}
+        unknown = {text: "" for text in distinct if not text or _is_unknown(text)}
+        known = [cell for cell in written if cell.text not in unknown]
         texts, scale = [cell.text for cell in known], outline.settings.scale
         ranged = not names.names and are_ranges(texts, scale)
         if not ranged and _only_yes_and_no(names.names) and (frequencies or _look_like_frequencies(texts, scale)):
-            _respell(written, {text: _as_frequency(text, scale) for text in {cell.text for cell in written}})
+            _respell(written, {text: _as_frequency(text, scale) for text in distinct})
         elif ranged:
             settle_ranges(outline, variable, known)
-            _respell(written, {cell.text: "" for cell in written if _is_unknown(cell.text)})
+            _respell(written, unknown)
             return
         else:
             _respell(written, {} if names.find("?") else {"?": ""})
@@ -139,7 +141,7 @@ def _is_unknown(text: str) -> bool:
 def _as_frequency(text: str, scale: Scale) -> str:
     """Among frequencies, `present` is yes, `?` is a blank, and quotation marks mean nothing."""
     bare = text.strip('"“”')
-    if cells.frequency(bare, scale) is not None:
+    if cells.is_share(bare) or cells.frequency(bare, scale) is not None:
         return bare
     return "" if _is_unknown(text) else _YES_OR_NO.get(fold(bare), text)
 

@@ -41,7 +41,7 @@ def are_ranges(texts: Collection[str], scale: Scale) -> bool:
         return False
     if any("%" in text and "=" not in text.lstrip("<>=") for text in numbered):
         return False
-    if all(cells.frequency(text, scale) is not None for text in numbered):
+    if all(cells.is_share(text) or cells.frequency(text, scale) is not None for text in numbered):
         return False
     spans = []
     for text in numbered:

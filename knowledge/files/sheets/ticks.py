@@ -22,13 +22,15 @@ Column = tuple[Variable, Collection[Written]]
 
 def read_ticks(outline: BaseOutline, columns: Sequence[Column]) -> None:
     """Rewrites the cells of such columns as yes and no."""
-    marks = {variable.key: {_mark(cell.text) for cell in written} - {""} for variable, written in columns}
+    marks = {variable.key: set(map(_mark, {cell.text for cell in written})) - {""} for variable, written in columns}
     everywhere = set().union(*marks.values())
     yes, no = YES_MARKS | CROSSES, NO_MARKS
     if everywhere & CHECK_MARKS:
         yes, no = yes - CROSSES, no | CROSSES
     if len(everywhere) == 1 and everywhere <= YES_ALONE and outline.closed.isdisjoint(marks):
         yes = YES_ALONE
+    if not everywhere & yes:
+        return
     scale = outline.settings.scale
     signs = {mark for mark in yes | no if yes is YES_ALONE or not cells.words_for(mark, scale)}
     if any("++" in mark for mark in everywhere):  # then a single sign is a grade
