@@ -94,7 +94,7 @@ def range_in(text: str, *, single: bool = False) -> NumberRange | None:
         return None
     text = " ".join(text.translate(_DASHES).split()).strip("'\\")  # Weka quotes its ranges, and escapes the quotes
     found = _interval(text) or _between(text) or _one_end(text, single)
-    return found if found and found.low <= found.high else None
+    return found if found and found.low <= found.high and found.start < found.stop else None
 
 
 def range_name(low: float | None, high: float | None) -> str:

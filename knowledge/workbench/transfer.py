@@ -21,8 +21,8 @@ from knowledge.core.upgrades import FIRST_FORMAT, FORMAT, upgraded
 from knowledge.encodings import encoding_field
 from knowledge.files.importing import Imported, add_to_library, keep_for_good, keep_for_now, read_base
 from knowledge.files.networks import NeedsDiagnoses
+from knowledge.files.previews import Understanding, understanding_of
 from knowledge.files.replacing import keep_unchanged
-from knowledge.files.understanding import Understanding, understanding_of
 from knowledge.history import action
 from knowledge.models import KnowledgeBase
 from knowledge.workbench.checks import Check, run_checks

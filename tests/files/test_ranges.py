@@ -38,7 +38,9 @@ def test_a_range_is_read(text, expected):
     assert range_in(text) == expected
 
 
-@pytest.mark.parametrize("text", ["", "5", "30-7", "2026-08-10", "2 mm-4 cm", "covid-19", "(7-30)", "<5+", "1.2.3-4"])
+@pytest.mark.parametrize(
+    "text", ["", "5", "30-7", "2026-08-10", "2 mm-4 cm", "covid-19", "(7-30)", "<5+", "[3,3)", "1.2.3-4"]
+)
 def test_other_text_is_no_range(text):
     assert range_in(text) is None
 

@@ -152,7 +152,8 @@ def _respell(written: Collection[Written], texts: Mapping[str, str]) -> None:
 
 
 def _gather_values(outline: BaseOutline, variable: Variable, written: Collection[Written]) -> None:
-    names, by_text, uses = outline.values[variable.key], defaultdict(list), defaultdict(list)
+    names, by_text = outline.values[variable.key], defaultdict(list)
+    uses: dict[str, list[Written]] = defaultdict(list)
     declared = set(names.names)
     for cell in written:
         by_text[cell.text].append(cell)

@@ -21,13 +21,11 @@ def list_columns(grid: Sheet, rows: list[Row], outline: BaseOutline) -> list[int
     columns = {
         name: [row.cells[position] for row in rows]
         for position, name in enumerate(grid.header)
-        if (lists.lists_findings(name) or lists.stem_of(name) != name) and not outline.keys.find(name)
+        if lists.lists_findings(name) and not outline.keys.find(name)
     }
     named = {name: texts for name, texts in columns.items() if _holds_names(texts, outline.settings.scale)}
-    found = {
-        name for name, texts in named.items() if any(texts) and lists.lists_findings(name) and _is_list(name, texts)
-    }
-    found.update(name for family in lists.spread_lists(named) for name in family if lists.lists_findings(name))
+    found = {name for name, texts in named.items() if any(texts) and _is_list(name, texts)}
+    found.update(name for family in lists.spread_lists(named) for name in family)
     stems = {lists.stem_of(name) for name in found}
     return [grid.header.index(name) for name in named if lists.stem_of(name) in stems]
 

@@ -9,8 +9,8 @@ from knowledge.core.tables import network_of
 from knowledge.drafts import check_slug
 from knowledge.encodings import add_encoding_option
 from knowledge.files.importing import Imported, keep_nothing, publish_import, read_base, read_folder
+from knowledge.files.previews import understanding_lines, understanding_of
 from knowledge.files.reading import IMPORT_EXTENSIONS
-from knowledge.files.understanding import understanding_lines, understanding_of
 from knowledge.history import action
 from knowledge.pictures import store_picture
 
