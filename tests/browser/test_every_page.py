@@ -1,5 +1,6 @@
-"""Every page, on a phone in light and on a desktop in dark."""
+"""Every page, on a phone in light, on a desktop in dark, and on a phone with text of twice the size."""
 
+from tests.browser.reflow import reflow_faults
 from tests.site.institute import Institute, assert_none, insider
 from tests.site.routes import READABLE
 
@@ -7,6 +8,21 @@ NOT_OURS = "/api/v1/docs"  # Swagger UI draws it, and breaks several rules
 SCREENS = ((390, "light"), (1280, "dark"))
 OVERFLOW = "document.documentElement.scrollWidth - document.documentElement.clientWidth"
 SETTLE = "document.getAnimations().filter(each => each instanceof CSSTransition).forEach(each => each.finish())"
+# Changes each field in turn, and sees whether leaving would then be questioned.
+UNGUARDED = """() => {
+  const asks = () => !dispatchEvent(new Event("beforeunload", {cancelable: true}));
+  const faults = asks() ? ["asks before leaving, with nothing typed"] : [];
+  for (const form of document.querySelectorAll("form:not(:has([type=password]), #changelist *)")) {
+    const field = [...form.elements].find(each => /^(text|search|textarea)$/.test(each.type) && !each.readOnly);
+    if (!field) continue;
+    field.value += "1";
+    field.dispatchEvent(new Event("input", {bubbles: true}));
+    const work = form.getAttribute("method") === "post" && !field.closest("[data-unguarded]");
+    if (asks() !== work) faults.push(`${work ? "loses" : "raises a false alarm about"} ${field.name}`);
+    field.value = field.defaultValue;
+  }
+  return faults;
+}"""
 
 
 def pages(institute):
@@ -19,6 +35,7 @@ def pages(institute):
 
 
 def faults(page, violations):
+    yield from (f"200% text: {fault}" for fault in reflow_faults(page))
     for width, scheme in SCREENS:
         page.set_viewport_size({"width": width, "height": 844})
         page.emulate_media(color_scheme=scheme)
@@ -27,9 +44,10 @@ def faults(page, violations):
         if (pixels := page.evaluate(OVERFLOW)) > 0:
             yield f"{width} px: scrolls sideways by {pixels} px"
         yield from (f"{width} px, {scheme}: {violation}" for violation in violations(page))
+    yield from page.evaluate(UNGUARDED)
 
 
-def test_every_page_is_accessible_and_fits_the_screen(site, page, violations):
+def test_every_page_is_accessible_fits_the_screen_and_guards_typed_work(site, page, violations):
     institute, found = Institute(), []
     visits = list(pages(institute))
     assert len(visits) > 80

@@ -1,5 +1,6 @@
 """The forms of a page, as a browser would send them."""
 
+import re
 from dataclasses import dataclass, field
 from html.parser import HTMLParser
 from urllib.parse import urljoin
@@ -16,11 +17,18 @@ class Form:
     action: str
     fields: dict = field(default_factory=dict)
     buttons: list = field(default_factory=list)  # what each adds to the fields
+    ignoring: list = field(default_factory=list)  # those buttons that say that they do not save the fields
+    typed: list = field(default_factory=list)  # the fields that take text, and count as work
+    unguarded: bool = False
     has_password: bool = False
 
-    def send(self, client, more=(), **headers):
+    def kinds_of_button(self):
+        """One of each, since a list has the same buttons in every row."""
+        return {re.match(r"\W*\w*\W*[a-z_]*", str(button))[0]: button for button in self.buttons}.values()
+
+    def send(self, client, more=(), follow=False, **headers):
         headers |= {"Origin": ORIGIN, "Referer": ORIGIN + self.page}
-        return client.post(self.action, self.fields | dict(more), headers=headers)
+        return client.post(self.action, self.fields | dict(more), follow=follow, headers=headers)
 
 
 class Parser(HTMLParser):
@@ -33,11 +41,13 @@ class Parser(HTMLParser):
         name, kind = given.get("name"), given.get("type")
         if tag == "form" and given.get("method") == "post":
             self.form = Form(self.page, urljoin(self.page, given.get("action", "")).split("#")[0])
+            self.form.unguarded = "data-unguarded" in given
             self.forms.append(self.form)
         elif not self.form or "form" in given or "disabled" in given:
             return
         elif (tag == "button" and kind != "button") or kind == "submit":
             self.form.buttons.append({name: given.get("value", "")} if name else {})
+            self.form.ignoring += self.form.buttons[-1:] * ("data-ignores-fields" in given)
         elif tag == "input" and name and kind != "file" and (kind not in ("checkbox", "radio") or "checked" in given):
             self.form.fields.setdefault(name, []).append(given.get("value") or ("on" if kind == "checkbox" else ""))
             self.form.has_password |= kind == "password"
@@ -47,6 +57,9 @@ class Parser(HTMLParser):
             self.form.fields[self.select] = [given.get("value", "")]
         elif tag == "textarea":
             self.area, self.form.fields[name] = name, [""]
+
+        if self.form and name and (tag == "textarea" or (tag == "input" and kind in (None, "text"))):
+            self.form.typed += [name] * (not self.form.unguarded and not given.keys() & {"data-unguarded", "readonly"})
 
     def handle_data(self, data):
         if self.area:

@@ -1,5 +1,6 @@
-"""Every form is carried out once, and survives the end of a sign-in."""
+"""Every form is carried out once, outlives a sign-in, keeps what was typed, and says what it will remove."""
 
+import re
 from contextlib import contextmanager
 from urllib.parse import parse_qs, urlsplit
 
@@ -7,10 +8,14 @@ import pytest
 from django.db import connection
 from django.test import Client
 
+from pages.removing import CONFIRMED
 from tests.site.forms import every_form, forms_in
 from tests.site.institute import assert_none, undone
 
 pytestmark = pytest.mark.django_db
+
+TYPED = "zebra9"
+ERROR = r'aria-invalid="true"|errorlist|notice error|notice bad" role="alert"'  # what telltale.js brings into view
 
 
 @pytest.fixture(scope="module")
@@ -37,14 +42,16 @@ def browser(institute, visitor):
 
 
 @contextmanager
-def writes():
+def writes(with_values=False):
     """Those that are not the mechanism's own."""
     found = []
 
-    def note(execute, sql, *rest):
-        if sql.startswith(("INSERT", "UPDATE", "DELETE")) and '"pages_' not in sql:
-            found.append(sql[:40])
-        return execute(sql, *rest)
+    def note(execute, sql, values, *rest):
+        result = execute(sql, values, *rest)
+        in_vain = sql.startswith("DELETE") and not rest[-1]["cursor"].rowcount
+        if sql.startswith(("INSERT", "UPDATE", "DELETE")) and '"pages_' not in sql and not in_vain:
+            found.append(f"{sql[:50]} {values}" if with_values else sql[:50])
+        return result
 
     with connection.execute_wrapper(note):
         yield found
@@ -99,3 +106,39 @@ def test_a_form_waits_for_its_own_account_to_sign_in_again(institute, ordinary, 
                 faults.append((form.action, early, resumed, direct))
     assert_none(faults)
     assert waited > 50
+
+
+def test_every_button_saves_what_was_typed_or_shows_it_again_with_its_error(institute, ordinary):
+    faults, tried = [], 0
+    for visitor, form in (each for each in ordinary if each[1].typed):
+        for button in (button for button in form.kinds_of_button() if button not in form.ignoring):
+            with undone(), writes(with_values=True) as written:
+                reply = form.send(browser(institute, visitor), {form.typed[-1]: TYPED} | button, follow=True)
+            tried += 1
+            if TYPED not in str(written) + reply.text:
+                faults.append(f"{form.action} loses {form.typed[-1]} on {button} ({reply.status_code})")
+            elif reply.status_code >= 400 and not re.search(ERROR, reply.text):
+                faults.append(f"{form.action} refuses {form.typed[-1]} on {button}, and marks no error")
+    assert_none(faults)
+    assert tried > 30
+
+
+def test_a_button_that_removes_says_what_will_go_or_can_be_undone(institute, ordinary):
+    faults, asked = [], 0
+    for visitor, form in (each for each in ordinary if CONFIRMED not in str(each[1].fields) + str(each[1].buttons)):
+        for button in form.kinds_of_button():
+            client = browser(institute, visitor)
+            with undone(), writes() as written:
+                reply = form.send(client, button)
+            undoable = any(sql.startswith('INSERT INTO "knowledge_change"') for sql in written)
+            if (deleted := [sql for sql in written if sql.startswith("DELETE")]) and not undoable:
+                faults.append(f"{form.action} on {button} asks nothing before {deleted}")
+            if "removing.html" in [template.name for template in reply.templates]:
+                asking = forms_in(reply.content, form.page)[-1]
+                with undone(), writes() as agreed:
+                    asking.send(client, asking.buttons[0])
+                asked += 1
+                if written or not agreed or not reply.context["goes"]:
+                    faults.append(f"{form.action} on {button} writes {written}, and once confirmed {agreed}")
+    assert_none(faults)
+    assert asked >= 3
