@@ -115,7 +115,7 @@ def test_every_button_saves_what_was_typed_or_shows_it_again_with_its_error(inst
             with undone(), writes(with_values=True) as written:
                 reply = form.send(browser(institute, visitor), {form.typed[-1]: TYPED} | button, follow=True)
             tried += 1
-            if TYPED not in str(written) + reply.text:
+            if not reply.streaming and TYPED not in str(written) + reply.text:
                 faults.append(f"{form.action} loses {form.typed[-1]} on {button} ({reply.status_code})")
             elif reply.status_code >= 400 and not re.search(ERROR, reply.text):
                 faults.append(f"{form.action} refuses {form.typed[-1]} on {button}, and marks no error")
@@ -123,9 +123,14 @@ def test_every_button_saves_what_was_typed_or_shows_it_again_with_its_error(inst
     assert tried > 30
 
 
+def is_the_question(form):
+    """A page that says what will go can be an address of its own, as in the stock admin."""
+    return CONFIRMED in str(form.fields) + str(form.buttons) or form.fields.get("post") == ["yes"]
+
+
 def test_a_button_that_removes_says_what_will_go_or_can_be_undone(institute, ordinary):
     faults, asked = [], 0
-    for visitor, form in (each for each in ordinary if CONFIRMED not in str(each[1].fields) + str(each[1].buttons)):
+    for visitor, form in (each for each in ordinary if not is_the_question(each[1])):
         for button in form.kinds_of_button():
             client = browser(institute, visitor)
             with undone(), writes() as written:

@@ -12,6 +12,7 @@ from tests.site.routes import READABLE
 pytestmark = pytest.mark.django_db
 
 KEYS = "blue grey black texture spores colour size soft firm green white small large"
+UPLOADED = "/admin/learn/{survey}/"  # shows a file's own headings
 MARK = "zq_"
 # A key may be shown as code, to those who write files and programs, and it is what forms and addresses carry.
 UNREAD = re.compile(r"<(code|pre|script|datalist)\b.*?</\1>|<textarea(?![^>]*readonly).*?</textarea>", re.DOTALL)
@@ -37,7 +38,7 @@ def words_of(html):
 def test_no_page_shows_a_key(pages):
     assert sum("label of" in words_of(html).lower() for html in pages.values()) > 25
     found = {route: re.findall(rf"(?i).{{0,30}}{MARK}.{{0,20}}", words_of(html))[:3] for route, html in pages.items()}
-    assert_none(f"{route}: {places}" for route, places in found.items() if places)
+    assert_none(f"{route}: {places}" for route, places in found.items() if places and route.template != UPLOADED)
 
 
 def test_a_figure_equals_the_list_that_it_links_to(institute, pages):
