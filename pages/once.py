@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from django.contrib import messages
 from django.db import IntegrityError, transaction
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
 from django.shortcuts import render
 from django.utils import timezone
 from django.utils.deprecation import MiddlewareMixin
@@ -118,7 +118,8 @@ def _sealed(request: HttpRequest, response: HttpResponse, secret: str) -> bytes:
 
 def _repeat(request: HttpRequest, first: Reply, secret: str) -> HttpResponse:
     status, headers, cookies, body = first.opened(secret)
-    response = HttpResponse(body.encode("latin-1"), status=status, headers=headers)
+    reply = {"content": body.encode("latin-1"), "status": status, "headers": headers}
+    response = HttpResponseRedirect(headers["Location"], **reply) if "Location" in headers else HttpResponse(**reply)
     if timezone.now() - first.created_at <= DOUBLE_TAP:
         # The browser threw the first reply away, with its messages.
         for cookie in cookies:

@@ -138,7 +138,7 @@ const telltale = (() => {
     if (!mayGo(submitter?.matches("[data-ignores-fields]") ? null : form, send(form, submitter))) return event.preventDefault();
     agreed = true;
     forget(form);
-    if (!form.querySelector("input:not([type=hidden]), select, textarea") || !form.form_stamp) return;
+    if (!form.form_stamp || !form.matches(":not([autocomplete=off]):has(input:not([type=hidden]), select, textarea)")) return;
     history.replaceState({ ...history.state, sent: [shapeOf(form), form.csrfmiddlewaretoken.value, form.form_stamp.value] }, "");
   });
 

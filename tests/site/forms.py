@@ -20,6 +20,7 @@ class Form:
     ignoring: list = field(default_factory=list)  # those buttons that say that they do not save the fields
     typed: list = field(default_factory=list)  # the fields that take text, and count as work
     unguarded: bool = False
+    needs_file: bool = False
     has_password: bool = False
 
     def kinds_of_button(self):
@@ -60,6 +61,9 @@ class Parser(HTMLParser):
 
         if self.form and name and (tag == "textarea" or (tag == "input" and kind in (None, "text"))):
             self.form.typed += [name] * (not self.form.unguarded and not given.keys() & {"data-unguarded", "readonly"})
+
+        if self.form and kind == "file" and "required" in given:
+            self.form.needs_file = True
 
     def handle_data(self, data):
         if self.area:

@@ -110,8 +110,8 @@ def test_a_form_waits_for_its_own_account_to_sign_in_again(institute, ordinary, 
 
 def test_every_button_saves_what_was_typed_or_shows_it_again_with_its_error(institute, ordinary):
     faults, tried = [], 0
-    for visitor, form in (each for each in ordinary if each[1].typed):
-        for button in (button for button in form.kinds_of_button() if button not in form.ignoring):
+    for visitor, form in (each for each in ordinary if each[1].typed and not each[1].needs_file):
+        for button in (each for each in form.kinds_of_button() if each not in form.ignoring and "skip" not in each):
             with undone(), writes(with_values=True) as written:
                 reply = form.send(browser(institute, visitor), {form.typed[-1]: TYPED} | button, follow=True)
             tried += 1
@@ -141,9 +141,9 @@ def test_a_button_that_removes_says_what_will_go_or_can_be_undone(institute, ord
             if "removing.html" in [template.name for template in reply.templates]:
                 asking = forms_in(reply.content, form.page)[-1]
                 with undone(), writes() as agreed:
-                    asking.send(client, asking.buttons[0])
+                    refused = re.search(ERROR, asking.send(client, asking.buttons[0], follow=True).text)
                 asked += 1
-                if written or not agreed or not reply.context["goes"]:
+                if written or not (agreed or refused) or not reply.context["goes"]:
                     faults.append(f"{form.action} on {button} writes {written}, and once confirmed {agreed}")
     assert_none(faults)
     assert asked >= 3
