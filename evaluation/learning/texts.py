@@ -25,6 +25,8 @@ MAX_COLUMNS = 5_000
 BLOCK_CELLS = 200_000
 MANY_TEXTS = 12  # fewer distinct texts are never taken for identifiers or free text
 
+AMBIGUOUS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+_DECIMAL = re.compile(r"[-+]?\d+([.,])\d+")
 _WITH_UNIT = re.compile(r"[-+−]?[\d.,'’\s]*\d\s?([^\W\d][^\d|]{0,11}|%|°[CF]?)")
 
 
@@ -44,7 +46,7 @@ class Texts:
 
     def tidied(self) -> "Texts":
         """With its numbers, and without the spaces, line breaks and full stops that tell no two cells apart."""
-        lines = [one_line(text) for text in self.texts]
+        lines = _ungrouped([one_line(text) for text in self.texts])
         bare, tidy = set(lines) - {""}, dict[str, int]()
         shortened = (text[:-1] if text.endswith(".") and text[:-1] in bare else text for text in lines)
         renumbered = np.array([tidy.setdefault(text, len(tidy)) for text in shortened])
@@ -127,6 +129,15 @@ def number_or_nan(text: str, unit: str = "") -> float:
     """A comma is read as decimal here. `values.measurements` refuses a column in which it may not be."""
     number = number_in(text, unit, decimal_comma=True)
     return float("nan") if number is None else number
+
+
+def _ungrouped(texts: list[str]) -> list[str]:
+    """With 1,250 as 1250 where other cells, such as 7.5, show that the decimal mark is the other one."""
+    decimal = {match[1] for text in texts if not AMBIGUOUS.fullmatch(text) and (match := _DECIMAL.fullmatch(text))}
+    if len(decimal) != 1:
+        return texts
+    grouping = "," if decimal == {"."} else "."
+    return [text.replace(grouping, "") if AMBIGUOUS.fullmatch(text) else text for text in texts]
 
 
 def _range(text: str) -> NumberRange | None:

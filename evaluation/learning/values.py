@@ -14,7 +14,7 @@ from engine.arrays import Floats
 from engine.learning import Column
 from engine.messages import message as _
 from evaluation.learning.ordering import steps_of
-from evaluation.learning.texts import Texts, number_or_nan
+from evaluation.learning.texts import AMBIGUOUS, Texts, number_or_nan
 from knowledge.core.document import NO, YES, State
 from knowledge.core.names import NO_WORDS, TICKS, YES_WORDS, fold, is_genotype
 from knowledge.core.ranges import NumberRange, range_name
@@ -25,7 +25,6 @@ YES_OR_NO = YES_WORDS | NO_WORDS | {"positive", "negative", "normal", "abnormal"
 OTHER = "(other)"
 
 _NUMBER_RUNS = re.compile(r"(\d+(?:\.\d+)?)")
-_AMBIGUOUS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _HUNDREDS = re.compile(r"[1-9]\d\d")
 _WHOLE = re.compile(r"(-?\d+)[.,]0{1,2}")
 _MARKED = re.compile(r"[-+]?\d*[.,]\d+")
@@ -64,7 +63,7 @@ def _perhaps_thousands(column: Texts) -> str:
     for mark in ",.":
         own = [text for text in marked if mark in text]
         doubted = mark == "," or any(map(_HUNDREDS.fullmatch, column.texts))
-        if own and doubted and all(map(_AMBIGUOUS.fullmatch, own)):
+        if own and doubted and all(map(AMBIGUOUS.fullmatch, own)):
             return own[0]
     return ""
 
@@ -140,7 +139,7 @@ def as_diagnoses(column: Texts) -> Coding:
 def identity(text: str) -> str:
     """Equal for two spellings of one value: "Soft" and "soft", or "2" and "2.0". "Rh-" and "Aa" stay as they are."""
     number = number_or_nan(text)
-    if not math.isnan(number) and not _AMBIGUOUS.fullmatch(text):
+    if not math.isnan(number) and not AMBIGUOUS.fullmatch(text):
         return plain_number(number)
     if is_genotype(text):
         return text

@@ -3,11 +3,13 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 from knowledge.core.names import NO_WORDS, NOT_KNOWN, TICKS, YES_WORDS, fold
 
 # Of the rows that fill several columns of a list, the share that may name something twice. Ratings do so far more.
 REPEATS = 0.1
+REMEMBERED_NAMES = 5000
 
 # Headings under which a name means "this is present". Under "denied symptoms" or "family history" it does not.
 _LIST_HEADING = re.compile(
@@ -25,8 +27,12 @@ def items_in(text: str, separator: str = ";") -> list[str]:
     """The items of "a; b", or of ['a', 'b'] as programs write it."""
     if is_bracketed(text):
         items = (item.strip() for item in re.findall(_ITEM, text[1:-1]))
-        return [re.sub(r"\\(['\"\\])", r"\1", item[1:-1]).strip() if item[0] in "'\"" else item for item in items]
+        return [_unquoted(item) if item[0] in "'\"" else item for item in items]
     return [item for item in map(str.strip, re.split(separator, text)) if item]
+
+
+def _unquoted(item: str) -> str:
+    return re.sub(r"\\(['\"\\])", r"\1", item[1:-1]).strip() if "\\" in item else item[1:-1].strip()
 
 
 def is_bracketed(text: str) -> bool:
@@ -72,6 +78,7 @@ def _is_one_list(columns: Sequence[Sequence[str]]) -> bool:
     return shared and bool(rows) and sum(len(set(row)) < len(row) for row in rows) <= REPEATS * len(rows)
 
 
+@lru_cache(REMEMBERED_NAMES)
 def names_something(text: str) -> bool:
     """Not a number, a yes or no, or a word for an empty place in a list."""
     return any(map(str.isalpha, text)) and fold(text) not in _NO_NAMES and fold(text) != "none"

@@ -10,7 +10,7 @@ from django.utils import timezone
 from engine import InputError
 from engine.messages import message as _
 from knowledge.core.names import fold
-from knowledge.core.tabular.case_rows import widen
+from knowledge.core.tabular.case_rows import prepare_records
 from knowledge.core.tabular.reading import read_table
 from knowledge.core.tabular.sheet import Sheet, ragged_problem
 from surveillance.intake.dates import DateColumn, depends_on_format
@@ -67,11 +67,6 @@ def _opened(file: BinaryIO, name: str) -> Sheet:
     sheet = read_table(file, name)
     prepare_records(sheet)
     return sheet
-
-
-def prepare_records(sheet: Sheet) -> None:
-    sheet.ragged = []
-    widen(sheet)
 
 
 def load_rows(

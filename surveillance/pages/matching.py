@@ -16,6 +16,7 @@ from engine.messages import message as _
 from knowledge.core.cases import identifies
 from knowledge.core.document import content_hash
 from knowledge.core.names import fold
+from knowledge.core.tabular.case_rows import prepare_records
 from knowledge.core.tabular.sheet import Row, Sheet
 from knowledge.core.understanding import (
     SHOWN_ROWS,
@@ -30,7 +31,6 @@ from knowledge.core.understanding import (
 from knowledge.core.vocabulary import COMPLAINT, FINDINGS, OPENING, said_in
 from surveillance.intake.date_forms import FORMATS, readings_of
 from surveillance.intake.dates import DateColumn
-from surveillance.intake.loading import prepare_records
 from surveillance.intake.receipts import Receipt
 from surveillance.intake.rows import LEFT_OUT, OWN_COLUMNS, RecordColumns, RowReader
 from surveillance.models import Source

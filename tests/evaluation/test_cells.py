@@ -269,3 +269,14 @@ def test_every_command_takes_an_encoding_and_guesses_none(db, table, monkeypatch
         out = run(*command, "--encoding", "windows-1250")[0]
     assert out.splitlines()[2].startswith("1,1,diagnosis,żółć,")
     assert Record.objects.get(reference="1").answers == '{"gorączka":["tak"]}'
+
+
+def test_a_row_of_units_is_no_case():
+    assert [case.id for case in cases_in("id,soft,size,mass\n,,(mm),mg/L\na,yes,3,4\n")] == ["a"]
+    assert [case.id for case in cases_in("id,soft,size\n,,n/a\na,yes,3\n")] == ["1", "a"]
+
+
+@pytest.mark.parametrize("cells", ["763.5\na;1,007\nb;1,250.5", "763,5\na;1.007\nb;1.250,5"])
+def test_other_cells_show_which_mark_groups_thousands(cells):
+    table = read_case_table(io.BytesIO(f"diagnosis;size\nb;{cells}\n".encode()), "c.csv")
+    assert table.columns["size"].numbers.tolist() == [763.5, 1007, 1250.5]

@@ -1,36 +1,58 @@
-"""What tables of cases and of records allow that a base's sheets do not: a spoilt row, and a row for each answer."""
+"""What tables of cases and of records allow that a base's sheets do not: units, a spoilt row, a row for each answer."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import islice
 
 from engine import InputError, limits
 from engine.messages import message as _
-from knowledge.core.names import fold
+from knowledge.core.names import fold, number_in
 from knowledge.core.tabular.sheet import MAX_PROBLEMS, Row, Sheet, one_line, ragged_problem
 
 # More such rows than this are a habit, such as lists without quotes, and leaving them out would skew the rest.
 FEW_RAGGED = 0.1
 
+_UNIT = re.compile(r"-|[(\[].{1,20}[)\]]|(?!n/a)[^\s/]{0,8}[/%°µ]\S{0,8}|[mck]?[mgl]|mmhg|bpm|years|days", re.I)
+
 
 def prepare_cases(sheet: Sheet) -> None:
     """Leave out, with a notice, the odd row that has too many cells, and give each case one row."""
+    prepare_records(sheet)
+    sheet.rows = _mostly_sound(sheet, sheet.rows)
+
+
+def prepare_records(sheet: Sheet) -> None:
+    """Likewise, but it is for the caller to reject the rows in `sheet.ragged`, however many they are."""
     sheet.ragged = []
-    sheet.rows = _mostly_sound(sheet, sheet.rows, sheet.ragged)
-    widen(sheet)
+    sheet.rows = _without_units(sheet, sheet.rows)
+    _widen(sheet)
 
 
-def _mostly_sound(sheet: Sheet, rows: Iterator[Row], ragged: list[int]) -> Iterator[Row]:
+def _without_units(sheet: Sheet, rows: Iterator[Row]) -> Iterator[Row]:
+    """A first row that has nothing but units, each above a number."""
+    top = list(islice(rows, 2))
+    pairs = [pair for pair in zip(top[0].cells, top[1].cells, strict=True) if pair[0]] if len(top) == 2 else []
+    is_units = all(_UNIT.fullmatch(unit) and number_in(below, decimal_comma=True) is not None for unit, below in pairs)
+    if pairs and is_units and not top[0].cells[0]:
+        sheet.notices.append(_("{} is a row of units, and was passed over.", sheet.place(top.pop(0))))
+    yield from top
+    yield from rows
+
+
+def _mostly_sound(sheet: Sheet, rows: Iterator[Row]) -> Iterator[Row]:
     sound = 0
     for row in rows:
         sound += 1
         yield row
+    ragged = sheet.ragged or []
     problems = [ragged_problem(sheet.place(number)) for number in ragged[:MAX_PROBLEMS]]
     if len(ragged) > (max(1, FEW_RAGGED * sound) if sound > 1 else 0):
         raise InputError(*problems)
     sheet.notices += [problem + _(" The row was left out.") for problem in problems]
 
 
-def widen(sheet: Sheet) -> None:
+def _widen(sheet: Sheet) -> None:
     """Turn the columns `finding` and `value` into a column for each finding. Rows that agree elsewhere are one case."""
     places = {fold(heading): at for at, heading in enumerate(sheet.header)}
     finding, value = places.get("finding"), places.get("value", places.get("answer"))
