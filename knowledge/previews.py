@@ -19,10 +19,13 @@ from django.utils.translation import gettext_lazy as _
 
 from engine import InputError
 from jobs.queue import KeptUpload, keep_upload
-from knowledge.core.document import content_hash
+from knowledge.core.compiled import Compiled
+from knowledge.core.document import Document, content_hash
 from knowledge.core.tabular.reading import TABLE_EXTENSIONS, Sheet, in_utf8, is_workbook, read_table
 from knowledge.core.understanding import Understood
+from knowledge.drafts import load_draft
 from knowledge.encodings import encoding_field
+from knowledge.models import KnowledgeBase
 
 STEP = "preview"  # the field that says what to do: "show", "confirm" or "cancel"
 SALT = "knowledge.previews"
@@ -103,6 +106,12 @@ def preview(
     hidden += [(f"{key}-waiting", _note(own)) for key, own in files.items() if own] + [("seen", seen)]
     context = {"name": table.name, "understood": understood, "fields": fields, "hidden": hidden}
     return render(request, "preview.html", context | _columns(understood) | {"changed": step == "confirm"})
+
+
+def draft_names(base: KnowledgeBase) -> Compiled:
+    """The draft without its tables, which is enough to read cases by."""
+    outline = load_draft(base, tables=())
+    return Compiled(Document(settings=outline.settings, variables=outline.variables))
 
 
 def _as_list(files: Any) -> list[Any]:

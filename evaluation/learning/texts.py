@@ -26,7 +26,7 @@ BLOCK_CELLS = 200_000
 MANY_TEXTS = 12  # fewer distinct texts are never taken for identifiers or free text
 
 AMBIGUOUS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
-_DECIMAL = re.compile(r"[-+]?\d+([.,])\d+")
+_BOTH_MARKS = re.compile(r"[-+]?\d{1,3}([.,])\d{3}(?!\1)[.,]\d+")
 _WITH_UNIT = re.compile(r"[-+−]?[\d.,'’\s]*\d\s?([^\W\d][^\d|]{0,11}|%|°[CF]?)")
 
 
@@ -132,11 +132,11 @@ def number_or_nan(text: str, unit: str = "") -> float:
 
 
 def _ungrouped(texts: list[str]) -> list[str]:
-    """With 1,250 as 1250 where other cells, such as 7.5, show that the decimal mark is the other one."""
-    decimal = {match[1] for text in texts if not AMBIGUOUS.fullmatch(text) and (match := _DECIMAL.fullmatch(text))}
-    if len(decimal) != 1:
+    """With 1,007 as 1007 where another cell, such as 1,250.5, shows that this mark groups thousands."""
+    marks = {match[1] for match in map(_BOTH_MARKS.fullmatch, texts) if match}
+    if len(marks) != 1:
         return texts
-    grouping = "," if decimal == {"."} else "."
+    (grouping,) = marks
     return [text.replace(grouping, "") if AMBIGUOUS.fullmatch(text) else text for text in texts]
 
 

@@ -58,11 +58,11 @@ def _refuse_thousands(column: Texts) -> None:
 
 
 def _perhaps_thousands(column: Texts) -> str:
-    """A number such as 1,250 if no other cell shows that mark to be decimal. A point is doubted only beside 950."""
+    """A number such as 1,250 if no cell shows that mark to be decimal. A point is doubted beside 950 or 7,5."""
     marked = [match[0] for match in map(_MARKED.match, column.texts) if match]
     for mark in ",.":
         own = [text for text in marked if mark in text]
-        doubted = mark == "," or any(map(_HUNDREDS.fullmatch, column.texts))
+        doubted = mark == "," or len(own) < len(marked) or any(map(_HUNDREDS.fullmatch, column.texts))
         if own and doubted and all(map(AMBIGUOUS.fullmatch, own)):
             return own[0]
     return ""

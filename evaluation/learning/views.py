@@ -21,10 +21,9 @@ from evaluation.previews import new_cases_understood, preview_cases
 from evaluation.wording import as_message
 from jobs.queue import keep_upload
 from knowledge.access import EDIT, requires
-from knowledge.core.compiled import Compiled
-from knowledge.drafts import LARGE, is_large, load_draft
+from knowledge.drafts import LARGE, is_large
 from knowledge.models import KnowledgeBase
-from knowledge.previews import preview
+from knowledge.previews import draft_names, preview
 from knowledge.workbench.reports import read_report
 
 FORMS: dict[str, type[forms.CasesForm]] = {
@@ -87,7 +86,7 @@ def start(request: HttpRequest, base: KnowledgeBase, path: str) -> HttpResponse:
     form = FORMS[path](base, confirmed, **posted(request))
     if form.is_valid():
         file, missing = form.cleaned_data["file"], form.cleaned_data.get("missing", "")
-        if file and (page := preview_cases(request, form, Compiled(load_draft(base)), missing)):
+        if file and (page := preview_cases(request, form, draft_names(base), missing)):
             return page
         proposal = _start(request, path, base, form.cleaned_data["file"])
         return _job(request, jobs.improve, title, proposal, truth=form.cleaned_data["truth"], options=form.options())

@@ -88,8 +88,8 @@ def lab_results(request: HttpRequest, base: KnowledgeBase) -> HttpResponseBase:
     single = CodedResultForm(**posted(request, not from_file))
     many = FileForm(**posted(request, from_file))
     if many.is_valid():
-        if page := preview(request, many, partial(labs.results_understood, base), ("upload",)):
-            return page
+        if shown := preview(request, many, partial(labs.results_understood, base), ("upload",)):
+            return shown
         file = many.cleaned_data["file"]
         return _attaching(request, base, upload=keep_upload(file), name=file.name)
     if single.is_valid() and (page := save_result(request, base, single.cleaned_data["code"], single)):

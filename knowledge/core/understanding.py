@@ -59,8 +59,7 @@ def sheet_notices(sheet: Sheet) -> list[str]:
     return list(dict.fromkeys([*sheet.notices, *spoilt[:SHOWN_NOTES]]))
 
 
-def cases_understood(file: CaseFile, own: Mapping[int | None, str] = {}) -> Understood:
-    """`own` says what the caller makes of further columns."""
+def cases_understood(file: CaseFile) -> Understood:
     base, sheet = file.base, file.sheet
     top = list(islice(sheet.rows, SHOWN_ROWS))
     sheet.rows, rows = iter(top), []
@@ -73,10 +72,11 @@ def cases_understood(file: CaseFile, own: Mapping[int | None, str] = {}) -> Unde
         rows.append(
             shown_row(row.number, [case.id if file.id is not None else "", truth or case.label], answers, notes)
         )
+    unasked = [*file.diagnoses, *file.hidden]
     meanings = {file.id: _("The name of the case"), file.group: _("Who answered"), file.truth: _("The true diagnosis")}
-    meanings |= dict.fromkeys(file.diagnoses, _("The true diagnosis")) | dict.fromkeys(file.hidden, _("For learning"))
+    meanings |= {at: _("For learning") if at in file.hidden else _("The true diagnosis") for at in unasked}
     vocabulary = Vocabulary(base, None)
-    meanings |= {at: _meaning(vocabulary, sheet.header[at]) for at in file.answers} | dict(own)
+    meanings |= {at: _meaning(vocabulary, sheet.header[at]) for at in file.answers}
     columns = [(heading, meanings.get(at, "")) for at, heading in enumerate(sheet.header)]
     notices = [*sheet_notices(sheet), *([blanks_notice(file.missing)] if file.answers else [])]
     return Understood(columns, rows, notices, [] if rows else [no_rows(sheet)])

@@ -78,7 +78,7 @@ def _readings(text: str) -> Readings:
             parts.append(word)
         elif word not in _FILLERS:
             weekdays &= {number - 1 for number in _named(word, _WEEKDAYS, 2)}
-    found = {}
+    found: dict[str, date] = {}
     for formats, year, month, day_of_month in _candidates(parts):
         with suppress(ValueError):
             day = _day(formats, year, month, day_of_month)

@@ -16,14 +16,13 @@ from engine.messages import message as _
 from jobs.queue import Progress, keep_upload
 from knowledge import drafts
 from knowledge.core.cases import read_cases
-from knowledge.core.compiled import Compiled
 from knowledge.core.diagnoses import diagnoses_of
-from knowledge.core.document import Document, Variable
+from knowledge.core.document import Variable
 from knowledge.core.names import Names
 from knowledge.core.tabular.reading import read_table
 from knowledge.core.understanding import cases_understood
 from knowledge.models import KnowledgeBase
-from knowledge.previews import TableField, preview
+from knowledge.previews import TableField, draft_names, preview
 from knowledge.workbench import rows
 from knowledge.workbench.forms import Text
 from knowledge.workbench.reports import Worded, keep_report
@@ -120,7 +119,7 @@ def _upload(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
     if not form.is_valid():
         raise InputError(_("First choose a file of cases."))
     truth = form.cleaned_data["truth"]
-    if page := preview(request, form, lambda sheet: cases_understood(read_cases(_names_of(base), sheet, truth))):
+    if page := preview(request, form, lambda sheet: cases_understood(read_cases(draft_names(base), sheet, truth))):
         return page
     file = form.cleaned_data["cases"]
     large = (file.size or 0) > BYTES_WITHOUT_A_JOB or drafts.is_large(base)
@@ -128,16 +127,10 @@ def _upload(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
     return frame.run(request, base, load_cases, _("Loading the cases"), large, **arguments)
 
 
-def _names_of(base: KnowledgeBase) -> Compiled:
-    """The draft without its tables."""
-    outline = drafts.load_draft(base, tables=())
-    return Compiled(Document(settings=outline.settings, variables=outline.variables))
-
-
 @frame.editor_job("workbench.load_references")
 def load_cases(progress: Progress, base: KnowledgeBase, user: User, stored: str, name: str, truth: str) -> str:
     with default_storage.open(stored) as file:
-        cases = read_cases(_names_of(base), read_table(cast(BinaryIO, file), name), truth)
+        cases = read_cases(draft_names(base), read_table(cast(BinaryIO, file), name), truth)
         read = list(islice((row for row in cases if row.answers), MOST_CASES + 1))
     if not read:
         raise InputError(_("No row of the file answers a finding. Name its columns after the findings."))
