@@ -50,6 +50,7 @@ def difference(old: Document, new: Document) -> Difference:
     sides = _Side(before, old.settings.scale), _Side(after, new.settings.scale)
     groups = [
         (_("The knowledge base"), _settings(old.settings, new.settings)),
+        (field_label("observers"), _changes(_habits(old), _habits(new))),
         (_("Added, removed or moved"), _members(old.variables, new.variables)),
         *((_title(after[key]), _variable(key, *sides)) for key in changed[:MOST_SECTIONS]),
     ]

@@ -77,7 +77,9 @@ def take_part(page, site, code):
         expect(page.get_by_role("heading", name="That was the last question")).to_be_visible()
         press(page, "Finish this specimen")
         screens.append(
-            re.sub(r'/s/[\w-]+|/photos/[\w-]+|value="\w{64}"| class=""', "", " ".join("".join(seen).split()))
+            re.sub(
+                r'/s/[\w-]+|/photos/[\w-]+|value="(\w{64}|\d+:[\w-]+)"| class=""', "", " ".join("".join(seen).split())
+            )
         )
     expect(page.get_by_text("Thank you for taking part")).to_be_visible()
     return screens

@@ -59,6 +59,7 @@ def test_wording_tables_and_habits_add_up_in_any_order(client, base, order):
     assert soft(base) == pytest.approx([0.4, 0.3])
     assert draft.by_key()["soft"].question == "Does it give?"
     assert {each.finding for each in draft.settings.observers} == {"soft", "spores"}
+    assert "soft (novice users)" in client.get(Proposal.objects.get(path="observers").get_absolute_url()).text
     client.post(Proposal.objects.get(path="expert").get_absolute_url() + "discard/")
     assert soft(base) == pytest.approx([0.8, 0.3]) and load_draft(base).settings == draft.settings
 
