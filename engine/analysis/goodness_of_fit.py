@@ -5,15 +5,18 @@ each leading diagnosis, and compare that with the surprise that the diagnosis's 
 """
 
 import math
-from collections.abc import Collection
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
 
 from engine.arrays import TINY, Floats, Ints, normalised, top
 from engine.inference import Diagnoser, Step
 
-THRESHOLD = 2.0  # standard deviations: 2.3% of a normal distribution lies beyond, which leaves room under 5%
+FALSE_WARNINGS = 0.05  # of the cases that belong, with slips in force
+# The threshold where no cases are at hand. 2.3% of a normal distribution lies beyond, which leaves room for its skew.
+USUAL_THRESHOLD = 2.0
+LEAST_THRESHOLD = 0.5  # however alike a base's own cases are, a score this near the middle is no cause for a warning
+LEAST_CASES = 60  # three of which lie beyond the threshold
 LEADERS = 8  # diagnoses; the rest seldom hold enough of the posterior to move the score
 MOST_SURPRISE = 7.0  # nats; a table's "one in a million" is seldom meant more firmly than its "one in a thousand"
 
@@ -26,11 +29,6 @@ _LEAST_VARIANCE = 1e-3  # keeps answers that were all certain from dividing by z
 _SKEW_RANGE = (1e-3, 4.0)  # in which the transformation below is defined and monotone
 
 
-class FitScore(NamedTuple):
-    score: float  # a z-score: about 0 for a typical case, higher for a worse fit
-    poor: bool
-
-
 class GoodnessOfFit:
     """A goodness-of-fit test on the log likelihood of one case's answers."""
 
@@ -38,20 +36,19 @@ class GoodnessOfFit:
         self.diagnoser = diagnoser
         self._context = frozenset(diagnoser.context)
 
-    def judge(self, step: Step, volunteered: Collection[str] = frozenset()) -> FitScore:
-        """The score of a step's answers. `volunteered` names the findings that were said unasked."""
+    def score(self, step: Step) -> float:
+        """A z-score of a step's answers: about 0 for a typical case, and higher for a worse fit."""
         findings = [finding for finding in step.answers if finding not in self._context]
         if not findings:
-            return FitScore(0.0, False)
+            return 0.0
         leaders = _Leaders(self.diagnoser, step)
         expected, ticked = self._tables(leaders, step, findings)
-        offered = np.array([finding in volunteered for finding in findings])
+        offered = np.array([finding in step.volunteered for finding in findings])
         unmentioned = len(self.diagnoser.findings) - len(step.answers)
         incidental = min(MOST_INCIDENTAL, STRIKING * unmentioned / max(offered.sum(), 1))
         scores = _standard_scores(expected, ticked, offered * incidental)
         # A temperature above 1 says that the answers repeat one another, so their sum varies more than it seems to.
-        score = float(leaders.weights @ scores) / math.sqrt(max(self.diagnoser.temperature, 1.0))
-        return FitScore(score, score > THRESHOLD)
+        return float(leaders.weights @ scores) / math.sqrt(max(step.tempered.temperature, 1.0))
 
     def _tables(self, leaders: "_Leaders", step: Step, findings: list[str]) -> tuple[Floats, Floats]:
         """What each leader would report, (findings, leaders, values), and what was ticked, (findings, 1, values)."""
@@ -64,6 +61,13 @@ class GoodnessOfFit:
             for value in step.answers[variable.name]:
                 ticked[row, 0, variable.index[value]] = 1.0
         return expected, ticked
+
+
+def threshold_of(scores: Sequence[float]) -> float | None:
+    """The score above which a fit is poor, from those of cases that belong. None if they are too few to say."""
+    if len(scores) < LEAST_CASES:
+        return None
+    return max(LEAST_THRESHOLD, float(np.quantile(scores, 1 - FALSE_WARNINGS, method="weibull")))
 
 
 def _standard_scores(expected: Floats, ticked: Floats, incidental: Floats) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 import scipy
 
 from engine.analysis.weight_of_evidence import DiagnosisState
-from engine.arrays import Bools, Floats, Ints, normalised, top
+from engine.arrays import Bools, Floats, Ints, top
 from engine.inference import Diagnoser, Step
 
 EXPECTED = 0.25  # a value at least this likely under a diagnosis is worth looking for
@@ -101,11 +101,3 @@ class Pursuit:
         network, normal = self.diagnoser.network, self.diagnoser.normal
         marks = [state not in normal.get(f, ()) for f in self.diagnoser.findings for state in network[f].states]
         return np.array(marks, dtype=np.bool_)
-
-
-def posteriors_after(diagnoser: Diagnoser, step: Step, finding: str, variable: str) -> Floats:
-    """What each answer would do to a diagnosis variable: (values, states). Zeros for an answer that is impossible."""
-    joint = step.joint(finding, variable).T
-    if diagnoser.temperature == 1:
-        return normalised(joint)
-    return normalised(step.posteriors[variable] * normalised(joint, axis=0) ** (1 / diagnoser.temperature))

@@ -5,7 +5,7 @@ the diagnosis, rest): the bits by which it moves the odds, given the other answe
 with and without the answer, so it holds on any network and carries the temperature.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from typing import Protocol
 
@@ -31,9 +31,18 @@ class DiagnosisState(Protocol):
 class WeightOfEvidence:
     """The weights of one case's answers. One batch, run when first needed, serves every diagnosis."""
 
-    def __init__(self, diagnoser: Diagnoser, answers: Mapping[str, Sequence[str]], only: Sequence[str] = ()) -> None:
-        """`only` names the answers to weigh, where that is not all. The others still count as given."""
-        self.diagnoser = diagnoser
+    def __init__(
+        self,
+        diagnoser: Diagnoser,
+        answers: Mapping[str, Sequence[str]],
+        only: Sequence[str] = (),
+        volunteered: Collection[str] = (),
+    ) -> None:
+        """`only` names the answers to weigh, where that is not all. The others still count as given.
+
+        An answer that was `volunteered` is weighed against silence on it.
+        """
+        self.diagnoser, self._volunteered = diagnoser, volunteered
         self.answers = dict(answers)
         self.findings = tuple(only or answers)[-MOST_WEIGHED:]
         # A follow-up implies its opener, so an opener is weighed, and left out, with its follow-ups gone.
@@ -108,7 +117,8 @@ class WeightOfEvidence:
     @cached_property
     def _batch(self) -> Batch:
         """A row for each answer left out, then one with all of them, then those that openers need."""
-        return self.diagnoser.batch([self._without(findings) for findings in self._left_out])
+        cases = [self._without(findings) for findings in self._left_out]
+        return self.diagnoser.batch(cases, [self._volunteered] * len(cases))
 
     @cached_property
     def _alone(self) -> Mapping[str, Floats]:

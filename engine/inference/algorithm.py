@@ -59,6 +59,17 @@ class Beliefs(ABC):
     def gains(self) -> Floats:
         """Bits, for every finding."""
 
+    def strata(self, columns: Ints) -> tuple[Floats, Floats]:
+        """P(reported value | diagnosis, stratum), (values, columns, strata), and P(stratum | diagnosis).
+
+        Strata are what else the findings depend on, such as stages. Only listing tells them apart.
+        """
+        true = self._conditionals(columns)[: self.layout.value_count]
+        return self.observation.reported(true, 1.0)[..., None], np.ones((len(columns), 1))
+
+    def _conditionals(self, columns: Ints) -> Floats:
+        return np.column_stack([self.given(column) for column in columns.tolist()])
+
     def reweighted(self, posteriors: Floats) -> "Beliefs":
         """With other posteriors to report. Where an algorithm can, all else follows from them."""
         self.posteriors = posteriors
@@ -83,6 +94,9 @@ class JointBeliefs(Beliefs):
         if column is None:
             return self.joints.sum(axis=1) / len(self.layout.diagnoses)
         return np.minimum(self.joints[:, column] / max(self._totals[column], TINY), 1)
+
+    def _conditionals(self, columns: Ints) -> Floats:
+        return np.minimum(self.joints[:, columns] / np.maximum(self._totals[columns], TINY), 1)
 
     def gains(self) -> Floats:
         reported = self.observation.reported(self.joints[: self.layout.value_count], self._totals)
@@ -109,6 +123,11 @@ class Algorithm(ABC):
     """One way of doing inference: a compiled structure, which does not depend on slips, and an observation model."""
 
     approximate = False
+
+    @property
+    def work(self) -> float:
+        """About how many array entries a step touches. Infinite where that depends on the answers."""
+        return float(getattr(self.structure, "work", np.inf))
 
     def __init__(self, structure: Any, observation: ObservationModel) -> None:
         self.structure, self.observation, self.layout = structure, observation, observation.layout

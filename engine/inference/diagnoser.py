@@ -6,20 +6,24 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine.arrays import UNANSWERED, Bools, Floats, Ints, bytes_held, chunks, frozen, log_of, softmax_rows
+from engine.arrays import UNANSWERED, Bools, Floats, Ints, bytes_held, chunks, frozen, log_of, softmax
 from engine.errors import InputError
 from engine.inference.algorithm import Algorithm, BatchBeliefs, Beliefs
 from engine.inference.compilation import compiled_network
 from engine.inference.conflicts import smallest_conflict
+from engine.inference.enumeration import Enumeration
 from engine.inference.evidence import Answers, Evidence, evidence_from, position_of
 from engine.inference.evidence_batch import EvidenceBatch
 from engine.inference.explanations import leading
 from engine.inference.observation import ObservationModel
 from engine.inference.results import Batch, Explanation, Step
+from engine.inference.tempering import Tempered, Tempering
+from engine.inference.volunteering import Volunteering
 from engine.messages import message as _
 from engine.model import CodedFollowUps, FollowUps, Gate, Network
 
 _CELLS_AT_ONCE = 4_000_000  # cases x (findings + diagnoses), which bounds a batch's working memory
+_FEW_NEUTRAL = 0.25  # of the findings; where more have no normal value, as in a key, they describe the specimen
 
 
 class Diagnoser:
@@ -31,7 +35,9 @@ class Diagnoser:
     gates        for a follow-up, the answer that opens it
     slip         the chance that an answer is replaced by a random one
     confusion    for a finding, a (true, reported) matrix to use in place of the slip
+    volunteering for a finding, the (values, diagnoses) chances that it is said unasked; see `step`
     temperature  the reported posterior is proportional to prior x likelihood ** (1 / temperature)
+    overlap      how far answers repeat one another: each after the first raises the temperature by this share
 
     >>> from engine import FullTable, Network, Variable
     >>> rot = Variable("rot", ("blue", "grey"), (), FullTable([0.6, 0.4]))
@@ -51,12 +57,13 @@ class Diagnoser:
         gates: Mapping[str, Gate[str, str]] | None = None,
         slip: float = 0.0,
         confusion: Mapping[str, ArrayLike] | None = None,
+        volunteering: Mapping[str, ArrayLike] | None = None,
         temperature: float = 1.0,
+        overlap: float = 0.0,
     ) -> None:
         if not 0 <= slip < 1:
             raise InputError(_("The slip is {}. It must be at least 0 and less than 1.", slip))
-        if not 0 < temperature < np.inf:
-            raise InputError(_("The temperature is {}. It must be a number above 0.", temperature))
+        self.tempering = Tempering(temperature, overlap)
         self.network, self.slip, self.temperature = network, slip, temperature
         self.diagnoses, self.hidden, self.context = _names(diagnoses), _names(hidden), _names(context)
         self.normal = {name: _names(states) for name, states in (normal or {}).items()}
@@ -69,9 +76,14 @@ class Diagnoser:
             evidence_from(layout, {follow_up: (), gate.finding: gate.values})
         self.coded_follow_ups = CodedFollowUps(self.gates, network, layout.findings)
         self._algorithm = self._algorithm_for(confusion or {})
+        self._volunteering = None
+        if volunteering and layout.single and isinstance(self._algorithm, Enumeration):
+            self._volunteering = Volunteering(self._algorithm, volunteering)
+        self.hears_opening = self._volunteering is not None
         self.findings = layout.findings
+        self.column_starts = np.append(layout.column_starts, layout.column_count)  # in `Step.posterior_array`
         self.value_starts = np.append(layout.starts, layout.value_count)  # of each finding in `Step.forecast`
-        self.approximate = self._algorithm.approximate
+        self.approximate, self.work = self._algorithm.approximate, self._algorithm.work
         self.priors = {name: self._compiled.priors[columns] for name, columns in layout.columns.items()}
 
     @property
@@ -91,21 +103,44 @@ class Diagnoser:
         totals = joint.sum(axis=0)
         return np.where(totals > 0, joint / np.where(totals > 0, totals, 1), joint.sum(axis=1)[:, None]).T @ matrix
 
-    def step(self, answers: Answers) -> Step:
-        """Inference on one case. `answers` gives each finding a value, or a list that means "one of these"."""
-        given = evidence_from(self._layout, answers)
-        evidence, algorithm, beliefs = self._infer(given)
-        conflict = () if algorithm is self._algorithm else self._conflict(given)
-        if self.temperature != 1:
-            context = {finding: evidence[finding] for finding in self._context if finding in evidence}
-            priors = self._infer(context)[2].posteriors if context else self._compiled.priors
-            beliefs = beliefs.reweighted(self._tempered(beliefs.posteriors[None], priors)[0])
-        return Step(beliefs, evidence, self.coded_follow_ups, conflict)
+    def anything_abnormal(self, answers: Mapping[str, Sequence[str]]) -> bool:
+        """Whether any of a step's answers reports a sign: a value that is not normal, and no mere circumstance."""
+        return any(
+            finding not in self.circumstances and not set(values) <= set(self.normal.get(finding, ()))
+            for finding, values in answers.items()
+        )
 
-    def batch(self, cases: Iterable[Answers]) -> Batch:
+    @cached_property
+    def circumstances(self) -> frozenset[str]:
+        """The context, and where most findings have a normal value, those that have none, such as the month."""
+        neutral = {finding for finding in self.findings if not self.normal.get(finding)}.difference(self.context)
+        few = len(neutral) <= _FEW_NEUTRAL * (len(self.findings) - len(self.context))
+        return frozenset(self.context).union(neutral if few else ())
+
+    def step(self, answers: Answers, volunteered: Collection[str] = ()) -> Step:
+        """Inference on one case. `answers` gives each finding a value, or a list that means "one of these".
+
+        `volunteered` names the answers that were said unasked. If there are any, and the diagnoser `hears_opening`,
+        that they were said and that the rest were not is evidence too.
+        """
+        given, opening = evidence_from(self._layout, answers), self._volunteering if volunteered else None
+        evidence, algorithm, beliefs = self._infer(given, opening)
+        conflict = () if algorithm is self._algorithm_after(opening) else self._conflict(given)
+        if opening:
+            odds = opening.log_odds(evidence, volunteered)
+            beliefs = beliefs.reweighted(softmax(log_of(beliefs.posteriors) + odds)[0])
+        context = {finding: evidence[finding] for finding in self._context if finding in evidence}
+        priors = self._infer(context)[2].posteriors if context and self.tempering else self._compiled.priors
+        tempered = Tempered(self.tempering, priors, len(evidence) - len(context))
+        if self.tempering:
+            softened = self.tempering.applied(self._layout, beliefs.posteriors[None], priors, tempered.answers)
+            beliefs = beliefs.reweighted(softened[0])
+        return Step(beliefs, evidence, self.coded_follow_ups, conflict, volunteered, tempered)
+
+    def batch(self, cases: Iterable[Answers], volunteered: Sequence[Collection[str]] = ()) -> Batch:
         """The posteriors of many cases, each answered as for `step`. Far quicker than a step for each."""
         listed = list(cases)
-        return self._batch(len(listed), lambda rows: self._compiled.encoder.cases(listed[rows]))
+        return self._batch(len(listed), lambda rows: self._compiled.encoder.cases(listed[rows]), volunteered)
 
     def batch_codes(self, codes: Ints) -> Batch:
         """As `batch`, from the positions of values, (cases, findings), with -1 for no answer."""
@@ -156,11 +191,14 @@ class Diagnoser:
         states = [(name, state) for name in self.diagnoses for state in self.network[name].states]
         return states, np.array([state in self.normal.get(name, ()) for name, state in states])
 
-    def _infer(self, given: Evidence) -> tuple[Evidence, Algorithm, Beliefs]:
+    def _algorithm_after(self, opening: Volunteering | None) -> Algorithm:
+        return opening.algorithm if opening else self._algorithm
+
+    def _infer(self, given: Evidence, opening: Volunteering | None = None) -> tuple[Evidence, Algorithm, Beliefs]:
         """The answers in force, the algorithm that can account for them, and its beliefs."""
-        evidence, contradicted = self.coded_follow_ups.implied(given)
-        if not contradicted and (beliefs := self._algorithm.infer(evidence)):
-            return evidence, self._algorithm, beliefs
+        (evidence, contradicted), algorithm = self.coded_follow_ups.implied(given), self._algorithm_after(opening)
+        if not contradicted and (beliefs := algorithm.infer(evidence)):
+            return evidence, algorithm, beliefs
         beliefs = self._lenient.infer(evidence)
         assert beliefs is not None
         return evidence, self._lenient, beliefs
@@ -180,13 +218,19 @@ class Diagnoser:
     def _cases_at_once(self) -> int:
         return max(1, _CELLS_AT_ONCE // (len(self.findings) + self._layout.column_count))
 
-    def _batch(self, count: int, coded: Callable[[slice], EvidenceBatch]) -> Batch:
+    def _batch(
+        self, count: int, coded: Callable[[slice], EvidenceBatch], volunteered: Sequence[Collection[str]] = ()
+    ) -> Batch:
         beliefs, conflicts = BatchBeliefs.blank(self._layout, count), np.zeros(count, dtype=np.bool_)
         for rows in chunks(count, self._cases_at_once):
             cases = coded(rows)
             part, conflicts[rows] = self._infer_batch(cases)
-            if self.temperature != 1:
-                part.posteriors[:] = self._tempered(part.posteriors, self._priors_given_context(cases))
+            if self._volunteering and any(volunteered[rows]):
+                self._volunteering.revise(part, cases, volunteered[rows], conflicts[rows])
+            if self.tempering:
+                counts = (np.delete(cases.codes, self._context, axis=1) != UNANSWERED).sum(axis=1)
+                priors = self._priors_given_context(cases)
+                part.posteriors[:] = self.tempering.applied(self._layout, part.posteriors, priors, counts)
             beliefs.write(rows, part)
         posteriors = {name: beliefs.posteriors[:, columns] for name, columns in self._layout.columns.items()}
         return Batch(posteriors, beliefs.log_evidence, conflicts, beliefs.approximate)
@@ -206,12 +250,6 @@ class Diagnoser:
         codes[:, self._context] = cases.codes[:, self._context]
         distinct, which = EvidenceBatch(self._layout, codes, cases.several).distinct()
         return self._infer_batch(distinct)[0].posteriors[which]
-
-    def _tempered(self, posteriors: Floats, priors: Floats) -> Floats:
-        """(cases, diagnosis axis). Context moves the prior, so it is not tempered."""
-        log_priors = np.log(np.where(priors > 0, priors, 1))
-        logs = log_priors + (log_of(posteriors) - log_priors) / self.temperature
-        return np.hstack([softmax_rows(logs[:, columns])[0] for columns in self._layout.columns.values()])
 
 
 def _names(names: Iterable[str]) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from engine.arrays import Floats, chunks, log_of, normalised, plogp, softmax, softmax_rows
+from engine.arrays import Floats, Ints, chunks, log_of, normalised, plogp, softmax, softmax_rows
 from engine.inference.algorithm import Algorithm, BatchBeliefs, Beliefs, information
 from engine.inference.evidence import Evidence, Ticked
 from engine.inference.evidence_batch import EvidenceBatch
@@ -15,6 +15,7 @@ from engine.inference.observation import ObservationModel
 
 _ENTRIES_AT_ONCE = 50_000  # cases x joint states, to stay in the processor's cache
 _WORTH_DEDUPLICATING = 200  # joint states; with fewer, finding equal cases costs more than inferring them
+_MAX_STRATA = 64  # for each diagnosis, which covers stages and learned subtypes; more make looking ahead slow
 
 
 class JointTable:
@@ -22,6 +23,7 @@ class JointTable:
         self.core = core = JointStates(layout, core_names(layout))
         tables = [core.table(name) for name in layout.findings + layout.hidden]
         self.table = np.vstack([np.empty((0, core.size)), *tables])  # (value axis, joint states)
+        self.work = self.table.size
         # (joint states, diagnosis axis). One diagnosis variable needs only a reshape.
         self.membership = None if layout.single else np.vstack([core.table(name) for name in layout.diagnoses]).T
 
@@ -105,6 +107,13 @@ class EnumeratedBeliefs(Beliefs):
     def given(self, column: int | None) -> Floats:
         weights = self.listed.core.given(self.weights, column)
         return np.concatenate([self.listed.table @ weights, self.listed.posteriors(weights)])
+
+    def strata(self, columns: Ints) -> tuple[Floats, Floats]:
+        core = self.listed.core
+        if not self.layout.single or core.size > _MAX_STRATA * self.layout.column_count:
+            return super().strata(columns)
+        table = core.by_diagnosis(self.algorithm.reported).take(columns, axis=1)
+        return table, normalised(core.by_diagnosis(self.weights)[columns])
 
     def gains(self) -> Floats:
         layout, reported, weights = self.layout, self.algorithm.reported, self.weights

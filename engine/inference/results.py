@@ -1,13 +1,14 @@
 """What a Diagnoser returns."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from engine.arrays import ROUNDING, Bools, Floats
+from engine.arrays import ROUNDING, Bools, Floats, Ints, normalised
 from engine.errors import UnknownName
 from engine.inference.algorithm import Beliefs
 from engine.inference.evidence import Evidence, position_of
+from engine.inference.tempering import Tempered
 from engine.messages import message as _
 from engine.model import CodedFollowUps
 
@@ -19,10 +20,17 @@ class Step:
     """
 
     def __init__(
-        self, beliefs: Beliefs, evidence: Evidence, follow_ups: CodedFollowUps, conflict: tuple[str, ...]
+        self,
+        beliefs: Beliefs,
+        evidence: Evidence,
+        follow_ups: CodedFollowUps,
+        conflict: tuple[str, ...],
+        volunteered: Collection[str],
+        tempered: Tempered,
     ) -> None:
         self._beliefs, self._evidence, self._follow_ups, self._layout = beliefs, evidence, follow_ups, beliefs.layout
-        self.conflict = conflict
+        self.conflict, self.volunteered, self.tempered = conflict, volunteered, tempered
+        self.posterior_array = beliefs.posteriors  # of all the diagnosis variables, end to end
         self.log_evidence = beliefs.log_evidence
         self.approximate = beliefs.approximate
         self.posteriors = {name: beliefs.posteriors[columns] for name, columns in self._layout.columns.items()}
@@ -64,6 +72,11 @@ class Step:
         matrix = self._beliefs.observation.matrix(position_of(self._layout, finding))
         return self.true_joint(finding, variable) @ matrix
 
+    def posteriors_after(self, finding: str, variable: str, *, context: bool = False) -> Floats:
+        """What each answer would make of a diagnosis variable: (values, states). Zeros for an impossible answer."""
+        likelihoods, columns = normalised(self.joint(finding, variable)).T, self._columns(variable)
+        return normalised(self.tempered.after(self.posteriors[variable], columns, likelihoods, 0 if context else 1))
+
     def marginal(self, name: str) -> Floats:
         """P(true value | answers) of a finding or hidden variable.
 
@@ -84,6 +97,14 @@ class Step:
         """P(reported value | answers, and this diagnosis if named) of all findings. See `Diagnoser.value_starts`."""
         values = self._beliefs.given(None if variable is None else self._column(variable, state))
         return self._beliefs.observation.reported(values[: self._layout.value_count, None], 1.0)[:, 0]
+
+    def likelihoods_by_stratum(self, columns: Ints) -> tuple[Floats, Floats]:
+        """`forecast` for some places in `posterior_array`, in each stratum such as a stage, and the strata's shares.
+
+        The shapes are (values, *columns' shape, strata) and (*columns' shape, strata).
+        """
+        table, shares = self._beliefs.strata(columns.ravel().clip(min=0))
+        return table.reshape(len(table), *columns.shape, -1), shares.reshape(*columns.shape, -1)
 
     def _readable(self, name: str) -> str:
         if name not in self._layout.hidden:

@@ -19,4 +19,5 @@ def variant(old: Diagnoser, network: Network | None = None, confusion: Mapping[s
         slip=old.slip,
         confusion=confusion,
         temperature=old.temperature,
+        overlap=old.tempering.overlap,
     )

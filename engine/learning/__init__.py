@@ -15,7 +15,9 @@ from engine.learning.records import MISSING, Column, Records
 from engine.learning.subtypes import filling_helps, fit_subtypes, fit_temperature
 from engine.learning.tables import Learned, learn_tables, training_records
 from engine.learning.target_leakage import leakage
+from engine.learning.thresholds import sampled_threshold, scores_with_slips
 from engine.learning.validation import cross_validate
+from engine.learning.volunteering import fit_volunteering
 
 __all__ = [
     "MIN_RANKED_ANSWERS",
@@ -37,11 +39,14 @@ __all__ = [
     "filling_helps",
     "fit_subtypes",
     "fit_temperature",
+    "fit_volunteering",
     "leakage",
     "learn_tables",
     "no_progress",
     "paired_counts",
     "propose_cuts",
+    "sampled_threshold",
+    "scores_with_slips",
     "shrunk_confusion",
     "training_records",
     "visible_rows",

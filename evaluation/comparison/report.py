@@ -7,7 +7,6 @@ from itertools import combinations
 
 import numpy as np
 
-from diagnose.core.deciding import losses_of
 from engine.arrays import Floats, Ints
 from engine.decisions import expected_losses
 from engine.messages import message as _
@@ -43,7 +42,7 @@ class Panel:
         if not self.utilities:
             return 1 - np.eye(len(self.base.diagnoses))
         classes = {key: place for place, each in enumerate(self.utilities.classes) for key in each.members}
-        return losses_of(self.base, self.utilities)[:, [classes[each.key] for each in self.base.diagnoses]]
+        return self.base.losses_under(self.utilities)[:, [classes[each.key] for each in self.base.diagnoses]]
 
     @cached_property
     def utilities(self) -> Utilities | None:

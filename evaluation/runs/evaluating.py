@@ -77,10 +77,12 @@ def _about(versions: Sequence[Version], cases: CaseSet, options: Options) -> Sec
         versions=", ".join(str(version.number) for version in versions),
         slip=slip,
     )
-    if (temperature := cases.base.settings.temperature) != 1:
+    if tempering := cases.base.diagnoser().tempering:
         facts += " " + _(
-            "The network's probabilities, and no other method's, have a temperature of {:.2f}.", temperature
+            "The network's probabilities, and no other method's, have a temperature of {:.2f}.", tempering.temperature
         )
+        if tempering.overlap:
+            facts += " " + _("Each answer after the first raises it by {:.0%}.", tempering.overlap)
     for name in accuracy.class_names(cases)[len(cases.base.diagnoses) :]:
         facts += " " + _("Some labels do not tell {} apart. Their cases have the rank of the likeliest of these.", name)
     warnings = [_learned_warning(version) for version in versions]

@@ -10,11 +10,13 @@ from cachetools import LRUCache
 
 import engine
 from engine import Interviewer
+from engine.analysis import LEAST_THRESHOLD
 from engine.arrays import Floats, Ints
+from engine.learning import sampled_threshold
 from engine.messages import message as _
 from engine.model import FollowUps
 from knowledge.core.diagnoses import diagnoses_of
-from knowledge.core.document import Document
+from knowledge.core.document import Document, Utilities
 from knowledge.core.names import Names
 from knowledge.core.tables import network_of
 
@@ -69,6 +71,37 @@ class Compiled:
             return posteriors[self.diagnosis_variables[0]]
         return np.concatenate([posteriors[key] for key in self.diagnosis_variables], axis=-1)[..., self._disorders]
 
+    def fits_poorly(self, score: float) -> bool:
+        """Whether a score of fit calls for the warning. Most are too low for the threshold to be needed."""
+        return score > LEAST_THRESHOLD and score > self.fit_threshold
+
+    @cached_property
+    def fit_threshold(self) -> float:
+        return self.settings.fit_threshold or sampled_threshold(self.diagnoser())
+
+    @cached_property
+    def checklists(self) -> dict[str, str]:
+        """The findings that are asked in a checklist, each with its group's name."""
+        together = {group.name for group in self.settings.groups if group.together}
+        return {f.key: f.group for f in self.finding_list if f.group in together and f.present and not f.numeric}
+
+    @cached_property
+    def losses(self) -> Floats | None:
+        """The loss from treating a case as each class, (states of all the diagnosis variables, classes)."""
+        if not (utilities := self.settings.utilities) or not utilities.classes:
+            return None
+        count = sum(len(self.variables[key].states) for key in self.diagnosis_variables)
+        losses = np.zeros((count, len(utilities.classes)))
+        losses[self._disorders if self.several else slice(None)] = self.losses_under(utilities)
+        return losses
+
+    def losses_under(self, utilities: Utilities) -> Floats:
+        """(diagnoses, classes): the loss from treating each diagnosis as each class. One in no class loses nothing."""
+        losses = np.zeros((len(self.diagnoses), len(utilities.classes)))
+        for group, row in zip(utilities.classes, utilities.losses, strict=True):
+            losses[[self.positions[key] for key in group.members if key in self.positions]] = row
+        return losses
+
     @cached_property
     def _disorders(self) -> Ints:
         return np.flatnonzero([not s.normal for key in self.diagnosis_variables for s in self.variables[key].states])
@@ -81,6 +114,9 @@ class Compiled:
             answer_rates={finding.key: finding.answer_rate for finding in self.finding_list},
             late={finding.key: finding.group for finding in self.finding_list if finding.group in late},
             least_gain=self.settings.least_gain,
+            checklists=self.checklists,
+            least_rise=self.settings.least_rise,
+            losses=self.losses,
         )
 
     def _diagnoser(self, slip: float, group: str) -> engine.Diagnoser:
@@ -96,8 +132,16 @@ class Compiled:
             gates=self.follow_ups.gates,
             slip=slip,
             confusion={o.finding: np.array(o.confusion) for o in self.settings.observers if o.group == group},
+            volunteering=self._volunteering(),
             temperature=self.settings.temperature,
+            overlap=self.settings.overlap,
         )
+
+    def _volunteering(self) -> dict[str, list[list[float]]]:
+        rates: dict[str, list[list[float]]] = {}
+        for each in self.document.volunteered_in_force():
+            rates.setdefault(each.finding, []).append([each.by_diagnosis.get(d.key, each.rate) for d in self.diagnoses])
+        return rates
 
 
 def check_slip(slip: float) -> None:

@@ -7,13 +7,14 @@ stable names that files, logs and the API use. Labels are free text, so renaming
 import hashlib
 import json
 from collections.abc import Iterable
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from knowledge.core.upgrades import FORMAT, upgraded
 
 DEFAULT_SLIP = 0.08
+LEAST_RISE = 0.001  # a tenth of a point for an early question; see engine/decisions/outlook.py for how the bar rises
 
 # The keys that sheets and learning give to the variables of a one-diagnosis base, and to yes/no states.
 DIAGNOSIS, STAGE = "diagnosis", "stage"
@@ -149,6 +150,8 @@ class Group(Part):
     name: str
     late: bool = False
     instruction: str = ""
+    together: bool = False  # its yes/no findings are a checklist, on one screen
+    question: str = ""  # heads that checklist
 
 
 class Word(Part):
@@ -194,6 +197,15 @@ class Observer(Part):
     confusion: list[list[float]]  # [true value][reported value]
 
 
+class Volunteered(Part):
+    """How often people say a value unasked, when it holds."""
+
+    finding: str
+    value: str
+    rate: float = Field(gt=0, lt=1)
+    by_diagnosis: dict[str, Annotated[float, Field(gt=0, lt=1)]] = Field(default_factory=dict)  # where it differs
+
+
 class Settings(Part):
     """What a base holds beside its variables."""
 
@@ -205,13 +217,19 @@ class Settings(Part):
     pictures: list[Picture] = Field(default_factory=list)
     slip: float = Field(default=DEFAULT_SLIP, ge=0, lt=1)
     least_gain: float = Field(default=0.02, gt=0, le=1)  # bits; the interview offers to stop when no question has this
+    least_rise: float = Field(default=LEAST_RISE, ge=0, le=1)  # in the chance of being right, for a question's effort
     temperature: float = Field(default=1.0, gt=0)
+    overlap: float = Field(default=0.0, ge=0, le=1)  # each further answer raises the temperature by this share
+    fit_threshold: float | None = Field(default=None, gt=0)  # from real cases; without it, sampled ones set it
+    opening: bool = False  # the interview begins with "What do you notice?"
+    otherwise: str = ""  # what to do if it is none of the diagnoses
     subtypes: bool = False  # the stages are learned subtypes, which people never see one by one
     missing: Literal["", "unknown", "normal"] = ""  # how learning read a blank in its table of cases; see blanks.py
     scale: Scale = Field(default_factory=Scale)
     groups: list[Group] = Field(default_factory=list)
     utilities: Utilities | None = None
     observers: list[Observer] = Field(default_factory=list)
+    volunteered: list[Volunteered] = Field(default_factory=list)
 
 
 class Excerpt(Part):
@@ -235,6 +253,14 @@ class Excerpt(Part):
     def sole_diagnosis(self) -> Variable | None:
         """The diagnosis variable of a base that has one diagnosis at a time."""
         return None if self.several else next(iter(self.with_role("diagnosis")), None)
+
+    def volunteered_in_force(self) -> list[Volunteered]:
+        """The rates of the findings that still have exactly the values that they were learned for, in that order."""
+        rates: dict[str, dict[str, Volunteered]] = {}
+        for each in self.settings.volunteered:
+            rates.setdefault(each.finding, {})[each.value] = each
+        fitting = (v for v in self.variables if v.role == "finding" and rates.get(v.key, {}).keys() == {*v.state_keys})
+        return [rates[variable.key][value] for variable in fitting for value in variable.state_keys]
 
     def picture_lists(self) -> Iterable[list[Picture]]:
         yield self.settings.pictures

@@ -88,7 +88,8 @@ def _reads_alike(document: Document, sheets: dict[str, list[Line]]) -> bool:
         return False
     values = [{v.key: set(v.state_keys) for v in each.variables} for each in (document, alone)]
     follow_ups = any(variable.ask_if for variable in document.variables)
-    same_settings = alone.settings.scale == document.settings.scale and document.settings.temperature == 1
+    numbers = {"scale", "temperature", "overlap", "volunteered"}
+    same_settings = alone.settings.model_dump(include=numbers) == document.settings.model_dump(include=numbers)
     return values[0] == values[1] and same_settings and not follow_ups
 
 

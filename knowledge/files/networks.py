@@ -175,8 +175,10 @@ def _left_out(document: Document) -> list[str]:
     held = {
         _("the slip of {:g}", settings.slip): settings.slip,
         _("the temperature of {:.3g}", settings.temperature): settings.temperature != 1,
+        _("the overlap of {:.3g}", settings.overlap): settings.overlap,
         _("the conditions of follow-up questions"): any(variable.ask_if for variable in variables),
         _("what was learned about observers"): settings.observers,
+        _("what people say unasked"): settings.volunteered,
         _("the utilities"): settings.utilities,
         _("number ranges"): any(variable.numeric for variable in variables),
         _("descriptions, advice and synonyms"): any(state.help or state.advice or state.synonyms for state in states),

@@ -63,7 +63,8 @@ def split_diagnoses(document: Document, normal: Mapping[str, str]) -> None:
     for child in affected(document):
         _as_noisy_max(child, [variables[key] for key in child.parents if key not in gone], split)
     document.variables = [*split.disorders.values(), *(each for each in document.variables if each.key not in gone)]
-    document.settings.slip, document.settings.temperature, document.settings.subtypes = 0.0, 1.0, False
+    document.settings.slip, document.settings.temperature, document.settings.overlap = 0.0, 1.0, 0.0
+    document.settings.subtypes, document.settings.fit_threshold, document.settings.volunteered = False, None, []
 
 
 def _mark_normal(document: Document, variable: Variable, key: str) -> None:

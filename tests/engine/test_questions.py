@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 import engine
 from engine.arrays import top
+from engine.decisions.plan import BIT_WORTH
 from engine.decisions.questions import Interviewer
 
 
@@ -27,16 +28,16 @@ def order(*args, **kwargs):
 
 
 THREE = network(weak=(0.6, 0.4), strong=(0.9, 0.1), fair=(0.8, 0.2))
-GATED = network(gate=(0.9, 0.9), colour=(0.95, 0.05), fair=(0.8, 0.2))
+GATED = network(gate=(0.9, 0.9), colour=(0.95, 0.05), fair=(0.7, 0.3))
 GATES = {"colour": engine.Gate("gate", ("yes",))}
 
 
-def test_questions_are_ranked_by_gain_times_answer_rate_over_cost():
+def test_questions_are_ranked_by_worth_times_answer_rate_over_cost():
     assert order(THREE) == ["strong", "fair", "weak"]
     assert order(THREE, costs={"strong": 3}) == ["fair", "strong", "weak"]
     assert order(THREE, answer_rates={"strong": 0.4}) == ["fair", "strong", "weak"]
-    best = plan(THREE, costs={"strong": 1.5}).questions[0]
-    assert (best.gain, best.score) == pytest.approx((0.531004, 0.531004 / 1.5), abs=1e-6)
+    best = plan(THREE, costs={"strong": 1.25}).questions[0]
+    assert (best.gain, best.score) == pytest.approx((0.531004, (0.4 + BIT_WORTH * 0.531004) / 1.25), abs=1e-6)
 
 
 def test_answered_and_skipped_findings_are_not_asked_again():
@@ -51,7 +52,7 @@ def test_a_gate_that_tells_nothing_is_asked_for_its_follow_up():
     first = plan(GATED, gates=GATES).questions[0]
     assert first.finding == "gate"
     assert first.gain == pytest.approx(0, abs=1e-9)
-    assert first.score == pytest.approx(0.9 * 0.713603, abs=1e-6)
+    assert first.score == pytest.approx(0.9 * (0.45 + BIT_WORTH * 0.713603) / 1.9, abs=1e-6)
 
 
 @pytest.mark.parametrize(

@@ -14,8 +14,10 @@ SLOTS = {"background": BACKGROUND, "explained": "(explained)"}
 
 # For each sheet, its columns and the fields that they fill.
 ABOUT = {
-    name: name for name in ("name", "description", "subject", "notice", "credit", "slip", "temperature", "subtypes")
-} | {"least gain": "least_gain", "missing": "missing"}
+    **{name: name for name in ("name", "description", "subject", "notice", "credit", "otherwise", "opening")},
+    **{name: name for name in ("slip", "temperature", "overlap", "subtypes", "missing")},
+    **{name.replace("_", " "): name for name in ("least_gain", "least_rise", "fit_threshold")},
+}
 ABOUT_UTILITIES = {"utility unit": "unit", "utility note": "note", "willingness to pay": "willingness_to_pay"}
 FINDINGS = {
     **{name: name for name in ("label", "question", "help", "synonyms", "group", "cost", "price", "unit", "role")},
@@ -30,7 +32,7 @@ VALUES = {
 DIAGNOSES = {"label": "label", "description": "help", "advice": "advice", "synonyms": "synonyms", "urgent": "urgent"}
 CAUSE = {"label": "label", "description": "help", "synonyms": "synonyms"}
 CAUSE_STATE = {"advice": "advice", "urgent": "urgent"}
-GROUPS = {"late": "late", "instruction": "instruction"}
+GROUPS = {name: name for name in ("late", "instruction", "together", "question")}
 PICTURES = {name: name for name in ("caption", "credit", "licence", "drawing")}
 LIST_WEIGHTS = {"(common)": "common", "(less common)": "less_common", "(rare)": "rare", "(floor)": "floor"}
 
@@ -47,6 +49,7 @@ SHEETS = {
     "scale": (["word", "value"], []),
     "utilities": (["class"], ["diagnoses"]),
     "observers": (["group", "finding", "value", "reported"], []),
+    "volunteered": (["finding", "value", "rate"], ["diagnosis"]),
     "pictures": (["file"], ["finding", "value", "diagnosis", *PICTURES]),
 }
 OPEN_ENDED = ("grid", "utilities")  # their other columns are named after findings, or classes

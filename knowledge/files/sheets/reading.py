@@ -64,6 +64,7 @@ def read_sheets(sheets: Mapping[str, Sheet], *, several: bool = False) -> Read:
     document = Document(settings=about.settings, variables=outline.finish())
     settings.read_groups(outline)
     settings.read_observers(outline)
+    settings.read_volunteered(outline, document)
     if "utilities" in sheets:
         settings.read_utilities(report, document, about.utilities)
     pictures = _read_pictures(outline, document) if "pictures" in sheets else []

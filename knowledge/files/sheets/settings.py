@@ -1,10 +1,20 @@
-"""The sheets about the base as a whole: about, scale, groups, utilities and observers."""
+"""The sheets about the base as a whole: about, scale, groups, utilities, observers and volunteered."""
 
 from engine import InputError, limits
 from engine.messages import message as _
 from knowledge.core import cells
 from knowledge.core.diagnoses import diagnoses_of
-from knowledge.core.document import Document, Group, Observer, Scale, Settings, Utilities, UtilityClass, Word
+from knowledge.core.document import (
+    Document,
+    Group,
+    Observer,
+    Scale,
+    Settings,
+    Utilities,
+    UtilityClass,
+    Volunteered,
+    Word,
+)
 from knowledge.core.names import fold
 from knowledge.files.sheets import layout
 from knowledge.files.sheets.outline import BaseOutline
@@ -111,3 +121,20 @@ def read_observers(outline: BaseOutline) -> None:
             row = cells.distribution(record.name("reported"), finding, outline.settings.scale)
             observers[key].confusion[keys.index(outline.state(finding, record["value"]))] = row or []
     outline.settings.observers = list(observers.values())
+
+
+def read_volunteered(outline: BaseOutline, document: Document) -> None:
+    """A value's row without a diagnosis holds for those that have no row of their own."""
+    diagnoses = Spellings(diagnosis.key for diagnosis in diagnoses_of(document))
+    found: dict[tuple[str, str], Volunteered] = {}
+    for record in sorted(outline.report.records("volunteered"), key=lambda record: bool(record["diagnosis"])):
+        with record.at("rate"):
+            finding = outline.known(record["finding"])
+            read = Volunteered(finding=finding.key, value=outline.state(finding, record["value"]), rate=0.5)
+            set_field(read, "rate", record["rate"])
+            general = found.setdefault((read.finding, read.value), read)
+            if bool(record["diagnosis"]) == (general is read):
+                raise InputError(_("“{}” needs one row without a diagnosis. Add or remove one.", record["value"]))
+            if record["diagnosis"]:
+                general.by_diagnosis[diagnoses.known(record["diagnosis"], _("diagnosis of this base"))] = read.rate
+    document.settings.volunteered = list(found.values())

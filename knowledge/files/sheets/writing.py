@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 
 from knowledge.core import cells
+from knowledge.core.diagnoses import diagnoses_of
 from knowledge.core.document import NO, YES, Document, Part, Picture, Settings, Variable
 from knowledge.files.sheets import layout
 from knowledge.files.sheets.shapes import Line, Shape, number_text
@@ -29,6 +30,7 @@ def sheets_of(document: Document) -> dict[str, list[Line]]:
         "scale": _scale(settings),
         "utilities": _utilities(settings),
         "observers": _table("observers", _observers(shape)),
+        "volunteered": _table("volunteered", _volunteered(document)),
         "pictures": _table("pictures", _pictures(document)),
         "about": _about(shape),
     }
@@ -140,6 +142,14 @@ def _observers(shape: Shape) -> Iterator[Fields]:
         for state, row in zip(finding.states, observer.confusion, strict=True):
             reported = cells.cell_text(row, finding)
             yield {"group": observer.group, "finding": finding.key, "value": state.key, "reported": reported}
+
+
+def _volunteered(document: Document) -> Iterator[Fields]:
+    diagnoses = {diagnosis.key for diagnosis in diagnoses_of(document)}
+    for each in document.volunteered_in_force():
+        rates = {"": each.rate} | {key: rate for key, rate in each.by_diagnosis.items() if key in diagnoses}
+        for diagnosis, rate in rates.items():
+            yield {"finding": each.finding, "value": each.value, "rate": number_text(rate), "diagnosis": diagnosis}
 
 
 def _pictures(document: Document) -> Iterator[Fields]:
