@@ -12,7 +12,7 @@ import benchmarks.django_ready  # noqa: F401
 from benchmarks import hpo
 from benchmarks.timing import parser, print_table, reference_data
 from engine import Diagnoser, FullTable, Network, Variable, read_network
-from engine.analysis.goodness_of_fit import THRESHOLD, GoodnessOfFit
+from engine.analysis.goodness_of_fit import USUAL_THRESHOLD, GoodnessOfFit
 from engine.arrays import Floats, Ints, normalised
 from engine.decisions.questions import Interviewer
 from engine.learning.records import Column
@@ -36,11 +36,11 @@ NETWORKS = {
 
 def scores(diagnoser: Diagnoser, cases: list, *, volunteered: bool = False) -> Floats:
     fit = GoodnessOfFit(diagnoser)
-    return np.array([fit.judge(diagnoser.step(case), case if volunteered else ()).score for case in cases])
+    return np.array([fit.score(diagnoser.step(case, case if volunteered else ())) for case in cases])
 
 
 def flagged(found: Floats) -> str:
-    return f"{np.mean(found > THRESHOLD):.1%}"
+    return f"{np.mean(found > USUAL_THRESHOLD):.1%}"
 
 
 class CaseSet:

@@ -13,7 +13,8 @@ import benchmarks.django_ready  # noqa: F401
 from benchmarks.timing import parser, print_table, reference_data
 from engine import metrics
 from engine.arrays import Bools, Floats
-from engine.decisions.questions import SURE, Interviewer
+from engine.decisions import Interviewer
+from engine.decisions.plan import SURE
 from engine.learning import observers
 from engine.learning.records import Records
 from engine.trials.users import CaseAnswers, SimulatedUser

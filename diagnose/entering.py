@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from django.http import QueryDict
 
-from diagnose.core.actions import declining
+from diagnose.core.actions import declining, screen_of
 from diagnose.core.trail import Action, ActionKind, Trail
 from diagnose.matcher import Reading, matcher_for
 from engine import InputError
@@ -44,6 +44,10 @@ def actions_for(form: QueryDict, finding: Variable, base: Compiled, trail: Trail
     """From a submitted question, in the interview or the console."""
     if form.get("skip") == "group":
         return declining(base, trail, finding.group)
+    if "line" in form:
+        return _checklist_actions(
+            form, base, [key for key in screen_of(base, trail, finding.key) if key in form.getlist("line")]
+        )
     if "skip" in form:
         return [Action(ActionKind.SKIPPED, finding.key)]
     ticked, typed = tuple(form.getlist("value")), form.get("number", "").strip()
@@ -53,6 +57,18 @@ def actions_for(form: QueryDict, finding: Variable, base: Compiled, trail: Trail
         either = _("Type a number or tick a range, or press “Can't tell”.")
         raise InputError(either if finding.numeric else _("Tick at least one answer, or press “Can't tell”."))
     return [Action(ActionKind.ANSWERED, finding.key, ticked)]
+
+
+def _checklist_actions(form: QueryDict, base: Compiled, lines: list[str]) -> list[Action]:
+    """A line that was shown and left unticked is a "no"."""
+    ticked = [] if "none" in form else form.getlist("present")
+    if "skip" in form:
+        return [Action(ActionKind.SKIPPED, key) for key in lines]
+    if not ticked and "none" not in form:
+        raise InputError(_("Tick all that apply, or press “None of these” or “Can't tell”."))
+    given = {key: state.key for key in lines for state in base.findings[key].states if state.normal != (key in ticked)}
+    closed = base.follow_ups.closed({key: (value,) for key, value in given.items()})
+    return [Action(ActionKind.ANSWERED, key, (value,)) for key, value in given.items() if key not in closed]
 
 
 def _number(base: Compiled, finding: Variable, typed: str, ticked: tuple[str, ...]) -> Action:

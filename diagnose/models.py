@@ -154,6 +154,7 @@ class Event(models.Model):
         Kind.RETRACTED: _("Retracted"),
         Kind.PAUSED: _("Paused"),
         Kind.RESUMED: _("Resumed"),
+        Kind.DECLINED: _("Left out"),
     }
 
     class Via(models.TextChoices):
@@ -169,6 +170,7 @@ class Event(models.Model):
     number = models.FloatField(null=True, blank=True)  # as typed, for a finding that is a number
     via = models.CharField(max_length=10, choices=Via, default=Via.INTERVIEW)
     revised = models.BooleanField(default=False)  # it changed an earlier answer
+    volunteered = models.BooleanField(default=False)  # it came unasked
     offered = models.JSONField(default=list)  # the best questions before it: [[finding, gain], …]
     shown = models.JSONField(default=dict)  # {"pictures": [digest, …], "leaders": [[diagnosis, probability], …] after}
     request_id = models.CharField(max_length=64, blank=True)

@@ -1,6 +1,6 @@
 """Every write to a session. Pages, the console and the API share these."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -36,18 +36,26 @@ def assess_session(session: Session) -> Assessment:
     return Assessment(compiled(session.version), session.trail, session.group)
 
 
-def record(session: Session, actions: Sequence[Action], via: str, request_id: str = "", asked: str = "") -> Assessment:
+def record(
+    session: Session,
+    actions: Sequence[Action],
+    via: str,
+    request_id: str = "",
+    asked: str = "",
+    volunteered: Collection[str] | None = None,
+) -> Assessment:
     """Log some actions and their consequences, all or none, and assess the result.
 
     A request sent twice is recorded once: an action that changes nothing is not logged, and neither is a request
     whose id is in the log already, which covers a copy that arrives after a later change. `asked` is the question
-    that the actions reply to, and they are refused if it has since been withdrawn.
+    that the actions reply to, and they are refused if it has since been withdrawn. `volunteered` names the findings
+    that came unasked, where the caller knows.
     """
     base, request_id = compiled(session.version), request_id.replace("\0", "")[:64]
     while True:
-        before, offered = session.trail, [finding for finding, _gain in session.offered]
-        require_asked(base, before, asked)
-        trail, changes = act(base, before, actions, None if via == Event.Via.INTERVIEW else offered)
+        require_asked(base, session.trail, asked)
+        unasked = _unasked(base, session, actions, via) if volunteered is None else volunteered
+        trail, changes = act(base, session.trail, actions, unasked)
         assessment = Assessment(base, trail, session.group, changes=changes)
         if not changes or _append(session, assessment, via, request_id):
             return assessment
@@ -57,10 +65,19 @@ def record(session: Session, actions: Sequence[Action], via: str, request_id: st
 
 
 def finish(session: Session) -> None:
-    """Mark the first time that the person asked for the result. Only a study's session is closed by this."""
-    if session.finished_at is None:
-        session.finished_at = timezone.now()
-        Session.objects.filter(pk=session.pk, finished_at=None).update(finished_at=session.finished_at)
+    """Mark that the person asked for the result, unless she has with these answers. Only a study's is closed by it."""
+    if session.finished_at is None or session.updated_at > session.finished_at:
+        before, session.finished_at = session.finished_at, timezone.now()
+        Session.objects.filter(pk=session.pk, finished_at=before).update(finished_at=session.finished_at)
+
+
+def _unasked(base: Compiled, session: Session, actions: Sequence[Action], via: str) -> set[str]:
+    """What was not on offer. A first request with any such finding is the opening, and all of it came unasked."""
+    if via == Event.Via.INTERVIEW:
+        return set()
+    named = {base.names.finding(action.finding).key for action in actions}
+    beyond = named - {finding for finding, _gain in session.offered}
+    return named if beyond and not session.entries and base.settings.opening else beyond
 
 
 def _append(session: Session, assessment: Assessment, via: str, request_id: str) -> bool:
@@ -81,11 +98,14 @@ def _append(session: Session, assessment: Assessment, via: str, request_id: str)
             number=action.number,
             via=via,
             revised=revised,
+            volunteered=volunteered,
             offered=session.offered,
             shown={"pictures": _pictures(assessment.compiled, action, via), "leaders": leaders},
             at=now,
         )
-        for sequence, (action, revised) in enumerate(assessment.changes, start=session.sequence + 1)
+        for sequence, (action, revised, volunteered, _unseen) in enumerate(
+            assessment.changes, start=session.sequence + 1
+        )
     ]
     events[0].request_id = request_id
     events[0].seconds = round(max((now - session.updated_at).total_seconds(), 0), 2)
@@ -110,7 +130,10 @@ def _append(session: Session, assessment: Assessment, via: str, request_id: str)
 
 
 def _offered(assessment: Assessment) -> list[list]:
-    return [[question.finding, round(question.gain, 4)] for question in assessment.plan.first(LOGGED_QUESTIONS)]
+    """The best questions, and the rest of their checklists."""
+    best, gains = assessment.plan.first(LOGGED_QUESTIONS), assessment.step.gains
+    keys = dict.fromkeys(key for question in best for key in (question.finding, *question.together))
+    return [[key, round(gains[key], 4)] for key in keys]
 
 
 def _pictures(base: Compiled, action: Action, via: str) -> list[str]:

@@ -7,9 +7,12 @@ from django.utils.formats import number_format
 
 from charts.numbers import localised
 from diagnose.core.assessment import Assessment
-from diagnose.core.trail import ActionKind
+from diagnose.core.trail import ActionKind, TrailEntry
+from engine.decisions import Prospect
 from engine.messages import message as _
-from knowledge.core.document import Variable
+from knowledge.core.document import State, Variable
+
+HARDLY_EVER = 0.01
 
 
 def stated(finding: Variable, values: Sequence[str], number: float | None = None) -> str:
@@ -21,9 +24,32 @@ def stated(finding: Variable, values: Sequence[str], number: float | None = None
     return _(" or ").join(names)
 
 
+def entry_text(finding: Variable, entry: TrailEntry) -> str:
+    return _("left out") if entry.declined else stated(finding, entry.values, entry.number)
+
+
+def figures(finding: Variable, state: State) -> str:
+    """The numbers that a value covers, unless its own words give them."""
+    if (state.low is None and state.high is None) or any(map(str.isdigit, state.name + state.help)):
+        return ""
+    low, high = (f"{localised(end or 0, 'g')} {finding.unit}".strip() for end in (state.low, state.high))
+    if state.low is None or state.high is None:
+        return _("under {}", high) if state.low is None else _("{} or more", low)
+    return _("{} to {}", localised(state.low, "g"), high)
+
+
+def could_add(prospect: Prospect | None) -> str:
+    """How often some more answers would turn a wrong result into the right one, on balance."""
+    if prospect is None:
+        return ""
+    if prospect.value < HARDLY_EVER:
+        return _("would hardly ever change the result")
+    return _("would put the result right in about 1 case in {}", max(2, round(1 / prospect.value)))
+
+
 def consequences(assessment: Assessment) -> str:
     """What a page's request did to follow-ups, if anything. Its actions are all of one kind."""
-    reached = [action for action, _revised in assessment.changes if action.indirect]
+    reached = [change.action for change in assessment.changes if change.action.indirect and not change.unseen]
     names = ", ".join(assessment.compiled.findings[action.finding].name for action in reached)
     match reached[0].kind if reached else None:
         case ActionKind.RETRACTED:

@@ -52,7 +52,7 @@ class Answers(Sent):
     volunteered: list[Name] | None = Field(
         None,
         max_length=MAX_ANSWERS,
-        description="Answers given unasked, which poor fit allows for. By default none; on a very large base, all.",
+        description="Answers given unasked: the opening. By default none; on a very large base, all.",
     )
 
 
@@ -101,6 +101,7 @@ class ChangesIn(Sent):
     answers: dict[Name, Answer] = Field({}, max_length=MAX_CHANGES)
     paused: Names = []
     resumed: Names = []
+    volunteered: Names | None = Field(None, description="Which of these came unasked; by default those not on offer.")
     request_id: Text = Field("", max_length=64, description="A request whose id was seen before changes nothing.")
 
 

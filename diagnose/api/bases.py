@@ -27,7 +27,7 @@ def _assessed(version: Version, sent: asking.Answers) -> Assessment:
     base = compiled(version)
     answers = base.names.answers(sent.answers)
     skipped = [base.names.finding(name).key for name in sent.skipped]
-    by_default = answers if len(base.findings) > MOST_GONE_THROUGH else ()
+    by_default = answers if len(base.findings) > MOST_GONE_THROUGH and not base.diagnoser().hears_opening else ()
     volunteered = by_default if sent.volunteered is None else {base.names.finding(n).key for n in sent.volunteered}
     return assess(base, answers, skipped, slip=sent.slip, volunteered=volunteered)
 

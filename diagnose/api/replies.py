@@ -7,6 +7,7 @@ from diagnose.api.asking import Advise, Explain
 from diagnose.core.assessment import Assessment, Ranked
 from diagnose.core.deciding import Decision
 from diagnose.core.reasoning import NextQuestion, Reasoning, one_diagnosis
+from diagnose.core.verdict import verdict_of
 from knowledge.core.diagnoses import Diagnosis
 from knowledge.models import Version
 
@@ -29,20 +30,27 @@ def ranked(row: Ranked) -> Json:
 
 
 def step(version: Version, assessment: Assessment, limit: int | None) -> Json:
-    suspect = Reasoning(assessment).suspect
+    suspect, verdict = Reasoning(assessment).suspect, verdict_of(assessment)
     return {
         "version": version.number,
         "differential": [ranked(row) for row in assessment.differential(limit)],
-        "questions": [question._asdict() for question in assessment.plan.first(limit)],
+        "questions": [_question(*question) for question in assessment.plan.first(limit)],
         "stop": assessment.stop,
+        "remaining": assessment.plan.remaining,
+        "verdict": {"code": verdict.code, "diagnoses": list(verdict.diagnoses)},
         "poor_fit": assessment.poor_fit,
-        "fit_score": assessment.fit.score,
+        "fit_score": assessment.fit_score,
         "conflict": list(assessment.conflict),
         "allows_for_slip": bool(assessment.conflict),
         "suspect": suspect.key if suspect else None,
         "approximate": bool(assessment.approximate),
         "notes": [CONFLICT] * bool(assessment.conflict) + [APPROXIMATE] * bool(assessment.approximate),
     }
+
+
+def _question(finding: str, gain: float, score: float, together: tuple[str, ...]) -> Json:
+    question = {"finding": finding, "gain": gain, "score": score}
+    return question | {"together": list(together)} if together else question
 
 
 def explanation(assessment: Assessment, asked: Explain) -> Json:

@@ -71,7 +71,9 @@ def change(request: HttpRequest, token: str, sent: asking.ChangesIn, limit: aski
         *(Action(ActionKind.PAUSED, name) for name in sent.paused),
         *(Action(ActionKind.RESUMED, name) for name in sent.resumed),
     ]
-    return _state(session, sessions.record(session, actions, Event.Via.API, sent.request_id), limit, reading)
+    unasked = None if sent.volunteered is None else {base.names.finding(name).key for name in sent.volunteered}
+    assessment = sessions.record(session, actions, Event.Via.API, sent.request_id, volunteered=unasked)
+    return _state(session, assessment, limit, reading)
 
 
 @router.post("/sessions/{slug:token}/finish", response=SESSION, summary="Finish a session")

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import AliasPath, BaseModel, BeforeValidator, Field, ValidationInfo, field_validator
 
+from diagnose.core.verdict import VerdictCode
 from diagnose.matcher.results import Reading
 from knowledge.templatetags.telltale import picture_url
 
@@ -39,6 +40,14 @@ class Question(Shape):
     finding: str
     gain: float = Field(description="Mutual information, in bits.")
     score: float = Field(description="What the interview ranks by.")
+    together: list[str] | None = Field(
+        None, exclude_if=lambda others: not others, description="In a checklist, the other findings on its screen."
+    )
+
+
+class Verdict(Shape):
+    code: VerdictCode
+    diagnoses: list[str] = Field(description="Those that stand out; or when unsure, the leader and the runner-up.")
 
 
 class Step(Shape):
@@ -46,8 +55,12 @@ class Step(Shape):
     differential: list[Ranked]
     questions: list[Question]
     stop: bool
+    remaining: int | None = Field(description="About how many screens are to come; null while that cannot be said.")
+    verdict: Verdict
     poor_fit: bool
-    fit_score: float = Field(description="How surprising the answers are, as a z-score. A fit is poor above 2.")
+    fit_score: float = Field(
+        description="How surprising the answers are, as a z-score. Each base has its own threshold."
+    )
     conflict: list[str] = Field(description="A smallest set of findings whose answers cannot hold together.")
     allows_for_slip: bool = Field(description="A conflict made the differential allow for a wrong answer.")
     suspect: str | None = Field(description="In a conflict or a poor fit, the answer most likely to be wrong.")
@@ -214,6 +227,7 @@ class Entry(Shape):
     number: float | None
     volunteered: bool = Field(description="Entered while it was not on offer. See `volunteered` of `step`.")
     paused: bool
+    declined: bool = Field(description="Left out with its whole group.")
 
 
 class Session(Step):

@@ -8,7 +8,7 @@ from diagnose.cases.finding import diagnosis_name
 from diagnose.core.reasoning import Reasoning
 from diagnose.models import Case, Session
 from diagnose.sessions import assess_session
-from diagnose.wording import stated
+from diagnose.wording import entry_text, stated
 
 LEADERS = 5
 REASONS = 6
@@ -37,7 +37,7 @@ class CaseReport:
         """Name, answer, and whether it is paused."""
         findings = self.base.findings
         return [
-            (findings[key].name, stated(findings[key], entry.values, entry.number), entry.paused)
+            (findings[key].name, entry_text(findings[key], entry), entry.paused)
             for key, entry in self.assessment.trail.entries.items()
         ]
 

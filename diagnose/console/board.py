@@ -14,7 +14,7 @@ from diagnose.core.deciding import Decision
 from diagnose.core.reasoning import NextQuestion, Reasoning, one_diagnosis
 from diagnose.core.trail import ActionKind, TrailEntry
 from diagnose.matcher import NEVER
-from diagnose.wording import amount, consequences, stated
+from diagnose.wording import amount, consequences, entry_text, stated
 from engine import InputError
 from engine.messages import message as _
 from knowledge.core.diagnoses import Diagnosis
@@ -101,7 +101,7 @@ class Board:
         return {
             "name": finding.name,
             "key": quote(finding.key),
-            "answer": stated(finding, entry.values, entry.number),
+            "answer": entry_text(finding, entry),
             "paused": entry.paused,
             "pause": order(toggle, finding.key) if entry.values else "",
             "remove": order(ActionKind.RETRACTED, finding.key),

@@ -25,7 +25,7 @@ from diagnose.matcher.typeahead import MAX_QUERY
 from diagnose.models import Event, Session
 from diagnose.permissions import is_blinded, may_change, owns
 from diagnose.sessions import assess_session, finish, record
-from diagnose.wording import consequences, stated
+from diagnose.wording import consequences, entry_text
 from engine import InputError
 from knowledge.access import View
 from knowledge.core.compiled import Compiled
@@ -164,7 +164,7 @@ def browse(request: HttpRequest, session: Session) -> HttpResponse:
         "page": page,
         "groups": list(groups_of(base)) if any(groups_of(base)) else [],
         "cards": [
-            (finding, entry, stated(finding, entry.values, entry.number) if entry else "")
+            (finding, entry, entry_text(finding, entry) if entry else "")
             for finding, entry in ((finding, entries.get(finding.key)) for finding in page)
         ],
     }

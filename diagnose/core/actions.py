@@ -18,6 +18,8 @@ class TrailChange(NamedTuple):
 
     action: Action
     revised: bool  # the person changed her mind about this very answer
+    volunteered: bool  # it came unasked
+    unseen: bool  # its finding had been left out, so she will not miss it
 
 
 class NotAsked(InputError):
@@ -25,11 +27,11 @@ class NotAsked(InputError):
 
 
 def act(
-    base: Compiled, trail: Trail, actions: Sequence[Action], offered: Collection[str] | None = None
+    base: Compiled, trail: Trail, actions: Sequence[Action], volunteered: Collection[str] = ()
 ) -> tuple[Trail, list[TrailChange]]:
     """The trail after one request's actions, and the changes that led to it.
 
-    A finding that is not among those `offered` was volunteered. None stands for the interview, which asks everything.
+    `volunteered` names the findings that came unasked.
     What the request itself answers or skips is spared from consequences, so that the order of its keys cannot matter.
     """
     actions = [_checked(base, action) for action in actions]
@@ -37,19 +39,20 @@ def act(
     changes = []
     for cause in actions:
         for action in [cause, *_consequences(base, trail, cause, spared)]:
-            changed = trail.after(action, volunteered=offered is not None and action.finding not in offered)
+            changed = trail.after(action, volunteered=action.finding in volunteered)
             if changed != trail:
                 revised = action.finding in trail.answers and action.kind != ActionKind.PAUSED and not action.indirect
-                changes.append(TrailChange(action, revised))
+                unasked, unseen = action.finding in volunteered, action.finding in trail.declined
+                changes.append(TrailChange(action, revised, unasked, unseen))
             trail = changed
     return trail, changes
 
 
 def declining(base: Compiled, trail: Trail, group: str) -> list[Action]:
-    """Skips what is still to come of a group. Whatever was entered, or is implied by that, stays as it is."""
+    """Leaves out what is still to come of a group. Whatever was entered, or is implied by that, stays as it is."""
     known = base.follow_ups.implied(trail.answers)[0].keys() | trail.entries.keys()
     members = [key for key, finding in base.findings.items() if finding.group == group]
-    return [Action(ActionKind.SKIPPED, key, indirect=True) for key in members if key not in known]
+    return [Action(ActionKind.DECLINED, key, indirect=True) for key in members if key not in known]
 
 
 def unasked(base: Compiled, trail: Trail) -> set[str]:
@@ -76,7 +79,19 @@ def _checked(base: Compiled, action: Action) -> Action:
 def _consequences(base: Compiled, trail: Trail, cause: Action, spared: set[str]) -> Iterator[Action]:
     if cause.indirect:
         return
+    if cause.kind == ActionKind.ANSWERED and cause.finding in trail.declined:  # She takes the group up after all.
+        group = base.findings[cause.finding].group
+        rest = [key for key in trail.declined if base.findings[key].group == group and key not in spared]
+        yield from (Action(ActionKind.RETRACTED, key, indirect=True) for key in rest)
     # Only an answer has values, so any other action reaches all that is below its finding.
     reached = base.follow_ups.closed({cause.finding: cause.values}) - spared
     kind = cause.kind if cause.kind in (ActionKind.PAUSED, ActionKind.RESUMED) else ActionKind.RETRACTED
     yield from (Action(kind, finding, indirect=True) for finding in trail.entries if finding in reached)
+
+
+def screen_of(base: Compiled, trail: Trail, finding: str) -> list[str]:
+    """The findings on one's screen, in order: itself, or the lines of its checklist that apply and are not paused."""
+    if (checklist := base.checklists.get(finding)) is None:
+        return [finding]
+    hidden = unasked(base, trail) | {key for key, entry in trail.entries.items() if entry.paused and key != finding}
+    return [key for key, group in base.checklists.items() if group == checklist and key not in hidden]

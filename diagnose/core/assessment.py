@@ -1,6 +1,6 @@
 """What a base makes of some answers. Pages and the API both start here, so they show the same numbers."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -8,11 +8,12 @@ import numpy as np
 
 from diagnose.core.actions import TrailChange, unasked
 from diagnose.core.trail import Trail, TrailEntry
-from engine.analysis import FitScore
+from engine.analysis import GoodnessOfFit
 from engine.arrays import Floats, Ints, top
-from engine.decisions import Plan
+from engine.decisions import Plan, Prospect
 from knowledge.core.compiled import Compiled
 from knowledge.core.diagnoses import Diagnosis
+from knowledge.core.document import Group
 
 
 class Ranked(NamedTuple):
@@ -22,6 +23,12 @@ class Ranked(NamedTuple):
     @property
     def name(self) -> str:
         return self.diagnosis.name
+
+
+class LateOffer(NamedTuple):
+    group: Group
+    first: str  # the finding to ask
+    prospect: Prospect | None
 
 
 class Assessment:
@@ -42,7 +49,7 @@ class Assessment:
         self.answers = trail.answers
         self.interviewer = compiled.interviewer(slip, group)
         self.diagnoser = self.interviewer.diagnoser
-        self.step = self.diagnoser.step(self.answers)
+        self.step = self.diagnoser.step(self.answers, trail.volunteered)
         self.conflict = self.step.conflict
         self.approximate = self.step.approximate
 
@@ -70,32 +77,71 @@ class Assessment:
         return self.plan.stop
 
     @cached_property
-    def fit(self) -> FitScore:
-        return self.interviewer.fit.judge(self.step, self.trail.volunteered)
+    def fit_score(self) -> float:
+        return GoodnessOfFit(self.diagnoser).score(self.step)
 
     @property
     def poor_fit(self) -> bool:
-        return bool(self.fit.poor)
+        return self.compiled.fits_poorly(self.fit_score)
+
+    @cached_property
+    def anything_abnormal(self) -> bool:
+        return self.diagnoser.anything_abnormal(self.step.answers)
+
+    @cached_property
+    def late_offers(self) -> list[LateOffer]:
+        """The late groups that are not begun and have something to ask, even if she has declined them."""
+        plan, begun = self._plan_with_declined, {self.compiled.findings[key].group for key in self.answers}
+        waiting = [group for group in self.compiled.settings.groups if group.late and group.name not in begun]
+        offers = ((group, plan.way_into(group.name)) for group in waiting)
+        return [LateOffer(group, first, plan.could_add(group.name)) for group, first in offers if first]
+
+    def way_into(self, group: str) -> str | None:
+        """The question to ask next for someone who takes a late group up."""
+        return self._plan_with_declined.way_into(group)
+
+    @cached_property
+    def _plan_with_declined(self) -> Plan:
+        declined = self.trail.declined
+        skipped = [key for key in self.trail.skipped if key not in declined]
+        return self.interviewer.plan(self.step, skipped) if declined else self.plan
 
     @property
     def best_question(self) -> str | None:
         return next((question.finding for question in self.plan.first(1)), None)
 
-    def next_question(self, answered: str | None = None, go_on: bool = False) -> str | None:
-        """None is the offer to stop. `go_on` says that the offer was made and declined.
+    def next_question(self, answered: str | None = None, go_on: bool = False, towards: str = "") -> str | None:
+        """None is the offer to stop. `go_on` says that the offer was declined, and `towards` for which late group.
 
         Someone who went back, `answered` a question and changed nothing walks forward the way she came.
         """
+        if towards and (within := self.way_into(towards)):
+            return within
         if answered and not self.changes and (later := self.neighbours(answered)[1]):
             return later
         return self.best_question if go_on or not self.stop else None
 
-    def neighbours(self, finding: str | None) -> tuple[str | None, str | None]:
-        """The questions before and after one, in the order that they came up. One that is new comes last."""
+    @cached_property
+    def path(self) -> dict[Hashable, str]:
+        """The screens so far, in the order that they came up, each with one of its findings."""
         hidden = unasked(self.compiled, self.trail) if self.trail.skipped else ()
-        path = [key for key in self.trail.entries if key not in hidden]
-        place = path.index(finding) if finding in path else len(path)
+        opening = self.trail.volunteered if self.compiled.settings.opening else ()
+        shown = (key for key, entry in self.trail.entries.items() if not (entry.declined or key in opening))
+        return {self._screen(key): key for key in shown if key not in hidden}
+
+    def place_of(self, finding: str | None) -> int:
+        """Of a finding's screen along the path. One that is new comes last."""
+        screen = self._screen(finding) if finding else None
+        return list(self.path).index(screen) if screen in self.path else len(self.path)
+
+    def neighbours(self, finding: str | None) -> tuple[str | None, str | None]:
+        """The questions before and after one."""
+        path, place = list(self.path.values()), self.place_of(finding)
         return path[place - 1] if place else None, path[place + 1] if place + 1 < len(path) else None
+
+    def _screen(self, finding: str) -> Hashable:
+        checklists = self.compiled.checklists
+        return ("checklist", checklists[finding]) if finding in checklists else finding
 
 
 def assess(

@@ -6,14 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from diagnose.core.assessment import Assessment, Ranked
-from engine.arrays import Floats, top
+from engine.arrays import Floats
 from engine.decisions import by_worth, deciding_diagnosis, expected_losses, values_of_information
 from knowledge.core.compiled import Compiled, per_base
 from knowledge.core.diagnoses import Diagnosis
 from knowledge.core.document import Utilities, Variable
-
-# Tests are valued over this many diagnoses, the likeliest and the most at stake.
-MOST_AT_STAKE = 200
 
 
 class TreatAs(NamedTuple):
@@ -38,19 +35,11 @@ class PricedTest(NamedTuple):
     gain: float
 
 
-def losses_of(base: Compiled, utilities: Utilities) -> Floats:
-    """(diagnoses, classes): the loss from treating each diagnosis as each class. One in no class has a row of zeros."""
-    losses = np.zeros((len(base.diagnoses), len(utilities.classes)))
-    for group, row in zip(utilities.classes, utilities.losses, strict=True):
-        losses[[base.positions[key] for key in group.members]] = row
-    return losses
-
-
 @per_base
 def _losses_and_prices(base: Compiled) -> tuple[Floats, Floats]:
     assert base.settings.utilities
     prices = [base.findings[key].price for key in base.diagnoser().findings]
-    return losses_of(base, base.settings.utilities), np.array(prices)
+    return base.losses_under(base.settings.utilities), np.array(prices)
 
 
 class Decision:
@@ -91,21 +80,11 @@ class Decision:
 
     def tests(self, limit: int | None) -> list[PricedTest]:
         """What can be asked now, by value of information net of price."""
-        plan, findings = self._assessment.plan, self._base.findings
-        askable, prices, values = self._assessment.askable, self._prices, self._values()
-        order = askable[by_worth((values - prices)[askable], plan.gains[askable])][:limit]
+        assessment, plan, askable = self._assessment, self._assessment.plan, self._assessment.askable
+        assert self._base.losses is not None
+        values = values_of_information(assessment.diagnoser, assessment.step, self._base.losses, askable)
+        nets, gains = values - self._prices[askable], plan.gains[askable]
         return [
-            PricedTest(findings[plan.findings[i]], values.item(i), values.item(i) - prices.item(i), plan.gains.item(i))
-            for i in order.tolist()
+            PricedTest(self._base.findings[plan.findings[askable[i]]], values.item(i), nets.item(i), gains.item(i))
+            for i in by_worth(nets, gains)[:limit].tolist()
         ]
-
-    def _values(self) -> Floats:
-        step, probabilities = self._assessment.step, self._assessment.probabilities
-        starts = self._assessment.diagnoser.value_starts
-        stakes = probabilities * np.ptp(self._losses, axis=1)
-        places = [place for place in top(stakes, MOST_AT_STAKE).tolist() if stakes[place] > 0]
-        joint = np.zeros((len(places), starts[-1]))
-        for row, place in enumerate(places):
-            diagnosis = self._base.diagnoses[place]
-            joint[row] = probabilities[place] * step.forecast(diagnosis.variable, diagnosis.state)
-        return values_of_information(joint, starts[:-1], self._losses[places])

@@ -1,5 +1,6 @@
 """The reasons behind an assessment, and what to do next. The console, the report and the API all read them here."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
@@ -9,8 +10,8 @@ import numpy as np
 from diagnose.core.assessment import Assessment, Ranked
 from diagnose.core.deciding import Decision
 from diagnose.matcher import NEVER
-from engine import UnknownName
-from engine.analysis import Pursuit, WeightOfEvidence, posteriors_after
+from engine import Diagnoser, UnknownName
+from engine.analysis import Pursuit, WeightOfEvidence
 from engine.arrays import Floats, Ints, normalised, top
 from engine.messages import message as _
 from knowledge.core.compiled import Compiled, per_base
@@ -92,12 +93,15 @@ class Reasoning:
     def evidence(self) -> WeightOfEvidence:
         """In a conflict the differential allows for a slip, so its explanation must too."""
         if self.assessment.conflict and not self.assessment.diagnoser.slip:
-            return WeightOfEvidence(self.base.diagnoser(DEFAULT_SLIP), self.assessment.answers)
+            return self._weighed(self.base.diagnoser(DEFAULT_SLIP))
         return self._as_given
 
     @cached_property
     def _as_given(self) -> WeightOfEvidence:
-        return WeightOfEvidence(self.assessment.diagnoser, self.assessment.answers)
+        return self._weighed(self.assessment.diagnoser)
+
+    def _weighed(self, diagnoser: Diagnoser, only: Sequence[str] = ()) -> WeightOfEvidence:
+        return WeightOfEvidence(diagnoser, self.assessment.answers, only, self._step.volunteered)
 
     def some_weights(self, diagnosis: Diagnosis, rival: Diagnosis | None, limit: int) -> dict[str, float]:
         """Exact weights of the answers that look heaviest. Each costs an inference, so a long case has a shortlist."""
@@ -105,7 +109,7 @@ class Reasoning:
         if len(answers) <= limit or not self.probability(diagnosis):
             return self.evidence.weights(diagnosis, rival)
         only = _pursuit(self.base).shortlist(self._step, list(answers), diagnosis, rival, limit)
-        return WeightOfEvidence(self.evidence.diagnoser, answers, only).weights(diagnosis, rival)
+        return self._weighed(self.evidence.diagnoser, only).weights(diagnosis, rival)
 
     @cached_property
     def suspect(self) -> Variable | None:
@@ -185,7 +189,7 @@ class Reasoning:
         ]
 
     def _after(self, finding: Variable, variable: str) -> Floats:
-        return posteriors_after(self.assessment.diagnoser, self._step, finding.key, variable)
+        return self._step.posteriors_after(finding.key, variable, context=finding.role == "context")
 
     def _within_reach(self, finding: Variable) -> list[Diagnosis]:
         """The causes that an answer could move much: the leaders, and the likeliest of those linked to the finding."""

@@ -13,6 +13,7 @@ class TrailEntry(NamedTuple):
     number: float | None = None
     volunteered: bool = False  # entered unasked, as in the console
     paused: bool = False
+    declined: bool = False  # left out with its whole group, and never shown
 
 
 class ActionKind(StrEnum):
@@ -21,6 +22,7 @@ class ActionKind(StrEnum):
     RETRACTED = auto()
     PAUSED = auto()
     RESUMED = auto()
+    DECLINED = auto()
 
 
 class Action(NamedTuple):
@@ -50,8 +52,12 @@ class Trail:
 
     @property
     def skipped(self) -> list[str]:
-        """What is not to be asked again although it counts as unanswered: skipped or paused."""
+        """What is not to be asked again although it counts as unanswered: skipped, declined or paused."""
         return [key for key in self.entries if key not in self.answers]
+
+    @property
+    def declined(self) -> list[str]:
+        return [key for key, entry in self.entries.items() if entry.declined]
 
     @property
     def volunteered(self) -> frozenset[str]:
@@ -65,6 +71,8 @@ class Trail:
         if action.kind in (ActionKind.ANSWERED, ActionKind.SKIPPED):
             volunteered = earlier.volunteered if earlier else volunteered
             entries[action.finding] = TrailEntry(action.finding, action.values, action.number, volunteered)
+        elif action.kind == ActionKind.DECLINED:
+            entries.setdefault(action.finding, TrailEntry(action.finding, (), declined=True))
         elif action.kind == ActionKind.RETRACTED:
             entries.pop(action.finding, None)
         elif earlier and earlier.values:

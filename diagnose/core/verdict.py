@@ -11,7 +11,6 @@ from knowledge.core.document import STAGE, State
 SHOWN = 3
 LIKELY = 0.65
 CAUSE_PRESENT = 0.5  # with several causes, each is judged alone
-URGENT_ENOUGH = 0.01  # the console lists every urgent diagnosis; here a long list of remote ones would only alarm
 DECISIVE_BITS = 0.3
 REASONS_FOR, REASONS_AGAINST = 3, 2
 EVEN = 1e-6  # stages whose chances differ by less have no likeliest
@@ -19,7 +18,9 @@ EVEN = 1e-6  # stages whose chances differ by less have no likeliest
 
 class VerdictCode(StrEnum):
     NO_ANSWERS = auto()
+    NO_FINDINGS = auto()  # only circumstances, such as age and sex
     CONFLICT = auto()
+    NOTHING_ABNORMAL = auto()
     POOR_FIT = auto()
     MOST_LIKELY = auto()  # with the diagnoses that stand out
     NO_CAUSE = auto()
@@ -34,31 +35,40 @@ class InterviewVerdict(NamedTuple):
     @property
     def trusted(self) -> bool:
         """Whether the probabilities may be put into words such as "very likely"."""
-        return self.code not in (VerdictCode.NO_ANSWERS, VerdictCode.CONFLICT, VerdictCode.POOR_FIT)
+        return self.code in (VerdictCode.MOST_LIKELY, VerdictCode.NO_CAUSE, VerdictCode.UNSURE)
 
 
 def verdict_of(assessment: Assessment) -> InterviewVerdict:
-    if not assessment.answers:
-        return InterviewVerdict(VerdictCode.NO_ANSWERS, ask_more=assessment.best_question is not None)
-    if assessment.conflict or assessment.poor_fit:
-        return InterviewVerdict(VerdictCode.CONFLICT if assessment.conflict else VerdictCode.POOR_FIT)
+    if assessment.conflict:
+        return InterviewVerdict(VerdictCode.CONFLICT)
+    if withheld := without_signs(assessment):
+        return InterviewVerdict(withheld, ask_more=assessment.best_question is not None)
+    if assessment.poor_fit:
+        return InterviewVerdict(VerdictCode.POOR_FIT)
     leaders = shortlist(assessment)
-    if likely := tuple(ranked.diagnosis.key for ranked in leaders if _stands_out(assessment, ranked)):
+    if likely := tuple(ranked.diagnosis.key for ranked in leaders if stands_out(assessment, ranked)):
         return InterviewVerdict(VerdictCode.MOST_LIKELY, likely)
     if assessment.compiled.several:
         return InterviewVerdict(VerdictCode.NO_CAUSE, ask_more=not assessment.stop)
     return InterviewVerdict(VerdictCode.UNSURE, tuple(r.diagnosis.key for r in leaders[:2]), not assessment.stop)
 
 
+def without_signs(assessment: Assessment) -> VerdictCode | None:
+    """Why no diagnosis may be named yet, if so. One that leads by elimination alone is no finding of disease."""
+    if assessment.anything_abnormal:
+        return None
+    if assessment.diagnoser.circumstances.issuperset(assessment.answers):
+        return VerdictCode.NO_FINDINGS if assessment.answers else VerdictCode.NO_ANSWERS
+    leader = assessment.differential(1)[0]
+    healthy = assessment.compiled.variables[leader.diagnosis.variable].state(leader.diagnosis.state).normal
+    return None if healthy and stands_out(assessment, leader) else VerdictCode.NOTHING_ABNORMAL
+
+
 def shortlist(assessment: Assessment) -> list[Ranked]:
-    """The top three, and any further cause that is probably present too."""
+    """The top three, and any further cause that is probably present too. A likely emergency comes first."""
     ranked = assessment.differential(3 * SHOWN)
-    return ranked[:SHOWN] + [further for further in ranked[SHOWN:] if _stands_out(assessment, further)]
-
-
-def urgent_besides(reasoning: Reasoning, listed: list[Ranked]) -> list[Ranked]:
-    urgent = reasoning.urgent(SHOWN) if reasoning.assessment.answers else []
-    return [ranked for ranked in urgent if ranked.probability >= URGENT_ENOUGH and ranked not in listed]
+    listed = ranked[:SHOWN] + [further for further in ranked[SHOWN:] if stands_out(assessment, further)]
+    return sorted(listed, key=lambda each: not (each.diagnosis.urgent and stands_out(assessment, each)))
 
 
 def likely_stage(assessment: Assessment, ranked: Ranked) -> tuple[State, float] | None:
@@ -82,5 +92,6 @@ def deciding_answers(reasoning: Reasoning, diagnosis: Diagnosis) -> list[tuple[s
     return supporting[:REASONS_FOR] + opposing[:REASONS_AGAINST]
 
 
-def _stands_out(assessment: Assessment, ranked: Ranked) -> bool:
-    return ranked.probability >= (CAUSE_PRESENT if assessment.compiled.several else LIKELY)
+def stands_out(assessment: Assessment, ranked: Ranked) -> bool:
+    """By the whole percentage that people see, so that one figure never gets two verdicts."""
+    return round(ranked.probability, 2) >= (CAUSE_PRESENT if assessment.compiled.several else LIKELY)

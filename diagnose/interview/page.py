@@ -4,15 +4,19 @@ from functools import cached_property
 from typing import NamedTuple
 
 from django.http import HttpRequest
+from django.utils.http import urlencode
+from django.utils.translation import ngettext
 
 from diagnose import permissions
 from diagnose.core.assessment import Assessment
 from diagnose.core.reasoning import Reasoning
 from diagnose.models import Session
-from diagnose.wording import stated
+from diagnose.wording import could_add, entry_text
 from engine.messages import message as _
+from knowledge.core.document import Group
 
 EXPLANATIONS = 3
+WORTH_OFFERING = 0.02  # the rise in the chance of being right for which a specimen may be cut open
 
 
 class AnswerLine(NamedTuple):
@@ -20,6 +24,12 @@ class AnswerLine(NamedTuple):
 
     name: str
     answer: str
+    address: str
+
+
+class LateLine(NamedTuple):
+    group: Group
+    would: str
     address: str
 
 
@@ -49,12 +59,41 @@ class SessionPage:
 
     def line(self, key: str) -> AnswerLine:
         finding, entry = self.base.findings[key], self.trail.entries[key]
-        answer = stated(finding, entry.values, entry.number)
+        answer = entry_text(finding, entry)
         return AnswerLine(finding.name, _("{} (paused)", answer) if entry.paused else answer, self.address_of(key))
 
     @cached_property
     def answers(self) -> list[AnswerLine]:
-        return [self.line(key) for key in self.trail.entries]
+        """What was left out together is one line."""
+        lines = [self.line(key) for key, entry in self.trail.entries.items() if not entry.declined]
+        left_out = {self.base.findings[key].group: key for key in reversed(self.trail.declined)}
+        return lines + [AnswerLine(name, _("left out"), self.way_into(name)) for name in left_out]
+
+    def way_into(self, group: str) -> str:
+        first = next((offer.first for offer in self.assessment.late_offers if offer.group.name == group), None)
+        return f"{self.address_of(first)}?{urlencode({'towards': group})}" if first else self.root
+
+    @property
+    def opening_address(self) -> str:
+        return f"{self.root}opening/" if self.about.opening and not self.study else ""
+
+    @cached_property
+    def more_would(self) -> str:
+        """A sentence on what the next few questions could add."""
+        prospect = self.assessment.plan.could_add() if self.assessment.anything_abnormal else None
+        if prospect is None:
+            return ""
+        sentence = ngettext("The next question %(would)s.", "The next %(count)d questions %(would)s.", prospect.screens)
+        return sentence % {"count": prospect.screens, "would": could_add(prospect)}
+
+    @cached_property
+    def late_offers(self) -> list[LateLine]:
+        """The late groups that would help."""
+        return [
+            LateLine(offer.group, could_add(offer.prospect), self.way_into(offer.group.name))
+            for offer in ([] if self.locked else self.assessment.late_offers)
+            if offer.prospect is None or offer.prospect.value >= WORTH_OFFERING
+        ]
 
     @cached_property
     def conflict(self) -> list[AnswerLine]:

@@ -7,20 +7,23 @@ from django.utils.text import capfirst
 
 from diagnose import permissions
 from diagnose.core.assessment import Ranked
+from diagnose.core.cautions import Alarm, Hallmark, alarms, denied_hallmarks
 from diagnose.core.verdict import (
     InterviewVerdict,
     VerdictCode,
     deciding_answers,
     likely_stage,
     shortlist,
-    urgent_besides,
     verdict_of,
+    without_signs,
 )
 from diagnose.interview.page import SessionPage
 from diagnose.models import Session
+from diagnose.wording import stated
 from engine.messages import message as _
 
 STRONG_BITS = 2.0
+DENIED_SHOWN = 3
 
 
 class ResultPage(SessionPage):
@@ -33,11 +36,19 @@ class ResultPage(SessionPage):
         """The verdict as a headline and what to do about it."""
         code, keys, ask_more = self.verdict
         named = [self.base.diagnoses[self.base.positions[key]] for key in keys]
-        remedy = _("More answers could settle it.") if ask_more else _("An expert or a test can settle it.")
+        helps = ask_more or self.late_offers
+        remedy = _("More answers could settle it.") if helps else _("An expert or a test can settle it.")
         match code:
             case VerdictCode.NO_ANSWERS:
                 remedy = _("Answer some questions.") if ask_more else _("Look again, or ask an expert.")
                 return _("No answers yet"), _("This is only how common each diagnosis is. {}", remedy)
+            case VerdictCode.NO_FINDINGS:
+                remedy = _("Say what is wrong.") if ask_more else _("Look again, or ask an expert.")
+                return _("No findings yet"), _("This is only how common each diagnosis is in such cases. {}", remedy)
+            case VerdictCode.NOTHING_ABNORMAL:
+                remedy = _("If something is wrong, answer more questions.") if ask_more else ""
+                why = _("So this guide cannot name a diagnosis: there may be nothing wrong. {}", remedy)
+                return _("Nothing abnormal was reported"), why
             case VerdictCode.CONFLICT:
                 return _("The answers contradict each other"), _("Change one of them to get a result you can rely on.")
             case VerdictCode.POOR_FIT:
@@ -54,13 +65,28 @@ class ResultPage(SessionPage):
                 first, second = capfirst(named[0].name), named[1].name
                 return _("Not sure which it is"), _("{} leads, but {} is possible too. {}", first, second, remedy)
 
-    @property
+    @cached_property
+    def listed(self) -> list[Ranked]:
+        return shortlist(self.assessment)
+
+    @cached_property
     def top(self) -> list[dict[str, Any]]:
-        return [self._card(ranked) for ranked in shortlist(self.assessment)]
+        return [self._card(ranked) for ranked in self.listed]
+
+    @cached_property
+    def alarms(self) -> list[Alarm]:
+        return alarms(self.reasoning)
 
     @property
-    def urgent(self) -> list[Ranked]:
-        return urgent_besides(self.reasoning, shortlist(self.assessment))
+    def signless(self) -> bool:
+        """Whether the diagnoses are only listed, with no advice, since nothing points to any."""
+        return not self.assessment.conflict and without_signs(self.assessment) is not None
+
+    @property
+    def otherwise(self) -> str:
+        return self.about.otherwise or _(
+            "If it does not match, gets worse, or much depends on it, ask an expert or send a sample to a laboratory."
+        )
 
     @property
     def code(self) -> str:
@@ -71,12 +97,20 @@ class ResultPage(SessionPage):
         return permissions.find_case(self.request.user, self.code) is not None
 
     def _card(self, ranked: Ranked) -> dict[str, Any]:
-        reasons = deciding_answers(self.reasoning, ranked.diagnosis)
+        denied = denied_hallmarks(self.assessment, ranked.diagnosis)[:DENIED_SHOWN]
+        named = {hallmark.finding.key for hallmark in denied}
+        reasons = [(key, bits) for key, bits in deciding_answers(self.reasoning, ranked.diagnosis) if key not in named]
         return ranked._asdict() | {
             "leading": self.verdict.code == VerdictCode.MOST_LIKELY and ranked.diagnosis.key in self.verdict.diagnoses,
+            "alarming": any(alarm.ranked == ranked for alarm in self.alarms),
+            "denied": [(self.line(hallmark.finding.key), _usual(hallmark)) for hallmark in denied],
             "stage": likely_stage(self.assessment, ranked),
             "reasons": [(self.line(key), bits > 0, _strength(bits)) for key, bits in reasons],
         }
+
+
+def _usual(hallmark: Hallmark) -> str:
+    return stated(hallmark.finding, [state.key for state in hallmark.values])
 
 
 def _strength(bits: float) -> str:

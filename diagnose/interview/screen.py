@@ -7,20 +7,28 @@ from functools import cached_property
 from cachetools import LRUCache, cached
 from django.http import HttpRequest
 from django.template.loader import render_to_string
+from django.utils.http import urlencode
 from django.utils.safestring import SafeString
+from django.utils.text import capfirst
 from django.utils.translation import get_language
 
+from diagnose.core.actions import screen_of
 from diagnose.core.assessment import Assessment, Ranked
+from diagnose.core.verdict import VerdictCode, stands_out, without_signs
 from diagnose.interview.page import SessionPage
 from diagnose.models import Photo, Session
+from engine.messages import message as _
 from knowledge.core.document import Group
 
 LEADERS = 4
+UNSEEN_SCREENS = 10
 CACHED_CHARACTERS = 2_000_000  # of rendered questions: some hundreds with pictures
 
 
 class Screen(SessionPage):
-    """With no `key` of a finding, it is the offer to stop."""
+    """With no `key` of a finding, it is the offer to stop. She may be on her way `towards` a late group."""
+
+    is_opening = False
 
     def __init__(
         self,
@@ -29,24 +37,54 @@ class Screen(SessionPage):
         assessment: Assessment,
         key: str | None,
         problems: Sequence[str] = (),
+        towards: str = "",
     ) -> None:
         super().__init__(request, session, assessment)
-        self.key, self.problems = key, problems
+        self.key, self.problems, self.towards = key, problems, towards
         self.finding = self.base.findings[key] if key else None
-        self.entry = self.trail.entries.get(key) if key else None
+        self.lines = screen_of(self.base, self.trail, key) if key else []
+        entry = self.trail.entries.get(key) if key else None
+        self.entry = None if entry and entry.declined else entry
         self.address = self.address_of(key) or self.root
         earlier, later = assessment.neighbours(key)
-        self.back = self.address_of(earlier)
+        self.back = self.address_of(earlier) or self.opening_address
         self.forward = (self.address_of(later) or self.root) if self.entry else ""
+        self.number = assessment.place_of(key) + 1
 
     @property
-    def number(self) -> int:
-        return (list(self.trail.entries).index(self.entry.finding) if self.entry else len(self.trail.entries)) + 1
+    def url(self) -> str:
+        return f"{self.address}?{urlencode({'towards': self.towards})}" if self.towards else self.address
 
     @property
     def percent_done(self) -> int:
-        done = len(self.trail.entries)
-        return 100 if self.assessment.stop else 100 * done // (done + self.assessment.plan.remaining)
+        """Where the end is not in sight, the bar creeps on without ever filling."""
+        done, left = len(self.assessment.path), self.assessment.plan.remaining
+        return 100 if left == 0 else 100 * done // (done + (left or UNSEEN_SCREENS))
+
+    @property
+    def checklist(self) -> Group | None:
+        name = self.base.checklists.get(self.key or "")
+        return next(group for group in self.about.groups if group.name == name) if len(self.lines) > 1 else None
+
+    @property
+    def heading(self) -> str:
+        if checklist := self.checklist:
+            return checklist.question or _("{}: which of these apply?", capfirst(checklist.name))
+        return (self.finding.question or f"{capfirst(self.finding.name)}?") if self.finding else ""
+
+    @property
+    def standing(self) -> str:
+        """What the leaders beside the question are."""
+        if self.assessment.conflict:
+            return _("Allowing for a slip")
+        if self.assessment.anything_abnormal or not (why := without_signs(self.assessment)):
+            return _("Likeliest so far")
+        return _("Nothing abnormal so far") if why == VerdictCode.NOTHING_ABNORMAL else _("Before any findings")
+
+    @property
+    def result_is_near(self) -> bool:
+        """Whether to say what stopping now would miss."""
+        return bool(self.leaders) and stands_out(self.assessment, self.leaders[0])
 
     @cached_property
     def leaders(self) -> list[Ranked]:
@@ -65,6 +103,8 @@ class Screen(SessionPage):
 
     def choices(self) -> SafeString:
         """The question and its cards."""
+        if self.checklist:
+            return self._checklist()
         if self.problems:
             return self._choices(self.request.POST.getlist("value"), self.request.POST.get("number", ""))
         if self.entry and self.entry.number is not None:
@@ -80,6 +120,19 @@ class Screen(SessionPage):
         """Unanswered, they are the same for everyone."""
         return self._choices()
 
+    def _checklist(self) -> SafeString:
+        findings, answers = [self.base.findings[key] for key in self.lines], self.assessment.step.answers
+        present = [f.key for f in findings if f.present and answers.get(f.key) == (f.present.key,)]
+        ticked = self.request.POST.getlist("present") if self.problems else present
+        context = {"heading": self.heading, "findings": findings, "slug": self.slug, "ticked": ticked}
+        return render_to_string("interview/checklist.html", context)
+
     def _choices(self, ticked: Sequence[str] = (), number: str = "") -> SafeString:
-        context = {"finding": self.finding, "slug": self.slug, "ticked": ticked, "number": number}
+        context = {
+            "heading": self.heading,
+            "finding": self.finding,
+            "slug": self.slug,
+            "ticked": ticked,
+            "number": number,
+        }
         return render_to_string("interview/choices.html", context)

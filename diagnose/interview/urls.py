@@ -6,6 +6,7 @@ app_name = "diagnose"
 urlpatterns = [
     path("s/<slug:token>/q/<int:number>/", views.question, name="question"),
     path("s/<slug:token>/", views.interview, name="interview"),
+    path("s/<slug:token>/opening/", views.opening, name="opening"),
     path("s/<slug:token>/finish/", views.finish, name="finish"),
     path("s/<slug:token>/result/", views.result, name="result"),
     path("s/<slug:token>/photos/<slug:photo>.webp", views.specimen_photo, name="photo"),

@@ -13,6 +13,7 @@ from diagnose import permissions, sessions
 from diagnose.core.actions import NotAsked, require_asked
 from diagnose.entering import actions_for
 from diagnose.interview.finishing import ask_before_finishing
+from diagnose.interview.opening import OpeningScreen, opening_actions
 from diagnose.interview.result import ResultPage
 from diagnose.interview.resuming import remember
 from diagnose.interview.screen import Screen
@@ -86,7 +87,33 @@ def interview(request: HttpRequest, session: Session) -> HttpResponse:
     """Where the session stands: its next question, or the offer to stop."""
     now = sessions.assess_session(session)
     screen = Screen(request, session, now, now.next_question())
+    if screen.opening_address and not now.trail.entries:
+        return redirect(screen.opening_address)
     return redirect(screen.address) if screen.finding else _show(request, screen)
+
+
+@logs_request_id
+@require_http_methods(["GET", "HEAD", "POST"])
+@with_session
+def opening(request: HttpRequest, session: Session) -> HttpResponse:
+    """What she notices unasked. A search shows more cards, and saves nothing."""
+    now, form = sessions.assess_session(session), request.POST or request.GET
+    screen = OpeningScreen(request, session, now, form or None)
+    if not screen.opening_address:
+        return redirect(session)
+    if request.method != "POST" or "find" in form:
+        searching = is_swap(request) and request.headers.get("HX-Target") == "found"
+        return (
+            render(request, "interview/opening.html#found", {"screen": screen}) if searching else _show(request, screen)
+        )
+    try:
+        actions = opening_actions(now.compiled, now, form)
+        said = [action.finding for action in actions]
+        now = sessions.record(session, actions, Event.Via.INTERVIEW, form.get("request_id", ""), volunteered=said)
+    except InputError as error:
+        return _show(request, OpeningScreen(request, session, now, form, error.problems))
+    following = now.next_question(go_on=not now.trail.entries)
+    return _go_to(request, Screen(request, session, now, following), consequences(now))
 
 
 @logs_request_id
@@ -96,26 +123,24 @@ def question(request: HttpRequest, session: Session, number: int) -> HttpRespons
     base = compiled(session.version)
     if not 1 <= number <= len(base.finding_list):
         raise Http404
-    finding, form = base.finding_list[number - 1], request.POST
+    finding, form, towards = base.finding_list[number - 1], request.POST, request.GET.get("towards", "")
     if session.purpose == Session.Purpose.STUDY and session.finished_at and session.return_to and not form:
         return redirect(session.return_to)  # Back must not offer a question that can no longer be answered
     try:
         require_asked(base, session.trail, finding.key)
         if request.method != "POST":
-            return _show(request, Screen(request, session, sessions.assess_session(session), finding.key))
+            return _show(request, Screen(request, session, sessions.assess_session(session), finding.key, (), towards))
         actions = actions_for(form, finding, base, session.trail)
         now = sessions.record(session, actions, Event.Via.INTERVIEW, form.get("request_id", ""), asked=finding.key)
-        following, notice = now.next_question(finding.key, go_on="more" in form), consequences(now)
+        towards = towards if towards and form.get("skip") != "group" and now.way_into(towards) else ""
+        following, notice = now.next_question(finding.key, "more" in form, towards), consequences(now)
     except NotAsked as refusal:
         now = sessions.assess_session(session)
         following, notice = now.next_question(), str(refusal)
     except InputError as error:
-        return _show(request, Screen(request, session, sessions.assess_session(session), finding.key, error.problems))
-    screen = Screen(request, session, now, following)
-    if is_swap(request):
-        return _show(request, screen, notice)
-    messages.info(request, notice)
-    return redirect(screen.address)
+        now = sessions.assess_session(session)
+        return _show(request, Screen(request, session, now, finding.key, error.problems, towards))
+    return _go_to(request, Screen(request, session, now, following, (), towards), notice)
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -146,9 +171,16 @@ def specimen_photo(request: HttpRequest, session: Session, photo: str) -> HttpRe
     return stored_image(get_object_or_404(session.case.photos, token=photo).path)
 
 
+def _go_to(request: HttpRequest, screen: Screen, notice: str) -> HttpResponse:
+    if is_swap(request):
+        return _show(request, screen, notice)
+    messages.info(request, notice)
+    return redirect(screen.url)
+
+
 def _show(request: HttpRequest, screen: Screen, notice: str = "") -> HttpResponse:
     if not is_swap(request):
         return render(request, "interview/question.html", {"screen": screen}, status=422 if screen.problems else 200)
     response = render(request, "interview/question.html#screen", {"screen": screen, "notice": notice})
-    response["HX-Push-Url"] = "false" if screen.problems else screen.address
+    response["HX-Push-Url"] = "false" if screen.problems else screen.url
     return response

@@ -1,6 +1,17 @@
+from typing import Any
+
 import django.db.models.deletion
 from django.conf import settings
 from django.db import migrations, models
+
+
+def mark_volunteered(apps: Any, schema_editor: Any) -> None:
+    """The first release worked this out from what was on offer."""
+    events = apps.get_model("diagnose", "Event").objects.using(schema_editor.connection.alias)
+    rows = events.exclude(via="interview").values_list("pk", "finding", "offered")
+    unasked = [pk for pk, finding, offered in rows.iterator() if finding not in dict(offered)]
+    for start in range(0, len(unasked), 500):
+        events.filter(pk__in=unasked[start : start + 500]).update(volunteered=True)
 
 
 class Migration(migrations.Migration):
@@ -38,4 +49,21 @@ class Migration(migrations.Migration):
                 "ordering": ["-id"],
             },
         ),
+        migrations.AlterField(
+            model_name="event",
+            name="kind",
+            field=models.CharField(
+                choices=[
+                    ("answered", "Answered"),
+                    ("skipped", "Skipped"),
+                    ("retracted", "Retracted"),
+                    ("paused", "Paused"),
+                    ("resumed", "Resumed"),
+                    ("declined", "Left out"),
+                ],
+                max_length=10,
+            ),
+        ),
+        migrations.AddField(model_name="event", name="volunteered", field=models.BooleanField(default=False)),
+        migrations.RunPython(mark_volunteered, migrations.RunPython.noop),
     ]

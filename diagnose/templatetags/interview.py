@@ -1,4 +1,4 @@
-"""The interview's filter, and its two lists that change with every answer: a template loop costs several times more."""
+"""The interview's filters, and the two lists that change with every answer: a loop costs several times more."""
 
 from collections.abc import Iterable
 
@@ -9,16 +9,20 @@ from django.utils.safestring import SafeString
 from diagnose.core.assessment import Ranked
 from diagnose.core.verdict import LIKELY
 from diagnose.interview.page import AnswerLine, Combination
+from diagnose.wording import figures
 from engine.messages import message as _
 from knowledge.templatetags.telltale import bar, percent
 
 register = template.Library()
+register.filter(figures)
 
 
 @register.filter
 def in_words(probability: float) -> str:
+    """By the whole percentage beside them, so that one figure never gets two words."""
     words = ((0.95, _("Very likely")), (LIKELY, _("Likely")), (0.2, _("Possible")), (0.05, _("Less likely")))
-    return next((w for least, w in words if probability >= least), _("Unlikely") if probability else _("Ruled out"))
+    shown, below = round(probability, 2), _("Unlikely") if probability else _("Ruled out")
+    return next((word for least, word in words if shown >= least), below)
 
 
 @register.simple_tag

@@ -212,8 +212,8 @@ class Plan:
 
     @cached_property
     def _asked(self) -> int:
-        """Screens so far. Context takes little thought, and what was volunteered was not asked."""
-        return self._form.screen_count(self._done & ~(self._form.is_context | self._form.mask(self._step.volunteered)))
+        """Screens so far. Context takes little thought."""
+        return self._form.screen_count(self._done & ~self._form.is_context)
 
     def _prospects(self, analysis: Preposterior, among: Bools) -> Iterator[Prospect]:
         return prospects(analysis, self._screens(analysis, among))

@@ -51,7 +51,7 @@ def test_poor_fit_is_the_interviews_unless_the_base_is_too_large_to_go_through(
     asked = [record_answer(session, finding, ["yes"]) for finding in answers][-1]
     assert asked.poor_fit
     assert step(caller(), "wide", answers=answers).json()["poor_fit"] == as_in_the_interview
-    assert step(caller(), "wide", answers=answers, volunteered=[]).json()["fit_score"] == pytest.approx(asked.fit.score)
+    assert step(caller(), "wide", answers=answers, volunteered=[]).json()["fit_score"] == pytest.approx(asked.fit_score)
     assert not step(caller(), "wide", answers=answers, volunteered=list(answers)).json()["poor_fit"]
 
 

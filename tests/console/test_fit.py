@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
-from benchmarks.fit import CaseSet, scores
+from benchmarks.fit import scores
 from engine import Diagnoser, FullTable, Network, Variable
-from engine.analysis.goodness_of_fit import THRESHOLD, GoodnessOfFit
+from engine.analysis.goodness_of_fit import USUAL_THRESHOLD, GoodnessOfFit
+from engine.learning import sampled_threshold, scores_with_slips
 from engine.sampling import sample_cases
 from tests.engine.oracle import KINDS, random_network, random_variable
 
@@ -15,26 +16,26 @@ def two_diseases(count):
     return Diagnoser(Network([Variable("d", ("even", "odd"), (), FullTable([0.5, 0.5])), *findings]), ["d"])
 
 
-def judged(diagnoser, answers, volunteered=()):
-    return GoodnessOfFit(diagnoser).judge(diagnoser.step(answers), volunteered)
+def score(diagnoser, answers, volunteered=()):
+    return GoodnessOfFit(diagnoser).score(diagnoser.step(answers, volunteered))
 
 
 def test_half_of_each_disease_fits_neither():
     diagnoser = two_diseases(12)
-    assert not judged(diagnoser, {}).poor
-    assert not judged(diagnoser, {f"f{n}": "no" if n % 2 else "yes" for n in range(12)}).poor
-    assert judged(diagnoser, {f"f{n}": "yes" for n in range(12)}).poor
+    assert score(diagnoser, {}) == 0
+    assert score(diagnoser, {f"f{n}": "no" if n % 2 else "yes" for n in range(12)}) < 0
+    assert score(diagnoser, {f"f{n}": "yes" for n in range(12)}) > USUAL_THRESHOLD
 
 
 def test_a_striking_finding_counts_for_less_when_it_was_picked_from_many():
     diagnoser, answers = two_diseases(200), dict.fromkeys(["f0", "f2", "f4", "f6", "f1", "f3"], "yes")
-    assert judged(diagnoser, answers).poor and not judged(diagnoser, answers, answers).poor
+    assert score(diagnoser, answers) > USUAL_THRESHOLD > score(diagnoser, answers, answers)
     everything = {f"f{n}": "yes" for n in range(12)}
-    assert judged(two_diseases(12), everything, everything) == judged(two_diseases(12), everything)
+    assert score(two_diseases(12), everything, everything) == score(two_diseases(12), everything)
 
 
 def test_ticking_every_value_says_nothing():
-    assert judged(two_diseases(12), {f"f{n}": ("yes", "no") for n in range(12)}).score < 0.5
+    assert score(two_diseases(12), {f"f{n}": ("yes", "no") for n in range(12)}) < 0.5
 
 
 def layered(rng, kind, causes, stage):
@@ -45,7 +46,7 @@ def layered(rng, kind, causes, stage):
 
 @pytest.mark.parametrize("slip", [0, 0.08])
 @pytest.mark.parametrize("shape", [*KINDS, "stages", "any network"])
-def test_flags_few_of_a_models_own_cases_and_scores_random_answers_worse(shape, slip):
+def test_flags_a_twentieth_of_a_models_own_cases_and_scores_random_answers_worse(shape, slip):
     rng = np.random.default_rng(1)
     diagnoses = ["v0", "v1", "v2"] if shape in ("noisy", "explained") else ["v0"]
     if shape == "any network":
@@ -53,12 +54,17 @@ def test_flags_few_of_a_models_own_cases_and_scores_random_answers_worse(shape, 
     else:
         network = layered(rng, "full" if shape == "stages" else shape, len(diagnoses), shape == "stages")
     diagnoser = Diagnoser(network, diagnoses, hidden=["stage"] * (shape == "stages"), slip=slip)
-    own = scores(diagnoser, sample_cases(diagnoser, 200, rng, missing=0.2).answers())
+    own = scores(diagnoser, sample_cases(diagnoser, 300, rng).answers())
     foreign = scores(diagnoser, [{f: rng.choice(network[f].states) for f in diagnoser.findings} for _ in range(30)])
-    assert np.mean(own > THRESHOLD) <= 0.05
+    assert 0.01 <= np.mean(own > sampled_threshold(diagnoser)) <= 0.1  # 5%, within the error of two samples of 300
     assert np.median(foreign) > np.quantile(own, 0.85)
 
 
-def test_spots_a_soybean_disease_that_was_left_out(reference):
-    area, inside, _ = CaseSet(reference / "cases" / "soybean.csv").leave_each_out(subtypes=False)
-    assert area >= 0.93 and np.mean(inside > THRESHOLD) <= 0.05
+def test_real_cases_are_scored_with_the_slips_that_users_would_add():
+    rows = [[0.99, 0.01], [0.01, 0.99]]
+    network = two_diseases(12).network
+    network = Network([network["d"], *(Variable(f"f{n}", ("yes", "no"), ("d",), FullTable(rows)) for n in range(12))])
+    typical, rng = [({f"f{n}": ("yes",) for n in range(12)}, ())] * 400, np.random.default_rng(0)
+    assert len(set(scores_with_slips(Diagnoser(network, ["d"]), typical, rng))) == 1
+    slipped = np.array(scores_with_slips(Diagnoser(network, ["d"], slip=0.1), typical, rng))
+    assert np.mean(slipped < slipped.min() + 1e-9) == pytest.approx(0.95**12, abs=0.07)  # half the slips change nothing

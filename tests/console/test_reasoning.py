@@ -8,10 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine import Diagnoser, FullTable, Gate, Network, Variable
-from engine.analysis.pursuit import Pursuit, posteriors_after
+from engine import Diagnoser, FullTable, Gate, Network, Variable, decisions
+from engine.analysis.pursuit import Pursuit
 from engine.analysis.weight_of_evidence import WeightOfEvidence
-from engine.decisions import expected_utility as decisions
 from tests.engine.oracle import Oracle, mutual_information, random_network
 
 
@@ -117,7 +116,7 @@ def test_pursuit_matches_enumeration(seed, diagnoses, slip):
 def test_what_an_answer_would_do_is_what_it_then_does(temperature, seed, diagnoses, slip):
     plain, _, answers = problem(seed, diagnoses, slip)
     diagnoser = Diagnoser(plain.network, diagnoses, slip=slip, temperature=temperature)
-    after = posteriors_after(diagnoser, diagnoser.step(answers), "v6", "v0")
+    after = diagnoser.step(answers).posteriors_after("v6", "v0")
     for value, posterior in zip(diagnoser.network["v6"].states, after, strict=True):
         assert posterior == pytest.approx(diagnoser.step(answers | {"v6": value}).posteriors["v0"])
 
@@ -137,9 +136,7 @@ def test_the_value_of_information_is_the_fall_in_expected_loss(seed, diagnoses, 
     step = diagnoser.step(answers)
     targets = [(name, state) for name in diagnoses for state in diagnoser.network[name].states]
     losses = np.random.default_rng(seed).random((len(targets), 3))
-    chances = np.concatenate([step.posteriors[name] for name in diagnoses])
-    joint = chances[:, None] * np.array([step.forecast(*target) for target in targets])
-    values = decisions.values_of_information(joint, diagnoser.value_starts[:-1], losses)
+    values = decisions.values_of_information(diagnoser, step, losses, np.arange(len(diagnoser.findings)))
 
     def least_loss(known):
         return (np.concatenate([oracle.posterior(known, name) for name in diagnoses]) @ losses).min()

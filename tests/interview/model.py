@@ -106,7 +106,7 @@ def way_up(finding):
 
 class Model:
     def __init__(self):
-        self.values, self.paused, self.volunteered = {}, set(), set()
+        self.values, self.paused, self.volunteered, self.declined = {}, set(), set(), set()
 
     @property
     def answers(self):
@@ -114,7 +114,8 @@ class Model:
 
     @property
     def entries(self):
-        return [[f, list(values), None, f in self.volunteered, f in self.paused] for f, values in self.values.items()]
+        marks = self.volunteered, self.paused, self.declined
+        return [[f, list(values), None, *(f in marked for marked in marks)] for f, values in self.values.items()]
 
     def send(self, offered=VALUES, retracted=(), skipped=(), answers=(), paused=(), resumed=()):
         """One request. Gives the follow-ups that it takes back."""
@@ -127,7 +128,10 @@ class Model:
 
         for finding, values in [*((f, None) for f in retracted), *((f, ()) for f in skipped), *answers.items()]:
             lost = below(finding, values or ())
-            taken_back += lost
+            taken_back += [f for f in lost if f not in self.declined]
+            if values and finding in self.declined:  # she takes the group up after all
+                lost += self.declined - spared
+            self.declined -= {finding, *lost}
             for gone in [*lost, finding] if values is None else lost:
                 self.values.pop(gone, None), self.paused.discard(gone), self.volunteered.discard(gone)
             if values is not None:
@@ -142,7 +146,9 @@ class Model:
         return taken_back
 
     def decline(self):
-        self.values |= {f: () for f in LATE if f not in self.values and self.known(f) is None}
+        left_out = {f: () for f in LATE if f not in self.values and self.known(f) is None}
+        self.values |= left_out
+        self.declined |= left_out.keys()
 
     def known(self, finding):
         """Its answer, narrowed by those of its follow-ups that agree with it. None if nothing is known."""
@@ -165,9 +171,14 @@ class Model:
 
 def verdict_from(reply, answered, several):
     """The code and the diagnoses that a reply of `step` should come to."""
-    if not answered or reply["conflict"] or reply["poor_fit"]:
-        return ("no_answers" if not answered else "conflict" if reply["conflict"] else "poor_fit"), ()
+    if reply["conflict"]:
+        return "conflict", ()
+    findings = {finding: values for finding, values in answered.items() if finding != "stored"}
+    if all(values == ("no",) and finding not in OPENED_BY for finding, values in findings.items()):
+        return ("nothing_abnormal" if findings else "no_findings" if answered else "no_answers"), ()
+    if reply["poor_fit"]:
+        return "poor_fit", ()
     ranked = [(row["diagnosis"], row["probability"]) for row in reply["differential"]]
-    if likely := tuple(key for key, probability in ranked if probability >= (0.5 if several else 0.65)):
+    if likely := tuple(key for key, probability in ranked if round(probability, 2) >= (0.5 if several else 0.65)):
         return "most_likely", likely
     return ("no_cause", ()) if several else ("unsure", (ranked[0][0], ranked[1][0]))

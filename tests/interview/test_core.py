@@ -30,21 +30,20 @@ class Interviews(RuleBasedStateMachine):
         self.base, self.model = base, model.Model()
         self.now, self.replayed = Assessment(base, Trail({})), Trail({})
 
-    def apply(self, actions, offered=None):
-        trail, changes = act(self.base, self.now.trail, actions, offered)
+    def apply(self, actions, unoffered=()):
+        trail, changes = act(self.base, self.now.trail, actions, unoffered)
         self.now = Assessment(self.base, trail, changes=changes)
-        for action, revised in changes:
+        for action, revised, volunteered, _unseen in changes:
             assert not (revised and action.indirect)
-            volunteered = offered is not None and action.finding not in offered
             self.replayed = self.replayed.after(action, volunteered=volunteered)
 
     @rule(request=model.requests)
     def send(self, request):
         offered = [question.finding for question in self.now.plan.first(3)]
         backwards = {kind: dict(reversed(n.items())) if kind == "answers" else n[::-1] for kind, n in request.items()}
-        other_order, _ = act(self.base, self.now.trail, actions_of(backwards), offered)
+        other_order, _ = act(self.base, self.now.trail, actions_of(backwards), model.VALUES.keys() - offered)
         self.model.send(offered, **request)
-        self.apply(actions_of(request), offered)
+        self.apply(actions_of(request), model.VALUES.keys() - offered)
         assert self.now.trail == other_order
 
     @rule(answer=model.answers)
@@ -68,7 +67,7 @@ class Interviews(RuleBasedStateMachine):
         skipped = expected.values.keys() - expected.answers.keys()
         fresh = assess(self.base, dict(sorted(expected.answers.items())), skipped, volunteered=expected.volunteered)
         assert now.probabilities == pytest.approx(fresh.probabilities)
-        assert now.plan.scores == pytest.approx(fresh.plan.scores) and now.fit.score == pytest.approx(fresh.fit.score)
+        assert now.plan.scores == pytest.approx(fresh.plan.scores) and now.fit_score == pytest.approx(fresh.fit_score)
         assert (now.next_question(), now.conflict) == (fresh.next_question(), fresh.conflict)
         assert verdict_of(now) == verdict_of(fresh)
 

@@ -159,7 +159,7 @@ def test_cant_tell_to_everything_claims_no_result_and_raises_no_alarm(client, ma
     root = start(client)
     for question in (SOFT, SPORES):
         last = client.post(root + question, {"skip": "1"}, follow=True).text
-    assert "Nothing answered" in last and "Before any answers" in last
+    assert "Nothing answered" in last and "Before any findings" in last
     result = client.get(root + "result/").text
     assert "No answers yet" in result and "Answer some questions" not in result and "would be urgent" not in result
 

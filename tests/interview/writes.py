@@ -16,7 +16,6 @@ def replay(session):
     """The trail from the log alone, with no base and so no rule for follow-ups."""
     trail = Trail({})
     for event in session.events.all():
-        volunteered = event.via != "interview" and event.finding not in dict(event.offered)
         action = Action(event.kind, event.finding, tuple(event.values), event.number)
-        trail = trail.after(action, volunteered=volunteered)
+        trail = trail.after(action, volunteered=event.volunteered)
     return trail

@@ -87,6 +87,8 @@ PAGES = [
         (GET, "{token}/q/1/", MEMBERS),
         (POST, "{token}/q/1/", OWNER),
         (GET, "{token}/finish/", MEMBERS),
+        (GET, "{token}/opening/", MEMBERS),
+        (POST, "{token}/opening/", OWNER),
         (POST, "{token}/finish/", OWNER),
         (GET, "{token}/result/", MEMBERS),
         (GET, "{token}/report/", MEMBERS),

@@ -1,0 +1,138 @@
+"""The first screen of a base that opens with "What do you notice?": picture cards, and a search for more."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from django.core.exceptions import BadRequest
+from django.http import HttpRequest, QueryDict
+from django.utils.text import capfirst
+
+from diagnose.core.assessment import Assessment
+from diagnose.core.opening import Sign, opening_cards
+from diagnose.core.trail import Action, ActionKind
+from diagnose.interview.screen import Screen
+from diagnose.matcher import Candidate, Match, matcher_for
+from diagnose.models import Session
+from diagnose.wording import stated
+from engine import InputError
+from engine.messages import message as _
+from knowledge.core.compiled import Compiled
+from knowledge.core.document import Picture
+
+FOUND = 6  # cards for one search
+MAX_SEARCH = 300  # characters: a sentence or two
+MAX_TICKED = 100
+
+_SENT = re.compile(r"([1-9]\d{0,6}):(\d{1,6}(?:,\d{1,6})*)(?::(-?\d{1,20}\.\d{6}))?", re.ASCII)  # see `_sent_as`
+
+
+class Card(NamedTuple):
+    value: str  # what the form sends
+    caption: str
+    detail: str
+    pictures: list[Picture]
+    ticked: bool
+
+
+class OpeningScreen(Screen):
+    """With a `form`, it shows what was ticked and typed there. Without, what she has volunteered so far."""
+
+    is_opening = True
+
+    def __init__(
+        self,
+        request: HttpRequest,
+        session: Session,
+        assessment: Assessment,
+        form: QueryDict | None = None,
+        problems: Sequence[str] = (),
+    ) -> None:
+        super().__init__(request, session, assessment, None, problems)
+        self.address, self.back = self.opening_address, ""
+        self.forward = self.address_of(next(iter(assessment.path.values()), None))
+        self.search = form.get("search", "").strip()[:MAX_SEARCH] if form else ""
+        said = (entry for key, entry in self.trail.entries.items() if key in self.trail.volunteered)
+        self._ticked = _signs(self.base, form) if form else [Sign(e.finding, e.values, e.number) for e in said]
+
+    @cached_property
+    def found(self) -> list[Card]:
+        """What the search finds, and whatever is ticked beyond the usual cards."""
+        beyond = [sign for sign in self._ticked if sign not in opening_cards(self.base)]
+        return [self._card(sign) for sign in dict.fromkeys([*self._searched, *beyond])]
+
+    @property
+    def nothing_found(self) -> bool:
+        return bool(self.search and not self._searched)
+
+    @property
+    def cards(self) -> list[Card]:
+        return [self._card(sign) for sign in opening_cards(self.base)]
+
+    @cached_property
+    def _searched(self) -> list[Sign]:
+        if not self.search:
+            return []
+        matcher = matcher_for(self.base)
+        reading = matcher.read(self.search)
+        offers = [unread.candidates[0] for unread in reading.unread if unread.candidates]
+        completed = [match for unread in reading.unread for match in matcher.suggest(unread.words, FOUND)]
+        meant: list[Match | Candidate] = [
+            *reading.understood,
+            *offers,
+            *completed,
+            *matcher.suggest(self.search, FOUND),
+        ]
+        signs = dict.fromkeys(Sign(each.finding, each.values, each.number) for each in meant)
+        return list(signs)[: max(FOUND, len(reading.understood))]
+
+    def _card(self, sign: Sign) -> Card:
+        finding = self.base.findings[sign.finding]
+        state, answer = finding.state(sign.values[0]), capfirst(stated(finding, sign.values, sign.number))
+        plain = state is finding.present and not finding.numeric
+        caption, detail = (capfirst(finding.name), "") if plain else (answer, capfirst(finding.name))
+        pictures = state.pictures or (finding.pictures if plain else [])
+        return Card(_sent_as(self.base, sign), caption, detail, pictures, sign in self._ticked)
+
+
+def opening_actions(base: Compiled, assessment: Assessment, form: QueryDict) -> list[Action]:
+    """The ticks become answers, and what she volunteered before and has now unticked is taken back."""
+    signs = [] if "skip" in form else _signs(base, form)
+    if "skip" not in form and (search := form.get("search", "").strip()[:MAX_SEARCH]) and not _any_found(base, signs):
+        reading = matcher_for(base).read(search)
+        if reading.unread or not reading.understood:
+            raise InputError(_("Not all of “{}” was understood. Tick what you meant, or clear the search.", search))
+        signs += [Sign(match.finding, match.values, match.number) for match in reading.understood]
+    if not signs and "skip" not in form:
+        raise InputError(_("Tick what you notice, or press “Can't tell”."))
+    answers: dict[str, Action] = {}
+    for finding, values, number in signs:
+        earlier = answers[finding].values if finding in answers else ()
+        answers[finding] = Action(ActionKind.ANSWERED, finding, (*earlier, *values), None if earlier else number)
+    unticked = [key for key in assessment.answers if key in assessment.trail.volunteered and key not in answers]
+    return [*(Action(ActionKind.RETRACTED, key) for key in unticked), *answers.values()]
+
+
+def _any_found(base: Compiled, signs: list[Sign]) -> bool:
+    """Once she has ticked something that the search found, its words have done their work."""
+    return any(sign not in opening_cards(base) for sign in signs)
+
+
+def _sent_as(base: Compiled, sign: Sign) -> str:
+    places = ",".join(str(base.network[sign.finding].index[value]) for value in sign.values)
+    return f"{base.finding_numbers[sign.finding]}:{places}" + ("" if sign.number is None else f":{sign.number:.6f}")
+
+
+def _signs(base: Compiled, form: QueryDict) -> list[Sign]:
+    signs = []
+    for sent in form.getlist("sign")[:MAX_TICKED]:
+        if not (match := _SENT.fullmatch(sent)):
+            raise BadRequest
+        try:
+            finding = base.finding_list[int(match[1]) - 1]
+            values = tuple(finding.states[int(place)].key for place in match[2].split(","))
+        except IndexError:
+            raise BadRequest from None
+        signs.append(Sign(finding.key, values, float(match[3]) if match[3] else None))
+    return signs
