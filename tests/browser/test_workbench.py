@@ -43,9 +43,10 @@ def test_from_a_workbook_and_photos_to_a_published_guide(site, page, phone, sign
     assert violations(page) == []
     page.get_by_role("button", name="Import it").click()
 
-    tab(page, "Grid")
+    tab(page, "How often")
+    page.get_by_role("link", name="All in a grid").click()
     page.get_by_label("spores: Bitter rot").fill("r")
-    page.keyboard.press("Enter")
+    page.keyboard.press("Shift+Enter")
     expect(page.get_by_label("spores: Bitter rot")).to_have_value("rarely")
 
     tab(page, "Pictures")
@@ -56,7 +57,7 @@ def test_from_a_workbook_and_photos_to_a_published_guide(site, page, phone, sign
     expect(page.get_by_role("img", name="Grey mould")).to_be_visible()
     assert violations(page) == []
 
-    page.get_by_role("button", name="Check and publish").click()
+    page.get_by_role("button", name="Next: Publish").click()
     expect(page.get_by_text("All clear")).to_be_visible()
     page.get_by_role("button", name="Publish this draft").click()
     page.get_by_label("Public", exact=True).check()
@@ -88,6 +89,27 @@ def test_a_photo_dropped_from_the_desktop_goes_to_the_place_that_it_lands_on(sit
     expect(page.get_by_role("img", name="size: large")).to_be_visible()
 
 
+def test_a_dropped_folder_gives_its_photos_and_its_subfolders_say_where(site, page, sign_in, expert, tmp_path):
+    create_base("moulds", bases.moulds(), expert)
+    folder = tmp_path / "Photos"
+    for shade, path in enumerate(["grey/IMG_1.jpg", "size/large/IMG_2.jpg", "IMG_3.jpg"]):
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        Image.new("RGB", (40, 30), (shade * 90, 0, 0)).save(folder / path)
+    (folder / "Thumbs.db").write_text("no photo")
+    sign_in(page, expert)
+    page.goto(f"{site}/admin/kb/moulds/pictures/")
+    box, browser = page.locator("#upload").bounding_box(), page.context.new_cdp_session(page)
+    drag = {
+        "x": box["x"] + 8,
+        "y": box["y"] + 30,
+        "data": {"items": [], "files": [str(folder)], "dragOperationsMask": 1},
+    }
+    for kind in ("dragEnter", "dragOver", "drop"):
+        browser.send("Input.dispatchDragEvent", {"type": kind, **drag})
+    expect(page.get_by_text("Put in place: 2. Waiting in the library: 1. Skipped: 0.")).to_be_visible()
+    expect(page.get_by_role("img", name="size: large")).to_be_visible()
+
+
 def test_the_grid_by_keyboard_and_picker_with_a_typo_and_a_colleagues_edit(site, page, sign_in, expert):
     base = create_base("moulds", bases.moulds(), expert)
     sign_in(page, expert)
@@ -99,9 +121,6 @@ def test_the_grid_by_keyboard_and_picker_with_a_typo_and_a_colleagues_edit(site,
     page.get_by_label("soft: blue").focus()
     page.keyboard.type("a\nofen\n")
     expect(status).to_contain_text("“ofen” is not a frequency")
-    page.get_by_label("size: grey").fill("large")
-    page.keyboard.press("Enter")
-    expect(status).to_contain_text("Saved, except the cells in red")
     page.get_by_label("soft: grey").press("Escape")
     expect(page.get_by_label("soft: grey")).to_have_value("sometimes")
     for key in ("ArrowRight", "ArrowUp"):
@@ -111,12 +130,19 @@ def test_the_grid_by_keyboard_and_picker_with_a_typo_and_a_colleagues_edit(site,
         page.get_by_role("button", name=choice).click()
     expect(page.locator("td", has=page.get_by_label("size: blue"))).to_contain_text("50% small")
 
+    page.get_by_role("button", name="Save").click()
+    expect(page.locator("#save-status")).to_have_text("Saved.")
+
     colleague.get_by_label("soft: blue").fill("never")
-    colleague.keyboard.press("Enter")
+    for _time in range(2):
+        colleague.get_by_label("soft: blue").press("Enter")
     expect(colleague.locator("#picker-status")).to_contain_text("Someone else changed this to “always”")
+    colleague.get_by_role("button", name="Save").click()
+    expect(colleague.get_by_label("soft: blue", exact=True)).to_have_value("always")
     assert load_draft(base).variables[1].table.cells == {"blue": "always", "grey": "sometimes"}
-    colleague.get_by_label("soft: blue").press("Enter")
-    expect(colleague.locator("#picker-status")).to_have_text("Saved")
+    colleague.get_by_label("Replace it with mine: “never”").check()
+    colleague.get_by_role("button", name="Save").click()
+    expect(colleague.locator("#save-status")).to_have_text("Saved.")
     soft, size = load_draft(base).variables[1:]
     assert (soft.table.cells["blue"], size.table.cells["blue"]) == ("never", "small, (medium), (large)")
 
@@ -127,10 +153,10 @@ def test_the_grid_and_the_questionnaire_work_without_javascript(site, plain_phon
     plain_phone.goto(f"{site}/admin/kb/moulds/grid/")
     plain_phone.get_by_label("soft: grey").fill("10%")
     plain_phone.get_by_role("button", name="Save").click()
-    tab(plain_phone, "Questionnaire")
+    tab(plain_phone, "How often")
     plain_phone.get_by_role("group", name="affected by blue").get_by_label("always").check()
-    plain_phone.get_by_role("button", name="Save and go to").click()
-    expect(plain_phone.get_by_role("heading", level=1)).to_have_text("size")
+    plain_phone.get_by_role("button", name="Next: size").click()
+    expect(plain_phone.get_by_role("heading", level=2)).to_contain_text("size")
     assert load_draft(base).variables[1].table.cells == {"blue": "always", "grey": "10%"}
 
 
@@ -142,7 +168,9 @@ def test_every_page_is_accessible_and_fits_the_screen(request, kind, scheme, sit
     page = request.getfixturevalue(kind)
     page.emulate_media(color_scheme=scheme)
     sign_in(page, expert)
-    tabs = "about diagnoses findings grid scale questionnaire network pictures utilities publish references history"
+    tabs = (
+        "about diagnoses findings grid scale questionnaire network pictures utilities publish references history split"
+    )
     paths = ["", "variable/?key=colour", *(f"{name}/" for name in [*tabs.split(), "sharing", "merge", "files"])]
     for path in ["", "new/", *(f"kb/moulds/{path}" for path in paths)]:
         assert page.goto(f"{site}/admin/{path}").ok
