@@ -70,7 +70,10 @@ def _filled(variable: Variable) -> int:
 
 def _answers_lost(old: Document, new: Document) -> Iterator[str]:
     before, after = old.by_key(), new.by_key()
-    if gone := [each for each in old.variables if each.key not in after and _filled(each)]:
+    # What is merged or split lives on in another shape.
+    kept = {*after, *(key for each in new.variables for state in each.states for key in state.parts)}
+    kept |= {old.sole_diagnosis.key} if old.sole_diagnosis and new.several else set()
+    if gone := [each for each in old.variables if each.key not in kept and _filled(each)]:
         names, count = listed(each.name for each in gone), sum(map(_filled, gone))
         yield _("The frequencies given for {names} go ({count:,} in all).", names=names, count=count)
     blanker = [

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from engine.messages import joined
 from engine.messages import message as _
-from knowledge.core.cells import is_blank, shares_of
+from knowledge.core.cells import average, is_blank, shares_of
 from knowledge.core.document import DIAGNOSIS, STAGE, Cell, Document, Part, Scale, Settings, State, Variable, row_parts
 from knowledge.core.kinds import kind_of
 from knowledge.labels import FIELDS, KIND_LABELS, ROLES, field_label
@@ -17,6 +17,7 @@ from knowledge.workbench.reports import Worded
 
 MOST_SECTIONS = 100
 MOST_LINES = 25
+DIGITS = 12  # beyond these, two probabilities differ only by rounding
 
 
 class Line(BaseModel):
@@ -122,25 +123,44 @@ def _variable(key: str, was: _Side, now: _Side) -> Iterator[Line]:
         yield Line(what=_("Numbers"), after=_("changed, by too little to show"))
 
 
-def _numbers(variable: Variable) -> list[Cell]:
-    return sorted(cell for cell in variable.table.cells.values() if isinstance(cell, list))
+def _numbers(variable: Variable) -> list[list[float]]:
+    """Weights count only by their proportions, and equal ones say no more than a blank."""
+    lists = (cell for cell in variable.table.cells.values() if isinstance(cell, list) and len(set(cell)) > 1)
+    return sorted([round(weight / sum(cell), DIGITS) for weight in cell] for cell in lists)
 
 
 def _cells(old: Variable, new: Variable, was: _Side, now: _Side) -> Iterator[Line]:
     """A cell that stands for several rows is compared with each of them, and so is no change where they agree."""
-    for slot, name in (("background", _("With no cause")), ("explained", _("With any of its causes"))):
-        yield from _changes(
-            _texts(name, getattr(old.table, slot), old, was), _texts(name, getattr(new.table, slot), new, now)
-        )
+    pairs = [
+        (_("With no cause"), old.table.background, new.table.background),
+        (_("With any of its causes"), old.table.explained, new.table.explained),
+    ]
     before, after = _by_row(old), _by_row(new)
     divided = {row[:length] for row in before | after for length in range(len(row))}
     alike, names = (old.states, was.scale) == (new.states, now.scale), _names(old, was) | _names(new, now)
     for row in before | after:
-        cells = _cell_at(before, row), _cell_at(after, row)
-        if (alike and cells[0] == cells[1]) or (row in divided and not (row in before and row in after)):
-            continue
-        name = joined(", ", (names.get(pair, pair[1]) for pair in row)) or _("How common")
-        yield from _changes(_texts(name, cells[0], old, was), _texts(name, cells[1], new, now))
+        one, other = _cell_at(before, row), _cell_at(after, row)
+        if not (alike and one == other) and (row not in divided or (row in before and row in after)):
+            pairs.append((joined(", ", (names.get(part, part[1]) for part in row)) or _("How common"), one, other))
+    # By name, since a diagnosis's row is another row once the diagnoses are split.
+    shown: tuple[dict[str, str], dict[str, str]] = {}, {}
+    for name, one, other in pairs:
+        if not (alike and _same_numbers(one, other, new, now.scale)):
+            for texts, side in zip(shown, (_texts(name, one, old, was), _texts(name, other, new, now)), strict=True):
+                texts.update((what, text) for what, text in side.items() if text)
+    return _changes(*shown)
+
+
+def _same_numbers(one: Cell, other: Cell, variable: Variable, scale: Scale) -> bool:
+    """A file may give as text what the draft holds as weights."""
+    if isinstance(one, str) and isinstance(other, str):
+        return one == other
+    first, second = shares_of(one, variable, scale), shares_of(other, variable, scale)
+    if variable.role == "diagnosis" and not variable.present:  # there a blank means equally common
+        first, second = (each or average(variable, []) for each in (first, second))
+    return bool(first and second) and all(
+        round(a - b, DIGITS) == 0 for a, b in zip(first or [], second or [], strict=True)
+    )
 
 
 def _by_row(variable: Variable) -> dict[Row, Cell]:

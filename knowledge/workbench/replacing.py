@@ -22,6 +22,8 @@ from knowledge.workbench.reports import Worded
 
 Arguments = dict[str, Any]
 
+CHECKED = drafts.LARGE // 4  # the checks run twice here, so a heavier draft meets them only when it is published
+
 
 class Plan(NamedTuple):
     document: Document
@@ -60,7 +62,7 @@ def ask(base: KnowledgeBase, user: User, name: str, arguments: Arguments, back: 
         question=plan.question,
         note=plan.note,
         consequences=consequences(base, plan.document, user, draft),
-        checks=_new_failures(draft, plan.document) if name in OPERATIONS else [],
+        checks=_new_failures(draft, plan.document) if name in OPERATIONS and not drafts.is_large(base, CHECKED) else [],
         newest_change=newest,
     )
 

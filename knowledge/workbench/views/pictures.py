@@ -79,11 +79,12 @@ def _change(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
 
 def _credit(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
     form = request.POST
+    ticked: list[str] = form.getlist("picture")
     edits = {name: text for name in ("credit", "licence") if (text := form.get(f"their_{name}", "").strip()[:500])}
     chosen = (
         base.pictures.filter(credit="")
         if form["credit_for"] == "uncredited"
-        else base.pictures.filter(digest__in=form.getlist("picture"))
+        else base.pictures.filter(digest__in=ticked)
     )
     if not (edits and chosen):
         raise InputError(_("First tick one or more pictures in the library, and type a credit or a licence."))

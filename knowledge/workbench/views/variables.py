@@ -138,7 +138,7 @@ def variable(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
     if reply := submitted(request, base, partial(_save, request, base, key, form, state_forms), then):
         return reply
     tab = "findings" if edited.role != "diagnosis" and key != STAGE else "diagnoses"
-    context = {"variable": edited, "form": form, "state_forms": state_forms, "tab": tab, "sole": sole}
+    context: dict[str, Any] = {"variable": edited, "form": form, "state_forms": state_forms, "tab": tab, "sole": sole}
     context["onward"] = _onward(base, edited, state if sole else None)
     if state is not None:
         return frame.show(request, base, "state", states[0].name, **context, **(_stages(base, state) if sole else {}))

@@ -105,9 +105,10 @@ def _operate(request: HttpRequest, base: KnowledgeBase, buttons: list[Button], t
                 raise
             request.refused = {name: error.problems}  # type: ignore[attr-defined]
             return None
-        request.POST = request.POST.copy()  # type: ignore[assignment]
-        for box in _boxes(request.POST, name):  # so that they come back empty if a later one is refused
-            del request.POST[f"{name}.{box}"]
+        form = request.POST.copy()
+        for box in _boxes(form, name):  # so that they come back empty if a later one is refused
+            del form[f"{name}.{box}"]
+        request.POST = form  # type: ignore[assignment]
     return saved(request, " ".join(lines))
 
 
