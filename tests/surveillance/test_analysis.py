@@ -13,6 +13,7 @@ from engine import InputError
 from engine.outbreaks.monitor import Episode
 from knowledge.core.compiled import Compiled
 from knowledge.core.document import State, Variable
+from knowledge.core.tabular.reading import read_table
 from knowledge.publishing import publish_document
 from surveillance.alerts import as_json, respond
 from surveillance.analysis.model import Lens
@@ -204,9 +205,8 @@ def test_context_comes_from_the_record_then_the_table_then_the_date(make_base, s
     assert expected_flu() == pytest.approx(0.16)
     change_watch(base, southern=True)
     assert expected_flu() == pytest.approx(0.03)
-    add_spans(
-        read_context(base, Compiled(clinic()), io.BytesIO(b"from,until,Season\n1.1.2024,31.1.2024,Spring\n"), "t.csv")
-    )
+    table = read_table(io.BytesIO(b"from,until,Season\n1.1.2024,31.1.2024,Spring\n"), "t.csv")
+    add_spans(read_context(base, Compiled(clinic()), table, ""))
     assert expected_flu() == pytest.approx(0.07)
     send(base, "id,date,findings,season\n1,2024-01-05,fever,autumn\n")
     assert expected_flu() == pytest.approx(0.08)
