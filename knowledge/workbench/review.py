@@ -13,6 +13,7 @@ from engine.trials import Truths
 from knowledge import drafts
 from knowledge.core.caseset import causes_or_none, known_answers
 from knowledge.core.compiled import Compiled
+from knowledge.core.diagnoses import Diagnosis
 from knowledge.history import action
 from knowledge.models import Change, KnowledgeBase, ReferenceCase
 from knowledge.versions import compiled
@@ -69,9 +70,16 @@ def review_of(base: KnowledgeBase, progress: Callable[..., None]) -> Review:
     return review
 
 
+def expected_in_words(case: ReferenceCase, diagnoses: Sequence[Diagnosis]) -> str:
+    """A file of cases may give the right diagnosis by its key."""
+    keys = case.expected.split("|")
+    names = {each.key: each.name for each in diagnoses if each.key in keys}
+    return " + ".join(names.get(key, key) for key in keys)
+
+
 def _compared(case: ReferenceCase, live: Compiled | None, draft: Compiled) -> CaseReview:
     after, new = _run(case, draft)
-    review = CaseReview(name=case.name, expected=case.expected, after=after)
+    review = CaseReview(name=case.name, expected=expected_in_words(case, draft.diagnoses), after=after)
     if live:
         review.before, old = _run(case, live)
         moved = max(abs(new.get(key, 0) - old.get(key, 0)) for key in new.keys() | old.keys())

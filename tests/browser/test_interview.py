@@ -5,6 +5,7 @@ from diagnose.models import Session
 from knowledge import examples
 from knowledge.models import KnowledgeBase
 from knowledge.versions import compiled
+from tests.browser.reflow import reflow_faults
 
 # A textbook blue mould. Anything not listed gets "can't tell".
 BLUE_MOULD = {
@@ -146,6 +147,7 @@ def test_the_interview_is_light_and_accessible(phone, site, apples, violations, 
     for _ in range(3):
         assert violations(phone) == []
         assert phone.evaluate("document.documentElement.scrollWidth") <= 390
+        assert reflow_faults(phone) == []
         finding = asked(phone, apples)
         answer(phone, finding, BLUE_MOULD.get(finding.key))
 

@@ -26,7 +26,7 @@ from knowledge.previews import TableField, draft_names, preview
 from knowledge.workbench import rows
 from knowledge.workbench.forms import Text
 from knowledge.workbench.reports import Worded, keep_report
-from knowledge.workbench.review import MOST_CASES, keep_cases, remove_case
+from knowledge.workbench.review import MOST_CASES, expected_in_words, keep_cases, remove_case
 from knowledge.workbench.views import frame
 from pages.removing import ask_first
 
@@ -58,7 +58,8 @@ def references(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
             return frame.again(request, _("Kept the case."))
     page = frame.page_of(request, base.reference_cases.all(), PER_PAGE)
     findings = drafts.load_draft(base, (), Q(key__in={key for case in page for key in case.answers})).by_key()
-    cases = [(case, _described(case.answers, findings)) for case in page]
+    diagnoses = diagnoses_of(drafts.load_draft(base, (), rows.DIAGNOSES))
+    cases = [(case, _described(case.answers, findings), expected_in_words(case, diagnoses)) for case in page]
     context = {"page": page, "cases": cases, "loaded": frame.report_at(request, base, Loaded, "loaded")}
     upload = UploadForm(label_suffix="")
     return frame.show(request, base, "references", _("Reference cases"), form=form, upload=upload, **context)
