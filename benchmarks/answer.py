@@ -24,6 +24,7 @@ def interview(client: Client, slug: str, htmx: bool, rng: random.Random, seconds
         if not (values := re.findall(r'name="value" value="([^"]+)"', page)):
             return
         fields = {"value": unescape(rng.choice(values)), "request_id": str(rng.random())}
+        fields |= dict(re.findall(r'name="(csrfmiddlewaretoken|form_stamp)" value="([^"]+)"', page)[-2:])
         seconds[BARE].append(client.send("POST", "/bare/").seconds)
         if htmx:
             reply = client.post(address, fields, HX_Request="true")

@@ -9,7 +9,6 @@ from typing import Any
 from django.conf import settings
 from django.core.signing import BadSignature, Signer
 from django.http import HttpRequest
-from django.middleware.csrf import get_token
 from django.utils.deprecation import MiddlewareMixin
 
 STAMP, TOKEN = "form_stamp", "csrfmiddlewaretoken"
@@ -38,7 +37,7 @@ class Stamps(MiddlewareMixin):
     """Reads the stamp, ahead of the CSRF check.
 
     Signing in changes the CSRF token, which would spoil every page that is open in another tab. Such a page's token is
-    replaced when the browser names the form's origin: Django then refuses any origin but ours, which is the stronger
+    let pass when the browser names the form's origin: Django then refuses any origin but ours, which is the stronger
     check. What one account's page may do under another account is for `pages.resuming` to say.
     """
 
@@ -53,4 +52,4 @@ class Stamps(MiddlewareMixin):
         request.POST = request.POST.copy()
         del request.POST[STAMP]
         if "HTTP_ORIGIN" in request.META:
-            request.POST[TOKEN] = request.COOKIES[settings.CSRF_COOKIE_NAME] = get_token(request)
+            request.COOKIES[settings.CSRF_COOKIE_NAME] = request.form_token

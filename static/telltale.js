@@ -40,7 +40,7 @@ const telltale = (() => {
   }
 
   function unsaved(sent) {
-    const refused = all("[aria-invalid=true]").filter((field) => field.value && !ticks(field));
+    const refused = all("form:has([aria-invalid=true]) :is([type=text], textarea, [aria-invalid=true])").filter((field) => field.value && !ticks(field));
     return [...[...touched].filter(changed), ...refused].filter((field) => field.isConnected && guarded(field) && field.form !== sent);
   }
 

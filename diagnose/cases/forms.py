@@ -54,6 +54,11 @@ class CaseForm(forms.Form):
             if name in self.data and self.data[name] != self.data.get(f"initial-{name}")
         }
 
+    def mark_saved(self) -> None:
+        """For when the page is shown again, because another part of it was refused."""
+        sent = {name: self.data[name] for name in self.data}
+        self.data = sent | {f"initial-{name}": sent[name] for name in self.changed_notes()}
+
 
 class KeyForm(forms.Form):
     name = forms.CharField(label=_("What the key is for"), max_length=100)

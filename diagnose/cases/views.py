@@ -102,6 +102,7 @@ def _save_as_owner(request: HttpRequest, case: Case, form: CaseForm) -> str:
     """Saves the notes and the photos, and gives the address to go on to."""
     if changed := form.changed_notes():
         keeping.describe_case(case, **{"title": case.title, "notes": case.notes} | changed)
+        form.mark_saved()
         messages.success(request, _("The notes are saved."))
     files, caption, page = request.FILES.getlist("photos"), form.cleaned_data["caption"], case.get_absolute_url()
     if not files and (caption or "add_photos" in request.POST):

@@ -19,7 +19,7 @@ from knowledge.publishing import publish_document
 from tests import bases
 from tests.console.conftest import orchard
 from tests.interview.writes import record_answer
-from tests.site.forms import form_on
+from tests.site.forms import form_on, forms_in
 
 
 @pytest.fixture
@@ -177,6 +177,13 @@ def test_a_page_that_was_left_open_does_not_undo_newer_notes(client, case):
     describe_case(case, "Bin 7", "Newer")
     old.send(client, {"diagnosis": "grey", "title": "Bin 8"})
     assert Case.objects.values_list("title", "notes", "confirmed").get() == ("Bin 8", "Newer", "grey")
+
+
+def test_notes_are_saved_beside_a_refused_diagnosis_and_can_then_be_cleared(client, case):
+    page = form_on(client, at("detail", case), "notes").send(client, {"notes": "Bruised", "diagnosis": "bluee"})
+    assert Case.objects.get().notes == "Bruised"
+    forms_in(page.content, at("detail", case))[1].send(client, {"notes": "", "diagnosis": "blue"})
+    assert Case.objects.values_list("notes", "confirmed").get() == ("", "blue")
 
 
 def test_the_report_gives_each_reason_with_its_value(client, case):

@@ -154,6 +154,12 @@ def test_an_old_token_is_good_only_from_our_own_pages(ann, notes, origin):
     assert not Case.objects.get().notes and not KeptEntry.objects.exists()
 
 
+def test_a_page_still_works_after_its_owner_signed_in_again_in_another_tab(client, notes):
+    form_on(client, "/accounts/login/", "username").send(client, {"username": "ann", "password": "ann"})
+    assert notes.send(client, {"notes": "Bruised"}).url == notes.page
+    assert Case.objects.get().notes == "Bruised"
+
+
 def test_signing_in_from_the_header_returns_to_the_page(base, ann):
     client, page = Client(), f"/kb/{base.slug}/?x=1"
     link = re.search(r'href="(/accounts/login/[^"]*)"', client.get(page).text)[1]
