@@ -15,7 +15,7 @@ admin.site.unregister([Group, User])
 class DistinctName(forms.ModelForm):
     def clean_username(self) -> str:
         name = self.cleaned_data["username"]
-        if name != self.instance.username and (other := namesake(name, but=self.instance)):
+        if name != self.instance.username and (other := namesake(name, but=self.instance.username)):
             raise forms.ValidationError(_("“%s” has an account, and this name is too like it.") % other.username)
         return name
 

@@ -48,8 +48,8 @@ class RequestLimits:
         if str(length).isdecimal() and int(length) > (limit := size_limit(request, int(length))):
             message = _("This upload is over the limit of %(size)d MB. Sign in, or send it in smaller parts.")
             return refusal(request, 413, message % {"size": limit // 2**20})
-        response = self.get_response(request)
-        return _explained(request, response) if response.status_code == 405 else response
+        reply = self.get_response(request)
+        return _explained(request, reply) if reply.status_code == 405 else reply
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         """PostgreSQL refuses text with a null character, wherever in a form or a JSON body it came."""

@@ -21,14 +21,14 @@ from knowledge.labels import TEAMS
 from knowledge.models import KnowledgeBase
 
 
-def namesake(name: str, but: User | None = None) -> User | None:
+def namesake(name: str, but: str = "") -> User | None:
     """The account with this name, or else one whose name differs only in case or in how its letters are encoded."""
 
     def folded(text: str) -> str:
         return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
 
     # SQLite knows the case of ASCII letters alone, so the names are compared here.
-    others, wanted = User.objects.exclude(pk=but.pk if but else None), folded(name)
+    others, wanted = User.objects.exclude(username=but), folded(name)
     alike = [each for each in others.values_list("username", flat=True) if folded(each) == wanted]
     return others.get(username=name if name in alike else alike[0]) if alike else None
 
