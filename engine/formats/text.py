@@ -58,7 +58,7 @@ def _decoded(file: BinaryIO, name: str, named: str | None, read: Callable[[io.Te
             yield piece
     except UnicodeError:
         problem = _("{}, line {:,} is not text in {}. ", name, line, encoding.upper().removesuffix("-SIG"))
-        remedy = _("Save the file again as UTF-8 (in Excel, “CSV UTF-8”), or name its encoding, such as windows-1252.")
+        remedy = _("Save the file again as UTF-8 (in Excel, “CSV UTF-8”), or name its encoding (--encoding).")
         raise InputError(problem + remedy) from None
     finally:
         if not file.closed:
