@@ -14,6 +14,7 @@ from diagnose.matcher.pieces import Piece, items_of
 from diagnose.matcher.quantities import in_other_units, suits_either_unit
 from diagnose.matcher.results import Candidate, Match, Reading, Reason, Unread
 from diagnose.matcher.words import words_of
+from knowledge.core.names import is_genotype
 
 LONGEST_PHRASE = 3  # words; a longer group is seldom a finding, and more often identifies someone
 
@@ -82,6 +83,9 @@ def _agreed(text: str, mentions: list[Mention]) -> Match | None:
         return None
     spans = list(dict.fromkeys(mention.span for mention in sure))
     words = "; ".join(dict.fromkeys(text[start:end] for start, end in spans))
+    if not first.negated and all(map(is_genotype, values)):  # letter case alone tells AA from Aa
+        written = re.findall(r"[\w/]+", words)
+        values = tuple(value for value in values if value in written) or values
     number = None if first.negated else first.number
     return Match(first.finding.key, values, words, number, True, *spans[0], tuple(spans[1:]))
 

@@ -8,6 +8,7 @@ import json
 import pytest
 from django.core.management import CommandError
 
+from diagnose.matcher import matcher_for
 from engine import InputError
 from evaluation.learning import sources
 from evaluation.learning.casetable import read_case_table
@@ -92,6 +93,7 @@ def test_genotypes_stay_apart_through_an_export_while_other_spellings_merge(lear
     copy = compiled(KnowledgeBase.objects.get(slug="copy").current)
     read = answers(copy, "genotype\nAA\nAa\naa\n")
     assert [each["genotype"] for each in read] == [("AA",), ("Aa",), ("aa",)]
+    assert [matcher_for(copy).read(f"genotype {each}").answers for each in ("AA", "Aa", "aa")] == read
     assert copy.probabilities(copy.diagnoser().batch(read)) == pytest.approx(
         model.probabilities(model.diagnoser().batch(read))
     )
