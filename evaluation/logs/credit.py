@@ -116,8 +116,8 @@ def _diagnosed_again(sessions: QuerySet[Session], causes: Mapping[str, Causes]) 
                 [own for cause in causes.get(label, ()) if (own := _places(base.positions, cause))] for label in labels
             ]
             hits = Truths(known, len(base.diagnoses)).score(result.probabilities).hits[:, 0].tolist()
-            for pk, label, own, hit in zip(ids, labels, known, hits, strict=True):
-                shares[pk] = label, hit * len(own) / len(causes[label]) if own else 0.0
+            for pk, label, found, hit in zip(ids, labels, known, hits, strict=True):
+                shares[pk] = label, hit * len(found) / len(causes[label]) if found else 0.0
     return shares
 
 

@@ -76,7 +76,7 @@ def _ask(request: HttpRequest, conflict: labs.Conflict) -> HttpResponseBase | No
         question, button = _("Withdraw the verified result of %(code)s?") % names, _("Withdraw it")
     goes = [_("“%(old)s”, verified by %(by)s") % names if conflict.verified_by else conflict.old_name]
     stays = _("The earlier result stays in the case's history, and you can enter it again.")
-    return ask_first(request, question, goes=goes, button=button, back=request.path, stays=stays)
+    return ask_first(request, question, goes=goes, button=str(button), back=request.path, stays=str(stays))
 
 
 @require_http_methods(["GET", "HEAD", "POST"])

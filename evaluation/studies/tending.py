@@ -90,7 +90,8 @@ def _remove_photo(request: HttpRequest, shown: Specimen) -> HttpResponseBase:
 def remove_participants(request: HttpRequest, base: KnowledgeBase, number: int) -> HttpResponseBase:
     study = study_in(base, number)
     back = f"{study.get_absolute_url()}#participants"
-    people = study.participants.filter(code__in=request.POST.getlist("code"))
+    codes: list[str] = request.POST.getlist("code")
+    people = study.participants.filter(code__in=codes)
     if not people:
         messages.warning(request, _("Tick the participants to remove."))
         return redirect(back)

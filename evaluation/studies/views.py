@@ -156,7 +156,7 @@ def _progress(request: HttpRequest, study: Study) -> dict[str, Any]:
         "study": study,
         "stale": results.is_stale(study),
         "specimens": listed,
-        "without_photos": [specimen for specimen in listed if not specimen.photos],
+        "without_photos": list(study.specimens.filter(case__photos=None)),
         "described": sum(bool(specimen.reference) for specimen in listed),
         "participants": [(person, begun[person.pk]) for person in people],
         "total": sum(person.total for person in people),

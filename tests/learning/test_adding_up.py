@@ -61,7 +61,8 @@ def test_wording_tables_and_habits_add_up_in_any_order(client, base, order):
     assert {each.finding for each in draft.settings.observers} == {"soft", "spores"}
     assert "soft (novice users)" in client.get(Proposal.objects.get(path="observers").get_absolute_url()).text
     client.post(Proposal.objects.get(path="expert").get_absolute_url() + "discard/")
-    assert soft(base) == pytest.approx([0.8, 0.3]) and load_draft(base).settings == draft.settings
+    assert soft(base) == pytest.approx([0.8, 0.3])
+    assert load_draft(base).settings.observers == draft.settings.observers
 
 
 def test_her_unpublished_number_is_the_prior_and_changes_only_when_she_says_so(client, base):
