@@ -9,7 +9,7 @@ from evaluation.learning.merging import merge
 from evaluation.learning.proposals import changed
 from evaluation.models import Proposal
 from knowledge.core.compiled import Compiled
-from knowledge.core.document import Observer, State, Table
+from knowledge.core.document import Observer, State, Table, Variable, row_key
 from knowledge.drafts import load_draft, save_draft
 from knowledge.publishing import publish
 from tests import bases
@@ -166,3 +166,18 @@ def test_subtypes_are_carried_together_or_not_at_all(client):
     save_draft(base, edited, None, "Edited")
     assert "they share learned subtypes" in apply(client, page).text
     assert load_draft(base) == edited
+
+
+def test_her_later_word_for_all_stages_is_not_overruled_by_a_learned_stage():
+    before = bases.moulds()
+    stage = Variable(key="stage", role="hidden", states=[State(key="early"), State(key="late")])
+    before.variables.append(stage)
+    shared = {row_key("blue", ""): "0.8", row_key("grey", ""): "0.3"}
+    before = changed(before, {"soft": {"parents": ["diagnosis", "stage"], "table": Table(cells=shared)}})
+    learned = {row_key("blue", "late"): [0.5, 0.5], row_key("grey", "late"): [0.1, 0.9]}
+    after = changed(before, {"soft": {"table": Table(cells=shared | learned)}})
+    draft = changed(before, {"soft": {"table": Table(cells=shared | {row_key("blue", ""): "0.9"})}})
+    merged = merge(before, after, draft).document
+    assert Compiled(merged).network.dense("soft")[..., 0].ravel() == pytest.approx([0.9, 0.9, 0.3, 0.1])
+    undone = Compiled(merge(after, before, merged).document)
+    assert undone.network.dense("soft") == pytest.approx(Compiled(draft).network.dense("soft"))
