@@ -82,6 +82,8 @@ def _compared(case: ReferenceCase, live: Compiled | None, draft: Compiled) -> Ca
     review = CaseReview(name=case.name, expected=expected_in_words(case, draft.diagnoses), after=after)
     if live:
         review.before, old = _run(case, live)
+        for result, other in ((after, live), (review.before, draft)):  # what one lacks, the other can name
+            result.ignored = [other.variables[key].name if key in other.variables else key for key in result.ignored]
         moved = max(abs(new.get(key, 0) - old.get(key, 0)) for key in new.keys() | old.keys())
         review.changed = next(iter(new)) != next(iter(old)) or moved >= NOTICEABLE
     return review

@@ -94,7 +94,7 @@ def test_a_synonym_is_still_understood(large, expert):
 def test_a_sheet_of_reference_cases_is_loaded_by_a_job(large, expert, monkeypatch):
     monkeypatch.setattr(drafts, "is_large", lambda base: True)
     sheet = SimpleUploadedFile("cases.csv", b"f1,weather\nyes,wet\n")
-    page = expert.open("references", large).fill("cases", sheet).press("Load the cases")
+    page = expert.open("references", large).fill("cases", sheet).press("Load the cases").press("Confirm")
     assert "Cases kept: 1" in page.text
     assert "“weather” is not a finding" in page.text
     assert Job.objects.get().status == "done"

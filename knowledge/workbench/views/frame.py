@@ -24,6 +24,7 @@ from jobs.registry import job
 from knowledge import access
 from knowledge.models import KnowledgeBase
 from knowledge.workbench.reports import Report, read_report
+from pages.htmx import is_swap
 
 Work = Callable[..., str]
 
@@ -79,8 +80,12 @@ def again(request: HttpRequest, message: str = "") -> HttpResponse:
 
 
 def show(request: HttpRequest, base: KnowledgeBase | None, name: str, title: Any, /, **context: Any) -> HttpResponse:
-    """A form that is accepted leads to another address, so a page in reply to one shows what was refused."""
-    status = HTTPStatus.UNPROCESSABLE_ENTITY if request.method == "POST" else HTTPStatus.OK
+    """A form that is accepted leads to another address, so a page in reply to one shows what was refused.
+
+    htmx would not swap in a reply with that status.
+    """
+    refused = request.method == "POST" and not is_swap(request) and not context.get("accepted")
+    status = HTTPStatus.UNPROCESSABLE_ENTITY if refused else HTTPStatus.OK
     return render(request, f"workbench/{name}.html", {"base": base, "title": title, **context}, status=status)
 
 

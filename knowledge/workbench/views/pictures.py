@@ -2,6 +2,7 @@
 
 from django import forms
 from django.conf import settings
+from django.contrib import messages
 from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
@@ -25,8 +26,12 @@ BYTES_WITHOUT_A_JOB = 1_000_000
 
 @frame.editor_page
 def pictures(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
+    accepted = False
     if request.method == "POST":
-        return _change(request, base)
+        with frame.problems_shown(request):
+            if reply := _change(request, base):
+                return reply
+            accepted = True
     text, findings = request.GET.get("q", ""), base.variables.filter(rows.ASKABLE)
     many = findings.count() > rows.MOST_LISTED
     among = rows.first(rows.searched(findings, text), rows.MOST_LISTED) if many else rows.ASKABLE
@@ -44,6 +49,7 @@ def pictures(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
         "page": frame.page_of(request, listed, PLACES_PAGE),
         "library": frame.page_of(request, stored, LIBRARY_PAGE, "library"),
         "used": used,
+        "accepted": accepted,
         "removed": [picture for picture in every if picture.removed and picture.digest not in used][:LIBRARY_PAGE],
         "uncredited": sum(not picture.credit for picture in stored),
         "most_files": settings.DATA_UPLOAD_MAX_NUMBER_FILES,
@@ -54,16 +60,16 @@ def pictures(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
     return frame.show(request, base, "pictures", _("Pictures"), **context)
 
 
-def _change(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
+def _change(request: HttpRequest, base: KnowledgeBase) -> HttpResponse | None:
     form, user = request.POST, frame.user_of(request)
     if "detach" in form:
         place, _space, digest = form.get("detach", "").partition(" ")
-        return frame.again(request, f"{library.detach_picture(base, user, digest, place)}.")
+        return _placed(request, library.detach_picture(base, user, digest, place))
     if "attach" in form:
         ticked = form.getlist("picture")
         if not (chosen := list(base.pictures.filter(digest__in=ticked))):
             raise InputError(_("First tick one or more pictures in the library."))
-        return frame.again(request, f"{library.attach_pictures(base, user, chosen, form.get('attach', ''))}.")
+        return _placed(request, library.attach_pictures(base, user, chosen, form.get("attach", "")))
     if "credit_for" in form:
         return _credit(request, base)
     if not (photos := request.FILES.getlist("photos")):
@@ -75,6 +81,12 @@ def _change(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
     names = [path[-500:] for path in paths] if len(paths) == len(photos) else [photo.name for photo in photos]
     files = [(keep_upload(photo), name) for photo, name in zip(photos, names, strict=True)]
     return frame.run(request, base, take_photos, _("Adding the photos"), large, files=files, **arguments)
+
+
+def _placed(request: HttpRequest, line: str) -> HttpResponse | None:
+    """A credit that is typed and not yet given comes back in its box, so then the page is shown without a redirect."""
+    messages.success(request, f"{line}.")
+    return None if request.POST.get("their_credit") or request.POST.get("their_licence") else frame.again(request)
 
 
 def _credit(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
