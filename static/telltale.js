@@ -1,7 +1,7 @@
 // The rules that every page gets: see docs/architecture.md.
 document.documentElement.classList.add("js");
 
-const telltale = (() => {
+(() => {
   const on = (name, listener, capture) => addEventListener(name, listener, capture);
   const all = (selector, within = document) => [...within.querySelectorAll(selector)];
   const banner = () => document.getElementById("connection");
@@ -203,16 +203,4 @@ const telltale = (() => {
     showError(document);
     document.querySelector("[data-send-at-once]")?.submit();
   });
-
-  // For a script that saves by itself: posts `fields` as `form` would, and gives the JSON of the reply.
-  async function post(form, fields) {
-    const stamps = { csrfmiddlewaretoken: form.csrfmiddlewaretoken.value, form_stamp: form.form_stamp.value, request_id: newId() };
-    const headers = { Accept: "application/json", "HX-Request": "true", "HX-Current-URL": location.href };
-    const body = new URLSearchParams({ ...stamps, ...fields });
-    const reply = await fetch(form.getAttribute("action") ?? location.href, { method: "POST", body, headers, keepalive: true });
-    const signIn = reply.headers.get("HX-Redirect");
-    return signIn ? new Promise(() => location.assign(signIn)) : reply.json();
-  }
-
-  return { post };
 })();

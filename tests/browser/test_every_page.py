@@ -8,6 +8,9 @@ NOT_OURS = "/api/v1/docs"  # Swagger UI draws it, and breaks several rules
 SCREENS = ((390, "light"), (1280, "dark"))
 OVERFLOW = "document.documentElement.scrollWidth - document.documentElement.clientWidth"
 SETTLE = "document.getAnimations().filter(each => each instanceof CSSTransition).forEach(each => each.finish())"
+# A pinned bar passes over other things as the page scrolls, and axe would take what it is over for small.
+UNPIN = """for (const each of document.querySelectorAll("body *"))
+  if (getComputedStyle(each).position === "sticky") each.style.position = "static";"""
 # Changes each field in turn, and sees whether leaving would then be questioned.
 UNGUARDED = """() => {
   const asks = () => !dispatchEvent(new Event("beforeunload", {cancelable: true}));
@@ -41,6 +44,7 @@ def faults(page, violations):
         page.emulate_media(color_scheme=scheme)
         # Colours are judged when they have finished changing.
         page.evaluate(SETTLE)
+        page.evaluate(UNPIN)
         if (pixels := page.evaluate(OVERFLOW)) > 0:
             yield f"{width} px: scrolls sideways by {pixels} px"
         yield from (f"{width} px, {scheme}: {violation}" for violation in violations(page))

@@ -137,7 +137,7 @@ def test_an_answer_an_entry_and_a_cell_each_outlive_the_sign_in(page, site, sess
     page.goto(f"{site}/admin/kb/store/grid/?finding=spores")
     page.context.clear_cookies(name="sessionid")
     page.locator("td input").first.fill("12%")
-    page.keyboard.press("Enter")
+    page.get_by_role("button", name="Save", exact=True).click()
     sign_in_as(page, "ann")
     expect(page.locator("td input").first).to_have_value("12%")
     assert page.asked == []
