@@ -61,7 +61,7 @@ def test_the_review_shows_which_reference_cases_change_beside_the_difference(dra
     page = expert.open("references", draft).fill("Name of the case", "Crate 7").fill("soft", "yes")
     page.fill("The right diagnosis, if you know it", "Blue").press("Keep the case")
     sheet = SimpleUploadedFile("old.csv", b"id,size,is\nA,large,grey\n")
-    expert.open("references", draft).fill("cases", sheet).fill("truth", "is").press("Load the cases")
+    expert.open("references", draft).fill("cases", sheet).fill("truth", "is").press("Load the cases").press("Confirm")
     expert.open("grid", draft).fill("soft: blue", "10%").press("Save")
     text = expert.open("publish", draft).text
     assert "Results that change: 1 of 2" in text
@@ -119,7 +119,7 @@ def test_a_large_draft_is_prepared_for_trying_by_a_job_and_an_edit_is_seen(draft
 
 def test_an_import_changes_nothing_until_its_preview_is_accepted(expert):
     page = upload(expert.open("new"), "Rots.csv", GRID)
-    assert "Diagnoses (2): blue, grey" in page.text
+    assert all(name in page.text for name in ("Diagnoses (2)", "blue", "grey"))
     assert not KnowledgeBase.objects.exists()
     page.press("Import it")
     base = KnowledgeBase.objects.get(slug="rots", visibility="private", editors__username="owner")

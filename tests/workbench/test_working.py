@@ -6,6 +6,7 @@ from knowledge.drafts import load_draft
 from knowledge.workbench.operations import perform
 from knowledge.workbench.review import keep_cases, review_of
 from tests.workbench import bases
+from tests.workbench.visitor import Visitor
 
 
 def test_weights_are_saved_by_a_button_that_moves_a_row_and_a_typed_name_is_added(draft, expert):
@@ -76,3 +77,11 @@ def test_the_network_and_the_costs_stay_folded_until_a_base_uses_them(start, exp
     plain, several = start(), start(bases.clinic(), "clinic")
     perform(several, None, "start_utilities", {"unit": "€"})
     assert (unfolded(plain), unfolded(several)) == ("", "Network Costs of mistakes")
+
+
+def test_a_plain_user_who_is_made_an_editor_finds_his_unpublished_base(draft, expert, make_user):
+    paul = Visitor(make_user("paul"))
+    expert.open("sharing", draft).fill("Editors: user name", "paul").press("Add")
+    assert 'href="/admin/"' in paul.client.get("/").text
+    assert "/admin/kb/moulds/" in paul.client.get("/admin/").text
+    assert "Invite someone who has no account" in paul.open("sharing", draft).text
