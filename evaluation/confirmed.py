@@ -39,7 +39,7 @@ def confirmed_cases(base: KnowledgeBase) -> Iterator[tuple[AnsweredCase, list[st
         "case__code", "case__confirmed", "group", "entries"
     ).iterator():
         trail = Trail.from_stored(entries)
-        yield AnsweredCase(code, known(label), trail.answers, group), trail.skipped
+        yield AnsweredCase(code, known(label), trail.answers, group, opening=trail.volunteered), trail.skipped
 
 
 def surviving(codes: Iterable[str]) -> set[str]:

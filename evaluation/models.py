@@ -143,6 +143,7 @@ class KeptCase(models.Model):
     label = models.TextField()
     answers = models.JSONField()
     group = models.CharField(max_length=10, blank=True, default="")
+    opening = models.JSONField(default=list)  # the findings that were said unasked
 
     class Meta:
         ordering = ["id"]

@@ -67,7 +67,7 @@ class Interviewer:
 
         It begins with the answers to the `opening` findings, which are said unasked and are no turns.
         """
-        answers = {finding: values for finding in opening if (values := _values(answer_to(finding)))}
+        answers = {finding: values for finding in sorted(opening) if (values := _values(answer_to(finding)))}
         volunteered, skipped, turns, screens = frozenset(answers), list[str](), list[Turn](), 0
         plan = self.plan(self.diagnoser.step(answers, volunteered))
         while (not plan.stop if limit is None else screens < limit) and (best := plan.first(1)):

@@ -1,10 +1,10 @@
 """The three inference methods that Heckerman (1988) compared on Pathfinder. They exist to be compared.
 
 All three start from the prior and the marginal p(finding | diagnosis), so they ignore whatever else ties findings
-together, and they leave out the temperature. A case that a method cannot explain gets a row of zeros.
+together, and they leave out temperature and openings. A case that a method cannot explain gets a row of zeros.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 import numpy as np
 
@@ -16,12 +16,14 @@ from engine.messages import message as _
 METHODS = ("bayes", "simple-bayes", "odds-likelihood", "dempster-shafer")
 
 
-def posteriors_by_method(diagnoser: Diagnoser, cases: Sequence[Answers], method: str) -> Mapping[str, Floats]:
+def posteriors_by_method(
+    diagnoser: Diagnoser, cases: Sequence[Answers], method: str, openings: Sequence[Collection[str]] = ()
+) -> Mapping[str, Floats]:
     """For each diagnosis variable an array (cases, states), by one of METHODS. `bayes` is the diagnoser's own."""
     if method not in METHODS:
         raise InputError(_("There is no method named “{}”. Choose one of: {}.", method, ", ".join(METHODS)))
     if method == "bayes":
-        return diagnoser.batch(cases)
+        return diagnoser.batch(cases, openings)
     if len(diagnoser.diagnoses) != 1:
         raise InputError(_("The method “{}” needs one diagnosis at a time, not several causes. Use “bayes”.", method))
     (variable,) = diagnoser.diagnoses

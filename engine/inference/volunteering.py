@@ -44,7 +44,7 @@ class Volunteering:
     def log_odds(self, evidence: Evidence, volunteered: Collection[str]) -> Floats:
         """What having been volunteered adds to some answers' log likelihood, (diagnoses,)."""
         total = np.zeros(self._layout.column_count)
-        for finding in sorted(position_of(self._layout, name) for name in set(volunteered)):
+        for finding in sorted(self._layout.position.get(name, -1) for name in set(volunteered)):
             if finding in evidence and finding in self._odds:
                 total += np.log(self._odds[finding][list(evidence[finding])].mean(axis=0))
         return total

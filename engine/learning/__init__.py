@@ -15,7 +15,7 @@ from engine.learning.records import MISSING, Column, Records
 from engine.learning.subtypes import filling_helps, fit_subtypes, fit_temperature
 from engine.learning.tables import Learned, learn_tables, training_records
 from engine.learning.target_leakage import leakage
-from engine.learning.thresholds import sampled_threshold, scores_with_slips
+from engine.learning.thresholds import held_out_threshold, sampled_threshold, scores_with_slips
 from engine.learning.validation import cross_validate
 from engine.learning.volunteering import fit_volunteering
 
@@ -40,6 +40,7 @@ __all__ = [
     "fit_subtypes",
     "fit_temperature",
     "fit_volunteering",
+    "held_out_threshold",
     "leakage",
     "learn_tables",
     "no_progress",

@@ -1,7 +1,7 @@
 """Cases as integer codes, the form that every learner takes."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -93,6 +93,7 @@ class Records:
 
     columns: Mapping[str, Column]
     count: int
+    openings: Sequence[Collection[str]] = ()  # for each case, if any has one: the findings that it said unasked
 
     @classmethod
     def from_answers(cls, network: Network, cases: Sequence[Mapping[str, str | Sequence[str]]]) -> "Records":
@@ -106,17 +107,18 @@ class Records:
         return self.count
 
     def take(self, cases: Ints | Bools) -> "Records":
-        count = len(np.arange(self.count)[cases])
-        return Records({name: column.take(cases) for name, column in self.columns.items()}, count)
+        rows = np.arange(self.count)[cases]
+        openings = [self.openings[row] for row in rows.tolist()] if self.openings else ()
+        return Records({name: column.take(cases) for name, column in self.columns.items()}, len(rows), openings)
 
     def only(self, names: Collection[str]) -> "Records":
-        return Records({name: self.columns[name] for name in names if name in self.columns}, self.count)
+        return replace(self, columns={name: self.columns[name] for name in names if name in self.columns})
 
     def without(self, names: Collection[str]) -> "Records":
         return self.only([name for name in self.columns if name not in names])
 
     def replacing(self, columns: Mapping[str, Column]) -> "Records":
-        return Records({**self.columns, **columns}, self.count)
+        return replace(self, columns={**self.columns, **columns})
 
     def filled(self, states: Mapping[str, int]) -> "Records":
         """With the missing cells of these variables read as the given state."""

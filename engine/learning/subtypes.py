@@ -15,6 +15,7 @@ from engine.learning.dirichlet import empirical_bayes, laplace, posterior_mean
 from engine.learning.recipes import OnProgress, no_progress
 from engine.learning.records import Column
 from engine.metrics import stratified_folds
+from engine.model import FullTable, Network, Variable
 
 SUBTYPES, RESTARTS, EM_ROUNDS = 6, 8, 10  # EM is stopped early: the pooled restarts do the smoothing
 SAMPLE_SIZE = 3.0  # of the Dirichlet prior that a subtype takes from its diagnosis
@@ -26,6 +27,7 @@ TEMPERATURES = (1.0, 20.0)
 LOG_TEMPERATURE_SD = 0.5  # a prior around T = 1: a few cases, one of them a surprise, must not flatten the base
 CLEAR_Z = 3  # standard errors: reading blanks as “no” changes what they mean, so it must not happen by chance
 CHUNK_ENTRIES = 1_000_000
+DISEASE, SUBTYPE = "disease", "subtype"
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +35,15 @@ class Subtypes:
     prior: Floats  # (diagnoses,)
     mix: Floats  # (diagnoses, subtypes): P(subtype | diagnosis)
     tables: tuple[Floats, ...]  # for each finding, (diagnoses, subtypes, values)
+
+    def network(self, findings: Sequence[str]) -> Network:
+        """With the variables DISEASE and SUBTYPE, and every state named by its position."""
+
+        def variable(name: str, parents: tuple[str, ...], table: Floats) -> Variable:
+            return Variable(name, tuple(map(str, range(table.shape[-1]))), parents, FullTable(table))
+
+        leaves = (variable(name, (DISEASE, SUBTYPE), table) for name, table in zip(findings, self.tables, strict=True))
+        return Network([variable(DISEASE, (), self.prior), variable(SUBTYPE, (DISEASE,), self.mix), *leaves])
 
     def log_likelihoods(self, columns: Sequence[Column], slip: float) -> Floats:
         """ln P(a case's reports | diagnosis), as (cases, diagnoses), with slips as a `Diagnoser` allows for them."""

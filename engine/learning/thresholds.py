@@ -4,12 +4,16 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import numpy as np
 
-from engine.analysis import USUAL_THRESHOLD, GoodnessOfFit, threshold_of
+from engine.analysis import LEAST_CASES, USUAL_THRESHOLD, GoodnessOfFit, threshold_of
+from engine.arrays import Ints
 from engine.inference import Diagnoser
+from engine.learning.records import Column, Records
+from engine.learning.subtypes import DISEASE, INNER_FOLDS, SUBTYPE, fit_subtypes
+from engine.metrics import stratified_folds
 from engine.sampling import draw, sample_cases
 
-SAMPLED = 300  # cases, which puts the share of false warnings within about a point of its aim
-MOST_ANSWERS = 40  # of a sampled case; nobody gives more, and the score's spread has settled by then
+SAMPLED, HELD_OUT = 300, 600  # cases, which put the share of false warnings within about a point of its aim
+MOST_ANSWERS = 40  # of a case; nobody gives more, and the score's spread has settled by then
 MOST_WORK = 300_000  # entries in a step. Beyond, sampling would hold up a first request for seconds
 
 
@@ -33,14 +37,43 @@ def sampled_threshold(diagnoser: Diagnoser) -> float:
     return threshold_of([fit.score(diagnoser.step(case)) for case in cases]) or USUAL_THRESHOLD
 
 
+def held_out_threshold(
+    columns: Sequence[Column], labels: Ints, diagnoses: int, slip: float, temperature: float, rng: np.random.Generator
+) -> float | None:
+    """For a model of subtypes, from its real cases, each scored by a model that did not learn from it."""
+    if len(labels) < LEAST_CASES:
+        return None
+    folds, names, scores = (
+        stratified_folds(labels, INNER_FOLDS, rng),
+        list(map(str, range(len(columns)))),
+        list[float](),
+    )
+    for fold in range(INNER_FOLDS):
+        train, test = folds != fold, rng.permutation(np.flatnonzero(folds == fold))[: HELD_OUT // INNER_FOLDS]
+        network = fit_subtypes([column.take(train) for column in columns], labels[train], diagnoses, rng).network(names)
+        diagnoser = Diagnoser(network, [DISEASE], hidden=[SUBTYPE], slip=slip, temperature=temperature)
+        if diagnoser.work > MOST_WORK:
+            return None
+        tested = Records({name: column.take(test) for name, column in zip(names, columns, strict=True)}, len(test))
+        scores += scores_with_slips(diagnoser, ((_some(case, rng), ()) for case in tested.answers(network)), rng)
+    return threshold_of(scores)
+
+
+def _some(answers: Mapping[str, Sequence[str]], rng: np.random.Generator) -> dict[str, Sequence[str]]:
+    findings = list(answers)
+    return {findings[place]: answers[findings[place]] for place in rng.permutation(len(findings))[:MOST_ANSWERS]}
+
+
 def _slipped(
     diagnoser: Diagnoser, answers: Mapping[str, Sequence[str]], rng: np.random.Generator
 ) -> dict[str, Sequence[str]]:
     slipped = dict(answers)
-    for finding, values in answers.items():
+    for (finding, values), chance in zip(answers.items(), rng.random(len(answers)).tolist(), strict=True):
         variable = diagnoser.network[finding]
         true = variable.index[values[0]]
-        if (reported := draw(diagnoser.reporting(finding)[true, None], rng)[0]) != true:
-            slipped[finding] = (variable.states[reported],)
+        reports = diagnoser.reporting(finding)[true]
+        if chance >= reports[true]:
+            others = np.where(np.arange(len(reports)) == true, 0, reports)
+            slipped[finding] = (variable.states[draw(others[None], rng)[0]],)
     closed = diagnoser.follow_ups.closed(slipped)
     return {finding: values for finding, values in slipped.items() if finding not in closed}

@@ -1,7 +1,8 @@
 """Simulated users, and the interviews that they would have."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +12,11 @@ from engine.inference import Diagnoser
 
 CaseAnswers = Mapping[str, tuple[str, ...]]
 Posteriors = Mapping[str, Floats]
+
+
+class Stop(NamedTuple):
+    screens: int
+    findings: int  # more than the screens where there are checklists
 
 
 @dataclass(frozen=True)
@@ -37,12 +43,15 @@ class SimulatedUser:
         return self.wrong.get(finding, 0.0) if isinstance(self.wrong, Mapping) else self.wrong
 
 
-def in_order(diagnoser: Diagnoser, case: CaseAnswers, order: Sequence[str], limit: int) -> Posteriors:
-    """The posteriors after 0 … limit questions in a set order: (limit + 1, states) each.
+def in_order(
+    diagnoser: Diagnoser, case: CaseAnswers, order: Sequence[str], limit: int, opening: Collection[str] = ()
+) -> Posteriors:
+    """The posteriors after 0 … limit questions in a set order, from the `opening` on: (limit + 1, states) each.
 
     As in a real interview, a follow-up waits until its opener is answered, and "can't tell" uses up a question.
     """
-    waiting, answers = list(order), dict[str, tuple[str, ...]]()
+    answers = {finding: case[finding] for finding in opening if finding in case}
+    waiting, volunteered = [finding for finding in order if finding not in answers], frozenset(answers)
     stages = [dict(answers)]
     for _ in range(limit):
         unopened = diagnoser.follow_ups.unopened(answers)
@@ -52,13 +61,18 @@ def in_order(diagnoser: Diagnoser, case: CaseAnswers, order: Sequence[str], limi
             if finding in case:
                 answers[finding] = case[finding]
         stages.append(dict(answers))
-    return diagnoser.batch(stages)
+    return diagnoser.batch(stages, [volunteered] * len(stages))
 
 
-def by_value_of_information(interviewer: Interviewer, case: CaseAnswers, limit: int) -> tuple[Posteriors, int]:
-    """As `in_order`, in the interview's own order, and the number of questions after which it first offers to stop."""
-    turns = interviewer.interview(case.get, limit)
-    steps = [interviewer.diagnoser.step({}), *(turn.step for turn in turns)]
-    steps += steps[-1:] * (limit - len(turns))
+def by_value_of_information(
+    interviewer: Interviewer, case: CaseAnswers, limit: int, opening: Collection[str] = ()
+) -> tuple[Posteriors, Stop]:
+    """As `in_order`, screen by screen in the interview's own order, and where it first offers to stop."""
+    said = {finding: case[finding] for finding in opening if finding in case}
+    first, turns = interviewer.diagnoser.step(said, frozenset(said)), interviewer.interview(case.get, limit, opening)
+    steps = [first, *{turn.screen: turn.step for turn in turns}.values()]
+    screens = next((turn.screen for turn in turns if turn.stop), len(steps) - 1)
+    screens = 0 if said and interviewer.plan(first).stop else screens
+    steps += steps[-1:] * (limit + 1 - len(steps))
     posteriors = {name: np.array([step.posteriors[name] for step in steps]) for name in interviewer.diagnoser.diagnoses}
-    return posteriors, next((asked for asked, turn in enumerate(turns, start=1) if turn.stop), len(turns))
+    return posteriors, Stop(screens, sum(turn.screen <= screens for turn in turns))

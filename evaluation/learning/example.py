@@ -7,7 +7,7 @@ from typing import Any
 
 from evaluation.learning import plans
 from evaluation.learning.casetable import read_case_table
-from evaluation.learning.new_base import schema_of, with_subtypes
+from evaluation.learning.new_base import schema_of, with_fit_threshold, with_subtypes
 from knowledge.core.document import DIAGNOSIS, Document, Settings, Variable
 from knowledge.examples import with_cover
 from knowledge.examples.installing import Example, install
@@ -29,7 +29,8 @@ def document() -> Document:
     for key, words in wording["findings"].items():
         table.columns[key] = replace(table.columns[key], declared=list(words["values"]))
     schema = schema_of(table, TRUTH, diagnoses, plans.propose(table, TRUTH), normal=False)
-    learned = with_subtypes(schema.document(Settings(**wording["settings"])), schema.records(table))
+    records = schema.records(table)
+    learned = with_fit_threshold(with_subtypes(schema.document(Settings(**wording["settings"])), records), records)
     for finding in learned.with_role("finding"):
         _word(finding, wording["findings"][finding.key])
     for state in learned.by_key()[DIAGNOSIS].states:

@@ -48,6 +48,8 @@ def with_lists_spread(table: TextTable, diagnosis: str) -> TextTable:
         check_size(len(table), len(columns.keys() | names) - len(group))
         for listing, own in zip(group, mentions, strict=True):
             columns.pop(listing.name, None)
+            if fold(listing.name) == OPENING:
+                table = replace(table, openings=_openings(listing, own))
             for name, cells in own.items():
                 if name != diagnosis:
                     columns[name] = _with_listed(columns.get(name) or _empty(name, len(table)), listing, cells)
@@ -102,6 +104,14 @@ def _mentions(listing: Texts, headings: dict[str, str]) -> Mentions:
                 name = qualified(one_line(name), heading)
                 found[headings.setdefault(fold(name), name)][at] = YES if value is None else value
     return found
+
+
+def _openings(listing: Texts, mentions: Mentions) -> list[frozenset[str]]:
+    named: dict[str, set[str]] = defaultdict(set)
+    for name, cells in mentions.items():
+        for at in cells:
+            named[listing.texts[at]].add(name)
+    return listing.each(lambda text: frozenset(named[text]))
 
 
 def _empty(name: str, cases: int) -> Texts:

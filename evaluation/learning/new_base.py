@@ -14,9 +14,11 @@ from engine.learning import (
     filling_helps,
     fit_subtypes,
     fit_temperature,
+    held_out_threshold,
     no_progress,
 )
 from engine.messages import message as _
+from evaluation.learning.openings import with_opening
 from evaluation.learning.plans import ColumnPlan, coding_of, labelled, propose
 from evaluation.learning.proposals import answer_rate, changed, full_table
 from evaluation.learning.texts import TextTable
@@ -26,8 +28,8 @@ from knowledge.core.names import TICKS, YES_WORDS, fold
 
 SEED = 0  # the same cases always give the same base
 DIGITS = 4
-# Bits. Learned tables give every finding a little gain by chance, so the usual threshold would ask on for nothing.
-LEAST_GAIN = 0.04
+# Tables that were measured keep their promises better than an expert's, so smaller rises are worth asking for.
+LEAST_RISE = 0.0002
 MANY_BLANKS = 0.15  # of the cells
 ENOUGH_TO_JUDGE = 50  # cases
 MAX_ENTRIES = 5_000_000
@@ -42,7 +44,7 @@ class Schema:
 
     def records(self, table: TextTable) -> Records:
         columns = {key: coding.read(table.columns[self.columns[key]]) for key, coding in self.codings.items()}
-        return Records(columns, len(table))
+        return Records(columns, len(table), table.openings)
 
     def reported(self, table: TextTable) -> Records:
         """Without the normal values that stand in for blanks."""
@@ -50,7 +52,7 @@ class Schema:
             key: replace(column, codes=np.where(table.columns[self.columns[key]].filled, column.codes, MISSING))
             for key, column in self.records(table).columns.items()
         }
-        return Records(columns, len(table))
+        return Records(columns, len(table), table.openings)
 
     def document(self, settings: Settings) -> Document:
         variables = [Variable(key=key, states=each.states, unit=each.unit) for key, each in self.codings.items()]
@@ -58,7 +60,7 @@ class Schema:
             variable.role = "diagnosis" if variable.key == DIAGNOSIS else "finding"
             if (heading := self.columns[variable.key]) != variable.key:
                 variable.synonyms = [heading]
-        return Document(settings=settings.model_copy(update={"least_gain": LEAST_GAIN}), variables=variables)
+        return Document(settings=settings.model_copy(update={"least_rise": LEAST_RISE}), variables=variables)
 
 
 def schema_of(table: TextTable, diagnosis: str, diagnoses: Coding, plans: Sequence[ColumnPlan], normal: bool) -> Schema:
@@ -121,10 +123,22 @@ def with_subtypes(document: Document, records: Records, on_progress: OnProgress 
     for key, column, table in zip(keys, columns, model.tables, strict=True):
         learned = {"table": full_table(axes, table, DIGITS), "answer_rate": answer_rate(column)}
         fields[key] = {"parents": [diagnosis.key, stage.key], **learned}
-    result = changed(document, fields, temperature=round(temperature, 4), subtypes=True)
+    result = changed(
+        document, fields, temperature=round(temperature, 4), overlap=0.0, fit_threshold=None, subtypes=True
+    )
     first, *rest = sorted((v for v in result.variables if v.role != "hidden"), key=lambda v: v.role != "diagnosis")
     result.variables = [first, stage, *rest]
-    return result
+    return with_opening(result, records)
+
+
+def with_fit_threshold(document: Document, records: Records) -> Document:
+    """A base of subtypes with the warning of poor fit set by the cases that it was learned from."""
+    (diagnosis,), settings = document.with_role("diagnosis"), document.settings
+    records = records.take(records.columns[diagnosis.key].exact)
+    columns = [records.columns[variable.key] for variable in document.with_role("finding")]
+    labels, rng = records.columns[diagnosis.key].codes, np.random.default_rng(SEED)
+    found = held_out_threshold(columns, labels, len(diagnosis.states), settings.slip, settings.temperature, rng)
+    return changed(document, {}, fit_threshold=found and round(found, DIGITS))
 
 
 def _stage(document: Document, diagnosis: Variable, count: int) -> Variable:

@@ -68,7 +68,8 @@ def from_scratch(
 
         def by(document: Document) -> Floats:
             base = Compiled(document)
-            return diagnosed(base, unseen.only(base.findings).answers(base.network)).probabilities
+            answers = unseen.only(base.findings).answers(base.network)
+            return diagnosed(base, answers, openings=unseen.openings).probabilities
 
         return {
             _("This base"): by(new_base.with_subtypes(outline, records)),
@@ -78,7 +79,9 @@ def from_scratch(
 
     whole = schema_from(known)
     records, settings = whole.records(known), new_base.with_missing_rule(settings, known, whole, blank_is_normal)
-    document = new_base.with_subtypes(whole.document(settings), records, run.learning)
+    document = new_base.with_fit_threshold(
+        new_base.with_subtypes(whole.document(settings), records, run.learning), records
+    )
     # Of all the cases, as in a run: what is commonest among the others is the rarest in a stratified fold.
     shares = normalised(records.columns[DIAGNOSIS].shares().sum(axis=0))
     model = Compiled(whole.document(settings))
@@ -112,7 +115,8 @@ def new_tables(cases: CaseSet, recipe: Recipe, run: LearningRun) -> Proposed:
         "disagreements": reports.disagreement_rows(model, cases) if recipe.method == "expert" else None,
         "comparison": run.comparison(cases, trial),
     }
-    return Proposed(learned.document, report, reports.support(model, learned.tallies))
+    document = new_base.with_fit_threshold(learned.document, cases.records) if learned.afresh else learned.document
+    return Proposed(document, report, reports.support(model, learned.tallies))
 
 
 def new_observers(cases: CaseSet, how: observing.Observing, run: LearningRun) -> Proposed:
@@ -140,4 +144,4 @@ def new_observers(cases: CaseSet, how: observing.Observing, run: LearningRun) ->
 
 def _tested(current: Compiled, proposal: Compiled, rivals: dict[str, Compiled], cases: CaseSet) -> dict[str, Floats]:
     contenders = {_("This proposal"): proposal, _("Without it"): current, **rivals}
-    return {name: diagnosed(each, cases.answers, cases.groups).probabilities for name, each in contenders.items()}
+    return {name: cases.diagnosed(each).probabilities for name, each in contenders.items()}

@@ -16,6 +16,7 @@ from engine.learning import (
     training_records,
 )
 from evaluation.learning.new_base import with_subtypes
+from evaluation.learning.openings import with_opening
 from evaluation.learning.proposals import changed, with_tables
 from knowledge.core.caseset import CaseSet, normal_states
 from knowledge.core.compiled import Compiled
@@ -29,6 +30,7 @@ class Relearned:
     document: Document
     tallies: dict[str, FamilyCounts]
     replaced: float = 0.0
+    afresh: bool = False  # nothing of the old numbers is left
 
 
 def relearn(model: Compiled, records: Records, recipe: Recipe, on_progress: OnProgress = no_progress) -> Relearned:
@@ -38,9 +40,9 @@ def relearn(model: Compiled, records: Records, recipe: Recipe, on_progress: OnPr
         records, recipe = _filled(model, records, recipe), replace(recipe, missing="unknown")
     if recipe.method == "shrink" and not recipe.keep_priors and _can_start_afresh(model, records):
         tallies = Families(model.network, records).tallies(model.network)
-        return Relearned(with_subtypes(model.document, records, on_progress), tallies)
+        return Relearned(with_subtypes(model.document, records, on_progress), tallies, afresh=True)
     learned = learn_tables(model.network, records, recipe, model.diagnosis_variables, normal, on_progress)
-    document = with_tables(model.document, learned, only_reached=recipe.method == "expert")
+    document = with_opening(with_tables(model.document, learned, only_reached=recipe.method == "expert"), records)
     return Relearned(document, dict(learned.tallies), learned.replaced)
 
 
@@ -68,9 +70,11 @@ def _can_start_afresh(model: Compiled, records: Records) -> bool:
 
 
 def laplace_naive_bayes(outline: Document, records: Records) -> Document:
-    """The textbook baseline: counts plus one, with no subtypes, slip or temperature."""
+    """The textbook baseline: counts plus one, with no subtypes, slip, temperature or opening."""
     links = {finding.key: {"parents": [DIAGNOSIS]} for finding in outline.with_role("finding")}
-    return relearn(Compiled(changed(outline, links, slip=0.0)), records, Recipe("counts")).document
+    return relearn(
+        Compiled(changed(outline, links, slip=0.0)), replace(records, openings=()), Recipe("counts")
+    ).document
 
 
 def relearn_from(model: Compiled, cases: CaseSet, recipe: Recipe, on_progress: OnProgress = no_progress) -> Relearned:

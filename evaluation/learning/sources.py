@@ -34,7 +34,9 @@ MAX_NAMED = 5  # unknown values named for each column
 def from_sessions(base: KnowledgeBase, model: Compiled) -> CaseSet:
     cases, skipped = [], Counter[str]()
     for case, findings in confirmed_cases(base):
-        cases.append(case._replace(answers=known_answers(model, case.answers)))
+        # What a specialist chose to type is no opening, unless the base asks for one.
+        opening = case.opening if model.settings.opening else ()
+        cases.append(case._replace(answers=known_answers(model, case.answers), opening=opening))
         skipped.update(findings)
     gone = sorted(label for label in {case.label for case in cases} if causes_or_none(model, label) is None)
     names = listed({fold(label): label for label in reversed(gone)}.values())
@@ -66,7 +68,8 @@ def from_file(model: Compiled, upload: BinaryIO, name: str, truth: str = "", mis
     if file.id is not None:
         ids = np.where(texts[file.id].filled, _cells(texts[file.id], str), table.rows)
     groups = np.full(len(table), "", dtype=object) if file.group is None else _cells(texts[file.group], group_in)
-    cases = CaseSet(model, records, ids, labels, groups, notices, one_label=file.truth is not None)
+    openings = [] if file.opening is None else texts[file.opening].each(file.volunteered)
+    cases = CaseSet(model, records, ids, labels, groups, notices, one_label=file.truth is not None, openings=openings)
     return _with_known_labels(replace(cases, missing=file.missing if missing else model.settings.missing))
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import count, islice
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -19,6 +19,8 @@ from knowledge.core.cases import column_named
 from knowledge.core.names import number_in
 from knowledge.core.ranges import NumberRange, just_above, range_in
 from knowledge.core.tabular.sheet import Sheet, one_line
+
+T = TypeVar("T")
 
 MAX_CELLS = 50_000_000
 MAX_COLUMNS = 5_000
@@ -72,6 +74,11 @@ class Texts:
         """The number of cases with each text."""
         return {text: count for text, count in zip(self.texts, self.counts, strict=True) if text and count}
 
+    def each(self, read: Callable[[str], T]) -> list[T]:
+        """What every case's cell comes to, with each distinct text read once."""
+        results = list(map(read, self.texts))
+        return [results[code] for code in self.codes.tolist()]
+
     def coded(self, positions: Callable[[str], Iterable[int]], states: int) -> Column:
         """The column as a learner takes it, given the states that each text ticks."""
         cells = (
@@ -86,6 +93,7 @@ class TextTable:
     rows: Ints  # each case's row number in its file
     notices: Sequence[str] = ()
     header: Sequence[str] = ()  # the file's own, before its lists were spread
+    openings: Sequence[frozenset[str]] = ()  # for each case, the columns that its `opening` named
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -95,7 +103,8 @@ class TextTable:
 
     def take(self, cases: Bools | Ints) -> "TextTable":
         columns = {name: replace(old, codes=old.codes[cases]) for name, old in self.columns.items()}
-        return replace(self, columns=columns, rows=self.rows[cases])
+        openings = [self.openings[row] for row in np.arange(len(self))[cases].tolist()] if self.openings else ()
+        return replace(self, columns=columns, rows=self.rows[cases], openings=openings)
 
     def first_row(self, column: Texts, text: str) -> int:
         return int(self.rows[np.argmax(column.codes == column.texts.index(text))])

@@ -111,7 +111,8 @@ def _diagnosed_again(sessions: QuerySet[Session], causes: Mapping[str, Causes]) 
         base, rows = compiled(version), by_version[version.pk]
         for chunk in chunks_of(len(rows), base):
             ids, labels, groups, entries = zip(*rows[chunk], strict=True)
-            result = diagnosed(base, [Trail.from_stored(each).answers for each in entries], groups)
+            trails = list(map(Trail.from_stored, entries))
+            result = diagnosed(base, [t.answers for t in trails], groups, openings=[t.volunteered for t in trails])
             known = [
                 [own for cause in causes.get(label, ()) if (own := _places(base.positions, cause))] for label in labels
             ]

@@ -42,6 +42,7 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddField("keptcase", "group", models.CharField(blank=True, default="", max_length=10)),
+        migrations.AddField("keptcase", "opening", models.JSONField(default=list)),
         migrations.AlterField("run", "report", MessageField(default=list)),
         migrations.AlterField("study", "report", MessageField(default=list)),
         migrations.AlterField("proposal", "report", MessageField(default=dict)),

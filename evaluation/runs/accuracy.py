@@ -10,7 +10,7 @@ from engine.messages import joined
 from engine.messages import message as _
 from engine.trials import DEPTH, NOTHING, CaseScores
 from evaluation.reports import Cell, Section, Table, share
-from knowledge.core.caseset import CaseSet, Diagnosed, diagnosed
+from knowledge.core.caseset import CaseSet, Diagnosed
 from knowledge.core.compiled import Compiled
 
 CHUNK_CASES, CHUNK_ENTRIES = 2000, 2_000_000
@@ -28,7 +28,7 @@ class Entrant:
     slip: float | None = None
 
     def diagnosed(self, rows: slice) -> Diagnosed:
-        return diagnosed(self.cases.base, self.cases.answers[rows], self.cases.groups[rows], self.slip, self.method)
+        return self.cases.diagnosed(slip=self.slip, method=self.method, rows=rows)
 
 
 @dataclass

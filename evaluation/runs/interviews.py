@@ -28,10 +28,10 @@ def section(cases: CaseSet, options: Options, progress: Callable[..., None]) -> 
         for row, case in enumerate(cases.answers):
             progress(number * len(cases) + row, len(users) * len(cases))
             played.append(_play(cases, row, user.reports(diagnoser, case, rng), options.slip, limit, rng))
-        right, asked = (np.array(part) for part in zip(*played, strict=True))
+        right, stated, asked = (np.array(part) for part in zip(*played, strict=True))
         tables.append(_curves(name, right))
-        at_stop = metrics.mean(right[np.arange(len(cases)), 0, asked])
-        stops.append([name, asked.mean(), share(at_stop, len(cases))])
+        at_stop = metrics.mean(right[np.arange(len(cases)), 0, asked[:, 0]])
+        stops.append([name, asked[:, 0].mean(), share(at_stop, len(cases)), share(stated.mean()), asked[:, 1].mean()])
     text = _(
         "Cases played: {cases}. A careful user gives the case's own answers. "
         "A careless one gets {wrong:.0f}% of them wrong and skips {skips:.0f}%. "
@@ -41,22 +41,26 @@ def section(cases: CaseSet, options: Options, progress: Callable[..., None]) -> 
         wrong=100 * options.careless,
         skips=100 * CARELESS_SKIPS,
     )
-    note = _("An interview that has not offered by question {} ends there.", limit)
-    stopping = Table(_("Stopping when the interview offers to"), ["", _("Questions asked"), _("Recall@1")], stops, note)
+    if cases.openings:
+        text += " " + _("Each interview begins with what its case said unasked, which counts as no question.")
+    note = _("A checklist is one question. An interview that has not offered by question {} ends there.", limit)
+    header = ["", _("Questions asked"), _("Recall@1"), _("Stated probability"), _("Findings asked")]
+    stopping = Table(_("Stopping when the interview offers to"), header, stops, note)
     return Section(title=_("Simulated interviews"), text=text, tables=[*tables, stopping])
 
 
 def _play(
     cases: CaseSet, row: int, reported: CaseAnswers, slip: float | None, limit: int, rng: np.random.Generator
-) -> tuple[Floats, int]:
-    """Recall@1 in each order after each number of questions, (3, limit + 1), and when the interview would stop."""
-    interviewer = cases.base.interviewer(slip)
+) -> tuple[Floats, float, tuple[int, int]]:
+    """Recall@1 in each order after each question, (3, limit + 1); the leader's probability at the stop; the stop."""
+    interviewer, opening = cases.base.interviewer(slip), cases.openings[row] if cases.openings else ()
     findings = interviewer.diagnoser.findings
-    chosen, asked = by_value_of_information(interviewer, reported, limit)
+    chosen, stop = by_value_of_information(interviewer, reported, limit, opening)
     shuffled = [findings[place] for place in rng.permutation(len(findings))]
-    others = [in_order(interviewer.diagnoser, reported, order, limit) for order in (findings, shuffled)]
-    scores = [cases.truths.score(cases.base.probabilities(each), [row] * (limit + 1)) for each in (chosen, *others)]
-    return np.array([each.hits[:, 0] for each in scores]), asked
+    others = [in_order(interviewer.diagnoser, reported, order, limit, opening) for order in (findings, shuffled)]
+    curves = [cases.base.probabilities(each) for each in (chosen, *others)]
+    scores = [cases.truths.score(curve, [row] * (limit + 1)) for curve in curves]
+    return np.array([each.hits[:, 0] for each in scores]), curves[0][stop.screens].max(), stop
 
 
 def _curves(title: str, right: Floats) -> Table:

@@ -13,7 +13,7 @@ from evaluation.reports import Section
 from evaluation.runs import accuracy
 from evaluation.runs.folds import folds_of, folds_text, recipe_for
 from evaluation.runs.options import Options
-from knowledge.core.caseset import CaseSet, diagnosed
+from knowledge.core.caseset import CaseSet
 from knowledge.core.compiled import Compiled
 
 
@@ -43,6 +43,6 @@ def _held_out(cases: CaseSet, options: Options, progress: Callable[..., None]) -
         for test in tests:
             progress(done * len(tests) + len(parts), len(recipes) * len(tests))
             learned = Compiled(relearn(base, cases.records.take(folds != folds[test[0]]), recipe).document)
-            result = diagnosed(learned, cases.take(test).answers, cases.groups[test], options.slip)
+            result = cases.take(test).diagnosed(learned, options.slip)
             parts.append(cases.truths.score(result.probabilities, test.tolist()))
         yield accuracy.Performance(name, cases, CaseScores.joined(parts).take(order))

@@ -64,14 +64,21 @@ def _keep(run: Run, cases: Sequence[AnsweredCase]) -> None:
         with transaction.atomic():
             codes = surviving(case.id for case in part)
             KeptCase.objects.bulk_create(
-                KeptCase(run=run, case_id=case.id, label=case.label, answers=case.answers, group=case.group)
+                KeptCase(
+                    run=run,
+                    case_id=case.id,
+                    label=case.label,
+                    answers=case.answers,
+                    group=case.group,
+                    opening=sorted(case.opening),
+                )
                 for case in part
                 if case.id in codes
             )
 
 
 def _kept_by(run_id: int) -> list[AnsweredCase]:
-    rows = KeptCase.objects.filter(run=run_id).values_list("case__code", "label", "answers", "group").iterator()
-    if cases := [AnsweredCase(*row) for row in rows]:
+    rows = KeptCase.objects.filter(run=run_id).values_list("case__code", "label", "answers", "group", "opening")
+    if cases := [AnsweredCase(*row)._replace(opening=opening) for *row, opening in rows.iterator()]:
         return cases
     raise InputError(_("The cases of this run have all been deleted. Start a new run."))

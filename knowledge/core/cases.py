@@ -3,7 +3,7 @@
 import re
 from bisect import bisect
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -18,7 +18,7 @@ from knowledge.core.document import ObserverGroup
 from knowledge.core.names import Index, Names, fold
 from knowledge.core.tabular.case_rows import prepare_cases
 from knowledge.core.tabular.sheet import Row, Sheet
-from knowledge.core.vocabulary import LISTS, Columns, MatcherFor, Vocabulary, said_in
+from knowledge.core.vocabulary import LISTS, OPENING, Columns, MatcherFor, Vocabulary, said_in
 
 TRUTH_HEADINGS = ("diagnosis", "disease", "class", "disorder", "fault", "label", "target", "outcome")
 # The top of a table shows what its columns are for, so that the rest can be streamed.
@@ -44,6 +44,8 @@ class CaseFile:
     others: list[int]
     lists: set[int]  # the answers that may speak of any finding
     missing: str  # what a blank is: "unknown" or "normal"
+    opening: int | None
+    volunteered: Callable[[str], frozenset[str]]  # reads a cell of `opening`
 
     @property
     def unknown_columns(self) -> list[str]:
@@ -71,7 +73,8 @@ class CaseFile:
             name = "" if self.id is None else cells[self.id]
             group = "" if self.group is None else group_in(cells[self.group])
             left_out = bisect(self.sheet.ragged or (), number)  # they keep their numbers
-            yield AnsweredCase(name or str(count + left_out), label, answers, group, number, notes)
+            opening = frozenset[str]() if self.opening is None else self.volunteered(cells[self.opening]) & {*answers}
+            yield AnsweredCase(name or str(count + left_out), label, answers, group, number, notes, opening)
 
 
 def read_cases(
@@ -90,6 +93,7 @@ def read_cases(
     lists = {at for at in answers if not vocabulary.finding(free[at])}
     lists -= (idle := _idle_lists(answers, {at: free[at] for at in lists}, top))
     answers = {at: read for at, read in answers.items() if at not in idle}
+    opening = first_column({at: free[at] for at in lists}, [OPENING])
     free = {at: name for at, name in free.items() if at != label and at not in answers}
 
     unasked = {} if truth is None else _unasked_variables(base, free)
@@ -112,7 +116,7 @@ def read_cases(
     others = [at for at in free if at not in (identifier, group)]
     rule = missing_rule(base, missing) if answers else "unknown"
     columns = (identifier, group, label, readers(diagnoses), readers(hidden), others, lists)
-    return CaseFile(base, sheet, answers, *columns, rule)
+    return CaseFile(base, sheet, answers, *columns, rule, opening, vocabulary.volunteered)
 
 
 def _idle_lists(answers: Columns, lists: Mapping[int, str], rows: Sequence[Row]) -> set[int]:

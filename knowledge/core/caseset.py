@@ -1,7 +1,7 @@
 """Cases in the keys of one version: what was answered, what their labels mean, and what the version makes of them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -29,6 +29,7 @@ class AnsweredCase(NamedTuple):
     group: str = ""  # of the person who answered
     row: int = 0  # in its file
     notes: Sequence[str] = ()  # on what could not be used
+    opening: Collection[str] = ()  # the findings that were said unasked
 
 
 def known_answers(base: Compiled, answers: Mapping[str, Sequence[str]]) -> dict[str, tuple[str, ...]]:
@@ -101,11 +102,13 @@ class CaseSet:
     one_label: bool = True  # false where each diagnosis variable had a column of its own
     skipped: Counter[str] = field(default_factory=Counter)  # how often each finding was asked and not answered
     missing: str = ""  # how the blanks of their file were read, if by anyone's choice; see blanks.py
+    openings: Sequence[Collection[str]] = ()  # empty if no case has one
 
     @classmethod
     def of(cls, base: Compiled, cases: Sequence[AnsweredCase], **more: Any) -> "CaseSet":
         ids, labels, groups = np.array([(c.id, c.label, c.group) for c in cases], dtype=object).reshape(-1, 3).T
-        return cls(base, [case.answers for case in cases], ids, labels, groups, **more)
+        openings = [case.opening for case in cases] if any(case.opening for case in cases) else ()
+        return cls(base, [case.answers for case in cases], ids, labels, groups, openings=openings, **more)
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -113,7 +116,15 @@ class CaseSet:
     def take(self, chosen: Ints | Bools) -> "CaseSet":
         rows = np.arange(len(self))[chosen]
         held = self.held.take(rows) if isinstance(self.held, Records) else [self.held[row] for row in rows.tolist()]
-        return replace(self, held=held, ids=self.ids[rows], labels=self.labels[rows], groups=self.groups[rows])
+        columns = {name: getattr(self, name)[rows] for name in ("ids", "labels", "groups")}
+        openings = [self.openings[row] for row in rows.tolist()] if self.openings else ()
+        return replace(self, held=held, openings=openings, **columns)
+
+    def diagnosed(
+        self, base: Compiled | None = None, slip: float | None = None, method: str = "bayes", rows: slice = slice(None)
+    ) -> "Diagnosed":
+        """What their own version, or another with the same keys, makes of some of them."""
+        return diagnosed(base or self.base, self.answers[rows], self.groups[rows], slip, method, self.openings[rows])
 
     def sample(self, most: int, rng: np.random.Generator) -> "CaseSet":
         return self.take(np.sort(rng.permutation(len(self))[:most]))
@@ -130,7 +141,9 @@ class CaseSet:
     @cached_property
     def records(self) -> Records:
         """The findings and the diagnosis variables."""
-        return self.held if isinstance(self.held, Records) else records_of(self.base, self.held, self.truths.labels)
+        held = self.held
+        records = held if isinstance(held, Records) else records_of(self.base, held, self.truths.labels)
+        return replace(records, openings=self.openings)
 
     @cached_property
     def truths(self) -> Truths:
@@ -153,13 +166,18 @@ def diagnosed(
     groups: Sequence[str] | NDArray[Any] = (),
     slip: float | None = None,
     method: str = "bayes",
+    openings: Sequence[Collection[str]] = (),
 ) -> Diagnosed:
     """What a version makes of some cases, each read as the report of its group, as in an interview."""
     rows: dict[str, list[int]] = defaultdict(list)
     for row, group in enumerate(groups if base.observer_groups else ()):
         rows[group].append(row)
     asked = {group: [answers[row] for row in own] for group, own in rows.items()} or {"": list(answers)}
-    parts = [posteriors_by_method(base.diagnoser(slip, group), own, method) for group, own in asked.items()]
+    said = {group: [openings[row] for row in own] for group, own in rows.items() if openings}
+    parts = [
+        posteriors_by_method(base.diagnoser(slip, group), own, method, said.get(group, openings))
+        for group, own in asked.items()
+    ]
     order = np.argsort([row for own in rows.values() for row in own])
 
     def merged(arrays: list[NDArray[Any]]) -> NDArray[Any]:

@@ -132,6 +132,11 @@ class Vocabulary:
         said = Said.together([self._item(item) for item in items_in(text)])
         return said._replace(answers=tuple(sorted(said.answers, key=lambda answer: bool(answer[1]))))
 
+    def volunteered(self, text: str) -> frozenset[str]:
+        """The findings that a cell of the column `opening` names."""
+        named = (finding.key for item in items_in(text) if (finding := self.finding(item)))
+        return frozenset([*named, *(key for key, _values in self._lists[OPENING](text).answers)])
+
     def _opening(self, text: str) -> Said:
         """It may name a finding whose value stands elsewhere in the row."""
         said = [(item, self._item(item)) for item in items_in(text)]

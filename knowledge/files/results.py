@@ -26,7 +26,8 @@ def result_lines(
     names = [_cells(diagnosis.variable, diagnosis.state) for diagnosis in compiled.diagnoses]
     size = max(1, min(MAX_CHUNK, CHUNK_ENTRIES // (len(names) + len(compiled.findings))))
     while chunk := list(islice(cases, size)):
-        result = diagnosed(compiled, [case.answers for case in chunk], [case.group for case in chunk], slip, method)
+        answers, groups, openings = zip(*((case.answers, case.group, case.opening) for case in chunk), strict=True)
+        result = diagnosed(compiled, answers, groups, slip, method, openings)
         for position, (case, row) in enumerate(zip(chunk, result.probabilities, strict=True)):
             notes = list(case.notes)
             if result.conflicts[position]:

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from engine import Diagnoser, InputError, Network
 from engine.analysis import WeightOfEvidence
-from engine.learning import Column, fit_volunteering
+from engine.learning import Column, Records, fit_volunteering
 from tests.engine.oracle import Oracle, random_variable
 
 NAMES = ["f0", "f1", "f2", "f3"]
@@ -81,8 +81,9 @@ def test_rates_are_learned_from_the_cases_that_had_an_opening():
     labels, present = rng.integers(2, size=count), rng.random(count) < 0.5
     opening = rng.random(count) < 0.8
     said = np.column_stack([opening & present & (rng.random(count) < np.where(labels, 0.2, 0.7)), opening])
-    columns = [Column.plain(codes, states=2) for codes in ((~present).astype(int), np.zeros(count, dtype=int))]
-    rates, always = fit_volunteering(columns, said, [np.array([False, True])] * 2, labels, 2)
+    columns = {"sign": Column.plain((~present).astype(int), 2), "always": Column.plain(np.zeros(count, dtype=int), 2)}
+    records = Records(columns, count, [[name for name, on in zip(columns, row, strict=True) if on] for row in said])
+    rates, always = fit_volunteering(records, dict.fromkeys(columns, np.array([False, True])), labels, 2).values()
     assert rates.by_diagnosis == pytest.approx(np.array([[0.7, 0.2], [0, 0]]), abs=0.02)
     assert rates.by_diagnosis.min() > 0 and always.by_diagnosis.max() < 1
 
