@@ -97,8 +97,12 @@ class Fold:
 
     def interviews(self) -> Measures:
         measures = {}
-        patient = Compiled(changed(self.base.document, {}, least_gain=Settings().least_gain))
-        models = {"Telltale": self.base, "Telltale, stopping at .02 bit": patient, "Laplace naive Bayes": self.laplace}
+        by_bits = Compiled(changed(self.base.document, {}, least_rise=0.0))
+        models = {
+            "Telltale": self.base,
+            "Telltale, by the least gain alone": by_bits,
+            "Laplace naive Bayes": self.laplace,
+        }
         for name, model in models.items():
             interviewer = model.interviewer()
             careful = [_interview(interviewer, case) for case in self.cases]

@@ -8,7 +8,7 @@ from knowledge.core.diagnoses import diagnoses_of
 from knowledge.core.document import Document, Volunteered
 
 # Someone who comes with a complaint has said much of what she knows, and most further questions get a "no".
-LEAST_RISE = 0.002
+LEAST_RISE = 0.0005
 DIGITS = 3  # significant
 
 
