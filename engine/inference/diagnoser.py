@@ -11,14 +11,13 @@ from engine.errors import InputError
 from engine.inference.algorithm import Algorithm, BatchBeliefs, Beliefs
 from engine.inference.compilation import compiled_network
 from engine.inference.conflicts import smallest_conflict
-from engine.inference.enumeration import Enumeration
 from engine.inference.evidence import Answers, Evidence, evidence_from, position_of
 from engine.inference.evidence_batch import EvidenceBatch
 from engine.inference.explanations import leading
 from engine.inference.observation import ObservationModel
 from engine.inference.results import Batch, Explanation, Step
 from engine.inference.tempering import Tempered, Tempering
-from engine.inference.volunteering import Volunteering
+from engine.inference.volunteering import Volunteering, can_hear_opening
 from engine.messages import message as _
 from engine.model import CodedFollowUps, FollowUps, Gate, Network
 
@@ -77,7 +76,7 @@ class Diagnoser:
         self.coded_follow_ups = CodedFollowUps(self.gates, network, layout.findings)
         self._algorithm = self._algorithm_for(confusion or {})
         self._volunteering = None
-        if volunteering and layout.single and isinstance(self._algorithm, Enumeration):
+        if volunteering and can_hear_opening(layout):
             self._volunteering = Volunteering(self._algorithm, volunteering)
         self.hears_opening = self._volunteering is not None
         self.findings = layout.findings

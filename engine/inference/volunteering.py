@@ -13,19 +13,27 @@ from numpy.typing import ArrayLike
 
 from engine.arrays import Bools, Floats, frozen, log_of, softmax_rows
 from engine.errors import InputError
-from engine.inference.algorithm import BatchBeliefs
-from engine.inference.enumeration import Enumeration
+from engine.inference.algorithm import Algorithm, BatchBeliefs
+from engine.inference.enumeration import Enumeration, JointTable
 from engine.inference.evidence import Evidence, position_of
 from engine.inference.evidence_batch import EvidenceBatch
+from engine.inference.joint_states import core_size
+from engine.inference.layout import ValueLayout
+from engine.inference.selection import MAX_TABLE_ENTRIES_IN_ALL
 from engine.messages import message as _
+
+
+def can_hear_opening(layout: ValueLayout) -> bool:
+    """It takes one diagnosis variable, and joint states that can be listed."""
+    return layout.single and core_size(layout) * layout.first_diagnosis <= MAX_TABLE_ENTRIES_IN_ALL
 
 
 class Volunteering:
     """`rates` gives some findings a (values, diagnoses) array of m. Of the others, neither word nor silence tells."""
 
-    def __init__(self, plain: Enumeration, rates: Mapping[str, ArrayLike]) -> None:
+    def __init__(self, plain: Algorithm, rates: Mapping[str, ArrayLike]) -> None:
         self._layout = layout = plain.layout
-        listed = copy(plain.structure)
+        listed = copy(plain.structure) if isinstance(plain, Enumeration) else JointTable(layout)
         listed.core, listed.table = copy(listed.core), listed.table.copy()
         self._odds: dict[int, Floats] = {}
         for name, given in rates.items():

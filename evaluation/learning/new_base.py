@@ -29,7 +29,7 @@ from knowledge.core.names import TICKS, YES_WORDS, fold
 SEED = 0  # the same cases always give the same base
 DIGITS = 4
 # Tables that were measured keep their promises better than an expert's, so smaller rises are worth asking for.
-LEAST_RISE = 0.0002
+LEAST_RISE = 0.0003
 MANY_BLANKS = 0.15  # of the cells
 ENOUGH_TO_JUDGE = 50  # cases
 MAX_ENTRIES = 5_000_000

@@ -7,8 +7,6 @@ from evaluation.learning.proposals import changed
 from knowledge.core.diagnoses import diagnoses_of
 from knowledge.core.document import Document, Volunteered
 
-# Someone who comes with a complaint has said much of what she knows, and most further questions get a "no".
-LEAST_RISE = 0.0005
 DIGITS = 3  # significant
 
 
@@ -31,8 +29,7 @@ def with_opening(document: Document, records: Records) -> Document:
         for key, own in rates.items()
         for value, rate, row in zip(findings[key].state_keys, *own, strict=True)
     ]
-    begun = {} if document.settings.opening else {"opening": True, "least_rise": LEAST_RISE}
-    return changed(document, {}, volunteered=volunteered, **begun)
+    return changed(document, {}, volunteered=volunteered, opening=True)
 
 
 def _rounded(rate: float) -> float:

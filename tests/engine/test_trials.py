@@ -100,7 +100,7 @@ def test_a_follow_up_waits_for_its_gate():
     assert blue == pytest.approx([0.5, 0.8 / 1.1, 0.48 / 0.63, last, last])
     chosen, asked = users.by_value_of_information(MOULDS.interviewer(), CASE, 4)
     assert chosen["diagnosis"][[1, 4], 0] == pytest.approx([0.8 / 1.1, last])
-    assert 1 <= asked <= 3
+    assert 1 <= asked.screens == asked.findings <= 3
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import csv
 import io
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -66,9 +67,9 @@ def test_what_was_learned_about_openings_survives_a_workbook(learned):
     assert again.settings.volunteered == learned.settings.volunteered != []
 
 
-def test_real_consultations_gain_from_their_openings(reference):
-    heard, deaf, _ = consultation_rows(reference / "cases" / "gmd.jsonl", ["dev"], None)
-    assert heard[2] > deaf[2] + 0.02 and heard[4] < 7
+def test_real_consultations_are_as_right_in_fewer_questions_for_their_openings(reference):
+    heard, deaf = islice(consultation_rows(reference / "cases" / "gmd.jsonl", ["dev"], None), 2)
+    assert heard[2] > deaf[2] - 0.03 and heard[4] < min(7, deaf[4] - 1)
 
 
 def test_a_missing_skin_disease_is_flagged_with_few_false_warnings(reference):
