@@ -67,7 +67,7 @@ def threshold_of(scores: Sequence[float]) -> float | None:
     """The score above which a fit is poor, from those of cases that belong. None if they are too few to say."""
     if len(scores) < LEAST_CASES:
         return None
-    return max(LEAST_THRESHOLD, float(np.quantile(scores, 1 - FALSE_WARNINGS, method="weibull")))
+    return max(LEAST_THRESHOLD, float(np.quantile(scores, 1 - FALSE_WARNINGS)))
 
 
 def _standard_scores(expected: Floats, ticked: Floats, incidental: Floats) -> Floats:

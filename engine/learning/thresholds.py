@@ -8,11 +8,12 @@ from engine.analysis import LEAST_CASES, USUAL_THRESHOLD, GoodnessOfFit, thresho
 from engine.arrays import Ints
 from engine.inference import Diagnoser
 from engine.learning.records import Column, Records
-from engine.learning.subtypes import DISEASE, INNER_FOLDS, SUBTYPE, fit_subtypes
+from engine.learning.subtypes import DISEASE, SUBTYPE, fit_subtypes
 from engine.metrics import stratified_folds
 from engine.sampling import draw, sample_cases
 
 SAMPLED, HELD_OUT = 300, 600  # cases, which put the share of false warnings within about a point of its aim
+FOLDS = 10  # with fewer, each model knows less than the final one, and the threshold comes out too high
 MOST_ANSWERS = 40  # of a case; nobody gives more, and the score's spread has settled by then
 MOST_WORK = 300_000  # entries in a step. Beyond, sampling would hold up a first request for seconds
 
@@ -43,13 +44,14 @@ def held_out_threshold(
     """For a model of subtypes, from its real cases, each scored by a model that did not learn from it."""
     if len(labels) < LEAST_CASES:
         return None
-    folds, names, scores = (
-        stratified_folds(labels, INNER_FOLDS, rng),
-        list(map(str, range(len(columns)))),
-        list[float](),
-    )
-    for fold in range(INNER_FOLDS):
-        train, test = folds != fold, rng.permutation(np.flatnonzero(folds == fold))[: HELD_OUT // INNER_FOLDS]
+    folds, names = stratified_folds(labels, FOLDS, rng), list(map(str, range(len(columns))))
+    scores: list[float] = []
+    for fold in range(FOLDS):
+        if len(scores) >= HELD_OUT:
+            break
+        # Where cases are few each is scored several times, with other slips.
+        train, test = folds != fold, rng.permutation(np.flatnonzero(folds == fold))[:HELD_OUT]
+        test = np.tile(test, max(1, HELD_OUT // len(labels)))
         network = fit_subtypes([column.take(train) for column in columns], labels[train], diagnoses, rng).network(names)
         diagnoser = Diagnoser(network, [DISEASE], hidden=[SUBTYPE], slip=slip, temperature=temperature)
         if diagnoser.work > MOST_WORK:
