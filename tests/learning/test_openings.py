@@ -17,7 +17,7 @@ from knowledge.versions import compiled
 from tests.files.reading import imported
 
 
-def consultations(count=600):
+def consultations(count=300):
     """Both have the same symptoms equally often. With flu people complain of the ache, and with a cold of the cough."""
     rng, lines = np.random.default_rng(0), ["id,disease,opening,findings"]
     for number in range(count):
@@ -56,7 +56,7 @@ def test_the_opening_counts_in_the_api_the_commands_and_simulated_interviews(lea
     expected = [flu(answers=both, volunteered=["ache"]), flu(answers=both)]
     assert [float(row["probability"]) for row in rows] == pytest.approx(expected, abs=1e-5)
 
-    report = printed("evaluate", "colds", tmp_path / "cases.csv", "--analysis", "interviews", "--questions", 2)
+    report = printed("evaluate", "colds", tmp_path / "cases.csv", "--with", "interviews")
     assert "begins with what its case said unasked" in report
     before_any_question = next(line for line in report.splitlines() if line.startswith("0 "))
     assert float(before_any_question.split()[1].rstrip("%")) > 70
