@@ -121,7 +121,7 @@ class Preposterior:
         """The loss of each choice, (…, decisions, choices): one decision with utilities, or else one a variable."""
         if self._losses is None:
             return 1 - beliefs
-        flat = beliefs.reshape(*beliefs.shape[:-2], 1, -1)
+        flat = beliefs.reshape(*beliefs.shape[:-2], 1, self._columns.size)
         return flat @ self._losses.reshape(flat.shape[-1], -1)
 
 

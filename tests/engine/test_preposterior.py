@@ -4,14 +4,14 @@ from itertools import product
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from engine import Diagnoser, FullTable, Interviewer, Network, Variable
+from engine import Diagnoser, FullTable, Gate, Interviewer, Network, Variable
 from engine.decisions import values_of_information
 from engine.decisions.preposterior import Preposterior, combined, contenders
 from engine.sampling import sample_cases
-from tests.engine.oracle import random_variable
+from tests.engine.oracle import random_network, random_variable
 
 FINDINGS = ["f0", "f1", "f2", "f3", "f4"]
 seeds = st.integers(0, 10**6)
@@ -152,3 +152,38 @@ def test_the_count_to_go_is_never_impossible(seed):
     for turn in interviewer.interview(case.get):
         now = interviewer.plan(turn.step)
         assert now.remaining == 0 if now.stop else 1 <= now.remaining <= len(now.questions)
+
+
+@settings(max_examples=150)
+@given(seeds, st.integers(1, 3), tempering, st.booleans())
+def test_every_shape_of_base_can_be_interviewed_to_the_end(seed, causes, tempering, priced):
+    rng = np.random.default_rng(seed)
+    network = random_network(rng, 9, zeros=0.3)
+    names = [variable.name for variable in network]
+    diagnoses, (context, opener, follow_up, *rest) = names[:causes], map(str, rng.permutation(names[causes:]))
+    diagnoser = Diagnoser(
+        network,
+        diagnoses,
+        context=[context],
+        normal={name: network[name].states[-1:] for name in names},
+        gates={follow_up: Gate(opener, network[opener].states[:1])},
+        slip=rng.choice([0, 0.08]),
+        temperature=tempering[0],
+        overlap=tempering[1],
+    )
+    interviewer = Interviewer(
+        diagnoser,
+        answer_rates={rest[0]: 0.0},
+        late=dict.fromkeys([follow_up, rest[1]], "cut"),
+        checklists={name: "list" for name in [opener, *rest[1:]] if len(network[name].states) == 2},
+        least_rise=0.001,
+        losses=rng.random((diagnoser.column_starts[-1], 2)).round() if priced else None,
+    )
+    case = {name: str(rng.choice(network[name].states)) for name in diagnoser.findings if rng.random() < 0.8}
+    turns = interviewer.interview(case.get, limit=9)
+    assert len({turn.finding for turn in turns}) == len(turns) >= len(diagnoser.findings) - 1
+    for turn in turns:
+        now = interviewer.plan(turn.step, [each.finding for each in turns[:1] if not each.values])
+        assert np.isfinite(now.scores).all() and now.scores.min() >= -1e-9
+        assert all(0 <= found.value <= causes for found in (now.could_add(), now.could_add("cut")) if found)
+        assert now.way_into("cut") in {None, *(question.finding for question in now.questions)}
