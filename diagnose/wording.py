@@ -12,7 +12,7 @@ from engine.decisions import Prospect
 from engine.messages import message as _
 from knowledge.core.document import State, Variable
 
-HARDLY_EVER = 0.01
+HARDLY_EVER = 0.015  # below this, a rise rounds to one point or none
 
 
 def stated(finding: Variable, values: Sequence[str], number: float | None = None) -> str:
@@ -39,12 +39,12 @@ def figures(finding: Variable, state: State) -> str:
 
 
 def could_add(prospect: Prospect | None) -> str:
-    """How often some more answers would turn a wrong result into the right one, on balance."""
+    """The end of a sentence on what some more answers would bring."""
     if prospect is None:
         return ""
     if prospect.value < HARDLY_EVER:
-        return _("would hardly ever change the result")
-    return _("would put the result right in about 1 case in {}", max(2, round(1 / prospect.value)))
+        return _("would hardly raise the chance of being right")
+    return _("would add about {} points to the chance of being right", min(round(100 * prospect.value), 99))
 
 
 def consequences(assessment: Assessment) -> str:

@@ -12,6 +12,7 @@ from knowledge.core.document import Variable
 
 CARDS = 8  # four rows on a phone
 MOST_OF_ONE_FINDING = 3
+USUAL = 0.5  # What more of the cases show does not stand out.
 CONSIDERED = 60  # findings, by their gains
 
 
@@ -48,4 +49,5 @@ def _information(base: Compiled, finding: Variable) -> Floats:
     step = base.diagnoser().step({})
     joints = np.vstack([step.joint(finding.key, variable) for variable in base.diagnosis_variables])
     apart = joints.sum(axis=1, keepdims=True) * step.predicted(finding.key) + TINY
-    return np.asarray(scipy.special.rel_entr(joints, apart).sum(axis=0) * finding.answer_rate / finding.cost)
+    shares = scipy.special.rel_entr(joints, apart).sum(axis=0) * finding.answer_rate / finding.cost
+    return np.where(step.predicted(finding.key) > USUAL, 0.0, shares)

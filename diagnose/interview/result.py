@@ -73,6 +73,11 @@ class ResultPage(SessionPage):
     def top(self) -> list[dict[str, Any]]:
         return [self._card(ranked) for ranked in self.listed]
 
+    @property
+    def leading_count(self) -> int:
+        """The cards that the headline is about. What to do if it is none of them comes straight after."""
+        return max(len(self.verdict.diagnoses), 1)
+
     @cached_property
     def alarms(self) -> list[Alarm]:
         return alarms(self.reasoning)

@@ -15,7 +15,7 @@ FIRST_FORMAT, FORMAT = 1, 2
 
 
 def _to_format_2(content: Json) -> Json:
-    """Adds `State.diagnosis_key`. Left out, it gives the keys that format 1 had."""
+    """Format 2 only adds optional fields. Left out, they give the keys and probabilities that format 1 had."""
     return content
 
 

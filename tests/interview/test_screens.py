@@ -96,7 +96,7 @@ def test_cutting_is_left_out_and_offered_again_where_it_would_help(client, make_
     client.post(root + "q/6/", {"skip": "group"})
     result = client.get(root + "result/")
     assert "Inside left out" in words(result) and "can&#x27;t tell" not in result.text
-    assert re.search(r"The questions under “Inside” would put the result right in about 1 case in 3\.", result.text)
+    assert re.search(r"The questions under “Inside” would add about 3\d points to the chance", result.text)
     way_in = link(result, "Go on to “Inside”")
     assert way_in == root + "q/4/?towards=Inside"  # its best question waits for an opener
     inside = client.post(way_in, {"value": "yes"}, headers=HTMX)
