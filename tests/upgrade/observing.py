@@ -107,6 +107,8 @@ def drafts(installation, visitor, blanks):
     installation.python(_PUBLISH)
     unpublished = probabilities(visitor, "store")
     visitor.post("/admin/kb/store/history/", undo=blanks["undo"])
+    if "/confirm/" in visitor.path:  # 0.1, which this also observes, did not ask
+        visitor.post(visitor.path, confirmed=1)
     installation.python(_PUBLISH)
     return {"unpublished": unpublished, "undone": probabilities(visitor, "store")}
 
