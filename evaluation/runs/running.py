@@ -79,6 +79,6 @@ def _keep(run: Run, cases: Sequence[AnsweredCase]) -> None:
 
 def _kept_by(run_id: int) -> list[AnsweredCase]:
     rows = KeptCase.objects.filter(run=run_id).values_list("case__code", "label", "answers", "group", "opening")
-    if cases := [AnsweredCase(*row)._replace(opening=opening) for *row, opening in rows.iterator()]:
+    if cases := [AnsweredCase(*row[:-1])._replace(opening=row[-1]) for row in rows.iterator()]:
         return cases
     raise InputError(_("The cases of this run have all been deleted. Start a new run."))

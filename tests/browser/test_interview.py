@@ -11,7 +11,8 @@ from tests.browser.reflow import reflow_faults
 BLUE_MOULD = {
     "rot": ["yes"],
     "mycelium_spore": ["yes"],
-    "spore_colour": ["white", "green-blue"],
+    "spore_colour": ["green-blue"],
+    "lesion_size": ["L"],
     "wound": ["yes"],
     "lesion_appearance": ["watery"],
     "lesion_margin": ["sharp"],
@@ -42,6 +43,9 @@ def asked(page, apples):
 def answer(page, finding, values):
     if not values:
         press(page, page.get_by_role("button", name="Can't tell"))
+    elif page.locator("[name=line]").count():
+        page.locator(f'[name=present][value="{finding.key}"]').check()
+        press(page, page.get_by_role("button", name="Next"))
     elif finding.present:
         press(page, page.locator(f'button[value="{values[0]}"]'))
     else:
@@ -64,17 +68,18 @@ def begin(page, site, slug):
 def test_a_farmer_diagnoses_an_apple_after_going_back_and_changing_an_answer(request, kind, site, apples):
     page = request.getfixturevalue(kind)
     begin(page, site, "apple-storage")
-    first = asked(page, apples)
-    answer(page, first, BLUE_MOULD[first.key])
-    second = asked(page, apples)
-    answer(page, second, ["no"])
+    page.locator("label", has_text="Pink or orange").click()
+    press(page, page.get_by_role("button", name="Next"))
+    size = apples.findings["lesion_size"]
+    page.goto(f"{site}{Session.objects.get().get_absolute_url()}q/{apples.finding_numbers[size.key]}/")
+    answer(page, size, ["XS"])
 
     page.go_back()
-    expect(page.get_by_role("heading", level=1)).to_have_text(second.question)
+    expect(page.get_by_role("heading", level=1)).to_have_text(size.question)
     expect(page.get_by_role("link", name="Telltale")).to_be_visible()
-    expect(page.locator('button[value="no"]')).to_have_attribute("aria-current", "true")
-    answer(page, second, BLUE_MOULD[second.key])
-    answer_all(page, apples, BLUE_MOULD | {"spore_colour": ["salmon_pink"]})
+    expect(page.locator('input[value="XS"]')).to_be_checked()
+    answer(page, size, BLUE_MOULD[size.key])
+    answer_all(page, apples, BLUE_MOULD)
 
     colour = apples.findings["spore_colour"]
     press(page, page.locator(".answers a", has_text=colour.name))
@@ -144,12 +149,14 @@ def test_the_interview_is_light_and_accessible(phone, site, apples, violations, 
            .reduce((sum, entry) => sum + entry.decodedBodySize, 0)"""
     )
     assert 50_000 < weight < 150_000
-    for _ in range(3):
+    root = site + Session.objects.get().get_absolute_url()
+    for key in (None, "wound", "spot", "lesion_size"):  # the opening, a checklist, a yes or no, and a number
+        if key:
+            phone.goto(f"{root}q/{apples.finding_numbers[key]}/")
         assert violations(phone) == []
         assert phone.evaluate("document.documentElement.scrollWidth") <= 390
         assert reflow_faults(phone) == []
-        finding = asked(phone, apples)
-        answer(phone, finding, BLUE_MOULD.get(finding.key))
+        answer(phone, apples.findings.get(key), BLUE_MOULD.get(key))
 
     phone.get_by_role("button", name="Enlarge").first.click()
     expect(phone.locator(":popover-open")).to_contain_text("Drawing")

@@ -70,7 +70,6 @@ def test_from_a_workbook_and_photos_to_a_published_guide(site, page, phone, sign
     assert soft.locator("img").evaluate("image => image.naturalWidth") > 0
     soft.locator("input").check()
     phone.get_by_role("button", name="Next").click()
-    phone.locator('button[value="yes"]').click()
     phone.get_by_role("button", name="See the result").click()
     expect(phone.get_by_role("heading", level=1)).to_contain_text("Blue mould")
 

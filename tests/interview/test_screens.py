@@ -27,7 +27,7 @@ def rots(**settings):
     ]
     variables = [
         bases.diagnosis("blue", "grey"),
-        *(sign(key, *chances, group="Origin") for key, *chances in (("wound", 0.8, 0.3), ("stalk", 0.2, 0.5))),
+        *(sign(key, *chances, group="Origin") for key, *chances in (("wound", 0.75, 0.2), ("stalk", 0.2, 0.5))),
         sign("calyx", 0.2, 0.4, group="Origin"),
         sign("rot", 0.9, 0.9),
         sign("juice", 0.95, 0.05, group="Inside", cost=20, ask_if=AskIf(finding="rot", values=["yes"])),
@@ -96,7 +96,7 @@ def test_cutting_is_left_out_and_offered_again_where_it_would_help(client, make_
     client.post(root + "q/6/", {"skip": "group"})
     result = client.get(root + "result/")
     assert "Inside left out" in words(result) and "can&#x27;t tell" not in result.text
-    assert re.search(r"The questions under “Inside” would add about 3\d points to the chance", result.text)
+    assert re.search(r"The questions under “Inside” would add about 2\d points to the chance", result.text)
     way_in = link(result, "Go on to “Inside”")
     assert way_in == root + "q/4/?towards=Inside"  # its best question waits for an opener
     inside = client.post(way_in, {"value": "yes"}, headers=HTMX)
