@@ -89,6 +89,7 @@ class Proposal(models.Model):
         EXPERT = "expert", _("Your tables, updated by cases")
         TABLES = "tables", _("Tables from cases alone")
         OBSERVERS = "observers", _("How users answer")
+        CALIBRATE = "calibrate", _("Calibrated probabilities")
 
     # A new base has none until its columns have been reviewed and it is learned.
     base = models.ForeignKey(KnowledgeBase, null=True, blank=True, on_delete=models.CASCADE, related_name="proposals")

@@ -10,6 +10,7 @@ from pydantic.dataclasses import dataclass
 
 import charts
 from engine import metrics
+from engine.messages import message as _
 
 
 class Share(BaseModel):
@@ -111,6 +112,17 @@ class Table:
         if self.drawn == "points":
             return charts.scatter_chart(series=series, diagonal=self.ideal, **common)
         return charts.line_chart(series=series, reaching=self.reaching, **common)
+
+
+def reliability_chart(curves: Sequence[tuple[str, metrics.Calibration]], title: str, note: str) -> Table:
+    """For each named curve, how often the leading diagnosis was right against its stated probability."""
+    rows: list[list[Cell]] = []
+    for column, (_name, curve) in enumerate(curves):
+        for forecast, observed, count in zip(curve.forecast, curve.observed, curve.counts.tolist(), strict=True):
+            cells = [share(observed, count) if place == column else None for place in range(len(curves))]
+            rows.append([_("Cases: {}", count), share(forecast), *cells])
+    header = ["", _("Probability of the leading diagnosis"), *(name for name, _curve in curves)]
+    return Table(title, header, rows, note, drawn="points", axis=_("How often it was right"), ideal=True)
 
 
 class Section(BaseModel):

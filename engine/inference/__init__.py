@@ -6,6 +6,7 @@ from engine.inference.heckerman import METHODS, posteriors_by_method
 from engine.inference.ordering import eliminate
 from engine.inference.results import Batch, Explanation, Step
 from engine.inference.selection import too_wide
+from engine.inference.tempering import Tempering
 from engine.inference.variants import variant
 
 __all__ = [
@@ -15,6 +16,7 @@ __all__ = [
     "Diagnoser",
     "Explanation",
     "Step",
+    "Tempering",
     "eliminate",
     "posteriors_by_method",
     "too_wide",

@@ -23,13 +23,12 @@ from knowledge.models import KnowledgeBase
 from knowledge.publishing import publish_document
 from knowledge.workbench.library import share_pictures
 
-NOTE = "Learned from cases"
-
 
 class LearningCommand(TelltaleCommand):
     """Subclasses give `outcome`, by way of `improved` if they start from a base."""
 
     path: str = Proposal.Path.NEW
+    note = "Learned from cases"  # of the version
     in_place = False  # it starts from the base that it writes to
     origin: KnowledgeBase | None = None
     _stage = ""
@@ -61,9 +60,13 @@ class LearningCommand(TelltaleCommand):
         outcome = self.outcome(options, LearningRun(self._progress, options["compare"]))
         for warning in _warnings(outcome.report):
             self.stderr.write(warning)
-        for line in _results(outcome.report, options["compare"]):
+        for line in self.results(outcome.report, options["compare"]):
             self.stdout.write(line)
-        self.stdout.write(self._save(outcome, existing, options))
+        unchanged = outcome.report.get("unchanged")
+        self.stdout.write(_("“{}” was left as it is.", slug) if unchanged else self._save(outcome, existing, options))
+
+    def results(self, report: Mapping[str, Any], compared: bool) -> Iterator[str]:
+        return _results(report, compared)
 
     def improved(self, path: str, chosen: dict[str, Any], options: dict[str, Any], run: LearningRun) -> Proposed:
         self.path, (self.origin, document) = path, self.start(options)
@@ -99,7 +102,7 @@ class LearningCommand(TelltaleCommand):
         else:
             if not self.in_place:
                 document = changed(document, {}, name=existing.name if existing else slug)
-            proposal.base = base = _replaced(existing, document, options)
+            proposal.base = base = _replaced(existing, document, options, self.note)
             proposal.revision = base.revision
             drafting.keep(proposal, outcome)
         if self.origin and self.origin != base:
@@ -108,12 +111,12 @@ class LearningCommand(TelltaleCommand):
         return _("{}, learned from {} cases.", ending, outcome.report["cases"])
 
 
-def _replaced(existing: KnowledgeBase | None, document: Document, options: dict[str, Any]) -> KnowledgeBase:
+def _replaced(existing: KnowledgeBase | None, document: Document, options: dict[str, Any], note: str) -> KnowledgeBase:
     """`existing` is the base as it was before learning, which takes long enough for someone to edit it."""
     if existing and not KnowledgeBase.objects.filter(pk=existing.pk, revision=existing.revision).exists():
         raise InputError(_("Someone changed “{}” meanwhile, so it was left alone. Run this again.", existing.slug))
     if not options["draft"]:
-        return publish_document(options["slug"], document, public=options["public"], note=NOTE).base
+        return publish_document(options["slug"], document, public=options["public"], note=note).base
     if existing is None:
         return create_base(options["slug"], document)
     save_draft(existing, document, None, _("Learned from cases"), existing.revision)

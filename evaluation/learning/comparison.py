@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from engine import metrics
-from engine.arrays import Bools, Floats
+from engine.arrays import Bools, Floats, Ints
 from engine.learning import OnProgress
 from engine.trials import CaseScores
 from knowledge.core.caseset import CaseSet
@@ -20,10 +20,15 @@ MIN_SPECIMENS = 10
 Trial = Callable[[Bools, Bools], Mapping[str, Floats]]
 
 
+def specimens_of(cases: CaseSet) -> Ints:
+    """A number for each case, shared by all the looks at one specimen."""
+    numbers: dict[Hashable, int] = {}
+    return np.array([numbers.setdefault(each, len(numbers)) for each in cases.ids], dtype=np.intp)
+
+
 def compare(cases: CaseSet, trial: Trial, on_progress: OnProgress) -> dict[str, Any] | None:
     """By stratified cross-validation that keeps every look at one specimen in one fold. None for too few cases."""
-    numbers: dict[Hashable, int] = {}
-    specimen = np.array([numbers.setdefault(each, len(numbers)) for each in cases.ids], dtype=np.intp)
+    specimen = specimens_of(cases)
     first = np.unique(specimen, return_index=True)[1]
     if len(first) < MIN_SPECIMENS:
         return None

@@ -134,6 +134,10 @@ class CasesForm(forms.Form):
         return {name: value for name, value in self.cleaned_data.items() if name not in ("file", "truth")}
 
 
+class CalibrationForm(CasesForm):
+    folded = ("truth",)
+
+
 class ExpertForm(CasesForm):
     folded = ("truth", "missing")
 

@@ -10,6 +10,7 @@ from engine import InputError
 from engine.learning import Recipe
 from engine.messages import message as _
 from evaluation.learning import outcomes, sources
+from evaluation.learning.calibrating import Calibrating, calibrate
 from evaluation.learning.counted import ConfirmedCases, FileRows
 from evaluation.learning.merging import merge
 from evaluation.learning.observing import Observing
@@ -32,12 +33,14 @@ class Learner:
     options: Callable[..., Any]
     tables: bool = False  # its cases end up in the tables
     adds: bool = False  # on top of what the tables hold, so that they could be counted twice
+    judges: bool = False  # it judges the tables, which the cases that they hold would flatter. Its options take `from_file`
 
 
 LEARNERS: dict[str, Learner] = {
     Proposal.Path.EXPERT: Learner(outcomes.new_tables, Recipe, tables=True, adds=True),
     Proposal.Path.TABLES: Learner(outcomes.new_tables, Recipe, tables=True),
     Proposal.Path.OBSERVERS: Learner(outcomes.new_observers, Observing),
+    Proposal.Path.CALIBRATE: Learner(calibrate, Calibrating, judges=True),
 }
 
 
@@ -62,8 +65,12 @@ def improve(
         return sources.from_file(model, file.file, file.name, file.truth, missing)
 
     cases, mark = read(model), {}
+    if learner.judges:
+        held_by = [each.proposal for each in _held(base, origin)]
+        cases = _uncounted(cases, _given(cases, file), held_by) if held_by else cases
+        options["from_file"] = file is not None
     if learner.tables:
-        given = FileRows.read(file.file, file.name) if file else ConfirmedCases(cases.ids.tolist())
+        given = _given(cases, file)
         mark, held = given.mark(len(cases)), list(_held(base, origin))
         # The latest results give way if these cases include theirs: she is trying other options, or has more cases.
         replaced = None
@@ -76,6 +83,10 @@ def improve(
         if learner.adds:
             cases = _uncounted(cases, given, [each.proposal for each in held])
     return replace(learner.learn(cases, learner.options(**options), run), origin=origin, counted=mark)
+
+
+def _given(cases: CaseSet, file: CaseFile | None) -> FileRows | ConfirmedCases:
+    return FileRows.read(file.file, file.name) if file else ConfirmedCases(cases.ids.tolist())
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ from evaluation.learning.reports import FEW_CASES, charts_of, support_rows, with
 from evaluation.models import Proposal
 from evaluation.pages import csv_download, form_page, job_for, page_of, posted, signed_in
 from evaluation.previews import new_cases_understood, preview_cases
+from evaluation.reports import restored
 from evaluation.wording import as_message
 from jobs.queue import keep_upload
 from knowledge.access import EDIT, requires
@@ -30,6 +31,7 @@ FORMS: dict[str, type[forms.CasesForm]] = {
     Proposal.Path.EXPERT: forms.ExpertForm,
     Proposal.Path.TABLES: forms.TablesForm,
     Proposal.Path.OBSERVERS: forms.ObserversForm,
+    Proposal.Path.CALIBRATE: forms.CalibrationForm,
 }
 RECENT = 20
 TABLES_A_PAGE = 25
@@ -90,7 +92,7 @@ def start(request: HttpRequest, base: KnowledgeBase, path: str) -> HttpResponse:
             return page
         proposal = _start(request, path, base, form.cleaned_data["file"])
         return _job(request, jobs.improve, title, proposal, truth=form.cleaned_data["truth"], options=form.options())
-    return _page(request, "start", base, title, {"form": form, "confirmed": confirmed})
+    return _page(request, "start", base, title, {"form": form, "confirmed": confirmed, "path": path})
 
 
 @require_GET
@@ -104,8 +106,10 @@ def report(request: HttpRequest, base: KnowledgeBase, number: int) -> HttpRespon
         "can_repeat": "asked" in proposal.report and (not proposal.upload or default_storage.exists(proposal.upload)),
         "charts": charts_of(proposal.report, proposal.support),
         "groups": with_curves(proposal.report.get("groups", [])),
+        "sections": restored(proposal.report.get("sections", [])),
     }
-    return _page(request, "report", base, str(proposal), context)
+    name = "calibration" if proposal.path == Proposal.Path.CALIBRATE else "report"
+    return _page(request, name, base, str(proposal), context)
 
 
 def _standing(request: HttpRequest, proposal: Proposal, base: KnowledgeBase) -> drafting.Standing | None:

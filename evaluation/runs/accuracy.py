@@ -9,7 +9,7 @@ from engine.arrays import chunks
 from engine.messages import joined
 from engine.messages import message as _
 from engine.trials import DEPTH, NOTHING, CaseScores
-from evaluation.reports import Cell, Section, Table, share
+from evaluation.reports import Cell, Section, Table, reliability_chart, share
 from knowledge.core.caseset import CaseSet, Diagnosed
 from knowledge.core.compiled import Compiled
 
@@ -140,15 +140,8 @@ def probability_scores(results: Sequence[Performance]) -> Table:
 
 
 def _calibration(results: Sequence[Performance]) -> Table:
-    rows: list[list[Cell]] = []
-    for column, result in enumerate(results):
-        curve = result.scores.calibration
-        for forecast, observed, count in zip(curve.forecast, curve.observed, curve.counts.tolist(), strict=True):
-            cells = [share(observed, count) if place == column else None for place in range(len(results))]
-            rows.append([_("Cases: {}", count), share(forecast), *cells])
-    header = ["", _("Probability of the leading diagnosis"), *(result.name for result in results)]
     note = _("Cases in ten bins. A point under the diagonal is too confident.")
-    return Table(_("Calibration"), header, rows, note, drawn="points", axis=_("How often it was right"), ideal=True)
+    return reliability_chart([(result.name, result.scores.calibration) for result in results], _("Calibration"), note)
 
 
 def by_diagnosis(results: Sequence[Performance]) -> list[Table]:

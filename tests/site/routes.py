@@ -216,6 +216,7 @@ PAGES = [
         (GET, "export/?export={export}", frozenset({"editor"})),  # whoever asked for the file
         (GET, "learn/", EDITORS),
         (FORM, "learn/tables/", EDITORS),
+        (FORM, "learn/calibrate/", EDITORS),
         (GET, "learn/{proposal}/", EDITORS),
         (GET, "learn/{proposal}/support/", EDITORS),
         (GET, "learn/{proposal}/support/?csv", EDITORS),

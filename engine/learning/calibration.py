@@ -1,0 +1,114 @@
+"""Temperature scaling (Guo et al. 2017): the temperature and overlap under which solved cases are least surprising.
+
+Tempering only rescales log likelihoods, so the cases are inferred once, untempered, and every trial is arithmetic.
+With several causes the loss is summed over the diagnosis variables, each of which is tempered by itself.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import scipy
+
+from engine.arrays import TINY, Bools, Floats, Ints, log_of
+from engine.inference import Tempering
+from engine.learning.recipes import OnProgress, no_progress
+from engine.learning.subtypes import LOG_TEMPERATURE_SD
+
+OVERLAP_SD = 0.1  # of the prior around the present overlap; that much doubles the temperature of eleven answers
+MOST_TEMPERATURE = 100.0  # next to nothing is left of the evidence
+# Nats that the held-out cases must gain in all: they are then ten times as likely with the change as without.
+CLEAR_GAIN = float(np.log(10))
+
+
+@dataclass(frozen=True, eq=False)
+class Forecasts:
+    """Solved cases before tempering. The wide arrays are (cases, the states of all the diagnosis variables)."""
+
+    log_priors: Floats  # given each case's context; -inf for a state that is ruled out
+    log_ratios: Floats  # of the posterior to the prior
+    true: Bools  # the states that a case may be in
+    answers: Ints  # (cases,), context aside
+    weights: Floats  # (cases,)
+    sizes: Ints  # of the diagnosis variables
+
+    @classmethod
+    def of(
+        cls, posteriors: Sequence[Floats], priors: Sequence[Floats], true: Sequence[Bools], answers: Ints, weights: Floats
+    ) -> "Forecasts":
+        """From (cases, states) for each diagnosis variable. A truth that is ruled out says nothing of temperature."""
+        reachable = [(own * held).any(axis=1, keepdims=True) for own, held in zip(posteriors, true, strict=True)]
+        told = np.hstack([held | ~reached for held, reached in zip(true, reachable, strict=True)])
+        logs, log_priors = log_of(np.hstack(posteriors)), np.log(np.maximum(np.hstack(priors), TINY))
+        possible, sizes = logs > -np.inf, np.array([own.shape[1] for own in posteriors])
+        ratios = np.where(possible, logs - log_priors, 0.0)
+        return cls(np.where(possible, log_priors, -np.inf), ratios, told, answers, weights, sizes)
+
+    def take(self, cases: Bools) -> "Forecasts":
+        names = ("log_priors", "log_ratios", "true", "answers", "weights")
+        return replace(self, **{name: getattr(self, name)[cases] for name in names})
+
+    def posteriors(self, temperatures: Floats) -> Floats:
+        """Under a temperature for each case."""
+        logs = self.log_priors + self.log_ratios / temperatures[:, None]
+        logs -= np.maximum.reduceat(logs, self._starts, axis=1).repeat(self.sizes, axis=1)
+        weights = np.exp(logs, out=logs)
+        return weights / self._sums(weights).repeat(self.sizes, axis=1)
+
+    def losses(self, temperatures: Floats) -> tuple[Floats, Floats]:
+        """Each case's weighted log loss, and its slope against the logarithm of its temperature."""
+        posteriors = self.posteriors(temperatures)
+        chances, moments = np.maximum(self._sums(posteriors * self.true), TINY), posteriors * self.log_ratios
+        slopes = ((self._sums(moments * self.true) / chances).sum(axis=1) - moments.sum(axis=1)) / temperatures
+        return -np.log(chances).sum(axis=1) * self.weights, slopes * self.weights
+
+    @property
+    def _starts(self) -> Ints:
+        return np.cumsum(self.sizes) - self.sizes
+
+    def _sums(self, values: Floats) -> Floats:
+        return np.add.reduceat(values, self._starts, axis=1)
+
+
+def fit_tempering(cases: Forecasts, present: Tempering) -> Tempering:
+    """The most probable tempering, under a prior around the present one.
+
+    The prior is on the overlap and on the temperature of a case of the mean length. So cases of one length, which
+    cannot tell the two apart, leave the overlap alone. The result is never bolder than both the tables and `present`:
+    cases that are cleaner or easier than those to come would ask for that.
+    """
+    further = np.maximum(cases.answers - 1, 0)
+    usual = float(np.average(further, weights=cases.weights))
+    centre = np.array([np.log(present.temperature * (1 + present.overlap * usual)), present.overlap])
+    spread = np.array([LOG_TEMPERATURE_SD, OVERLAP_SD])
+
+    def objective(point: Floats) -> tuple[float, Floats]:
+        growth, usual_growth = 1 + point[1] * further, 1 + point[1] * usual
+        losses, slopes = cases.losses(np.exp(point[0]) * growth)
+        away = (np.array([point[0] + np.log(usual_growth), point[1]]) - centre) / spread
+        pull = away / spread
+        gradient = [slopes.sum() + pull[0], slopes @ (further / growth) + pull[0] * usual / usual_growth + pull[1]]
+        return float(losses.sum() + away @ away / 2), np.array(gradient)
+
+    bounds = [np.log([min(1.0, present.temperature), max(MOST_TEMPERATURE, present.temperature)]), (0.0, 1.0)]
+    start = [np.log(present.temperature), present.overlap]
+    log_temperature, overlap = scipy.optimize.minimize(objective, start, jac=True, method="L-BFGS-B", bounds=bounds).x
+    least = min(1.0, np.exp(centre[0])) / (1 + overlap * usual)
+    return Tempering(float(max(np.exp(log_temperature), least)), float(overlap))
+
+
+def held_out_temperatures(
+    cases: Forecasts, present: Tempering, folds: Ints, on_progress: OnProgress = no_progress
+) -> Floats:
+    """Each case's temperature, under the tempering that the other folds give."""
+    temperatures, numbers = np.empty(len(folds)), np.unique(folds)
+    for done, fold in enumerate(numbers):
+        on_progress(done / len(numbers))
+        test = folds == fold
+        temperatures[test] = fit_tempering(cases.take(~test), present).at(cases.answers[test])
+    return temperatures
+
+
+def clearly_better(cases: Forecasts, present: Tempering, held_out: Floats) -> bool:
+    """By the likelihood ratio. A paired test would call the slightest sharpening of right answers significant."""
+    return bool(cases.losses(present.at(cases.answers))[0].sum() - cases.losses(held_out)[0].sum() > CLEAR_GAIN)
