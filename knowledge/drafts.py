@@ -16,6 +16,7 @@ from knowledge.core.keys import Keys, diagnosis_keys, keys_kept
 from knowledge.core.upgrades import FORMAT
 from knowledge.history import action, columns_of
 from knowledge.models import Change, Content, Draft, DraftVariable, KnowledgeBase
+from knowledge.staleness import THRESHOLD, drop_outdated_in_draft
 
 # Reading, compiling or checking a draft above this weight can take over two seconds, and so is left to a job.
 LARGE = 80_000
@@ -151,6 +152,7 @@ def edit_draft(
                 note_change(base, user, summary, before, paths)
                 _write_settings(base, document.settings)
                 _write_differences(base, rows, new_rows)
+                drop_outdated_in_draft(base, paths)
                 return summary
     raise InputError(_("Others are changing the draft at this moment. Try again."))
 
@@ -199,6 +201,8 @@ def replace_draft(
     paths: Sequence[Path] = (),
 ) -> None:
     """The write alone: making the rows is slow for a large base, and must not hold the database."""
+    if settings.fit_threshold and not before:  # a whole new draft, to which its threshold belongs
+        paths = [*paths, THRESHOLD]
     note_change(base, user, summary, before, paths)
     write_draft(base, settings, rows)
 

@@ -82,6 +82,7 @@ WORDING: dict[str, Callable[..., str]] = {
     "priors.edit": lambda weights: _("Changed how common the diagnoses are: {}", _figures(weights)),
     "diagnoses.add": lambda names: _("Added {}", listed(names)),
     "diagnoses.split": lambda: _("Split the diagnoses, so that a case can have several"),
+    "finding.checklist": lambda name: _("Made {} a checklist", name),
     "findings.merge": lambda first, second: _("Merged {} and {}", first, second),
     "variable.add": lambda name: _("Added {}", name),
     "variable.edit": lambda name, fields, states: _("Edited {}: {}", name, _fields(fields, states)),

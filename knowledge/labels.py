@@ -54,7 +54,7 @@ FIELDS = {
     "overlap": gettext_noop("How far answers repeat one another"),
     "least_rise": gettext_noop("What a question must add"),
     "fit_threshold": gettext_noop("When to warn that nothing fits"),
-    "opening": gettext_noop("Begin with what she notices"),
+    "opening": gettext_noop("Begin with “What do you notice?”"),
     "otherwise": gettext_noop("If it is none of these"),
     "together": gettext_noop("One checklist"),
     "volunteered": gettext_noop("What people say unasked"),

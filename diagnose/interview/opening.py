@@ -10,7 +10,6 @@ from django.http import HttpRequest, QueryDict
 from django.utils.text import capfirst
 
 from diagnose.core.assessment import Assessment
-from diagnose.core.opening import Sign, opening_cards
 from diagnose.core.trail import Action, ActionKind
 from diagnose.interview.screen import Screen
 from diagnose.matcher import Candidate, Match, matcher_for
@@ -20,6 +19,7 @@ from engine import InputError
 from engine.messages import message as _
 from knowledge.core.compiled import Compiled
 from knowledge.core.document import Picture
+from knowledge.core.opening import Sign, opening_cards
 
 FOUND = 6  # cards for one search
 MAX_SEARCH = 300  # characters: a sentence or two

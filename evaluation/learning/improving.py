@@ -21,6 +21,7 @@ from knowledge.core.caseset import CaseSet
 from knowledge.core.compiled import Compiled
 from knowledge.core.document import Document
 from knowledge.models import KnowledgeBase
+from knowledge.staleness import drop_outdated
 
 MOST_TRACED = 20  # earlier results; each costs two documents to read
 
@@ -82,7 +83,9 @@ def improve(
             cases = replace(cases, notices=[notice, *cases.notices])
         if learner.adds:
             cases = _uncounted(cases, given, [each.proposal for each in held])
-    return replace(learner.learn(cases, learner.options(**options), run), origin=origin, counted=mark)
+    outcome = learner.learn(cases, learner.options(**options), run)
+    drop_outdated(origin, outcome.document)
+    return replace(outcome, origin=origin, counted=mark)
 
 
 def _given(cases: CaseSet, file: CaseFile | None) -> FileRows | ConfirmedCases:

@@ -14,9 +14,11 @@ from engine.messages import message as _
 from knowledge.core.document import Cell, Document, Observer, Settings, Table, Variable
 from knowledge.core.kinds import kind_of
 from knowledge.labels import field_label
+from knowledge.staleness import drop_outdated, outdates
 
 Variables = Mapping[str, Variable]
 STRUCTURE = frozenset({"key", "states", "parents", "table"})  # of a variable: these only make sense together
+APART = ("observers", "fit_threshold")  # the settings that have rules of their own
 
 
 @dataclass
@@ -54,6 +56,7 @@ def merge(before: Document, after: Document, draft: Document) -> Merged:
     _fields(merged, *variables[:2])
     _settings(merged, before.settings, after.settings)
     _observers(merged, before, after)
+    _threshold(merged, before, after, draft)
     return merged
 
 
@@ -61,8 +64,19 @@ def _settings(merged: Merged, before: Settings, after: Settings) -> None:
     settings = merged.document.settings
     for name in Settings.model_fields:
         old, new, now = (getattr(each, name) for each in (before, after, settings))
-        if name != "observers" and old != new and merged.takes(old, new, now, _changed(field_label(name))):
+        if name not in APART and old != new and merged.takes(old, new, now, _changed(field_label(name))):
             setattr(settings, name, new)
+
+
+def _threshold(merged: Merged, before: Document, after: Document, draft: Document) -> None:
+    """It goes only to numbers that are still close to those that it was set for."""
+    old, new, now = (each.settings.fit_threshold for each in (before, after, draft))
+    if new and new not in (old, now) and outdates(after, merged.document):
+        merged.kept.append(_("{}: the numbers have been changed since.", field_label("fit_threshold")))
+    elif merged.takes(old, new, now, _changed(field_label("fit_threshold"))):
+        merged.document.settings.fit_threshold = new
+    if merged.carried:
+        drop_outdated(draft, merged.document)
 
 
 def _fields(merged: Merged, before: Variables, after: Variables) -> None:

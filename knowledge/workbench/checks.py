@@ -1,6 +1,7 @@
 """What is wrong with a draft, or worth a second look, in plain words."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import Literal
@@ -60,6 +61,7 @@ def run_checks(document: Document) -> tuple[list[Check], Compiled | None]:
             *_lookalikes(compiled),
             *_unhelpful(compiled),
             *_unopened(compiled),
+            *_short_checklists(compiled),
             *_width(compiled),
         ]
     return errors + warnings, compiled
@@ -209,6 +211,17 @@ def _unopened(compiled: Compiled) -> Iterator[Check]:
                 items.append(Item(text=f"{finding.name} ({opener.name})", variable=key))
     advice = _("Each waits for an answer, to the question in brackets, that no diagnosis gives.")
     return _failed("unopened", _("Follow-ups that are never reached"), advice, items)
+
+
+def _short_checklists(compiled: Compiled) -> Iterator[Check]:
+    lines, members = Counter(compiled.checklists.values()), {each.group: each.key for each in compiled.finding_list}
+    groups = (group.name for group in compiled.settings.groups if group.together and group.name in members)
+    items = (Item(text=name, variable=members[name]) for name in groups if lines[name] < 2)
+    advice = _(
+        "Their findings are asked one by one. Put more yes/no findings in the group, or untick its checklist under "
+        "Description and settings."
+    )
+    return _failed("checklists", _("Checklists with fewer than two yes/no findings"), advice, items)
 
 
 def _width(compiled: Compiled) -> Iterator[Check]:

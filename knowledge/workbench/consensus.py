@@ -13,7 +13,7 @@ from engine.messages import joined
 from engine.messages import message as _
 from engine.model import disagreement
 from knowledge.core.cells import shares_of
-from knowledge.core.document import STAGE, Cell, Document, Scale, State, Variable, row_key, row_parts
+from knowledge.core.document import STAGE, Cell, Document, Scale, Settings, State, Variable, row_key, row_parts
 from knowledge.core.keys import free_key, keys_kept
 from knowledge.core.kinds import kind_of
 from knowledge.core.names import Index
@@ -66,10 +66,23 @@ def consensus(first: Document, second: Document, weight: float = 0.5) -> tuple[D
     for variable in first.variables:
         pool.merge(variable, theirs[variable.key])
     network_of(first)
-    first.settings.observers = []
+    _pool_settings(first.settings, second.settings)
     largest = heapq.nlargest(LISTED, pool.found, key=lambda each: each.distance)
     names = (first.settings.name, second.settings.name)
     return first, Disagreements(names=names, disagreements=largest, only_first=only_first, only_second=only_second)
+
+
+def _pool_settings(ours: Settings, theirs: Settings) -> None:
+    """The first base's, with the other's where it has none. What cases said of the old numbers no longer holds."""
+    ours.observers, ours.fit_threshold = [], None
+    ours.opening, ours.otherwise = ours.opening or theirs.opening, ours.otherwise or theirs.otherwise
+    groups = {group.name: group for group in ours.groups}
+    for group in theirs.groups:
+        own = groups.get(group.name, group)
+        groups[group.name] = own.model_copy(update={name: value or getattr(group, name) for name, value in own})
+    rated = {each.finding for each in ours.volunteered}
+    ours.groups = list(groups.values())
+    ours.volunteered += [each for each in theirs.volunteered if each.finding not in rated]
 
 
 def _use_scale(document: Document, scale: Scale) -> None:
@@ -105,6 +118,10 @@ def _use_keys(document: Document, model: Document) -> None:
     if (diagnosis := document.sole_diagnosis) and (other := model.sole_diagnosis):
         keys[diagnosis.key] = other.key
     values = {each.key: _value_matches(each, ours.get(keys[each.key])) for each in document.variables}
+    document.settings.volunteered, diagnoses = document.volunteered_in_force(), values[diagnosis.key] if diagnosis else {}
+    for said in document.settings.volunteered:
+        said.finding, said.value = keys[said.finding], values[said.finding][said.value]
+        said.by_diagnosis = {diagnoses[key]: rate for key, rate in said.by_diagnosis.items() if key in diagnoses}
     for variable in document.variables:
         own, kind = values[variable.key], kind_of(variable)
         celltext.rewrite(variable, partial(celltext.by_keys, variable=variable, scale=scale, renamed=own))

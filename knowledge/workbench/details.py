@@ -79,6 +79,14 @@ def set_weights(document: Excerpt, key: str, given: list[str], edits: Mapping[st
     return action("priors.edit", weights=[(s.name, edits[s.key]) for s in variable.states if s.key in edits])
 
 
+def _rename_group(document: Excerpt, old: str, new: str) -> None:
+    """`document` has every finding that is in a group."""
+    if any(variable.group == new for variable in document.variables):
+        raise InputError(_("There is already a group named “{}”. Choose another name.", new))
+    for variable in document.variables:
+        variable.group = new if variable.group == old else variable.group
+
+
 def edit_settings(document: Excerpt, edits: Edits, group_edits: Mapping[str, Edits]) -> str:
     settings = document.settings
     for name, value in edits.items():
@@ -86,7 +94,11 @@ def edit_settings(document: Excerpt, edits: Edits, group_edits: Mapping[str, Edi
     groups = {group.name: group for group in settings.groups}
     for name, own in group_edits.items():
         if own:
-            groups[name] = groups.get(name, Group(name=name)).model_copy(update=own)
+            group = groups.get(name, Group(name=name)).model_copy(update=own)
+            if group.name != name:
+                _rename_group(document, name, group.name)
+                groups.pop(name, None)
+            groups[group.name] = group
     settings.groups = list(groups.values())
     of_groups = [(name, field) for name, own in group_edits.items() for field in own]
     return action("settings.edit", fields=list(edits), groups=of_groups) if edits or of_groups else ""

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from engine.messages import joined
 from engine.messages import message as _
 from knowledge.core.cells import average, is_blank, shares_of
-from knowledge.core.document import DIAGNOSIS, STAGE, Cell, Document, Part, Scale, Settings, State, Variable, row_parts
+from knowledge.core.document import DIAGNOSIS, STAGE, Cell, Document, Group, Part, Scale, Settings, State, Variable, row_parts
 from knowledge.core.kinds import kind_of
 from knowledge.labels import FIELDS, KIND_LABELS, ROLES, field_label
 from knowledge.workbench import celltext
@@ -18,6 +18,7 @@ from knowledge.workbench.reports import Worded
 MOST_SECTIONS = 100
 MOST_LINES = 25
 DIGITS = 12  # beyond these, two probabilities differ only by rounding
+WORDED_APART = ("role", "ask_if", "observers", "groups", "volunteered", "fit_threshold", "least_rise", "overlap")
 
 
 class Line(BaseModel):
@@ -50,7 +51,7 @@ def difference(old: Document, new: Document) -> Difference:
     changed = [key for key, variable in after.items() if key in before and before[key] != variable]
     sides = _Side(before, old.settings.scale), _Side(after, new.settings.scale)
     groups = [
-        (_("The knowledge base"), _settings(old.settings, new.settings)),
+        (_("The knowledge base"), [*_settings(old.settings, new.settings), *_volunteered(old, new)]),
         (field_label("observers"), _changes(_habits(old), _habits(new))),
         (_("Added, removed or moved"), _members(old.variables, new.variables)),
         *((_title(after[key]), _variable(key, *sides)) for key in changed[:MOST_SECTIONS]),
@@ -70,12 +71,33 @@ def _title(variable: Variable) -> str:
 
 def _settings(old: Settings, new: Settings) -> Iterator[Line]:
     yield from _fields(old, new)
+    yield from _changes(_in_words(old), _in_words(new))
+    before, after = ({group.name: group for group in each.groups} for each in (old, new))
+    for name in before | after:
+        one, other = (groups.get(name, Group(name=name)) for groups in (before, after))
+        yield from _fields(one, other, _("The group “{}”", name))
     yield from _fields(old.scale, new.scale)
     words = ({_("The word “{}”", w.word): celltext.percentage(w.value) for w in s.scale.words} for s in (old, new))
     yield from _changes(*words)
     yield from _changes(_utilities(old), _utilities(new))
     if old.utilities and new.utilities:
         yield from _fields(old.utilities, new.utilities)
+
+
+def _in_words(settings: Settings) -> dict[str, str]:
+    threshold = settings.fit_threshold
+    fit = _("above a score of {:g}, from real cases", threshold) if threshold else _("as simulated cases suggest")
+    shares = {field_label(name): f"{100 * getattr(settings, name):.6g}%" for name in ("least_rise", "overlap")}
+    return shares | {field_label("fit_threshold"): fit}
+
+
+def _volunteered(old: Document, new: Document) -> Iterator[Line]:
+    """One line for what can be thousands of rates."""
+    before, after = ({(each.finding, each.value): each for each in one.volunteered_in_force()} for one in (old, new))
+    if before != after:
+        counts = (len({finding for finding, _value in rates}) for rates in (before, after))
+        was, now = (_("known for {:,} of the findings", count) if count else "" for count in counts)
+        yield Line(what=field_label("volunteered"), before=was, after=now if now != was else _("changed"))
 
 
 def _habits(document: Document) -> dict[str, str]:
@@ -204,7 +226,7 @@ def _of_variable(variable: Variable, variables: dict[str, Variable]) -> dict[str
 def _fields(old: Part, new: Part, owner: str = "") -> Iterator[Line]:
     for name in FIELDS:
         before, after = getattr(old, name, None), getattr(new, name, None)
-        if before != after and name not in ("role", "ask_if", "observers"):  # those are worded elsewhere
+        if before != after and name not in WORDED_APART:
             what = joined(": ", [owner, field_label(name)])
             yield from _changes({what: before}, {what: after})
 

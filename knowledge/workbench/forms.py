@@ -10,7 +10,7 @@ from django.template.loader import render_to_string
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from knowledge.core.document import State, Variable
+from knowledge.core.document import Settings, State, Variable
 from knowledge.labels import ROLES
 from knowledge.models import KnowledgeBase
 from knowledge.workbench.diff import as_text
@@ -145,7 +145,7 @@ class VariableForm(MergingForm):
     help = Text(_("Help"), _("A line or two on how to look."), rows=2)
     synonyms = Synonyms()
     role = forms.ChoiceField(label=_("It is"), choices=[(k, _(v)) for k, v in ROLES.items() if k != "diagnosis"])
-    group = Text(_("Group"), _("Findings of one group can be asked together, late."))
+    group = Text(_("Group"), _("A group can be one checklist, or be asked last. Say so under Description and settings."))
     cost = Number(_("Effort"), _("1 is ordinary. A question of effort 2 must tell twice as much."), min_value=1e-6)
     price = Number(_("Price"), _("What the test costs, in the unit of the costs of mistakes."), min_value=0)
     unit = Text(_("Unit"), _("For a finding that is a number, such as mm."))
@@ -178,12 +178,39 @@ class AboutForm(MergingForm):
         min_value=0,
         max_value=0.99,
     )
+    opening = forms.BooleanField(label=_("Begin with “What do you notice?”"), required=False)
+    otherwise = Text(
+        _("If it is none of these"),
+        _("What to do then, such as whom to ask. Shown with every result. Left empty, it says to ask an expert."),
+        rows=2,
+    )
+    least_rise = Number(
+        _("What a question must add, in %"),
+        _("To the chance of being right. Higher gives shorter interviews. The usual value is 0.1; late questions need more."),
+        min_value=0,
+        max_value=100,
+    )
+    overlap = Number(
+        _("How far answers repeat one another, in %"),
+        _("Each further answer makes the result this much more cautious. Calibrating on solved cases sets it for you."),
+        min_value=0,
+        max_value=100,
+    )
     least_gain = Number(
         _("When to offer the result"),
         _("Higher gives shorter interviews. The usual value is 0.02: the least that a question must tell, in bits."),
         min_value=1e-6,
         max_value=1,
     )
+    shares = ("least_rise", "overlap")  # shown in %
+
+    def __init__(self, data: QueryDict | None, settings: Settings) -> None:
+        initial = {name: getattr(settings, name) for name in self.base_fields}
+        super().__init__(data, initial | {name: round(100 * initial[name], 10) for name in self.shares})
+
+    def clean(self) -> None:
+        super().clean()
+        self.edits |= {name: round(self.edits[name] / 100, 12) for name in self.shares if name in self.edits}
 
 
 class BlankForm(forms.Form):

@@ -7,7 +7,7 @@ from engine.model import cross_product
 from knowledge.core.document import AskIf, Document, Skeleton, State, Variable
 from knowledge.core.keys import free_key
 from knowledge.core.tables import network_of, table_from
-from knowledge.workbench import structure
+from knowledge.workbench import structure, volunteered
 from knowledge.workbench.shape import free_name, variable_in
 from knowledge.workbench.states import drop_observers
 
@@ -60,6 +60,7 @@ def merge_findings(document: Document, first_key: str, second_key: str, name: st
         if variable.ask_if and variable.ask_if.finding in (first.key, second.key):
             variable.ask_if = _reopened(variable.ask_if, first, second, merged.key, pairs)
     drop_observers(document, first.key, second.key)
+    volunteered.merge(document, first, second, merged.key, pairs)
 
 
 def _two_findings(document: Skeleton, first_key: str, second_key: str) -> tuple[Variable, Variable]:

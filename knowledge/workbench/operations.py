@@ -16,7 +16,7 @@ from knowledge.core.document import STAGE, Document, Excerpt, Kind, Role, Skelet
 from knowledge.core.names import Index, fold
 from knowledge.history import action
 from knowledge.models import KnowledgeBase
-from knowledge.workbench import losses, merging, splitting, stages, states, structure
+from knowledge.workbench import checklists, losses, merging, splitting, stages, states, structure
 from knowledge.workbench.shape import stage_of, state_in, variable_in
 
 MOST_NAMES = 500
@@ -221,6 +221,20 @@ def merge_findings(document: Document, variable: str, other: str, asked: Literal
         return action("findings.pair", first=first.name, second=second.name)
     merging.merge_findings(document, first.key, second.key)
     return action("findings.merge", first=first.name, second=second.name)
+
+
+@operation(
+    "all",
+    gettext_noop("Make “{variable}” a checklist?"),
+    gettext_noop(
+        "Each value becomes a yes/no finding that is as frequent as the value was. Afterwards, raise those that occur "
+        "together under How often. Files of cases will need a column for each."
+    ),
+)
+def make_checklist(document: Document, variable: str) -> str:
+    finding = variable_in(document, variable)
+    checklists.make_checklist(document, finding)
+    return action("finding.checklist", name=finding.name)
 
 
 @operation(

@@ -15,6 +15,7 @@ from knowledge.core.document import Document
 from knowledge.core.keys import keys_kept
 from knowledge.history import action
 from knowledge.models import Change, KnowledgeBase
+from knowledge.staleness import drop_outdated
 from knowledge.workbench.checks import Check, run_checks
 from knowledge.workbench.consequences import Consequences, consequences
 from knowledge.workbench.operations import OPERATIONS, apply
@@ -117,6 +118,7 @@ def _operation(draft: Document, name: str, arguments: Arguments) -> Plan:
     document, chosen = draft.model_copy(deep=True), OPERATIONS[name]
     with keys_kept(document):
         line = apply(document, name, arguments)
+    drop_outdated(draft, document)
     return Plan(document, line, _(chosen.question, **_labels(draft, arguments)), chosen.note and _(chosen.note))
 
 

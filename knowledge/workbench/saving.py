@@ -16,6 +16,7 @@ from knowledge.core.document import Variable, plain
 from knowledge.core.kinds import kind_of
 from knowledge.history import action
 from knowledge.models import KnowledgeBase
+from knowledge.staleness import drop_outdated_in_draft
 from knowledge.workbench.boxes import Boxes
 from knowledge.workbench.entries import Address, BoxEntry, fingerprint, parse_field
 from knowledge.workbench.structure import refuse_cycle
@@ -73,8 +74,9 @@ def save_boxes(base: KnowledgeBase, user: User | None, edits: Sequence[Edit]) ->
         lines = [(each.place, each.replaced, each.entry.text) for each in changes if each.entry]
         paths = touched(before, {each.key: plain(each) for each in edited})
         drafts.note_change(base, user, action("cells.edit", cells=lines), paths=paths)
-    for key in {each.edit.address.variable for each in changes}:
-        drafts.write_variable(base, boxes.variables[key])
+        for key in {each.edit.address.variable for each in changes}:
+            drafts.write_variable(base, boxes.variables[key])
+        drop_outdated_in_draft(base, paths)
     return outcomes
 
 

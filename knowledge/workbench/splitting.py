@@ -16,7 +16,7 @@ from knowledge.core.document import PRESENT, Cell, Document, Scale, Skeleton, Ta
 from knowledge.core.keys import free_key
 from knowledge.core.kinds import abnormal, grades, kind_of, resting_state
 from knowledge.core.tables import network_of, table_from
-from knowledge.workbench import states
+from knowledge.workbench import states, volunteered
 from knowledge.workbench.reversals import reversals
 from knowledge.workbench.shape import stage_of
 
@@ -64,7 +64,8 @@ def split_diagnoses(document: Document, normal: Mapping[str, str]) -> None:
         _as_noisy_max(child, [variables[key] for key in child.parents if key not in gone], split)
     document.variables = [*split.disorders.values(), *(each for each in document.variables if each.key not in gone)]
     document.settings.slip, document.settings.temperature, document.settings.overlap = 0.0, 1.0, 0.0
-    document.settings.subtypes, document.settings.fit_threshold, document.settings.volunteered = False, None, []
+    document.settings.subtypes, document.settings.fit_threshold = False, None
+    volunteered.forget_diagnoses(document, set(diagnosis.state_keys))  # the overall rates still choose the cards
 
 
 def _mark_normal(document: Document, variable: Variable, key: str) -> None:

@@ -8,7 +8,7 @@ from knowledge.core import cells
 from knowledge.core.document import Cell, Document, Excerpt, Scale, State, Variable
 from knowledge.core.keys import free_key
 from knowledge.core.kinds import grades, kind_of
-from knowledge.workbench import celltext
+from knowledge.workbench import celltext, volunteered
 from knowledge.workbench.shape import children_of, free_name, state_in
 
 
@@ -82,6 +82,7 @@ def restate(document: Excerpt, variable: Variable, states: list[State]) -> None:
     order.sort(key=lambda key: not variable.state(key).normal if _normal(variable) != _normal(old) else 0)
     table.order = order if table.order else []
     _restate_observers(document, old, variable)
+    volunteered.restate(document, old, variable)
 
 
 def _normal(variable: Variable) -> set[str]:

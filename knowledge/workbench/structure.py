@@ -12,7 +12,7 @@ from knowledge.core.document import STAGE, Document, Kind, Role, Skeleton, Table
 from knowledge.core.keys import free_key
 from knowledge.core.kinds import KINDS, kind_of
 from knowledge.core.tables import family_of, table_from
-from knowledge.workbench import states
+from knowledge.workbench import states, volunteered
 from knowledge.workbench.shape import children_of, free_name, stage_of, variable_in
 
 MOST_ROWS = 200_000
@@ -57,6 +57,7 @@ def remove_variable(document: Document, key: str) -> None:
     document.variables.remove(variable)
     document.settings.subtypes &= stage_of(document) is not None
     states.drop_observers(document, key)
+    volunteered.put(document, [key])
 
 
 def move_variable(document: Skeleton, key: str, places: int) -> None:

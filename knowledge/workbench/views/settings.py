@@ -5,6 +5,7 @@ from typing import Any, cast
 
 from django import forms
 from django.contrib.auth.models import User
+from django.db.models import Q
 from django.db.models.fields.json import KT
 from django.http import HttpRequest, HttpResponse, QueryDict
 
@@ -12,7 +13,9 @@ from engine import InputError
 from engine.messages import message as _
 from jobs.queue import Progress
 from knowledge import drafts
-from knowledge.core.document import Document, Excerpt, Group, Scale, Word
+from knowledge.core.compiled import Compiled
+from knowledge.core.opening import opening_cards
+from knowledge.core.document import Document, Excerpt, Group, Scale, State, Variable, Word
 from knowledge.core.upgrades import FIRST_FORMAT, FORMAT, upgraded
 from knowledge.history import action
 from knowledge.models import KnowledgeBase
@@ -25,13 +28,14 @@ from knowledge.workbench.views.frame import editor_job, editor_page, posted, pro
 from knowledge.workbench.views.working import saved, submitted
 
 SPARE_WORDS = 2
+QUICK_TO_RUN = drafts.LARGE // 4
 WEIGHTS = ("common", "less_common", "rare", "floor")
 
 
 @editor_page
 def about(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
     settings, data = drafts.load_settings(base), posted(request)
-    form = AboutForm(data, {name: getattr(settings, name) for name in AboutForm.base_fields})
+    form = AboutForm(data, settings)
     groups = {name: Group(name=name) for name in base.variables.values_list(KT("details__group"), flat=True) if name}
     groups |= {group.name: group for group in settings.groups if group.name in groups}
     group_forms = {name: _group_form(data, group) for name, group in groups.items()}
@@ -41,17 +45,34 @@ def about(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
         if all(validity):
             of_groups = {name: each.edits for name, each in group_forms.items()}
             change = partial(details.edit_settings, edits=form.edits, group_edits=of_groups)
-            drafts.edit_draft(base, user_of(request), change, (), NONE)
+            renames = any("name" in edits for edits in of_groups.values())
+            drafts.edit_draft(base, user_of(request), change, (), Q(details__has_key="group") if renames else NONE)
         return all(validity)
 
-    context = {"form": form, "groups": group_forms}
-    return submitted(request, base, save) or show(request, base, "about", _("Description and settings"), **context)
+    if reply := submitted(request, base, save):
+        return reply
+    context = {"form": form, "groups": group_forms, "cards": _cards(base)}
+    return show(request, base, "about", _("Description and settings"), **context)
+
+
+def _cards(base: KnowledgeBase) -> list[tuple[Variable, State]]:
+    """Those of “What do you notice?”. None are shown of a draft that is slow to run, or does not run yet."""
+    if drafts.is_large(base, QUICK_TO_RUN):
+        return []
+    try:
+        compiled = Compiled(drafts.load_draft(base))
+        return [(each := compiled.findings[sign.finding], each.state(sign.values[0])) for sign in opening_cards(compiled)]
+    except InputError:
+        return []
 
 
 def _group_form(data: QueryDict | None, group: Group) -> MergingForm:
     fields = {
-        "late": forms.BooleanField(label=_("Ask these last, together"), required=False),
+        "together": forms.BooleanField(label=_("Ask its yes/no findings as one checklist"), required=False),
+        "question": Text(_("Question of the checklist"), _("Such as “Where did it begin?”. People tick all that hold.")),
+        "late": forms.BooleanField(label=_("Ask these last, in one go"), required=False),
         "instruction": Text(_("Instruction"), _("Shown before them, such as “Cut the apple in half”.")),
+        "name": Text(_("Name of the group"), required=True),
     }
     return MergingForm(data, group.model_dump(), fields, prefix=fingerprint(repr(group.name)))
 

@@ -16,6 +16,7 @@ from knowledge.labels import KIND_LABELS
 from knowledge.models import KnowledgeBase
 from knowledge.workbench import details, rows, splitting, stages
 from knowledge.workbench.boxes import Boxes
+from knowledge.workbench.checklists import can_be_checklist
 from knowledge.workbench.entries import Address, fingerprint, state_phrase
 from knowledge.workbench.forms import MOST_CHOICES, MergingForm, Number, StateForm, VariableForm, chooser
 from knowledge.workbench.navigation import Link
@@ -135,10 +136,12 @@ def variable(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
         request.POST.get("do", "").startswith('["merge_findings"') and request.POST.get("merge_findings.asked") != "one"
     )
     then = frame.address("questionnaire", base, key=key) if paired else ""
+    then = frame.address("findings", base) if request.POST.get("do", "").startswith('["make_checklist"') else then
     if reply := submitted(request, base, partial(_save, request, base, key, form, state_forms), then):
         return reply
     tab = "findings" if edited.role != "diagnosis" and key != STAGE else "diagnoses"
     context: dict[str, Any] = {"variable": edited, "form": form, "state_forms": state_forms, "tab": tab, "sole": sole}
+    context["may_be_checklist"] = can_be_checklist(edited)
     context["onward"] = _onward(base, edited, state if sole else None)
     if state is not None:
         return frame.show(request, base, "state", states[0].name, **context, **(_stages(base, state) if sole else {}))
