@@ -1,5 +1,6 @@
 """Learning from cases: a new model, the tables of a given network, and how people misreport findings."""
 
+from engine.learning.calibration import Forecasts, clearly_better, fit_tempering, held_out_temperatures
 from engine.learning.disagreement import RowComparison, disagreements, visible_rows
 from engine.learning.discretisation import propose_cuts
 from engine.learning.families import NEGLIGIBLE, Families, FamilyCounts
@@ -26,6 +27,7 @@ __all__ = [
     "Column",
     "Families",
     "FamilyCounts",
+    "Forecasts",
     "Learned",
     "LearningMethod",
     "OnProgress",
@@ -33,13 +35,16 @@ __all__ = [
     "Records",
     "RowComparison",
     "agreement_rates",
+    "clearly_better",
     "cross_validate",
     "disagreements",
     "expected_confusion_counts",
     "filling_helps",
     "fit_subtypes",
     "fit_temperature",
+    "fit_tempering",
     "fit_volunteering",
+    "held_out_temperatures",
     "held_out_threshold",
     "leakage",
     "learn_tables",

@@ -34,7 +34,12 @@ class Forecasts:
 
     @classmethod
     def of(
-        cls, posteriors: Sequence[Floats], priors: Sequence[Floats], true: Sequence[Bools], answers: Ints, weights: Floats
+        cls,
+        posteriors: Sequence[Floats],
+        priors: Sequence[Floats],
+        true: Sequence[Bools],
+        answers: Ints,
+        weights: Floats,
     ) -> "Forecasts":
         """From (cases, states) for each diagnosis variable. A truth that is ruled out says nothing of temperature."""
         reachable = [(own * held).any(axis=1, keepdims=True) for own, held in zip(posteriors, true, strict=True)]

@@ -46,7 +46,9 @@ def calibrate(given: CaseSet, how: Calibrating, run: LearningRun) -> Proposed:
         settings["fit_threshold"] = None  # one that is stored was for another temperature
 
     run.progress(0.8, 1, _("Checking the warning that nothing fits"))
-    warnings = _false_warnings(cases, Compiled(changed(model.document, {}, **settings)) if settings else model, how, rng)
+    warnings = _false_warnings(
+        cases, Compiled(changed(model.document, {}, **settings)) if settings else model, how, rng
+    )
     if warnings.threshold:
         settings["fit_threshold"] = warnings.threshold
     report = {"cases": len(cases), "notices": notices, "comparison": None, "unchanged": not settings}
@@ -92,7 +94,7 @@ def _scored(cases: CaseSet, forecasts: Forecasts, temperatures: Floats) -> CaseS
 
 
 def _false_warnings(cases: CaseSet, new: Compiled, how: Calibrating, rng: np.random.Generator) -> FalseWarnings:
-    """A threshold is proposed for a new temperature, and otherwise only where the present one clearly misses its aim."""
+    """A threshold is proposed for a new temperature, or where the present one clearly misses its aim."""
     old = cases.base
     cases = cases.sample(int(np.clip(SCORING_WORK // max(old.diagnoser().work, 1), *SCORED)), rng)
     before = _fit_scores(cases, old, how)

@@ -34,7 +34,9 @@ class Learner:
     options: Callable[..., Any]
     tables: bool = False  # its cases end up in the tables
     adds: bool = False  # on top of what the tables hold, so that they could be counted twice
-    judges: bool = False  # it judges the tables, which the cases that they hold would flatter. Its options take `from_file`
+    judges: bool = (
+        False  # it judges the tables, which the cases that they hold would flatter. Its options take `from_file`
+    )
 
 
 LEARNERS: dict[str, Learner] = {

@@ -88,7 +88,9 @@ def _caveat(model: Compiled) -> str:
             "include some, these figures are too good: take this out of the draft, and calibrate on new cases."
         )
     if model.settings.observers:
-        return _("How users answer was learned from cases. If these are the same ones, the figures are rather too good.")
+        return _(
+            "How users answer was learned from cases. If these are the same ones, the figures are rather too good."
+        )
     return ""
 
 

@@ -47,6 +47,20 @@ class Migration(migrations.Migration):
         migrations.AlterField("study", "report", MessageField(default=list)),
         migrations.AlterField("proposal", "report", MessageField(default=dict)),
         migrations.AlterField("comparison", "notes", MessageField(default=list)),
+        migrations.AlterField(
+            "proposal",
+            "path",
+            models.CharField(
+                choices=[
+                    ("new", "A new base from cases"),
+                    ("expert", "Your tables, updated by cases"),
+                    ("tables", "Tables from cases alone"),
+                    ("observers", "How users answer"),
+                    ("calibrate", "Calibrated probabilities"),
+                ],
+                max_length=10,
+            ),
+        ),
         migrations.AddField("proposal", "counted", models.JSONField(default=dict)),
         migrations.AddField(
             "proposal",

@@ -118,7 +118,10 @@ def _use_keys(document: Document, model: Document) -> None:
     if (diagnosis := document.sole_diagnosis) and (other := model.sole_diagnosis):
         keys[diagnosis.key] = other.key
     values = {each.key: _value_matches(each, ours.get(keys[each.key])) for each in document.variables}
-    document.settings.volunteered, diagnoses = document.volunteered_in_force(), values[diagnosis.key] if diagnosis else {}
+    document.settings.volunteered, diagnoses = (
+        document.volunteered_in_force(),
+        values[diagnosis.key] if diagnosis else {},
+    )
     for said in document.settings.volunteered:
         said.finding, said.value = keys[said.finding], values[said.finding][said.value]
         said.by_diagnosis = {diagnoses[key]: rate for key, rate in said.by_diagnosis.items() if key in diagnoses}

@@ -8,7 +8,19 @@ from pydantic import BaseModel
 from engine.messages import joined
 from engine.messages import message as _
 from knowledge.core.cells import average, is_blank, shares_of
-from knowledge.core.document import DIAGNOSIS, STAGE, Cell, Document, Group, Part, Scale, Settings, State, Variable, row_parts
+from knowledge.core.document import (
+    DIAGNOSIS,
+    STAGE,
+    Cell,
+    Document,
+    Group,
+    Part,
+    Scale,
+    Settings,
+    State,
+    Variable,
+    row_parts,
+)
 from knowledge.core.kinds import kind_of
 from knowledge.labels import FIELDS, KIND_LABELS, ROLES, field_label
 from knowledge.workbench import celltext

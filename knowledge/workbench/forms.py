@@ -145,7 +145,9 @@ class VariableForm(MergingForm):
     help = Text(_("Help"), _("A line or two on how to look."), rows=2)
     synonyms = Synonyms()
     role = forms.ChoiceField(label=_("It is"), choices=[(k, _(v)) for k, v in ROLES.items() if k != "diagnosis"])
-    group = Text(_("Group"), _("A group can be one checklist, or be asked last. Say so under Description and settings."))
+    group = Text(
+        _("Group"), _("A group can be one checklist, or be asked last. Say so under Description and settings.")
+    )
     cost = Number(_("Effort"), _("1 is ordinary. A question of effort 2 must tell twice as much."), min_value=1e-6)
     price = Number(_("Price"), _("What the test costs, in the unit of the costs of mistakes."), min_value=0)
     unit = Text(_("Unit"), _("For a finding that is a number, such as mm."))
@@ -186,7 +188,9 @@ class AboutForm(MergingForm):
     )
     least_rise = Number(
         _("What a question must add, in %"),
-        _("To the chance of being right. Higher gives shorter interviews. The usual value is 0.1; late questions need more."),
+        _(
+            "To the chance of being right. Higher gives shorter interviews. The usual value is 0.1."
+        ),
         min_value=0,
         max_value=100,
     )

@@ -67,7 +67,9 @@ def test_easy_cases_never_make_it_bolder_than_its_tables():
     assert fit_tempering(easy, Tempering(0.75, 0.08)).at(12) == pytest.approx(1, abs=0.01)
 
 
-@pytest.mark.parametrize(("stated", "right"), [(1 - 1e-9, [1] * 14 + [0]), (0.8, [1, 1, 1, 1, 0] * 40), (1.0, [1, 0] * 9)])
+@pytest.mark.parametrize(
+    ("stated", "right"), [(1 - 1e-9, [1] * 14 + [0]), (0.8, [1, 1, 1, 1, 0] * 40), (1.0, [1, 0] * 9)]
+)
 def test_one_surprise_or_an_honest_or_hopeless_base_is_no_reason_to_change(stated, right):
     cases = two_way(stated, right)
     assert not clearly_better(cases, PLAIN, held_out_temperatures(cases, PLAIN, np.arange(len(right)) % 5))
@@ -98,7 +100,9 @@ def test_tempering_the_arrays_again_gives_what_the_base_would_say(make):
 
 def echoes(**more):
     signs = [bases.finding(f"{sign}{n}", {"blue": "0.75", "grey": "0.25"}) for sign in "abc" for n in range(3)]
-    return Document(settings=Settings(name="Moulds", **{"slip": 0} | more), variables=[bases.diagnosis("blue", "grey"), *signs])
+    return Document(
+        settings=Settings(name="Moulds", **{"slip": 0} | more), variables=[bases.diagnosis("blue", "grey"), *signs]
+    )
 
 
 def echo_cases(count, seed=0):
@@ -144,7 +148,9 @@ def test_a_label_that_covers_every_diagnosis_says_nothing():
 
 def test_few_cases_faultless_ones_and_many_looks_at_few_change_nothing():
     document, cases = echoes(temperature=4.0, fit_threshold=2.2), echo_cases(50)
-    right = [case for case in cases if (sum(v == ("yes",) for v in case.answers.values()) > 4) == (case.label == "blue")]
+    right = [
+        case for case in cases if (sum(v == ("yes",) for v in case.answers.values()) > 4) == (case.label == "blue")
+    ]
     for some, said in [(cases[:9], "too few"), (cases[:9] * 5, "too few"), (right, "right in every case")]:
         found, report = calibrated(document, some)
         assert found == document.settings and said in report
@@ -202,7 +208,10 @@ def test_cases_that_the_tables_hold_are_left_out_and_new_tables_drop_the_thresho
     client.force_login(make_user("editor", editor_of=base))
     learn(client, "calibrate", {}, echo_file(200, 1))
     assert load_draft(base).settings.fit_threshold
-    client.post(address(page := learn(client, "expert", EXPERT, echo_file(80))) + "adopt/", {"over": page.context["standing"].revision})
+    client.post(
+        address(page := learn(client, "expert", EXPERT, echo_file(80))) + "adopt/",
+        {"over": page.context["standing"].revision},
+    )
     assert load_draft(base).variables != echoes().variables and load_draft(base).settings.fit_threshold is None
     assert "The tables hold these cases already" in learn(client, "calibrate", {}, echo_file(80)).text
     page = learn(client, "calibrate", {}, echo_file(100))

@@ -16,7 +16,9 @@ class Command(LearningCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("slug", metavar="SLUG", help="the knowledge base")
-        parser.add_argument("cases", nargs="?", type=Path, metavar="CASES", help="a table; default: the confirmed cases")
+        parser.add_argument(
+            "cases", nargs="?", type=Path, metavar="CASES", help="a table; default: the confirmed cases"
+        )
         parser.add_argument("--truth", default="", metavar="COLUMN", help="the table's column of diagnoses")
         parser.add_argument("--draft", action="store_true", help="add the result to the draft, unpublished")
         add_encoding_option(parser)

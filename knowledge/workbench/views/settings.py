@@ -14,8 +14,8 @@ from engine.messages import message as _
 from jobs.queue import Progress
 from knowledge import drafts
 from knowledge.core.compiled import Compiled
-from knowledge.core.opening import opening_cards
 from knowledge.core.document import Document, Excerpt, Group, Scale, State, Variable, Word
+from knowledge.core.opening import opening_cards
 from knowledge.core.upgrades import FIRST_FORMAT, FORMAT, upgraded
 from knowledge.history import action
 from knowledge.models import KnowledgeBase
@@ -61,7 +61,9 @@ def _cards(base: KnowledgeBase) -> list[tuple[Variable, State]]:
         return []
     try:
         compiled = Compiled(drafts.load_draft(base))
-        return [(each := compiled.findings[sign.finding], each.state(sign.values[0])) for sign in opening_cards(compiled)]
+        return [
+            (each := compiled.findings[sign.finding], each.state(sign.values[0])) for sign in opening_cards(compiled)
+        ]
     except InputError:
         return []
 
@@ -69,7 +71,9 @@ def _cards(base: KnowledgeBase) -> list[tuple[Variable, State]]:
 def _group_form(data: QueryDict | None, group: Group) -> MergingForm:
     fields = {
         "together": forms.BooleanField(label=_("Ask its yes/no findings as one checklist"), required=False),
-        "question": Text(_("Question of the checklist"), _("Such as “Where did it begin?”. People tick all that hold.")),
+        "question": Text(
+            _("Question of the checklist"), _("Such as “Where did it begin?”. People tick all that hold.")
+        ),
         "late": forms.BooleanField(label=_("Ask these last, in one go"), required=False),
         "instruction": Text(_("Instruction"), _("Shown before them, such as “Cut the apple in half”.")),
         "name": Text(_("Name of the group"), required=True),
