@@ -15,7 +15,6 @@ from engine.inference import Tempering
 from engine.learning.recipes import OnProgress, no_progress
 from engine.learning.subtypes import LOG_TEMPERATURE_SD
 
-OVERLAP_SD = 0.1  # of the prior around the present overlap; that much doubles the temperature of eleven answers
 MOST_TEMPERATURE = 100.0  # next to nothing is left of the evidence
 # Nats that the held-out cases must gain in all: they are then ten times as likely with the change as without.
 CLEAR_GAIN = float(np.log(10))
@@ -78,28 +77,25 @@ class Forecasts:
 def fit_tempering(cases: Forecasts, present: Tempering) -> Tempering:
     """The most probable tempering, under a prior around the present one.
 
-    The prior is on the overlap and on the temperature of a case of the mean length. So cases of one length, which
-    cannot tell the two apart, leave the overlap alone. The result is never bolder than both the tables and `present`:
-    cases that are cleaner or easier than those to come would ask for that.
+    It works on two logarithms: of the temperature of a case of the mean length, and of the factor in that which is due
+    to the overlap. Cases of one length say nothing of the second, and so leave the overlap alone. The result is never
+    bolder than both the tables and `present`: cases that are cleaner or easier than those to come would ask for that.
     """
     further = np.maximum(cases.answers - 1, 0)
-    usual = float(np.average(further, weights=cases.weights))
-    centre = np.array([np.log(present.temperature * (1 + present.overlap * usual)), present.overlap])
-    spread = np.array([LOG_TEMPERATURE_SD, OVERLAP_SD])
+    usual = max(float(np.average(further, weights=cases.weights)), 1.0)
+    centre = np.log1p(present.overlap * usual) + np.array([np.log(present.temperature), 0.0])
 
     def objective(point: Floats) -> tuple[float, Floats]:
-        growth, usual_growth = 1 + point[1] * further, 1 + point[1] * usual
-        losses, slopes = cases.losses(np.exp(point[0]) * growth)
-        away = (np.array([point[0] + np.log(usual_growth), point[1]]) - centre) / spread
-        pull = away / spread
-        gradient = [slopes.sum() + pull[0], slopes @ (further / growth) + pull[0] * usual / usual_growth + pull[1]]
-        return float(losses.sum() + away @ away / 2), np.array(gradient)
+        factor, away = np.exp(point[1]), (point - centre) / LOG_TEMPERATURE_SD
+        growth = 1 + (factor - 1) * further / usual
+        losses, slopes = cases.losses(np.exp(point[0]) * growth / factor)
+        gradient = np.array([slopes.sum(), slopes @ (factor * further / usual / growth - 1)])
+        return float(losses.sum() + away @ away / 2), gradient + away / LOG_TEMPERATURE_SD
 
-    bounds = [np.log([min(1.0, present.temperature), max(MOST_TEMPERATURE, present.temperature)]), (0.0, 1.0)]
-    start = [np.log(present.temperature), present.overlap]
-    log_temperature, overlap = scipy.optimize.minimize(objective, start, jac=True, method="L-BFGS-B", bounds=bounds).x
-    least = min(1.0, np.exp(centre[0])) / (1 + overlap * usual)
-    return Tempering(float(max(np.exp(log_temperature), least)), float(overlap))
+    bounds = [(min(0.0, centre[0]), max(np.log(MOST_TEMPERATURE), centre[0])), (0.0, np.log1p(usual))]
+    typical, factor = np.exp(scipy.optimize.minimize(objective, centre, jac=True, method="L-BFGS-B", bounds=bounds).x)
+    temperature = max(typical / factor, min(1.0, present.temperature))
+    return Tempering(float(temperature), float(np.clip((typical / temperature - 1) / usual, 0, 1)))
 
 
 def held_out_temperatures(

@@ -22,7 +22,7 @@ from knowledge.core.compiled import Compiled
 MOST_CASES, MOST_ENTRIES = 20_000, 3_000_000  # and cases x states. Two numbers need no more, and the wait is seconds
 # Cases whose fit is scored, a step each: as many as the work allows, in entries, within these bounds.
 SCORED, SCORING_WORK = (100, 2000), 100_000_000
-DIGITS = 3
+DIGITS = 4  # decimals
 
 
 @dataclass(frozen=True)

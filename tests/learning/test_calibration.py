@@ -44,6 +44,11 @@ def test_odds_of_64_that_are_really_4_need_a_temperature_of_3():
     assert (found.temperature, found.overlap) == pytest.approx((2, 0.25), abs=0.01)
 
 
+def test_long_cases_of_nearly_one_length_do_not_make_short_interviews_bold():
+    cases = two_way(64 / 65, [1, 1, 1, 1, 0] * 200, answers=np.array([117, 117, 118, 117, 118] * 200))
+    assert fit_tempering(cases, PLAIN).at(5) > 2
+
+
 @settings(max_examples=12, deadline=None, derandomize=True)
 @given(st.floats(1.2, 4), st.floats(0, 0.25), st.sampled_from([[4], [2, 2, 3]]))
 def test_cases_sampled_under_a_tempering_give_it_back(temperature, overlap, sizes):

@@ -46,7 +46,7 @@ def test_she_sets_the_interview_and_reads_it_back_in_words(draft, expert):
     before = load_draft(draft)
     expert.open("variable", draft, key="soft").fill("Group", "touch").press("Save")
     page = expert.open("about", draft)
-    assert "would show these: soft size : small size : medium size : large" in page.text
+    assert "would show these: soft size : large size : small size : medium" in page.text
     page.fill("Begin with “What do you notice?”", True).fill("If it is none of these", "Ring us.")
     page.fill("What a question must add, in %", "0.7").fill("How far answers repeat one another, in %", "7")
     page.fill("Ask its yes/no findings as one checklist", True).fill("Question of the checklist", "How does it feel?")

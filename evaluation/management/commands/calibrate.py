@@ -33,4 +33,7 @@ class Command(LearningCommand):
         return self.improved(Proposal.Path.CALIBRATE, {}, options, run)
 
     def results(self, report: Mapping[str, Any], compared: bool) -> Iterator[str]:
-        yield markdown(restored(report["sections"])) + "\n\n"
+        sections = restored(report["sections"])
+        for section in sections:  # the chart's figures are in the tables too
+            section.tables = [table for table in section.tables if not table.drawn]
+        yield markdown(sections) + "\n\n"
