@@ -47,9 +47,11 @@ def test_she_sets_the_interview_and_reads_it_back_in_words(draft, expert):
     expert.open("variable", draft, key="soft").fill("Group", "touch").press("Save")
     page = expert.open("about", draft)
     assert "would show these: soft size : large size : small size : medium" in page.text
-    page.fill("Begin with “What do you notice?”", True).fill("If it is none of these", "Ring us.")
+    page.fill("opening", True).fill("If it is none of these", "Ring us.")
     page.fill("What a question must add, in %", "0.7").fill("How far answers repeat one another, in %", "7")
-    page.fill("Ask its yes/no findings as one checklist", True).fill("Question of the checklist", "How does it feel?")
+    page.fill(page.field("Instruction")["name"].replace("instruction", "together"), True).fill(
+        "Question of the checklist", "How does it feel?"
+    )
     page.press("Save").fill("Name of the group", "feel").press("Save")
     after = load_draft(draft)
     assert (after.settings.least_rise, after.settings.overlap) == (0.007, 0.07)
