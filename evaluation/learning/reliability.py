@@ -39,7 +39,7 @@ def calibration_report(
     # The band that is furthest out for most cases, before and after, so that neither sentence flatters.
     sentences = [_("{}: {}", name, _sentence(curve)) for name, curve in named]
     tables = [reliability_chart(named, _("What it said, and how often it was right"), _note(outcome))]
-    tables += [*(_bands(name, curve) for name, curve in named), _overall(names, scores, curves)]
+    tables += [_overall(names, scores, curves), *(_bands(name, curve) for name, curve in named)]
     stated = Section(title=_verdict(outcome), text=joined("\n", sentences), warning=_caveat(model), tables=tables)
     fit = Section(title=_("The warning that nothing fits"), text=_on_warnings(warnings, outcome))
     return stored([stated, fit])
@@ -84,8 +84,8 @@ def _caveat(model: Compiled) -> str:
     """The cases that the tables are known to hold were left out. These are the ways in which more could hide."""
     if model.settings.subtypes:
         return _(
-            "This base was learned from cases. Any of those that could be recognised were left out here. If the rest "
-            "include some, these figures are too good: take this out of the draft, and calibrate on new cases."
+            "This base was learned from cases, and any that were recognised here are left out. If others of them are "
+            "among these, the figures are too good, and so is a calibration on them. Use only new cases."
         )
     if model.settings.observers:
         return _(
