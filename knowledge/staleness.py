@@ -52,7 +52,7 @@ def _too_many(paths: Iterable[Path], sizes: Mapping[str, int]) -> bool:
         if _rescales(path):
             return True
         if _reshapes(path) or _is_cell(path):
-            shares.update({path[0]: 1 / max(sizes.get(path[0], 0), 1) if _is_cell(path) else 1})  # type: ignore[arg-type]
+            shares.update({path[0]: 1 / max(sizes.get(path[0], 0), 1) if _is_cell(path) else 1})
     return sum(min(share, 1) for share in shares.values()) > MOST_CHANGED * len(sizes)
 
 
