@@ -10,7 +10,7 @@ from django.core.management import call_command
 
 from benchmarks.fit import left_out_row
 from benchmarks.interviews import consultation_rows
-from diagnose.core.opening import opening_cards
+from knowledge.core.opening import opening_cards
 from knowledge.files.exporting import write_base
 from knowledge.models import KnowledgeBase
 from knowledge.versions import compiled

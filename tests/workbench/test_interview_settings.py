@@ -47,7 +47,7 @@ def test_she_sets_the_interview_and_reads_it_back_in_words(draft, expert):
     expert.open("variable", draft, key="soft").fill("Group", "touch").press("Save")
     page = expert.open("about", draft)
     cards = page.text.partition("would show these:")[2].partition("The group")[0]
-    assert "soft" in cards and "size : large" in cards
+    assert "size : small" in cards and "size : large" in cards
     page.fill("opening", True).fill("If it is none of these", "Ring us.")
     page.fill("What a question must add, in %", "0.7").fill("How far answers repeat one another, in %", "7")
     page.fill(page.field("Instruction")["name"].replace("instruction", "together"), True).fill(
