@@ -188,9 +188,7 @@ class AboutForm(MergingForm):
     )
     least_rise = Number(
         _("What a question must add, in %"),
-        _(
-            "To the chance of being right. Higher gives shorter interviews. The usual value is 0.1."
-        ),
+        _("To the chance of being right. Higher gives shorter interviews. The usual value is 0.1."),
         min_value=0,
         max_value=100,
     )
