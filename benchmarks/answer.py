@@ -21,9 +21,11 @@ def interview(client: Client, slug: str, htmx: bool, rng: random.Random, seconds
     address = client.send("GET", client.post(f"/kb/{slug}/start/", {}).location).location
     page = client.send("GET", address).text
     for _ in range(MOST_ANSWERS):
-        if not (values := re.findall(r'name="value" value="([^"]+)"', page)):
+        if not (inputs := re.findall(r'name="(value|present|sign)" value="([^"]+)"', page)):
             return
-        fields = {"value": unescape(rng.choice(values)), "request_id": str(rng.random())}
+        name, value = rng.choice(inputs)  # an answer, a line of a checklist, or a card of the opening
+        lines = re.findall(r'name="line" value="([^"]+)"', page)
+        fields = {name: unescape(value), "line": list(map(unescape, lines)), "request_id": str(rng.random())}
         fields |= dict(re.findall(r'name="(csrfmiddlewaretoken|form_stamp)" value="([^"]+)"', page)[-2:])
         seconds[BARE].append(client.send("POST", "/bare/").seconds)
         if htmx:

@@ -43,7 +43,7 @@ class Client:
         return Reply(seconds, response.status, data.decode(errors="replace"), location)
 
     def post(self, path: str, fields: dict[str, str], **headers: str) -> Reply:
-        body = urlencode({"csrfmiddlewaretoken": self.cookies["csrftoken"], **fields}).encode()
+        body = urlencode({"csrfmiddlewaretoken": self.cookies["csrftoken"], **fields}, doseq=True).encode()
         return self.send("POST", path, body, Content_Type="application/x-www-form-urlencoded", **headers)
 
 

@@ -19,6 +19,7 @@ BEGUN_SHARE = 0.25  # of the least gain: what makes a question worth asking once
 BIT_WORTH = 0.2
 # Rises are worked out over the diagnoses that hold nearly all the stakes: at most so many states, or so many causes.
 NEARLY_ALL, MOST_STATES, MOST_CAUSES = 0.999, 24, 8
+MOST_ENTRIES = 50_000  # values x diagnoses; each diagnosis costs a pass over all values, so a huge base weighs fewer
 IN_SIGHT = 0.9  # If those hold less than this, as at the start of a large key, only bits count.
 SHORTLIST = 32  # findings, by their gains, whose rise is worked out
 CHECKLISTS_WEIGHED = 4  # exactly; the others count as the sum of their lines
@@ -142,6 +143,7 @@ class Plan:
 
     def _analysed(self, losses: Floats | None) -> Preposterior | None:
         most = MOST_CAUSES if len(self._diagnoser.diagnoses) > 1 else MOST_STATES
+        most = min(most, max(2, MOST_ENTRIES // max(self._diagnoser.value_starts.item(-1), 1)))
         weighed = contenders(self._diagnoser, self._step, losses, most, NEARLY_ALL)
         return Preposterior(self._diagnoser, self._step, weighed.columns, losses) if weighed.share >= IN_SIGHT else None
 
