@@ -13,6 +13,7 @@ from engine.decisions.questionnaire import LATE_COST, Questionnaire, effort_of
 from engine.inference import Diagnoser, Step
 
 SURE = 0.95  # with one diagnosis variable and no utilities, a leader this likely is enough
+LONGEST_SEARCH = 10  # screens with nothing abnormal, after which a healthy specimen is let go like any other
 NO_GAIN = 1e-9  # bits: only rounding
 BEGUN_SHARE = 0.25  # of the least gain: what makes a question worth asking once its late group is begun
 # What a bit is worth as a rise in the chance of being right. Most answers change no choice alone, but prepare for one.
@@ -82,7 +83,7 @@ class Plan:
     def stop(self) -> bool:
         """Whether to offer the result."""
         best, several = self._bits[self._askable].max(initial=0.0), len(self._diagnoser.diagnoses) > 1
-        if not self._diagnoser.anything_abnormal(self._step.answers):
+        if self._searching:
             # No verdict is given by elimination alone, and rare causes make every gain small at the start.
             return bool(best < (NO_GAIN if several else self._policy.least_gain))
         # A sure leader proves nothing about other causes, nor about an unlikely rival that would be costly to miss.
@@ -100,7 +101,7 @@ class Plan:
         if self.stop:
             return 0
         several = len(self._diagnoser.diagnoses) > 1
-        if not self._analysis or (several and not self._diagnoser.anything_abnormal(self._step.answers)):
+        if not self._analysis or (several and self._searching):
             return None
         left = self._form.screen_count(~self._done & (self._bits >= self._policy.least_gain))
         wrong = sum(1 - self._step.posteriors[name].max() for name in self._diagnoser.diagnoses)
@@ -211,6 +212,11 @@ class Plan:
     def _unrefused(self) -> Bools:
         """What can be asked, but for the late groups whose first question went unanswered."""
         return self._askable & ~self._form.any_of(own for own in self._unbegun.values() if (own & self._done).any())
+
+    @cached_property
+    def _searching(self) -> bool:
+        """Whether it is still looking for a first sign."""
+        return self._asked < LONGEST_SEARCH and not self._diagnoser.anything_abnormal(self._step.answers)
 
     @cached_property
     def _asked(self) -> int:

@@ -118,3 +118,12 @@ def test_a_twentieth_of_the_apples_own_cases_are_said_to_fit_poorly():
 
 def test_one_percentage_never_gets_two_words():
     assert in_words(0.946) == in_words(0.954) == "Very likely" and in_words(0.944) == "Likely"
+
+
+def test_a_healthy_patient_is_offered_a_result_after_a_fair_search():
+    base = Compiled(examples.read(examples.LIVER).document)
+    normal = {
+        key: [state.key for state in finding.states if state.normal][:1] for key, finding in base.findings.items()
+    }
+    turns = base.interviewer().interview(normal.get)
+    assert 10 <= sum(base.findings[turn.finding].role == "finding" for turn in turns) <= 12 and turns[-1].stop
