@@ -15,7 +15,9 @@ from engine.inference import Tempering
 from engine.learning.recipes import OnProgress, no_progress
 from engine.learning.subtypes import LOG_TEMPERATURE_SD
 
-MOST_TEMPERATURE = 100.0  # next to nothing is left of the evidence
+LEAST_TEMPERATURE, MOST_TEMPERATURE = 0.2, 100.0  # every hint is nearly proof; next to nothing is left of the evidence
+# Cases that it got wrong. With fewer, nothing shows how bold is too bold, as when only easy cases were confirmed.
+MISSES_TO_SHARPEN = 10
 # Nats that the held-out cases must gain in all: they are then ten times as likely with the change as without.
 CLEAR_GAIN = float(np.log(10))
 
@@ -30,6 +32,7 @@ class Forecasts:
     answers: Ints  # (cases,), context aside
     weights: Floats  # (cases,)
     sizes: Ints  # of the diagnosis variables
+    clean: bool = False  # they lack the slips of real users, which a bolder tempering would only cancel
 
     @classmethod
     def of(
@@ -66,6 +69,12 @@ class Forecasts:
         slopes = ((self._sums(moments * self.true) / chances).sum(axis=1) - moments.sum(axis=1)) / temperatures
         return -np.log(chances).sum(axis=1) * self.weights, slopes * self.weights
 
+    def misses(self, tempering: Tempering) -> int:
+        """How many cases have a wrong state ahead of the true ones, in any diagnosis variable."""
+        posteriors = self.posteriors(tempering.at(self.answers))
+        right, wrong = (np.maximum.reduceat(posteriors * own, self._starts, axis=1) for own in (self.true, ~self.true))
+        return int((wrong > right).any(axis=1).sum())
+
     @property
     def _starts(self) -> Ints:
         return np.cumsum(self.sizes) - self.sizes
@@ -78,8 +87,8 @@ def fit_tempering(cases: Forecasts, present: Tempering) -> Tempering:
     """The most probable tempering, under a prior around the present one.
 
     It works on two logarithms: of the temperature of a case of the mean length, and of the factor in that which is due
-    to the overlap. Cases of one length say nothing of the second, and so leave the overlap alone. The result is never
-    bolder than both the tables and `present`: cases that are cleaner or easier than those to come would ask for that.
+    to the overlap. Cases of one length say nothing of the second, and so leave the overlap alone. The result is bolder
+    than both the tables and `present` only if the cases are not clean, and enough were missed.
     """
     further = np.maximum(cases.answers - 1, 0)
     usual = max(float(np.average(further, weights=cases.weights)), 1.0)
@@ -92,9 +101,10 @@ def fit_tempering(cases: Forecasts, present: Tempering) -> Tempering:
         gradient = np.array([slopes.sum(), slopes @ (factor * further / usual / growth - 1)])
         return float(losses.sum() + away @ away / 2), gradient + away / LOG_TEMPERATURE_SD
 
-    bounds = [(min(0.0, centre[0]), max(np.log(MOST_TEMPERATURE), centre[0])), (0.0, np.log1p(usual))]
+    least = LEAST_TEMPERATURE if not cases.clean and cases.misses(present) >= MISSES_TO_SHARPEN else 1.0
+    bounds = [(min(np.log(least), centre[0]), max(np.log(MOST_TEMPERATURE), centre[0])), (0.0, np.log1p(usual))]
     typical, factor = np.exp(scipy.optimize.minimize(objective, centre, jac=True, method="L-BFGS-B", bounds=bounds).x)
-    temperature = max(typical / factor, min(1.0, present.temperature))
+    temperature = max(typical / factor, min(least, present.temperature))
     return Tempering(float(temperature), float(np.clip((typical / temperature - 1) / usual, 0, 1)))
 
 

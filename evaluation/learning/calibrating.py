@@ -1,6 +1,6 @@
 """Calibrating a base on solved cases: its temperature, its overlap and its threshold of fit, and never its tables."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -39,7 +39,7 @@ def calibrate(given: CaseSet, how: Calibrating, run: LearningRun) -> Proposed:
         notices.append(_("A random {:,} of the {:,} cases were enough.", len(cases), len(given)))
 
     run.progress(0, 1, _("Diagnosing the cases"))
-    outcome, tempering, scores = _tempering(cases, run, rng)
+    outcome, tempering, scores = _tempering(cases, how, run, rng)
     settings: dict[str, Any] = {}
     if outcome == "better":
         settings = {"temperature": round(tempering.temperature, DIGITS), "overlap": round(tempering.overlap, DIGITS)}
@@ -57,11 +57,12 @@ def calibrate(given: CaseSet, how: Calibrating, run: LearningRun) -> Proposed:
 
 
 def _tempering(
-    cases: CaseSet, run: LearningRun, rng: np.random.Generator
+    cases: CaseSet, how: Calibrating, run: LearningRun, rng: np.random.Generator
 ) -> tuple[Outcome, Tempering, list[CaseScores]]:
     """With what the cases earn under the present tempering and, if another is better, held out under that."""
     present, specimens = cases.base.diagnoser().tempering, specimens_of(cases)
     forecasts = _forecasts(cases, 1 / np.bincount(specimens)[specimens])  # a specimen counts once, however often seen
+    forecasts = replace(forecasts, clean=how.from_file and not all(cases.groups))
     before = _scored(cases, forecasts, present.at(forecasts.answers))
     first = np.unique(specimens, return_index=True)[1]
     if len(first) < MIN_SPECIMENS:

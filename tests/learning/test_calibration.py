@@ -66,6 +66,10 @@ def test_cases_sampled_under_a_tempering_give_it_back(temperature, overlap, size
     assert found.at(np.array([3, 8, 15])) == pytest.approx(real.at(np.array([3, 8, 15])), rel=0.1)
 
 
+def test_odds_of_2_that_are_really_4_need_a_temperature_of_a_half():
+    assert fit_tempering(two_way(2 / 3, [1, 1, 1, 1, 0] * 2000), PLAIN).at(3) == pytest.approx(0.5, rel=0.01)
+
+
 def test_easy_cases_never_make_it_bolder_than_its_tables():
     easy = two_way(0.7, [1] * 500 + [0], answers=12)
     assert fit_tempering(easy, Tempering(2.0)).temperature == pytest.approx(1)

@@ -39,7 +39,7 @@ def test_a_new_base_is_private_and_leaves_out_identifiers_and_leaks(run):
     model = model_of("new")
     assert list(model.findings) == ["soft", "spores", "size"]
     assert "Left out “id”" in err and "Left out “treatment”" in err
-    assert model.settings.least_gain == 0.04
+    assert model.settings.least_rise == 0.0003
     assert "On 60 held-out cases" in out
     assert blue(model, soft="true", size=35.5) > 0.9 > 0.1 > blue(model, soft="no", size=12)
     assert KnowledgeBase.objects.get().visibility == "private"
