@@ -108,6 +108,7 @@ class Source(models.Model):
     )
     secret_digest = models.CharField(max_length=64, blank=True, db_index=True)
     patience = models.PositiveIntegerField(default=1)  # days without a record, after which it is silent
+    simulated = models.BooleanField(default=False)  # a simulation that the first release loaded; it counts for nothing
 
     class Meta:
         ordering = ["key"]

@@ -5,12 +5,12 @@ from datetime import date
 from typing import Any
 
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, QuerySet
 
 from engine import InputError
 from engine.messages import message as _
 from knowledge.models import KnowledgeBase, Version
-from surveillance.models import Day, Watch
+from surveillance.models import Day, Source, Watch
 
 
 def current_version(base: KnowledgeBase) -> Version:
@@ -24,6 +24,11 @@ def watch_of(base: KnowledgeBase) -> Watch:
     watch = Watch.objects.filter(base=base).first() or Watch()
     watch.base = base
     return watch
+
+
+def real_sources(base: KnowledgeBase) -> QuerySet[Source]:
+    """Those whose records count, in every figure and alert."""
+    return base.sources.filter(simulated=False)
 
 
 @transaction.atomic(savepoint=False)

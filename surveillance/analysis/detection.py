@@ -17,6 +17,7 @@ from surveillance.analysis.model import Lens
 from surveillance.analysis.replay import Replay
 from surveillance.context import days_from
 from surveillance.models import Alert, Day, Reading, Source, Watch
+from surveillance.watches import real_sources
 
 ENTRIES = 4_000_000  # of tallies in memory at once
 
@@ -32,7 +33,7 @@ class Detected:
 def detect(watch: Watch, lens: Lens) -> Detected:
     """Saves each day's reading and each source's patience, and returns the alerts that the records raise."""
     model, base = lens.model, watch.base
-    span = Day.objects.filter(source__base=base).aggregate(first=Min("date"), last=Max("date"))
+    span = Day.objects.filter(source__in=real_sources(base)).aggregate(first=Min("date"), last=Max("date"))
     if span["first"] is None:
         Reading.objects.filter(base=base).delete()
         return Detected([], None, watch.thresholds, date.min)
@@ -40,7 +41,7 @@ def detect(watch: Watch, lens: Lens) -> Detected:
 
     purpose, thresholds = lens.purpose(watch), lens.thresholds(watch)
     inherited = _inherited(watch) if watch.thresholds.get("for") == purpose else date.min
-    sources = list(base.sources.filter(days__isnull=False).distinct())
+    sources = list(real_sources(base).filter(days__isnull=False).distinct())
     replay = Replay(model, thresholds, watch.watched, len(sources))
     for block in _blocks(sources, days_from(span["first"], span["last"]), len(model.keys)):
         readings = {

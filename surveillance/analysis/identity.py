@@ -19,6 +19,7 @@ from knowledge.models import KnowledgeBase
 from surveillance.analysis.model import Lens, Observed
 from surveillance.analysis.reports import stamp_of
 from surveillance.models import Alert, Record
+from surveillance.watches import real_sources
 
 SAMPLED = 256  # records in an alert's grounds, which measure the share of them that has gone to within about 3%
 MOSTLY = 0.5  # of an excess, that must have gone and been replaced before it is another outbreak
@@ -85,7 +86,7 @@ class Identities:
         return Relation.OUTGROWN if has_outgrown(alert, then["excess"] - min(lost, max(fresh, 0))) else Relation.SAME
 
     def _records(self, first: date, last: date) -> QuerySet[Record]:
-        return Record.objects.filter(source__base=self._base, date__range=(first, last))
+        return Record.objects.filter(source__in=real_sources(self._base), date__range=(first, last))
 
     def _records_behind(self, alert: Alert) -> dict[str, Any]:
         """An even sample of its likely records, each as its two digests and the cases that it stands for."""

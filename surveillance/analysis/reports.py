@@ -24,6 +24,7 @@ from knowledge.models import KnowledgeBase
 from surveillance.analysis.model import Lens, Model, Observed
 from surveillance.context import events_met
 from surveillance.models import Day, Event, Record
+from surveillance.watches import real_sources
 
 MAX_RECORDS = 20_000  # a longer window is sampled
 MAX_CAUSES = 30  # the commonest, in the dashboard's report
@@ -62,7 +63,7 @@ def cases_on(days: QuerySet[Day], model: Model) -> Floats:
 
 def stamp_of(base: KnowledgeBase, first: date, last: date) -> str:
     """Changes whenever anything behind a report on these days does."""
-    days = Day.objects.filter(source__base=base, date__range=(first, last)).order_by("pk")
+    days = Day.objects.filter(source__in=real_sources(base), date__range=(first, last)).order_by("pk")
     events = Event.objects.filter(base=base, first__lte=last, last__gte=first).values_list("pk")
     return content_hash(repr((first, last, list(days.values_list("pk", "revision", "scored_with")), list(events))))
 
@@ -71,7 +72,8 @@ def window_report(
     base: KnowledgeBase, lens: Lens, first: date, last: date, column: int | None = None, traced: date = date.max
 ) -> Report:
     """The report on one column, or on the commonest. Predictors are sought among the records up to `traced`."""
-    stamp, days = stamp_of(base, first, last), Day.objects.filter(source__base=base, date__range=(first, last))
+    stamp = stamp_of(base, first, last)
+    days = Day.objects.filter(source__in=real_sources(base), date__range=(first, last))
     events = list(Event.objects.filter(base=base, first__lte=last, last__gte=first))
     total = sum(days.values_list("records", flat=True))
     rows = _records(base, lens, first, last, total)
@@ -120,7 +122,7 @@ def report_on(
 
 
 def _records(base: KnowledgeBase, lens: Lens, first: date, last: date, total: int) -> list[tuple[Any, ...]]:
-    records = Record.objects.filter(source__in=base.sources.all(), date__range=(first, last))
+    records = Record.objects.filter(source__in=real_sources(base), date__range=(first, last))
     if total > (most := sample_size(lens.model)):
         records = records.alias(lot=F("pk") * _STRIDE % _PRIME).filter(lot__lt=max(1, _PRIME * most // total))
     # In an order of their own, so that the shuffles behind the predictors do not depend on the order of arrival.

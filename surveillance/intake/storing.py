@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 from django.db import transaction
 
+from engine import InputError
+from engine.messages import message as _
 from surveillance.intake.phrases import count_phrases
 from surveillance.intake.receipts import Receipt
 from surveillance.models import Record, Source
@@ -16,6 +18,8 @@ CONTENT = ("date", "answers", "complete", "attributes")
 
 def store(source: Source, records: Sequence[Record], receipt: Receipt) -> None:
     """Add records, or replace those with the same id, and mark the days that they leave and join as stale."""
+    if source.simulated:
+        raise InputError(_("“{}” is a simulation, and counts for nothing. Send records to another source.", source))
     for start in range(0, len(records), BATCH):
         _store_batch(source, records[start : start + BATCH], receipt)
 

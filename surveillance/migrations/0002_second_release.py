@@ -4,6 +4,7 @@ from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 from django.db.migrations.state import StateApps
 
 from pages.wording import MessageField
+from surveillance.migrations._simulations import set_simulations_apart
 
 
 def quote_name(apps: StateApps, editor: BaseDatabaseSchemaEditor) -> None:
@@ -108,5 +109,7 @@ class Migration(migrations.Migration):
             ],
             options={"ordering": ["-id"]},
         ),
+        migrations.AddField("source", "simulated", models.BooleanField(default=False)),
         migrations.RunPython(note_who_was_told),
+        migrations.RunPython(set_simulations_apart),
     ]

@@ -144,7 +144,8 @@ class Status:
 
     @property
     def silent(self) -> bool:
-        return self.latest is None or (timezone.localdate() - self.latest).days > self.source.patience
+        overdue = self.latest is None or (timezone.localdate() - self.latest).days > self.source.patience
+        return overdue and not self.source.simulated
 
 
 def statuses(watch: Watch) -> list[Status]:

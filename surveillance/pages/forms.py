@@ -214,7 +214,7 @@ class RecordFilter(Plain, forms.Form):
     def __init__(self, data: Any, watch: Watch, model: Model, events: list[Event]) -> None:
         super().__init__(data)
         self.model, sources, anything = model, list(watch.base.sources.all()), ("", _("Any"))
-        self.sources = [source.pk for source in sources]
+        self.sources = [source.pk for source in sources if not source.simulated]
         # A source may have stopped keeping an attribute that its old records still have.
         names = {name for source in sources for name in source.attributes} | {event.name for event in events}
         names |= {data["attribute"]} if data.get("attribute", "").isprintable() and data.get("attribute") else set()

@@ -18,7 +18,7 @@ def lost_with_source(source: Source) -> Iterator[str]:
         facts = {"count": f"{held['count']:,}", "first": date_format(held["first"]), "last": date_format(held["last"])}
         yield _("Its records from %(first)s to %(last)s: %(count)s") % facts
         alerts = source.base.alerts.filter(withdrawn=False, start__lte=held["last"], last__gte=held["first"])
-        if names := _named(alerts):
+        if not source.simulated and (names := _named(alerts)):
             yield _("Alerts on those days, unless other sources' records still raise them: %s") % names
     if source.key:
         yield _("Its settings and its API key") if source.secret_digest else _("Its settings")

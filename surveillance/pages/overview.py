@@ -17,7 +17,7 @@ CHARTS, ALERTS, SOURCES = 6, 5, 12
 
 @official_page("GET")
 def dashboard(request: HttpRequest, watch: Watch) -> HttpResponse:
-    sources = statuses(watch)
+    sources = [status for status in statuses(watch) if not status.source.simulated]
     if not watch.report:
         return show(request, watch, "dashboard", "dashboard", sources=sources)
     open_alerts = watch.base.alerts.filter(OPEN)

@@ -44,6 +44,23 @@ from knowledge.models import KnowledgeBase
 from knowledge.publishing import publish
 publish(KnowledgeBase.objects.get(slug="store"))
 """
+# What a worker does, until the queue is empty. The mail that it would send is counted.
+WORK = """
+import json
+from django.core import mail
+from django.core.management import call_command
+from django.test import override_settings
+from jobs.models import Job
+from jobs.queue import recover_jobs
+from surveillance.schedule import tick
+mail.outbox = []
+with override_settings(MAIL_CONFIGURED=True, EMAIL_BACKEND="django.core.mail.backends.locmem.EmailBackend"):
+    recover_jobs()
+    for _ in range(2):
+        tick()
+        call_command("db_worker", "--batch", "--no-reload", "--no-startup-delay", verbosity=0)
+print(json.dumps({"mail": len(mail.outbox), **{str(job.pk): [job.status, job.problems] for job in Job.objects.all()}}))
+"""
 
 
 def signed_in(server, name="expert"):

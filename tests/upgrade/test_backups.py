@@ -21,7 +21,8 @@ with patch.object(DeleteModel, "database_forwards", side_effect=KeyboardInterrup
 
 def assert_whole(installation):
     rows = observing.rows(installation)
-    assert {table: rows.get(table) for table in RECORDED["rows"]} == RECORDED["rows"]
+    expected = RECORDED["rows"] | {"surveillance.Source": 2}  # the simulated records get a source of their own
+    assert {table: rows.get(table) for table in expected} == expected
     assert observing.files(installation) == RECORDED["files"]
     installation.run("migrate", "--check")
 

@@ -1,6 +1,7 @@
 """An installation of release 0.1 under today's code: upgraded where it stands, and restored from its backup."""
 
 import json
+import shutil
 import zipfile
 
 import pytest
@@ -13,35 +14,18 @@ RECORDED = observing.recorded()
 BLANKS = RECORDED["blanks"]
 
 # A PostgreSQL database as the release left it: its migrations, and the backup's rows.
-RESTORE_WITHOUT_MIGRATING = f"""
+RESTORE_WITHOUT_MIGRATING = """
 from unittest.mock import patch
 from knowledge.commands import needs_migrating
 from telltale.backup.restoring import restore_backup
 with patch("telltale.backup.restoring._migrate_onwards"):
-    restore_backup({str(FIXTURES / "backup.zip")!r})
+    restore_backup({backup!r})
 assert needs_migrating()
 """
 REPLAY = """
 from diagnose.models import Session
 from tests.interview.writes import replay
 print(sum(replay(session) == session.trail for session in Session.objects.all()))
-"""
-# What a worker does, until the queue is empty. The mail that it would send is counted.
-WORK = """
-import json
-from django.core import mail
-from django.core.management import call_command
-from django.test import override_settings
-from jobs.models import Job
-from jobs.queue import recover_jobs
-from surveillance.schedule import tick
-mail.outbox = []
-with override_settings(MAIL_CONFIGURED=True, EMAIL_BACKEND="django.core.mail.backends.locmem.EmailBackend"):
-    recover_jobs()
-    for _ in range(2):
-        tick()
-        call_command("db_worker", "--batch", "--no-reload", "--no-startup-delay", verbosity=0)
-print(json.dumps({"mail": len(mail.outbox), **{str(job.pk): [job.status, job.problems] for job in Job.objects.all()}}))
 """
 
 # Each address, and something of the stored rows that it must show.
@@ -95,18 +79,17 @@ PAGES = {
 
 
 @pytest.fixture(scope="module", params=["in place", "restored"])
-def upgrade(request, install):
+def upgrade(request, install, sent):
     """upgrade() gives an installation whose server has started, and the expert, signed in."""
 
     def upgrade():
         installation = install()
         if request.param == "restored":
-            installation.run("restore", FIXTURES / "backup.zip")
+            installation.run("restore", sent / "backup.zip")
         elif installation.environment["DATABASE_URL"]:
-            installation.python(RESTORE_WITHOUT_MIGRATING)
+            installation.python(RESTORE_WITHOUT_MIGRATING.format(backup=str(sent / "backup.zip")))
         else:
-            with zipfile.ZipFile(FIXTURES / "data-folder.zip") as archive:
-                archive.extractall(installation.home)
+            shutil.copytree(sent / "data-folder", installation.home)
         server = installation.serve("--no-worker")
         assert "Password" not in server.said
         return installation, observing.signed_in(server)
@@ -165,7 +148,7 @@ def test_waiting_work_is_done_and_nothing_old_is_raised_again(upgrade):
     # The stopped job gave its last sign of life when the fixtures were made, which this clock may put in the future.
     installation.python("from jobs.models import Job; Job.objects.update(alive_at='2024-01-01T00:00Z')")
 
-    worked, queued = json.loads(installation.python(WORK)), BLANKS["queued"]
+    worked, queued = json.loads(installation.python(observing.WORK)), BLANKS["queued"]
     assert {name: worked[job] for name, job in queued.items()} == {name: ["done", []] for name in queued}
     assert worked[BLANKS["failed"]][0] == "failed"
     results = {name: expert.fetch(f"/jobs/{job}/") for name, job in queued.items()}
