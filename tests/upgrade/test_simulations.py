@@ -43,8 +43,8 @@ def upgraded(install):
         installation = install()
         no_jobs = ["DELETE FROM django_tasks_database_dbtaskresult", "UPDATE knowledge_job SET status = 'done'"]
         installation.python(UPGRADE.format(backup=str(FIXTURES / "backup.zip"), statements=[*no_jobs, *statements]))
-        mail = json.loads(installation.python(observing.WORK))["mail"]
-        return installation, json.loads(installation.python(STORED)) | {"mail": mail}
+        worked, stored = map(json.loads, installation.python(observing.WORK + STORED).splitlines())
+        return installation, stored | {"mail": worked["mail"]}
 
     return upgraded
 
