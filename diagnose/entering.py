@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from django.http import QueryDict
 
-from diagnose.core.actions import declining, screen_of
+from diagnose.core.actions import declining, lines_of
 from diagnose.core.trail import Action, ActionKind, Trail
 from diagnose.matcher import Reading, matcher_for
 from engine import InputError
@@ -45,9 +45,8 @@ def actions_for(form: QueryDict, finding: Variable, base: Compiled, trail: Trail
     if form.get("skip") == "group":
         return declining(base, trail, finding.group)
     if "line" in form:
-        return _checklist_actions(
-            form, base, [key for key in screen_of(base, trail, finding.key) if key in form.getlist("line")]
-        )
+        shown = [key for key in lines_of(base, trail, finding.key) if key in form.getlist("line")]
+        return _checklist_actions(form, base, trail, shown)
     if "skip" in form:
         return [Action(ActionKind.SKIPPED, finding.key)]
     ticked, typed = tuple(form.getlist("value")), form.get("number", "").strip()
@@ -59,11 +58,12 @@ def actions_for(form: QueryDict, finding: Variable, base: Compiled, trail: Trail
     return [Action(ActionKind.ANSWERED, finding.key, ticked)]
 
 
-def _checklist_actions(form: QueryDict, base: Compiled, lines: list[str]) -> list[Action]:
-    """A line that was shown and left unticked is a "no"."""
+def _checklist_actions(form: QueryDict, base: Compiled, trail: Trail, lines: list[str]) -> list[Action]:
+    """A line that was shown and left unticked is a "no". Not knowing the rest takes back nothing that she noticed."""
     ticked = [] if "none" in form else form.getlist("present")
     if "skip" in form:
-        return [Action(ActionKind.SKIPPED, key) for key in lines]
+        noticed = base.follow_ups.implied({key: trail.answers[key] for key in trail.volunteered})[0]
+        return [Action(ActionKind.SKIPPED, key) for key in lines if not (key in noticed and key in ticked)]
     if not ticked and "none" not in form:
         raise InputError(_("Tick all that apply, or press “None of these” or “Can't tell”."))
     given = {key: state.key for key in lines for state in base.findings[key].states if state.normal != (key in ticked)}

@@ -51,7 +51,7 @@ def record(
     that the actions reply to, and they are refused if it has since been withdrawn. `volunteered` names the findings
     that came unasked, where the caller knows.
     """
-    base, request_id = compiled(session.version), request_id.replace("\0", "")[:64]
+    base, request_id = compiled(session.version), _storable(request_id)
     while True:
         require_asked(base, session.trail, asked)
         unasked = _unasked(base, session, actions, via) if volunteered is None else volunteered
@@ -60,8 +60,13 @@ def record(
         if not changes or _append(session, assessment, via, request_id):
             return assessment
         session.refresh_from_db()
-        if request_id and session.events.filter(request_id=request_id).exists():
+        if is_logged(session, request_id):
             return assess_session(session)
+
+
+def is_logged(session: Session, request_id: str) -> bool:
+    """Whether this request, or an earlier copy of it, made a change."""
+    return bool(request_id) and session.events.filter(request_id=_storable(request_id)).exists()
 
 
 def finish(session: Session) -> None:
@@ -69,6 +74,10 @@ def finish(session: Session) -> None:
     if session.finished_at is None or session.updated_at > session.finished_at:
         before, session.finished_at = session.finished_at, timezone.now()
         Session.objects.filter(pk=session.pk, finished_at=before).update(finished_at=session.finished_at)
+
+
+def _storable(request_id: str) -> str:
+    return request_id.replace("\0", "")[:64]
 
 
 def _unasked(base: Compiled, session: Session, actions: Sequence[Action], via: str) -> set[str]:

@@ -8,11 +8,13 @@ from django.utils.formats import number_format
 from charts.numbers import localised
 from diagnose.core.assessment import Assessment
 from diagnose.core.trail import ActionKind, TrailEntry
+from diagnose.core.verdict import VerdictCode, without_signs
 from engine.decisions import Prospect
 from engine.messages import message as _
 from knowledge.core.document import State, Variable
 
 HARDLY_EVER = 0.015  # below this, a rise rounds to one point or none
+OFTEN = 0.1  # from here on, more answers put at least one cause right in every ten cases
 
 
 def stated(finding: Variable, values: Sequence[str], number: float | None = None) -> str:
@@ -38,13 +40,28 @@ def figures(finding: Variable, state: State) -> str:
     return _("{} to {}", localised(state.low, "g"), high)
 
 
-def could_add(prospect: Prospect | None) -> str:
-    """The end of a sentence on what some more answers would bring."""
+def could_add(prospect: Prospect | None, several: bool) -> str:
+    """The end of a sentence on what some more answers would bring.
+
+    With `several` causes the rise is a sum over them all, which is no one chance and may not be put in points.
+    """
     if prospect is None:
         return ""
     if prospect.value < HARDLY_EVER:
         return _("would hardly raise the chance of being right")
+    if several:
+        return _("could well change the result") if prospect.value >= OFTEN else _("might still change the result")
     return _("would add about {} points to the chance of being right", min(round(100 * prospect.value), 99))
+
+
+def lack_of_signs(assessment: Assessment) -> str:
+    """What must stand beside a differential that no sign of disease speaks for."""
+    match without_signs(assessment):
+        case VerdictCode.NO_FINDINGS:
+            return _("Only circumstances are entered, so this is how common each diagnosis is in such cases.")
+        case VerdictCode.NOTHING_ABNORMAL:
+            return _("Nothing abnormal is entered. The first leads only by elimination: there may be nothing wrong.")
+    return ""
 
 
 def consequences(assessment: Assessment) -> str:

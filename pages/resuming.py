@@ -16,9 +16,8 @@ from django.utils.deprecation import MiddlewareMixin
 from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
-from django_htmx.http import HttpResponseClientRedirect
 
-from pages.htmx import is_swap, page_behind
+from pages.htmx import is_swap, leave_for, page_behind
 from pages.models import LIFETIME, KeptEntry, index_of, seal
 from pages.stamps import NOBODY, TOKEN, account_of, has_password, made_for
 
@@ -55,7 +54,7 @@ def _to_sign_in(request: HttpRequest) -> HttpResponse:
         secret = quote(request.POST.get(KEPT, ""), safe="") or _keep(request)
         query = {"next": reverse("resume", args=[secret]), "entry": "kept"} if secret else query | {"entry": "lost"}
     address = f"{reverse('login')}?{urlencode(query)}"
-    return HttpResponseClientRedirect(address) if is_swap(request) else redirect(address)
+    return leave_for(request, address)
 
 
 def _keep(request: HttpRequest) -> str:

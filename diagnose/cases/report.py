@@ -8,7 +8,7 @@ from diagnose.cases.finding import diagnosis_name
 from diagnose.core.reasoning import Reasoning
 from diagnose.models import Case, Session
 from diagnose.sessions import assess_session
-from diagnose.wording import entry_text, stated
+from diagnose.wording import entry_text, lack_of_signs, stated
 
 LEADERS = 5
 REASONS = 6
@@ -29,6 +29,7 @@ class CaseReport:
         self.name = self.base.settings.name or session.base.name
         self.differential = [row for row in self.assessment.differential(LEADERS) if row.probability > 0]
         self.conflict = [self.base.findings[key].name for key in self.assessment.conflict]
+        self.lack_of_signs = lack_of_signs(self.assessment)
         self.urgent = self.reasoning.urgent(LEADERS)
         self.confirmed = diagnosis_name(case, case.confirmed) if case else ""
 

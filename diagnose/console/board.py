@@ -14,7 +14,7 @@ from diagnose.core.deciding import Decision
 from diagnose.core.reasoning import NextQuestion, Reasoning, one_diagnosis
 from diagnose.core.trail import ActionKind, TrailEntry
 from diagnose.matcher import NEVER
-from diagnose.wording import amount, consequences, entry_text, stated
+from diagnose.wording import amount, consequences, entry_text, lack_of_signs, stated
 from engine import InputError
 from engine.messages import message as _
 from knowledge.core.diagnoses import Diagnosis
@@ -62,6 +62,7 @@ class Board:
             "longer": self.more,
             "entries": [self._entry(entry) for entry in assessment.trail.entries.values()],
             "doubt": self._doubt(),
+            "lack_of_signs": lack_of_signs(assessment),
             "approximate": assessment.approximate,
             "leader": self._ranked(self.leaders[0]),
             "differential": [self._ranked(row) for row in self.leaders if row.probability > 0],

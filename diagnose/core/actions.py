@@ -4,6 +4,7 @@ An action on an opener reaches every follow-up below it, and each consequence is
 replayed with `Trail.after` alone, whatever the rule was when it was written.
 """
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
@@ -89,9 +90,33 @@ def _consequences(base: Compiled, trail: Trail, cause: Action, spared: set[str])
     yield from (Action(kind, finding, indirect=True) for finding in trail.entries if finding in reached)
 
 
-def screen_of(base: Compiled, trail: Trail, finding: str) -> list[str]:
-    """The findings on one's screen, in order: itself, or the lines of its checklist that apply and are not paused."""
+def lines_of(base: Compiled, trail: Trail, finding: str) -> list[str]:
+    """What may be asked with a finding, in order: itself, or its checklist's lines that apply and are not paused."""
     if (checklist := base.checklists.get(finding)) is None:
         return [finding]
     hidden = unasked(base, trail) | {key for key, entry in trail.entries.items() if entry.paused and key != finding}
     return [key for key, group in base.checklists.items() if group == checklist and key not in hidden]
+
+
+def checklist_screens(base: Compiled, trail: Trail) -> dict[str, tuple[str, int]]:
+    """Each line's screen: its checklist, and which time that comes up.
+
+    A checklist comes up again for lines that were not open before, such as the follow-ups of its own lines.
+    What was volunteered stands ticked on the first.
+    """
+    checklists, gates = base.checklists, base.follow_ups.gates
+    screens = {key: (checklists[key], 1) for key in trail.volunteered if key in checklists}
+    times, shown = Counter[str](), list[str]()
+    for key, entry in trail.entries.items():
+        if entry.declined or key in screens:
+            continue
+        if key not in checklists:
+            shown = []
+            continue
+        name = checklists[key]
+        if not shown or checklists[shown[0]] != name or (key in gates and gates[key].finding in shown):
+            times[name] += 1
+            shown = []
+        shown.append(key)
+        screens[key] = (name, times[name])
+    return {key: screens.get(key, (name, times[name] + 1)) for key, name in checklists.items()}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from diagnose.core.actions import TrailChange, unasked
+from diagnose.core.actions import TrailChange, checklist_screens, lines_of, unasked
 from diagnose.core.trail import Trail, TrailEntry
 from engine.analysis import GoodnessOfFit
 from engine.arrays import Floats, Ints, top
@@ -110,14 +110,14 @@ class Assessment:
     def best_question(self) -> str | None:
         return next((question.finding for question in self.plan.first(1)), None)
 
-    def next_question(self, answered: str | None = None, go_on: bool = False, towards: str = "") -> str | None:
+    def next_question(self, unchanged: str | None = None, go_on: bool = False, towards: str = "") -> str | None:
         """None is the offer to stop. `go_on` says that the offer was declined, and `towards` for which late group.
 
-        Someone who went back, `answered` a question and changed nothing walks forward the way she came.
+        Someone who went back to a question and left it `unchanged` walks forward the way she came.
         """
         if towards and (within := self.way_into(towards)):
             return within
-        if answered and not self.changes and (later := self.neighbours(answered)[1]):
+        if unchanged and (later := self.neighbours(unchanged)[1]):
             return later
         return self.best_question if go_on or not self.stop else None
 
@@ -139,9 +139,17 @@ class Assessment:
         path, place = list(self.path.values()), self.place_of(finding)
         return path[place - 1] if place else None, path[place + 1] if place + 1 < len(path) else None
 
+    def screen_of(self, finding: str) -> list[str]:
+        """The findings on one's screen, in order."""
+        lines = lines_of(self.compiled, self.trail, finding)
+        return [key for key in lines if self._screen(key) == self._screen(finding)]
+
     def _screen(self, finding: str) -> Hashable:
-        checklists = self.compiled.checklists
-        return ("checklist", checklists[finding]) if finding in checklists else finding
+        return self._checklist_screens.get(finding, finding)
+
+    @cached_property
+    def _checklist_screens(self) -> dict[str, tuple[str, int]]:
+        return checklist_screens(self.compiled, self.trail)
 
 
 def assess(

@@ -63,6 +63,12 @@ class OpeningScreen(Screen):
         return [self._card(sign) for sign in dict.fromkeys([*self._searched, *beyond])]
 
     @property
+    def offers_alternatives(self) -> bool:
+        """Whether two of the cards are values of one finding."""
+        signs = {*opening_cards(self.base), *self._searched, *self._ticked}
+        return len({sign.finding for sign in signs}) < len(signs)
+
+    @property
     def nothing_found(self) -> bool:
         return bool(self.search and not self._searched)
 
@@ -78,12 +84,9 @@ class OpeningScreen(Screen):
         reading = matcher.read(self.search)
         offers = [unread.candidates[0] for unread in reading.unread if unread.candidates]
         completed = [match for unread in reading.unread for match in matcher.suggest(unread.words, FOUND)]
-        meant: list[Match | Candidate] = [
-            *reading.understood,
-            *offers,
-            *completed,
-            *matcher.suggest(self.search, FOUND),
-        ]
+        # A half-typed denial completes to "any colour but white", which nobody notices.
+        guesses = [match for match in [*completed, *matcher.suggest(self.search, FOUND)] if len(match.values) == 1]
+        meant: list[Match | Candidate] = [*reading.understood, *offers, *guesses]
         signs = dict.fromkeys(Sign(each.finding, each.values, each.number) for each in meant)
         return list(signs)[: max(FOUND, len(reading.understood))]
 

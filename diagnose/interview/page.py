@@ -9,6 +9,7 @@ from django.utils.translation import ngettext
 
 from diagnose import permissions
 from diagnose.core.assessment import Assessment
+from diagnose.core.cautions import Alarm, alarms
 from diagnose.core.reasoning import Reasoning
 from diagnose.models import Session
 from diagnose.wording import could_add, entry_text
@@ -83,17 +84,24 @@ class SessionPage:
         prospect = self.assessment.plan.could_add() if self.assessment.anything_abnormal else None
         if prospect is None:
             return ""
+        would = could_add(prospect, self.base.several)
+        if 0 < (self.assessment.plan.remaining or 0) < prospect.screens:  # It must not belie the count to go.
+            return _("More questions {}.", would)
         sentence = ngettext("The next question %(would)s.", "The next %(count)d questions %(would)s.", prospect.screens)
-        return sentence % {"count": prospect.screens, "would": could_add(prospect)}
+        return sentence % {"count": prospect.screens, "would": would}
 
     @cached_property
     def late_offers(self) -> list[LateLine]:
         """The late groups that would help."""
         return [
-            LateLine(offer.group, could_add(offer.prospect), self.way_into(offer.group.name))
+            LateLine(offer.group, could_add(offer.prospect, self.base.several), self.way_into(offer.group.name))
             for offer in ([] if self.locked else self.assessment.late_offers)
             if offer.prospect is None or offer.prospect.value >= WORTH_OFFERING
         ]
+
+    @cached_property
+    def alarms(self) -> list[Alarm]:
+        return alarms(self.reasoning)
 
     @cached_property
     def conflict(self) -> list[AnswerLine]:
@@ -109,8 +117,8 @@ class SessionPage:
 
     @cached_property
     def doubtful(self) -> AnswerLine | None:
-        """The answer most likely to be a slip, when the answers conflict or fit nothing."""
-        suspect = self.reasoning.suspect
+        """The answer most likely to be a slip, when the answers conflict or signs of disease fit nothing."""
+        suspect = self.reasoning.suspect if self.assessment.conflict or self.assessment.anything_abnormal else None
         return self.line(suspect.key) if suspect else None
 
     @property

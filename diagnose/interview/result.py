@@ -7,7 +7,7 @@ from django.utils.text import capfirst
 
 from diagnose import permissions
 from diagnose.core.assessment import Ranked
-from diagnose.core.cautions import Alarm, Hallmark, alarms, denied_hallmarks
+from diagnose.core.cautions import Hallmark, denied_hallmarks
 from diagnose.core.verdict import (
     InterviewVerdict,
     VerdictCode,
@@ -36,8 +36,9 @@ class ResultPage(SessionPage):
         """The verdict as a headline and what to do about it."""
         code, keys, ask_more = self.verdict
         named = [self.base.diagnoses[self.base.positions[key]] for key in keys]
-        helps = ask_more or self.late_offers
-        remedy = _("More answers could settle it.") if helps else _("An expert or a test can settle it.")
+        remedy = _("More answers could settle it.") if ask_more else _("An expert or a test can settle it.")
+        if self.late_offers and not ask_more:
+            remedy = _("More answers would help, but it may take an expert or a test to settle it.")
         match code:
             case VerdictCode.NO_ANSWERS:
                 remedy = _("Answer some questions.") if ask_more else _("Look again, or ask an expert.")
@@ -56,6 +57,9 @@ class ResultPage(SessionPage):
                 return _("Nothing here fits well"), why
             case VerdictCode.MOST_LIKELY:
                 headline = _("Most likely: {}", " + ".join(diagnosis.name for diagnosis in named))
+                if self.overriding and not any(diagnosis.urgent for diagnosis in named):
+                    emergency = self.overriding[0].name
+                    return headline, _("But {} is possible too, and cannot wait. Act on that first.", emergency)
                 if named[0].description:
                     return headline, _("Compare it with the description below before you act on it.")
                 return headline, _("Check the answers that decided it before you act on it.")
@@ -79,8 +83,9 @@ class ResultPage(SessionPage):
         return max(len(self.verdict.diagnoses), 1)
 
     @cached_property
-    def alarms(self) -> list[Alarm]:
-        return alarms(self.reasoning)
+    def overriding(self) -> list[Ranked]:
+        """The emergencies that the headline does not name. Its own advice must then wait."""
+        return [ranked for ranked, loud in self.alarms if loud and ranked.diagnosis.key not in self.verdict.diagnoses]
 
     @property
     def signless(self) -> bool:
@@ -105,8 +110,9 @@ class ResultPage(SessionPage):
         denied = denied_hallmarks(self.assessment, ranked.diagnosis)[:DENIED_SHOWN]
         named = {hallmark.finding.key for hallmark in denied}
         reasons = [(key, bits) for key, bits in deciding_answers(self.reasoning, ranked.diagnosis) if key not in named]
+        headed = self.verdict.code == VerdictCode.MOST_LIKELY and ranked.diagnosis.key in self.verdict.diagnoses
         return ranked._asdict() | {
-            "leading": self.verdict.code == VerdictCode.MOST_LIKELY and ranked.diagnosis.key in self.verdict.diagnoses,
+            "leading": headed and (ranked.diagnosis.urgent or not self.overriding),
             "alarming": any(alarm.ranked == ranked for alarm in self.alarms),
             "denied": [(self.line(hallmark.finding.key), _usual(hallmark)) for hallmark in denied],
             "stage": likely_stage(self.assessment, ranked),

@@ -12,8 +12,8 @@ from django.utils.safestring import SafeString
 from django.utils.text import capfirst
 from django.utils.translation import get_language
 
-from diagnose.core.actions import screen_of
 from diagnose.core.assessment import Assessment, Ranked
+from diagnose.core.cautions import Alarm
 from diagnose.core.verdict import VerdictCode, stands_out, without_signs
 from diagnose.interview.page import SessionPage
 from diagnose.models import Photo, Session
@@ -42,7 +42,7 @@ class Screen(SessionPage):
         super().__init__(request, session, assessment)
         self.key, self.problems, self.towards = key, problems, towards
         self.finding = self.base.findings[key] if key else None
-        self.lines = screen_of(self.base, self.trail, key) if key else []
+        self.lines = assessment.screen_of(key) if key else []
         entry = self.trail.entries.get(key) if key else None
         self.entry = None if entry and entry.declined else entry
         self.address = self.address_of(key) or self.root
@@ -77,9 +77,21 @@ class Screen(SessionPage):
         """What the leaders beside the question are."""
         if self.assessment.conflict:
             return _("Allowing for a slip")
-        if self.assessment.anything_abnormal or not (why := without_signs(self.assessment)):
-            return _("Likeliest so far")
+        if not (why := without_signs(self.assessment)):
+            # The fit is dear, and is judged once the questions are over.
+            return _("Nothing here fits well") if self.is_over and self.assessment.poor_fit else _("Likeliest so far")
         return _("Nothing abnormal so far") if why == VerdictCode.NOTHING_ABNORMAL else _("Before any findings")
+
+    @property
+    def is_over(self) -> bool:
+        return not (self.finding or self.is_opening)
+
+    @property
+    def emergencies(self) -> list[Ranked]:
+        """The result's loud alarms. One whose diagnosis stands out does not wait for the last question."""
+        urgent = [ranked for ranked in self.leaders if ranked.diagnosis.urgent]
+        due = [ranked for ranked in urgent if self.is_over or stands_out(self.assessment, ranked)]
+        return [ranked for ranked in due if Alarm(ranked, loud=True) in self.alarms]
 
     @property
     def result_is_near(self) -> bool:

@@ -7,6 +7,7 @@ from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from diagnose import permissions, sessions
@@ -25,7 +26,7 @@ from knowledge.access import View
 from knowledge.models import KnowledgeBase
 from knowledge.versions import compiled
 from knowledge.views import stored_image
-from pages.htmx import is_swap
+from pages.htmx import is_swap, leave_for
 from pages.once import logs_request_id, repeatable
 
 
@@ -130,10 +131,11 @@ def question(request: HttpRequest, session: Session, number: int) -> HttpRespons
         require_asked(base, session.trail, finding.key)
         if request.method != "POST":
             return _show(request, Screen(request, session, sessions.assess_session(session), finding.key, (), towards))
-        actions = actions_for(form, finding, base, session.trail)
-        now = sessions.record(session, actions, Event.Via.INTERVIEW, form.get("request_id", ""), asked=finding.key)
+        actions, request_id = actions_for(form, finding, base, session.trail), form.get("request_id", "")
+        now = sessions.record(session, actions, Event.Via.INTERVIEW, request_id, asked=finding.key)
+        unchanged = None if now.changes or sessions.is_logged(session, request_id) else finding.key
         towards = towards if towards and form.get("skip") != "group" and now.way_into(towards) else ""
-        following, notice = now.next_question(finding.key, "more" in form, towards), consequences(now)
+        following, notice = now.next_question(unchanged, "more" in form, towards), consequences(now)
     except NotAsked as refusal:
         now = sessions.assess_session(session)
         following, notice = now.next_question(), str(refusal)
@@ -150,8 +152,8 @@ def finish(request: HttpRequest, session: Session) -> HttpResponse:
         return ask_before_finishing(request, session) or redirect(session.return_to or session)
     sessions.finish(session)
     if session.withhold_results and session.return_to:
-        return redirect(session.return_to)
-    return redirect("diagnose:result", session.token)
+        return leave_for(request, session.return_to)
+    return leave_for(request, reverse("diagnose:result", args=[session.token]))
 
 
 @require_safe

@@ -7,12 +7,13 @@ import numpy as np
 import scipy
 
 from engine.arrays import TINY, Floats, top
+from engine.inference import Step
 from knowledge.core.compiled import Compiled, per_base
 from knowledge.core.document import Variable
 
 CARDS = 8  # four rows on a phone
 MOST_OF_ONE_FINDING = 3
-USUAL = 0.5  # What more of the cases show does not stand out.
+USUAL = 0.5  # What more of the cases show does not stand out, and gets a card only where one is spare.
 CONSIDERED = 60  # findings, by their gains
 
 
@@ -37,11 +38,15 @@ def opening_cards(base: Compiled) -> list[Sign]:
         signs = zip(finding.states, values.tolist(), strict=True)
         worth |= {Sign(finding.key, (state.key,)): value for state, value in signs if value and not state.normal}
     taken, cards = Counter[str](), []
-    for sign in sorted(worth, key=lambda sign: -worth[sign]):
+    for sign in sorted(worth, key=lambda sign: (not rates and _is_usual(base, step, sign), -worth[sign])):
         taken[sign.finding] += 1
         if taken[sign.finding] <= MOST_OF_ONE_FINDING:
             cards.append(sign)
     return sorted(cards[:CARDS], key=lambda sign: base.finding_numbers[sign.finding])
+
+
+def _is_usual(base: Compiled, step: Step, sign: Sign) -> bool:
+    return bool(step.predicted(sign.finding)[base.network[sign.finding].index[sign.values[0]]] > USUAL)
 
 
 def _information(base: Compiled, finding: Variable) -> Floats:
@@ -49,5 +54,4 @@ def _information(base: Compiled, finding: Variable) -> Floats:
     step = base.diagnoser().step({})
     joints = np.vstack([step.joint(finding.key, variable) for variable in base.diagnosis_variables])
     apart = joints.sum(axis=1, keepdims=True) * step.predicted(finding.key) + TINY
-    shares = scipy.special.rel_entr(joints, apart).sum(axis=0) * finding.answer_rate / finding.cost
-    return np.where(step.predicted(finding.key) > USUAL, 0.0, shares)
+    return scipy.special.rel_entr(joints, apart).sum(axis=0) * finding.answer_rate / finding.cost
