@@ -1,5 +1,6 @@
 """What the learning commands share."""
 
+import gc
 from argparse import ArgumentParser
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -22,6 +23,9 @@ from knowledge.encodings import add_encoding_option
 from knowledge.models import KnowledgeBase
 from knowledge.publishing import publish_document
 from knowledge.workbench.library import share_pictures
+
+# A large base is a million small lists. At Python's own 700, a fifth of the time goes on searching them for cycles.
+OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 class LearningCommand(TelltaleCommand):
@@ -50,6 +54,7 @@ class LearningCommand(TelltaleCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         if bool(options["cases"]) == options["confirmed"]:
             raise InputError(_("Give either a file of cases or --confirmed."))
+        gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
         slug = options["slug"]
         check_slug(slug)
         existing = KnowledgeBase.objects.filter(slug=slug).first()
@@ -104,7 +109,9 @@ class LearningCommand(TelltaleCommand):
                 document = changed(document, {}, name=existing.name if existing else slug)
             proposal.base = base = _replaced(existing, document, options, self.note)
             proposal.revision = base.revision
-            drafting.keep(proposal, outcome)
+            # A large base takes seconds to freeze. Only a copy of another differs from the outcome, by its name.
+            same = not options["draft"] and (self.in_place or outcome.origin is None)
+            drafting.keep(proposal, outcome, base.current.content if same and base.current else None)
         if self.origin and self.origin != base:
             share_pictures(self.origin, base, document)
         ending = f"Saved the draft of “{slug}”" if options["draft"] else f"Published “{slug}” as {base.current}"

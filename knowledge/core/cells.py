@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, cached_property
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from engine import InputError
 from engine.arrays import Floats
 from engine.messages import joined
 from engine.messages import message as _
-from knowledge.core.document import Cell, Scale, State, Variable, Word, row_parts
+from knowledge.core.document import Cell, Scale, State, Variable, Word, row_key, row_parts
 from knowledge.core.names import Index, fold
 from knowledge.core.ranges import range_in
 
@@ -171,11 +172,11 @@ def distribution(cell: Cell, variable: Variable, scale: Scale) -> list[float] | 
             [share if s is one[0] else 1 - share if s.normal else scale.floor for s in variable.states], variable
         )
     if present and _Positions(variable).find(cell) is None and not re.search(r'[=("]|[^\d\s],', cell):
-        raise _not_a_frequency(cell, scale)
+        raise not_a_frequency(cell, scale)
     return _normalised(_weights(cell, variable, scale), variable)
 
 
-def _not_a_frequency(text: str, scale: Scale) -> InputError:
+def not_a_frequency(text: str, scale: Scale) -> InputError:
     if words := words_for(text, scale):
         return InputError(_("“{}” could be {}. Write the whole word.", text, " or ".join(f"“{w.word}”" for w in words)))
     problem = _("“{}” is not a frequency. ", text[:80])
@@ -226,6 +227,7 @@ class CellReader:
         # A large base repeats a few hundred frequencies many thousand times.
         self._frequency = cache(lambda text: frequency(text, scale))
         self.positions = cache(lambda key: {state.key: i for i, state in enumerate(variables[key].states)})
+        self.row_keys = cache(lambda parents: [row_key(*given) for given in product(*map(self.positions, parents))])
 
     def rows(self, variable: Variable) -> Iterator[tuple[str, list[float] | None]]:
         present = variable.present

@@ -158,11 +158,27 @@ class FullKind(_Combinations):
         shape = tuple(len(reader.variables[key].states) for key in (*variable.parents, variable.key))
         if math.prod(shape) > MAX_TABLE_ENTRIES:
             raise InputError(_("The table of “{}” is too large. Remove parents, or use noisy-OR.", variable.name))
+        if (weights := self._all_weights(reader)) is not None:
+            return engine.FullTable(weights.reshape(shape))
         rows, average = self._rows(reader)
         table = np.tile(average, (math.prod(shape[:-1]), 1))
         if known := {number: row for number, row in rows.items() if row is not None}:
             table[list(known)] = list(known.values())
         return engine.FullTable(table.reshape(shape))
+
+    def _all_weights(self, reader: CellReader) -> Floats | None:
+        """The table at one stroke if every row is sound weights, as are the million rows of a large learned base."""
+        written, count = self.variable.table.cells, len(self.variable.states)
+        parents = tuple(self.variable.parents)
+        if len(written) != math.prod(len(reader.positions(parent)) for parent in parents):
+            return None
+        rows = list(map(written.get, reader.row_keys(parents)))
+        if not rows or not all(isinstance(row, list) and len(row) == count for row in rows):
+            return None
+        weights = np.array(rows, dtype=np.float64)
+        with np.errstate(over="ignore"):
+            totals = weights.cumsum(axis=1)[:, -1:]  # in the order in which one cell is added up
+        return weights / totals if weights.min() >= 0 and totals.min() > 0 and np.isfinite(totals).all() else None
 
     @staticmethod
     def from_numbers(numbers: engine.FullTable, states: Sequence[str], parents: Sequence[engine.Variable]) -> Table:
