@@ -9,9 +9,11 @@ import numpy as np
 
 from evaluation.learning.texts import MANY_TEXTS, Texts, TextTable, check_size
 from knowledge.core.cases import SURVEYED_ROWS
-from knowledge.core.document import YES
+from knowledge.core.document import NO, YES
 from knowledge.core.lists import (
+    denied_in,
     is_bracketed,
+    is_in_doubt,
     items_in,
     lists_findings,
     name_and_value,
@@ -98,12 +100,17 @@ def _mentions(listing: Texts, headings: dict[str, str]) -> Mentions:
     """`headings` has the first spelling of each finding, and gains those that are new."""
     found: Mentions = defaultdict(dict)
     heading = FINDINGS if fold(listing.name) == OPENING else listing.name
-    for at, text in enumerate(listing.texts):
-        for name, value in map(name_and_value, _items(heading, text)):
+    items = [list(map(name_and_value, _items(heading, text))) for text in listing.texts]
+    listed = {fold(name) for own in items for name, _value in own}.union(headings)
+    for at, own in enumerate(items):
+        for name, value in own:
+            if value is None and (denied := denied_in(name, listed)):
+                name, value = denied, NO
             if name:
                 name = qualified(one_line(name), heading)
                 found[headings.setdefault(fold(name), name)][at] = YES if value is None else value
-    return found
+    doubts = {at: "?" for at, text in enumerate(listing.texts) if is_in_doubt(listing.name, text)}
+    return {name: cells | doubts for name, cells in found.items()}
 
 
 def _openings(listing: Texts, mentions: Mentions) -> list[frozenset[str]]:

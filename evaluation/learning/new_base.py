@@ -24,7 +24,8 @@ from evaluation.learning.proposals import answer_rate, changed, full_table
 from evaluation.learning.texts import TextTable
 from evaluation.learning.values import Coding
 from knowledge.core.document import DEFAULT_SLIP, DIAGNOSIS, STAGE, Document, Settings, State, Variable
-from knowledge.core.names import TICKS, YES_WORDS, fold
+from knowledge.core.marks import MEANS_YES
+from knowledge.core.names import fold
 
 SEED = 0  # the same cases always give the same base
 DIGITS = 4
@@ -84,7 +85,7 @@ def blanks_are_normal(table: TextTable, diagnosis: str, missing: str = "auto") -
         return missing == "normal"
     table, diagnoses = labelled(table, diagnosis)
     gappy = [column for column in table.columns.values() if column.used and not column.filled.all()]
-    if sum(set(map(fold, column.used)) <= YES_WORDS | TICKS for column in gappy) > len(gappy) / 2:
+    if sum(set(map(fold, column.used)) <= MEANS_YES for column in gappy) > len(gappy) / 2:
         return True  # ticks and lists say nothing at all unless a blank is a no
     if len(table) < ENOUGH_TO_JUDGE or np.mean([~column.filled for column in table.columns.values()]) < MANY_BLANKS:
         return False

@@ -23,6 +23,7 @@ Use = Literal["values", "ranges", "out"]
 MAX_DIAGNOSES = 2_000
 MAX_CUTS = 50
 MOSTLY = 0.9
+FEW_WORDS = 4
 LEAK, SUSPECT = 0.97, 0.85  # see `leakage`
 NOT_A_NUMBER = NOT_KNOWN | {"none", "missing", " ", "."}
 # Spreadsheets count days from 1900. These are the counts for the starts of 1910, 1990 and 2050.
@@ -110,7 +111,9 @@ def _by_content(column: Texts, blank_is_normal: bool) -> ColumnPlan:
     words = [column.texts[i] for i in np.flatnonzero(used & np.isnan(column.numbers)) if column.texts[i]]
     odd = sum(column.used[text] for text in words if fold(text) not in NOT_A_NUMBER)
     distinct = np.unique(column.numbers[used & ~np.isnan(column.numbers)])
-    numeric = len(distinct) > 1 and odd <= (1 - MOSTLY) * int(column.filled.sum())
+    # Beside many different numbers, a few words such as "n.d." or "haemolysed" may be common without being values.
+    measured = len(distinct) > FEW_CODES and len(words) <= FEW_WORDS
+    numeric = len(distinct) > 1 and odd <= (0.5 if measured else 1 - MOSTLY) * int(column.filled.sum())
     if reason := _names_or_dates(column, distinct if numeric else None):
         return ColumnPlan(column.name, "out", reason, numeric=numeric)
     if column.lists_diagnoses:

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from itertools import count
 from typing import Any, BinaryIO
 
@@ -21,7 +22,7 @@ from knowledge.core.blanks import normal_values
 from knowledge.core.cases import group_in, read_labelled_cases
 from knowledge.core.caseset import CaseSet, causes_or_none, known_answers, label_of, normal_states, records_of
 from knowledge.core.compiled import Compiled
-from knowledge.core.lists import lists_findings
+from knowledge.core.lists import is_in_doubt, lists_findings
 from knowledge.core.names import fold
 from knowledge.core.tabular.reading import read_table
 from knowledge.core.vocabulary import LISTS, Columns
@@ -63,7 +64,10 @@ def from_file(model: Compiled, upload: BinaryIO, name: str, truth: str = "", mis
         records, labels = records.replacing(truths.take(column.codes).columns), _cells(column, str)
         notices += _unknown(table, column, {text: () for text in column.used if causes[text] is None})
     if file.missing == "normal":
-        records = _with_normal_blanks(model, records, mentioned, everything=bool(file.lists))
+        doubted = np.zeros(len(table), dtype=np.bool_)
+        for position in file.lists:
+            doubted |= texts[position].each(partial(is_in_doubt, texts[position].name))
+        records = _with_normal_blanks(model, records, mentioned, doubted, everything=bool(file.lists))
     ids: NDArray[Any] = table.rows
     if file.id is not None:
         ids = np.where(texts[file.id].filled, _cells(texts[file.id], str), table.rows)
@@ -73,24 +77,27 @@ def from_file(model: Compiled, upload: BinaryIO, name: str, truth: str = "", mis
     return _with_known_labels(replace(cases, missing=file.missing if missing else model.settings.missing))
 
 
-def _with_normal_blanks(model: Compiled, records: Records, mentioned: Mapping[str, Bools], everything: bool) -> Records:
+def _with_normal_blanks(
+    model: Compiled, records: Records, mentioned: Mapping[str, Bools], doubted: Bools, everything: bool
+) -> Records:
     """What `NormalValues.filled` would give for each case. Variables that are never asked are filled in too.
 
     A finding that the table could not have spoken of, having no list and no column for it, keeps its old table.
+    Nothing is filled in for the cases whose whole list is `doubted`.
     """
     rule, cases = normal_values(model), len(records)
     normal = {key: own[0] for key, own in normal_states(model).items() if own and key in mentioned}
     normal |= {key: value for key, (value,) in rule.answers.items() if everything or key in mentioned}
     check_size(cases, len(normal))
-    blank, silent = np.full(cases, UNANSWERED), np.zeros(cases, dtype=np.bool_)
+    blank = np.full(cases, UNANSWERED)
     columns = dict(records.columns)
     for key, value in normal.items():
         index = model.network[key].index
         old = columns.get(key) or Column.plain(blank, len(index))
-        columns[key] = replace(old, codes=np.where(mentioned.get(key, silent), old.codes, index[value]))
+        columns[key] = replace(old, codes=np.where(mentioned.get(key, doubted) | doubted, old.codes, index[value]))
     if rule.linked:
         given = np.column_stack([records.columns[key].codes if key in mentioned else blank for key in rule.linked])
-        kept = rule.linked_codes(given, np.column_stack([mentioned.get(key, silent) for key in rule.linked]))
+        kept = rule.linked_codes(given, np.column_stack([mentioned.get(key, doubted) | doubted for key in rule.linked]))
         columns |= {key: replace(columns[key], codes=kept[:, i]) for i, key in enumerate(rule.linked) if key in columns}
     return Records(columns, cases)
 

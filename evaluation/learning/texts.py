@@ -3,7 +3,7 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import count, islice
@@ -16,7 +16,8 @@ from engine.arrays import Bools, Floats, Ints
 from engine.learning import Column
 from engine.messages import message as _
 from knowledge.core.cases import column_named
-from knowledge.core.names import number_in
+from knowledge.core.marks import DASHES, MEANS_NO, MEANS_YES, unflagged
+from knowledge.core.names import NOT_KNOWN, fold, number_in
 from knowledge.core.ranges import NumberRange, just_above, range_in
 from knowledge.core.tabular.sheet import Sheet, one_line
 
@@ -45,16 +46,19 @@ class Texts:
     spans: Mapping[str, NumberRange] = field(default_factory=dict)  # texts such as "<5"; `numbers` has one in each
     doubted: int = -1  # the position of the empty text that was "?", which is never read as normal
     lists_diagnoses: bool = False
+    crosses: frozenset[str] = frozenset()  # the marks that mean "no" here
 
-    def tidied(self) -> "Texts":
+    def tidied(self, missing: Collection[str] = ()) -> "Texts":
         """With its numbers, and without the spaces, line breaks and full stops that tell no two cells apart."""
         lines = _ungrouped([one_line(text) for text in self.texts])
+        if missing and not self.declared:
+            lines = ["?" if fold(text) in missing else text for text in lines]
         bare, tidy = set(lines) - {""}, dict[str, int]()
         shortened = (text[:-1] if text.endswith(".") and text[:-1] in bare else text for text in lines)
         renumbered = np.array([tidy.setdefault(text, len(tidy)) for text in shortened])
         texts = ["" if text == "?" else text for text in tidy]
         unit = _unit(texts)
-        numbers = np.array([number_or_nan(text, unit) for text in texts])
+        numbers = np.array([number_or_nan(unflagged(text, unit), unit) for text in texts])
         spans = {texts[at]: span for at in np.flatnonzero(np.isnan(numbers)) if (span := _span(texts[at], unit))}
         for text, span in spans.items():
             numbers[tidy[text]] = _typical(span)
@@ -130,7 +134,12 @@ def text_table(sheet: Sheet) -> TextTable:
     if not numbers:
         raise InputError(_("The file has a header but no cases. Add a row for each case."))
     named = zip(sheet.header, seen, np.hstack(blocks), strict=True)
-    texts = {key: Texts(key, list(known), codes, declared=sheet.declared.get(key, ())) for key, known, codes in named}
+    texts = {
+        key: Texts(
+            key, list(known), codes, declared=sheet.declared.get(key, ()), crosses=sheet.crosses.get(key, frozenset())
+        )
+        for key, known, codes in named
+    }
     return TextTable(texts, np.array(numbers), sheet.notices, sheet.header)
 
 
@@ -138,6 +147,20 @@ def number_or_nan(text: str, unit: str = "") -> float:
     """A comma is read as decimal here. `values.measurements` refuses a column in which it may not be."""
     number = number_in(text, unit, decimal_comma=True)
     return float("nan") if number is None else number
+
+
+def words_for_missing(columns: Iterable[Texts]) -> set[str]:
+    """Those such as NA that stand among numbers, or yes and no. If none does, NA may be sodium or North America."""
+    found = set()
+    for column in columns:
+        own = {text for text in column.texts if fold(text) in NOT_KNOWN and text not in column.declared}
+        rest = [text for text in column.texts if text and text not in own and text not in DASHES] if own else []
+        plain = sum(
+            fold(text) in MEANS_YES or fold(text) in MEANS_NO or text.lstrip("<>-")[:1].isdigit() for text in rest
+        )
+        if rest and plain == len(rest):
+            found |= set(map(fold, own))
+    return found
 
 
 def _ungrouped(texts: list[str]) -> list[str]:
@@ -173,4 +196,5 @@ def _unit(texts: list[str]) -> str:
     """The ending that several numbers share, as in "12 mm", if no number has another."""
     units = [match[1] for match in map(_WITH_UNIT.fullmatch, texts) if match and not _range(match[0])]
     units += [span.unit for text in texts if (span := _range(text)) and span.unit]
-    return units[0] if len(units) > 2 and len(set(units)) == 1 else ""
+    flags = set(units) <= {"H", "L", "*"} and any(not math.isnan(number_or_nan(text)) for text in texts)
+    return units[0] if len(units) > 2 and len(set(units)) == 1 and not flags else ""

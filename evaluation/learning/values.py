@@ -16,6 +16,7 @@ from engine.messages import message as _
 from evaluation.learning.ordering import steps_of
 from evaluation.learning.texts import AMBIGUOUS, Texts, number_or_nan
 from knowledge.core.document import NO, YES, State
+from knowledge.core.marks import DASHES, MEANS_NO, MEANS_YES, NEGATIVE, POSITIVE
 from knowledge.core.names import NO_WORDS, TICKS, YES_WORDS, fold, is_genotype
 from knowledge.core.ranges import NumberRange, range_name
 
@@ -25,6 +26,7 @@ YES_OR_NO = YES_WORDS | NO_WORDS | {"positive", "negative", "normal", "abnormal"
 OTHER = "(other)"
 
 _NUMBER_RUNS = re.compile(r"(\d+(?:\.\d+)?)")
+_AFTER_SIGN = re.compile(r"(?<=[<>=≤≥]) ")
 _HUNDREDS = re.compile(r"[1-9]\d\d")
 _WHOLE = re.compile(r"(-?\d+)[.,]0{1,2}")
 _MARKED = re.compile(r"[-+]?\d*[.,]\d+")
@@ -112,7 +114,7 @@ def bands(column: Texts) -> dict[str, tuple[float, float]]:
 def as_values(column: Texts, *, blank_is_normal: bool = False) -> Coding:
     """A finding's values. With `blank_is_normal`, an empty cell means the normal value, where there is one."""
     spellings = _spellings(column, parts)
-    states, position = _yes_or_no(spellings, blank_is_normal) or _listed(spellings, column)
+    states, position = _yes_or_no(spellings, column.crosses, blank_is_normal) or _listed(spellings, column)
     blank = [i for i, state in enumerate(states) if state.normal][:1] if blank_is_normal else []
     for text, (low, high) in (ends := bands(column)).items():
         state = states[position[identity(text)]]
@@ -143,7 +145,7 @@ def identity(text: str) -> str:
         return plain_number(number)
     if is_genotype(text):
         return text
-    return fold(text) if text[:1].isalnum() and text[-1:].isalnum() else text.casefold()
+    return fold(text) if text[:1].isalnum() and text[-1:].isalnum() else _AFTER_SIGN.sub("", text.casefold())
 
 
 def _spellings(column: Texts, split: Callable[[str], list[str]]) -> dict[str, Counter[str]]:
@@ -163,13 +165,17 @@ def _state(spellings: Counter[str]) -> State:
     return State(key=key, synonyms=synonyms, normal=fold(key) in NORMAL_WORDS)
 
 
-def _yes_or_no(spellings: dict[str, Counter[str]], blank_is_no: bool) -> tuple[list[State], dict[str, int]] | None:
+def _yes_or_no(
+    spellings: dict[str, Counter[str]], crosses: frozenset[str], blank_is_no: bool
+) -> tuple[list[State], dict[str, int]] | None:
     # Beside 0 and 1, an x is more likely a third grade than another way to write 1.
-    yes = spellings.keys() & (YES_WORDS if not blank_is_no and "1" in spellings else YES_WORDS | TICKS)
-    no = spellings.keys() & NO_WORDS
-    if not yes or not (no or blank_is_no) or len(yes | no) < len(spellings):
+    yes = spellings.keys() & (MEANS_YES - TICKS if not blank_is_no and "1" in spellings else MEANS_YES) - crosses
+    no = spellings.keys() & (MEANS_NO | crosses)
+    if not yes or not (no or blank_is_no) or not spellings.keys() <= yes | no | DASHES:
         return None
-    states = [State(key=YES, synonyms=sorted(yes & TICKS)), State(key=NO, normal=True)]
+    if len(spellings) == 2 and yes & POSITIVE and no & NEGATIVE:
+        return None
+    states = [State(key=YES, synonyms=sorted(yes & TICKS)), State(key=NO, synonyms=sorted(no & crosses), normal=True)]
     return states, dict.fromkeys(yes, 0) | dict.fromkeys(no, 1)
 
 

@@ -15,6 +15,7 @@ from knowledge.core.blanks import missing_rule, normal_values
 from knowledge.core.caseset import AnsweredCase, causes_or_none, label_of
 from knowledge.core.compiled import Compiled
 from knowledge.core.document import ObserverGroup
+from knowledge.core.lists import is_in_doubt
 from knowledge.core.names import Index, Names, fold
 from knowledge.core.tabular.case_rows import prepare_cases
 from knowledge.core.tabular.sheet import Row, Sheet
@@ -63,7 +64,10 @@ class CaseFile:
                 said, notes, _phrases = said_in(self.answers, cells)
             except InputError as error:
                 raise InputError(_("{}: {}", self.sheet.place(number), error)) from None
-            answers = normal_values(self.base).filled(dict(said)) if self.missing == "normal" else dict(said)
+            whole = self.missing == "normal" and not any(
+                is_in_doubt(self.sheet.header[at], cells[at]) for at in self.lists
+            )
+            answers = normal_values(self.base).filled(dict(said)) if whole else dict(said)
             if not all(answers.values()):
                 answers = {key: values for key, values in answers.items() if values}
             label = "" if self.truth is None else cells[self.truth]
@@ -89,7 +93,7 @@ def read_cases(
     top = list(islice(sheet.rows, max(1, min(SURVEYED_ROWS, SURVEYED_CELLS // len(sheet.header)))))
     free, vocabulary = dict(enumerate(sheet.header)), Vocabulary(base, matcher_for)
     label = column_named(sheet.header, truth) if truth else None
-    answers = vocabulary.columns({at: name for at, name in free.items() if at != label}, sheet.header)
+    answers = vocabulary.columns({at: name for at, name in free.items() if at != label}, sheet.header, sheet.crosses)
     lists = {at for at in answers if not vocabulary.finding(free[at])}
     lists -= (idle := _idle_lists(answers, {at: free[at] for at in lists}, top))
     answers = {at: read for at, read in answers.items() if at not in idle}

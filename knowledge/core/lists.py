@@ -2,10 +2,10 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 
-from knowledge.core.names import NO_WORDS, NOT_KNOWN, TICKS, YES_WORDS, fold
+from knowledge.core.names import DOUBTS, NO_WORDS, NOT_KNOWN, TICKS, YES_WORDS, fold
 
 # Of the rows that fill several columns of a list, the share that may name something twice. Ratings do so far more.
 REPEATS = 0.1
@@ -20,6 +20,8 @@ _LIST_HEADING = re.compile(
 _NUMBERED = re.compile(r"(.*?[^\W\d_])[\s_.#-]*\d{1,3}")
 _ITEM = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|[^\s,'"\[\]{}][^,\[\]{}]*+"""
 _BRACKETED = re.compile(rf"[\[{{]\s*+(?:(?:{_ITEM})\s*+,?\s*+)*+[\]}}]")
+_BULLETED = re.compile(r"(?:[-–*•·] .*+\n++)+[-–*•·] .*|[•·][^•·\n]*")  # a lone dash may be a minus
+_DENIAL = re.compile(r"(?:no|not|without) (.+)", re.I)
 _NO_NAMES = YES_WORDS | NO_WORDS | TICKS | NOT_KNOWN
 
 
@@ -28,6 +30,8 @@ def items_in(text: str, separator: str = ";") -> list[str]:
     if is_bracketed(text):
         items = (item.strip() for item in re.findall(_ITEM, text[1:-1]))
         return [_unquoted(item) if item[0] in "'\"" else item for item in items]
+    if _BULLETED.fullmatch(text):
+        return [item for line in text.splitlines() for item in items_in(line[1:].strip(), separator)]
     return [item for item in map(str.strip, re.split(separator, text)) if item]
 
 
@@ -43,6 +47,17 @@ def name_and_value(item: str) -> tuple[str, str | None]:
     """The two sides of "texture=soft" or "texture: soft". A bare name has no value."""
     name, *value = map(str.strip, re.split("[=:]", item, maxsplit=1))
     return name, value[0] if value else None
+
+
+def denied_in(name: str, listed: Collection[str]) -> str:
+    """What "no cough" denies, if that is among the folded names that are listed too. "No appetite" may be a finding."""
+    match = _DENIAL.fullmatch(name)
+    return match[1] if match and fold(match[1]) in listed else ""
+
+
+def is_in_doubt(heading: str, text: str) -> bool:
+    """Whether a whole list of findings is "?" or "not recorded", so that nothing is absent for not being in it."""
+    return fold(text) in DOUBTS and lists_findings(heading) and stem_of(heading) == heading
 
 
 def stem_of(heading: str) -> str:

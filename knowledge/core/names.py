@@ -21,7 +21,8 @@ YES_WORDS = frozenset({"yes", "true", "present", "1", "y"})
 NO_WORDS = frozenset({"no", "false", "absent", "0", "n"})
 # What tables write for "yes" and for "not known". A finding's own value of such a name comes first.
 TICKS = frozenset({"x", "+", "✓", "✔", "✔\ufe0f", "☑", "✅", "√"})
-NOT_KNOWN = frozenset({"?", "unknown", "not known", "na", "n/a", "#n/a", "null", "nan"})
+DOUBTS = frozenset({"?", "unknown", "unk", "not known", "not recorded", "not asked", "not done", "not tested"})
+NOT_KNOWN = DOUBTS | {"na", "n/a", "n.a.", "#n/a", "null", "nan"}  # programs also write these for an empty cell
 
 _GAPS = re.compile(r"[\s_\u2010-\u2015-]+")  # with the dashes that word processors put in place of a hyphen
 _PLAIN_QUOTES = str.maketrans("‘’“”", "''\"\"")

@@ -7,12 +7,15 @@ from functools import cached_property, lru_cache, partial
 from itertools import chain
 from typing import Any, NamedTuple
 
+from rapidfuzz.distance import OSA
+
 from engine import InputError
 from engine.messages import message as _
 from knowledge.core.compiled import Compiled
 from knowledge.core.document import Variable
 from knowledge.core.lists import is_bracketed, items_in, lists_findings, name_and_value, qualified, stem_of
-from knowledge.core.names import NOT_KNOWN, TICKS, fold
+from knowledge.core.marks import MEANS_NO, MEANS_YES, Crosses, unflagged
+from knowledge.core.names import NOT_KNOWN, fold
 from knowledge.core.ranges import range_in
 
 # Columns that may speak of any finding. Where they disagree the later wins, and a finding's own column wins over all.
@@ -46,17 +49,27 @@ def said_in(columns: Columns, cells: Sequence[str]) -> Said:
 
 
 class Vocabulary:
-    """A base's names, behind a sender's own `synonyms`. Without `matcher_for`, free text is not understood."""
+    """A base's names, behind a sender's own `synonyms`. Without `matcher_for`, free text is not understood.
 
-    def __init__(self, base: Compiled, matcher_for: MatcherFor | None, synonyms: Mapping[str, str] = {}) -> None:
-        self.base, self._matcher_for = base, matcher_for
+    Where remarks will be stored it is `discreet`, and quotes no item that may be a person's name.
+    """
+
+    def __init__(
+        self,
+        base: Compiled,
+        matcher_for: MatcherFor | None,
+        synonyms: Mapping[str, str] = {},
+        *,
+        discreet: bool = False,
+    ) -> None:
+        self.base, self._matcher_for, self._discreet = base, matcher_for, discreet
         self._synonyms = {fold(theirs): ours for theirs, ours in synonyms.items()}
         self._item = lru_cache(REMEMBERED_ITEMS)(self._read_item)
         self._cells: dict[str, Callable[[str], Said]] = {}
         lists = {COMPLAINT: self._complaint, OPENING: self._opening, FINDINGS: self._listed}
         self._lists = {name: lru_cache(REMEMBERED_CELLS)(read) for name, read in lists.items()}
 
-    def columns(self, names: Mapping[int, str], header: Sequence[str]) -> Columns:
+    def columns(self, names: Mapping[int, str], header: Sequence[str], crosses: Crosses) -> Columns:
         """Of the columns with these names, those that hold answers. `header` has them as the file wrote them."""
         own: dict[str, int] = {}
         lists = []
@@ -69,7 +82,22 @@ class Vocabulary:
                 read = self._lists.get(kind) or lru_cache(REMEMBERED_CELLS)(partial(self._listed_under, name))
                 lists.append((LISTS.index(kind) if kind in LISTS else len(LISTS), position, read))
         found: Columns = {position: read for _rank, position, read in sorted(lists)}
-        return found | {position: self.cells_of(self.base.findings[key]) for key, position in own.items()}
+        for key, position in own.items():
+            found[position] = self._with_crosses(self.base.findings[key], crosses.get(header[position], frozenset()))
+        return found
+
+    def _with_crosses(self, finding: Variable, crosses: frozenset[str]) -> Callable[[str], Said]:
+        read = self.cells_of(finding)
+        if not crosses or not (pair := self._sides(finding)):
+            return read
+        denied = Said(((finding.key, pair[1:]),))
+        return lambda text: denied if text.casefold() in crosses else read(text)
+
+    def _sides(self, variable: Variable) -> tuple[str, ...] | None:
+        """The keys of its two values, if they are some yes and some no, as "positive" and "negative" are."""
+        sides = [[key for key in variable.state_keys if fold(key) in words] for words in (MEANS_YES, MEANS_NO)]
+        named = len(variable.states) == 2 and all(sides)
+        return self.base.names.yes_and_no(variable) or (tuple(chain(*sides)) if named else None)
 
     def kind_of_list(self, heading: str) -> str:
         """One of LISTS, or the heading of a list that the base was learned from. Empty for any other column."""
@@ -104,8 +132,11 @@ class Vocabulary:
             return Said(((variable.key, self.base.names.values(variable, self._ours(text))),))
         except InputError as error:
             word = fold(self._ours(text))
-            if word in TICKS and (pair := self.base.names.yes_and_no(variable)):
-                return Said(((variable.key, pair[:1]),))
+            word = word.removesuffix(".") if word not in NOT_KNOWN else word
+            if (word in MEANS_YES or word in MEANS_NO) and (pair := self._sides(variable)):
+                return Said(((variable.key, (pair[word in MEANS_NO],)),))
+            if variable.numeric and (number := unflagged(text, variable.unit)) != text:
+                return self._cell(variable, number)
             if values := self._several_values(variable, text):
                 return Said(((variable.key, values),))
             remark = _("{} “{}” counts as unanswered.", error, variable.key)
@@ -160,10 +191,17 @@ class Vocabulary:
         if fold(text) in NOT_KNOWN or fold(text) in ("none", " "):
             return Said()
         said = self._complaint(text.replace("|", "; "))
-        if said.remarks and not said.answers and _is_quotable(text):
+        if said.remarks and not said.answers and _is_quotable(text) and not self._may_be_someone(text):
             remark = _("“{}” is not a known finding. Correct it, or add it as a synonym.", text)
             return said._replace(remarks=(remark,))
         return said
+
+    def _may_be_someone(self, text: str) -> bool:
+        """A word with a capital, such as "Smith", unless it is a slip of the finger from a finding."""
+        if not self._discreet or not text[0].isupper() or not text.split()[0].replace("-", "").isalpha():
+            return False
+        names = (name for finding in self.base.finding_list for name in (finding.key, finding.name))
+        return not any(OSA.distance(fold(text), fold(name), score_cutoff=1) <= 1 for name in names)
 
     def _complaint(self, text: str) -> Said:
         if self._synonyms:

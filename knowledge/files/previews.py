@@ -115,9 +115,8 @@ def _first_cells(variable: Variable) -> list[tuple[str, Cell]]:
 def _read(cell: Cell, variable: Variable, document: Document) -> str:
     shares = cells.shares_of(cell, variable, document.settings.scale) or []
     named = zip(variable.states, shares, strict=False)
-    shown = [
-        (s, share) for s, share in named if (s is variable.present if variable.present else share >= SMALLEST_SHOWN)
-    ]
+    shown = [(state, share) for state, share in named if share >= SMALLEST_SHOWN]
+    shown = [(state, share) for state, share in shown if state is variable.present] or shown
     return _cut("; ".join(f"{state.name} ({_percentage(share)})" for state, share in shown))
 
 

@@ -53,7 +53,7 @@ def load_file(
         if total <= SURVEYED:
             ids[row.cells[layout.own["id"]].strip()[:MAX_NAME]] += 1
     reader = RowReader(source, Receipt(notices=[*sheet.notices, *_repeated(ids)]))
-    reader.date_order = dates.format(source.date_order)
+    reader.date_order, reader.crosses = dates.format(source.date_order), sheet.crosses
     source.date_order = source.date_order or dates.proven
     save_source(source)
     for number in sheet.ragged or ():

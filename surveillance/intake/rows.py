@@ -14,6 +14,8 @@ from engine import InputError
 from engine.messages import joined
 from engine.messages import message as _
 from knowledge.core.blanks import missing_rule, normal_values
+from knowledge.core.lists import is_in_doubt
+from knowledge.core.marks import Crosses
 from knowledge.core.names import Index, fold
 from knowledge.core.vocabulary import COMPLAINT, LISTS, Columns, Vocabulary, said_in
 from knowledge.versions import compiled
@@ -39,7 +41,7 @@ class RecordColumns:
 
     own: dict[str, int] = field(default_factory=dict)
     answers: Columns = field(default_factory=dict)
-    lists: set[int] = field(default_factory=set)  # the answers that are lists of findings
+    lists: dict[int, str] = field(default_factory=dict)  # the answers that are lists of findings, with their names
     attributes: dict[str, int] = field(default_factory=dict)
     dropped: list[str] = field(default_factory=list)
 
@@ -47,8 +49,11 @@ class RecordColumns:
 class RowReader:
     def __init__(self, source: Source, receipt: Receipt) -> None:
         self.source, self.receipt = source, receipt
-        self.vocabulary = Vocabulary(compiled(current_version(source.base)), matcher_for, source.synonyms)
+        self.vocabulary = Vocabulary(
+            compiled(current_version(source.base)), matcher_for, source.synonyms, discreet=True
+        )
         self.date_order = source.date_order
+        self.crosses: Crosses = {}
         self.missing = missing_rule(self.vocabulary.base, source.unlisted, Source.Unlisted.ABSENT)
         self._renamed = {fold(theirs): ours for theirs, ours in source.columns.items()}
         self._kept = {fold(name): name for name in source.attributes}
@@ -71,7 +76,7 @@ class RowReader:
         free = {at: name for at, name in names.items() if fold(name) not in OWN_COLUMNS}
         # A column that is kept as an attribute is no list, even under a heading such as "feature".
         unkept = {at: name for at, name in free.items() if fold(name) not in kept or self.vocabulary.finding(name)}
-        layout = RecordColumns(answers=self.vocabulary.columns(unkept, header))
+        layout = RecordColumns(answers=self.vocabulary.columns(unkept, header, self.crosses))
         for at, name in names.items():
             word = fold(name)
             for home, key in ((layout.own, word if word in OWN_COLUMNS else ""), (layout.attributes, kept.get(word))):
@@ -80,7 +85,7 @@ class RowReader:
                         _("“{}” and “{}” both stand for “{}”. Keep one column.", header[home[key]], header[at], key)
                     )
             if at in layout.answers and word != COMPLAINT and not self.vocabulary.finding(name):
-                layout.lists.add(at)
+                layout.lists[at] = name
             if at in free and at not in layout.answers and word not in kept:
                 layout.dropped.append(header[at][:MAX_NAME])
         _check(layout, header)
@@ -104,12 +109,13 @@ class RowReader:
         answers, remarks, phrases = said_in(layout.answers, cells)
         for remark in remarks:
             self.receipt.note_unknown(remark)
+        in_doubt = any(is_in_doubt(name, cells[at]) for at, name in layout.lists.items())
         record = Record(
             source_id=self.source.pk,
             reference=reference,
             date=day,
-            answers=canonical(self._with_graded(dict(answers))),
-            complete=self.missing != Source.Unlisted.UNKNOWN,
+            answers=canonical(dict(answers) if in_doubt else self._with_graded(dict(answers))),
+            complete=self.missing != Source.Unlisted.UNKNOWN and not in_doubt,
             attributes=canonical(attributes),
         )
         record.phrases = phrases

@@ -1,5 +1,6 @@
 """The preview of a file of records, where its columns are matched to what Telltale needs."""
 
+import re
 from collections.abc import Sequence
 from itertools import chain, islice
 from typing import Any
@@ -13,7 +14,7 @@ from rapidfuzz import process
 
 from engine import InputError
 from engine.messages import message as _
-from knowledge.core.cases import identifies
+from knowledge.core.cases import heading_words, identifies
 from knowledge.core.document import content_hash
 from knowledge.core.names import fold
 from knowledge.core.tabular.case_rows import prepare_records
@@ -51,6 +52,8 @@ TARGETS = {
     KEEP: gettext_lazy("Keep it, as a place or an event"),
 }
 
+_FORM_WORDS = re.compile(r"^(has|had|any|sx|symptom) |( (present|seen|reported|yn))? ?\??( ?\(y(es)?/no?\))?[?:]?$")
+
 
 class Matching:
     """Applies her choices to a source, which is never saved here."""
@@ -76,6 +79,7 @@ class Matching:
         if problems:
             raise InputError(*problems)
         reader = RowReader(self.source, Receipt())
+        reader.crosses = sheet.crosses
         layout = reader.layout(sheet.header)
         dates = DateColumn(row.cells[layout.own["date"]] for row in rows)
         reader.date_order = dates.format(self.source.date_order)
@@ -92,7 +96,7 @@ class Matching:
         """Returns what is still to be chosen."""
         reader, source = RowReader(self.source, Receipt()), self.source
         usual = [reader.target_of(heading) for heading in header]
-        suggested = _suggestions(header, rows, usual)
+        suggested = _reworded(header, usual, reader) | _suggestions(header, rows, usual)
         suggested |= {at: KEEP for at, heading in enumerate(header) if fold(heading) in map(fold, self.typed)}
         findings = {finding.key: finding.name for finding in reader.vocabulary.base.finding_list}
         kept = {name: _("Keep it as “{}”", name) for name in source.attributes}
@@ -137,6 +141,16 @@ def _suggestions(header: Sequence[str], rows: Sequence[Row], usual: Sequence[str
         elif np.mean([bool(readings_of(text)) and not text.isdecimal() for text in cells[:SHOWN_ROWS]]) > 1 / 2:
             found["date"].append(at)
     return {own[0]: target for target, own in found.items() if len(own) == 1 and target not in usual}
+
+
+def _reworded(header: Sequence[str], usual: Sequence[str], reader: RowReader) -> dict[int, str]:
+    """Findings under a form's heading, such as "Fever?", "has_cough" or "Rash (Y/N)"."""
+    found: dict[str, int] = {}
+    for at, heading in enumerate(header):
+        finding = usual[at] == LEFT_OUT and reader.vocabulary.finding(_FORM_WORDS.sub("", heading_words(heading)))
+        if finding and finding.key not in usual:
+            found.setdefault(finding.key, at)
+    return {at: key for key, at in found.items()}
 
 
 def _shown(reader: RowReader, layout: RecordColumns, row: Row) -> ShownRow:

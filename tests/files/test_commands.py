@@ -127,7 +127,7 @@ def test_the_truth_column_is_no_answer():
         return read_cases(Compiled(bases.moulds()), read_table(stream(content), "c.csv"), truth)
 
     cases = read("soft,Lab result\nNo.,Grey\n", "lab_result")
-    assert (list(cases), cases.unknown_columns) == ([("1", "Grey", {"soft": ("no",)}, "", 2, ())], [])
+    assert (list(cases), cases.unknown_columns) == ([("1", "Grey", {"soft": ("no",)}, "", 2, (), frozenset())], [])
     assert "no column “class”" in problems(read, "soft\nno\n", "class")
     assert "both stand for “soft”" in problems(read, "soft,Soft\nno,no\n", None)
 

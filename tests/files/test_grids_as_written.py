@@ -256,3 +256,34 @@ def test_a_long_cell_is_exported_whole_or_refused(length, fits):
         assert imported(write_base(document, ".xlsx").data, "b.xlsx").document.settings == document.settings
     else:
         assert "more than a workbook can hold" in problems(write_base, document, ".xlsx")
+
+
+def test_what_stands_around_a_grid_is_no_part_of_it():
+    text = "No.,Disease,Species,Fever\n1,Orf,sheep,x\n2,Rot,cattle,\nTotal,,,1\nx = sign present,,,\n"
+    assert values(text) == {"Species": ["sheep", "cattle"], "Fever": ["yes", "no"]}
+    assert list(chances(imported(text).document)) == ["Orf", "Rot"]
+
+
+def test_a_row_that_may_be_a_heading_is_pointed_out():
+    notices = imported("diagnosis,f,g\nSkin diseases,,\nOrf,x,\nPox,x,x\n").notices
+    assert any("“Skin diseases” has nothing filled in" in notice for notice in notices)
+
+
+def test_alternatives_are_values_only_if_each_stands_elsewhere():
+    found = values(column("yellow, (white)", "yellow/white", "white or yellow", "black/blue"))
+    assert found == {"f": ["yellow", "white", "black/blue"]}
+
+
+def test_a_frequency_may_be_given_twice_if_the_two_agree():
+    assert likelihoods(column("8/10 (80%)", "33% (1/3)", "20% (n=15)")) == approx([0.8, 0.33, 0.2])
+    assert "is not a frequency" in problems(imported, column("8/10 (50%)", "1/10"))
+    assert "“(x)” is not a frequency" in problems(imported, column("x", "(x)", ""))
+
+
+def test_lists_with_bullets_denials_and_fillers():
+    text = 'disease,symptoms\na,"- fever\n- no appetite"\nb,no fever; itch\n'
+    assert list(values(text)) == ["fever", "no appetite", "itch"]
+    assert likelihoods(text, "fever") == approx([0.999, 0.001], abs=1e-4)
+    spread = "disease,Sign 1,Sign 2,Sign 3\na,fever,itch,limp\nb,itch,fever,-\nc,limp,n/a,none\n"
+    assert list(values(spread)) == ["fever", "itch", "limp"]
+    assert "“rare” is not a frequency" in problems(imported, "disease,symptoms\na,fever (rare); itch\nb,itch\n")

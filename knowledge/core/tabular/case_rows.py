@@ -3,15 +3,17 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 
 from engine import InputError, limits
 from engine.messages import message as _
+from knowledge.core.marks import crosses_in
 from knowledge.core.names import fold, number_in
 from knowledge.core.tabular.sheet import MAX_PROBLEMS, Row, Sheet, one_line, ragged_problem
 
 # More such rows than this are a habit, such as lists without quotes, and leaving them out would skew the rest.
 FEW_RAGGED = 0.1
+MARKS_SURVEYED = 20_000  # cells at the top, which show what an x or a dash means
 
 _UNIT = re.compile(r"-|[(\[].{1,20}[)\]]|(?!n/a)[^\s/]{0,8}[/%°µ]\S{0,8}|[mck]?[mgl]|mmhg|bpm|years|days", re.I)
 
@@ -27,6 +29,9 @@ def prepare_records(sheet: Sheet) -> None:
     sheet.ragged = []
     sheet.rows = _without_units(sheet, sheet.rows)
     _widen(sheet)
+    top = list(islice(sheet.rows, max(1, MARKS_SURVEYED // len(sheet.header))))
+    sheet.rows = chain(top, sheet.rows)
+    sheet.crosses = crosses_in({name: {row.cells[at] for row in top} for at, name in enumerate(sheet.header)})
 
 
 def _without_units(sheet: Sheet, rows: Iterator[Row]) -> Iterator[Row]:

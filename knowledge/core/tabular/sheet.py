@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, dropwhile, islice
+from statistics import median_low
 from typing import NamedTuple
 
 from engine import InputError, limits
@@ -18,6 +19,7 @@ _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0b-\x1f\x7f\u200b\ufeff\uff
 _NUMBER = re.compile(r"[-+]?[\d.,]+\s*%?")
 _WIDE_NUMBER = re.compile(r"[０-９．，％－]+")
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.I)
+_FOOTNOTE = re.compile(r"(key|legend|notes?|sources?|abbreviations) ?:.*|[^\s=]{1,3} = .+|[*†] ?\w.* .+", re.I | re.S)
 
 
 class Row(NamedTuple):
@@ -38,6 +40,7 @@ class Sheet:
     declared: dict[str, list[str]] = field(default_factory=dict)  # a column's values, where the file lists them
     keep_gaps: bool = False  # set it before reading to get the rows of bare separators that stand between others
     ragged: list[int] | None = None  # set it before reading to have rows with too many cells listed here, not refused
+    crosses: Mapping[str, frozenset[str]] = field(default_factory=dict)  # of cases: see `marks.crosses_in`
 
     def place(self, row: Row | int, column: int | str | None = None) -> str:
         number = row if isinstance(row, int) else row.number
@@ -90,8 +93,9 @@ def sheet_from(name: str, rows: Iterable[Row], spans: Mapping[int, Sequence[rang
         raise InputError(
             *(_("{}: two columns are named “{}”. Rename one.", sheet.place(number), text) for text in twice)
         )
-    body = _without_total(sheet, _without_gaps(sheet, chain(top[start + 1 :], filled)))
-    sheet.rows = _aligned(sheet, names, body, spans or {})
+    body = _without_foot(sheet, _without_gaps(sheet, chain(top[start + 1 :], filled)))
+    usual = median_low([len(row.cells) for row in top[start + 1 :] if any(row.cells)] or [0])
+    sheet.rows = _aligned(sheet, names, body, spans or {}, usual)
     return sheet
 
 
@@ -137,16 +141,24 @@ def _could_be_names(cells: list[str]) -> bool:
     return len(set(texts)) == len(texts) and not any(map(_NUMBER.fullmatch, texts))
 
 
-def _without_total(sheet: Sheet, rows: Iterator[Row]) -> Iterator[Row]:
-    held = None
+def _without_foot(sheet: Sheet, rows: Iterator[Row]) -> Iterator[Row]:
+    """Totals and footnotes are such only if nothing else follows them."""
+    held: list[Row] = []
     for row in rows:
-        if held:
-            yield held
-        held = row if _is_total(row.cells) else None
-        if not held:
-            yield row
-    if held:
-        sheet.notices.append(_("{} is a row of totals, and was passed over.", sheet.place(held)))
+        held.append(row)
+        at_foot = _is_total(row.cells) or _is_footnote(row.cells, sheet) or not row.cells
+        if not at_foot or len(held) > LOOK_AHEAD:
+            yield from held
+            held.clear()
+    for row in held:
+        if _is_total(row.cells):
+            sheet.notices.append(_("{} is a row of totals, and was passed over.", sheet.place(row)))
+        elif row.cells:
+            sheet.notices.append(_("{} is a footnote, and was passed over.", sheet.place(row)))
+
+
+def _is_footnote(cells: list[str], sheet: Sheet) -> bool:
+    return len(sheet.header) > 2 and bool(cells and _FOOTNOTE.fullmatch(cells[0])) and not any(cells[1:])
 
 
 def _is_total(cells: list[str]) -> bool:
@@ -155,14 +167,17 @@ def _is_total(cells: list[str]) -> bool:
 
 
 def _aligned(
-    sheet: Sheet, names: list[str], rows: Iterator[Row], spans: Mapping[int, Sequence[range]]
+    sheet: Sheet, names: list[str], rows: Iterator[Row], spans: Mapping[int, Sequence[range]], usual: int
 ) -> Iterator[Row]:
-    """Rows cut to the named columns. After one that is too long, the rest are only checked."""
+    """Rows cut to the named columns. After one that is too long, the rest are only checked.
+
+    A stray separator may push only a blank over the edge. It shows in that the row is longer than is `usual`.
+    """
     width, problems = len(names), []
     positions = sheet.positions
     unnamed = {position for position, text in enumerate(names) if not text}
     for number, cells in rows:
-        if any(cells[width:]):
+        if any(cells[width:]) or (len(cells) > width >= usual and any(cells[1:])):
             if sheet.ragged is not None:
                 sheet.ragged.append(number)
                 continue

@@ -1,6 +1,7 @@
 """Other ways to lay a grid out, each turned into the usual grid or into links before any cell is read."""
 
 import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 
@@ -18,6 +19,8 @@ ROWS_LOOKED_AT = 500  # to tell a list from a finding
 _DIAGNOSES = re.compile(
     r"diagnos[ie]s|(disease|disorder|condition|illness|cause|fault|pest|organism)s?|species|tax(on|a)"
 )
+_DISEASES = re.compile(r"diagnoses|(disease|disorder|illness)s?")
+_NUMBERING = re.compile(r"(no|nr|n°|num|number|id|row|#|s[ ./]*no?)\.?")
 _FINDINGS = re.compile(r"(clinical )?(finding|symptom|sign|feature|character|test)s?")
 
 
@@ -37,7 +40,7 @@ def rearrange(outline: BaseOutline) -> None:
     sheets, notices = outline.report.sheets, outline.report.notices
     if "grid" not in sheets:
         return
-    grid = sheets["grid"] = _with_diagnoses(sheets["grid"], notices)
+    grid = sheets["grid"] = _with_diagnoses(_without_numbering(sheets["grid"], outline), notices)
     top = list(islice(grid.rows, ROWS_LOOKED_AT))
     grid.rows = chain(top, grid.rows)
     listing = [] if "links" in sheets else list_columns(grid, top, outline)
@@ -51,9 +54,22 @@ def rearrange(outline: BaseOutline) -> None:
     if {fold(grid.header[position]) for position in rest} <= {"diagnosis", "prior", *layout.REMARKS}:
         del sheets["grid"]
         return
-    kept = (Row(number, [texts[position] for position in rest]) for number, texts in rows)
-    header, positions = [grid.header[each] for each in rest], [grid.positions[each] for each in rest]
-    sheets["grid"] = replace(grid, header=header, positions=positions, rows=kept)
+    sheets["grid"] = _only(grid, rest, rows)
+
+
+def _only(grid: Sheet, columns: Sequence[int], rows: Iterable[Row]) -> Sheet:
+    kept = (Row(number, [texts[position] for position in columns]) for number, texts in rows)
+    header, positions = [grid.header[each] for each in columns], [grid.positions[each] for each in columns]
+    return replace(grid, header=header, positions=positions, rows=kept)
+
+
+def _without_numbering(grid: Sheet, outline: BaseOutline) -> Sheet:
+    """As a finding, a first column that numbers the rows would give every diagnosis away."""
+    name = grid.header[0]
+    if len(grid.header) < 3 or not _NUMBERING.fullmatch(fold(name)) or outline.keys.find(name):
+        return grid
+    outline.report.notices.append(_("{}: the column “{}” was passed over.", grid.name, name))
+    return _only(grid, range(1, len(grid.header)), grid.rows)
 
 
 def _with_diagnoses(grid: Sheet, notices: list[str]) -> Sheet:
@@ -61,7 +77,10 @@ def _with_diagnoses(grid: Sheet, notices: list[str]) -> Sheet:
     header = list(map(fold, grid.header))
     if "diagnosis" in header:
         return grid
-    if len(named := [position for position, name in enumerate(header) if _DIAGNOSES.fullmatch(name)]) == 1:
+    named = [position for position, name in enumerate(header) if _DIAGNOSES.fullmatch(name)]
+    # Beside a disease, a species is its host and an organism its cause.
+    named = [position for position in named if _DISEASES.fullmatch(header[position])] or named
+    if len(named) == 1:
         notices.append(_("{}: the column “{}” was read as the diagnoses.", grid.name, grid.header[named[0]]))
         grid.header[named[0]] = "diagnosis"
     elif not named and _FINDINGS.fullmatch(header[0]) and "frequency" not in header:

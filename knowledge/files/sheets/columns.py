@@ -14,13 +14,14 @@ from engine.messages import joined
 from engine.messages import message as _
 from knowledge.core import cells
 from knowledge.core.document import ABSENT, NO, PRESENT, YES, Scale, Variable
-from knowledge.core.names import NOT_KNOWN, fold
+from knowledge.core.names import NOT_KNOWN, fold, is_genotype
 from knowledge.files.sheets import layout
 from knowledge.files.sheets.measures import are_ranges, settle_ranges, spread_over_values
 from knowledge.files.sheets.outline import BaseOutline
 from knowledge.files.sheets.report import ReadingLog, Written
 
 BLANKS_NAMED = 5
+ROUNDING = 0.0101  # of a count to a whole percentage, either way
 MOST_COMPARED = 500  # each name is compared with every other, and longer lists come from programs
 
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
@@ -28,12 +29,14 @@ _MONTH = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 # What a spreadsheet makes of 8/10 or 7-30, in a workbook and in the CSV files that it saves.
 _DATE = re.compile(rf"\d{{4}}-\d\d-\d\d|\d\d?([/.])\d\d?\1(19|20)\d\d|\d\d?-({_MONTH})(-\d+)?|({_MONTH})-\d\d?", re.I)
 # Ways to say how often, to which only a scale can give a number.
-_HOW_OFTEN = re.compile(
+HOW_OFTEN = re.compile(
     r"((very|quite|fairly|less|most|not|almost|nearly) )?"
     r"(always|never|often|sometimes|seldom|mostly|obligate|excluded|variable|possible|possibly|maybe|(un)?likely"
     r"|((in)?frequent|(un)?common|(un)?usual|occasional|rare|a?typical)(ly)?)( ?[(,].*)?"
     r"|\++|\([x+✓]\)|[-±]|\+/-|[~≈]?[\d.,]+ ?%.*|\d+/\d+ ?\(.*"
 )
+_RESTATED = re.compile(r"(\d[^()]*?) ?\((\d[^()]*|n ?= ?\d+)\)")  # as papers write: 8/10 (80%), 80% (n=20)
+_EITHER = re.compile(r" ?[/|] ?| or ")
 _YES_OR_NO = {YES: YES, PRESENT: YES, NO: NO, ABSENT: NO}
 _WORD = re.compile(r"[^\W\d_]{4,}")
 
@@ -56,6 +59,7 @@ def settle_values(outline: BaseOutline, variable: Variable, written: Collection[
             return
         else:
             _respell(written, {} if names.find("?") else {"?": ""})
+            _respell(written, _alternatives(distinct, names.names))
             _gather_values(outline, variable, written)
         if _only_yes_and_no(names.names):
             outline.set_states(variable, [YES, NO])
@@ -122,6 +126,13 @@ def _check_cell(outline: BaseOutline, variable: Variable, text: str) -> None:
     if _SPREADSHEET_ERROR.fullmatch(text):
         raise InputError(_("{} is a spreadsheet's error. Correct its formula.", text))
     try:
+        if (
+            variable.present
+            and HOW_OFTEN.fullmatch(text.casefold())
+            and "(" in text
+            and not outline.says(variable, "values")
+        ):
+            raise cells.not_a_frequency(text, outline.settings.scale)
         cells.distribution(text, variable, outline.settings.scale)
     except cells.NotAFrequency as error:
         remedy = _("Or give your own words their numbers in a scale sheet.")
@@ -143,12 +154,30 @@ def _as_frequency(text: str, scale: Scale) -> str:
     bare = text.strip('"“”')
     if cells.is_share(bare) or cells.frequency(bare, scale) is not None:
         return bare
+    if (both := _RESTATED.fullmatch(bare)) and (share := cells.frequency(both[1], scale)) is not None:
+        again = share if both[2].startswith("n") else cells.frequency(both[2], scale)
+        if again is not None and abs(again - share) <= ROUNDING:
+            return both[1]
     return "" if _is_unknown(text) else _YES_OR_NO.get(fold(bare), text)
 
 
 def _respell(written: Collection[Written], texts: Mapping[str, str]) -> None:
     for cell in written:
         cell.text = texts.get(cell.text, cell.text)
+
+
+def _alternatives(texts: Collection[str], declared: Collection[str]) -> dict[str, str]:
+    """Cells such as "yellow/white" or "soft or firm" as lists, where each part is a value in some other cell."""
+    known = set(map(fold, declared))
+    for text in texts:
+        with suppress(InputError):
+            known.update(fold(item.value) for item in cells.listed_values(text))
+    split = {text: _EITHER.split(text) for text in texts if text not in declared and not is_genotype(text)}
+    return {
+        text: layout.list_text(parts)
+        for text, parts in split.items()
+        if len(set(map(fold, parts))) == len(parts) > 1 and all(len(part) > 2 and fold(part) in known for part in parts)
+    }
 
 
 def _gather_values(outline: BaseOutline, variable: Variable, written: Collection[Written]) -> None:
@@ -184,7 +213,7 @@ def _look_like_frequencies(texts: list[str], scale: Scale) -> bool:
     # Sizes such as S, M and L, or blood groups, share letters with the scale by chance.
     if telling or len(initials) >= 3:
         telling |= initials
-    vague = {text for text in distinct - telling if _HOW_OFTEN.fullmatch(text.casefold())}
+    vague = {text for text in distinct - telling if HOW_OFTEN.fullmatch(text.casefold())}
     if telling or vague - {"-"}:
         vague |= {text for text in distinct if fold(text) in _YES_OR_NO}
     # Urine may be "normal" or "frequent", so such words decide only where they are the most.

@@ -7,8 +7,10 @@ from dataclasses import dataclass
 
 from knowledge.core import cells, lists
 from knowledge.core.document import NO, YES, Scale
-from knowledge.core.names import NO_WORDS, YES_WORDS, fold
+from knowledge.core.marks import DASHES
+from knowledge.core.names import NO_WORDS, NOT_KNOWN, YES_WORDS, fold
 from knowledge.core.tabular.sheet import Row, Sheet, one_line
+from knowledge.files.sheets.columns import HOW_OFTEN
 from knowledge.files.sheets.outline import BaseOutline
 from knowledge.files.sheets.report import Spellings
 
@@ -24,14 +26,14 @@ def list_columns(grid: Sheet, rows: list[Row], outline: BaseOutline) -> list[int
         if lists.lists_findings(name) and not outline.keys.find(name)
     }
     named = {name: texts for name, texts in columns.items() if _holds_names(texts, outline.settings.scale)}
-    found = {name for name, texts in named.items() if any(texts) and _is_list(name, texts)}
+    found = {name for name, texts in named.items() if any(map(lists.names_something, texts)) and _is_list(name, texts)}
     found.update(name for family in lists.spread_lists(named) for name in family)
     stems = {lists.stem_of(name) for name in found}
     return [grid.header.index(name) for name in named if lists.stem_of(name) in stems]
 
 
 def _holds_names(texts: list[str], scale: Scale) -> bool:
-    filled = [text for text in texts if text]
+    filled = [text for text in texts if text and text not in DASHES and fold(text) not in {"none", *NOT_KNOWN}]
     return 2 * sum(lists.names_something(text) and cells.frequency(text, scale) is None for text in filled) >= len(
         filled
     )
@@ -54,8 +56,16 @@ def links_from(grid: Sheet, rows: list[Row], listing: list[int], scale: Scale) -
     for row in rows:
         by_diagnosis[diagnoses.add(one_line(row.cells[own]))].append(row)
 
+    def items_of(row: Row) -> list[tuple[str, str]]:
+        return [_said(one_line(item), scale) for position in listing for item in _items(row.cells[position])]
+
+    listed = {fold(name) for row in rows for name, _text in items_of(row)}
+
     def said_in(row: Row) -> dict[str, str]:
-        said = (_said(one_line(item), scale) for position in listing for item in _items(row.cells[position]))
+        said = (
+            (denied, NO) if text == YES and (denied := lists.denied_in(name, listed)) else (name, text)
+            for name, text in items_of(row)
+        )
         return {findings.add(name): text for name, text in said if lists.names_something(name)}
 
     def links() -> Iterator[Row]:
@@ -93,7 +103,7 @@ def _said(item: str, scale: Scale) -> tuple[str, str]:
     if (
         (match := _WITH_FREQUENCY.fullmatch(item))
         and len(match[2]) > 2
-        and cells.frequency(match[2], scale) is not None
+        and (cells.frequency(match[2], scale) is not None or HOW_OFTEN.fullmatch(match[2].casefold()))
     ):
         return match[1], match[2]
     name, value = lists.name_and_value(item)

@@ -5,15 +5,14 @@ from collections.abc import Collection, Sequence
 from engine.messages import message as _
 from knowledge.core import cells
 from knowledge.core.document import NO, PRESENT, YES, Variable
+from knowledge.core.marks import CHECK_MARKS, CROSSES, DASHES
 from knowledge.core.names import TICKS, fold
 from knowledge.files.sheets.outline import BaseOutline
 from knowledge.files.sheets.report import Written
 
-CHECK_MARKS = TICKS - {"x", "+"}
 YES_MARKS = TICKS | frozenset("*•●")
-NO_MARKS = frozenset("-–—−✗✘❌☐")
+NO_MARKS = DASHES | frozenset("✗✘❌☐")
 HALF_MARKS = frozenset({"±", "+/-", "(+)", "(x)", "(✓)", "?"})  # left to be refused, or taken as not known
-CROSSES = frozenset("x×")  # a tick, unless the sheet has check marks too
 # Beside other frequencies these are frequencies. A sheet that holds nothing else is one of ticks.
 YES_ALONE = frozenset({YES, PRESENT, "y", "true", "1"})
 
