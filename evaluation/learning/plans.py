@@ -30,7 +30,13 @@ NOT_A_NUMBER = NOT_KNOWN | {"none", "missing", " ", "."}
 OLDEST_DAY, RECENT_DAY, LATEST_DAY = 3_654, 32_874, 54_789
 
 _DATE_HEADING = re.compile(r"\b(date|datum|dob|born|birth(day|date)|timestamp)\b")
-_DATE = re.compile(r"\d{4}[-/]\d\d?[-/]\d\d?([T ].*)?|\d\d?[./-]\d\d?[./-](\d\d){1,2}( .*)?")
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DATE = re.compile(
+    r"((mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+    r"(\d{4}[./-]\d\d?[./-]\d\d?|\d\d?[./-]\d\d?[./-](\d\d){1,2}"
+    rf"|(\d\d?(st|nd|rd|th|\.)?[ /-]?{_MONTH}|{_MONTH} \d\d?(st|nd|rd|th)?),?[ /-]?(\d\d){{1,2}})([T :].*)?",
+    re.I,
+)
 
 
 @dataclass(frozen=True)

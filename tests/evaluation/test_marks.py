@@ -4,13 +4,15 @@ import io
 import json
 
 import pytest
+from django.http import QueryDict
 
-from evaluation.learning import sources
+from evaluation.learning import plans, sources
 from knowledge.core.cases import read_cases
 from knowledge.core.compiled import Compiled
 from knowledge.core.marks import unflagged
 from knowledge.core.tabular.reading import read_table
-from surveillance.models import Delivery, Record
+from surveillance.models import Delivery, Record, Source
+from surveillance.pages.matching import Matching
 from tests import bases
 from tests.evaluation.test_one_reader import cases_in, run
 from tests.learning.test_columns import learned, read, table_of, with_column
@@ -100,3 +102,16 @@ def test_a_receipt_quotes_an_unknown_word_but_not_a_name(ingest):
     ingest("findings", "soft; Smith", "slime")
     receipt = str(Delivery.objects.get().receipt)
     assert "Smith" not in receipt and "slime" in receipt
+
+
+@pytest.mark.parametrize("form", ["{} Dec 2026", "December {}, 2026", "Sat {}-Dec-26", "{}DEC2026:10:00:00"])
+def test_dates_with_the_names_of_months_are_not_learned(form):
+    table = with_column([form.format(1 + day % 7) for day in range(90)])
+    assert "dates" in plans.propose(table, "diagnosis")[0].note
+
+
+def test_the_preview_of_records_suggests_findings_under_a_forms_headings(base):
+    matching = Matching(Source(base=base, name="North"), QueryDict(), [])
+    text = b"id,date,Soft?,has_spores,no colour\n1,2024-01-05,+,Y,green\n2,2024-01-05,-,N,white\n"
+    rows = matching.understand(read_table(io.BytesIO(text), "r.csv")).rows
+    assert [dict(row.answers) for row in rows] == [{"soft": "yes", "spores": "yes"}, {"soft": "no", "spores": "no"}]
