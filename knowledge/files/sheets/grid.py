@@ -89,8 +89,13 @@ class Grid:
             for position, variable in self._findings()
         ]
         own = [(v, [cell for key, cell in cells.items() if key[0] != layout.BACKGROUND]) for v, cells in columns]
-        self._note_headings([cell for _variable, cells in own for cell in cells])
+
+        def filled() -> set[str]:
+            return {name for _variable, cells in columns for (name, _stage), cell in cells.items() if cell.text}
+
+        before = filled()
         read_ticks(self.outline, own)
+        self._note_headings(filled() - before)
         blanks = []
         for variable, written in columns:
             settle_values(self.outline, variable, written.values(), frequencies=False)
@@ -99,14 +104,11 @@ class Grid:
         note_blanks(self.outline, blanks)
         return [(variable, {key: cell.text for key, cell in written.items()}) for variable, written in columns]
 
-    def _note_headings(self, written: list[Written]) -> None:
-        filled = {cell.record.row.number for cell in written if cell.text}
-        for name, rows in self.rows.items() if filled else ():
-            if name != layout.BACKGROUND and not any(record.row.number in filled for record in rows.values()):
-                notice = _(
-                    "“{}” has nothing filled in, but was read as a diagnosis. If it is a heading, remove it.", name
-                )
-                self.outline.report.notices.append(notice)
+    def _note_headings(self, names: set[str]) -> None:
+        """Among ticks, an empty row is a diagnosis that shows nothing."""
+        for name in sorted(names):
+            notice = _("“{}” has nothing filled in, but was read as a diagnosis. If it is a heading, remove it.", name)
+            self.outline.report.notices.append(notice)
 
     def _is_gap(self, name: str, stage: str, written: dict[tuple[str, str], Written]) -> bool:
         """Whether a blank leaves something unknown. The row for every stage and those for one fill each other."""
