@@ -149,13 +149,16 @@
   });
 
   // A one-line field turns line breaks into spaces, but lists, headings and wrapped sentences depend on them.
-  input.addEventListener("paste", (event) => {
-    const text = event.clipboardData.getData("text");
-    if (!/[\r\n]/.test(text)) return;
+  input.addEventListener("paste", (event) => keepLineBreaks(event, event.clipboardData.getData("text")));
+  // A phone keyboard's clipboard, dictation and dropped text come without a paste event.
+  input.addEventListener("beforeinput", (event) => keepLineBreaks(event, event.data ?? ""));
+
+  function keepLineBreaks(event, text) {
+    if (!/[\r\n]/.test(text.trim())) return;
     event.preventDefault();
     input.setRangeText(onOneLine(text), input.selectionStart, input.selectionEnd, "end");
     close();
-  });
+  }
 
   function onOneLine(text) {
     return text.trim().replace(/\r\n?|\n/g, LINE_BREAK);

@@ -61,9 +61,15 @@ def _look_ahead(lexicon: Lexicon, mention: Mention, rest: list[Piece], *, anothe
     apart = False  # past a preposition, unknown words tell where or when, and not whether
     for place, piece in enumerate(rest):
         after = [other for other in rest[place + 1 : place + 1 + REACH] if not other.has(SILENT)]
+        if denied and piece.has({"compares", "degree"}) and not another:
+            mention.doubt("negation", piece)
+        if piece.has({"sound"}) and not (apart or another or mention.answer or mention.negated):
+            mention.doubt("context", piece)
         if piece.has({"persists", "affirms", "presumes"}) and not piece.has(SILENT):
             if denied and piece.has({"persists", "link", "presumes"}):
                 mention.doubt("negation", piece)  # "no pain with meals"
+            if piece.has({"persists"}) and len(after) > 1 and after[0].has({"within"}) and after[1].has({"other"}):
+                cast(lexicon, mention, "other", after[1])  # "a started in his sister"
             return
         if piece.kind:
             about_next = another and piece.kind in ("past", "history")
@@ -72,14 +78,19 @@ def _look_ahead(lexicon: Lexicon, mention: Mention, rest: list[Piece], *, anothe
         elif piece.has(_DENIALS):
             if not another or piece.has({"perhaps_no"}) or not piece.has(NEGATIONS):
                 labelled = any(other.has({"colon"}) for other in rest[:place])
-                has_object = not labelled and any(other.has({"filler"}) for other in rest[place + 1 : place + 2])
+                # "a is not the cause" tells of a, as "a, has no other symptoms" does not
+                is_subject = place > 0 and rest[place - 1].has({"verb"}) and not piece.has(ANSWERS)
+                has_object = not (labelled or is_subject) and any(p.has({"filler"}) for p in rest[place + 1 :][:1])
                 _deny_from_behind(lexicon, mention, piece, after, apart=apart or another or has_object)
             return
         elif piece.has({"link"}) or (after and piece.unknown and lexicon.language.is_shaped(piece.word, "participle")):
             apart = True
+            denied &= not (piece.has({"within"}) and place > 0 and rest[place - 1].has({"seen"}))  # "no a is seen in b"
         elif apart:
             if denied and (piece.unknown or piece.has({"qualifier"})):
                 mention.doubt("negation", piece)  # "no cough at night"
+        elif not place and _may_be_a_unit(mention, rest):
+            mention.doubt("number", piece)
         elif not _may_follow(lexicon, mention, piece):
             mention.doubt("number" if piece.quantity else "context", piece)
         elif piece.unknown:
@@ -105,7 +116,7 @@ def _may_follow(lexicon: Lexicon, mention: Mention, piece: Piece) -> bool:
     if quantity := piece.quantity:
         if mention.finding.numeric:
             return bool(quantity.unit) or quantity.low < quantity.high  # the range of reference
-        counts = not quantity.unit and quantity.low >= 1 and not _is_test(mention)
+        counts = not quantity.unit and quantity.low >= 1 and not mention.is_test
         return counts or quantity.measures in ("time", "length", "temperature")
     if piece.has({"test", "normal", "low"}):
         return bool(mention.answer) or mention.negated
@@ -114,8 +125,12 @@ def _may_follow(lexicon: Lexicon, mention: Mention, piece: Piece) -> bool:
     return piece.harmless or mention.number is not None or belongs(lexicon, mention, piece)
 
 
-def _is_test(mention: Mention) -> bool:
-    return any(state.name.casefold() == "negative" for state in mention.finding.states)
+def _may_be_a_unit(mention: Mention, rest: list[Piece]) -> bool:
+    """The "bags" of "platelets 2 bags". A letter is a laboratory's flag, and a word with a number is the next test."""
+    quantity = mention.answer and mention.answer.quantity
+    if not quantity or quantity.unit or not rest[0].unknown or len(rest[0].word) == 1:
+        return False
+    return not any(piece.quantity for piece in rest[1:3])
 
 
 def _is_another_reading(clause: Clause) -> bool:
@@ -130,7 +145,8 @@ def _closing_cue(clause: Clause) -> Piece | None:
     """The cue that ends an item, makes up all of it, or says whose it is: "a and b in his father" is his father's a."""
     item, mentions = clause
     said = [piece for piece in item.pieces if not piece.has({"seen", "time"}) or piece.has(ANSWERS)]
-    if not mentions and (ended := next((piece for piece in said[:REACH] if piece.has({"over"})), None)):
+    ended = next((piece for piece in said[:REACH] if piece.has({"over"}) and not piece.has({"prefix"})), None)
+    if ended and not mentions:
         return ended
     behind = [piece for piece in said if mentions and piece.start >= mentions[-1].anchor.end][:REACH]
     verdict = next((piece for piece in behind if not piece.has(SILENT)), None)
@@ -179,7 +195,7 @@ def _spread_back(lexicon: Lexicon, text: str, clauses: list[Clause], place: int,
         if not (listed or nearest) or (of_tests and joint != "slash" and not _looks_like_test(text, last)):
             return
         sure = of_all or (
-            not alone and (joint in ("slash", "or") or (of_tests and (_is_test(last) or last.finding.numeric)))
+            not alone and (joint in ("slash", "or") or (of_tests and (last.is_test or last.finding.numeric)))
         )
         _cover(lexicon, last, cue, sure=(sure and listed) or (plural and bare))
         if not bare:
@@ -187,7 +203,7 @@ def _spread_back(lexicon: Lexicon, text: str, clauses: list[Clause], place: int,
 
 
 def _looks_like_test(text: str, mention: Mention) -> bool:
-    return _is_test(mention) or mention.finding.numeric or bool(_ACRONYM.search(text, *mention.span))
+    return mention.is_test or mention.finding.numeric or bool(_ACRONYM.search(text, *mention.span))
 
 
 def _cover(lexicon: Lexicon, mention: Mention, cue: Piece, *, sure: bool) -> None:

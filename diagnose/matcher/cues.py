@@ -19,7 +19,9 @@ def cast(lexicon: Lexicon, mention: Mention, kind: str, *shown: Piece) -> None:
     if kind in _DOUBTS:
         mention.doubt(_DOUBTS[kind], *shown)
         mention.ended |= kind == "over"
-    elif kind and not lexicon.is_history(mention.finding) and (kind == "past" or lexicon.sets_history_apart):
+    elif mention.lasting or lexicon.is_history(mention.finding):
+        return
+    elif kind == "past" or (kind and lexicon.sets_history_apart):
         mention.doubt("over", *shown)
 
 

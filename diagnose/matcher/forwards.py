@@ -38,6 +38,8 @@ class _Lead:
     unknown: list[Piece] = field(default_factory=list)  # since the last word that vouches for what follows
     governed: bool = False  # a preposition or a colon follows those
     granted: bool = False  # "for his cough"
+    treated: bool = False  # "was started on a drug", so that a "for" gives the reason
+    hearsay: bool = False  # the last word was a "that" after unknown ones
     answered: bool = False  # its denial follows a colon, and may be no more than an answer: "smoker: no"
 
     def account(self) -> None:
@@ -56,22 +58,31 @@ class _Scope:
     denial: Denial = ""
     direct: bool = False  # nothing stands between the denial and here that could turn it aside
     led_by_other: bool = False  # the sentence began with another person, whom the next one's "she" may mean
+    clear: bool = False  # the last word was "negative" or "normal"
+    done: bool = False  # "underwent a and b"
+    accompanied: bool = False  # the last item ended with someone who is only there: "lives with his wife"
+    denied_within: bool = False  # the last mention held its own denial, which may go on: "not cracked or wrinkled"
     strange: int = 0  # how many unknown words stood before the last mention. They may govern the next one too
     lead: _Lead = field(default_factory=_Lead)
 
     def enter(self, item: Item, mentions: list[Mention], *, closed: bool) -> None:
         """Carries each scope over the joint before an item, or ends it."""
-        first, self.lead = item.pieces[0], _Lead()
+        first, self.lead = item.pieces[0], _Lead(treated=self.lead.treated and item.joint in ("and", "comma"))
         if item.starts_paragraph and not self.section_is_empty:
             self.section = ""
         if item.joint == "stop":
             self.sentence = "other" if self.led_by_other and first.has({"pronoun"}) else ""
             self.led_by_other = bool(self.sentence)
-        elif self.sentence == "other" and first.has({"patient"}):
+        elif self.sentence == "other" and _returns_to_patient(item, accompanied=self.accompanied):
             self.sentence = ""
         alternative = item.joint in ("or", "slash") or closed
+        if self.denied_within and (item.joint == "or" or closed):
+            self.denial = self.denial or "no"
+        self.accompanied = self.denied_within = False
+        alternative |= first.has({"instance"}) and item.joint != "stop"
         if item.joint in ("stop", "contrast") or (not alternative and _is_a_statement(item, mentions)):
             self.listed, self.denial = "", ""
+        self.done &= item.joint == "and"
         if self.strange and item.bare and (item.joint in ("and", "or") or (item.joint == "comma" and self.strange > 1)):
             self.listed = self.listed or "unknown"  # "causes a and b"
         self.strange = 0
@@ -86,8 +97,12 @@ class _Scope:
             self.listed = "unknown"  # "For fever, take …"
         for place, piece in enumerate(pieces):
             self.section_is_empty = False
-            before = pieces[max(0, place - REACH) : place]
+            before, had_scope = pieces[max(0, place - REACH) : place], bool(self.sentence)
             if mention := by_anchor.get(piece):
+                if before and before[-1].has({"rival"}):
+                    mention.doubt("negation", before[-1])
+                if before and before[-1].has({"reason"}) and mention.is_test and not (mention.answer or self.denial):
+                    self.listed = self.listed or "plan"  # "bloods for a and b"
                 self._reach(mention)
                 named = not piece.meaning.partial
             elif piece.used:
@@ -96,9 +111,12 @@ class _Scope:
                 self.lead = _Lead()
             elif self._opens_scope(piece, before, pieces[place + 1 : place + 1 + REACH]):
                 self.led_by_other |= self.sentence == "other" and item.joint == "stop" and place < 2
+                with_someone = piece is pieces[-1] and any(word.has({"companion"}) for word in before[-2:])
+                self.accompanied = with_someone and not had_scope
                 self.lead.account()
             else:
                 self._pass(piece, before)
+            self.clear = piece.has({"absent", "normal"})
         alone = item.joint == "stop" or pieces[-1].has({"link"})
         if item.ends_line and alone and not mentions and not self.lead.unknown:
             self._heading(pieces[-REACH:])
@@ -108,7 +126,16 @@ class _Scope:
     def _pass(self, piece: Piece, before: list[Piece]) -> None:
         """A word that is no cue accounts for those before it, or is harmless, or is not understood."""
         lead = self.lead
-        if piece.has(_VOUCHES):
+        if piece.has({"instance"}) and (self.clear or (self.denial == "no" and not before)):
+            self.denial = "perhaps_no"  # "all negative, including a and b"
+        if lead.hearsay and piece.has({"patient", "pronoun"}):
+            self.listed = self.listed or "hedge"
+        lead.hearsay = bool(lead.unknown) and piece.has({"that"})
+        self.done = piece.has({"done"}) or (self.done and not piece.has(_VOUCHES))
+        lead.treated |= piece.has({"treats"}) and not self.denial
+        if before and self.denial and _takes_for_granted(before[-1], piece):
+            self.denial, lead.cues = "", [cue for cue in lead.cues if cue.kind]
+        if piece.has(_VOUCHES) or (lead.treated and piece.has({"reason"})):
             lead.account()
             lead.granted |= piece.has({"possessive"}) and bool(before) and before[-1].has({"governs", "presumes"})
             if self.listed == "unknown":
@@ -123,9 +150,11 @@ class _Scope:
             governs = self.denial or piece.has({"governs", "colon"})
             lead.unknown = [word for word in lead.unknown if governs and not word.has({"topic"})]
             lead.governed = bool(lead.unknown)
+        elif piece.has({"verb"}) and not self.denial:
+            lead.unknown = [word for word in lead.unknown if not word.has({"topic"})]  # "the abdomen is distended"
         elif not piece.harmless:
             lead.unknown, lead.governed, self.direct = [*lead.unknown[-REACH:], piece], False, False
-        elif piece.has(_NARROWS) and not piece.has(SILENT):
+        elif piece.has(_NARROWS) and not piece.has(SILENT | {"customary"}):
             self.direct = False
 
     def _opens_scope(self, piece: Piece, before: list[Piece], after: list[Piece]) -> bool:
@@ -173,6 +202,7 @@ class _Scope:
     def _reach(self, mention: Mention) -> None:
         """Applies all that stands before a mention."""
         lead, anchor, answer = self.lead, mention.anchor, mention.answer
+        mention.lasting = self.done and not mention.finding.numeric
         strange = [piece for piece in lead.unknown if not belongs(self.lexicon, mention, piece)]
         if strange and lead.governed:  # "leaflet on a, b", "no change in a or b"
             self.listed, self.denial = self.listed or "unknown", self.denial and "perhaps_no"
@@ -197,7 +227,22 @@ class _Scope:
             _deny(mention, sure=False)
         if sign and sign.has({"absent"}):
             self.denial = self.denial or "no"  # "negative a, b"
+        self.denied_within = mention.negated or "no" in self.lexicon.language.roles(anchor.word.split()[0])
+        self.denied_within &= not self.denial and (mention.negated or " " in anchor.word)
         self.direct, self.lead = False, _Lead()
+
+
+def _returns_to_patient(item: Item, *, accompanied: bool) -> bool:
+    first = next((piece for piece in item.pieces if not piece.has({"time"})), item.pieces[0])
+    goes_on = accompanied and item.joint == "and" and first.has({"verb", "says", "deny", "affirms"})
+    return goes_on or first.has({"patient"})
+
+
+def _takes_for_granted(first: Piece, second: Piece) -> bool:
+    """No denial reaches past "for his" or "change in the"."""
+    if second.has({"possessive"}):
+        return first.has({"reason", "presumes"})
+    return second.has({"definite"}) and first.has({"presumes"})
 
 
 def _stands_alone(lexicon: Lexicon, anchor: Piece) -> bool:
@@ -224,6 +269,10 @@ def _is_a_statement(item: Item, mentions: list[Mention]) -> bool:
     opening = next((piece for piece in item.pieces if not piece.has({"filler", "time"}) or piece.has({"verb"})), None)
     if opening and opening.has(_STARTS_AFRESH) and not opening.has({"filler"}):
         return True
+    if item.joint == "and" and mentions and item.pieces[0].has({"determiner"}):
+        behind = (piece for piece in item.pieces if piece.start >= mentions[0].anchor.end)
+        if any(piece.has({"verb"}) and not piece.has({"plural"}) for piece in behind):
+            return True  # "and the cough is worse"
     lasting = any(_is_duration(piece) or piece.has({"persists"}) for piece in item.pieces[1:])
     return bool(mentions) and (lasting or bool(mentions[0].answer) or mentions[0].negated)
 

@@ -32,6 +32,7 @@ class Mention:
     number: float | None = None
     negated: bool = False
     ended: bool = False
+    lasting: bool = False  # it is told as something whose past counts
     doubts: set[Reason] = field(default_factory=set)
 
     def take(self, *pieces: Piece) -> None:
@@ -57,6 +58,10 @@ class Mention:
         return other_values(self.finding, self.values) if self.values else absent_values(self.finding)
 
     @property
+    def is_test(self) -> bool:
+        return any(state.name.casefold() == "negative" for state in self.finding.states)
+
+    @property
     def span(self) -> tuple[int, int]:
         return min(piece.start for piece in self.pieces), max(piece.end for piece in self.pieces)
 
@@ -78,6 +83,7 @@ def _mentions_in(lexicon: Lexicon, item: Item) -> list[Mention]:
     """In the order of the text."""
     pieces, found = item.pieces, {}
     form = pieces[-1].has(ANSWERS) and not pieces[-1].has({"seen"})  # "fever no cough yes"
+    ticks = pieces[-1].has({"box_yes", "box_no"})  # "fever N cough Y", but not "fever n cough"
     for place in range(len(pieces)):
         if mention := _named(lexicon, pieces, place):
             found[place] = mention
@@ -85,7 +91,7 @@ def _mentions_in(lexicon: Lexicon, item: Item) -> list[Mention]:
         before = pieces[place - 1] if place and not pieces[place - 1].used else None
         signed = before and before.has(ANSWERS) and not before.has(NEGATIONS) and _take_value(lexicon, mention, before)
         if not signed:
-            _value_after(lexicon, mention, pieces[place + 1 : place + 1 + REACH], form=form)
+            _value_after(lexicon, mention, pieces[place + 1 : place + 1 + REACH], form=form, ticks=ticks)
     for place, mention in found.items():
         before = pieces[place - 1]
         if place and not (mention.answer or before.used or before.has(GRAMMAR)):
@@ -141,7 +147,7 @@ def _named(lexicon: Lexicon, pieces: list[Piece], place: int) -> Mention | None:
     return mention
 
 
-def _value_after(lexicon: Lexicon, mention: Mention, following: list[Piece], *, form: bool) -> None:
+def _value_after(lexicon: Lexicon, mention: Mention, following: list[Piece], *, form: bool, ticks: bool) -> None:
     passed: list[Piece] = []
     for place, piece in enumerate(following):
         rest = following[place + 1 :]
@@ -150,7 +156,7 @@ def _value_after(lexicon: Lexicon, mention: Mention, following: list[Piece], *, 
             return
         numbered = mention.finding.numeric and any(other.quantity for other in rest[:2])
         vague = numbered and piece.has({"high", "low"})  # the number says more
-        if not vague and _take_value(lexicon, mention, piece, last=not rest or bool(rest[0].findings)):
+        if not vague and _take_value(lexicon, mention, piece, last=not rest or bool(ticks and rest[0].findings)):
             mention.take(*passed)
             mention.negated ^= any(word.has({"no"}) for word in passed)
             if mention.negated and piece.has({"absent"}):
@@ -233,12 +239,13 @@ def _owners(lexicon: Lexicon, piece: Piece, around: list[Piece], following: Piec
     owners = list(piece.meaning.values)
     if following and following.findings and piece.has({"colour"}):  # "brown rot with rings" has no brown ring
         around = [following]
+    if following and following.has({"determiner"}) and not piece.has({"subject"}):
+        return []  # "round the stalk"
     related = [owner for owner in owners if _related(lexicon, owner, around)]
     if related or piece.guessed or piece.has({"degree"}) or (piece.has({"colour"}) and around):
         return related
     # "Grey hair" is no spore colour: a value that describes some other word is left unread.
     describes = following and (following.findings or (following.unknown and not following.meaning.values))
-    describes = describes or (following and following.has({"determiner"}))  # "round the stalk"
     return [] if describes and not piece.has({"subject"}) else owners
 
 

@@ -18,6 +18,7 @@ TURNED = 3
 _KINDS = ("plan", "other", "hedge", "over", "past", "history")
 # Roles that a word has only in a certain place. Anywhere else it is as good as unknown.
 _SPECIAL = frozenset({"box_yes", "box_no", "lasting", "above", "below", "topic", "result", "colour"})
+_SPECIAL |= {"treats", "compares", "idiom"}
 _HEADINGS = frozenset({"section", "history", "topic", "plan"})
 _BEFORE_ADJECTIVE = frozenset({"verb", "copula", "colon", "no", "degree", "filler"})
 _UNFINISHED = NEGATIONS | {"comma", "and", "or", "slash", "link", "verb", "filler", "affirms", "says", "hedge", "plan"}
@@ -211,7 +212,7 @@ class _Cutter:
             stop += 1
         for end in range(stop, start, -1):
             meaning = lexicon.lookup(words[start:end])
-            if meaning is not NOTHING:
+            if meaning is not NOTHING and words[end - 1] != self._language.article:
                 return end, meaning
         return start, NOTHING
 
@@ -272,6 +273,7 @@ class _Cutter:
             meaning = self._lexicon.lookup([words[last], *words[start:head]])
             denials = sum("no" in language.roles(word) for word in words[head:last])
             free = meaning is not NOTHING and self._name_at(last)[0] <= last + 1
+            free = free and not any("determiner" in language.roles(word) for word in words[last + 1 : last + 2])
             if free and denials < 2 and self._on_one_line(start, last + 1):
                 return last + 1, meaning, bool(denials)
         return None

@@ -30,6 +30,7 @@ def read(lexicon: Lexicon, text: str) -> Reading:
     mentions = [mention for clause in clauses for mention in clause.mentions]
     _doubt_units(lexicon, clauses, mentions)
     mentions += [implied for clause in clauses for implied in _implied(lexicon, clause)]
+    _doubt_follow_ups(mentions)
     by_finding: dict[str, list[Mention]] = {}
     for mention in mentions:
         by_finding.setdefault(mention.finding.key, []).append(mention)
@@ -50,6 +51,16 @@ def _doubt_units(lexicon: Lexicon, clauses: list[Clause], mentions: list[Mention
             named = tuple(mention.anchor.word.split()) in (words_of(finding.name), words_of(finding.key))
             if not (named and len(clauses) == 1 and len(mention.pieces) == len(clauses[0].item.pieces)):
                 mention.doubt("unit")
+
+
+def _doubt_follow_ups(mentions: list[Mention]) -> None:
+    """Where there is no mould, a lone "brown" is not the mould's colour."""
+    said = {mention.finding.key: set(mention.meant) for mention in mentions if not mention.reason}
+    for mention in mentions:
+        opener = mention.finding.ask_if
+        closed = opener and opener.finding in said and said[opener.finding].isdisjoint(opener.values)
+        if closed and mention.answer is mention.anchor:
+            mention.doubt("context")
 
 
 def _implied(lexicon: Lexicon, clause: Clause) -> Iterator[Mention]:

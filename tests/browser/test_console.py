@@ -178,3 +178,11 @@ def test_the_api_reference_works_under_the_content_security_policy(page, site, m
     page.get_by_role("button", name="Try it out").click()
     page.get_by_role("button", name="Execute").click()
     expect(page.locator(".live-responses-table .response-col_status").last).to_have_text("200")
+
+
+def test_text_that_comes_without_a_paste_keeps_its_lines(page, site, liver):
+    open_console(page, site, liver)
+    page.keyboard.insert_text("no jaundice\nitching")  # as a phone keyboard's clipboard gives it
+    page.keyboard.press("Enter")
+    expect(page.locator("#findings li")).to_have_count(2)
+    assert Session.objects.get().answers == {"jaundice": ("absent",), "itching": ("present",)}
