@@ -81,6 +81,8 @@ def _look_ahead(lexicon: Lexicon, mention: Mention, rest: list[Piece], *, anothe
                 # "a is not the cause" tells of a, as "a, has no other symptoms" does not
                 is_subject = place > 0 and rest[place - 1].has({"verb"}) and not piece.has(ANSWERS)
                 has_object = not (labelled or is_subject) and any(p.has({"filler"}) for p in rest[place + 1 :][:1])
+                if is_subject and apart and not (another or mention.answer):
+                    mention.doubt("negation")
                 _deny_from_behind(lexicon, mention, piece, after, apart=apart or another or has_object)
             return
         elif piece.has({"link"}) or (after and piece.unknown and lexicon.language.is_shaped(piece.word, "participle")):

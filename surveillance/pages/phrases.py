@@ -51,8 +51,9 @@ def _meanings(base: Compiled, finding: Variable) -> list[str]:
 
 
 def _guess(base: Compiled, matcher: Matcher, words: str) -> str:
-    near = [key for unread in matcher.read(words).unread for key in unread.findings]
-    near += [match.finding for match in matcher.suggest(words, 1)]
+    """One click accepts it, so only for a misspelt name: "runs" is no runny nose, nor "hay fever" a fever."""
+    misspelt = [unread for unread in matcher.read(words).unread if unread.reason == "spelling"]
+    near = [key for unread in misspelt for key in unread.findings]
     return base.findings[near[0]].name if near and base.names.yes_and_no(base.findings[near[0]]) else ""
 
 

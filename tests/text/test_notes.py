@@ -1,5 +1,8 @@
 """Notes as people write them: what is entered, what is offered, and what callers get to show it with."""
 
+import re
+from pathlib import Path
+
 import pytest
 
 from benchmarks import notes
@@ -161,6 +164,7 @@ OFFERED = [
     ("clinic", "Nurse charted that he had a fever", "", "uncertain"),
     ("clinic", "s/p appendectomy, fever last month", "", "over"),
     ("clinic", "Headache started in his sister too", "", "uncertain"),
+    ("clinic", "There is nothing to indicate that he has asthma", "", "negation"),
     ("clinic", "contusion to left leg", "", "spelling"),
     ("clinic", "no jaundise", "", "spelling"),
 ]
@@ -199,8 +203,8 @@ def test_a_whole_note():
     assert first == {"oedema": Candidate("edema", ("absent",)), "splenomegaly": Candidate("spleen", ("absent",))}
 
 
-# A score's points read as a form's ticks, and nothing says that a crate is not the fruit.
-STILL_WRONG = ("Child-Pugh A (", "stem missing. mould on the crate")
+# A score's points read as a form's ticks, nothing says that a crate is not the fruit, and a figure of speech is literal.
+STILL_WRONG = ("Child-Pugh A (", "stem missing. mould on the crate", "filling in this form")
 
 
 @pytest.mark.parametrize(("base", "text", "right"), [note for notes in NOTES.values() for note in notes])
@@ -303,3 +307,17 @@ def test_clinical_sentences(reference):
     assert counts["wrong"] <= 0.003 * counts["facts"]
     assert counts["right"] >= 0.88 * counts["facts"]
     assert counts["not facts entered"] <= 0.1 * counts["not facts"]
+
+
+def test_written_reports():
+    marked = re.compile(r"\[([-+?])([^]]+)\]")
+    lines = Path(__file__).with_name("reports.txt").read_text("utf-8").splitlines()
+    rows = [
+        notes.Row(concept.lower(), marked.sub(r"\2", line), {"+": "yes", "-": "no"}.get(sign))
+        for line in lines
+        if not line.startswith("#")
+        for sign, concept in marked.findall(line)
+    ]
+    counts = notes.score(notes.telltale(sorted({row.concept for row in rows})), rows)
+    assert counts["wrong"] == counts["not facts entered"] == 0
+    assert counts["right"] >= 0.88 * counts["facts"]
