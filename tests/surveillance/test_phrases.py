@@ -6,9 +6,13 @@ from datetime import date
 import pytest
 from django.urls import reverse
 
+from diagnose.matcher import matcher_for
+from knowledge.core.compiled import Compiled
 from knowledge.drafts import load_variables
+from surveillance.clinic import clinic as clinic_document
 from surveillance.intake.phrases import SEEN, commonest
 from surveillance.models import Delivery, Phrase, Record, Source
+from surveillance.pages.phrases import _guess
 from surveillance.retention import delete_records
 from tests.surveillance.test_intake import scored
 
@@ -91,3 +95,9 @@ def test_a_wrong_meaning_changes_nothing_and_an_ignored_phrase_stays_away(ward, 
     press(ignore="")
     send(ward, complaints(*["übel warm"] * SEEN, first=10))
     assert listed() == []
+
+
+@pytest.mark.parametrize(("words", "guess"), [("runs", ""), ("hay fever", ""), ("headahce", "headache")])
+def test_only_a_misspelt_name_is_guessed(words, guess):
+    base = Compiled(clinic_document())
+    assert _guess(base, matcher_for(base), words).lower() == guess
