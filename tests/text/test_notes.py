@@ -203,7 +203,7 @@ def test_a_whole_note():
     assert first == {"oedema": Candidate("edema", ("absent",)), "splenomegaly": Candidate("spleen", ("absent",))}
 
 
-# A score's points read as a form's ticks, nothing says that a crate is not the fruit, and a figure of speech is literal.
+# A score's points read as ticks, a crate is taken for the fruit, and a figure of speech is taken literally.
 STILL_WRONG = ("Child-Pugh A (", "stem missing. mould on the crate", "filling in this form")
 
 
