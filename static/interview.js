@@ -13,3 +13,8 @@ document.addEventListener("input", ({ target }) => {
   if (target === number) target.form.querySelectorAll(":checked").forEach((box) => (box.checked = false));
   else if (number) number.value = "";
 });
+
+// A search may find a card that is on the page already.
+document.addEventListener("change", ({ target }) => {
+  for (const twin of document.getElementsByName("sign")) if (twin.value === target.value) twin.checked = target.checked;
+});

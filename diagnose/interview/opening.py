@@ -78,17 +78,7 @@ class OpeningScreen(Screen):
 
     @cached_property
     def _searched(self) -> list[Sign]:
-        if not self.search:
-            return []
-        matcher = matcher_for(self.base)
-        reading = matcher.read(self.search)
-        offers = [unread.candidates[0] for unread in reading.unread if unread.candidates]
-        completed = [match for unread in reading.unread for match in matcher.suggest(unread.words, FOUND)]
-        # A half-typed denial completes to "any colour but white", which nobody notices.
-        guesses = [match for match in [*completed, *matcher.suggest(self.search, FOUND)] if len(match.values) == 1]
-        meant: list[Match | Candidate] = [*reading.understood, *offers, *guesses]
-        signs = dict.fromkeys(Sign(each.finding, each.values, each.number) for each in meant)
-        return list(signs)[: max(FOUND, len(reading.understood))]
+        return _search(self.base, self.search)
 
     def _card(self, sign: Sign) -> Card:
         finding = self.base.findings[sign.finding]
@@ -102,7 +92,9 @@ class OpeningScreen(Screen):
 def opening_actions(base: Compiled, assessment: Assessment, form: QueryDict) -> list[Action]:
     """The ticks become answers, and what she volunteered before and has now unticked is taken back."""
     signs = [] if "skip" in form else _signs(base, form)
-    if "skip" not in form and (search := form.get("search", "").strip()[:MAX_SEARCH]) and not _any_found(base, signs):
+    search = "" if "skip" in form else form.get("search", "").strip()[:MAX_SEARCH]
+    # Once she has ticked something that the words found, they have done their work.
+    if search and set(signs).isdisjoint(_search(base, search)):
         reading = matcher_for(base).read(search)
         if reading.unread or not reading.understood:
             raise InputError(_("Not all of “{}” was understood. Tick what you meant, or clear the search.", search))
@@ -117,9 +109,18 @@ def opening_actions(base: Compiled, assessment: Assessment, form: QueryDict) -> 
     return [*(Action(ActionKind.RETRACTED, key) for key in unticked), *answers.values()]
 
 
-def _any_found(base: Compiled, signs: list[Sign]) -> bool:
-    """Once she has ticked something that the search found, its words have done their work."""
-    return any(sign not in opening_cards(base) for sign in signs)
+def _search(base: Compiled, search: str) -> list[Sign]:
+    if not search:
+        return []
+    matcher = matcher_for(base)
+    reading = matcher.read(search)
+    offers = [unread.candidates[0] for unread in reading.unread if unread.candidates]
+    completed = [match for unread in reading.unread for match in matcher.suggest(unread.words, FOUND)]
+    # A half-typed denial completes to "any colour but white", which nobody notices.
+    guesses = [match for match in [*completed, *matcher.suggest(search, FOUND)] if len(match.values) == 1]
+    meant: list[Match | Candidate] = [*reading.understood, *offers, *guesses]
+    signs = dict.fromkeys(Sign(each.finding, each.values, each.number) for each in meant)
+    return list(signs)[: max(FOUND, len(reading.understood))]
 
 
 def _sent_as(base: Compiled, sign: Sign) -> str:

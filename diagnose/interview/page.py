@@ -92,11 +92,13 @@ class SessionPage:
 
     @cached_property
     def late_offers(self) -> list[LateLine]:
-        """The late groups that would help."""
+        """The late groups that would help. By how much is said only of a specimen that shows something abnormal."""
+        offers = self.assessment.late_offers if self.trail.entries and not self.locked else []
+        abnormal, several = self.assessment.anything_abnormal, self.base.several
         return [
-            LateLine(offer.group, could_add(offer.prospect, self.base.several), self.way_into(offer.group.name))
-            for offer in ([] if self.locked else self.assessment.late_offers)
-            if offer.prospect is None or offer.prospect.value >= WORTH_OFFERING
+            LateLine(group, could_add(prospect, several) if abnormal else "", self.way_into(group.name))
+            for group, _first, prospect in offers
+            if prospect is None or prospect.value >= WORTH_OFFERING
         ]
 
     @cached_property

@@ -71,7 +71,7 @@ class ResultPage(SessionPage):
 
     @cached_property
     def listed(self) -> list[Ranked]:
-        return shortlist(self.assessment)
+        return self.overriding + [ranked for ranked in shortlist(self.assessment) if ranked not in self.overriding]
 
     @cached_property
     def top(self) -> list[dict[str, Any]]:
@@ -79,8 +79,8 @@ class ResultPage(SessionPage):
 
     @property
     def leading_count(self) -> int:
-        """The cards that the headline is about. What to do if it is none of them comes straight after."""
-        return max(len(self.verdict.diagnoses), 1)
+        """The cards that the alarms and the headline are about. What to do if it is none of them comes next."""
+        return max(len(self.overriding) + len(self.verdict.diagnoses), 1)
 
     @cached_property
     def overriding(self) -> list[Ranked]:

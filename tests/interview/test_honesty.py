@@ -11,7 +11,7 @@ from knowledge.core.document import AskIf, Document, Group, Settings
 from knowledge.core.opening import opening_cards
 from tests import bases
 from tests.interview.test_pages import HTMX, answers, start, words
-from tests.interview.test_screens import link, ticks
+from tests.interview.test_screens import link, rots, ticks
 
 SIGNS = ["scours", "cough", "belly"]
 
@@ -102,6 +102,7 @@ def test_advice_for_a_mild_leader_gives_way_to_an_emergency(client, make_base):
     client.post(root + "q/2/", {"value": "yes"})
     result = words(client.get(root + "result/"))
     assert "Most likely: gut But bloat is possible too, and cannot wait" in result and "What to do next" not in result
+    assert result.rindex("Call the vet.") < result.index("Give fluids.") < result.index("It may be none of these")
 
 
 def test_the_console_and_the_report_say_when_nothing_abnormal_is_entered(client, make_base):
@@ -119,3 +120,21 @@ def test_the_console_and_the_report_say_when_nothing_abnormal_is_entered(client,
 def test_rises_summed_over_several_causes_are_not_put_in_points():
     prospect = Prospect(screens=7, effort=7.0, value=0.45)
     assert "45 points" in could_add(prospect, several=False) and "points" not in could_add(prospect, several=True)
+
+
+def test_typed_words_count_unless_she_has_ticked_something_that_they_found(client, make_base):
+    make_base(rots(opening=True))
+    opening = start(client) + "opening/"
+    found = client.post(opening, {"search": "juice", "find": "1"})
+    client.post(opening, {"search": "wound and maggots", "sign": ticks(found, "Wound")})
+    assert answers() == {"wound": ("yes",)}
+    client.post(opening, {"search": "stalk", "sign": ticks(found, "Juice")})
+    assert answers() == {"juice": ("yes",), "stalk": ("yes",)}
+
+
+def test_cutting_is_promised_no_points_while_nothing_is_abnormal(client, make_base):
+    make_base(rots())
+    root = start(client)
+    assert "Inside" not in words(client.get(root + "result/"))
+    client.post(root + "q/1/", {"value": "no"})
+    assert "The questions under “Inside” may help." in words(client.get(root + "result/"))
