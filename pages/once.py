@@ -1,7 +1,5 @@
 """An action happens once: a form that arrives again, unchanged, gets the reply that it got the first time."""
 
-import hashlib
-import json
 import time
 from collections.abc import Callable
 from datetime import timedelta
@@ -18,7 +16,7 @@ from django.utils.translation import gettext as _
 from pages.htmx import page_behind
 from pages.models import Reply, index_of, seal
 from pages.resuming import asks_to_sign_in
-from pages.stamps import TOKEN, has_password, made_for
+from pages.stamps import account_of, fingerprint, has_password, made_for
 
 MOST_REPLIES = 5000
 MAX_REPLY_BYTES = 64 * 2**10  # compressed, which is a page of about 500 kB
@@ -49,9 +47,9 @@ class Once(MiddlewareMixin):
             return None
         if getattr(view, "logs_request_id", False):
             if "request_id" not in request.POST:
-                request.POST["request_id"] = _fingerprint(request)
+                request.POST["request_id"] = fingerprint(request, request.made_for)
             return None
-        secret, deadline = _fingerprint(request), time.monotonic() + PATIENCE_SECONDS
+        secret, deadline = fingerprint(request, account_of(request)), time.monotonic() + PATIENCE_SECONDS
         earlier = Reply.objects.filter(index=index_of(secret))
         if getattr(view, "repeatable", False):
             earlier.filter(created_at__lt=timezone.now() - DOUBLE_TAP).delete()
@@ -77,20 +75,8 @@ class Once(MiddlewareMixin):
         return response
 
 
-def _fingerprint(request: Any) -> str:
-    fields = [(name, values) for name, values in request.POST.lists() if name != TOKEN]
-    digest = hashlib.sha256(json.dumps([request.form_token, request.user.pk, request.get_full_path(), fields]).encode())
-    for name, files in request.FILES.lists():
-        for file in files:
-            digest.update(json.dumps([name, file.name, file.size]).encode())
-            for chunk in file.chunks():
-                digest.update(chunk)
-            file.seek(0)
-    return digest.hexdigest()
-
-
 def _claim(request: Any, secret: str) -> Reply | None:
-    form = index_of(request.form_token + request.path + request.POST.get("request_id", ""))
+    form = index_of(account_of(request) + request.form_token + request.path + request.POST.get("request_id", ""))
     try:
         with transaction.atomic():
             # Someone who sends A, then B, then A from one page has changed her mind twice.

@@ -4,6 +4,8 @@ The stamp is signed together with the form's CSRF token. Django masks that afres
 showing of a form from the next.
 """
 
+import hashlib
+import json
 from typing import Any
 
 from django.conf import settings
@@ -31,6 +33,19 @@ def made_for(request: HttpRequest) -> str | None:
 def has_password(request: HttpRequest) -> bool:
     """Such a form is never stored, even sealed, and it changes the sign-in, which no stored reply could do."""
     return any(name.rstrip("12") in ("password", "old_password", "new_password") for name in request.POST)
+
+
+def fingerprint(request: Any, account: str) -> str:
+    """The same for each copy of one form, from one showing of its page, that is sent in this account's name."""
+    fields = [(name, values) for name, values in request.POST.lists() if name != TOKEN]
+    digest = hashlib.sha256(json.dumps([request.form_token, account, request.get_full_path(), fields]).encode())
+    for name, files in request.FILES.lists():
+        for file in files:
+            digest.update(json.dumps([name, file.name, file.size]).encode())
+            for chunk in file.chunks():
+                digest.update(chunk)
+            file.seek(0)
+    return digest.hexdigest()
 
 
 class Stamps(MiddlewareMixin):

@@ -9,6 +9,7 @@ from django.db import connection
 from django.test import Client
 
 from pages.removing import CONFIRMED
+from pages.resuming import BROWSER
 from tests.site.forms import every_form, forms_in
 from tests.site.institute import assert_none, undone
 
@@ -89,13 +90,14 @@ def test_a_form_waits_for_its_own_account_to_sign_in_again(institute, ordinary, 
     for visitor, form in ordinary:
         with undone():
             with writes() as early:
-                reply = form.send(browser(institute, now), last_button(form), HX_Request="true")
+                reply = form.send(sender := browser(institute, now), last_button(form), HX_Request="true")
             sign_in = urlsplit(reply.get("HX-Redirect", ""))
             if sign_in.path != "/accounts/login/":
                 if now != "anonymous" or not form.action.startswith(("/study/", "/rate/")):  # those need no account
                     faults.append((form.action, reply.status_code))
                 continue
             (resume,), client = parse_qs(sign_in.query)["next"], browser(institute, visitor)
+            client.cookies[BROWSER] = sender.cookies[BROWSER].value
             kept = forms_in(client.get(resume).content, resume)[-1]
             with undone(), writes() as direct:
                 form.send(client, last_button(form))

@@ -129,17 +129,47 @@ def test_what_is_stored_is_bounded_and_expires(client, notes, monkeypatch):
     assert not Reply.objects.exists() and not KeptEntry.objects.exists()
 
 
-def test_a_kept_entry_has_its_files_and_is_sent_once_by_its_own_account_alone(client, notes, make_user):
+def test_a_kept_entry_has_its_files_and_is_sent_once_by_its_own_account_alone(client, ann, notes, make_user):
     photo = BytesIO(world.image())
     photo.name = "apple.jpg"
-    resume = way_back(notes.send(Client(), {"notes": "Bruised", "photos": photo}))
+    client.logout()
+    resume = way_back(notes.send(client, {"notes": "Bruised", "photos": photo}))
+    client.force_login(ann)
     bob, kept = browser_of(make_user("bob")), forms_in(client.get(resume).content, resume)[-1]
+    bob.cookies[resuming.BROWSER] = client.cookies[resuming.BROWSER].value
     assert "another account" in bob.get(resume, follow=True).text
     form_on(bob, KEYS, "name").send(bob, {"kept_entry": kept.fields["kept_entry"]})
     assert way_back(kept.send(bob)) == resume and not Case.objects.get().notes
     assert kept.send(client).url == kept.send(client).url == notes.page
     assert (Case.objects.get().notes, Case.objects.get().photos.count()) == ("Bruised", 1)
     assert "sent already" in client.get(resume, follow=True).text
+
+
+def test_whoever_has_an_old_page_cannot_send_its_owner_an_entry_by_a_link(client, notes):
+    resume = way_back(notes.send(Client(), {"notes": "Forged"}))
+    assert "another browser" in client.get(resume, follow=True).text
+    notes.send(client, {"kept_entry": resume.split("/")[-2]})
+    assert not Case.objects.get().notes
+
+
+@pytest.mark.parametrize(("signed_out", "minutes", "at_once"), [(False, 1, True), (False, 30, False), (True, 1, False)])
+def test_an_entry_that_another_at_her_browser_may_have_made_is_asked_about(client, notes, signed_out, minutes, at_once):
+    if signed_out:
+        form_on(client, KEYS, "logout").send(client)
+    else:
+        del client.cookies["sessionid"]
+    sign_in = notes.send(client, {"notes": "Bruised"}).url
+    age(minutes=minutes)
+    page = form_on(client, sign_in, "username").send(client, {"username": "ann", "password": "ann"}, follow=True)
+    assert "Send it and carry on" in page.text and ("data-send-at-once" in page.text) == at_once
+    assert not getattr(client.cookies.get(resuming.SIGNED_OUT), "value", "")
+
+
+def test_a_reload_after_the_sign_in_has_ended_is_not_sent_again(client):
+    form = form_on(client, KEYS, "name")
+    form.send(client, {"name": "Script"})
+    client.logout()
+    assert way_back(form.send(client, {"name": "Script"})) == KEYS and not KeptEntry.objects.exists()
 
 
 def test_a_password_is_never_kept(client):
