@@ -44,8 +44,9 @@ def mail_alerts(base: KnowledgeBase) -> None:
 
 
 def _tell(base: KnowledgeBase, user: int, address: str, alerts: list[Alert], origin: str) -> bool:
-    heading = ngettext("%(base)s: new alert for %(names)s", "%(base)s: new alerts for %(names)s", len(alerts))
-    subject = " ".join((heading % {"base": base, "names": ", ".join(map(str, alerts))}).split())[:200]
+    names = dict.fromkeys(map(str, alerts))  # a watched disease may have an alert of each kind
+    heading = ngettext("%(base)s: new alert for %(names)s", "%(base)s: new alerts for %(names)s", len(names))
+    subject = " ".join((heading % {"base": base, "names": ", ".join(names)}).split())[:200]
     try:
         send_mail(subject, "\n\n".join(_paragraph(alert, origin) for alert in alerts), None, [address])
     except (OSError, SMTPException) as error:

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from knowledge.core.names import fold
 from knowledge.models import KnowledgeBase
+from surveillance.analysis.identity import erase_traces, erase_traces_before
 from surveillance.intake.phrases import forget_phrases
 from surveillance.intake.storing import BATCH
 from surveillance.models import Record, Source, Watch
@@ -35,15 +36,22 @@ def delete_records(
     if before:
         watches = Watch.objects.filter(base__in=sources.values("base"))
         watches.exclude(deleted_before__gte=before).update(deleted_before=before)
+        for watch in watches.select_related("base").defer("report") if source is None else ():
+            with transaction.atomic():
+                lock_watch(watch.base)
+                erase_traces_before(watch.base, before)
     return sum(delete_matching(each, age) for each in sources)
 
 
-def delete_matching(source: Source, condition: Q) -> int:
+def delete_matching(source: Source, condition: Q, *, may_return: bool = False) -> int:
+    """Where the records `may_return`, alerts keep the digests by which they would know them again."""
     deleted, matching = 0, source.records.filter(condition)
     while matching.exists():
         with transaction.atomic():
             lock_watch(source.base)
             dates = dict(matching.values_list("pk", "date")[:BATCH])
+            if not may_return:
+                erase_traces(source.base, Record.objects.filter(pk__in=dates))
             deleted += Record.objects.filter(pk__in=dates).delete()[0]
             spoil_days(source.base, {(source.pk, day) for day in dates.values()})
     if deleted:

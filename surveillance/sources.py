@@ -78,7 +78,7 @@ def source_with_key(slug: str, secret: str) -> Source | None:
 
 
 def delete_source(source: Source) -> None:
-    delete_matching(source, Q())
+    delete_matching(source, Q(), may_return=True)
     with transaction.atomic():
         change_watch(source.base)
         source.delete()

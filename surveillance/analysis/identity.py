@@ -7,7 +7,7 @@ dismissed or withdrawn, and so stay what the official judged.
 
 import hashlib
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import date
 from enum import Enum, auto
@@ -110,12 +110,35 @@ class Identities:
         grounds, likely = stored.grounds, f",{self._lens.model.columns[stored.diagnosis]},"
         key = stored.pk, grounds["stamp"]
         if key not in self._lost:
-            missing = {(content, identity): cases for content, identity, cases in grounds["records"]}
-            wanted, present = {digest for pair in missing for digest in pair}, set()
+            wanted, present = {digest for *pair, _cases in grounds["records"] for digest in pair}, set()
             for row in self._records(grounds["first"], grounds["last"]).values_list(*_FIELDS).iterator(5000):
                 present |= wanted & {_by_content(row), _by_id(row) if likely in row[-1] else ""}
-            self._lost[key] = sum(cases for pair, cases in missing.items() if present.isdisjoint(pair))
+            self._lost[key] = sum(cases for *pair, cases in grounds["records"] if present.isdisjoint(pair))
         return self._lost[key]
+
+
+def erase_traces(base: KnowledgeBase, records: QuerySet[Record]) -> None:
+    """For records that are to be forgotten: a digest would confirm a guess at one. Call it with the watch locked."""
+    rows = list(records.values_list(*_FIELDS))
+    digests, days = {digest for row in rows for digest in (_by_content(row), _by_id(row))}, [row[3] for row in rows]
+    if rows:
+        near = base.alerts.filter(grounds__first__lte=str(max(days)), grounds__last__gte=str(min(days)))
+        _blot(near, lambda pair: not digests.isdisjoint(pair))
+
+
+def erase_traces_before(base: KnowledgeBase, day: date) -> None:
+    """This also reaches the records of sources that were deleted earlier. Call it with the watch locked."""
+    _blot(base.alerts.filter(grounds__last__lt=str(day)), lambda pair: True)
+
+
+def _blot(alerts: QuerySet[Alert], is_forgotten: Callable[[list[str]], bool]) -> None:
+    """A record's cases stay in the grounds, and count as lost."""
+    for alert in alerts.only("grounds"):
+        forgotten = [each for each in alert.grounds["records"] if each[0] and is_forgotten(each[:2])]
+        for each in forgotten:
+            each[:2] = None, None
+        if forgotten:
+            alert.save(update_fields=["grounds"])
 
 
 def size_of(alert: Alert) -> dict[str, float]:

@@ -19,6 +19,7 @@ from surveillance.analysis.identity import size_of
 from surveillance.analysis.running import analyse
 from surveillance.mailing import mail_alerts
 from surveillance.models import Alert, Watch
+from surveillance.retention import delete_records
 from surveillance.sources import delete_source, save_source
 from surveillance.watches import change_watch
 from tests import bases
@@ -121,6 +122,28 @@ def test_a_file_that_was_loaded_under_two_names_is_one_outbreak(ward, send, offi
     save_source(source)
     analyse(ward)
     assert (ward.alerts.filter(diagnosis="Broken arm").count(), len(mail.outbox)) == (1, 1)
+
+
+def test_a_dismissed_alert_keeps_no_trace_of_a_forgotten_record(ward, send, official):
+    def traces():
+        return sum(bool(content or identity) for content, identity, _cases in standing(ward).grounds["records"])
+
+    send(ward, arms(20), source="South")
+    respond(standing(ward), official, "dismissed")
+    delete_records(ward, "South", ids=["3", "4"])
+    analyse(ward)
+    assert (traces(), standing(ward).status, len(mail.outbox)) == (18, "dismissed", 1)
+    delete(ward, "South")
+    assert traces() == 18
+    delete_records(before=date(2024, 2, 1))
+    assert traces() == 0
+
+
+def test_a_disease_with_both_kinds_of_alert_is_named_once_in_one_mail(ward, send, official):
+    watch_arms(ward, "watched")
+    send(ward, arms(20))
+    assert standing(ward) and standing(ward, "watched")
+    assert [message.subject.count("Broken arm") for message in mail.outbox] == [1]
 
 
 def test_nobody_dismisses_what_they_have_not_seen(ward, send, official):
