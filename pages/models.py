@@ -47,6 +47,7 @@ class Reply(Sealed):
     """The reply to a form, for a repeat of it. It has no content while the first is being carried out."""
 
     form = models.CharField(max_length=64, db_index=True)
+    anonymous = models.BooleanField(default=False)
 
 
 class KeptEntry(Sealed):

@@ -18,7 +18,7 @@ from pages.models import Reply, index_of, seal
 from pages.resuming import asks_to_sign_in
 from pages.stamps import account_of, fingerprint, has_password, made_for
 
-MOST_REPLIES = 5000
+MOST_REPLIES = 5000  # to accounts, and as many to visitors, who so cannot push out those of accounts
 MAX_REPLY_BYTES = 64 * 2**10  # compressed, which is a page of about 500 kB
 PRUNE_EVERY = 100
 DOUBLE_TAP = timedelta(seconds=3)  # a repeat within this time was not meant, so it needs no explaining
@@ -81,12 +81,19 @@ def _claim(request: Any, secret: str) -> Reply | None:
         with transaction.atomic():
             # Someone who sends A, then B, then A from one page has changed her mind twice.
             Reply.objects.filter(form=form, content__isnull=False).exclude(index=index_of(secret)).delete()
-            claim = Reply.objects.create(index=index_of(secret), form=form)
+            claim = Reply.objects.create(index=index_of(secret), form=form, anonymous=request.user.is_anonymous)
     except IntegrityError:
         return None
     if claim.pk % PRUNE_EVERY == 0:
-        Reply.objects.filter(pk__lte=claim.pk - MOST_REPLIES + PRUNE_EVERY).delete()
+        _prune()
     return claim
+
+
+def _prune() -> None:
+    for anonymous in (True, False):
+        replies = Reply.objects.filter(anonymous=anonymous)
+        if surplus := replies.order_by("-pk").values_list("pk", flat=True)[MOST_REPLIES - PRUNE_EVERY :].first():
+            replies.filter(pk__lte=surplus).delete()
 
 
 def _changed_nothing(response: HttpResponseBase) -> bool:

@@ -129,6 +129,16 @@ def test_what_is_stored_is_bounded_and_expires(client, notes, monkeypatch):
     assert not Reply.objects.exists() and not KeptEntry.objects.exists()
 
 
+def test_visitors_neither_fill_the_store_nor_push_out_an_accounts_reply(client, base, monkeypatch):
+    monkeypatch.setattr(once, "MOST_REPLIES", 4)
+    monkeypatch.setattr(once, "PRUNE_EVERY", 2)
+    form = form_on(client, KEYS, "name")
+    first, visitor = secret_in(form.send(client, {"name": "Script"})), Client()
+    assert len({form_on(visitor, "/", "start").send(visitor).url for _ in range(12)}) == 12
+    assert Reply.objects.count() <= 5
+    assert secret_in(form.send(client, {"name": "Script"})) == first
+
+
 def test_a_kept_entry_has_its_files_and_is_sent_once_by_its_own_account_alone(client, ann, notes, make_user):
     photo = BytesIO(world.image())
     photo.name = "apple.jpg"
