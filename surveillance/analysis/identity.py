@@ -17,6 +17,7 @@ from django.db.models import QuerySet
 
 from knowledge.models import KnowledgeBase
 from surveillance.analysis.model import Lens, Observed
+from surveillance.analysis.replay import CHANCE
 from surveillance.analysis.reports import stamp_of
 from surveillance.models import Alert, Record
 from surveillance.watches import real_sources
@@ -24,13 +25,12 @@ from surveillance.watches import real_sources
 SAMPLED = 256  # records in an alert's grounds, which measure the share of them that has gone to within about 3%
 MOSTLY = 0.5  # of an excess, that must have gone and been replaced before it is another outbreak
 GROWTH = 2.0  # the factor on a dismissed excess that raises it again, so a long rise is told only a few times
-CHANCE = 3.0  # standard deviations that the growth must also pass, or ordinary days would double a small excess
 _FIELDS = ("source", "source__key", "reference", "date", "answers", "complete", "likely")
 
 
 class Relation(Enum):
     SAME = auto()
-    OUTGROWN = auto()  # the same records, and far more
+    OUTGROWN = auto()  # the same records, and far more or a second wave
     UNRELATED = auto()
 
 
@@ -83,6 +83,8 @@ class Identities:
         fresh = now["cases"] - (then["cases"] - lost)
         if lost >= MOSTLY * then["excess"] and fresh >= MOSTLY * now["excess"] and lost:
             return Relation.UNRELATED
+        if alert.reasons.get("wave", "") > then["last"]:
+            return Relation.OUTGROWN
         return Relation.OUTGROWN if has_outgrown(alert, then["excess"] - min(lost, max(fresh, 0))) else Relation.SAME
 
     def _records(self, first: date, last: date) -> QuerySet[Record]:
@@ -153,6 +155,7 @@ def has_outgrown(alert: Alert, excess: float) -> bool:
     size = size_of(alert)
     if alert.kind == Alert.Kind.WATCHED:
         return size["excess"] > excess + 0.5
+    # Ordinary days alone would double a small excess.
     chance = CHANCE * math.sqrt(size["cases"] - size["excess"] + 1)
     return size["excess"] - excess > max((GROWTH - 1) * excess, chance)
 

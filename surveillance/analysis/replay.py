@@ -1,5 +1,6 @@
 """From each day's tallies to alerts. It reads and writes no table, so real records and simulated ones share it."""
 
+import math
 from collections import deque
 from datetime import date
 
@@ -11,6 +12,8 @@ from surveillance.analysis.model import UNEXPLAINED, Model
 from surveillance.models import Alert
 
 TOGETHER = 7  # days within which records that point to a watched disease share an alert
+LULL = 3  # ordinary readings in a row, after which a rise is a wave of its own
+CHANCE = 3.0  # standard deviations that an excess must pass to be more than ordinary days would bring
 
 
 class Replay:
@@ -71,9 +74,25 @@ def _alert(model: Model, episode: Episode, readings: dict[date, list[float]], un
             "until": until.isoformat(),
             # An unknown disease also raises the cause that it looks most like. Hiding that alert could hide a real one.
             "look_alike": key != UNEXPLAINED and any(map(episode.overlaps, unexplained)),
+            **({"wave": wave.isoformat()} if (wave := _latest_wave(readings, until)) else {}),
             **{name: round(figure, 4) for name, figure in figures.items()},
         },
     )
+
+
+def _latest_wave(readings: dict[date, list[float]], until: date) -> date | None:
+    """The day on which the cases last rose again, beyond chance, after they had gone back to what is expected."""
+    latest, start, quiet, excess, usual = None, None, 0, 0.0, 0.0
+    for day, (observed, expected) in readings.items():
+        if day > until:
+            break
+        ordinary = observed - expected <= math.sqrt(expected + 1)
+        if quiet >= LULL:
+            start, excess, usual = None if ordinary else day, 0.0, 0.0
+        quiet, excess, usual = quiet + 1 if ordinary else 0, excess + observed - expected, usual + expected
+        if start and excess > CHANCE * math.sqrt(usual + 1):
+            latest = start
+    return latest
 
 
 class _Sightings:

@@ -95,7 +95,7 @@ def delete(request: HttpRequest, watch: Watch, pk: int) -> HttpResponse:
         request,
         _("Delete {}?", found),
         goes=lost_with_source(found),
-        stays=_("Alerts keep their notes. Sending the same files under the same name brings the records back."),
+        stays=_("Alerts keep their notes. No copy of the records is kept: to have them back, send the files again."),
         button=_("Delete it and its records"),
         back=found.get_absolute_url(),
     ) or to_job(request, watch, deletion_job, _("Deleting {}", found), source=found.pk)

@@ -86,6 +86,19 @@ def test_a_dismissal_holds_until_the_excess_doubles(ward, send, official):
     assert (standing(ward).status, standing(ward).follows) == ("new", first)
 
 
+@pytest.mark.parametrize(("later", "status"), [((20, 21), "dismissed"), ((25, 26), "new"), ((), "dismissed")])
+def test_a_smaller_rise_after_a_lull_is_not_hidden_by_a_dismissal(ward, send, official, later, status):
+    send(ward, arms(80))
+    respond(standing(ward), official, "dismissed")
+    usual = HEADER + rows("c", "", [*range(20, 27)] * 18) + rows("d", "fever", [*range(20, 27)] * 2)
+    for _again in range(2):
+        send(ward, usual + rows("e", "pain;swollen arm", later * 15))
+        assert (standing(ward).status, len(mail.outbox)) == (status, 1 + (status == "new"))
+    respond(standing(ward), official, "dismissed")
+    send(ward, HEADER + rows("f", "", [27] * 20))
+    assert standing(ward).status == "dismissed"
+
+
 def test_one_more_record_of_a_watched_disease_is_news(ward, send, official):
     watch_arms(ward, "watched")
     send(ward, arms(1))
