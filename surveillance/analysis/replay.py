@@ -74,17 +74,20 @@ def _alert(model: Model, episode: Episode, readings: dict[date, list[float]], un
             "until": until.isoformat(),
             # An unknown disease also raises the cause that it looks most like. Hiding that alert could hide a real one.
             "look_alike": key != UNEXPLAINED and any(map(episode.overlaps, unexplained)),
-            **({"wave": wave.isoformat()} if (wave := _latest_wave(readings, until)) else {}),
+            **({"wave": wave.isoformat()} if (wave := _latest_wave(readings, episode.last)) else {}),
             **{name: round(figure, 4) for name, figure in figures.items()},
         },
     )
 
 
-def _latest_wave(readings: dict[date, list[float]], until: date) -> date | None:
-    """The day on which the cases last rose again, beyond chance, after they had gone back to what is expected."""
+def _latest_wave(readings: dict[date, list[float]], last_alarm: date) -> date | None:
+    """The day on which the cases last rose again, beyond chance, after they had gone back to what is expected.
+
+    Only days up to the detector's latest alarm count, so there is no wave without an alarm of its own.
+    """
     latest, start, quiet, excess, usual = None, None, 0, 0.0, 0.0
     for day, (observed, expected) in readings.items():
-        if day > until:
+        if day > last_alarm:
             break
         ordinary = observed - expected <= math.sqrt(expected + 1)
         if quiet >= LULL:
