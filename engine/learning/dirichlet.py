@@ -13,7 +13,7 @@ SAMPLE_SIZES = np.array([0.5, 1, 2, 4, 8, 16, 32, 64, 128, 256])  # those that e
 TIE_BREAK = -0.01 * np.log2(SAMPLE_SIZES / 2) ** 2
 
 
-def posterior_mean(counts: Floats, prior_mean: Floats, sample_size: float) -> Floats:
+def posterior_mean(counts: Floats, prior_mean: Floats, sample_size: float | Floats) -> Floats:
     """(counts + size × mean) / (total + size) along the last axis, or the prior mean where that is 0 / 0."""
     weights = counts + sample_size * prior_mean
     return np.where(weights.sum(axis=-1, keepdims=True) > 0, normalised(weights), prior_mean)

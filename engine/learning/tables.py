@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.arrays import Bools, Floats
+from engine.arrays import Bools, Floats, normalised
 from engine.errors import InputError
-from engine.learning.dirichlet import empirical_bayes, laplace
+from engine.learning.dirichlet import empirical_bayes, laplace, posterior_mean
 from engine.learning.families import Families, FamilyCounts, every_row
 from engine.learning.noisy_max import noisy_max_from_counts, severity_order
 from engine.learning.pooling import pooled_counts
@@ -109,7 +109,17 @@ class _MStep:
         else:
             estimate = self._updated if self.recipe.method == "expert" else self._counted
             tables = {name: estimate(name, tally) for name, tally in wanted.items()}
-        return self.network.replacing(replace(self.network[name], table=table) for name, table in tables.items())
+        return self.network.replacing(
+            replace(self.network[name], table=self._with_structural_zeros(name, table))
+            for name, table in tables.items()
+        )
+
+    def _with_structural_zeros(self, name: str, table: Table) -> Table:
+        """No record can show a hidden state that was impossible, such as a stage that a diagnosis does not have."""
+        given = self.network[name].table
+        if name in self.records.columns or not (isinstance(given, FullTable) and isinstance(table, FullTable)):
+            return table
+        return table.with_parameters(normalised(table.parameters * (given.parameters > 0)))
 
     def replaced_share(self, tallies: Mapping[str, FamilyCounts]) -> float:
         rows = replaced = 0
@@ -121,9 +131,22 @@ class _MStep:
 
     def _updated(self, name: str, tally: FamilyCounts) -> Table:
         """Stages share the worth of their diagnosis's row, or adding a stage would make the expert count for more."""
-        variable = self.network[name]
-        stages = math.prod(len(self.network[p].states) for p in variable.parents if p not in self.records.columns)
-        return updated(variable.table, tally, self.recipe.worth / stages)
+        table, parents = self.network[name].table, self.network[name].parents
+        hidden = [parent for parent in parents if parent not in self.records.columns]
+        if not (hidden and isinstance(table, FullTable)):
+            return updated(table, tally, self.recipe.worth / math.prod(len(self.network[p].states) for p in hidden))
+        stages = np.prod([self._possible_states(parent, parents, tally) for parent in hidden], axis=0)
+        worth = self.recipe.worth / stages[:, None]
+        return table.with_parameters(posterior_mean(tally.dense(), table.parameters, worth))
+
+    def _possible_states(self, hidden: str, parents: Sequence[str], tally: FamilyCounts) -> Floats:
+        """For each row of a table with these parents, how many states the hidden one can have."""
+        variable, rows = self.network[hidden], every_row(tally.sizes)
+        if not set(variable.parents) <= set(parents):
+            return np.full(len(rows), float(len(variable.states)))
+        axes = [parents.index(parent) for parent in variable.parents]
+        chances = variable.table.rows(rows[:, axes], tuple(tally.sizes[axis] for axis in axes))
+        return np.asarray((chances > 0).sum(axis=1), dtype=float)
 
     def _shrunk(self, tallies: Mapping[str, FamilyCounts]) -> dict[str, Table]:
         """Every table keeps its kind. The full ones are learned together, since they share a hyperprior."""

@@ -8,6 +8,7 @@ from django.core.files.storage import default_storage
 
 from engine import InputError, formats
 from engine.messages import message as _
+from knowledge.core.cells import frequency_of_one, shares_of
 from knowledge.core.document import Document
 from knowledge.core.tabular.writing import csv_lines
 from knowledge.files.bundles import DOCUMENT, bundled_picture, picture_names
@@ -68,7 +69,7 @@ def template_workbook() -> bytes:
 
 
 def _one_table(document: Document) -> Exported:
-    sheets = sheets_of(document)
+    sheets = sheets_of(_without_frequencies_of_one(document))
     names = [name for name in ("grid", "links", "tables") if name in sheets]
     if names not in (["grid"], ["links"]):
         raise InputError(_("This base does not fit one table. Export a workbook (.xlsx) or a bundle (.zip)."))
@@ -79,6 +80,20 @@ def _one_table(document: Document) -> Exported:
     # Excel takes a file without the mark for the local code page.
     text = "".join(csv_lines(sheets[name]))
     return Exported(text.encode("utf-8" if text.isascii() else "utf-8-sig"), notices)
+
+
+def _without_frequencies_of_one(document: Document) -> Document:
+    """A cell such as `yes: often` needs the sheet that lists the values, so a lone table gives its shares."""
+    scale, variables = document.settings.scale, []
+    for variable in document.variables:
+        worded = {
+            row: shares_of(cell, variable, scale)
+            for row, cell in variable.table.cells.items()
+            if isinstance(cell, str) and frequency_of_one(cell, variable, scale)
+        }
+        table = variable.table.model_copy(update={"cells": variable.table.cells | worded})
+        variables.append(variable.model_copy(update={"table": table}))
+    return Document(settings=document.settings, variables=variables)
 
 
 def _reads_alike(document: Document, sheets: dict[str, list[Line]]) -> bool:

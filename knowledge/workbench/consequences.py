@@ -10,7 +10,7 @@ from engine.messages import message as _
 from knowledge import drafts
 from knowledge.authorship import differing, edits_at, parts_of
 from knowledge.core.cells import is_blank
-from knowledge.core.document import Document, State, Variable
+from knowledge.core.document import STAGE, Document, State, Variable
 from knowledge.core.kinds import kind_of
 from knowledge.history import listed
 from knowledge.models import KnowledgeBase
@@ -73,6 +73,7 @@ def _answers_lost(old: Document, new: Document) -> Iterator[str]:
     # What is merged or split lives on in another shape.
     kept = {*after, *(key for each in new.variables for state in each.states for key in state.parts)}
     kept |= {old.sole_diagnosis.key} if old.sole_diagnosis and new.several else set()
+    kept.add(STAGE)  # its cells say only which diagnosis has which stage
     if gone := [each for each in old.variables if each.key not in kept and _filled(each)]:
         names, count = listed(each.name for each in gone), sum(map(_filled, gone))
         yield _("The frequencies given for {names} go ({count:,} in all).", names=names, count=count)

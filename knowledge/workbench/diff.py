@@ -26,6 +26,7 @@ from knowledge.labels import FIELDS, KIND_LABELS, ROLES, field_label
 from knowledge.workbench import celltext
 from knowledge.workbench.entries import state_phrase
 from knowledge.workbench.reports import Worded
+from knowledge.workbench.stages import stages_by_diagnosis
 
 MOST_SECTIONS = 100
 MOST_LINES = 25
@@ -53,6 +54,7 @@ class Difference(BaseModel):
 class _Side(NamedTuple):
     variables: dict[str, Variable]
     scale: Scale
+    stages: dict[str, list[State]]  # by diagnosis
 
 
 Row = tuple[tuple[str, str], ...]  # the states of some parents, in the parents' order
@@ -61,11 +63,12 @@ Row = tuple[tuple[str, str], ...]  # the states of some parents, in the parents'
 def difference(old: Document, new: Document) -> Difference:
     before, after = old.by_key(), new.by_key()
     changed = [key for key, variable in after.items() if key in before and before[key] != variable]
-    sides = _Side(before, old.settings.scale), _Side(after, new.settings.scale)
+    sides = [_Side(each.by_key(), each.settings.scale, stages_by_diagnosis(each)) for each in (old, new)]
     groups = [
         (_("The knowledge base"), [*_settings(old.settings, new.settings), *_volunteered(old, new)]),
         (field_label("observers"), _changes(_habits(old), _habits(new))),
-        (_("Added, removed or moved"), _members(old.variables, new.variables)),
+        (_("Added, removed or moved"), _members(_listed(old, sides[0]), _listed(new, sides[1]))),
+        (_("Stages of each diagnosis"), _changes(*map(_stages, sides))),
         *((_title(after[key]), _variable(key, *sides)) for key in changed[:MOST_SECTIONS]),
     ]
     sections = [
@@ -74,6 +77,16 @@ def difference(old: Document, new: Document) -> Difference:
         if (lines := list(found))
     ]
     return Difference(sections=sections, more=max(len(changed) - MOST_SECTIONS, 0))
+
+
+def _listed(document: Document, side: _Side) -> list[Variable]:
+    """Stages are shown as belonging to diagnoses, and not as the variable that holds them."""
+    return [each for each in document.variables if each.key != STAGE or each.askable or not _stages(side)]
+
+
+def _stages(side: _Side) -> dict[str, list[str]]:
+    diagnoses = side.variables[side.variables[STAGE].parents[0]].states if side.stages else []
+    return {each.name: [stage.name for stage in own] for each in diagnoses if len(own := side.stages[each.key]) > 1}
 
 
 def _title(variable: Variable) -> str:
@@ -145,7 +158,8 @@ def _members(old: Sequence[Variable | State], new: Sequence[Variable | State]) -
 def _variable(key: str, was: _Side, now: _Side) -> Iterator[Line]:
     old, new = was.variables[key], now.variables[key]
     yield from _fields(old, new)
-    yield from _changes(_of_variable(old, was.variables), _of_variable(new, now.variables))
+    implied = STAGE if bool(was.stages) != bool(now.stages) else ""  # every finding gains or loses that link
+    yield from _changes(_of_variable(old, was.variables, implied), _of_variable(new, now.variables, implied))
     yield from _members(old.states, new.states)
     before = {state.key: state for state in old.states}
     for state in new.states:
@@ -169,7 +183,7 @@ def _cells(old: Variable, new: Variable, was: _Side, now: _Side) -> Iterator[Lin
         (_("With no cause"), old.table.background, new.table.background),
         (_("With any of its causes"), old.table.explained, new.table.explained),
     ]
-    before, after = _by_row(old), _by_row(new)
+    before, after = _by_row(old, was), _by_row(new, now)
     divided = {row[:length] for row in before | after for length in range(len(row))}
     alike, names = (old.states, was.scale) == (new.states, now.scale), _names(old, was) | _names(new, now)
     for row in before | after:
@@ -190,16 +204,29 @@ def _same_numbers(one: Cell, other: Cell, variable: Variable, scale: Scale) -> b
     if isinstance(one, str) and isinstance(other, str):
         return one == other
     first, second = shares_of(one, variable, scale), shares_of(other, variable, scale)
-    if variable.role == "diagnosis" and not variable.present:  # there a blank means equally common
+    if (
+        variable.role == "diagnosis" and not variable.present
+    ) or variable.key == STAGE:  # there a blank means equally common
         first, second = (each or average(variable, []) for each in (first, second))
     return bool(first and second) and all(
         round(a - b, DIGITS) == 0 for a, b in zip(first or [], second or [], strict=True)
     )
 
 
-def _by_row(variable: Variable) -> dict[Row, Cell]:
+def _by_row(variable: Variable, side: _Side) -> dict[Row, Cell]:
+    """As the grid shows them: a diagnosis has rows only for its own stages, and just one if it has none."""
     given = kind_of(variable).given
-    return {tuple(given(row).items()): cell for row, cell in variable.table.cells.items() if not is_blank(cell)}
+    rows = {tuple(given(row).items()): cell for row, cell in variable.table.cells.items() if not is_blank(cell)}
+    if not side.stages or variable.parents != [*side.variables[STAGE].parents, STAGE]:
+        return rows
+    for row in [row for row in rows if len(row) == len(variable.parents)]:
+        (_owner, diagnosis), (_stage, stage) = row
+        own = [each.key for each in side.stages.get(diagnosis, ())]
+        if own == [stage]:
+            rows[row[:1]] = rows.pop(row)
+        elif stage not in own:
+            del rows[row]
+    return rows
 
 
 def _cell_at(cells: dict[Row, Cell], row: Row) -> Cell:
@@ -220,7 +247,7 @@ def _texts(name: str, cell: Cell, variable: Variable, side: _Side) -> dict[str, 
     return {_("{} ({})", state.name, name): celltext.percentage(share) for state, share in shares}
 
 
-def _of_variable(variable: Variable, variables: dict[str, Variable]) -> dict[str, Any]:
+def _of_variable(variable: Variable, variables: dict[str, Variable], implied: str) -> dict[str, Any]:
     def names(owner: Variable, keys: list[str]) -> list[str]:
         return [owner.state(key).name for key in keys if key in owner.state_keys]
 
@@ -230,7 +257,7 @@ def _of_variable(variable: Variable, variables: dict[str, Variable]) -> dict[str
         _("Role"): _(ROLES[variable.role]),
         _("How its causes combine"): _(KIND_LABELS[variable.table.kind]),
         _("Ask only after"): f"{opener.name}: {', '.join(names(opener, ask_if.values))}" if opener and ask_if else "",
-        _("Depends on"): [variables[key].name for key in variable.parents if key in variables],
+        _("Depends on"): [variables[key].name for key in variable.parents if key in variables and key != implied],
         _("Order of strength"): names(variable, order) if len(order) > 2 else [],
     }
 

@@ -75,8 +75,9 @@ def names_in(text: str) -> list[str]:
 
 
 def values_in(text: str) -> list[str]:
-    """One on each line, or all on one with commas between."""
-    return names_in(text if "\n" in text.strip() else text.replace(",", "\n"))
+    """One on each line, or all on one with semicolons or else commas between."""
+    separator = next((each for each in "\n;" if each in text.strip()), ",")
+    return names_in(text.replace(separator, "\n"))
 
 
 def named(document: Excerpt, name: str) -> Variable:
@@ -164,6 +165,8 @@ def add_value(document: Skeleton, variable: str, name: str) -> str:
 def move_state(document: Skeleton, variable: str, state: str, places: int) -> str:
     owner = variable_in(document, variable)
     states.move_state(document, owner, state, places)
+    if owner is document.sole_diagnosis:
+        return action("variable.move", name=owner.state(state).name)
     return action("state.move", name=owner.state(state).name, variable=owner.name)
 
 

@@ -23,6 +23,14 @@ def stages_of(stage: Variable, diagnosis: str, scale: Scale) -> list[State]:
     return [state for state in stage.states if state.key in weights]
 
 
+def stages_by_diagnosis(document: Skeleton) -> dict[str, list[State]]:
+    """Empty for a base without stages, and for one whose stages are learned subtypes."""
+    diagnosis, stage = document.sole_diagnosis, stage_of(document)
+    if not (diagnosis and stage and stage.parents == [diagnosis.key]) or document.settings.subtypes:
+        return {}
+    return {key: stages_of(stage, key, document.settings.scale) for key in diagnosis.state_keys}
+
+
 def _weights(stage: Variable, diagnosis: str, scale: Scale) -> Weights:
     shares = cells.shares_of(cell_for(stage.table, [diagnosis] if stage.parents else []) or "", stage, scale)
     every = zip(stage.state_keys, shares or [1.0] * len(stage.states), strict=True)

@@ -28,7 +28,7 @@ def add_variable(document: Skeleton, name: str, role: Role, values: Sequence[str
     for value in values:
         states.add_state(document, variable, value)
     if len(variable.states) < 2:
-        raise InputError(_("Give at least two values, or none for a yes/no question."))
+        raise InputError(_("Give at least two values with commas between them, or none for a yes/no question."))
     if role == "finding":
         _link_as_usual(document, variable)
     document.variables.append(variable)

@@ -152,6 +152,20 @@ def test_the_result_gives_each_diagnosis_its_own_likely_stage(client, make_base)
     assert re.search(r"Blue .* late \(75%\) .* Grey .* early \(80%\)", words(client.get(root + "result/")))
 
 
+def test_the_result_gives_no_stage_to_a_diagnosis_that_has_none(client, make_base):
+    stage = Variable(key="stage", role="hidden", parents=["diagnosis"], states=[State(key="early"), State(key="late")])
+    stage.table.cells = {"blue": [1.0, 1.0], "grey": [1.0, 0.0]}
+    rates = {row_key("blue", "early"): "0.3", row_key("blue", "late"): "0.9", row_key("grey", ""): "0.4"}
+    document = bases.moulds()
+    document.variables[1:] = [bases.finding("soft", rates, parents=["diagnosis", "stage"]), stage]
+    make_base(document)
+    root = start(client)
+    client.post(root + SOFT, {"value": "yes"})
+    result = words(client.get(root + "result/"))
+    assert "late (75%)" in result
+    assert "early (" not in result
+
+
 def test_cant_tell_to_everything_claims_no_result_and_raises_no_alarm(client, make_base):
     document = bases.moulds()
     document.variables[0].states = [State(key=key, urgent=key == "rare") for key in ("blue", "grey", "pink", "rare")]

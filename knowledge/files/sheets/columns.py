@@ -46,6 +46,8 @@ def settle_values(outline: BaseOutline, variable: Variable, written: Collection[
     names = outline.values[variable.key]
     if variable.key not in outline.closed:
         _refuse_dates(written)
+        if not names.names:
+            _refuse_frequencies_of_one(written, outline.settings.scale)
         distinct = {cell.text for cell in written}
         unknown = {text: "" for text in distinct if not text or _is_unknown(text)}
         known = [cell for cell in written if cell.text not in unknown]
@@ -119,6 +121,16 @@ def _refuse_dates(written: Collection[Written]) -> None:
                 "“{}” is a date, which a spreadsheet makes of a count like 8/10 or a range like 7-30. ", cell.text
             )
             cell.record.refuse(cell.column, problem + _("Type it again as “8 of 10” or “7 to 30”."))
+            cell.text = ""
+
+
+def _refuse_frequencies_of_one(written: Collection[Written], scale: Scale) -> None:
+    """Where no sheet lists the values, `yes: often` would be taken for the name of one."""
+    words = {fold(entry.word) for entry in scale.words}
+    for cell in written:
+        if ":" in cell.text and fold(cell.text.rpartition(":")[2]) in words:
+            problem = _("“{}” gives the frequency of one value, and does not say what the others are. ", cell.text)
+            cell.record.refuse(cell.column, problem + _("List them in a findings sheet, or write: yes=60%, no=40%."))
             cell.text = ""
 
 

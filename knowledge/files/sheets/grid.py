@@ -1,6 +1,7 @@
 """The grid: a row for each diagnosis, or diagnosis and stage, and a column for each finding."""
 
 from collections import defaultdict
+from collections.abc import Collection, Iterable
 
 from engine import InputError
 from engine.messages import message as _
@@ -17,6 +18,11 @@ from knowledge.files.sheets.ticks import read_ticks
 OWN_COLUMNS = layout.columns_of("grid")
 
 
+def stages_are_optional(stage: Variable, variables: Iterable[Variable], in_grid: Collection[str]) -> bool:
+    """Whether a diagnosis with one row for all stages can do without them, and no probability changes."""
+    return stage.role == "hidden" and all(each.key in in_grid for each in variables if stage.key in each.parents)
+
+
 class Grid:
     def __init__(self, outline: BaseOutline, roster: Roster, sheet: Sheet) -> None:
         self.outline, self.roster, self.sheet = outline, roster, sheet
@@ -24,6 +30,8 @@ class Grid:
         has_stages = STAGE in map(fold, sheet.header)
         self.stages = outline.values[outline.keys.find(STAGE) or STAGE] if has_stages else None
         self._above = ""
+        self._in_grid: set[str] = set()
+        self._absent: set[tuple[str, str]] = set()  # each diagnosis and stage with a prior of 0
         outline.report.read_rows("grid", "diagnosis", self._read_row)
 
     def _read_row(self, record: SheetRow) -> None:
@@ -69,6 +77,7 @@ class Grid:
                     raise InputError(missing_prior(name))
                 for each in covered:
                     weights[each] = self.roster.weight(record["prior"]) / len(covered) if given else 1 / count
+        self._absent |= {(name, stage) for stage, weight in weights.items() if not weight}
         return list(weights.values())
 
     def stage_variable(self, diagnosis: Variable, weights: dict[str, list[float]]) -> Variable | None:
@@ -79,6 +88,14 @@ class Grid:
         stage.parents = [diagnosis.key]
         stage.table.cells = {name: row if any(row) else [1.0] * len(row) for name, row in weights.items()}
         return stage
+
+    def leave_unstaged(self, variables: Collection[Variable]) -> None:
+        """A diagnosis whose only row names no stage has none: all its weight goes to the first."""
+        stage = next((each for each in variables if each.key == STAGE), None)
+        if self.stages and stage and stages_are_optional(stage, variables, self._in_grid):
+            for name, weights in stage.table.cells.items():
+                if isinstance(weights, list) and list(self.rows.get(name, ())) == [""]:
+                    stage.table.cells[name] = [float(not place) for place in range(len(weights))]
 
     def columns(self) -> list[tuple[Variable, dict[tuple[str, str], str]]]:
         """Each finding, with its values settled, and its checked cells by diagnosis and stage."""
@@ -96,6 +113,7 @@ class Grid:
         before = filled()
         read_ticks(self.outline, own)
         self._note_headings(filled() - before)
+        self._in_grid = {variable.key for variable, _cells in columns}
         blanks = []
         for variable, written in columns:
             settle_values(self.outline, variable, written.values(), frequencies=False)
@@ -113,7 +131,7 @@ class Grid:
     def _is_gap(self, name: str, stage: str, written: dict[tuple[str, str], Written]) -> bool:
         """Whether a blank leaves something unknown. The row for every stage and those for one fill each other."""
         if stage:
-            return not ((name, "") in written and written[name, ""].text)
+            return (name, stage) not in self._absent and not ((name, "") in written and written[name, ""].text)
         stages = self.stages.names if self.stages else {}
         return name != layout.BACKGROUND and not (stages and stages.keys() <= self.rows[name].keys())
 

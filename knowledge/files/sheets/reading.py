@@ -60,8 +60,10 @@ def read_sheets(sheets: Mapping[str, Sheet], *, several: bool = False) -> Read:
     about = settings.About(report)
     about.settings.scale = settings.read_scale(report)
     outline = BaseOutline(report, about.settings, several or about.several)
-    _read_cells(outline)
+    grid = _read_cells(outline)
     document = Document(settings=about.settings, variables=outline.finish())
+    if grid:
+        grid.leave_unstaged(document.variables)
     settings.read_groups(outline)
     settings.read_observers(outline)
     settings.read_volunteered(outline, document)
@@ -79,7 +81,7 @@ def read_sheets(sheets: Mapping[str, Sheet], *, several: bool = False) -> Read:
     return Read(document, report.notices, pictures, report.typed)
 
 
-def _read_cells(outline: BaseOutline) -> None:
+def _read_cells(outline: BaseOutline) -> Grid | None:
     rearrange(outline)
     roster, sheets = Roster(outline), outline.report.sheets
     grid = Grid(outline, roster, sheets["grid"]) if "grid" in sheets else None
@@ -99,6 +101,7 @@ def _read_cells(outline: BaseOutline) -> None:
         if record["order"]:
             with record.at("order"):
                 _set_order(outline, outline.variables[key], record["order"])
+    return grid
 
 
 def _several_causes(roster: Roster, grid: Grid | None, pairs: links.LinksSheet) -> None:

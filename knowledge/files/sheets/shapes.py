@@ -12,7 +12,7 @@ from knowledge.core.kinds import kind_of
 from knowledge.core.names import fold
 from knowledge.core.tables import family_of
 from knowledge.files.sheets import layout
-from knowledge.files.sheets.grid import OWN_COLUMNS
+from knowledge.files.sheets.grid import OWN_COLUMNS, stages_are_optional
 
 Line = list[str]
 
@@ -78,7 +78,8 @@ class Shape:
         cell = self.stage.table.cells.get(name, "")
         weights = self._weights(self.stage, self._stage_rows[name] if cells.is_blank(cell) else cell)
         filled = {stage for stage in (*weights, "") if any(row_key(name, stage) in v.table.cells for v in self.in_grid)}
-        if filled <= {""} and len(set(weights.values())) == 1:
+        first, *others = weights.values()
+        if filled <= {""} and set(others) <= {0.0 if self._stages_are_optional else first}:
             yield name, "", number_text(prior)
             return
         for stage, weight in weights.items():
@@ -86,6 +87,11 @@ class Shape:
                 yield name, stage, number_text(prior * weight / math.fsum(weights.values()))
         if "" in filled:
             yield name, "", ""
+
+    @cached_property
+    def _stages_are_optional(self) -> bool:
+        assert self.stage is not None
+        return stages_are_optional(self.stage, self.document.variables, {each.key for each in self.in_grid})
 
     @cached_property
     def _stage_rows(self) -> dict[str, list[float]]:
