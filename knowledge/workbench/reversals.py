@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.polynomial import Polynomial
 
 from engine import NoisyMax
 from engine.arrays import Floats
@@ -34,3 +35,20 @@ def reversals(table: NoisyMax, priors: Sequence[Floats]) -> Iterator[Reversal]:
         for state, level in np.argwhere(lowered & (strength[:, order] >= TYPICAL)).tolist():
             if level:  # the weakest value is the absence of any effect
                 yield Reversal(parent, state, order[level])
+
+
+def one_at_random(rows: Floats, normal: int) -> Floats:
+    """What is seen if each cause brings about a value by its row, and any abnormal one is as likely to show.
+
+    No value then hides another for being stronger. A cause shows with chance E[1 / (1 + K)], where K others act too,
+    and that is the integral from 0 to 1 of K's probability generating function.
+    """
+    idle = rows[:, normal]
+    seen = np.zeros(rows.shape[1])
+    for cause, row in enumerate(rows):
+        others = Polynomial([1.0])
+        for chance in np.delete(idle, cause):
+            others *= Polynomial([chance, 1 - chance])
+        seen += row * others.integ()(1.0)
+    seen[normal] = idle.prod()
+    return seen

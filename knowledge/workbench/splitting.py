@@ -1,6 +1,7 @@
 """Giving each disorder a variable of its own, so that several can be present (Oniśko et al. 2001)."""
 
 from collections.abc import Mapping
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -12,18 +13,30 @@ from engine.messages import message as _
 from engine.model import each_alone, noisy_max_through, over_stages
 from knowledge.core import cells
 from knowledge.core.diagnoses import diagnoses_of
-from knowledge.core.document import PRESENT, Cell, Document, Scale, Skeleton, Table, Variable, cause_states, row_key
+from knowledge.core.document import (
+    ABSENT,
+    PRESENT,
+    Cell,
+    Document,
+    Scale,
+    Skeleton,
+    Table,
+    Variable,
+    cause_states,
+    row_key,
+)
 from knowledge.core.keys import free_key
 from knowledge.core.kinds import abnormal, grades, kind_of, resting_state
 from knowledge.core.tables import network_of, table_from
 from knowledge.workbench import states, volunteered
-from knowledge.workbench.reversals import reversals
+from knowledge.workbench.reversals import one_at_random, reversals
 from knowledge.workbench.shape import stage_of
 
 # A disorder that changes a finding by less than this gets no link to it, and a row that changes less keeps its words.
 WEAKEST_LINK = 0.002
 # What a finding does when no disorder is present, if the base never said.
 UNCAUSED = 0.001
+MOST_COMBINED = 8  # disorders in a table with a row for each combination of them
 NEW_VALUE = " "  # in place of a key, which is never blank: none of the values is the normal one
 
 
@@ -115,7 +128,7 @@ def _as_noisy_max(child: Variable, others: list[Variable], split: _Split) -> Non
 
     rows, order = by_diagnosis(rest), grades(child)
     leak = _leak(network[child.key], diagnosis, rows, order)
-    order = _upright(order, leak, rows[list(disorders)], _priors(split))
+    order, reverses = _upright(order, leak, rows[list(disorders)], _priors(split))
     reference = resting_state(diagnosis)
     shifted = [
         np.array([by_diagnosis(rest | {other.key: state})[reference] for state in range(len(other.states))])
@@ -123,6 +136,10 @@ def _as_noisy_max(child: Variable, others: list[Variable], split: _Split) -> Non
     ]
     strengths = noisy_max_through(leak, [rows], order).strengths[0]
     linked = [int(row) for row in np.flatnonzero(strengths[:, order[0]] <= 1 - WEAKEST_LINK) if row in disorders]
+    if reverses and not others and len(linked) <= MOST_COMBINED:
+        child.parents = [disorders[row].key for row in linked]
+        child.table = _every_combination(rows[linked], leak, order[0])
+        return
     words = _words(child, diagnosis)
     caused = {
         row_key(disorders[row].key, PRESENT): _in_words(
@@ -139,25 +156,37 @@ def _as_noisy_max(child: Variable, others: list[Variable], split: _Split) -> Non
     child.table = Table(kind="noisy", cells=caused, background=leak.tolist(), order=keys)
 
 
+def _every_combination(rows: Floats, leak: Floats, normal: int) -> Table:
+    """For a finding whose values have no order of strength that keeps the evidence upright."""
+    table = Table()
+    for given in product((PRESENT, ABSENT), repeat=len(rows)):
+        acting = rows[[state == PRESENT for state in given]]
+        table.cells[row_key(*given)] = (one_at_random(acting, normal) if len(acting) else leak).tolist()
+    return table
+
+
 def _priors(split: _Split) -> Floats:
     """Of the disorders, averaged over their risk factors."""
     priors = split.network.dense(split.diagnosis.key).reshape(-1, len(split.diagnosis.states))
     return np.asarray(priors.mean(axis=0)[list(split.disorders)])
 
 
-def _upright(order: list[int], leak: Floats, rows: Floats, priors: Floats) -> list[int]:
-    """The order of strength, with any value raised to the top that would speak against a disorder typical of it."""
+def _upright(order: list[int], leak: Floats, rows: Floats, priors: Floats) -> tuple[list[int], int]:
+    """The order of strength, and how many typical values still speak against their disorder in it.
+
+    A value that would is raised to the top.
+    """
     if len(order) == 2:
-        return order
+        return order, 0
     alone, chances = [np.stack([row, leak]) for row in rows], [np.array([prior, 1 - prior]) for prior in priors]
     tried = []
     for _attempt in order:
         found = list(reversals(noisy_max_through(leak, alone, order), chances))
-        tried.append((len(found), order))
+        tried.append((order, len(found)))
         if not found:
             break
         order = [*(value for value in order if value != found[0].value), found[0].value]
-    return min(tried, key=lambda each: each[0])[1]
+    return min(tried, key=lambda each: each[1])
 
 
 def _words(child: Variable, diagnosis: Variable) -> dict[str, str]:

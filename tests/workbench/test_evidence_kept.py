@@ -78,6 +78,22 @@ def test_after_a_split_a_typical_value_still_speaks_for_its_disease(base):
             assert joint(base, disease, colour=colour)[0] >= 0.99 * prior[place]
 
 
+def test_a_split_reverses_nothing_where_no_order_of_strength_would_do():
+    rows = {"a": [0, 0.38, 0.62], "b": [0, 0.5, 0.5], "c": [0, 0.62, 0.38]}
+    priors = Table(cells={"": [0.05, 0.9, 0.05]})
+    base = Document(
+        variables=[
+            Variable(key="diagnosis", role="diagnosis", states=values(*DISEASES), table=priors),
+            Variable(key="colour", states=values(*COLOURS), parents=["diagnosis"], table=Table(cells=rows)),
+        ]
+    )
+    splitting.split_diagnoses(base, {"colour": "brown"})
+    assert min(joint(base, "a", colour="blue")[0], joint(base, "c", colour="grey")[0]) > 0.05
+    assert joint(base, "colour", a="present", b="absent", c="absent") == pytest.approx(rows["a"])
+    assert joint(base, "colour", a="present", b="present", c="absent") == pytest.approx([0, 0.44, 0.56])
+    assert "reversed" not in [check.name for check in run_checks(base)[0]]
+
+
 def test_a_split_asks_which_value_is_normal_and_keeps_the_words():
     base = moulds()
     with pytest.raises(InputError, match="which value of “size”"):
