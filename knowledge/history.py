@@ -112,6 +112,7 @@ WORDING: dict[str, Callable[..., str]] = {
     "picture.detach": lambda place: _("Took a picture off {}", place),
     "picture.edit": lambda name, fields: _("Edited the picture {}: {}", name, _fields(fields)),
     "pictures.credit": lambda names: _("Changed the credit or licence of {}", listed(names)),
+    "case.replace": lambda cases: _("Replaced the reference cases {}", listed(case[0] for case in cases)),
     "case.remove": lambda name, **_kept: _("Removed the reference case {}", name),
     "case.restore": lambda name: _("Brought back the reference case {}", name),
     "picture.remove": lambda name: _("Removed the picture {}", name),

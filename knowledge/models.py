@@ -169,6 +169,8 @@ class Picture(models.Model):
 class Change(Logged):
     """A line of a base's history."""
 
+    HOLDING_CASES = ("case.remove", "case.replace")  # the actions that keep reference cases, to bring them back
+
     base = models.ForeignKey(KnowledgeBase, on_delete=models.CASCADE, related_name="changes")
     user = models.ForeignKey(USER, null=True, blank=True, on_delete=models.SET_NULL, related_name="+")
     summary = models.TextField()
@@ -182,6 +184,10 @@ class Change(Logged):
 
     def __str__(self) -> str:
         return self.summary or self.worded()
+
+    @property
+    def holds_cases(self) -> bool:
+        return self.action in self.HOLDING_CASES
 
 
 class ReferenceCase(models.Model):

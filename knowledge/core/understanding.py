@@ -32,6 +32,7 @@ class Understood:
     rows: Sequence[ShownRow] = ()
     notices: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)  # while there are any, it cannot be confirmed
+    replaces: str = ""  # what will go once it is confirmed
 
 
 def shown_row(number: int, title: Iterable[str], answers: Pairs = (), notes: Sequence[str] = ()) -> ShownRow:

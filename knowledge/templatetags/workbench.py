@@ -28,7 +28,7 @@ def just_replaced(context: template.RequestContext, base: KnowledgeBase) -> Chan
     """The base's last change, if it is the reader's own, is recent, and removed or replaced something."""
     change = base.changes.first()
     own = change and change.user_id == context.request.user.pk and timezone.now() - change.at < UNDO_OFFERED
-    return change if change and own and (change.before_id or change.action == "case.remove") else None
+    return change if change and own and (change.before_id or change.holds_cases) else None
 
 
 @register.simple_tag(takes_context=True)

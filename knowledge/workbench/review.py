@@ -24,6 +24,8 @@ MOST_CASES = 500
 # A case's result has changed when another diagnosis leads, or any probability moves by this much.
 NOTICEABLE = 0.05
 
+NamedCase = tuple[str, Mapping[str, Sequence[str]], str]  # its name, its answers by key, and the expected diagnosis
+
 
 class ReferenceResult(BaseModel):
     leader: str
@@ -124,8 +126,18 @@ def _right(base: Compiled, label: str, probabilities: Floats) -> bool | None:
     return Truths([causes], len(probabilities)).score(probabilities[None]).recall(1) == 1 if causes else None
 
 
-def keep_cases(base: KnowledgeBase, cases: Sequence[tuple[str, Mapping[str, Sequence[str]], str]]) -> None:
-    """Keep (name, answers by key, expected diagnosis) as reference cases. One of the same name is replaced."""
+def replaced_by(base: KnowledgeBase, cases: Sequence[NamedCase]) -> list[NamedCase]:
+    """The reference cases that have the name of one of these, and differ from it."""
+    new = {name: ({key: list(each) for key, each in answers.items()}, expected) for name, answers, expected in cases}
+    kept = base.reference_cases.values_list("name", "answers", "expected")
+    return [case for case in kept if new.get(case[0], case[1:]) != case[1:]]
+
+
+@transaction.atomic
+def keep_cases(base: KnowledgeBase, cases: Sequence[NamedCase], user: User | None = None) -> None:
+    """One of the same name is replaced. The history keeps that, so that it can be brought back."""
+    if replaced := replaced_by(base, cases):
+        drafts.record(base, user, action("case.replace", cases=replaced))
     rows = {
         name: ReferenceCase(base=base, name=name, answers=dict(answers), expected=expected)
         for name, answers, expected in cases
@@ -147,6 +159,8 @@ def remove_case(base: KnowledgeBase, user: User, name: str) -> None:
 
 @transaction.atomic
 def bring_back_case(base: KnowledgeBase, user: User, removal: Change) -> None:
-    if not base.reference_cases.filter(name=(name := removal.data["name"])).exists():
+    if removal.action == "case.replace":
+        keep_cases(base, removal.data["cases"], user)
+    elif not base.reference_cases.filter(name=(name := removal.data["name"])).exists():
         keep_cases(base, [(name, removal.data["answers"], removal.data["expected"])])
         drafts.record(base, user, action("case.restore", name=name))

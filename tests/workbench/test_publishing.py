@@ -69,6 +69,25 @@ def test_the_review_shows_which_reference_cases_change_beside_the_difference(dra
     assert "blue: very often → 10%" in text
 
 
+def test_a_sheet_names_the_reference_cases_that_it_replaces_and_undo_brings_them_back(draft, expert):
+    def preview(rows):
+        sheet = SimpleUploadedFile("old.csv", b"id,size,is\n" + rows)
+        return expert.open("references", draft).fill("cases", sheet).fill("truth", "is").press("Load the cases")
+
+    def sizes():
+        return [case.answers["size"] for case in draft.reference_cases.all()]
+
+    page = preview(b"A,large,grey\nB,small,blue\n")
+    assert "replaces" not in page.text
+    page.press("Confirm")
+    page = preview(b"A,medium,grey\nB,small,blue\n")
+    assert "It replaces cases of the same name: old.csv: A. " in page.text
+    page = page.press("Confirm")
+    assert sizes() == [["medium"], ["small"]]
+    page.press("Undo")
+    assert sizes() == [["large"], ["small"]]
+
+
 def test_a_reference_case_outlives_one_of_its_findings(draft, expert):
     page = expert.open("references", draft).fill("Name of the case", "A").fill("soft", "yes").fill("size", "large")
     page.press("Keep the case")

@@ -11,7 +11,7 @@ from engine.messages import message as _
 from jobs.queue import Progress
 from knowledge import drafts, publishing
 from knowledge.core.document import Document
-from knowledge.models import KnowledgeBase
+from knowledge.models import Change, KnowledgeBase
 from knowledge.workbench import replacing
 from knowledge.workbench.checks import refuse_errors
 from knowledge.workbench.diff import Difference, difference
@@ -88,7 +88,9 @@ def history(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
 
 def _go_back(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
     if (number := request.POST.get("bring_back", "")).isdecimal() and len(number) < 10:
-        bring_back_case(base, user_of(request), get_object_or_404(base.changes, pk=number, action="case.remove"))
+        bring_back_case(
+            base, user_of(request), get_object_or_404(base.changes, pk=number, action__in=Change.HOLDING_CASES)
+        )
         return redirect(address("references", base))
     works = {"roll_back": roll_back, "restore": restore, "compare": compare, "undo": undo}
     name = next((name for name in works if name in request.POST), "")

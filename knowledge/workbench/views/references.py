@@ -1,5 +1,7 @@
 """The reference cases that are run before publishing."""
 
+from collections.abc import Iterable
+from functools import partial
 from itertools import islice
 from typing import BinaryIO, cast
 
@@ -15,18 +17,19 @@ from engine import InputError
 from engine.messages import message as _
 from jobs.queue import Progress, keep_upload
 from knowledge import drafts
-from knowledge.core.cases import read_cases
+from knowledge.core.cases import AnsweredCase, read_cases
 from knowledge.core.diagnoses import diagnoses_of
 from knowledge.core.document import Variable
 from knowledge.core.names import Names
-from knowledge.core.tabular.reading import read_table
-from knowledge.core.understanding import cases_understood
+from knowledge.core.tabular.reading import Sheet, read_table
+from knowledge.core.understanding import Understood, cases_understood
+from knowledge.history import listed
 from knowledge.models import KnowledgeBase
 from knowledge.previews import TableField, draft_names, preview
 from knowledge.workbench import rows
 from knowledge.workbench.forms import Text
 from knowledge.workbench.reports import Worded, keep_report
-from knowledge.workbench.review import MOST_CASES, expected_in_words, keep_cases, remove_case
+from knowledge.workbench.review import MOST_CASES, NamedCase, expected_in_words, keep_cases, remove_case, replaced_by
 from knowledge.workbench.views import frame
 from pages.removing import ask_first
 
@@ -120,12 +123,28 @@ def _upload(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
     if not form.is_valid():
         raise InputError(_("First choose a file of cases."))
     truth = form.cleaned_data["truth"]
-    if page := preview(request, form, lambda sheet: cases_understood(read_cases(draft_names(base), sheet, truth))):
+    if page := preview(request, form, partial(_understood, base, form.cleaned_data["cases"].name, truth)):
         return page
     file = form.cleaned_data["cases"]
     large = (file.size or 0) > BYTES_WITHOUT_A_JOB or drafts.is_large(base)
     arguments = {"stored": keep_upload(file), "name": file.name, "truth": truth}
     return frame.run(request, base, load_cases, _("Loading the cases"), large, **arguments)
+
+
+def _understood(base: KnowledgeBase, name: str, truth: str, sheet: Sheet) -> Understood:
+    cases = read_cases(draft_names(base), sheet, truth)
+    top = list(islice(sheet.rows, MOST_CASES + 1))  # read twice
+    sheet.rows = iter(top)
+    understood = cases_understood(cases)
+    sheet.rows = iter(top)
+    if replaced := replaced_by(base, _named(name, cases)):
+        names = listed(case[0] for case in replaced)
+        understood.replaces = _("It replaces cases of the same name: {}. The history can bring them back.", names)
+    return understood
+
+
+def _named(file_name: str, cases: Iterable[AnsweredCase]) -> list[NamedCase]:
+    return [(f"{file_name}: {case.id}", case.answers, case.label) for case in cases if case.answers]
 
 
 @frame.editor_job("workbench.load_references")
@@ -137,7 +156,7 @@ def load_cases(progress: Progress, base: KnowledgeBase, user: User, stored: str,
         raise InputError(_("No row of the file answers a finding. Name its columns after the findings."))
     if len({row.id for row in read}) < len(read):
         raise InputError(_("Two cases in the file have the same id. Give each its own."))
-    keep_cases(base, [(f"{name}: {row.id}", row.answers, row.label) for row in read])
+    keep_cases(base, _named(name, read), user)
     default_storage.delete(stored)
     notes = [_("The column “{}” is not a finding, and was left out.", column) for column in cases.unknown_columns]
     notes += [_("{}: {}", row.id, note) for row in read for note in row.notes]
