@@ -26,7 +26,7 @@ document.documentElement.classList.add("js");
 
   on("keydown", () => (tap = null), true);
 
-  // Work is what someone changed in a form that posts, or what came back refused.
+  // Work is what someone changed in a form that posts, or what came back refused or still to be used (`data-pending`).
   const touched = new Set();
   let agreed = false;
   const guarded = (field) => posts(field.form) && !field.closest("[data-unguarded], #changelist") && !field.form.querySelector("[type=password]");
@@ -40,7 +40,7 @@ document.documentElement.classList.add("js");
   }
 
   function unsaved(sent) {
-    const refused = all("form:has([aria-invalid=true]) :is([type=text], textarea, [aria-invalid=true])").filter((field) => field.value && !ticks(field));
+    const refused = all("form:has([aria-invalid=true]) :is([type=text], textarea, [aria-invalid=true]), [data-pending]").filter((field) => field.value && !ticks(field));
     return [...[...touched].filter(changed), ...refused].filter((field) => field.isConnected && guarded(field) && field.form !== sent);
   }
 
@@ -113,6 +113,9 @@ document.documentElement.classList.add("js");
     if ((waiting || lost.length) && !confirm(banner().dataset.unsaved)) return lost[0]?.focus(), false;
     if (within !== document) lost.forEach((field) => touched.delete(field));
     if (waiting) unsent = null;
+    // A confirmation is the reply to a post, which Back cannot fetch again. The page that it came from takes its place.
+    const back = document.querySelector("[data-back]")?.dataset.back;
+    if (back && within === document) history.replaceState(null, "", back);
     return true;
   }
 

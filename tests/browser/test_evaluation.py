@@ -193,6 +193,14 @@ def test_slips_in_a_study_are_caught_or_put_right(site, page, phone, sign_in, ba
     press(page, "Remove")
     expect(page.locator("code")).to_have_count(2)
 
+    page.locator("#specimens tbody a").first.click()
+    press(page, "Remove this specimen")
+    press(page, "No, go back")
+    expect(page.get_by_role("button", name="Save the specimen")).to_be_visible()
+    page.go_back()  # onto the confirmation, which the browser cannot fetch again
+    expect(page.get_by_role("button", name="Save the specimen")).to_be_visible()
+    page.goto(site + study.get_absolute_url())
+
     phone.goto(site + study.participants.first().get_absolute_url())
     press(phone, "Start specimen 1")
     press(phone, "Finish this specimen now")

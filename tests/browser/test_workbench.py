@@ -109,6 +109,28 @@ def test_a_dropped_folder_gives_its_photos_and_its_subfolders_say_where(site, pa
     expect(page.get_by_role("img", name="size: large")).to_be_visible()
 
 
+def test_a_credit_that_is_typed_in_the_library_is_not_left_without_asking(site, page, sign_in, expert, tmp_path):
+    create_base("moulds", bases.moulds(), expert)
+    Image.new("RGB", (40, 30)).save(tmp_path / "IMG_1.jpg")
+    sign_in(page, expert)
+    page.goto(f"{site}/admin/kb/moulds/pictures/")
+    page.locator("#photos").set_input_files(tmp_path / "IMG_1.jpg")
+    page.get_by_role("button", name="Add the photos").click()
+    asked = []
+    page.on("dialog", lambda dialog: (asked.append(dialog.type), dialog.dismiss()))
+    page.get_by_text("Credit many at once").click()
+    page.get_by_label("Their credit").fill("The orchard")
+    page.locator(".library [type=checkbox]").check()
+    page.get_by_role("button", name="Attach the ticked pictures to size: large").click()
+    expect(page.get_by_role("img", name="size: large")).to_be_visible()
+    page.get_by_role("link", name="Next: Publish").click()
+    assert asked == ["confirm"]
+    page.get_by_role("button", name="Credit all without").click()
+    expect(page.get_by_label("Their credit")).to_have_value("")
+    page.get_by_role("link", name="Next: Publish").click()
+    expect(page.get_by_role("heading", name="Check and publish")).to_be_visible()
+
+
 def test_the_grid_by_keyboard_and_picker_with_a_typo_and_a_colleagues_edit(site, page, sign_in, expert):
     base = create_base("moulds", bases.moulds(), expert)
     sign_in(page, expert)
