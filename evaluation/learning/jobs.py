@@ -16,7 +16,7 @@ from evaluation.learning.casetable import read_case_table
 from evaluation.learning.counted import FileRows
 from evaluation.learning.new_base import blanks_are_normal
 from evaluation.learning.texts import TextTable
-from evaluation.learning.values import plain_number
+from evaluation.learning.values import in_order, plain_number
 from evaluation.models import Proposal
 from jobs.queue import Progress
 from jobs.registry import job
@@ -51,7 +51,7 @@ def _columns(table: TextTable, diagnosis: str, blank_is_normal: bool) -> dict[st
         column = table.columns[plan.name]
         states = plans.coding_of(plan, column, labels).states if plan.use == "ranges" else []
         shown = {
-            "examples": sorted(text[:40] for text in list(column.used)[:EXAMPLES]),
+            "examples": in_order((text[:40] for text in list(column.used)[:EXAMPLES]), column),
             "distinct": len(column.used),
             "missing": float(np.mean(~column.filled)),
             "cuts": ", ".join(plain_number(state.low) for state in states if state.low is not None),

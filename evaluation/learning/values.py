@@ -130,7 +130,7 @@ def as_diagnoses(column: Texts) -> Coding:
     """A cell such as "a|b", where both are diagnoses, settles nothing and counts as missing."""
     spellings = _spellings(column, lambda text: [text])
     settled = [key for key in spellings if "|" not in key or not spellings.keys() >= set(map(identity, parts(key)))]
-    position = {key: i for i, key in enumerate(_in_order(settled, column))}
+    position = {key: i for i, key in enumerate(in_order(settled, column))}
 
     def positions(text: str) -> list[int]:
         return [position[identity(text)]] if identity(text) in position else []
@@ -182,7 +182,7 @@ def _yes_or_no(
 def _listed(spellings: dict[str, Counter[str]], column: Texts) -> tuple[list[State], dict[str, int]]:
     commonest = sorted(spellings, key=lambda key: (-spellings[key].total(), key))
     kept = commonest if len(commonest) <= MAX_VALUES else commonest[: MAX_VALUES - 1]
-    kept = _in_order((key for key in kept if key != OTHER or len(commonest) <= MAX_VALUES), column)
+    kept = in_order((key for key in kept if key != OTHER or len(commonest) <= MAX_VALUES), column)
     states = [_state(spellings[key]) for key in kept]
     position = {key: i for i, key in enumerate(kept)}
     if rare := [key for key in commonest if key not in position]:
@@ -191,7 +191,7 @@ def _listed(spellings: dict[str, Counter[str]], column: Texts) -> tuple[list[Sta
     return states, position
 
 
-def _in_order(keys: Iterable[str], column: Texts) -> list[str]:
+def in_order(keys: Iterable[str], column: Texts) -> list[str]:
     """As the file declares them, and otherwise in an order that does not depend on the order of its rows."""
     declared = {identity(text): place for place, text in enumerate(column.declared)}
     steps = steps_of(keys := list(keys))

@@ -71,7 +71,7 @@ def _about(versions: Sequence[Version], cases: CaseSet, options: Options) -> Sec
     }
     slip = _("each version's own") if options.slip is None else f"{options.slip:g}"
     facts = _(
-        "Cases: {count:,}. {origin} Versions: {versions}. Slip: {slip}.",
+        "Cases: {count:,}. {origin} Version numbers: {versions}. Slip: {slip}.",
         count=len(cases),
         origin=origins[source.kind],
         versions=", ".join(str(version.number) for version in versions),

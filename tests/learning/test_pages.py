@@ -176,6 +176,7 @@ def test_sizes_keep_their_order_and_the_commonest_diagnosis_scores_as_zero_r(cli
     rows = [f"{['XL', 'S', 'L', 'M'][n % 4]},{['severe', 'mild', 'none'][n % 3]},d{n % 5}\n" for n in range(15)]
     fields = {"file": upload("size,rot,disease\n" + "".join(rows)), "missing": "unknown"}
     page = client.post(reverse("learning:new"), fields, follow=True)
+    assert "S, M, L, XL" in page.text
     report = client.post(address(page), reviewed(page), follow=True).context["report"]
     draft = load_draft(KnowledgeBase.objects.get(slug="stored-apples")).by_key()
     assert (draft["size"].state_keys, draft["rot"].state_keys) == (["S", "M", "L", "XL"], ["none", "mild", "severe"])
