@@ -123,11 +123,11 @@ def test_a_credit_that_is_typed_in_the_library_is_not_left_without_asking(site, 
     page.locator(".library [type=checkbox]").check()
     page.get_by_role("button", name="Attach the ticked pictures to size: large").click()
     expect(page.get_by_role("img", name="size: large")).to_be_visible()
-    page.get_by_role("link", name="Next: Publish").click()
+    page.get_by_role("button", name="Next: Publish").click()
     assert asked == ["confirm"]
     page.get_by_role("button", name="Credit all without").click()
     expect(page.get_by_label("Their credit")).to_have_value("")
-    page.get_by_role("link", name="Next: Publish").click()
+    page.get_by_role("button", name="Next: Publish").click()
     expect(page.get_by_role("heading", name="Check and publish")).to_be_visible()
 
 
