@@ -50,7 +50,8 @@ def writes(with_values=False):
     def note(execute, sql, values, *rest):
         result = execute(sql, values, *rest)
         in_vain = sql.startswith("DELETE") and not rest[-1]["cursor"].rowcount
-        if sql.startswith(("INSERT", "UPDATE", "DELETE")) and '"pages_' not in sql and not in_vain:
+        progress = sql.startswith('UPDATE "jobs_job" SET "share_done"')  # written as often as the clock allows
+        if sql.startswith(("INSERT", "UPDATE", "DELETE")) and '"pages_' not in sql and not (in_vain or progress):
             found.append(f"{sql[:50]} {values}" if with_values else sql[:50])
         return result
 
