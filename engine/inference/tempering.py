@@ -27,7 +27,7 @@ class Tempering:
             raise InputError(_("The overlap is {}. It must be a number from 0 to 1.", self.overlap))
 
     def __bool__(self) -> bool:
-        return self.temperature != 1 or self.overlap != 0
+        return bool(self.temperature != 1 or self.overlap != 0)
 
     def at(self, answers: int | Ints) -> Floats:
         """T after so many answers, context aside."""

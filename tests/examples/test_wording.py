@@ -8,7 +8,7 @@ WITHOUT_A_HEALTHY_VALUE = {
     "apple-storage": (
         "number_lesions", "lesion_form", "lesion_appearance", "lesion_size", "lesion_margin", "rot_", "halo_", "spore_",
     ),
-    "soybean": ("date", "crop-hist", "area-damaged", "severity", "seed-tmt"),
+    "soybean": ("date", "hail", "crop-hist", "area-damaged", "severity", "seed-tmt"),
     "liver": ("sex", "age"),
     "clinic": ("season",),
 }  # fmt: skip
