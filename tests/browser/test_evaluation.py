@@ -14,9 +14,11 @@ TRUTHS = {"LAB-1": "Penicillium", "LAB-2": "Botrytis", "LAB-3": "Penicillium", "
 def rots():
     findings = [
         bases.finding("soft", {"Penicillium": "0.8", "Botrytis": "0.3"}, question="Is it soft?"),
-        bases.finding("musty", {"Penicillium": "0.7", "Botrytis": "0.2"}, question="Does it smell musty?"),
+        bases.finding("musty", {"Penicillium": "0.68", "Botrytis": "0.2"}, question="Does it smell musty?"),
     ]
-    return Document(settings=Settings(name="Rots"), variables=[bases.diagnosis("Penicillium", "Botrytis"), *findings])
+    return Document(
+        settings=Settings(name="Rots", least_rise=0), variables=[bases.diagnosis("Penicillium", "Botrytis"), *findings]
+    )
 
 
 def file(name, data):
