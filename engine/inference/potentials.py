@@ -8,11 +8,16 @@ from typing import Any
 import numpy as np
 
 from engine.arrays import Floats, Ints, log_of, sparse_matrix
-from engine.inference.evidence import Evidence
+from engine.inference.evidence import Evidence, Ticked
 from engine.inference.factors import Factorisation, Scope, joined
 from engine.inference.observation import ObservationModel
 
 Clamps = dict[int, Floats]  # for a clique: (its entries, rows), 1 where the row allows the entry
+# For an answer: its clique's entries, and its likelihoods there.
+LikelihoodCache = dict[tuple[int, Ticked], tuple[slice, Floats]]
+
+# On small networks, working these out again is a tenth to a third of a step. At most 16 MB are kept.
+_LARGEST_KEPT, _MOST_KEPT = 2048, 1024  # entries, answers
 
 
 class ScopeIndex:
@@ -70,13 +75,23 @@ class CliquePotentials:
             index = index * size + entries // stride % size
         return index
 
-    def with_evidence(self, evidence: Evidence, observation: ObservationModel) -> Floats:
-        """The potentials times the likelihoods of the answers."""
+    def with_evidence(self, evidence: Evidence, observation: ObservationModel, kept: LikelihoodCache) -> Floats:
+        """The potentials times the likelihoods of the answers. `kept` saves the small ones for the next step."""
         potentials = self.potentials.copy()
-        for finding, ticked in evidence.items():
-            span, table, index = self._evidence_maps[finding]
-            potentials[span] *= observation.likelihood(finding, ticked).dot(table).take(index)
+        for answer in evidence.items():
+            span, weights = kept.get(answer) or self._weights(*answer, observation, kept)
+            part = potentials[span]
+            part *= weights
         return potentials
+
+    def _weights(
+        self, finding: int, ticked: Ticked, observation: ObservationModel, kept: LikelihoodCache
+    ) -> tuple[slice, Floats]:
+        span, table, index = self._evidence_maps[finding]
+        found = span, observation.likelihood(finding, ticked).dot(table).take(index)
+        if len(index) <= _LARGEST_KEPT and len(kept) < _MOST_KEPT:
+            kept[finding, ticked] = found
+        return found
 
     def logs_with_evidence(self, evidence: Evidence, observation: ObservationModel) -> Floats:
         potentials = log_of(self.potentials)

@@ -17,7 +17,7 @@ from engine.inference.factors import Factorisation, Scope
 from engine.inference.junction import JunctionTree, outline_of
 from engine.inference.layout import ValueLayout
 from engine.inference.ordering import MAX_ENTRIES, Elimination
-from engine.inference.potentials import Clamps
+from engine.inference.potentials import Clamps, LikelihoodCache
 
 # A batch gets a plan of its own if it has this many cases, or if taking them one by one would touch this many entries.
 _CASES_WORTH_A_PLAN, _ENTRIES_WORTH_A_PLAN = 64, 50_000_000
@@ -131,6 +131,10 @@ class TreePropagation(Algorithm):
         return {cuttable[f]: ticked[0] for f, ticked in evidence.items() if len(ticked) == 1 and f in cuttable}
 
     @cached_property
+    def _weights(self) -> LikelihoodCache:
+        return {}
+
+    @cached_property
     def _cuttable(self) -> dict[int, int]:
         return cuttable(self.structure.graph, self.observation)
 
@@ -143,7 +147,7 @@ class TreePropagation(Algorithm):
 
     def _propagate(self, evidence: Evidence, all_clamps: list[Clamps]) -> Floats:
         tree = self.structure.fast
-        potentials = tree.cliques.with_evidence(evidence, self.observation)
+        potentials = tree.cliques.with_evidence(evidence, self.observation, self._weights)
         propagate = (
             partial(tree.propagate, fixed=self._fixed(evidence)) if isinstance(tree, DenseTree) else tree.propagate
         )
