@@ -30,9 +30,10 @@ def diagnose(site: str) -> None:
     assert any(asset.startswith("/pictures/") for asset in assets), "the first question shows no picture"
     for asset in assets:
         fetch(site + asset)
+    url, page = fetch(url, page, sign=re.findall(r'name="sign" value="([^"]+)"', page)[0])
     while values := re.findall(r'name="value" value="([^"]+)"', page):
         url, page = fetch(url, page, value=unescape(values[0]))
-    _, page = fetch(f"{url}finish/", page)
+    _, page = fetch(site + re.findall(r'action="([^"]+/finish/)"', page)[0], page)
     assert "What to do" in page, "the result gives no advice"
 
 

@@ -16,7 +16,6 @@ from diagnose.wording import could_add, entry_text
 from engine.messages import message as _
 from knowledge.core.document import Group
 
-EXPLANATIONS = 3
 WORTH_OFFERING = 0.02  # the rise in the chance of being right for which a specimen may be cut open
 
 
@@ -32,11 +31,6 @@ class LateLine(NamedTuple):
     group: Group
     would: str
     address: str
-
-
-class Combination(NamedTuple):
-    name: str
-    probability: float
 
 
 class SessionPage:
@@ -108,14 +102,6 @@ class SessionPage:
     @cached_property
     def conflict(self) -> list[AnswerLine]:
         return [self.line(key) for key in self.assessment.conflict]
-
-    @cached_property
-    def combinations(self) -> list[Combination]:
-        """The likeliest sets of causes, where there can be more than one at a time."""
-        return [
-            Combination(" + ".join(cause.name for cause in causes) or _("None of these"), probability)
-            for causes, probability in (self.reasoning.together(EXPLANATIONS) if self.trail.answers else [])
-        ]
 
     @cached_property
     def doubtful(self) -> AnswerLine | None:

@@ -1,7 +1,7 @@
 """The result page: the verdict and its reasons in plain words."""
 
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.utils.text import capfirst
 
@@ -23,7 +23,12 @@ from diagnose.wording import stated
 from engine.messages import message as _
 
 STRONG_BITS = 2.0
-DENIED_SHOWN = 3
+DENIED_SHOWN = EXPLANATIONS = 3
+
+
+class Combination(NamedTuple):
+    name: str
+    probability: float
 
 
 class ResultPage(SessionPage):
@@ -86,6 +91,14 @@ class ResultPage(SessionPage):
     def overriding(self) -> list[Ranked]:
         """The emergencies that the headline does not name. Its own advice must then wait."""
         return [ranked for ranked, loud in self.alarms if loud and ranked.diagnosis.key not in self.verdict.diagnoses]
+
+    @cached_property
+    def combinations(self) -> list[Combination]:
+        """The likeliest sets of causes, where there can be more than one at a time."""
+        return [
+            Combination(" + ".join(cause.name for cause in causes) or _("None of these"), probability)
+            for causes, probability in (self.reasoning.together(EXPLANATIONS) if self.trail.answers else [])
+        ]
 
     @property
     def signless(self) -> bool:

@@ -8,7 +8,8 @@ from django.utils.safestring import SafeString
 
 from diagnose.core.assessment import Ranked
 from diagnose.core.verdict import LIKELY
-from diagnose.interview.page import AnswerLine, Combination
+from diagnose.interview.page import AnswerLine
+from diagnose.interview.result import Combination
 from diagnose.wording import figures
 from engine.messages import message as _
 from knowledge.templatetags.telltale import bar, percent
