@@ -102,8 +102,11 @@ def _migrate_onwards() -> None:
 
 
 def _settle(action: str, *details: object) -> None:
-    """PostgreSQL will not alter a table while checks on rows that an earlier migration wrote are still deferred."""
-    if action == "apply_start" and connection.vendor == "postgresql":
+    """PostgreSQL will not alter a table while checks on rows that an earlier migration wrote are still deferred.
+
+    This also defers again the checks that a migration made immediate, so that rows can be loaded in any order.
+    """
+    if action == "apply_success" and connection.vendor == "postgresql":
         connection.check_constraints()
 
 
