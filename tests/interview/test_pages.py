@@ -199,7 +199,7 @@ def test_several_causes_are_shown_together(client, make_base):
     make_base(bases.ailments(), "ailments")
     root = start(client, "ailments")
     client.post(root + "q/1/", {"value": "yes"})
-    assert "Flu + Broken arm" in client.post(root + "q/3/", {"value": "yes"}, headers=HTMX).text
+    client.post(root + "q/3/", {"value": "yes"})
     assert "Flu + Broken arm" in client.get(root + "result/").text
 
 

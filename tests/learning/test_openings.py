@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from itertools import islice
 
 import numpy as np
@@ -58,8 +59,8 @@ def test_the_opening_counts_in_the_api_the_commands_and_simulated_interviews(lea
 
     report = printed("evaluate", "colds", tmp_path / "cases.csv", "--with", "interviews")
     assert "begins with what its case said unasked" in report
-    before_any_question = next(line for line in report.splitlines() if line.startswith("0 "))
-    assert float(before_any_question.split()[1].rstrip("%")) > 70
+    before_any_question = re.search(r"^\| +0 +\| +([\d.]+)%", report, re.MULTILINE)[1]
+    assert float(before_any_question) > 70
 
 
 def test_what_was_learned_about_openings_survives_a_workbook(learned):

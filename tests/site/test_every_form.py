@@ -52,7 +52,8 @@ def writes(with_values=False):
         in_vain = sql.startswith("DELETE") and not rest[-1]["cursor"].rowcount
         progress = sql.startswith('UPDATE "jobs_job" SET "share_done"')  # written as often as the clock allows
         if sql.startswith(("INSERT", "UPDATE", "DELETE")) and '"pages_' not in sql and not (in_vain or progress):
-            found.append(f"{sql[:50]} {values}" if with_values else sql[:50])
+            whole = [getattr(value, "obj", value) for value in values or ()]  # psycopg shortens JSON when it shows it
+            found.append(f"{sql[:50]} {whole}" if with_values else sql[:50])
         return result
 
     with connection.execute_wrapper(note):

@@ -50,7 +50,7 @@ def test_the_preview_shows_cells_as_written_and_as_read(expert):
         "blue; grey",
         "blue 8/10 read as yes (80%)",
         "blue x read as yes (99.9%)",
-        "grey a blank read as yes (0.1%)",
+        "grey a blank read as no (99.9%)",
         "a number, in mm",
     ):
         assert text in page.text
