@@ -17,7 +17,7 @@ from engine.inference.evidence_batch import Codes, EvidenceBatch
 from engine.inference.factors import Factorisation, Scope
 from engine.inference.lookups import Lookup, folded
 from engine.inference.observation import ObservationModel
-from engine.inference.ordering import MAX_ENTRIES, Elimination, ending_at
+from engine.inference.ordering import MAX_ENTRIES, Elimination, eliminate, ending_at
 from engine.inference.products import ROW
 
 _MAX_PATTERNS = 512  # of answers in one look-up; more cost longer to fill than they save
@@ -118,7 +118,9 @@ class BatchPlan:
         graph = self.graph
         able = {v: f for f, v in cuttable(graph, observation).items() if rates[f] and f not in self.several}
         rows_each = {variable: rates[f] + (1 - rates[f]) * graph.sizes[variable] for variable, f in able.items()}
-        cut, elimination = cutset(graph, scopes, elimination, rows_each, self.case_count)
+        cut, elimination = cutset(graph, scopes, _improved(graph, scopes, elimination), rows_each, self.case_count)
+        if cut:
+            elimination = _improved(graph, [tuple(v for v in scope if v not in cut) for scope in scopes], elimination)
         return {variable: able[variable] for variable in cut}, elimination
 
     def _rows(self, codes: Codes, possible: Bools) -> tuple[Ints, Ints]:
@@ -165,6 +167,12 @@ class BatchPlan:
     def _factors(self, codes: Codes) -> list[Floats]:
         indicator_shapes = [np.ones((*shape, codes.shape[1])) for shape in self.indicator_shapes]
         return indicator_shapes + [lookup.for_cases(codes) for lookup in self.lookups]
+
+
+def _improved(graph: Factorisation, scopes: list[Scope], elimination: Elimination) -> Elimination:
+    """The order was found for the whole graph. What is left of it may have one that halves the work."""
+    fresh = eliminate(scopes, graph.sizes, tries=2)
+    return fresh if fresh and fresh.entries < elimination.entries else elimination
 
 
 def _rows_at_once(entries: int) -> int:
