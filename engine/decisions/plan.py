@@ -115,7 +115,7 @@ class Plan:
         analysis = self._analysed(None) if self._policy.losses is not None else self._analysis
         among = self._reachable(group) if group else self._askable & ~self._form.any_of(self._unbegun.values())
         found = self._prospects(analysis, among) if analysis else ()
-        return max(found, key=lambda prospect: prospect.value, default=None)
+        return max(found, key=lambda prospect: (prospect.value, prospect.screens), default=None)
 
     def way_into(self, group: str) -> str | None:
         """The best question of a late group that is worth asking, or the opener that it waits for."""
