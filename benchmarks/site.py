@@ -30,11 +30,7 @@ FORMS = [
         ("POST", "console/", NOBODY, {"text": "{words}"}),
         ("POST", "finish/", NOBODY, {}),
     ),
-    *under(
-        "/cases/{case}/",
-        ("POST", "notes/", NOBODY, {"title": "Crate", "notes": "Notes"}),
-        ("POST", "confirm/", NOBODY, {"diagnosis": "{diagnosis}"}),
-    ),
+    *under("/cases/{case}/", ("POST", "", NOBODY, {"title": "Crate", "notes": "Notes", "diagnosis": "{diagnosis}"})),
     *under(
         "/kb/{slug}/",
         ("POST", "evaluation/lab-results/", NOBODY, {"code": "{case}", "diagnosis": "{diagnosis}"}),
