@@ -64,10 +64,6 @@ def roll_back(base: KnowledgeBase, version: Version, user: User | None, over: in
     return base.current
 
 
-def restore_draft(base: KnowledgeBase, content: Content, user: User | None, summary: str) -> None:
-    drafts.save_draft(base, content.document(), user, summary)
-
-
 def publish_document(slug: str, document: Document, *, public: bool = False, note: str = "") -> Version:
     """Make a document the draft and the current version of a base, new or not, in one transaction."""
     drafts.check_slug(slug)
