@@ -68,6 +68,7 @@ class State(Part):
     urgent: bool = False
     diagnosis_key: str = ""  # only where it is not the one that the shape of the base gives; see keys.py
     parts: dict[str, str] = Field(default_factory=dict)  # of two findings merged into one: the value of each, by key
+    is_a: list[str] = Field(default_factory=list)  # of a diagnosis: the keys of its broader diagnoses or categories
 
     @property
     def name(self) -> str:
@@ -113,6 +114,7 @@ class Variable(Part):
     answer_rate: float = Field(default=1.0, ge=0, le=1)
     unit: str = ""
     ask_if: AskIf | None = None
+    is_a: list[str] = Field(default_factory=list)  # of a finding: the keys of its broader findings, which are yes/no
     states: list[State]
     parents: list[str] = Field(default_factory=list)
     table: Table = Field(default_factory=Table)
@@ -152,6 +154,21 @@ class Group(Part):
     instruction: str = ""
     together: bool = False  # its yes/no findings are a checklist, on one screen
     question: str = ""  # heads that checklist
+
+
+class Category(Part):
+    """A broader diagnosis that has no probabilities of its own, such as a genus. No diagnosis has its key."""
+
+    key: str
+    label: str = ""
+    help: str = ""
+    advice: str = ""
+    synonyms: list[str] = Field(default_factory=list)
+    is_a: list[str] = Field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return self.label or self.key.replace("_", " ")
 
 
 class Word(Part):
@@ -227,6 +244,7 @@ class Settings(Part):
     missing: Literal["", "unknown", "normal"] = ""  # how learning read a blank in its table of cases; see blanks.py
     scale: Scale = Field(default_factory=Scale)
     groups: list[Group] = Field(default_factory=list)
+    categories: list[Category] = Field(default_factory=list)
     utilities: Utilities | None = None
     observers: list[Observer] = Field(default_factory=list)
     volunteered: list[Volunteered] = Field(default_factory=list)
