@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable
 from io import BytesIO
+from typing import Any
 
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
@@ -71,7 +72,7 @@ def add_picture(
     picture = document.Picture(
         digest=store_picture(data, name), caption=caption, credit=credit, licence=licence, drawing=drawing
     )
-    fields = {"name": name, **picture.model_dump()}
+    fields = {"name": name, **library_columns(picture)}
     said = picture.model_dump(exclude_defaults=True) | {"removed": False}
     stored, _new = Picture.objects.update_or_create(
         base=base, digest=picture.digest, defaults=said, create_defaults=fields
@@ -80,4 +81,9 @@ def add_picture(
 
 
 def as_attachment(picture: Picture) -> document.Picture:
-    return document.Picture(**{name: getattr(picture, name) for name in document.Picture.model_fields})
+    return document.Picture(**library_columns(picture))
+
+
+def library_columns(picture: Picture | document.Picture) -> dict[str, Any]:
+    """What the library keeps of a picture. The translations of its caption are in the document alone."""
+    return {name: getattr(picture, name) for name in document.Picture.model_fields if name != "translations"}

@@ -4,6 +4,7 @@ import threading
 
 from cachetools import LRUCache, cached
 from django.conf import settings
+from django.utils.translation import get_language
 
 from knowledge.core.compiled import Compiled
 from knowledge.models import Content, Version
@@ -16,6 +17,11 @@ _cache: LRUCache = LRUCache(settings.COMPILED_CACHE_BYTES, getsizeof=lambda entr
 
 def compiled(version: Version) -> Compiled:
     return _with_size(version.content_id)[0]
+
+
+def shown(version: Version) -> Compiled:
+    """The version in the visitor's language, for a page. What is stored or sent to a program uses `compiled`."""
+    return compiled(version).in_language(get_language() or "")
 
 
 # With a condition, many requests for a cold version compile it once, and hold up no other base.

@@ -17,8 +17,10 @@ from engine.messages import message as _
 from engine.model import FollowUps
 from knowledge.core.diagnoses import diagnoses_of
 from knowledge.core.document import Document, Utilities
+from knowledge.core.languages import best_match
 from knowledge.core.names import Names
 from knowledge.core.tables import network_of
+from knowledge.core.translations import translated
 
 T = TypeVar("T")
 
@@ -30,17 +32,13 @@ class Compiled:
     """Shared by threads; treat everything in it as read-only."""
 
     def __init__(self, document: Document) -> None:
-        self.document = document
-        self.settings = document.settings
-        self.variables = document.by_key()
-        self.findings = {variable.key: variable for variable in document.variables if variable.askable}
-        self.finding_list = list(self.findings.values())
+        self._take_wording(document, document.settings.language)
+        self._plain: Compiled | None = None
         self.finding_numbers = {key: number for number, key in enumerate(self.findings, start=1)}  # as in addresses
         self.diagnosis_variables = [variable.key for variable in document.with_role("diagnosis")]
         if not self.diagnosis_variables:
             raise engine.InputError(_("The knowledge base has no diagnoses. Add at least two."))
         self.several = document.several
-        self.diagnoses = diagnoses_of(document)
         self.positions = {diagnosis.key: position for position, diagnosis in enumerate(self.diagnoses)}
         self.observer_groups = frozenset(observer.group for observer in self.settings.observers)
         self.network = network_of(document)
@@ -51,6 +49,43 @@ class Compiled:
         self._lock = threading.Lock()
         self._interviewers: dict[tuple[float, str], Interviewer] = {}
         self._spare: MutableMapping[tuple[float, str], Interviewer] = LRUCache(SPARE_DIAGNOSERS)
+        self._shared = dict(vars(self))  # what its other languages start from, without what is cached later
+        self._in_language: dict[str, Compiled] = {}
+
+    def _take_wording(self, document: Document, language: str) -> None:
+        """Sets all that holds a text. The rest of `__init__` is shared by every language, so it may hold only keys."""
+        self.document = document
+        self.language = language
+        self.settings = document.settings
+        self.variables = document.by_key()
+        self.findings = {variable.key: variable for variable in document.variables if variable.askable}
+        self.finding_list = list(self.findings.values())
+        self.diagnoses = diagnoses_of(document)
+
+    @property
+    def plain(self) -> "Compiled":
+        """The base in its own language. Only its `document` may be stored, exported or learned from."""
+        return self._plain or self
+
+    @property
+    def languages(self) -> list[str]:
+        """Its own first."""
+        return [self.settings.language, *self.settings.languages]
+
+    def in_language(self, *wanted: str) -> "Compiled":
+        """The same base, worded in the first of these languages that it has, or else in its own.
+
+        It has the same keys, and shares the network, the algorithms and every part that has no translation.
+        """
+        plain, language = self.plain, best_match(wanted, self.languages)
+        if language in (None, plain.language):
+            return plain
+        if language not in plain._in_language:
+            other = object.__new__(Compiled)
+            vars(other).update(plain._shared, _plain=plain)
+            other._take_wording(translated(plain.document, language), language)
+            plain._in_language.setdefault(language, other)
+        return plain._in_language[language]
 
     def diagnoser(self, slip: float | None = None, group: str = "") -> engine.Diagnoser:
         return self.interviewer(slip, group).diagnoser
@@ -77,7 +112,14 @@ class Compiled:
 
     @cached_property
     def fit_threshold(self) -> float:
+        if self._plain:
+            return self._plain.fit_threshold
         return self.settings.fit_threshold or sampled_threshold(self.diagnoser())
+
+    @cached_property
+    def group_titles(self) -> dict[str, str]:
+        """What people read for the `group` of each finding."""
+        return {f.group: f.group for f in self.finding_list} | {g.name: g.title for g in self.settings.groups}
 
     @cached_property
     def checklists(self) -> dict[str, str]:
@@ -150,7 +192,10 @@ def check_slip(slip: float) -> None:
 
 
 def per_base(build: Callable[[Compiled], T]) -> Callable[[Compiled], T]:
-    """Makes a function of a base keep its result for as long as that base lives, as a cached property would."""
+    """Makes a function of a base keep its result for as long as that base lives, as a cached property would.
+
+    Each language keeps its own. Pass `base.plain` where the result holds no text.
+    """
     name, lock = f"{build.__module__}.{build.__qualname__}", threading.Lock()
 
     @wraps(build)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from knowledge.core.document import DIAGNOSIS, Excerpt, Picture, State, Variable
+from knowledge.core.languages import untranslated
 
 _BARE_YES = frozenset({"yes", "true", "present"})
 
@@ -32,7 +33,7 @@ def by_shape(document: Excerpt) -> Iterator[tuple[Variable, State, str, str, lis
     for variable in document.with_role("diagnosis"):
         own, present = [variable.key, variable.name, *variable.synonyms], variable.present
         # A state called "present" says nothing by itself, so a lone yes/no disorder goes by its variable's name.
-        bare = present and present.name.casefold() in _BARE_YES and variable.key != DIAGNOSIS
+        bare = present and untranslated(present.name).casefold() in _BARE_YES and variable.key != DIAGNOSIS
         states = [state for state in variable.states if not (several and state.normal)]
         for state in states:
             if several and len(states) > 1:

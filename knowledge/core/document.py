@@ -7,10 +7,11 @@ stable names that files, logs and the API use. Labels are free text, so renaming
 import hashlib
 import json
 from collections.abc import Iterable
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from knowledge.core.languages import DEFAULT_LANGUAGE, TAG_PATTERN
 from knowledge.core.upgrades import FORMAT, upgraded
 
 DEFAULT_SLIP = 0.08
@@ -24,6 +25,7 @@ PRESENT, ABSENT = "present", "absent"
 Role = Literal["diagnosis", "finding", "hidden", "context"]
 Kind = Literal["full", "sparse", "noisy", "explained"]
 ObserverGroup = Literal["novice", "trained", "expert"]
+Language = Annotated[str, Field(pattern=TAG_PATTERN)]
 
 # One row of a table. Text is what the expert wrote ("very often", "60%", "soft, (spongy)", "soft=.7, firm=.3"; empty
 # means "not known"). A list is a weight for each state, in order.
@@ -45,7 +47,22 @@ class Part(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
-class Picture(Part):
+class Translation(Part):
+    text: str  # of a list, such as synonyms, one a line
+    source: str = ""  # a fingerprint of the plain text that was translated; if that has another, this is out of date
+
+
+class Translatable(Part):
+    """A part with text that visitors read. It carries its translations, so they go wherever an edit takes it."""
+
+    TEXTS: ClassVar[tuple[str, ...]] = ()  # the fields that can be translated; see translations.py
+
+    translations: dict[Language, dict[str, Translation]] = Field(default_factory=dict)  # by language and field
+
+
+class Picture(Translatable):
+    TEXTS = ("caption",)
+
     digest: str = Field(pattern=r"^[0-9a-f]{64}$")
     caption: str = ""
     credit: str = ""
@@ -53,8 +70,10 @@ class Picture(Part):
     drawing: bool = False
 
 
-class State(Part):
+class State(Translatable):
     """A value of a finding, a diagnosis, or a stage."""
+
+    TEXTS = ("label", "help", "advice", "synonyms")
 
     key: str
     label: str = ""
@@ -100,7 +119,9 @@ class AskIf(Part):
     values: list[str]
 
 
-class Variable(Part):
+class Variable(Translatable):
+    TEXTS = ("label", "question", "help", "unit", "synonyms")
+
     key: str
     role: Role = "finding"
     label: str = ""
@@ -146,14 +167,21 @@ class Variable(Part):
         return next(state for state in self.states if state.key == key)
 
 
-class Group(Part):
+class Group(Translatable):
     """Findings that belong together. A late group is asked last and in one go, after its instruction."""
 
-    name: str
+    TEXTS = ("name", "instruction", "question")
+
+    name: str  # also its key, so it is the same in every language
+    label: str = Field(default="", exclude=True)  # its name in the language shown, which is never stored
     late: bool = False
     instruction: str = ""
     together: bool = False  # its yes/no findings are a checklist, on one screen
     question: str = ""  # heads that checklist
+
+    @property
+    def title(self) -> str:
+        return self.label or self.name
 
 
 class Category(Part):
@@ -191,14 +219,18 @@ class Scale(Part):
     floor: float = Field(default=0.001, ge=0)  # added to every value of a list, so that none is impossible
 
 
-class UtilityClass(Part):
+class UtilityClass(Translatable):
     """Diagnoses that are treated alike. Members are `Diagnosis.key`s."""
+
+    TEXTS = ("name",)
 
     name: str
     members: list[str] = Field(default_factory=list)
 
 
-class Utilities(Part):
+class Utilities(Translatable):
+    TEXTS = ("unit", "note")
+
     unit: str
     classes: list[UtilityClass]
     losses: list[list[float]]  # [the class that the case has][the class that it is treated for]
@@ -223,9 +255,13 @@ class Volunteered(Part):
     by_diagnosis: dict[str, Annotated[float, Field(gt=0, lt=1)]] = Field(default_factory=dict)  # where it differs
 
 
-class Settings(Part):
+class Settings(Translatable):
     """What a base holds beside its variables."""
 
+    TEXTS = ("name", "description", "subject", "notice", "otherwise", "credit")
+
+    language: Language = DEFAULT_LANGUAGE  # of the plain texts
+    languages: list[Language] = Field(default_factory=list)  # the others, into which it is translated
     name: str = ""
     description: str = ""
     subject: str = ""  # what is examined: "apple", "patient"

@@ -20,7 +20,7 @@ from knowledge.drafts import draft_keys
 from knowledge.files import bundles
 from knowledge.files.reading import Options, read_file, read_members
 from knowledge.files.sheets.reading import Read
-from knowledge.pictures import SIZES, picture_copies, picture_path, store_picture
+from knowledge.pictures import SIZES, library_columns, picture_copies, picture_path, store_picture
 from knowledge.publishing import publish_document
 
 Keep = Callable[[bytes, str], str]  # from a picture's file and its name to its digest
@@ -64,7 +64,9 @@ def publish_import(slug: str, imported: Imported, *, public: bool = False, note:
 
 
 def add_to_library(base: models.KnowledgeBase, imported: Imported) -> None:
-    rows = [models.Picture(base=base, name=name, **picture.model_dump()) for name, picture in imported.pictures.items()]
+    rows = [
+        models.Picture(base=base, name=name, **library_columns(picture)) for name, picture in imported.pictures.items()
+    ]
     models.Picture.objects.bulk_create(rows, ignore_conflicts=True)
 
 

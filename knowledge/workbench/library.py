@@ -14,7 +14,7 @@ from knowledge import drafts
 from knowledge.core.document import Document, Excerpt
 from knowledge.history import action
 from knowledge.models import KnowledgeBase, Picture
-from knowledge.pictures import MAX_BYTES, add_picture, as_attachment
+from knowledge.pictures import MAX_BYTES, add_picture, as_attachment, library_columns
 from knowledge.workbench import rows
 from knowledge.workbench.places import FileNames, attach, owner_of, place_at, places_in
 from knowledge.workbench.reports import Worded
@@ -120,7 +120,7 @@ def share_pictures(source: KnowledgeBase, target: KnowledgeBase, shown: Document
     """Enter in another base's library the pictures that a document shows. The files are stored once for both."""
     digests = {picture.digest for picture in shown.pictures()}
     copies = [
-        Picture(base=target, name=picture.name, **as_attachment(picture).model_dump())
+        Picture(base=target, name=picture.name, **library_columns(picture))
         for picture in source.pictures.all()
         if picture.digest in digests
     ]

@@ -1,0 +1,109 @@
+"""The translations of a document's texts: reading and writing one, and the whole document in another language."""
+
+import hashlib
+from collections.abc import Iterator
+from functools import cache
+from typing import Any, Literal, TypeVar, get_args
+
+from engine import InputError
+from engine.messages import message as _
+from knowledge.core.document import Excerpt, Group, Part, State, Translatable, Translation, Variable
+from knowledge.core.languages import MAX_LANGUAGES, Translated, fallbacks
+
+P = TypeVar("P", bound=Part)
+Status = Literal["missing", "outdated", "current"]
+
+FINGERPRINT_LENGTH = 8  # hexadecimal digits: one change in four thousand million goes unnoticed
+
+
+def source_of(part: Translatable, field: str) -> str:
+    """The plain text. A list has an entry on each line."""
+    value = part.name if field == "label" and isinstance(part, State | Variable) else getattr(part, field)
+    return "\n".join(value) if isinstance(value, list) else str(value)
+
+
+def fingerprint(source: str) -> str:
+    return hashlib.sha256(" ".join(source.split()).encode()).hexdigest()[:FINGERPRINT_LENGTH]
+
+
+def translation_of(part: Translatable, field: str, language: str) -> str:
+    found = part.translations.get(language, {}).get(field)
+    return found.text if found else ""
+
+
+def status_of(part: Translatable, field: str, language: str) -> Status:
+    if not (found := part.translations.get(language, {}).get(field)):
+        return "missing"
+    return "current" if found.source == fingerprint(source_of(part, field)) else "outdated"
+
+
+def translate(part: Translatable, field: str, language: str, text: str, *, outdated: bool = False) -> None:
+    """Set the translation of the plain text as it now stands. A blank removes it.
+
+    The dictionaries are replaced rather than changed, since a shallow copy of the part may share them.
+    """
+    texts = {name: each for name, each in part.translations.get(language, {}).items() if name != field}
+    if text := text.strip():
+        texts[field] = Translation(text=text, source="" if outdated else fingerprint(source_of(part, field)))
+    part.translations = {tag: each for tag, each in (part.translations | {language: texts}).items() if each}
+
+
+def translatable_parts(part: Part) -> Iterator[Translatable]:
+    """The part, and all within it, that can have translations."""
+    if isinstance(part, Translatable):
+        yield part
+    for name in _nested_fields(type(part)):
+        value = getattr(part, name)
+        for child in value if isinstance(value, list) else [value] if value else []:
+            yield from translatable_parts(child)
+
+
+def declare_languages(document: Excerpt) -> None:
+    """List in the settings every language that has a translation. A reader of files calls this last."""
+    settings = document.settings
+    used = (language for part in translatable_parts(document) for language in part.translations)
+    settings.languages = [tag for tag in dict.fromkeys([*settings.languages, *used]) if tag != settings.language]
+    if len(settings.languages) > MAX_LANGUAGES:
+        raise InputError(_("A base can be translated into {} languages. Leave some out.", MAX_LANGUAGES))
+
+
+def translated(document: P, language: str) -> P:
+    """The document, or a part of it, to be shown in a language and never stored. What has no translation is shared."""
+    return _translated(document, fallbacks(language)[::-1])
+
+
+def _translated(part: P, languages: list[str]) -> P:
+    changes: dict[str, Any] = {}
+    if isinstance(part, Translatable) and part.translations:
+        for language in languages:
+            for field, found in part.translations.get(language, {}).items():
+                changes |= _shown(part, field, found.text, language)
+    for name in _nested_fields(type(part)):
+        value = getattr(part, name)
+        old = value if isinstance(value, list) else [value] if value else []
+        new = [_translated(child, languages) for child in old]
+        if any(one is not other for one, other in zip(old, new, strict=True)):
+            changes[name] = new if isinstance(value, list) else new[0]
+    return part.model_copy(update=changes) if changes else part
+
+
+def _shown(part: Translatable, field: str, text: str, language: str) -> dict[str, Any]:
+    if field not in part.TEXTS:
+        return {}
+    if isinstance(getattr(part, field), list):
+        return {field: text.splitlines()}
+    if not (source := source_of(part, field)):  # what was deleted must not live on in other languages
+        return {}
+    return {"label" if isinstance(part, Group) and field == "name" else field: Translated.of(text, language, source)}
+
+
+@cache
+def _nested_fields(kind: type[Part]) -> list[str]:
+    """The fields that hold a translatable part, or a list of them."""
+
+    def is_translatable(annotation: Any) -> bool:
+        if inner := get_args(annotation):
+            return any(map(is_translatable, inner))
+        return isinstance(annotation, type) and issubclass(annotation, Translatable)
+
+    return [name for name, field in kind.model_fields.items() if is_translatable(field.annotation)]
