@@ -17,13 +17,13 @@ import numpy as np
 
 CODE = "$code"  # marks a stored message among other JSON
 
-_translate: Callable[[str], str] = str
+_fill_in: Callable[..., str] = str.format
 
 
-def translate_with(translate: Callable[[str], str]) -> None:
-    """Word all messages from now on by `translate`, which gives a code's template in the reader's language."""
-    global _translate
-    _translate = translate
+def translate_with(fill_in: Callable[..., str]) -> None:
+    """Word all messages from now on by `fill_in`, which does as `str.format` does, in the reader's language."""
+    global _fill_in
+    _fill_in = fill_in
 
 
 class Message(str):
@@ -42,7 +42,7 @@ class Message(str):
 
 def message(code: str, /, *positional: Any, **named: Any) -> str:
     """The template of `code`, filled in by `str.format` with either positional or named values."""
-    text = Message(_translate(code).format(*positional, **named))
+    text = Message(_fill_in(code, *positional, **named))
     text.code, text.values = code, named or list(positional)
     return text
 

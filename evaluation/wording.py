@@ -4,19 +4,18 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from django.utils import translation
-
 from diagnose.confirming import parts_of
 from engine.messages import message as _
 from knowledge.core.caseset import causes_or_none
 from knowledge.core.compiled import Compiled
 from knowledge.models import Version
 from knowledge.versions import compiled
+from pages.languages import speaking
 
 
 def as_message(label: Any) -> str:
     """One of Django's lazy labels, such as a choice's, as a message that can be stored."""
-    with translation.override(None):
+    with speaking():
         code = str(label)
     return _(code)
 

@@ -1,11 +1,11 @@
 from django.apps import AppConfig
-from django.utils.translation import gettext
 
 from engine.messages import translate_with
+from pages.languages.wording import fill_in
 
 
 class PagesConfig(AppConfig):
     name = "pages"
 
     def ready(self) -> None:
-        translate_with(gettext)
+        translate_with(fill_in)

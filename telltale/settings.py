@@ -63,6 +63,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
+    "pages.languages.middleware.Languages",  # outside the limits, whose refusals are translated
     "telltale.limits.RequestLimits",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -95,6 +96,7 @@ TEMPLATES = [
                 "django.templatetags.i18n",
                 "django.templatetags.static",
                 "template_partials.templatetags.partials",
+                "pages.templatetags.languages",
                 "pages.templatetags.pages",
                 "knowledge.templatetags.telltale",
             ],
@@ -184,6 +186,7 @@ DEFAULT_FROM_EMAIL = env("TELLTALE_MAIL_FROM", "telltale@localhost")
 MAIL_CONFIGURED = bool(EMAIL_HOST)
 
 LANGUAGE_CODE = "en-gb"
+FORMAT_MODULE_PATH = "pages.formats"
 TIME_ZONE = env("TELLTALE_TIME_ZONE", "UTC")
 
 LOGGING = {

@@ -14,7 +14,7 @@ GERMAN = {"“{}” has {:,} rows.": "{1:,} Zeilen hat „{0}“.", "Row {row}: 
 def in_german(monkeypatch):
     def read(content):
         text = json.dumps(stored(content))
-        monkeypatch.setattr(messages, "_translate", lambda code: GERMAN.get(code, code))
+        monkeypatch.setattr(messages, "_fill_in", lambda code, *a, **k: GERMAN.get(code, code).format(*a, **k))
         return worded(json.loads(text))
 
     return read

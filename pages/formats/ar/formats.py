@@ -1,0 +1,5 @@
+"""Django gives Arabic a decimal comma. With the digits 0 to 9, most of its readers use a point, as CLDR does."""
+
+DECIMAL_SEPARATOR = "."
+THOUSAND_SEPARATOR = ","
+NUMBER_GROUPING = 3

@@ -1,0 +1,42 @@
+"""Which files hold text that a visitor can meet. A new file does, unless it is left out here."""
+
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+
+NOT_FOR_VISITORS = [
+    *(f"{name}/*" for name in ("benchmarks", "drawings", "tests", "*/management", "*/migrations")),
+    *(f"{name}/*" for name in ("engine", "evaluation", "jobs", "knowledge", "surveillance", "telltale")),
+    *(f"templates/{name}/*" for name in ("admin", "evaluation", "examples", "learning", "ninja", "surveillance")),
+    "diagnose/api/*",
+    "diagnose/cases/keys.py",
+    "diagnose/models.py",
+    "templates/accounts/invite.html",
+    "templates/accounts/link.html",
+    "templates/accounts/reset.html",
+    "templates/cases/keys.html",
+    "templates/job.html",
+    "templates/preview.html",
+    "templates/workbench/*",
+]
+
+# The exceptions to those: a whole file, or the definitions in it that are named.
+SOME_FOR_VISITORS: dict[str, tuple[str, ...]] = {
+    "diagnose/models.py": ("Group",),
+    "evaluation/comparison/forms.py": ("DistributionForm", "RatingForm", "SetAsideForm"),
+    "evaluation/comparison/rater.py": (),
+    "evaluation/studies/forms.py": ("JoinForm", "ReferenceForm"),
+    "evaluation/studies/guests.py": (),
+    "knowledge/core/decoding.py": (),
+    "knowledge/core/names.py": (),
+    "knowledge/core/pixels.py": (),
+    "knowledge/labels.py": ("VISIBILITIES",),
+    "knowledge/models.py": ("Version",),
+    "knowledge/pictures.py": (),
+    "telltale/accounts/views.py": (),
+    "telltale/limits.py": (),
+    **{
+        f"templates/evaluation/{name}.html": ()
+        for name in ("expert", "guest", "join", "participant", "rate", "rater", "reference")
+    },
+}
