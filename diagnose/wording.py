@@ -9,12 +9,8 @@ from charts.numbers import localised
 from diagnose.core.assessment import Assessment
 from diagnose.core.trail import ActionKind, TrailEntry
 from diagnose.core.verdict import VerdictCode, without_signs
-from engine.decisions import Prospect
 from engine.messages import message as _
 from knowledge.core.document import State, Variable
-
-HARDLY_EVER = 0.015  # below this, a rise rounds to one point or none
-OFTEN = 0.1  # from here on, more answers put at least one cause right in every ten cases
 
 
 def stated(finding: Variable, values: Sequence[str], number: float | None = None) -> str:
@@ -38,20 +34,6 @@ def figures(finding: Variable, state: State) -> str:
     if state.low is None or state.high is None:
         return _("under {}", high) if state.low is None else _("{} or more", low)
     return _("{} to {}", localised(state.low, "g"), high)
-
-
-def could_add(prospect: Prospect | None, several: bool) -> str:
-    """The end of a sentence on what some more answers would bring.
-
-    With `several` causes the rise is a sum over them all, which is no one chance and may not be put in points.
-    """
-    if prospect is None:
-        return ""
-    if prospect.value < HARDLY_EVER:
-        return _("would hardly raise the chance of being right")
-    if several:
-        return _("could well change the result") if prospect.value >= OFTEN else _("might still change the result")
-    return _("would add about {} points to the chance of being right", min(round(100 * prospect.value), 99))
 
 
 def lack_of_signs(assessment: Assessment) -> str:

@@ -1,22 +1,24 @@
 """What the question screen and the result both show of a session."""
 
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from django.http import HttpRequest
 from django.utils.http import urlencode
-from django.utils.translation import ngettext
 
 from diagnose import permissions
 from diagnose.core.assessment import Assessment
 from diagnose.core.cautions import Alarm, alarms
 from diagnose.core.reasoning import Reasoning
 from diagnose.models import Session
-from diagnose.wording import could_add, entry_text
+from diagnose.wording import entry_text
+from engine.decisions import Prospect
 from engine.messages import message as _
 from knowledge.core.document import Group
 
 WORTH_OFFERING = 0.02  # the rise in the chance of being right for which a specimen may be cut open
+HARDLY_EVER = 0.015  # below this, a rise rounds to one point or none
+OFTEN = 0.1  # from here on, more answers put at least one cause right in every ten cases
 
 
 class AnswerLine(NamedTuple):
@@ -27,9 +29,26 @@ class AnswerLine(NamedTuple):
     address: str
 
 
+class Outlook(NamedTuple):
+    """What some more answers would bring."""
+
+    size: Literal["hardly", "little", "much", "points"]
+    points: int
+    screens: int  # 0 where the count is not to be given
+
+    @classmethod
+    def of(cls, prospect: Prospect, several: bool) -> "Outlook":
+        """With `several` causes the rise is a sum over them all, which is no one chance and is not put in points."""
+        if prospect.value < HARDLY_EVER:
+            return cls("hardly", 0, prospect.screens)
+        if several:
+            return cls("much" if prospect.value >= OFTEN else "little", 0, prospect.screens)
+        return cls("points", min(round(100 * prospect.value), 99), prospect.screens)
+
+
 class LateLine(NamedTuple):
     group: Group
-    would: str
+    outlook: Outlook | None
     address: str
 
 
@@ -73,16 +92,14 @@ class SessionPage:
         return f"{self.root}opening/" if self.about.opening and not self.study else ""
 
     @cached_property
-    def more_would(self) -> str:
-        """A sentence on what the next few questions could add."""
+    def outlook(self) -> Outlook | None:
+        """Of the next few questions."""
         prospect = self.assessment.plan.could_add() if self.assessment.anything_abnormal else None
         if prospect is None:
-            return ""
-        would = could_add(prospect, self.base.several)
+            return None
         if 0 < (self.assessment.plan.remaining or 0) < prospect.screens:  # It must not belie the count to go.
-            return _("More questions {}.", would)
-        sentence = ngettext("The next question %(would)s.", "The next %(count)d questions %(would)s.", prospect.screens)
-        return sentence % {"count": prospect.screens, "would": would}
+            prospect = prospect._replace(screens=0)
+        return Outlook.of(prospect, self.base.several)
 
     @cached_property
     def late_offers(self) -> list[LateLine]:
@@ -90,7 +107,7 @@ class SessionPage:
         offers = self.assessment.late_offers if self.trail.entries and not self.locked else []
         abnormal, several = self.assessment.anything_abnormal, self.base.several
         return [
-            LateLine(group, could_add(prospect, several) if abnormal else "", self.way_into(group.name))
+            LateLine(group, Outlook.of(prospect, several) if prospect and abnormal else None, self.way_into(group.name))
             for group, _first, prospect in offers
             if prospect is None or prospect.value >= WORTH_OFFERING
         ]

@@ -3,8 +3,6 @@
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from django.utils.text import capfirst
-
 from diagnose import permissions
 from diagnose.core.assessment import Ranked
 from diagnose.core.cautions import Hallmark, denied_hallmarks
@@ -21,6 +19,7 @@ from diagnose.interview.page import SessionPage
 from diagnose.models import Session
 from diagnose.wording import stated
 from engine.messages import message as _
+from knowledge.core.diagnoses import Diagnosis
 
 STRONG_BITS = 2.0
 DENIED_SHOWN = EXPLANATIONS = 3
@@ -37,42 +36,18 @@ class ResultPage(SessionPage):
         return verdict_of(self.assessment)
 
     @cached_property
-    def wording(self) -> tuple[str, str]:
-        """The verdict as a headline and what to do about it."""
-        code, keys, ask_more = self.verdict
-        named = [self.base.diagnoses[self.base.positions[key]] for key in keys]
-        remedy = _("More answers could settle it.") if ask_more else _("An expert or a test can settle it.")
-        if self.late_offers and not ask_more:
-            remedy = _("More answers would help, but it may take an expert or a test to settle it.")
-        match code:
-            case VerdictCode.NO_ANSWERS:
-                remedy = _("Answer some questions.") if ask_more else _("Look again, or ask an expert.")
-                return _("No answers yet"), _("This is only how common each diagnosis is. {}", remedy)
-            case VerdictCode.NO_FINDINGS:
-                remedy = _("Say what is wrong.") if ask_more else _("Look again, or ask an expert.")
-                return _("No findings yet"), _("This is only how common each diagnosis is in such cases. {}", remedy)
-            case VerdictCode.NOTHING_ABNORMAL:
-                remedy = _("If something is wrong, answer more questions.") if ask_more else ""
-                why = _("So this guide cannot name a diagnosis: there may be nothing wrong. {}", remedy)
-                return _("Nothing abnormal was reported"), why
-            case VerdictCode.CONFLICT:
-                return _("The answers contradict each other"), _("Change one of them to get a result you can rely on.")
-            case VerdictCode.POOR_FIT:
-                why = _("It may be something that this guide does not cover, or an answer may be wrong. Ask an expert.")
-                return _("Nothing here fits well"), why
-            case VerdictCode.MOST_LIKELY:
-                headline = _("Most likely: {}", " + ".join(diagnosis.name for diagnosis in named))
-                if self.overriding and not any(diagnosis.urgent for diagnosis in named):
-                    emergency = self.overriding[0].name
-                    return headline, _("But {} is possible too, and cannot wait. Act on that first.", emergency)
-                if named[0].description:
-                    return headline, _("Compare it with the description below before you act on it.")
-                return headline, _("Check the answers that decided it before you act on it.")
-            case VerdictCode.NO_CAUSE:
-                return _("Not sure: no cause stands out"), remedy
-            case VerdictCode.UNSURE:
-                first, second = capfirst(named[0].name), named[1].name
-                return _("Not sure which it is"), _("{} leads, but {} is possible too. {}", first, second, remedy)
+    def named(self) -> list[Diagnosis]:
+        """Those that the verdict is about."""
+        return [self.base.diagnoses[self.base.positions[key]] for key in self.verdict.diagnoses]
+
+    @property
+    def names(self) -> str:
+        return " + ".join(diagnosis.name for diagnosis in self.named)
+
+    @property
+    def must_wait(self) -> bool:
+        """Whether an emergency comes before all that the headline names."""
+        return bool(self.overriding) and not any(diagnosis.urgent for diagnosis in self.named)
 
     @cached_property
     def listed(self) -> list[Ranked]:
@@ -106,12 +81,6 @@ class ResultPage(SessionPage):
         return not self.assessment.conflict and without_signs(self.assessment) is not None
 
     @property
-    def otherwise(self) -> str:
-        return self.about.otherwise or _(
-            "If it does not match, gets worse, or much depends on it, ask an expert or send a sample to a laboratory."
-        )
-
-    @property
     def code(self) -> str:
         return self.session.case.code if self.session.purpose == Session.Purpose.USE else ""
 
@@ -129,15 +98,9 @@ class ResultPage(SessionPage):
             "alarming": any(alarm.ranked == ranked for alarm in self.alarms),
             "denied": [(self.line(hallmark.finding.key), _usual(hallmark)) for hallmark in denied],
             "stage": likely_stage(self.assessment, ranked),
-            "reasons": [(self.line(key), bits > 0, _strength(bits)) for key, bits in reasons],
+            "reasons": [(self.line(key), bits > 0, abs(bits) >= STRONG_BITS) for key, bits in reasons],
         }
 
 
 def _usual(hallmark: Hallmark) -> str:
     return stated(hallmark.finding, [state.key for state in hallmark.values])
-
-
-def _strength(bits: float) -> str:
-    if bits > 0:
-        return _("points strongly to it") if bits >= STRONG_BITS else _("points to it")
-    return _("speaks strongly against it") if bits <= -STRONG_BITS else _("speaks against it")

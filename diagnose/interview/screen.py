@@ -73,14 +73,8 @@ class Screen(SessionPage):
         return (self.finding.question or f"{capfirst(self.finding.name)}?") if self.finding else ""
 
     @property
-    def standing(self) -> str:
-        """What the leaders beside the question are."""
-        if self.assessment.conflict:
-            return _("Allowing for a slip")
-        if not (why := without_signs(self.assessment)):
-            # The fit is dear, and is judged once the questions are over.
-            return _("Nothing here fits well") if self.is_over and self.assessment.poor_fit else _("Likeliest so far")
-        return _("Nothing abnormal so far") if why == VerdictCode.NOTHING_ABNORMAL else _("Before any findings")
+    def without_signs(self) -> VerdictCode | None:
+        return without_signs(self.assessment)
 
     @property
     def is_over(self) -> bool:

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from diagnose.wording import could_add
+from diagnose.interview.page import Outlook
 from engine.decisions import Prospect
 from knowledge.core.compiled import Compiled
 from knowledge.core.document import AskIf, Document, Group, Settings
@@ -119,7 +119,8 @@ def test_the_console_and_the_report_say_when_nothing_abnormal_is_entered(client,
 
 def test_rises_summed_over_several_causes_are_not_put_in_points():
     prospect = Prospect(screens=7, effort=7.0, value=0.45)
-    assert "45 points" in could_add(prospect, several=False) and "points" not in could_add(prospect, several=True)
+    assert Outlook.of(prospect, several=False)[:2] == ("points", 45)
+    assert Outlook.of(prospect, several=True).size == "much"
 
 
 def test_typed_words_count_unless_she_has_ticked_something_that_they_found(client, make_base):
