@@ -17,6 +17,10 @@ TINY = 1e-300
 ROUNDING = 1e-13  # A difference this small, beside its terms, is an exact zero and some noise.
 # Terms that underflow are below 1e-307 each, so they cannot matter to a sum of at least this.
 SAFE_TOTAL = 1e-250
+# Numbers that are equal in theory differ in their last digits, in a way that depends on the machine. So that such ties
+# go by the base's own order everywhere, what is ranked is first cut to this many decimals, or about as many digits.
+RANKED_DECIMALS = 9
+SPLITTER = 2.0**23 + 1
 SORT_ALL = 256  # up to this many scores, a full sort is quicker than selecting first
 
 
@@ -70,6 +74,17 @@ def top(scores: Floats, limit: int | None = None) -> Ints:
         return (-scores).argsort(kind="stable")[:limit]
     candidates = np.flatnonzero(scores >= np.partition(scores, -limit)[-limit])
     return candidates[(-scores[candidates]).argsort(kind="stable")[:limit]]
+
+
+def to_digits(values: Floats) -> Floats:
+    """Finite values cut to 30 significant bits (Veltkamp's splitting), for ranking probabilities of any size."""
+    scaled = values * SPLITTER
+    return scaled - (scaled - values)
+
+
+def to_decimals(values: Floats) -> Floats:
+    """For ranking differences, such as gains, whose error does not shrink with them."""
+    return np.rint(values * 10.0**RANKED_DECIMALS) / 10.0**RANKED_DECIMALS
 
 
 def chunks(count: int, size: int) -> Iterator[slice]:

@@ -9,7 +9,7 @@ import numpy as np
 from diagnose.core.actions import TrailChange, checklist_screens, lines_of, unasked
 from diagnose.core.trail import Trail, TrailEntry
 from engine.analysis import GoodnessOfFit
-from engine.arrays import Floats, Ints, top
+from engine.arrays import Floats, Ints, to_digits, top
 from engine.decisions import Plan, Prospect
 from knowledge.core.compiled import Compiled
 from knowledge.core.diagnoses import Diagnosis
@@ -59,7 +59,7 @@ class Assessment:
         return np.asarray(self.compiled.probabilities(self.step.posteriors))
 
     def differential(self, limit: int | None = None) -> list[Ranked]:
-        order = top(self.probabilities, limit)
+        order = top(to_digits(self.probabilities), limit)
         diagnoses, chances = self.compiled.diagnoses, self.probabilities[order].tolist()
         return [Ranked(diagnoses[i], p) for i, p in zip(order.tolist(), chances, strict=True)]
 

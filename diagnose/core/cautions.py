@@ -7,6 +7,7 @@ import numpy as np
 from diagnose.core.assessment import Assessment, Ranked
 from diagnose.core.reasoning import Reasoning
 from diagnose.core.verdict import SHOWN, stands_out
+from engine.arrays import RANKED_DECIMALS, to_digits
 from engine.inference import Step
 from knowledge.core.compiled import Compiled, per_base
 from knowledge.core.diagnoses import Diagnosis
@@ -60,11 +61,11 @@ def denied_hallmarks(assessment: Assessment, diagnosis: Diagnosis) -> list[Hallm
         if not signs or key in diagnoser.circumstances:
             continue
         if not all(finding.state(value).normal for value in given):  # She saw something, but not the typical thing.
-            signs = [signs[usual[start + np.array(signs)].argmax()]]
+            signs = [signs[to_digits(usual[start + np.array(signs)]).argmax()]]
         share, overall = (float(chances[start + np.array(signs)].sum()) for chances in (usual, general))
-        if share >= max(HALLMARK, overall + DISTINCTIVE):
+        if round(share - max(HALLMARK, overall + DISTINCTIVE), RANKED_DECIMALS) >= 0:
             found.append(Hallmark(finding, [finding.states[i] for i in signs], share))
-    return sorted(found, key=lambda hallmark: -hallmark.share)
+    return sorted(found, key=lambda hallmark: -round(hallmark.share, RANKED_DECIMALS))
 
 
 @per_base

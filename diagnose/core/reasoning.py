@@ -12,7 +12,7 @@ from diagnose.core.deciding import Decision
 from diagnose.matcher import NEVER
 from engine import Diagnoser, UnknownName
 from engine.analysis import Pursuit, WeightOfEvidence
-from engine.arrays import Floats, Ints, normalised, top
+from engine.arrays import Floats, Ints, normalised, to_digits, top
 from engine.messages import message as _
 from knowledge.core.compiled import Compiled, per_base
 from knowledge.core.diagnoses import Diagnosis
@@ -128,9 +128,8 @@ class Reasoning:
         """Urgent diagnoses that are not ruled out, however unlikely."""
         places = _urgent_places(self.base)
         chances = self.assessment.probabilities[places]
-        return [
-            Ranked(self.base.diagnoses[places[i]], chances.item(i)) for i in top(chances, limit).tolist() if chances[i]
-        ]
+        order = top(to_digits(chances), limit).tolist()
+        return [Ranked(self.base.diagnoses[places[i]], chances.item(i)) for i in order if chances[i]]
 
     @cached_property
     def ruled_out(self) -> list[Diagnosis]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from diagnose.core.assessment import Assessment, Ranked
 from diagnose.core.reasoning import Reasoning
+from engine.arrays import to_digits
 from knowledge.core.diagnoses import Diagnosis
 from knowledge.core.document import STAGE, State
 
@@ -81,7 +82,8 @@ def likely_stage(assessment: Assessment, ranked: Ranked) -> tuple[State, float] 
     if isinstance(row, list) and sum(map(bool, row)) == 1:  # other diagnoses have stages, and this one has none
         return None
     chances = assessment.step.given(ranked.diagnosis.variable, ranked.diagnosis.state)[STAGE]
-    return (stage.states[chances.argmax()], chances.max()) if chances.max() - chances.min() >= EVEN else None
+    likeliest = to_digits(chances).argmax()
+    return (stage.states[likeliest], chances[likeliest]) if chances.max() - chances.min() >= EVEN else None
 
 
 def deciding_answers(reasoning: Reasoning, diagnosis: Diagnosis) -> list[tuple[str, float]]:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.arrays import TINY, Floats, Ints, normalised, top
+from engine.arrays import TINY, Floats, Ints, normalised, to_digits, top
 from engine.inference import Diagnoser, Step
 
 FALSE_WARNINGS = 0.05  # of the cases that belong, with slips in force
@@ -103,7 +103,7 @@ class _Leaders:
         self.weights = np.ones(1)
         if self._variable is not None:
             posterior = step.posteriors[self._variable]
-            self._states = top(posterior, LEADERS)
+            self._states = top(to_digits(posterior), LEADERS)
             self.weights = normalised(posterior[self._states])
 
     def expected(self, finding: str) -> Floats:

@@ -11,7 +11,7 @@ from typing import Protocol
 
 import numpy as np
 
-from engine.arrays import TINY, Floats
+from engine.arrays import RANKED_DECIMALS, TINY, Floats, to_decimals
 from engine.inference import Batch, Diagnoser
 
 # Leaving each answer out in turn costs the square of their number, so only this many, the latest, are weighed.
@@ -63,7 +63,7 @@ class WeightOfEvidence:
         with np.errstate(divide="ignore", invalid="ignore"):
             odds = np.log2(self._chance(diagnosis)) - np.log2(rival)
             bits = odds[self._with] - odds[: len(self.findings)]
-        order = np.argsort(-np.abs(bits), kind="stable")[: np.count_nonzero(~np.isnan(bits))]
+        order = np.argsort(-to_decimals(np.abs(bits)), kind="stable")[: np.count_nonzero(~np.isnan(bits))]
         return {self.findings[place]: bits.item(place) for place in order.tolist()}
 
     def ruled_out_by(self, diagnosis: DiagnosisState) -> tuple[str, ...]:
@@ -82,7 +82,7 @@ class WeightOfEvidence:
         Pass the step's conflict, if any: the suspect is then one of those answers.
         """
         chances = self._blame_for(conflict) if conflict else self._chances_of_slip()
-        return max(chances, key=chances.__getitem__, default=None)
+        return max(chances, key=lambda finding: round(chances[finding], RANKED_DECIMALS), default=None)
 
     def _chances_of_slip(self) -> dict[str, float]:
         """P(the answer is not the truth | all the answers). Context is known, not observed, so it never slips."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, Ints, plogp, top
+from engine.arrays import RANKED_DECIMALS, Bools, Floats, Ints, plogp, to_decimals, top
 from engine.decisions.outlook import MAX_OUTCOMES, Prospect, price, prospects, screens_to_go
 from engine.decisions.preposterior import Outcomes, Preposterior, combined, contenders, followed_up
 from engine.decisions.questionnaire import LATE_COST, Questionnaire, effort_of
@@ -115,7 +115,7 @@ class Plan:
         analysis = self._analysed(None) if self._policy.losses is not None else self._analysis
         among = self._reachable(group) if group else self._askable & ~self._form.any_of(self._unbegun.values())
         found = self._prospects(analysis, among) if analysis else ()
-        return max(found, key=lambda prospect: (prospect.value, prospect.screens), default=None)
+        return max(found, key=lambda prospect: (round(prospect.value, RANKED_DECIMALS), prospect.screens), default=None)
 
     def way_into(self, group: str) -> str | None:
         """The best question of a late group that is worth asking, or the opener that it waits for."""
@@ -178,26 +178,27 @@ class Plan:
         """Each screen's worth, which is its rise and a credit for its bits, over its effort."""
         worth, efforts = np.where(self._done, 0.0, BIT_WORTH * self.gains), self._efforts.copy()
         if self._analysis:
-            shortlist = top(worth / efforts, SHORTLIST)
+            shortlist = top(to_decimals(worth / efforts), SHORTLIST)
             shortlist = shortlist[worth[shortlist] > 0]
             worth[shortlist] += self._analysis.values(shortlist)
         alone = worth.copy()
         for opener, _values, chance, follow_ups in self._openings:
             # A dull opener must not hide a telling question behind it, so it counts with that one if it gains by it.
-            best = follow_ups[(worth[follow_ups] / efforts[follow_ups]).argmax()]
+            best = follow_ups[to_decimals(worth[follow_ups] / efforts[follow_ups]).argmax()]
             if worth[best] * efforts[opener] > worth[opener] * efforts[best]:
                 worth[opener] += chance * worth[best]
                 efforts[opener] += chance * efforts[best]
         scores = worth / efforts
         self._score_checklists(scores, worth, alone, efforts)
-        return scores
+        return to_decimals(scores)
 
     def _score_checklists(self, scores: Floats, worth: Floats, alone: Floats, efforts: Floats) -> None:
         """Lines that tell the same thing must not count twice, so the best checklists are weighed as wholes."""
         screens = [np.flatnonzero(members & self._askable) for members in self._form.checklists.values()]
-        screens = sorted((screen for screen in screens if len(screen) > 1), key=lambda screen: -worth[screen].sum())
-        for rank, screen in enumerate(screens):
-            total = worth[screen].sum()
+        screens = [screen for screen in screens if len(screen) > 1]
+        totals = np.array([worth[screen].sum() for screen in screens])
+        for rank, place in enumerate(top(to_decimals(totals)).tolist()):
+            screen, total = screens[place], totals[place]
             if self._analysis and rank < CHECKLISTS_WEIGHED:
                 whole = self._lines(self._analysis, screen)
                 total += self._analysis.value(whole) + BIT_WORTH * self._analysis.gain(whole) - alone[screen].sum()
@@ -205,7 +206,7 @@ class Plan:
 
     def _lines(self, analysis: Preposterior, screen: Ints) -> Outcomes:
         """The outcomes of a screen. Of a long checklist, they are those of its most telling lines."""
-        telling = screen[top(self.gains[screen], MAX_OUTCOMES.bit_length() - 1)]
+        telling = screen[top(to_decimals(self.gains[screen]), MAX_OUTCOMES.bit_length() - 1)]
         return combined(map(analysis.of, telling.tolist()))
 
     @cached_property

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import TINY, Floats, Ints, normalised, plogp, top
+from engine.arrays import TINY, Floats, Ints, normalised, plogp, to_digits, top
 from engine.inference import Diagnoser, Step
 
 MOST_AT_STAKE = 200  # diagnoses over which a test is valued: the likeliest, and those with most to lose
@@ -40,7 +40,7 @@ def contenders(diagnoser: Diagnoser, step: Step, losses: Floats | None, most: in
     chances, harms = step.posterior_array, 1.0 if losses is None else (spans := np.ptp(losses, axis=1)) + spans.mean()
     # Among several causes, one that is settled either way is not at stake.
     stakes = chances * harms if len(starts) == 2 else np.add.reduceat(chances * (1 - chances) * harms, starts[:-1])
-    order = top(stakes, most)
+    order = top(to_digits(stakes), most)
     held = (stakes[order].cumsum() + TINY) / (stakes.sum() + TINY)
     order = order[: max(2, held.searchsorted(enough) + 1)] if enough < 1 else order
     if len(starts) == 2:
@@ -68,7 +68,7 @@ class Preposterior:
         if losses is not None and len(columns) > 1:  # The causes that are not weighed still bear on the choice.
             self._beside = step.posterior_array @ losses - expected[0]
             expected = expected + self._beside
-        self._today = np.arange(len(expected)), expected.argmin(axis=-1)
+        self._today = np.arange(len(expected)), to_digits(expected).argmin(axis=-1)
         self._nothing = NOTHING * (1.0 if losses is None else float(np.abs(losses).max()))
 
     def of(self, finding: int) -> Outcomes:

@@ -14,6 +14,7 @@ from engine.inference.conflicts import smallest_conflict
 from engine.inference.evidence import Answers, Evidence, evidence_from, position_of
 from engine.inference.evidence_batch import EvidenceBatch
 from engine.inference.explanations import leading
+from engine.inference.listing import Listing, listed_size, listing_of
 from engine.inference.observation import ObservationModel
 from engine.inference.results import Batch, Explanation, Step
 from engine.inference.tempering import Tempered, Tempering
@@ -164,6 +165,18 @@ class Diagnoser:
             evidence, algorithm, _beliefs = self._infer(evidence_from(self._layout, answers))
             ranked = algorithm.explain(evidence, normal, limit)
         return [Explanation(tuple(states[column] for column in causes), chance) for causes, chance in ranked]
+
+    def listing(self) -> Listing:
+        """All that it knows, over listed joint states. See `listed_size` first."""
+        opening = self._volunteering
+        return listing_of(
+            self._algorithm, self._lenient, opening.algorithm if opening else None, opening.odds if opening else {}
+        )
+
+    @property
+    def listed_size(self) -> float:
+        """The numbers in a table of `listing`. Infinite if that would not give the same results."""
+        return listed_size(self._algorithm)
 
     def _algorithm_for(self, confusion: Mapping[str, ArrayLike]) -> Algorithm:
         if not self.slip and not confusion:

@@ -35,7 +35,7 @@ class Volunteering:
         self._layout = layout = plain.layout
         listed = copy(plain.structure) if isinstance(plain, Enumeration) else JointTable(layout)
         listed.core, listed.table = copy(listed.core), listed.table.copy()
-        self._odds: dict[int, Floats] = {}
+        self.odds: dict[int, Floats] = {}
         for name, given in rates.items():
             finding, rate = position_of(layout, name), frozen(given)
             if rate.shape != (layout.size(name), layout.column_count) or not ((rate > 0) & (rate < 1)).all():
@@ -46,15 +46,15 @@ class Volunteering:
             silence = unsaid.sum(axis=0)
             unsaid /= silence
             listed.core.log_prior = listed.core.log_prior + log_of(silence).ravel()
-            self._odds[finding] = rate / (1 - rate)
+            self.odds[finding] = rate / (1 - rate)
         self.algorithm = Enumeration(listed, plain.observation)  # for someone who volunteered nothing
 
     def log_odds(self, evidence: Evidence, volunteered: Collection[str]) -> Floats:
         """What having been volunteered adds to some answers' log likelihood, (diagnoses,)."""
         total = np.zeros(self._layout.column_count)
         for finding in sorted(self._layout.position.get(name, -1) for name in set(volunteered)):
-            if finding in evidence and finding in self._odds:
-                total += np.log(self._odds[finding][list(evidence[finding])].mean(axis=0))
+            if finding in evidence and finding in self.odds:
+                total += np.log(self.odds[finding][list(evidence[finding])].mean(axis=0))
         return total
 
     def revise(
