@@ -15,6 +15,7 @@ from engine.arrays import Floats
 from engine.messages import joined
 from engine.messages import message as _
 from knowledge.core.document import Cell, Scale, State, Variable, Word, row_key, row_parts
+from knowledge.core.measurements import Bins, gives_shares
 from knowledge.core.names import Index, fold
 from knowledge.core.ranges import range_in
 
@@ -156,12 +157,19 @@ def is_blank(cell: Cell) -> bool:
     return not (cell.strip() if isinstance(cell, str) else cell)
 
 
+def is_range(cell: Cell, variable: Variable) -> bool:
+    """Whether it is a cell of a measured finding as an author writes it, which names none of the bins."""
+    return bool(variable.measured) and isinstance(cell, str) and not is_blank(cell) and not gives_shares(cell)
+
+
 def distribution(cell: Cell, variable: Variable, scale: Scale) -> list[float] | None:
     """A probability for each state of the variable, or None for a blank cell."""
     if is_blank(cell):
         return None
     if not isinstance(cell, str):
         return _normalised(cell, variable)
+    if is_range(cell, variable):
+        return _normalised(Bins(variable).weights(cell, scale), variable)
     present = variable.present
     share = frequency_in(cell, variable, scale)
     if share is not None:
@@ -227,6 +235,7 @@ class CellReader:
         # A large base repeats a few hundred frequencies many thousand times.
         self._frequency = cache(lambda text: frequency(text, scale))
         self.positions = cache(lambda key: {state.key: i for i, state in enumerate(variables[key].states)})
+        self._bins: dict[str, Bins] = {}
         self.row_keys = cache(lambda parents: [row_key(*given) for given in product(*map(self.positions, parents))])
 
     def rows(self, variable: Variable) -> Iterator[tuple[str, list[float] | None]]:
@@ -245,6 +254,9 @@ class CellReader:
 
     def read(self, variable: Variable, cell: Cell, key: str) -> list[float] | None:
         try:
+            if isinstance(cell, str) and is_range(cell, variable):
+                bins = self._bins.get(variable.key) or self._bins.setdefault(variable.key, Bins(variable))
+                return _normalised(bins.weights(cell, self.scale), variable)
             return distribution(cell, variable, self.scale)
         except InputError as error:
             row = joined(", ", row_parts(key))

@@ -11,6 +11,7 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from knowledge.core.italics import name_of
 from knowledge.core.languages import DEFAULT_LANGUAGE, TAG_PATTERN
 from knowledge.core.upgrades import FORMAT, upgraded
 
@@ -91,7 +92,7 @@ class State(Translatable):
 
     @property
     def name(self) -> str:
-        return self.label or self.key.replace("_", " ")
+        return name_of(self.label or self.key.replace("_", " "))
 
 
 class Table(Part):
@@ -134,6 +135,7 @@ class Variable(Translatable):
     price: float = Field(default=0.0, ge=0)  # what the test costs, in the unit of the utilities
     answer_rate: float = Field(default=1.0, ge=0, le=1)
     unit: str = ""
+    measured: Literal["", "number", "count"] = ""  # its cells are ranges, and its states bins; see measurements.py
     ask_if: AskIf | None = None
     is_a: list[str] = Field(default_factory=list)  # of a finding: the keys of its broader findings, which are yes/no
     states: list[State]
@@ -142,7 +144,7 @@ class Variable(Translatable):
 
     @property
     def name(self) -> str:
-        return self.label or self.key.replace("_", " ")
+        return name_of(self.label or self.key.replace("_", " "))
 
     @property
     def askable(self) -> bool:
@@ -155,7 +157,7 @@ class Variable(Translatable):
     @property
     def present(self) -> State | None:
         """The "yes" of a yes/no variable, which is one with two states, one of them normal."""
-        if len(self.states) != 2 or self.states[0].normal == self.states[1].normal:
+        if len(self.states) != 2 or self.measured or self.states[0].normal == self.states[1].normal:
             return None
         return self.states[1] if self.states[0].normal else self.states[0]
 
@@ -196,7 +198,7 @@ class Category(Part):
 
     @property
     def name(self) -> str:
-        return self.label or self.key.replace("_", " ")
+        return name_of(self.label or self.key.replace("_", " "))
 
 
 class Word(Part):

@@ -13,6 +13,7 @@ from engine import InputError, UnknownName
 from engine.messages import message as _
 from knowledge.core.diagnoses import Diagnosis
 from knowledge.core.document import Variable
+from knowledge.core.italics import plain_text
 
 T = TypeVar("T")
 Raw = str | float | bool | Sequence[str | float | bool]
@@ -34,7 +35,8 @@ _GROUPED = re.compile(r"([-+]?[1-9]\d{0,2}([\s'’]|[.,](?=\d{3}[.,]))\d{3}(?:\2
 
 
 def fold(text: str) -> str:
-    """A name without what does not matter: letter case, curly quotes, spaces at the ends, `_`, `-` or a space."""
+    """A name without what does not matter: case, italics, curly quotes, spaces at the ends, `_`, `-` or a space."""
+    text = plain_text(text)
     plain = text if text.isascii() else unicodedata.normalize("NFKC", text).translate(_PLAIN_QUOTES)
     return _GAPS.sub(" ", plain.strip().casefold())
 
@@ -70,6 +72,8 @@ def value_covering(variable: Variable, number: float) -> str:
     for state in ranged:
         if state.high == number:
             return state.key
+    if variable.measured:
+        raise InputError(_("“{name}” cannot be {number:g}. Check the number.", name=variable.name, number=number))
     # Ranges such as 0-30 and 31-50 leave gaps; a number in one belongs to nothing, and must not be guessed.
     name, ranges = variable.name, ", ".join(state.name for state in ranged)
     problem = _("{:g} is outside the ranges of “{}” ({}). Check the number and its unit.", number, name, ranges)
