@@ -39,6 +39,7 @@ FIELDS = {
     "price": gettext_noop("Price"),
     "answer_rate": gettext_noop("Share of people who can answer"),
     "unit": gettext_noop("Unit"),
+    "measured": gettext_noop("People answer by"),
     "normal": gettext_noop("Normal"),
     "low": gettext_noop("From"),
     "high": gettext_noop("Below"),

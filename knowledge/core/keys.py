@@ -12,6 +12,7 @@ from engine import InputError
 from engine.messages import message as _
 from knowledge.core.diagnoses import by_shape, diagnoses_of
 from knowledge.core.document import Excerpt
+from knowledge.core.italics import plain_text
 from knowledge.core.names import fold
 
 Keys = Mapping[tuple[str, str], str]  # the keys of diagnoses, by those of their variable and state
@@ -20,6 +21,7 @@ Keys = Mapping[tuple[str, str], str]  # the keys of diagnoses, by those of their
 def free_key(name: str, taken: Iterable[str]) -> str:
     """A renamed thing keeps its key, so a new thing of its old name needs another."""
     folded = {fold(key) for key in taken}
+    name = plain_text(name)
     key, number = name, 1
     while fold(key) in folded:
         number += 1

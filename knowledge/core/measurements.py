@@ -124,13 +124,13 @@ def _measure(text: str) -> Measure | None:
 def make_measured(variable: Variable, *, counts: bool = False) -> None:
     """Makes a finding a measured one, with bins that suit the ranges in its cells."""
     variable.measured = "count" if counts else "number"
-    variable.states = states_for(variable, _texts(variable))
+    variable.states = states_for(variable, texts_of(variable))
 
 
 def is_as_cut(variable: Variable) -> bool:
     """Whether its bins follow from its cells, and need not be written down."""
     try:
-        return in_ranges(variable) and variable.states == states_for(variable, _texts(variable))
+        return in_ranges(variable) and variable.states == states_for(variable, texts_of(variable))
     except InputError:
         return False
 
@@ -159,9 +159,14 @@ def words_of(variable: Variable) -> list[State]:
     return [state for state in variable.states if state.low is None and state.high is None]
 
 
+def offered(variable: Variable) -> list[State]:
+    """The values that people choose from. They never see a bin."""
+    return words_of(variable) if variable.measured else variable.states
+
+
 def span_of(variable: Variable) -> tuple[float, float] | None:
     """The least and the greatest number that any cell names."""
-    ends = [end for text in set(_texts(variable)) for each in parts_of(text)[0] for end in each.reach]
+    ends = [end for text in set(texts_of(variable)) for each in parts_of(text)[0] for end in each.reach]
     named = [float(f"{end:.10g}") for end in ends if math.isfinite(end)]
     return (min(named), max(named)) if named else None
 
@@ -249,7 +254,7 @@ class _Tolerance(NamedTuple):
         return widest / 2 if self.first < 0 else min(TOLERANCE * abs(number), widest)
 
 
-def _texts(variable: Variable) -> list[str]:
+def texts_of(variable: Variable) -> list[str]:
     written = [*variable.table.cells.values(), variable.table.background, variable.table.explained]
     return [cell for cell in written if isinstance(cell, str) and not gives_shares(cell)]
 

@@ -36,7 +36,7 @@ _GROUPED = re.compile(r"([-+]?[1-9]\d{0,2}([\s'’]|[.,](?=\d{3}[.,]))\d{3}(?:\2
 
 def fold(text: str) -> str:
     """A name without what does not matter: case, italics, curly quotes, spaces at the ends, `_`, `-` or a space."""
-    text = plain_text(text)
+    text = plain_text(plain_text(text)) if "*" in text else text  # the second time for stars that a backslash kept
     plain = text if text.isascii() else unicodedata.normalize("NFKC", text).translate(_PLAIN_QUOTES)
     return _GAPS.sub(" ", plain.strip().casefold())
 

@@ -8,14 +8,28 @@ from typing import Any
 
 from engine import InputError
 from engine.messages import message as _
+from knowledge.core.italics import literal
 
 Json = dict[str, Any]
 
 FIRST_FORMAT, FORMAT = 1, 2
 
 
+_MAY_BE_ITALIC = ("label", "question", "help", "advice", "description", "caption")
+
+
 def _to_format_2(content: Json) -> Json:
-    """Format 2 only adds optional fields. Left out, they give the keys and probabilities that format 1 had."""
+    """Format 2 adds optional fields and italics. Stars in the text of format 1 stay stars."""
+    parts = [content.get("settings", {})]
+    for variable in content.get("variables", []):
+        for named in (variable, *variable.get("states", [])):
+            parts.append(named)
+            name = named.get("key", "").replace("_", " ")
+            if not named.get("label") and literal(name) != name:
+                named["label"] = name
+    pictures = [picture for part in parts for picture in part.get("pictures", [])]
+    for part in parts + pictures:
+        part.update({field: literal(part[field]) for field in _MAY_BE_ITALIC if field in part})
     return content
 
 

@@ -10,6 +10,7 @@ from knowledge.core import cells
 from knowledge.core.diagnoses import diagnoses_of
 from knowledge.core.document import Cell, Document, Variable
 from knowledge.core.kinds import kind_of
+from knowledge.core.measurements import offered, span_of
 from knowledge.core.ranges import range_name
 
 MOST_NAMED = 300  # diagnoses, and findings; the rest are counted
@@ -91,13 +92,16 @@ def understanding_lines(understood: Understanding) -> Iterator[str]:
 
 def _finding(variable: Variable, samples: list[SampleCell]) -> ReadFinding:
     values = []
-    for state in variable.states[:MOST_VALUES]:
+    for state in offered(variable)[:MOST_VALUES]:
         unsaid = (state.low, state.high) != (None, None) and not any(map(str.isdigit, state.name))
         values.append(f"{state.name} ({range_name(state.low, state.high)})" if unsaid else state.name)
+    more = len(offered(variable)) - len(values)
+    if variable.measured and (span := span_of(variable)):
+        values.insert(0, _("{low:g} to {high:g}", low=span[0], high=span[1]))
     return ReadFinding(
         name=variable.name,
         values=values,
-        more_values=len(variable.states) - len(values),
+        more_values=more,
         numeric=variable.numeric,
         unit=variable.unit,
         samples=samples,

@@ -8,6 +8,7 @@ from engine.messages import message as _
 from knowledge.core import cells
 from knowledge.core.cells import ListedValue, listing, percentage, shares_of
 from knowledge.core.document import Cell, Document, Scale, State, Variable
+from knowledge.core.measurements import words_of
 from knowledge.core.names import fold
 
 LONGEST = 5000
@@ -49,6 +50,8 @@ def by_keys(cell: Cell, variable: Variable, scale: Scale, renamed: Mapping[str, 
     """A list of values with each under its key, or under the one that it is about to get. Other cells stay."""
     if not isinstance(cell, str) or is_frequency(cell, variable, scale) or not shares_of(cell, variable, scale):
         return cell
+    if cells.is_range(cell, variable):
+        return cell
     if one := cells.frequency_of_one(cell, variable, scale):
         return f"{renamed.get(one[0].key, one[0].key)}: {one[1]}"
     return listing(item._replace(value=renamed.get(item.value, item.value)) for item in items_in(cell, variable))
@@ -67,7 +70,7 @@ def shown(cell: Cell, variable: Variable, scale: Scale) -> str:
     shares = shares_of(cell, variable, scale)
     if not isinstance(cell, str):
         return exact(shares, variable) if shares else ""
-    if shares is None or is_frequency(cell, variable, scale):
+    if shares is None or is_frequency(cell, variable, scale) or cells.is_range(cell, variable):
         return cell
     if one := cells.frequency_of_one(cell, variable, scale):
         return f"{one[0].name}: {one[1]}"
@@ -80,6 +83,10 @@ def typed(text: str, variable: Variable, scale: Scale) -> str:
     text = " ".join(text.split())
     if len(text) > LONGEST:
         raise InputError(_("That is longer than {:,} characters. List fewer values.", LONGEST))
+    if cells.is_range(text, variable):
+        whole_line = [State(key="below", high=0), State(key="above", low=0)]  # the bins are cut again afterwards
+        cells.distribution(text, variable.model_copy(update={"states": [*words_of(variable), *whole_line]}), scale)
+        return text
     if not text or is_frequency(text, variable, scale):
         return word_for(text, scale) or text
     if one := cells.frequency_of_one(text, variable, scale):

@@ -10,6 +10,7 @@ from knowledge.core.document import AskIf, Excerpt, Group, Scale, Variable, row_
 from knowledge.history import action
 from knowledge.workbench import states
 from knowledge.workbench.checks import opener_problem
+from knowledge.workbench.measuring import set_measured
 from knowledge.workbench.operations import named
 from knowledge.workbench.shape import cell_for, free_name, state_in, variable_in
 
@@ -22,7 +23,7 @@ def edit_variable(document: Excerpt, key: str, edits: Edits, state_edits: Mappin
     for name, value in edits.items():
         if name == "name":
             variable.label = free_name(value, (other for other in document.variables if other is not variable))
-        elif name not in ASK_IF:
+        elif name not in (*ASK_IF, "measured"):
             setattr(variable, name, value)
     if edits.keys() & ASK_IF:
         _set_opener(document, variable, edits)
@@ -30,6 +31,8 @@ def edit_variable(document: Excerpt, key: str, edits: Edits, state_edits: Mappin
         variable.ask_if = None
     for state, own in state_edits.items():
         _edit_state(document, variable, state, own)
+    if "measured" in edits:
+        set_measured(document, variable, edits["measured"])
     fields = ["ask_if" if name in ASK_IF else name for name in edits]
     of_states = [(variable.state(state).name, name) for state, own in state_edits.items() for name in own]
     return action("variable.edit", name=variable.name, fields=fields, states=of_states) if fields or of_states else ""

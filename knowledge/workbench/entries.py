@@ -71,6 +71,8 @@ class BoxEntry:
     def figure(self) -> str:
         if self.shares is None or self.share is None or self.locked:
             return self.spread
+        if self.variable.measured and not self.varies:
+            return self.variable.unit
         figure = celltext.percentage(self.share)
         if not self.variable.present:
             commonest = self.variable.states[self.shares.index(self.share)].name
@@ -83,6 +85,8 @@ class BoxEntry:
     def shade(self) -> str:
         if self.share is None:
             return "unlinked" if self.address.slot == "link" or self.locked else "unknown"
+        if self.variable.measured:
+            return "tint-0"
         return f"{'shade' if self.variable.present else 'tint'}-{bisect(SHADES, self.share)}"
 
 

@@ -11,6 +11,7 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from knowledge.core.document import Settings, State, Variable
+from knowledge.core.italics import as_written
 from knowledge.labels import ROLES
 from knowledge.models import KnowledgeBase
 from knowledge.workbench.diff import as_text
@@ -123,7 +124,9 @@ class StateForm(MergingForm):
     normal = forms.BooleanField(label=_("This is seen when there is no disease"), required=False)
 
     def __init__(self, data: QueryDict | None, variable: Variable, state: State) -> None:
-        super().__init__(data, state.model_dump() | {"name": state.name}, prefix=fingerprint(repr(state.key)))
+        super().__init__(
+            data, state.model_dump() | {"name": as_written(state.name)}, prefix=fingerprint(repr(state.key))
+        )
         self.state = state
         if variable.role == "diagnosis":
             self.fields["help"] = Text(_("Description"), rows=3, show_hidden_initial=True)
@@ -151,10 +154,17 @@ class VariableForm(MergingForm):
     cost = Number(_("Effort"), _("1 is ordinary. A question of effort 2 must tell twice as much."), min_value=1e-6)
     price = Number(_("Price"), _("What the test costs, in the unit of the costs of mistakes."), min_value=0)
     unit = Text(_("Unit"), _("For a finding that is a number, such as mm."))
+    measured = forms.ChoiceField(
+        label=_("People answer by"),
+        help_text=_("For a number, you give each diagnosis a range. A number just outside it counts a little against."),
+        choices=[("", _("choosing a value")), ("number", _("typing a measurement")), ("count", _("typing a count"))],
+        required=False,
+    )
 
     def __init__(self, data: QueryDict | None, variable: Variable, opener: Variable | None, others: Rows) -> None:
         ask_if = variable.ask_if
         initial = {name: getattr(variable, name) for name in self.base_fields}
+        initial["name"] = as_written(variable.name)
         initial |= {"opener": ask_if.finding if ask_if else "", "opening": ask_if.values if ask_if else []}
         openers = chooser(_("Ask only after"), others.filter(ASKABLE), empty=_("Ask at any time"))
         fields: dict[str, forms.Field] = {"opener": openers}

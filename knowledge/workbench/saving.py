@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import Q
 from django.http import QueryDict
 
 from engine import InputError
@@ -19,6 +20,8 @@ from knowledge.models import KnowledgeBase
 from knowledge.staleness import drop_outdated_in_draft
 from knowledge.workbench.boxes import Boxes
 from knowledge.workbench.entries import Address, BoxEntry, fingerprint, parse_field
+from knowledge.workbench.measuring import cut_again
+from knowledge.workbench.rows import below
 from knowledge.workbench.structure import refuse_cycle
 
 NOT_KNOWN = "?"
@@ -75,9 +78,17 @@ def save_boxes(base: KnowledgeBase, user: User | None, edits: Sequence[Edit]) ->
         paths = touched(before, {each.key: plain(each) for each in edited})
         drafts.note_change(base, user, action("cells.edit", cells=lines), paths=paths)
         for key in {each.edit.address.variable for each in changes}:
+            if boxes.variables[key].measured and not _has_dependants(base, key):
+                cut_again(boxes.variables[key])
             drafts.write_variable(base, boxes.variables[key])
         drop_outdated_in_draft(base, paths)
     return outcomes
+
+
+def _has_dependants(base: KnowledgeBase, key: str) -> bool:
+    """Whether anything else in the draft names the values of a finding."""
+    observed = any(observer.finding == key for observer in drafts.load_settings(base).observers)
+    return observed or base.variables.filter(below(key) | Q(details__ask_if__finding=key)).exists()
 
 
 def try_boxes(base: KnowledgeBase, edits: Sequence[Edit]) -> list[SavedBox]:

@@ -25,6 +25,7 @@ from knowledge.core.document import (
     cause_states,
     row_key,
 )
+from knowledge.core.italics import as_written
 from knowledge.core.keys import free_key
 from knowledge.core.kinds import abnormal, grades, kind_of, resting_state
 from knowledge.core.tables import network_of, table_from
@@ -106,7 +107,7 @@ def _disorders(document: Document, diagnosis: Variable, network: engine.Network)
         disorders[position] = Variable(
             key=key,
             role="diagnosis",
-            label=state.label if key == state.key else state.name,
+            label=state.label if key == state.key else as_written(state.name),
             help=state.help,
             synonyms=state.synonyms,
             pictures=state.pictures,

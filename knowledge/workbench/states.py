@@ -6,6 +6,7 @@ from engine import InputError
 from engine.messages import message as _
 from knowledge.core import cells
 from knowledge.core.document import Cell, Document, Excerpt, Scale, State, Variable
+from knowledge.core.italics import as_written
 from knowledge.core.keys import free_key
 from knowledge.core.kinds import grades, kind_of
 from knowledge.workbench import celltext, volunteered
@@ -15,14 +16,14 @@ from knowledge.workbench.shape import children_of, free_name, state_in
 def add_state(document: Excerpt, variable: Variable, name: str) -> State:
     name = free_name(name, variable.states)
     state = State(key=free_key(name, variable.state_keys))
-    state.label = "" if state.name == name else name
+    state.label = "" if as_written(state.name) == name else name
     restate(document, variable, [*variable.states, state])
     return state
 
 
 def rename_state(document: Excerpt, variable: Variable, key: str, name: str) -> None:
     state, scale = state_in(variable, key), document.settings.scale
-    if name == state.name:
+    if name == as_written(state.name):
         return
     name = free_name(name, (other for other in variable.states if other is not state))
     if state.label:  # A sheet may have listed the value by its label.
@@ -91,14 +92,14 @@ def _normal(variable: Variable) -> set[str]:
 
 def _restated(cell: Cell, old: Variable, new: Variable, scale: Scale) -> Cell:
     shares = cells.shares_of(cell, old, scale)
-    if shares is None:
+    if shares is None or (cells.is_range(cell, old) and cells.shares_of(cell, new, scale)):
         return cell
     keys = new.state_keys
     if one := celltext.worded_value(cell, old, scale):
         state, word = one
         if state.key in keys and _normal(new) == _normal(old) and (new.present or new.role == "finding"):
             return word if new.present else f"{state.key}: {word}"
-    elif isinstance(cell, str) and new.role == "finding":
+    elif isinstance(cell, str) and new.role == "finding" and not old.measured:
         items = celltext.items_in(cell, old)
         kept = [item for item in items if item.value in keys]
         text = cell if kept == items else celltext.listing(kept)

@@ -9,6 +9,7 @@ from engine.messages import message as _
 from engine.model import topological_order
 from knowledge.core import cells
 from knowledge.core.document import STAGE, Document, Kind, Role, Skeleton, Table, Variable, cause_states, yes_no_states
+from knowledge.core.italics import as_written
 from knowledge.core.keys import free_key
 from knowledge.core.kinds import KINDS, kind_of
 from knowledge.core.tables import family_of, table_from
@@ -24,7 +25,7 @@ def add_variable(document: Skeleton, name: str, role: Role, values: Sequence[str
     key = free_key(name, [STAGE, *document.by_key()])
     plain = cause_states() if role == "diagnosis" else yes_no_states()
     variable = Variable(key=key, role=role, states=[] if values else plain)
-    variable.label = "" if variable.name == name else name
+    variable.label = "" if as_written(variable.name) == name else name
     for value in values:
         states.add_state(document, variable, value)
     if len(variable.states) < 2:

@@ -29,6 +29,8 @@ def _sentence(boxes: Boxes, address: Address, variable: Variable) -> str:
     keys = list(address.given)
     if address.slot != "rows" or kind_of(variable).causal:
         return _about_causes(address, variable)
+    if variable.measured and keys:
+        return _("What range does “%(name)s” have, given %(given)s?")
     if not keys:
         return _("How common is “%(name)s”?") if variable.present else _("Which values of “%(name)s” are common?")
     if variable.role == "finding" and lists_diagnoses(boxes.variables[keys[0]]) and keys[1:] in ([], [STAGE]):

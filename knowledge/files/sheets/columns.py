@@ -16,7 +16,7 @@ from knowledge.core import cells
 from knowledge.core.document import ABSENT, NO, PRESENT, YES, Scale, Variable
 from knowledge.core.names import NOT_KNOWN, fold, is_genotype
 from knowledge.files.sheets import layout
-from knowledge.files.sheets.measures import are_ranges, settle_ranges, spread_over_values
+from knowledge.files.sheets.measures import are_ranges, settle_measured, settle_ranges, spread_over_values
 from knowledge.files.sheets.outline import BaseOutline
 from knowledge.files.sheets.report import ReadingLog, Written
 
@@ -44,6 +44,11 @@ _WORD = re.compile(r"[^\W\d_]{4,}")
 def settle_values(outline: BaseOutline, variable: Variable, written: Collection[Written], *, frequencies: bool) -> None:
     """Gives a finding its values. `frequencies` says that it is yes/no unless another sheet lists them."""
     names = outline.values[variable.key]
+    if variable.measured:
+        _refuse_dates(written)
+        _respell(written, {cell.text: "" for cell in written if _is_unknown(cell.text) and not names.find(cell.text)})
+        settle_measured(outline, variable, written)
+        return
     if variable.key not in outline.closed:
         _refuse_dates(written)
         if not names.names:

@@ -7,6 +7,7 @@ from engine import InputError
 from engine.messages import message as _
 from knowledge.core.cells import quoted
 from knowledge.core.document import State
+from knowledge.core.measurements import ANY_NUMBER
 from knowledge.core.names import fold
 
 BACKGROUND = "(background)"
@@ -22,6 +23,7 @@ ABOUT_UTILITIES = {"utility unit": "unit", "utility note": "note", "willingness 
 FINDINGS = {
     **{name: name for name in ("label", "question", "help", "synonyms", "group", "cost", "price", "unit", "role")},
     "answer rate": "answer_rate",
+    "measured": "measured",
 }
 VALUES = {
     **{name: name for name in ("label", "help", "synonyms", "normal", "advice", "urgent")},
@@ -54,7 +56,7 @@ SHEETS = {
 }
 OPEN_ENDED = ("grid", "utilities")  # their other columns are named after findings, or classes
 REMARKS = frozenset({"note", "notes", "remark", "remarks", "comment", "comments", "source", "sources"})
-ANY_VALUE = frozenset({"any", "any age", "all ages"})  # as a whole cell
+ANY_VALUE = ANY_NUMBER  # as a whole cell
 HEALTHY_NAMES = frozenset({"absent", "no", "false", "normal"})
 
 _NAME = r'\s*+(?:"((?:[^"]|"")*+)"\s*+|({}*+))'

@@ -1,14 +1,13 @@
 """Columns whose cells are ranges of one number, such as `7-30` and `35-150`.
 
-Ranges that do not overlap become the finding's values as they are. Otherwise the number line is cut at their ends, and
-each cell is spread evenly over the pieces that it covers.
+Ranges that do not overlap become the finding's values as they are. Otherwise it is a measured finding, whose cells
+stay as they were written; see core/measurements.py.
 """
 
 import math
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
-from itertools import pairwise
 from statistics import median
 
 from engine import InputError
@@ -16,20 +15,17 @@ from engine.messages import message as _
 from knowledge.core import cells
 from knowledge.core.cells import ListedValue
 from knowledge.core.document import Scale, State, Variable
+from knowledge.core.measurements import gives_shares, measurement_in, parts_of, same_unit, states_for
 from knowledge.core.names import fold
-from knowledge.core.ranges import Bounds, NumberRange, are_apart, bounds_of, finite, just_above, range_in, range_name
+from knowledge.core.ranges import Bounds, NumberRange, are_apart, bounds_of, finite, just_above, range_in
 from knowledge.files.sheets import layout
 from knowledge.files.sheets.outline import BaseOutline
 from knowledge.files.sheets.report import Spellings, Written
 
-MOST_PIECES = 12  # they are the answers on one screen
 DIGITS = 4  # of a share; the widths that it comes from are no more exact
 
-_N = r"\d+(?:\.\d+)?"
-# As floras write the extremes: (5-)7-30(-40) mm.
-_WITH_EXTREMES = re.compile(rf"(?:\(({_N}) ?[-–] ?\) ?)?({_N})(?: ?[-–] ?({_N}))?(?: ?\([-–] ?({_N})\))? ?([^\d(),;]*)")
 _GRADE = re.compile(r"[0-4]\+?")
-_NOTHING_TO_MEASURE = layout.HEALTHY_NAMES | {"none", "negative"}
+_NOTHING_TO_MEASURE = layout.HEALTHY_NAMES | {"none", "negative", "not applicable"}
 _DIGIT = re.compile(r"\d")
 
 
@@ -55,21 +51,35 @@ def settle_ranges(outline: BaseOutline, variable: Variable, written: Collection[
     """Gives the finding its ranges and its unit. `absent` among them is a value too."""
     spans, words = _read_column(variable, written, outline.values[variable.key].add)
     bounds = bounds_of(spans)
-    ordered = sorted(bounds, key=bounds.__getitem__)
-    apart = are_apart(bounds.values())
-    values = (
-        {name: bounds[name] for name in ordered} if apart else _pieces(bounds.values(), _are_counts(spans.values()))
-    )
-    outline.set_states(variable, [*words, *values])
+    soft = any(each.reach != (each.low, each.high) for cell in written for each in measurement_in(cell.text))
+    if soft or not are_apart(bounds.values()):
+        variable.measured = "count" if _are_counts(spans.values()) and not variable.unit else "number"
+        settle_measured(outline, variable, written)
+        return
+    outline.set_states(variable, [*words, *sorted(bounds, key=bounds.__getitem__)])
     for state in variable.states[len(words) :]:
-        state.low, state.high = map(finite, values[state.key])
+        state.low, state.high = map(finite, bounds[state.key])
     for cell in written:
         with suppress(InputError):
-            items = _items(cell.text)
-            if items and not apart:
-                cell.text = _spread(items, bounds, variable, outline.settings.scale)
-            elif items != _plain_items(cell.text):
+            if (items := _items(cell.text)) != _plain_items(cell.text):
                 cell.text = cells.listing(items)
+
+
+def settle_measured(outline: BaseOutline, variable: Variable, written: Collection[Written]) -> None:
+    """Its bins follow from its cells, unless the values sheet gives them."""
+    names, sound = outline.values[variable.key], []
+    for cell in written:
+        with suppress(InputError):  # reported with its place when the cells are checked
+            measures, words = ((), ()) if gives_shares(cell.text) else parts_of(cell.text)
+            variable.unit = variable.unit or next((each.unit for each in measures if each.unit), "")
+            for word, _brackets in words:
+                if fold(word) in _NOTHING_TO_MEASURE and variable.key not in outline.closed:
+                    names.add(word)
+            sound += [cell.text] if measures else []
+    outline.set_states(variable, list(names.names))
+    if not variable.numeric:
+        variable.states = states_for(variable, sound)
+        outline.values[variable.key] = Spellings(variable.state_keys)
 
 
 def spread_over_values(outline: BaseOutline, variable: Variable, written: Collection[Written]) -> None:
@@ -92,10 +102,11 @@ def _plain_items(text: str) -> list[ListedValue]:
 
 
 def _items(text: str) -> list[ListedValue]:
-    if "(" in text and (match := _WITH_EXTREMES.fullmatch(text)):
-        least, low, high, most, unit = match.groups()
-        ends = [(low, high or low, 0), (least, low, 2), (high or low, most, 2)]
-        return [ListedValue(f"{a}-{b} {unit}".strip(), brackets, None) for a, b, brackets in ends if a and b]
+    measures = measurement_in(text)
+    if len(measures) == 1 and (only := measures[0]).reach != (only.low, only.high):
+        ends = [(only.low, only.high, 0), (only.least, only.low, 2), (only.high, only.most, 2)]
+        spans = [(a, b, brackets) for a, b, brackets in ends if a is not None and b is not None]
+        return [ListedValue(f"{a:.12g}-{b:.12g} {only.unit}".strip(), brackets, None) for a, b, brackets in spans]
     if range_in(text, single=True):  # which may hold a bracket or a decimal comma
         return [ListedValue(text, 0, None)]
     return cells.listed_values(text)
@@ -125,7 +136,7 @@ def _read_column(
 
 def _note_unit(variable: Variable, unit: str, text: str) -> None:
     variable.unit = variable.unit or unit
-    if unit and unit.casefold().removesuffix("s") != variable.unit.casefold().removesuffix("s"):
+    if unit and not same_unit(unit, variable.unit):
         problem = _("“{}” is not in {}, as the rest of “{}” is. ", text, variable.unit, variable.key)
         raise InputError(problem + _("Use one unit. If these are names of values, list them in a findings sheet."))
 
@@ -134,22 +145,6 @@ def _are_counts(spans: Collection[NumberRange]) -> bool:
     """Whole numbers, some of them alone, as for petals."""
     whole = all(math.isinf(end) or end.is_integer() for span in spans for end in (span.start, span.high))
     return whole and any(span.low == span.high for span in spans)
-
-
-def _piece_name(low: float, high: float, counts: bool) -> str:
-    if counts and math.isfinite(high - low):
-        return f"{low:.0f}" if high - low == 1 else f"{low:.0f} to {high - 1:.0f}"
-    return range_name(finite(low), finite(high))
-
-
-def _pieces(bounds: Collection[Bounds], counts: bool) -> dict[str, Bounds]:
-    """By name. What no range covers is left out, so that a number there is not taken for evidence."""
-    # Of two cuts that differ only in whether their number is included, one is enough.
-    cuts = list({f"{cut:.10g}": cut for cut in sorted({end for pair in bounds for end in pair})}.values())
-    if len(cuts) > MOST_PIECES + 1:
-        cuts = [cuts[round(n * (len(cuts) - 1) / MOST_PIECES)] for n in range(MOST_PIECES + 1)]
-    covered = [piece for piece in pairwise(cuts) if any(_overlap(piece, pair) for pair in bounds)]
-    return {_piece_name(*piece, counts): piece for piece in covered}
 
 
 def _overlap(one: Bounds, other: Bounds) -> float:

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from knowledge.core import cells
 from knowledge.core.diagnoses import diagnoses_of
-from knowledge.core.document import NO, YES, Document, Part, Picture, Settings, Variable
+from knowledge.core.document import NO, YES, Document, Part, Picture, Settings, State, Variable
+from knowledge.core.measurements import is_as_cut, words_of
 from knowledge.files.sheets import layout
 from knowledge.files.sheets.shapes import Line, Shape, number_text
 
@@ -78,7 +79,7 @@ def _findings(shape: Shape) -> Iterator[Fields]:
         record = {"finding": variable.key} | _fields(variable, layout.FINDINGS)
         record["role"] = variable.role if variable is shape.stage else record.get("role", "")
         if _lists_values(shape, variable):
-            record["values"] = layout.list_text(variable.state_keys)
+            record["values"] = layout.list_text(state.key for state in _written_states(variable))
         if ask_if := variable.ask_if:
             record["ask if"] = f"{cells.quoted(ask_if.finding)} = {layout.list_text(ask_if.values)}"
         if variable.key in general:
@@ -104,11 +105,16 @@ def _lists_values(shape: Shape, variable: Variable) -> bool:
     return not own and sum(len(state.key) + 2 for state in variable.states) <= LONGEST_LIST
 
 
+def _written_states(variable: Variable) -> list[State]:
+    return words_of(variable) if is_as_cut(variable) else variable.states
+
+
 def _values(shape: Shape) -> Iterator[Fields]:
     for variable in shape.document.variables:
         cause, own = variable.key in shape.causes, variable is shape.diagnosis
         every = not (own or cause or _lists_values(shape, variable))
-        for state, by_name in zip(variable.states, layout.states_named(variable.state_keys), strict=True):
+        states = _written_states(variable)
+        for state, by_name in zip(states, layout.states_named([state.key for state in states]), strict=True):
             told = layout.DIAGNOSES.values() if own else ("advice", "urgent") if cause and not state.normal else ()
             record = _fields(state, {c: f for c, f in layout.VALUES.items() if f != "normal" and f not in told})
             record |= {"normal": _text(state.normal)} if state.normal != by_name.normal else {}

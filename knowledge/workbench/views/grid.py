@@ -10,6 +10,7 @@ from engine.messages import message as _
 from knowledge import drafts
 from knowledge.core.document import STAGE, Settings, State, Variable
 from knowledge.core.kinds import KINDS, kind_of
+from knowledge.core.measurements import offered
 from knowledge.models import DraftVariable, KnowledgeBase
 from knowledge.workbench.boxes import Boxes
 from knowledge.workbench.entries import Address, BoxEntry, state_phrase
@@ -52,7 +53,7 @@ def grid(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
         row.entries = [(entry := _entry(boxes, column, row)) and sheet.shown(entry) for column in columns.values()]
     picker = {
         "words": [entry.word for entry in settings.scale.words],
-        "columns": [None if each.present else [state.name for state in each.states] for each in columns.values()],
+        "columns": [None if each.present else [state.name for state in offered(each)] for each in columns.values()],
     }
     context |= {"columns": columns.values(), "columns_page": columns_page, "picker": picker, "scale": settings.scale}
     context |= {"diagnosis": diagnosis, "refused": sheet.refused, "tab": "questionnaire"}

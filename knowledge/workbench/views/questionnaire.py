@@ -149,6 +149,8 @@ def _question(boxes: Boxes, place: Address, subject: str, sheet: Sheet) -> BoxQu
 def _graded_values(entry: BoxEntry, scale: Scale) -> list[dict[str, Any]]:
     """Nothing for a yes/no finding or for a list of exact shares, which is edited as text."""
     variable = entry.variable
+    if variable.measured:
+        return []
     if variable.present or len(variable.states) > MOST_LISTED_VALUES or (entry.text and not entry.shares):
         return []
     listed = listed_values(entry.text)

@@ -12,6 +12,7 @@ from django.shortcuts import redirect
 from engine.messages import message as _
 from knowledge import drafts
 from knowledge.core.document import STAGE, Skeleton, Variable, row_key
+from knowledge.core.measurements import words_of
 from knowledge.labels import KIND_LABELS
 from knowledge.models import KnowledgeBase
 from knowledge.workbench import details, rows, splitting, stages
@@ -127,6 +128,8 @@ def variable(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
     sole = edited.role == "diagnosis" and rows.has_sole_diagnosis(base)
     if state is None and (sole or len(states) > MOST_INLINE_STATES):
         states = []
+    if edited.measured:
+        states = [each for each in states if each in words_of(edited)]
     opener = rows.variable_at(base, edited.ask_if.finding) if edited.ask_if else None
     others = base.variables.exclude(key=key)
     form = VariableForm(frame.posted(request), edited, opener, others) if state is None else None
@@ -182,6 +185,8 @@ def _concerned(base: KnowledgeBase, key: str, edits: details.Edits, of_states: d
     among = Q(key__in=[key, *rows.namesakes(base, [edits["name"]] if "name" in edits else [])])
     if edits.keys() & details.ASK_IF:
         among |= rows.follow_ups(base) | rows.called(base, [edits["opener"]] if edits.get("opener") else [])
+    if "measured" in edits:
+        among |= rows.follow_ups(base) | rows.below(key)
     reshaped = any(own.keys() & {"name", "normal"} for own in of_states.values())
     return among | rows.DIAGNOSES if reshaped and base.variables.filter(rows.DIAGNOSES, key=key).exists() else among
 
