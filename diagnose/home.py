@@ -5,6 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
+from diagnose.embedding import allow_framing
 from diagnose.interview.resuming import unfinished_sessions
 from diagnose.models import Session
 from knowledge import access
@@ -29,6 +30,7 @@ def home(request: HttpRequest) -> HttpResponse:
 @require_safe
 @access.requires(access.VIEW)
 def base(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
+    allow_framing(request, base)
     context = {
         "base": base,
         "may": {right.name.lower(): access.allowed(request.user, base, right) for right in access.Right},

@@ -14,6 +14,7 @@ from knowledge.models import KnowledgeBase, Version
 USER = settings.AUTH_USER_MODEL
 # No 0, 1, I, L, O or U: a code is read aloud and written on bags.
 CODE_LETTERS = "23456789ABCDEFGHJKMNPQRSTVWXYZ"
+CODE_PATTERN = f"^[{CODE_LETTERS}]{{4}}-[{CODE_LETTERS}]{{4}}$"
 
 
 def new_token() -> str:
@@ -36,6 +37,8 @@ class Case(models.Model):
 
     base = models.ForeignKey(KnowledgeBase, on_delete=models.CASCADE, related_name="cases")
     code = models.CharField(max_length=9, unique=True, default=new_code)
+    # The code that a phone showed with no signal, in the rare event that another case had it already.
+    clashing_code = models.CharField(max_length=9, blank=True, db_index=True)
     owner = models.ForeignKey(USER, null=True, blank=True, on_delete=models.CASCADE, related_name="cases")
     title = models.CharField(max_length=200, blank=True)
     notes = models.TextField(blank=True)
@@ -117,6 +120,7 @@ class Session(models.Model):
     return_to = models.TextField(blank=True)  # where a participant in a study goes after finishing
     started_at = models.DateTimeField(default=timezone.now)
     finished_at = models.DateTimeField(null=True, blank=True)
+    synced_at = models.DateTimeField(null=True, blank=True)  # when a phone last sent what was done on it earlier
 
     sequence = models.PositiveIntegerField(default=0)  # of the last event
     updated_at = models.DateTimeField(default=timezone.now)

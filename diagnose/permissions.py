@@ -51,8 +51,17 @@ def own_cases(user: Visitor) -> QuerySet[Case]:
 
 def find_case(user: Visitor, code: str) -> Case | None:
     """For its owner, and for the base's editors and evaluators. Anyone else cannot tell whether the code exists."""
+    return _open_cases(user).filter(code=tidy_code(code)).first()
+
+
+def cases_marked(user: Visitor, code: str) -> list[Case]:
+    """Those whose sample may bear this code. There are two only where a phone made a code that was taken."""
+    return list(_open_cases(user).filter(Q(code=tidy_code(code)) | Q(clashing_code=tidy_code(code))).order_by("pk"))
+
+
+def _open_cases(user: Visitor) -> QuerySet[Case]:
     cases = own_cases(user) | _unblinded().filter(base__in=access.bases_for(user, access.CONFIRM))
-    return cases.select_related("base__current").filter(code=tidy_code(code)).first()
+    return cases.select_related("base__current")
 
 
 def _unblinded() -> QuerySet[Case]:

@@ -1,6 +1,7 @@
 """Every write to a session. Pages, the console and the API share these."""
 
 from collections.abc import Collection, Sequence
+from datetime import datetime
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -26,8 +27,11 @@ def start_session(version: Version, user: User | None = None, *, case: Case | No
     """A session on a new case, unless one is given. `fields` are the session's own, such as `group` and `purpose`."""
     session = Session(base_id=version.base_id, version=version, user=user, **fields)
     session.offered = _offered(assess_session(session))
+    case = case or Case(base_id=version.base_id, owner=user)
     with transaction.atomic():
-        session.case = case or Case.objects.create(base_id=version.base_id, owner=user)
+        if case.pk is None:
+            case.save()
+        session.case = case
         session.save()
     return session
 
@@ -43,13 +47,14 @@ def record(
     request_id: str = "",
     asked: str = "",
     volunteered: Collection[str] | None = None,
+    at: datetime | None = None,
 ) -> Assessment:
     """Log some actions and their consequences, all or none, and assess the result.
 
     A request sent twice is recorded once: an action that changes nothing is not logged, and neither is a request
     whose id is in the log already, which covers a copy that arrives after a later change. `asked` is the question
     that the actions reply to, and they are refused if it has since been withdrawn. `volunteered` names the findings
-    that came unasked, where the caller knows.
+    that came unasked, where the caller knows. `at` is when they were done, if that was not just now.
     """
     base, request_id = compiled(session.version), _storable(request_id)
     while True:
@@ -57,7 +62,7 @@ def record(
         unasked = _unasked(base, session, actions, via) if volunteered is None else volunteered
         trail, changes = act(base, session.trail, actions, unasked)
         assessment = Assessment(base, trail, session.group, changes=changes)
-        if not changes or _append(session, assessment, via, request_id):
+        if not changes or _append(session, assessment, via, request_id, at or timezone.now()):
             return assessment
         session.refresh_from_db()
         if is_logged(session, request_id):
@@ -69,10 +74,11 @@ def is_logged(session: Session, request_id: str) -> bool:
     return bool(request_id) and session.events.filter(request_id=_storable(request_id)).exists()
 
 
-def finish(session: Session) -> None:
+def finish(session: Session, at: datetime | None = None) -> None:
     """Mark that the person asked for the result, unless she has with these answers. Only a study's is closed by it."""
-    if session.finished_at is None or session.updated_at > session.finished_at:
-        before, session.finished_at = session.finished_at, timezone.now()
+    at = at or timezone.now()
+    if session.finished_at is None or min(session.updated_at, at) > session.finished_at:
+        before, session.finished_at = session.finished_at, at
         Session.objects.filter(pk=session.pk, finished_at=before).update(finished_at=session.finished_at)
 
 
@@ -89,14 +95,13 @@ def _unasked(base: Compiled, session: Session, actions: Sequence[Action], via: s
     return named if beyond and not session.entries and base.settings.opening else beyond
 
 
-def _append(session: Session, assessment: Assessment, via: str, request_id: str) -> bool:
+def _append(session: Session, assessment: Assessment, via: str, request_id: str, at: datetime) -> bool:
     """False if another request got there first, in which case nothing is written."""
     if session.purpose == Session.Purpose.STUDY and session.finished_at:
         raise InputError(_("This specimen is finished, and its answers can no longer be changed."))
     if session.sequence + len(assessment.changes) > MAX_EVENTS:
         raise InputError(_("This session has reached its limit of {} changes. Start a new one.", MAX_EVENTS))
     leaders = [[ranked.diagnosis.key, ranked.probability] for ranked in assessment.differential(LOGGED_LEADERS)]
-    now = timezone.now()
     events = [
         Event(
             session=session,
@@ -110,17 +115,17 @@ def _append(session: Session, assessment: Assessment, via: str, request_id: str)
             volunteered=volunteered,
             offered=session.offered,
             shown={"pictures": _pictures(assessment.compiled, action, via), "leaders": leaders},
-            at=now,
+            at=at,
         )
         for sequence, (action, revised, volunteered, _unseen) in enumerate(
             assessment.changes, start=session.sequence + 1
         )
     ]
     events[0].request_id = request_id
-    events[0].seconds = round(max((now - session.updated_at).total_seconds(), 0), 2)
+    events[0].seconds = round(max((at - session.updated_at).total_seconds(), 0), 2)
     summary = {
         "sequence": events[-1].sequence,
-        "updated_at": now,
+        "updated_at": max(at, session.updated_at),
         "entries": assessment.trail.stored(),
         "answered": len(assessment.answers),
         "offered": _offered(assessment),

@@ -1,6 +1,7 @@
 """Reading settings from the environment and the data folder, failing loudly."""
 
 import os
+import re
 import secrets
 from pathlib import Path
 
@@ -32,6 +33,17 @@ def whole_number(name: str, default: int) -> int:
     if not text.isdecimal():
         raise SystemExit(f"{name} is “{text}”. Set it to a whole number, 0 or more.")
     return int(text)
+
+
+def origins(name: str) -> list[str]:
+    """As a browser writes them in the header `Origin`, which is compared letter for letter."""
+    found = []
+    for site in listed(name):
+        if not (match := re.fullmatch(r"(https?)://([a-z0-9.-]+)(:[0-9]{1,5})?/?", site.lower())):
+            raise SystemExit(f"{name} holds “{site}”. Give each site like https://www.example.org, with no path or *.")
+        scheme, host, port = match.groups("")
+        found.append(f"{scheme}://{host}{'' if (scheme, port) in (('http', ':80'), ('https', ':443')) else port}")
+    return found
 
 
 def listed(name: str) -> list[str]:

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 import dj_database_url
 
-from telltale.environment import data_folder, listed, secret_key, whole_number
+from telltale.environment import data_folder, listed, origins, secret_key, whole_number
 
 env = os.environ.get
 
@@ -52,6 +52,7 @@ INSTALLED_APPS = [
     "django.contrib.humanize",
     "django.forms",
     "axes",
+    "corsheaders",
     "django_htmx",
     "django_tasks_db",
     "ninja",
@@ -62,6 +63,7 @@ MIDDLEWARE = [
     "telltale.health.health_middleware",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "corsheaders.middleware.CorsMiddleware",  # outside the limits, so that a script can read why it was refused
     "csp.middleware.CSPMiddleware",
     "pages.languages.middleware.Languages",  # outside the limits, whose refusals are translated
     "telltale.limits.RequestLimits",
@@ -70,6 +72,7 @@ MIDDLEWARE = [
     "pages.stamps.Stamps",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "diagnose.embedding.Framing",
     "pages.resuming.SignInAgain",
     "pages.once.Once",  # outside the messages, so that a stored reply has their cookie
     "pages.resuming.KeptEntries",
@@ -174,6 +177,13 @@ CONTENT_SECURITY_POLICY = {
         "object-src": ["'none'"],
     }
 }
+
+# The sites that may embed a public guide and call the API. With no cookies and no key, they are nobody there.
+ALLOWED_SITES = CORS_ALLOWED_ORIGINS = origins("TELLTALE_ALLOWED_SITES")
+CORS_URLS_REGEX = r"^/api/v1/"
+CORS_ALLOW_HEADERS = ["content-type"]
+CORS_ALLOW_METHODS = ["GET", "POST"]
+CORS_EXPOSE_HEADERS = ["Retry-After"]
 
 EMAIL_HOST = env("TELLTALE_SMTP_HOST", "")
 EMAIL_PORT = whole_number("TELLTALE_SMTP_PORT", 587)

@@ -17,6 +17,7 @@ def nowhere(request: HttpRequest, **parts: str) -> NoReturn:
 
 urlpatterns = [
     path("", include("diagnose.interview.urls")),
+    path("", include("diagnose.offline.urls")),
     path("", home.home, name="home"),
     path("kb/<slug:slug>/", home.base, name="base"),
     path("pictures/<slug:slug>/<slug:digest>/<int:size>.webp", knowledge.picture, name="picture"),

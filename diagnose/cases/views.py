@@ -1,5 +1,6 @@
 """The pages of a signed-in user's cases and API keys."""
 
+import re
 from collections.abc import Callable
 from functools import wraps
 from typing import Any, cast
@@ -23,8 +24,8 @@ from diagnose.cases.keys import create_key, revoke_key
 from diagnose.cases.report import CaseReport, latest_session
 from diagnose.confirming import confirm
 from diagnose.core.reasoning import listed_diagnoses
-from diagnose.models import ApiKey, Case, new_token
-from diagnose.permissions import find_case, owns
+from diagnose.models import CODE_PATTERN, ApiKey, Case, new_token, tidy_code
+from diagnose.permissions import cases_marked, find_case, owns
 from engine import InputError
 from engine.messages import message as _
 from jobs.queue import keep_upload, start_job
@@ -62,11 +63,13 @@ def with_case(*, owner_only: bool = False) -> Callable[[View], View]:
 @login_required
 def case_list(request: HttpRequest) -> HttpResponse:
     text = request.GET.get("q", "").strip()[:200]
-    if text and (case := find_case(request.user, text)):
-        return redirect(case)
+    marked = cases_marked(request.user, text) if text else []
+    if len(marked) == 1:
+        return redirect(marked[0])
     page = Paginator(search_cases(_user(request), text), CASES_A_PAGE).get_page(request.GET.get("page"))
     may_confirm = access.bases_for(request.user, access.CONFIRM).exists()
-    context = {"page": page, "rows": listed(page), "q": text, "may_confirm": may_confirm}
+    context = {"page": page, "rows": listed(marked or page), "q": text, "may_confirm": may_confirm}
+    context |= {"clash": bool(marked), "like_a_code": re.fullmatch(CODE_PATTERN, tidy_code(text))}
     return render(request, "cases/list.html", context)
 
 

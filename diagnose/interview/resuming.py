@@ -20,7 +20,7 @@ def remember(request: HttpRequest, response: HttpResponseBase, session: Session)
         # Sessions that were started and never used must not push out those that she could carry on with.
         used = set(Session.objects.filter(token__in=_tokens(request), sequence__gt=0).values_list("token", flat=True))
         earlier = sorted(_tokens(request), key=lambda token: token not in used)
-        tokens = ".".join([session.token, *earlier][:REMEMBERED])
+        tokens = ".".join([*dict.fromkeys([session.token, *earlier])][:REMEMBERED])
         response.set_cookie(COOKIE, tokens, max_age=DAYS * 86400, httponly=True, samesite="Lax", secure=settings.HTTPS)
 
 

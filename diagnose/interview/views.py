@@ -12,6 +12,7 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 
 from diagnose import permissions, sessions
 from diagnose.core.actions import NotAsked, require_asked
+from diagnose.embedding import allow_framing
 from diagnose.entering import actions_for
 from diagnose.interview.finishing import ask_before_finishing
 from diagnose.interview.opening import OpeningScreen, opening_actions
@@ -44,6 +45,7 @@ def with_session(view: View) -> View:
             if request.user.is_authenticated:
                 raise PermissionDenied
             return access.refuse(request, session.base)
+        allow_framing(request, session.base, session)
         response = view(request, session, **kwargs)
         # Back must show what is true now, and a shared computer must keep nothing.
         response["Cache-Control"] = "no-store"

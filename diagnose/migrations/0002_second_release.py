@@ -65,5 +65,9 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddField(model_name="event", name="volunteered", field=models.BooleanField(default=False)),
+        migrations.AddField(
+            model_name="case", name="clashing_code", field=models.CharField(blank=True, db_index=True, max_length=9)
+        ),
+        migrations.AddField(model_name="session", name="synced_at", field=models.DateTimeField(blank=True, null=True)),
         migrations.RunPython(mark_volunteered, migrations.RunPython.noop),
     ]

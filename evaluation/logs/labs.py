@@ -1,6 +1,7 @@
 """Attaching a laboratory's results to cases by their short codes."""
 
 import dataclasses
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import islice
 from typing import Any, BinaryIO, NamedTuple, cast
@@ -8,6 +9,7 @@ from typing import Any, BinaryIO, NamedTuple, cast
 from django.contrib.auth.models import User
 from django.core.files.storage import default_storage
 from django.db import transaction
+from django.db.models import Q
 from django.urls import reverse
 from pydantic import BaseModel
 
@@ -108,14 +110,16 @@ def attach(
 
 def _by_case(base: KnowledgeBase, results: Sequence[LabResult]) -> dict[Case, tuple[str, str]]:
     """Each case's label and note."""
-    real = base.cases.filter(specimen=None)
-    cases = real.in_bulk([tidy_code(result.code) for result in results], field_name="code")
+    real, codes = base.cases.filter(specimen=None), [tidy_code(result.code) for result in results]
+    marked = defaultdict[str, list[Case]](list)
+    for case in real.filter(Q(code__in=codes) | Q(clashing_code__in=codes)):
+        marked[case.code].append(case)
+        marked[case.clashing_code].append(case)
     chosen: dict[Case, tuple[str, str]] = {}
     problems = []
     for result in results:
         try:
-            if (case := cases.get(tidy_code(result.code))) is None:
-                raise InputError(_("No case of this knowledge base has the code “{}”. Check it.", result.code[:30]))
+            case = _only(marked[tidy_code(result.code)], result.code[:30])
             key = result.diagnosis and diagnosis_key(case, result.diagnosis, checked=not result.place)
             if fold(chosen.setdefault(case, (key, result.note))[0]) != fold(key):
                 raise InputError(_("{} has another result further up. Keep one.", case.code))
@@ -124,6 +128,15 @@ def _by_case(base: KnowledgeBase, results: Sequence[LabResult]) -> dict[Case, tu
     if problems:
         raise InputError(*problems[:MOST_PROBLEMS])
     return chosen
+
+
+def _only(cases: Sequence[Case], code: str) -> Case:
+    if not cases:
+        late = _("If it was entered with no signal, attach its result once that phone has been online.")
+        raise InputError(joined(" ", [_("No case of this knowledge base has the code “{}”. Check it.", code), late]))
+    if len(cases) > 1:
+        raise InputError(_("More than one sample may bear “{}”. Search for it under Cases, and confirm there.", code))
+    return cases[0]
 
 
 @job("logs.attach_results")

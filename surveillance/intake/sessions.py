@@ -41,7 +41,8 @@ def pull_sessions(watch: Watch) -> None:
 
 def _changed_cases(finished: QuerySet[Session], since: datetime | None) -> list[int]:
     if since:
-        finished = finished.filter(Q(finished_at__gte=since - OVERLAP) | Q(updated_at__gte=since - OVERLAP))
+        since -= OVERLAP
+        finished = finished.filter(Q(finished_at__gte=since) | Q(updated_at__gte=since) | Q(synced_at__gte=since))
     return list(finished.order_by("case").values_list("case", flat=True).distinct())
 
 

@@ -65,6 +65,8 @@ PAGES = [
         (GET, "", ANYONE),
         (GET, "kb/{slug}/", MEMBERS),
         (POST, "kb/{slug}/start/", MEMBERS),
+        (POST, "kb/{slug}/sync/", MEMBERS),
+        (GET, "offline/visitor/", ANYONE),
         (POST, "kb/{slug}/preview/", EDITORS),
         (GET, "pictures/{slug}/{picture}/640.webp", MEMBERS),
         (GET, "jobs/{job}/", EVALUATORS),  # whoever started it

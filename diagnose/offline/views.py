@@ -1,0 +1,66 @@
+"""What the scripts of a saved guide ask of the server."""
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.middleware.csrf import get_token
+from django.utils import timezone
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST, require_safe
+from pydantic import ValidationError
+
+from diagnose import permissions
+from diagnose.interview.resuming import remember
+from diagnose.models import Session
+from diagnose.offline import syncing
+from diagnose.offline.sent import MAX_BYTES, SentSession
+from engine import InputError
+from engine.messages import message as _
+from knowledge import access
+from knowledge.models import KnowledgeBase
+
+
+@require_safe
+@never_cache
+def visitor(request: HttpRequest) -> HttpResponse:
+    """Who is signed in, and the token that her posts need. A saved page can hold neither."""
+    now = timezone.now().timestamp() * 1000
+    return JsonResponse({"account": request.user.pk or 0, "token": get_token(request), "now": now})
+
+
+@require_POST
+@never_cache
+def sync(request: HttpRequest, slug: str) -> HttpResponse:
+    base = KnowledgeBase.objects.filter(slug=slug).first()
+    if base is None or not access.allowed(request.user, base, access.VIEW):
+        return _refusal(404, _("This guide has been closed or deleted. If it is a private one, sign in."))
+    if len(request.body) > MAX_BYTES:
+        return _refusal(413, _("This case is too large to be sent."))
+    try:
+        sent = SentSession.model_validate_json(request.body)
+    except ValidationError as error:
+        place = ".".join(str(part) for part in error.errors()[0]["loc"]) or "JSON"
+        return _refusal(422, _("What this device kept of the case is damaged ({}). Enter it again.", place))
+    session, version = permissions.find_session(sent.id), syncing.named_version(base, sent.version)
+    if (session is None and sent.seen is not None) or (session and not _may_continue(session, base, sent)):
+        return _refusal(410, _("This case has been deleted from the site."))
+    if version is None:
+        return _refusal(410, _("The site no longer has the version of the guide that this case used."))
+    owner = session.user_id if session else sent.account
+    if owner and owner != request.user.pk:
+        return _refusal(401, _("Sign in to the account that you used for this case."))
+    try:
+        user = request.user if owner and request.user.is_authenticated else None
+        session = syncing.sync(sent, version, user, session)
+    except InputError as error:
+        return _refusal(422, *error.problems)
+    response = JsonResponse(syncing.handed_over(session))
+    remember(request, response, session)
+    return response
+
+
+def _may_continue(session: Session, base: KnowledgeBase, sent: SentSession) -> bool:
+    same = session.base_id == base.pk and sent.version.endswith(session.version.content_id)
+    return same and syncing.goes_offline(session)
+
+
+def _refusal(status: int, *problems: str) -> HttpResponse:
+    return JsonResponse({"problems": [str(problem) for problem in problems]}, status=status)
