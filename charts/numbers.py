@@ -5,6 +5,9 @@ from datetime import date
 from typing import Any
 
 from django.utils.formats import date_format, number_format
+from django.utils.translation import get_language
+
+from pages.languages.tags import ENGLISH, percent_signs
 
 
 def known(value: Any) -> bool:
@@ -22,7 +25,8 @@ def percentage(share: float, places: int = 0) -> str:
     """Rounding must not turn "nearly" into "certainly", so a share that is merely near 0 or 1 is shown as that."""
     least = 10 ** -(places + 2)
     sign, shown = ("<", least) if 0 < share < least else (">", 1 - least) if 1 - least < share < 1 else ("", share)
-    return f"{sign}{localised(100 * shown, f'.{places}f')}%"
+    before, after = percent_signs(get_language() or ENGLISH)
+    return f"{sign}{before}{localised(100 * shown, f'.{places}f')}{after}"
 
 
 def figure(value: Any, percent: bool = False) -> str:

@@ -12,6 +12,7 @@ from engine.messages import message as _
 from knowledge.core.compiled import Compiled, per_base
 from knowledge.core.document import Variable
 from knowledge.core.names import Raw, number_in, value_covering
+from pages.languages.numbers import as_in_english
 
 
 @per_base
@@ -72,6 +73,7 @@ def _checklist_actions(form: QueryDict, base: Compiled, trail: Trail, lines: lis
 
 
 def _number(base: Compiled, finding: Variable, typed: str, ticked: tuple[str, ...]) -> Action:
+    typed = as_in_english(typed)
     number = number_in(typed, finding.unit)
     if number is None:
         number = matcher_for(base).number_for(finding.key, typed)  # in another unit, as "35 mm" is for cm

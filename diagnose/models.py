@@ -10,6 +10,7 @@ from django.utils.translation import gettext_lazy as _
 
 from diagnose.core.trail import ActionKind, Trail
 from knowledge.models import KnowledgeBase, Version
+from pages.languages.numbers import plain_digits
 
 USER = settings.AUTH_USER_MODEL
 # No 0, 1, I, L, O or U: a code is read aloud and written on bags.
@@ -28,7 +29,7 @@ def new_code() -> str:
 
 def tidy_code(typed: str) -> str:
     """A short code as it is stored, however it was typed."""
-    letters = "".join(filter(str.isalnum, typed)).upper()
+    letters = "".join(filter(str.isalnum, plain_digits(typed))).upper()
     return f"{letters[:4]}-{letters[4:]}"
 
 

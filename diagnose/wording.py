@@ -11,6 +11,7 @@ from diagnose.core.trail import ActionKind, TrailEntry
 from diagnose.core.verdict import VerdictCode, without_signs
 from engine.messages import message as _
 from knowledge.core.document import State, Variable
+from pages.languages.wording import listed
 
 
 def stated(finding: Variable, values: Sequence[str], number: float | None = None) -> str:
@@ -49,7 +50,7 @@ def lack_of_signs(assessment: Assessment) -> str:
 def consequences(assessment: Assessment) -> str:
     """What a page's request did to follow-ups, if anything. Its actions are all of one kind."""
     reached = [change.action for change in assessment.changes if change.action.indirect and not change.unseen]
-    names = ", ".join(assessment.compiled.findings[action.finding].name for action in reached)
+    names = listed(assessment.compiled.findings[action.finding].name for action in reached)
     match reached[0].kind if reached else None:
         case ActionKind.RETRACTED:
             return _("These no longer apply, so they were taken back: {}.", names)

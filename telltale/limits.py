@@ -13,6 +13,7 @@ from django.db import DataError
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 
 WINDOW_SECONDS = 60
 # A page brings many pictures, and they cost little.
@@ -38,7 +39,11 @@ class RequestLimits:
 
     def __call__(self, request: HttpRequest) -> HttpResponseBase:
         if settings.RATE_LIMIT and (seconds := self.seconds_to_wait(request)):
-            message = _("Too many requests came from your address. Try again in %(seconds)d seconds.")
+            message = ngettext(
+                "Too many requests came from your address. Try again in %(seconds)d second.",
+                "Too many requests came from your address. Try again in %(seconds)d seconds.",
+                seconds,
+            )
             response = refusal(request, 429, message % {"seconds": seconds})
             response["Retry-After"] = seconds
             return response

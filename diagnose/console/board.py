@@ -20,6 +20,7 @@ from engine.messages import message as _
 from knowledge.core.diagnoses import Diagnosis
 from knowledge.core.document import Variable
 from knowledge.templatetags.telltale import percent
+from pages.languages.wording import listed
 
 Row = dict[str, Any]
 
@@ -68,7 +69,7 @@ class Board:
             "differential": [self._ranked(row) for row in self.leaders if row.probability > 0],
             "unlisted": len(self.base.diagnoses) > LENGTHS["differential"][0],
             "urgent": self._urgent(),
-            "together": [(", ".join(d.name for d in causes), percent(p)) for causes, p in reasoning.together(TOGETHER)],
+            "together": [(listed(d.name for d in causes), percent(p)) for causes, p in reasoning.together(TOGETHER)],
             "ruled_out": self._ruled_out(),
             "ruled_out_count": str(len(reasoning.ruled_out)),
             "ruled_out_cut": len(reasoning.ruled_out) > LENGTHS["out"][0],
@@ -131,9 +132,9 @@ class Board:
 
     def _urgent(self) -> list[Row]:
         """Those that the differential is too short to reach."""
-        listed = [row.diagnosis for row in self.leaders]
-        urgent = self.reasoning.urgent(len(listed) + max(URGENT, self._length("differential")))
-        return [self._ranked(row) for row in urgent if row.diagnosis not in listed]
+        shown = [row.diagnosis for row in self.leaders]
+        urgent = self.reasoning.urgent(len(shown) + max(URGENT, self._length("differential")))
+        return [self._ranked(row) for row in urgent if row.diagnosis not in shown]
 
     def _ruled_out(self) -> list[Row]:
         evidence = self.reasoning.evidence

@@ -19,6 +19,7 @@ from diagnose.interview.page import SessionPage
 from diagnose.models import Photo, Session
 from engine.messages import message as _
 from knowledge.core.document import Group
+from pages.languages.numbers import for_typing
 
 LEADERS = 4
 UNSEEN_SCREENS = 10
@@ -114,7 +115,7 @@ class Screen(SessionPage):
         if self.problems:
             return self._choices(self.request.POST.getlist("value"), self.request.POST.get("number", ""))
         if self.entry and self.entry.number is not None:
-            return self._choices(number=f"{self.entry.number:.12g}")
+            return self._choices(number=for_typing(self.entry.number))
         return self._choices(self.entry.values) if self.entry else self._blank_choices()
 
     @cached(

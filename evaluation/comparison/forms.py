@@ -11,6 +11,7 @@ from evaluation.runs.forms import CaseSourceForm
 from knowledge.core.diagnoses import Diagnosis
 from knowledge.models import KnowledgeBase, Version
 from knowledge.versions import compiled
+from pages.languages.numbers import SmallNumberField
 
 
 class ComparisonForm(CaseSourceForm):
@@ -38,8 +39,8 @@ class DistributionForm(forms.Form):
     def __init__(self, diagnoses: Sequence[Diagnosis], earlier: Sequence[float] | None, **given: Any) -> None:
         super().__init__(**given)
         for place, diagnosis in enumerate(diagnoses):
-            initial = f"{100 * earlier[place]:.6g}" if earlier and earlier[place] else None
-            self.fields[f"d{place}"] = forms.FloatField(
+            initial = float(f"{100 * earlier[place]:.6g}") if earlier and earlier[place] else None
+            self.fields[f"d{place}"] = SmallNumberField(
                 label=diagnosis.name, min_value=0, max_value=100, required=False, initial=initial
             )
 
@@ -59,7 +60,7 @@ class RatingForm(forms.Form):
         super().__init__(**given)
         self.methods = dict(zip(ascii_uppercase, methods, strict=False))
         for letter in self.methods:
-            self.fields[letter] = forms.FloatField(label=_("Distribution %s") % letter, min_value=0, max_value=10)
+            self.fields[letter] = SmallNumberField(label=_("Distribution %s") % letter, min_value=0, max_value=10)
 
     def value(self) -> dict[str, float]:
         return {method: self.cleaned_data[letter] for letter, method in self.methods.items()}

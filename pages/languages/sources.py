@@ -28,7 +28,7 @@ SOME_FOR_VISITORS: dict[str, tuple[str, ...]] = {
     "evaluation/studies/forms.py": ("JoinForm", "ReferenceForm"),
     "evaluation/studies/guests.py": (),
     "knowledge/core/decoding.py": (),
-    "knowledge/core/names.py": (),
+    "knowledge/core/names.py": ("number_in", "value_covering", "Names", "_unknown"),
     "knowledge/core/pixels.py": (),
     "knowledge/labels.py": ("VISIBILITIES",),
     "knowledge/models.py": ("Version",),

@@ -46,3 +46,10 @@ def name_of(tag: str) -> str:
 def direction_of(tag: str) -> str:
     locale = locale_of(tag)
     return locale.text_direction if locale else "ltr"
+
+
+@lru_cache(maxsize=256)
+def percent_signs(tag: str) -> tuple[str, str]:
+    """What stands before and after the number: 5% in English, 5 % in German, %5 in Turkish."""
+    pattern = (locale_of(tag) or Locale(ENGLISH)).percent_formats[None]
+    return pattern.prefix[0], pattern.suffix[0]

@@ -1,5 +1,6 @@
 """Filling in the engine's messages in the reader's language, numbers included."""
 
+from collections.abc import Iterable
 from numbers import Real
 from string import Formatter
 from typing import Any
@@ -15,6 +16,11 @@ class _WithLocalMarks(Formatter):
         if not isinstance(value, Real):
             return text
         return text.translate({ord("."): get_format("DECIMAL_SEPARATOR"), ord(","): get_format("THOUSAND_SEPARATOR")})
+
+
+def listed(names: Iterable[str]) -> str:
+    # Translators: Between the items of a list.
+    return gettext(", ").join(names)
 
 
 def fill_in(code: str, /, *positional: Any, **named: Any) -> str:

@@ -1,7 +1,9 @@
 """The page's language, and the chooser. Every template has these without loading them."""
 
+from datetime import datetime
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
+from babel.dates import format_skeleton
 from django import template
 from django.conf import settings
 from django.http import HttpRequest
@@ -13,10 +15,24 @@ from django.utils.translation import gettext as _
 from pages.htmx import page_behind
 from pages.languages.catalogues import shipped
 from pages.languages.middleware import PARAMETER
+from pages.languages.numbers import for_typing
 from pages.languages.speaking import best_of, offered, wanted
-from pages.languages.tags import ENGLISH, direction_of, name_of
+from pages.languages.tags import ENGLISH, direction_of, locale_of, name_of
+from pages.languages.wording import listed
 
 register = template.Library()
+register.filter(for_typing)
+
+
+@register.filter(expects_localtime=True)
+def day(value: datetime | None) -> str:
+    """2 Jan 2027, or 2. Jan. 2027."""
+    return format_skeleton("yMMMd", value, value.tzinfo, locale=locale_of(get_language())) if value else ""
+
+
+@register.filter(expects_localtime=True)
+def moment(value: datetime | None) -> str:
+    return listed([day(value), f"{value:%H:%M}"]) if value else ""
 
 
 @register.simple_tag

@@ -7,10 +7,20 @@ from django.utils.translation import gettext_lazy as _
 
 from knowledge import access
 from knowledge.models import KnowledgeBase
+from pages.languages import name_of
+from pages.languages.catalogues import shipped
+
+
+def _language_field() -> forms.ChoiceField:
+    def choices() -> list[tuple[str, Any]]:
+        return [("", _("English mail, and pages as their browser asks")), *((tag, name_of(tag)) for tag in shipped())]
+
+    return forms.ChoiceField(label=_("Their language"), choices=choices, required=False)
 
 
 class ResetForm(forms.Form):
     name = UsernameField(label=_("User name"), max_length=150)
+    language = _language_field()
 
 
 class InvitationForm(forms.Form):
@@ -25,6 +35,7 @@ class InvitationForm(forms.Form):
     email = forms.EmailField(
         label=_("E-mail address"), max_length=254, required=False, help_text=_("Optional. Alerts are sent to it.")
     )
+    language = _language_field()
     expert = forms.BooleanField(label=_("May build new knowledge bases"), required=False)
     base = forms.ModelChoiceField(KnowledgeBase.objects.none(), label=_("Knowledge base"), required=False)
     roles = forms.MultipleChoiceField(

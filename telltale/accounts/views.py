@@ -16,6 +16,8 @@ from django.views.decorators.http import require_http_methods
 
 from engine import InputError
 from knowledge import access
+from pages.languages import speaking
+from pages.languages.middleware import PARAMETER
 from telltale.accounts import inviting
 from telltale.accounts.forms import InvitationForm, ResetForm
 
@@ -52,13 +54,14 @@ def invite(request: HttpRequest) -> HttpResponse:
     form = InvitationForm(by, request.POST if request.method == "POST" else None, initial={"base": base})
     context: dict[str, Any] = {"form": form, "base": base}
     if form.is_valid():
+        language = form.cleaned_data.pop("language")
         try:
             user = inviting.invite(**form.cleaned_data, by=by)
         except InputError as error:
             form.add_error("name", str(error))
         else:
             text = _("You are invited to Telltale as %(name)s. Choose your password within a week:")
-            context |= _sent(request, user, _("Your invitation to Telltale"), text)
+            context |= _sent(request, user, _("Your invitation to Telltale"), text, language)
             context["form"] = InvitationForm(by, initial={"base": base})
     return render(request, "accounts/invite.html", context, status=422 if form.errors else 200)
 
@@ -79,14 +82,17 @@ def reset(request: HttpRequest) -> HttpResponse:
             form.add_error("name", str(error))
         else:
             text = _("An administrator made this link for %(name)s. It sets a new password, within a week:")
-            context = {"form": ResetForm()} | _sent(request, user, _("Your password for Telltale"), text)
+            sent = _sent(request, user, _("Your password for Telltale"), text, form.cleaned_data["language"])
+            context = {"form": ResetForm()} | sent
     return render(request, "accounts/reset.html", context, status=422 if form.errors else 200)
 
 
-def _sent(request: HttpRequest, user: User, subject: Any, text: Any) -> dict[str, Any]:
+def _sent(request: HttpRequest, user: User, subject: Any, text: Any, language: str) -> dict[str, Any]:
     """Mails the link where that can be done, and gives what the page says of it."""
     link = request.build_absolute_uri(settings.SITE_URL + inviting.joining_path(user))
-    body = f"{text % {'name': user.username}}\n\n{link}\n"
+    link += f"?{PARAMETER}={language}" if language else ""
+    with speaking(language):
+        subject, body = str(subject), f"{text % {'name': user.username}}\n\n{link}\n"
     can_mail = settings.MAIL_CONFIGURED and user.email
-    mailed = can_mail and send_mail(str(subject), body, None, [user.email], fail_silently=True)
+    mailed = can_mail and send_mail(subject, body, None, [user.email], fail_silently=True)
     return {"invited": user, "link": link, "mailed": bool(mailed)}
