@@ -127,7 +127,7 @@ def _made_elsewhere(session: Session, sent: SentSession) -> list[Event]:
     events = session.events.filter(sequence__gt=sent.seen or 0).defer("offered", "shown")
     own = {entry.id for entry in sent.log}
     own_times = {event.at for event in events if event.request_id in own}
-    return [event for event in events if event.at not in own_times]
+    return [e for e in events if (e.request_id not in own if e.request_id else e.at not in own_times)]
 
 
 def _still_standing(base: Compiled, entry: SentEntry, at: datetime, elsewhere: Sequence[Event]) -> list[Action]:
