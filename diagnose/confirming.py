@@ -17,7 +17,8 @@ from engine.messages import message as _
 from knowledge import access
 from knowledge.core.caseset import HEALTHY, causes_or_none
 from knowledge.core.compiled import Compiled
-from knowledge.versions import compiled
+from knowledge.core.names import AmbiguousName
+from knowledge.versions import shown
 
 MOST_CAUSES = 20
 TOO_ALIKE = 75  # of 100: two letters swapped in a name of four
@@ -49,7 +50,7 @@ def diagnosis_key(case: Case, label: str, *, checked: bool = False) -> str:
     """
     if case.base.current is None:
         raise InputError(_("Publish the knowledge base before confirming its cases."))
-    base = compiled(case.base.current)
+    base = shown(case.base.current)
     parts = _written_parts(base, label.strip())
     if not 1 <= len(parts) <= MOST_CAUSES:
         raise InputError(_("Name between 1 and {} diagnoses.", MOST_CAUSES))
@@ -72,18 +73,22 @@ def _written_parts(base: Compiled, text: str) -> list[str]:
     return loose if loose and all(_found(base, part) for part in loose) and len(parts) == 1 else parts
 
 
-def _found(base: Compiled, text: str) -> list[int]:
+def _found(base: Compiled, text: str, *, strict: bool = False) -> list[int]:
     if text in base.positions:
         return [base.positions[text]]
     try:
         return base.names.diagnoses(text)
+    except AmbiguousName:
+        if strict:
+            raise
+        return []
     except UnknownName:
         return []
 
 
 def _key(base: Compiled, part: str, checked: bool, earlier: list[str]) -> str:
     name = _OTHER.sub("", part, count=1) if _OTHER.match(part) else part
-    if found := _found(base, name):
+    if found := _found(base, name, strict=True):
         # A synonym that several diagnoses share is kept as it is: the laboratory did not tell them apart.
         return base.diagnoses[found[0]].key if len(found) == 1 else name
     if causes_or_none(base, name) == []:

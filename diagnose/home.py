@@ -10,7 +10,8 @@ from diagnose.interview.resuming import unfinished_sessions
 from diagnose.models import Session
 from knowledge import access
 from knowledge.models import KnowledgeBase
-from knowledge.versions import compiled
+from knowledge.versions import shown
+from pages.languages import offer
 
 BASES_A_PAGE = 48
 LISTED_DIAGNOSES = 24
@@ -20,6 +21,7 @@ LISTED_DIAGNOSES = 24
 def home(request: HttpRequest) -> HttpResponse:
     bases = access.bases_for(request.user, access.VIEW).filter(current__isnull=False).select_related("current")
     page = Paginator(bases.order_by("id"), BASES_A_PAGE).get_page(request.GET.get("page"))
+    offer(request, (language for base in page if base.current for language in base.current.languages))
     may = {
         right.name.lower(): set(access.bases_for(request.user, right).values_list("pk", flat=True))
         for right in (access.EDIT, access.EVALUATE, access.WATCH)
@@ -37,7 +39,8 @@ def base(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
         "unfinished": unfinished_sessions(request, base),
     }
     if base.current:
-        version = compiled(base.current)
+        version = shown(base.current)
+        offer(request, version.languages)
         context |= {
             "about": version.settings,
             "diagnoses": version.diagnoses[:LISTED_DIAGNOSES],

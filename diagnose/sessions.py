@@ -16,7 +16,7 @@ from engine import InputError
 from engine.messages import message as _
 from knowledge.core.compiled import Compiled
 from knowledge.models import Version
-from knowledge.versions import compiled
+from knowledge.versions import shown
 
 MAX_EVENTS = 5000
 LOGGED_QUESTIONS = 3
@@ -37,7 +37,7 @@ def start_session(version: Version, user: User | None = None, *, case: Case | No
 
 
 def assess_session(session: Session) -> Assessment:
-    return Assessment(compiled(session.version), session.trail, session.group)
+    return Assessment(shown(session.version), session.trail, session.group)
 
 
 def record(
@@ -56,7 +56,7 @@ def record(
     that the actions reply to, and they are refused if it has since been withdrawn. `volunteered` names the findings
     that came unasked, where the caller knows. `at` is when they were done, if that was not just now.
     """
-    base, request_id = compiled(session.version), _storable(request_id)
+    base, request_id = shown(session.version), _storable(request_id)
     while True:
         require_asked(base, session.trail, asked)
         unasked = _unasked(base, session, actions, via) if volunteered is None else volunteered

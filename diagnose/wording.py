@@ -3,21 +3,39 @@
 import math
 from collections.abc import Sequence
 
+from django.conf import settings
 from django.utils.formats import number_format
+from django.utils.translation import get_language, gettext, gettext_noop
 
 from charts.numbers import localised
 from diagnose.core.assessment import Assessment
 from diagnose.core.trail import ActionKind, TrailEntry
 from diagnose.core.verdict import VerdictCode, without_signs
 from engine.messages import message as _
-from knowledge.core.document import State, Variable
+from knowledge.core.document import ABSENT, NO, PRESENT, YES, State, Variable
+from knowledge.core.languages import Translated
 from pages.languages.wording import listed
+
+BARE_VALUES = {
+    YES: gettext_noop("yes"),
+    NO: gettext_noop("no"),
+    PRESENT: gettext_noop("present"),
+    ABSENT: gettext_noop("absent"),
+}
+
+
+def value_name(state: State) -> str:
+    """A bare yes or no is a word of the interface, which nobody should have to translate for each finding."""
+    language = get_language()
+    if state.label or state.key.casefold() not in BARE_VALUES or language == settings.LANGUAGE_CODE:
+        return state.name
+    return Translated.of(gettext(BARE_VALUES[state.key.casefold()]), language, state.key)
 
 
 def stated(finding: Variable, values: Sequence[str], number: float | None = None) -> str:
     if not values:
         return _("can't tell")
-    names = [finding.state(value).name.strip() for value in values]
+    names = [value_name(finding.state(value)).strip() for value in values]
     if number is not None:
         return f"{localised(number, 'g')} {finding.unit}".strip() + f" ({names[0]})"
     return _(" or ").join(names)

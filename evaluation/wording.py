@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from diagnose.confirming import parts_of
+from diagnose.wording import value_name
 from engine.messages import message as _
 from knowledge.core.caseset import causes_or_none
 from knowledge.core.compiled import Compiled
@@ -33,7 +34,7 @@ class Wording:
 
     def values(self, finding: str, keys: Iterable[str]) -> str:
         states = self.base.variables[finding].states if self.base and finding in self.base.variables else []
-        names = {state.key: state.name for state in states}
+        names = {state.key: value_name(state) for state in states}
         return _(" or ").join(names.get(key, key) for key in keys)
 
     def answers(self, answers: Mapping[str, Sequence[str]]) -> list[tuple[str, str]]:

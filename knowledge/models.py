@@ -7,10 +7,13 @@ from django.db import models
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
-from knowledge.core.document import Document
+from knowledge.core.document import Document, Settings
+from knowledge.core.languages import DEFAULT_LANGUAGE, best_match
+from knowledge.core.translations import translated
 from knowledge.core.upgrades import FORMAT
 from knowledge.history import action
 from knowledge.labels import VISIBILITIES
+from pages.languages import wanted
 from pages.wording import MessageField
 
 if TYPE_CHECKING:
@@ -134,6 +137,19 @@ class Version(Logged):
     @property
     def remark(self) -> str:
         return self.note or self.worded()
+
+    @property
+    def languages(self) -> list[str]:
+        """Its own first. Release 0.1 recorded none."""
+        return [self.summary.get("language", DEFAULT_LANGUAGE), *self.summary.get("languages", [])]
+
+    @property
+    def shown_summary(self) -> dict[str, Any]:
+        """The summary in the visitor's language."""
+        texts = {name: self.summary.get(name, "") for name in Settings.TEXTS}
+        own = Settings.model_validate(texts | {"translations": self.summary.get("translations", {})})
+        worded = translated(own, best_match(wanted(), self.languages) or self.languages[0])
+        return self.summary | {"language": self.languages[0]} | {name: getattr(worded, name) for name in texts}
 
 
 class InstalledExample(models.Model):

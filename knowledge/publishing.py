@@ -11,7 +11,7 @@ from engine import InputError
 from engine.messages import message as _
 from knowledge import drafts
 from knowledge.core.compiled import Compiled
-from knowledge.core.document import Document, plain
+from knowledge.core.document import Document, Settings, plain
 from knowledge.history import action, columns_of
 from knowledge.models import Content, KnowledgeBase, Version
 
@@ -33,6 +33,9 @@ def freeze(document: Document) -> Frozen:
         "notice": settings.notice,
         "credit": settings.credit,
         "subject": settings.subject,
+        "language": settings.language,
+        "languages": settings.languages,
+        "translations": plain(Settings(translations=settings.translations)).get("translations", {}),
         "pictures": [plain(picture) for picture in settings.pictures[:1]],
         "diagnoses": len(compiled.diagnoses),
         "findings": len(compiled.findings),

@@ -4,10 +4,10 @@ import threading
 
 from cachetools import LRUCache, cached
 from django.conf import settings
-from django.utils.translation import get_language
 
 from knowledge.core.compiled import Compiled
 from knowledge.models import Content, Version
+from pages.languages import wanted
 
 # Memory that a compiled base holds for each character of its stored form, beside the engine's own arrays.
 BYTES_PER_CHARACTER = 12
@@ -20,8 +20,8 @@ def compiled(version: Version) -> Compiled:
 
 
 def shown(version: Version) -> Compiled:
-    """The version in the visitor's language, for a page. What is stored or sent to a program uses `compiled`."""
-    return compiled(version).in_language(get_language() or "")
+    """The version in the visitor's language, for a page or a reply. What is stored uses `compiled`."""
+    return compiled(version).in_language(*wanted())
 
 
 # With a condition, many requests for a cold version compile it once, and hold up no other base.

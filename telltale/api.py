@@ -15,6 +15,7 @@ from pydantic_core import from_json
 from diagnose.api import router as diagnose_router
 from diagnose.api.callers import AnyCaller, SignedIn
 from engine import InputError, UnknownName
+from pages.languages.middleware import API_PARAMETER
 from surveillance.api import router as surveillance_router
 
 MOST_PROBLEMS = 20
@@ -25,6 +26,14 @@ PATH_PARTS = {
     "code": {"description": "The case's short code, as `GET /cases` lists it."},
     "number": {"description": "The key's `id`, as `GET /keys` lists it."},
 }
+LANGUAGE = {
+    "name": API_PARAMETER,
+    "in": "query",
+    "required": False,
+    "schema": {"type": "string"},
+    "description": "One of the base's `languages`, such as `it`, for its names and texts. Keys stay as they are.",
+}
+WORDED_PATHS = ("/kb", "/sessions")
 
 
 class StrictParser(Parser):
@@ -46,6 +55,9 @@ class Api(NinjaAPI):
             for parameter in operation.get("parameters", ()):
                 if parameter["in"] == "path":
                     parameter.update(PATH_PARTS.get(parameter["name"], {}))
+        for operations in (each for path, each in schema["paths"].items() if any(p in path for p in WORDED_PATHS)):
+            for operation in operations.values():
+                operation.setdefault("parameters", []).append(LANGUAGE)
         return schema
 
 

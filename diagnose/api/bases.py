@@ -1,6 +1,5 @@
 """Calls on a published knowledge base. None of them stores anything."""
 
-from django.db.models import F
 from django.http import HttpRequest, JsonResponse
 from ninja import Query, Router
 
@@ -13,8 +12,9 @@ from diagnose.matcher import Match, Reading, matcher_for
 from knowledge import access
 from knowledge.core.diagnoses import Diagnosis
 from knowledge.core.document import Variable
-from knowledge.models import Version
-from knowledge.versions import compiled
+from knowledge.core.languages import Translated
+from knowledge.models import KnowledgeBase, Version
+from knowledge.versions import shown
 
 # Nobody goes through more findings than this, so a caller has picked out what struck them. On a smaller base the
 # answers count as asked, and poor fit is the interview's.
@@ -24,7 +24,7 @@ router = Router()
 
 
 def _assessed(version: Version, sent: asking.Answers) -> Assessment:
-    base = compiled(version)
+    base = shown(version)
     answers = base.names.answers(sent.answers)
     skipped = [base.names.finding(name).key for name in sent.skipped]
     by_default = answers if len(base.findings) > MOST_GONE_THROUGH and not base.diagnoser().hears_opening else ()
@@ -54,24 +54,32 @@ def advise(request: HttpRequest, slug: str, sent: asking.AdviseIn) -> Json:
 
 @router.post("/kb/{slug:slug}/read", response=shapes.replies(Reading), summary="Read findings from text")
 def read(request: HttpRequest, slug: str, sent: asking.TextIn) -> Reading:
-    return matcher_for(compiled(published(request, slug))).read(sent.text)
+    return matcher_for(shown(published(request, slug))).read(sent.text)
 
 
 @router.get("/kb/{slug:slug}/suggest", response=shapes.replies(list[Match]), summary="Complete a finding")
 def suggest(request: HttpRequest, slug: str, q: asking.Name, limit: asking.Rows = 10) -> list[Match]:
-    return matcher_for(compiled(published(request, slug))).suggest(q, limit)
+    return matcher_for(shown(published(request, slug))).suggest(q, limit)
 
 
 @router.get("/kb", response=shapes.replies(list[shapes.Base]), summary="List the knowledge bases")
 def list_bases(request: HttpRequest, page: Query[asking.Page]) -> list[Json]:
     bases = access.bases_for(request.user, access.VIEW).filter(current__isnull=False).order_by("id")
-    return page.of(bases.values("slug", "name", version=F("current__number")))
+    return [
+        {"slug": base.slug, "name": _name(base, base.current), "version": base.current.number}
+        for base in page.of(bases.select_related("current"))
+    ]
+
+
+def _name(base: KnowledgeBase, version: Version) -> str:
+    name = version.shown_summary["name"]
+    return name if isinstance(name, Translated) else base.name
 
 
 @router.get("/kb/{slug:slug}", response=shapes.replies(shapes.BaseInFull), summary="Describe a knowledge base")
 def describe(request: HttpRequest, slug: str) -> Json:
     version = published(request, slug)
-    base = compiled(version)
+    base = shown(version)
     return base.settings.model_dump(include={"description", "notice", "credit", "slip"}) | {
         "slug": slug,
         "name": base.settings.name or version.base.name,
@@ -80,6 +88,9 @@ def describe(request: HttpRequest, slug: str) -> Json:
         "findings": len(base.findings),
         "diagnoses": len(base.diagnoses),
         "groups": [group for group in groups_of(base) if group],
+        "group_names": {group: base.group_titles[group] for group in groups_of(base) if group},
+        "language": base.language,
+        "languages": base.languages,
     }
 
 
@@ -87,11 +98,11 @@ def describe(request: HttpRequest, slug: str) -> Json:
 def list_findings(
     request: HttpRequest, slug: str, page: Query[asking.Page], group: str | None = None
 ) -> list[Variable]:
-    return page.of(findings_in(compiled(published(request, slug)), group))
+    return page.of(findings_in(shown(published(request, slug)), group))
 
 
 @router.get(
     "/kb/{slug:slug}/diagnoses", response=shapes.replies(list[shapes.DiagnosisInFull]), summary="List the diagnoses"
 )
 def list_diagnoses(request: HttpRequest, slug: str, page: Query[asking.Page]) -> list[Diagnosis]:
-    return page.of(compiled(published(request, slug)).diagnoses)
+    return page.of(shown(published(request, slug)).diagnoses)

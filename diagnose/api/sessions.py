@@ -16,7 +16,7 @@ from diagnose.matcher import Reading, matcher_for
 from diagnose.models import Event, Session
 from diagnose.permissions import find_session, is_blinded, may_change, may_read
 from engine.messages import message as _
-from knowledge.versions import compiled
+from knowledge.versions import shown
 
 router = Router()
 BY_DEFAULT = asking.SessionIn()
@@ -61,7 +61,7 @@ def show(request: HttpRequest, token: str, limit: asking.Rows = 10) -> Json:
 @router.post("/sessions/{slug:token}/answers", response=SESSION, summary="Answer, skip, retract, pause or resume")
 def change(request: HttpRequest, token: str, sent: asking.ChangesIn, limit: asking.Rows = 10) -> Json:
     session = _open(request, token, changing=True)
-    base = compiled(session.version)
+    base = shown(session.version)
     reading = matcher_for(base).read(sent.text) if sent.text else None
     actions = [
         *(Action(ActionKind.RETRACTED, name) for name in sent.retracted),

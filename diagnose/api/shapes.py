@@ -170,6 +170,9 @@ class BaseInFull(Base):
     findings: int
     diagnoses: int
     groups: list[str]
+    group_names: dict[str, str] = Field(description="What people read for each group.")
+    language: str = Field(description="Of this reply. A text without a translation is in the first of `languages`.")
+    languages: list[str]
 
 
 class Picture(Shape):

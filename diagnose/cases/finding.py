@@ -16,7 +16,7 @@ from diagnose.permissions import own_cases
 from knowledge.core.compiled import Compiled, per_base
 from knowledge.core.names import fold
 from knowledge.models import KnowledgeBase
-from knowledge.versions import compiled
+from knowledge.versions import compiled, shown
 
 MAX_WORDS = 8
 MAX_NAMED = 500  # diagnoses that one word may stand for
@@ -49,7 +49,9 @@ def search_cases(user: User, text: str = "") -> QuerySet[Case]:
 
 @per_base
 def _plain_names(base: Compiled) -> list[tuple[str, str]]:
-    return [(d.key, _plain(" ".join([d.name, d.key, *d.synonyms]))) for d in base.diagnoses]
+    """In all its languages."""
+    worded = zip(*(base.in_language(language).diagnoses for language in base.languages), strict=True)
+    return [(same[0].key, _plain(" ".join(n for d in same for n in (d.name, d.key, *d.synonyms)))) for same in worded]
 
 
 def _plain(text: str) -> str:
@@ -90,9 +92,9 @@ def listed(cases: Iterable[Case]) -> list[ListedCase]:
 
 def diagnosis_name(case: Case, key: str) -> str:
     """As the base calls it today. A diagnosis that it has since lost keeps its key."""
-    return label_in_words(compiled(case.base.current), key) if key and case.base.current else key
+    return label_in_words(shown(case.base.current), key) if key and case.base.current else key
 
 
 def case_gaps(case: Case) -> list[str]:
     """Those of its confirmed diagnoses that the base lacks today."""
-    return gaps_in(compiled(case.base.current), case.confirmed) if case.confirmed and case.base.current else []
+    return gaps_in(shown(case.base.current), case.confirmed) if case.confirmed and case.base.current else []

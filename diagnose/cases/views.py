@@ -32,7 +32,7 @@ from jobs.queue import keep_upload, start_job
 from knowledge import access
 from knowledge.access import View
 from knowledge.pictures import MAX_BYTES
-from knowledge.versions import compiled
+from knowledge.versions import shown
 from knowledge.views import stored_image
 from pages.removing import ask_first
 
@@ -77,7 +77,7 @@ def case_list(request: HttpRequest) -> HttpResponse:
 @with_case()
 def detail(request: HttpRequest, case: Case) -> HttpResponse:
     """The page is one form, so each of its buttons saves all that was entered."""
-    mine, base = owns(request.user, case), compiled(case.base.current) if case.base.current else None
+    mine, base = owns(request.user, case), shown(case.base.current) if case.base.current else None
     form = CaseForm(case, request.POST if request.method == "POST" else None, several=bool(base and base.several))
     if form.is_valid():
         following = _save_as_owner(request, case, form) if mine else case.get_absolute_url()

@@ -11,10 +11,10 @@ from charts.numbers import localised
 from diagnose.console.buttons import answering, order
 from diagnose.core.assessment import Assessment, Ranked
 from diagnose.core.deciding import Decision
-from diagnose.core.reasoning import NextQuestion, Reasoning, one_diagnosis
+from diagnose.core.reasoning import NextQuestion, Reasoning, name_to_type, one_diagnosis
 from diagnose.core.trail import ActionKind, TrailEntry
 from diagnose.matcher import NEVER
-from diagnose.wording import amount, consequences, entry_text, lack_of_signs, stated
+from diagnose.wording import amount, consequences, entry_text, lack_of_signs, stated, value_name
 from engine import InputError
 from engine.messages import message as _
 from knowledge.core.diagnoses import Diagnosis
@@ -154,6 +154,7 @@ class Board:
             "diagnosis": chosen,
             "percent": percent(probability),
             "rival": rival,
+            "typed": [name_to_type(self.base, each) if each else "" for each in (chosen, rival)],
             "rival_percent": percent(reasoning.probability(rival)) if rival else "",
             "ruled_out": probability == 0,
             "excluding": self._names(reasoning.evidence.ruled_out_by(chosen)) if probability == 0 else "",
@@ -175,7 +176,7 @@ class Board:
     def _expected(self) -> list[Row]:
         return [
             {
-                "name": f"{finding.name}: {value.name}",
+                "name": f"{finding.name}: {value_name(value)}",
                 "key": quote(finding.key),
                 "percent": percent(probability),
                 "order": answering(finding, value),
@@ -189,7 +190,7 @@ class Board:
 
     def _contrast(self, finding: Variable, rival: Diagnosis) -> list[tuple[str, ...]]:
         return [
-            (value.name, answering(finding, value), percent(first), percent(second))
+            (value_name(value), answering(finding, value), percent(first), percent(second))
             for value, first, second in self.reasoning.contrast(finding, self.chosen, rival)
             if max(first, second) >= NEVER
         ]
@@ -219,7 +220,7 @@ class Board:
     def _outcomes(self, question: NextQuestion) -> list[tuple[str, ...]]:
         finding, then = question.finding, "{1}" if self.pursued else "{0} {1}"
         return [
-            (value.name, answering(finding, value), percent(chance), then.format(diagnosis.name, percent(p)))
+            (value_name(value), answering(finding, value), percent(chance), then.format(diagnosis.name, percent(p)))
             for value, chance, diagnosis, p in self.reasoning.outcomes(finding, self.pursued)
         ]
 

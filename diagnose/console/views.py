@@ -30,7 +30,7 @@ from engine import InputError
 from knowledge.access import View
 from knowledge.core.compiled import Compiled
 from knowledge.core.document import Variable
-from knowledge.versions import compiled
+from knowledge.versions import shown
 from pages.htmx import is_swap
 from pages.once import logs_request_id
 
@@ -58,7 +58,7 @@ def unless_blinded(view: View) -> View:
 @require_form
 @unless_blinded
 def console(request: HttpRequest, session: Session) -> HttpResponse:
-    base = compiled(session.version)
+    base = shown(session.version)
     entered, refused = None, {}
     if request.method == "POST":
         try:
@@ -133,7 +133,7 @@ def _frame(request: HttpRequest, session: Session, base: Compiled) -> dict[str, 
 @require_safe
 @unless_blinded
 def suggest(request: HttpRequest, session: Session) -> JsonResponse:
-    base = compiled(session.version)
+    base = shown(session.version)
     matcher, text = matcher_for(base), request.GET.get("q", "")[:MAX_QUERY]
     offers = [offer(base, match) for match in matcher.suggest(text, SUGGESTIONS)]
     doubtful = bool(offers) and any(unread.reason in UNSETTLED for unread in matcher.read(text).unread)
@@ -144,11 +144,11 @@ def suggest(request: HttpRequest, session: Session) -> JsonResponse:
 @unless_blinded
 def browse(request: HttpRequest, session: Session) -> HttpResponse:
     """Findings with their pictures: a group, those that match some words, or a single one."""
-    base, problems = compiled(session.version), list[str]()
+    base, problems = shown(session.version), list[str]()
     single = base.findings.get(request.GET.get("finding", ""))
     if request.method == "POST":
         try:
-            finding = base.names.finding(request.POST.get("finding", ""))
+            finding = base.findings[base.names.finding(request.POST.get("finding", "")).key]
             entered = _record(request, session, actions_for(request.POST, finding, base, session.trail))
             messages.info(request, consequences(entered))
             return redirect("console:view", session.token) if single else redirect(request.get_full_path())
@@ -162,7 +162,7 @@ def browse(request: HttpRequest, session: Session) -> HttpResponse:
         "browsing": True,
         "single": single,
         "page": page,
-        "groups": list(groups_of(base)) if any(groups_of(base)) else [],
+        "groups": [(name, base.group_titles[name]) for name in groups_of(base)] if any(groups_of(base)) else [],
         "cards": [
             (finding, entry, entry_text(finding, entry) if entry else "")
             for finding, entry in ((finding, entries.get(finding.key)) for finding in page)
@@ -182,5 +182,5 @@ def _browsed(base: Compiled, group: str | None, text: str) -> list[Variable]:
 @unless_blinded
 def report(request: HttpRequest, session: Session) -> HttpResponse:
     back = reverse("console:view", args=[session.token])
-    shown = CaseReport(session, session.case if owns(request.user, session.case) else None)
-    return render(request, "cases/report.html", {"report": shown, "back": back})
+    summary = CaseReport(session, session.case if owns(request.user, session.case) else None)
+    return render(request, "cases/report.html", {"report": summary, "back": back})

@@ -1,6 +1,7 @@
 """The reasons behind an assessment, and what to do next. The console, the report and the API all read them here."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
@@ -17,6 +18,7 @@ from engine.messages import message as _
 from knowledge.core.compiled import Compiled, per_base
 from knowledge.core.diagnoses import Diagnosis
 from knowledge.core.document import DEFAULT_SLIP, State, Variable
+from knowledge.core.languages import language_of
 
 LEAST_GAIN = 1e-9
 MOST_LISTED = 300  # more diagnoses than this are typed in full, not picked from a list
@@ -55,7 +57,17 @@ def one_diagnosis(base: Compiled, label: str) -> Diagnosis:
 
 
 def listed_diagnoses(base: Compiled) -> list[str]:
-    return [diagnosis.name for diagnosis in base.diagnoses] if len(base.diagnoses) <= MOST_LISTED else []
+    return [name_to_type(base, each) for each in base.diagnoses] if len(base.diagnoses) <= MOST_LISTED else []
+
+
+def name_to_type(base: Compiled, diagnosis: Diagnosis) -> str:
+    """Its name, or its key where a translation is also the name of another diagnosis and would be read as that."""
+    if language_of(diagnosis.name, ""):
+        with suppress(UnknownName):
+            if one_diagnosis(base, diagnosis.name) is diagnosis:
+                return diagnosis.name
+        return diagnosis.key
+    return diagnosis.name
 
 
 @per_base

@@ -81,7 +81,9 @@ class SessionPage:
         """What was left out together is one line."""
         lines = [self.line(key) for key, entry in self.trail.entries.items() if not entry.declined]
         left_out = {self.base.findings[key].group: key for key in reversed(self.trail.declined)}
-        return lines + [AnswerLine(name, _("left out"), self.way_into(name)) for name in left_out]
+        return lines + [
+            AnswerLine(self.base.group_titles[name], _("left out"), self.way_into(name)) for name in left_out
+        ]
 
     def way_into(self, group: str) -> str:
         first = next((offer.first for offer in self.assessment.late_offers if offer.group.name == group), None)

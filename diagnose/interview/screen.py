@@ -70,7 +70,7 @@ class Screen(SessionPage):
     @property
     def heading(self) -> str:
         if checklist := self.checklist:
-            return checklist.question or _("{}: which of these apply?", capfirst(checklist.name))
+            return checklist.question or _("{}: which of these apply?", capfirst(checklist.title))
         return (self.finding.question or f"{capfirst(self.finding.name)}?") if self.finding else ""
 
     @property
@@ -120,7 +120,7 @@ class Screen(SessionPage):
 
     @cached(
         LRUCache(CACHED_CHARACTERS, getsizeof=len),
-        key=lambda screen: (screen.session.version.content_id, screen.slug, screen.key, get_language()),
+        key=lambda s: (s.session.version.content_id, s.slug, s.key, s.base.language, get_language()),
         lock=threading.Lock(),
     )
     def _blank_choices(self) -> SafeString:

@@ -25,9 +25,10 @@ from engine import InputError
 from knowledge import access, publishing
 from knowledge.access import View
 from knowledge.models import KnowledgeBase
-from knowledge.versions import compiled
+from knowledge.versions import compiled, shown
 from knowledge.views import stored_image
 from pages.htmx import is_swap, leave_for
+from pages.languages import offer
 from pages.once import logs_request_id, repeatable
 
 
@@ -46,6 +47,7 @@ def with_session(view: View) -> View:
                 raise PermissionDenied
             return access.refuse(request, session.base)
         allow_framing(request, session.base, session)
+        offer(request, session.version.languages)
         response = view(request, session, **kwargs)
         # Back must show what is true now, and a shared computer must keep nothing.
         response["Cache-Control"] = "no-store"
@@ -123,7 +125,7 @@ def opening(request: HttpRequest, session: Session) -> HttpResponse:
 @require_http_methods(["GET", "HEAD", "POST"])
 @with_session
 def question(request: HttpRequest, session: Session, number: int) -> HttpResponse:
-    base = compiled(session.version)
+    base = shown(session.version)
     if not 1 <= number <= len(base.finding_list):
         raise Http404
     finding, form, towards = base.finding_list[number - 1], request.POST, request.GET.get("towards", "")

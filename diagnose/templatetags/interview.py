@@ -10,12 +10,13 @@ from diagnose.core.assessment import Ranked
 from diagnose.core.verdict import LIKELY
 from diagnose.interview.page import AnswerLine
 from diagnose.interview.result import Combination
-from diagnose.wording import figures
+from diagnose.wording import figures, value_name
 from engine.messages import message as _
 from knowledge.templatetags.telltale import bar, percent
 
 register = template.Library()
 register.filter(figures)
+register.filter(value_name)
 
 
 @register.filter

@@ -16,7 +16,7 @@ from evaluation.models import Comparison, RatedCase
 from evaluation.pages import form_page, posted
 from evaluation.wording import Wording
 from knowledge.core.compiled import Compiled
-from knowledge.versions import compiled
+from knowledge.versions import shown
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -39,7 +39,7 @@ def rater(request: HttpRequest, token: str) -> HttpResponseBase:
 def rate(request: HttpRequest, token: str, number: int) -> HttpResponseBase:
     cases = RatedCase.objects.select_related("comparison__version")
     case = get_object_or_404(cases, comparison__token=token, number=number)
-    base, step = compiled(case.comparison.version), request.POST.get("step")
+    base, step = shown(case.comparison.version), request.POST.get("step")
     if request.method == "POST" and (not case.step or step not in (case.step, "aside")):
         messages.warning(request, _("That step had been saved already, and a saved step stays as it is."))
     if not case.step:

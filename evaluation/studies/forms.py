@@ -6,6 +6,7 @@ from django.core.files.uploadedfile import UploadedFile
 from django.utils.translation import gettext_lazy as _
 
 from diagnose.models import Session, tidy_code
+from diagnose.wording import value_name
 from evaluation.models import Participant, Study
 from evaluation.pages import truth_field, version_field
 from evaluation.studies.conduct import MOST_PARTICIPANTS
@@ -81,7 +82,7 @@ class ReferenceForm(forms.Form):
         for name, finding in self.findings.items():
             self.fields[name] = forms.MultipleChoiceField(
                 label=finding.question or finding.name,
-                choices=[(state.key, state.name) for state in finding.states],
+                choices=[(state.key, value_name(state)) for state in finding.states],
                 initial=earlier.get(finding.key),
                 required=False,
                 widget=forms.CheckboxSelectMultiple,

@@ -13,7 +13,7 @@ from evaluation.pages import form_page, page_of, posted
 from evaluation.studies import conduct
 from evaluation.studies.forms import JoinForm, ReferenceForm
 from knowledge import access
-from knowledge.versions import compiled
+from knowledge.versions import shown
 from knowledge.views import stored_image
 
 
@@ -65,7 +65,7 @@ def reference(request: HttpRequest, token: str, address: str) -> HttpResponseBas
     specimens = Specimen.objects.select_related("study__version")
     specimen = get_object_or_404(specimens, study__expert_token=token, token=address)
     study = specimen.study
-    page = page_of(request, list(compiled(study.version).findings.values()))
+    page = page_of(request, list(shown(study.version).findings.values()))
     form = ReferenceForm(page.object_list, specimen.reference, **posted(request))
     if not study.closed and form.is_valid():
         conduct.record_reference(specimen, form.answers())

@@ -18,7 +18,7 @@ from engine.model import FollowUps
 from knowledge.core.diagnoses import diagnoses_of
 from knowledge.core.document import Document, Utilities
 from knowledge.core.languages import best_match
-from knowledge.core.names import Names
+from knowledge.core.names import Names, Wording
 from knowledge.core.tables import network_of
 from knowledge.core.translations import translated
 
@@ -42,7 +42,7 @@ class Compiled:
         self.positions = {diagnosis.key: position for position, diagnosis in enumerate(self.diagnoses)}
         self.observer_groups = frozenset(observer.group for observer in self.settings.observers)
         self.network = network_of(document)
-        self.names = Names(self.findings, self.diagnoses)
+        self.names = Names(self.findings, self.diagnoses, self.languages, self._other_wordings)
         self.follow_ups = FollowUps(
             {key: engine.Gate(f.ask_if.finding, tuple(f.ask_if.values)) for key, f in self.findings.items() if f.ask_if}
         )
@@ -86,6 +86,9 @@ class Compiled:
             other._take_wording(translated(plain.document, language), language)
             plain._in_language.setdefault(language, other)
         return plain._in_language[language]
+
+    def _other_wordings(self) -> list[Wording]:
+        return [Wording(each.findings, each.diagnoses) for each in map(self.in_language, self.settings.languages)]
 
     def diagnoser(self, slip: float | None = None, group: str = "") -> engine.Diagnoser:
         return self.interviewer(slip, group).diagnoser

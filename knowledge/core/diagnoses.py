@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from knowledge.core.document import DIAGNOSIS, Excerpt, Picture, State, Variable
-from knowledge.core.languages import untranslated
+from knowledge.core.languages import Translated, language_of, untranslated
 
 _BARE_YES = frozenset({"yes", "true", "present"})
 
@@ -37,11 +37,17 @@ def by_shape(document: Excerpt) -> Iterator[tuple[Variable, State, str, str, lis
         states = [state for state in variable.states if not (several and state.normal)]
         for state in states:
             if several and len(states) > 1:
-                yield variable, state, f"{variable.key}={state.key}", f"{variable.name}: {state.name}", own
+                yield variable, state, f"{variable.key}={state.key}", _both(variable, state), own
             elif several or (bare and state is present):
                 yield variable, state, variable.key, variable.name, own if several else [*own, state.key]
             else:
-                yield variable, state, state.key, f"{variable.name}: {state.name}" if bare else state.name, []
+                yield variable, state, state.key, _both(variable, state) if bare else state.name, []
+
+
+def _both(variable: Variable, state: State) -> str:
+    name, language = f"{variable.name}: {state.name}", language_of(variable.name, language_of(state.name, ""))
+    plain = f"{untranslated(variable.name)}: {untranslated(state.name)}"
+    return Translated.of(name, language, plain) if language else name
 
 
 def _diagnosis(variable: Variable, state: State, key: str, name: str, variable_names: list[str]) -> Diagnosis:

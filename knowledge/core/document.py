@@ -6,6 +6,7 @@ stable names that files, logs and the API use. Labels are free text, so renaming
 
 import hashlib
 import json
+import operator
 from collections.abc import Iterable
 from typing import Annotated, Any, ClassVar, Literal
 
@@ -58,7 +59,8 @@ class Translatable(Part):
 
     TEXTS: ClassVar[tuple[str, ...]] = ()  # the fields that can be translated; see translations.py
 
-    translations: dict[Language, dict[str, Translation]] = Field(default_factory=dict)  # by language and field
+    # By language and field.
+    translations: dict[Language, dict[str, Translation]] = Field(default_factory=dict, exclude_if=operator.not_)
 
 
 class Picture(Translatable):
@@ -186,8 +188,10 @@ class Group(Translatable):
         return self.label or self.name
 
 
-class Category(Part):
+class Category(Translatable):
     """A broader diagnosis that has no probabilities of its own, such as a genus. No diagnosis has its key."""
+
+    TEXTS = ("label", "help", "advice", "synonyms")
 
     key: str
     label: str = ""

@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from functools import lru_cache
 
-from babel import Locale, UnknownLocaleError
+from babel import Locale, localedata
 from babel.core import get_global, parse_locale
 
 from engine import InputError
 from engine.messages import message as _
+from knowledge.core.italics import as_written, plain_text
 
 DEFAULT_LANGUAGE = "en"
 MAX_LANGUAGES = 30  # of one base, beside its own
@@ -17,7 +17,6 @@ TAG_PATTERN = r"^[a-z]{2,3}(-[A-Z][a-z]{3})?(-([A-Z]{2}|[0-9]{3}))?$"  # languag
 
 _TYPED = re.compile(r"([a-z]{2,3})(?:[-_]([a-z]{4}))?(?:[-_]([a-z]{2}|[0-9]{3}))?")
 _NO_LANGUAGE = frozenset({"und", "mul", "zxx"})  # undetermined, several, and none
-_RIGHT_TO_LEFT_SCRIPTS = frozenset({"Adlm", "Arab", "Hebr", "Mand", "Nkoo", "Rohg", "Samr", "Syrc", "Thaa"})
 
 
 class Translated(str):
@@ -35,7 +34,14 @@ class Translated(str):
 
 
 def untranslated(text: str) -> str:
-    return text.plain if isinstance(text, Translated) else text
+    written = as_written(text)
+    return plain_text(written.plain) if isinstance(written, Translated) else text
+
+
+def language_of(text: str, plain: str) -> str:
+    """Of one of a base's texts, given the language of those that are not translated."""
+    written = as_written(text)
+    return written.language if isinstance(written, Translated) else plain
 
 
 def tag_of(typed: str) -> str:
@@ -57,7 +63,8 @@ def known_tag(typed: str) -> str | None:
             return "-".join(filter(None, [language, script, region]))
     tags = [tag for tag in english.languages if re.fullmatch(TAG_PATTERN, tag) and tag not in _NO_LANGUAGE]
     in_english = (tag for tag in tags if english.languages[tag].casefold() == text)
-    in_itself = (tag for tag in tags if len(tag) == 2 and name_of(tag).casefold() == text)
+    major = (tag for tag in tags if len(tag) == 2 and localedata.exists(tag))
+    in_itself = (tag for tag in major if Locale(tag).languages.get(tag, tag).casefold() == text)
     return next(in_english, None) or next(in_itself, None)
 
 
@@ -80,22 +87,9 @@ def fallbacks(tag: str) -> list[str]:
     return ["-".join(parts[:end]) for end in range(len(parts), 0, -1)]
 
 
-@lru_cache(maxsize=512)
-def name_of(tag: str, shown_in: str = "") -> str:
-    """A language's name, by default in itself: Deutsch (Österreich)."""
-    locale = Locale("en")
-    with suppress(UnknownLocaleError, ValueError):
-        locale = Locale(primary(shown_in or tag))
+def english_name(tag: str) -> str:
+    """German (Austria), for the pages of editors."""
+    english = Locale("en")
     language, region, script = parse_locale(tag, sep="-")[:3]
-    name = locale.languages.get(language) or Locale("en").languages.get(language, language)
-    details = filter(None, [locale.scripts.get(script, script), locale.territories.get(region, region)])
-    return name[:1].upper() + name[1:] + (f" ({detail})" if (detail := ", ".join(details)) else "")
-
-
-@lru_cache(maxsize=512)
-def direction(tag: str) -> str:
-    """`ltr` or `rtl`, as in HTML."""
-    language, region, script = parse_locale(tag, sep="-")[:3]
-    likely = get_global("likely_subtags")
-    script = script or parse_locale(likely.get(f"{language}_{region}") or likely.get(language, language))[2]
-    return "rtl" if script in _RIGHT_TO_LEFT_SCRIPTS else "ltr"
+    details = ", ".join(filter(None, [english.scripts.get(script, script), english.territories.get(region, region)]))
+    return english.languages.get(language, language) + (f" ({details})" if details else "")

@@ -5,21 +5,32 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from rapidfuzz import fuzz, process
 
 from engine import InputError, UnknownName
 from engine.messages import message as _
 from knowledge.core.diagnoses import Diagnosis
-from knowledge.core.document import Variable
+from knowledge.core.document import NO, YES, Variable
 from knowledge.core.italics import plain_text
+from knowledge.core.languages import language_of, primary
 
 T = TypeVar("T")
 Raw = str | float | bool | Sequence[str | float | bool]
 
 YES_WORDS = frozenset({"yes", "true", "present", "1", "y"})
 NO_WORDS = frozenset({"no", "false", "absent", "0", "n"})
+# Beside those, in a base that has the language.
+YES_AND_NO = {
+    "ar": ("نعم موجود", "لا غائب"),
+    "de": ("ja vorhanden", "nein fehlt"),
+    "es": ("sí si presente", "ausente"),
+    "fr": ("oui présent", "non"),
+    "it": ("sì si presente", "assente"),
+    "nl": ("ja", "nee"),
+    "pt": ("sim presente", "não ausente"),
+}
 # What tables write for "yes" and for "not known". A finding's own value of such a name comes first.
 TICKS = frozenset({"x", "+", "✓", "✔", "✔\ufe0f", "☑", "✅", "√"})
 DOUBTS = frozenset({"?", "unknown", "unk", "not known", "not recorded", "not asked", "not done", "not tested"})
@@ -80,6 +91,10 @@ def value_covering(variable: Variable, number: float) -> str:
     raise UnknownName(problem, f"{number:g}", [state.key for state in ranged])
 
 
+class AmbiguousName(UnknownName):
+    """A name that means more than one thing."""
+
+
 class Index(Generic[T]):
     """Finds things by key, label or synonym. A stricter reading wins, so folding never merges two names."""
 
@@ -91,10 +106,13 @@ class Index(Generic[T]):
         ]
         for thing, key, label, synonyms in entries:
             self.keys.append(key)
-            names = [[key]] * len(spellings) + [[label] if label else [], synonyms]
-            for (spelling, found), texts in zip(self._tiers, names, strict=True):
-                for text in {spelling(text) for text in texts}:
-                    found.setdefault(text, []).append(thing)
+            self.add(thing, label, synonyms, key)
+
+    def add(self, thing: T, label: str, synonyms: Sequence[str], *key: str) -> None:
+        names = [key] * (len(self._tiers) - 2) + [(label,) if label else (), synonyms]
+        for (spelling, found), texts in zip(self._tiers, names, strict=True):
+            for text in {spelling(text) for text in texts}:
+                found.setdefault(text, []).append(thing)
 
     def find(self, text: str) -> list[T]:
         for spelling, found in self._tiers:
@@ -107,11 +125,30 @@ class Index(Generic[T]):
         return [match[0] for match in matches]
 
 
+class Wording(NamedTuple):
+    """A base's findings and diagnoses in one of its other languages."""
+
+    findings: Mapping[str, Variable]
+    diagnoses: Sequence[Diagnosis]
+
+
 class Names:
-    def __init__(self, findings: Mapping[str, Variable], diagnoses: Sequence[Diagnosis]) -> None:
+    """A key, label or synonym in the base's own language comes first, so a translation never changes what a file
+    means. After those come its other `languages`, and a name on which they disagree is refused.
+    """
+
+    def __init__(
+        self,
+        findings: Mapping[str, Variable],
+        diagnoses: Sequence[Diagnosis],
+        languages: Sequence[str] = (),
+        wording: Callable[[], Iterable[Wording]] = tuple,
+    ) -> None:
+        self._languages, self._wording = {primary(language) for language in languages}, wording
         self._by_key = findings
         self._all_diagnoses = diagnoses
         self._values: dict[str, Index[str]] = {}
+        self._values_elsewhere: dict[str, list[Index[str]]] = {}
 
     @cached_property
     def _findings(self) -> Index[Variable]:
@@ -121,10 +158,18 @@ class Names:
     def _diagnoses(self) -> Index[int]:
         return Index((i, each.key, each.name, each.synonyms) for i, each in enumerate(self._all_diagnoses))
 
+    @cached_property
+    def _translated_findings(self) -> list[Index[str]]:
+        return [_translated((key, f.name, f.synonyms) for key, f in each.findings.items()) for each in self._wording()]
+
+    @cached_property
+    def _translated_diagnoses(self) -> list[Index[int]]:
+        return [_translated((i, d.name, d.synonyms) for i, d in enumerate(each.diagnoses)) for each in self._wording()]
+
     def finding(self, text: str) -> Variable:
         if text in self._by_key:
             return self._by_key[text]
-        found = self._findings.find(text)
+        found = self._findings.find(text) or [self._by_key[key] for key in _in_any(self._translated_findings, text)]
         if len(found) == 1:
             return found[0]
         nearest = [finding.key for finding in found] or self._findings.nearest(text)
@@ -133,6 +178,11 @@ class Names:
     def diagnoses(self, label: str) -> list[int]:
         """The positions of the diagnoses that a label means. A shared synonym means several."""
         if found := self._diagnoses.find(label):
+            return found
+        found = _in_any(self._translated_diagnoses, label)
+        if any(index.find(label) not in ([], found) for index in self._translated_diagnoses):
+            raise _unknown(_("diagnosis"), label, [self._all_diagnoses[each].key for each in found], ambiguous=True)
+        if found:
             return found
         raise _unknown(_("diagnosis"), label, self._diagnoses.nearest(label), ambiguous=False)
 
@@ -175,9 +225,32 @@ class Names:
         text = str(int(raw)) if isinstance(raw, float) and raw.is_integer() else str(raw)
         index = self._index(variable)
         found = index.find(text) or _yes_or_no(variable, fold(text)) or _by_number(variable, text)
+        found = found or self._translated_values(variable, text)
         if len(found) == 1:
             return found[0]
         raise _unknown(_("value of “{}”", variable.key), text, found or index.nearest(text), ambiguous=bool(found))
+
+    def _translated_values(self, variable: Variable, text: str) -> list[str]:
+        if variable.key not in self._values_elsewhere:
+            findings = [each.findings[variable.key] for each in self._wording() if variable.key in each.findings]
+            indexes = [_translated((state.key, state.name, state.synonyms) for state in f.states) for f in findings]
+            self._values_elsewhere[variable.key] = indexes
+        sides = (zip((YES, NO), YES_AND_NO[tag], strict=True) for tag in self._languages & YES_AND_NO.keys())
+        answers = {answer for pairs in sides for answer, words in pairs if fold(text) in words.split()}
+        plain = [key for answer in answers for key in _yes_or_no(variable, answer)]
+        return _in_any(self._values_elsewhere[variable.key], text) or plain
+
+
+def _translated(entries: Iterable[tuple[T, str, Sequence[str]]]) -> Index[T]:
+    """Of those names and synonyms that are translations."""
+    index = Index[T](())
+    for thing, name, synonyms in entries:
+        index.add(thing, name if language_of(name, "") else "", [each for each in synonyms if language_of(each, "")])
+    return index
+
+
+def _in_any(indexes: Iterable[Index[T]], text: str) -> list[T]:
+    return list(dict.fromkeys(thing for index in indexes for thing in index.find(text)))
 
 
 def _yes_or_no(variable: Variable, word: str) -> list[str]:
@@ -205,4 +278,4 @@ def _unknown(kind: str, text: str, nearest: Sequence[str], *, ambiguous: bool) -
         problem = _("“{}” could be more than one {}. Write one of {}.", text[:100], kind, options)
     else:
         problem = _("“{}” is not a known {}.{}", text[:100], kind, _(" The nearest: {}.", options) if nearest else "")
-    return UnknownName(problem, text, nearest)
+    return (AmbiguousName if ambiguous else UnknownName)(problem, text, nearest)

@@ -7,7 +7,8 @@ from typing import Any, Literal, TypeVar, get_args
 
 from engine import InputError
 from engine.messages import message as _
-from knowledge.core.document import Excerpt, Group, Part, State, Translatable, Translation, Variable
+from knowledge.core.document import Category, Excerpt, Group, Part, State, Translatable, Translation, Variable
+from knowledge.core.italics import as_written
 from knowledge.core.languages import MAX_LANGUAGES, Translated, fallbacks
 
 P = TypeVar("P", bound=Part)
@@ -18,7 +19,8 @@ FINGERPRINT_LENGTH = 8  # hexadecimal digits: one change in four thousand millio
 
 def source_of(part: Translatable, field: str) -> str:
     """The plain text. A list has an entry on each line."""
-    value = part.name if field == "label" and isinstance(part, State | Variable) else getattr(part, field)
+    named = field == "label" and isinstance(part, State | Variable | Category)
+    value = as_written(getattr(part, "name" if named else field))
     return "\n".join(value) if isinstance(value, list) else str(value)
 
 
@@ -90,10 +92,11 @@ def _translated(part: P, languages: list[str]) -> P:
 def _shown(part: Translatable, field: str, text: str, language: str) -> dict[str, Any]:
     if field not in part.TEXTS:
         return {}
+    source = source_of(part, field)
+    if not source and status_of(part, field, language) == "outdated":
+        return {}  # what was deleted must not live on in other languages
     if isinstance(getattr(part, field), list):
-        return {field: text.splitlines()}
-    if not (source := source_of(part, field)):  # what was deleted must not live on in other languages
-        return {}
+        return {field: [Translated.of(line, language, "") for line in text.splitlines()]}
     return {"label" if isinstance(part, Group) and field == "name" else field: Translated.of(text, language, source)}
 
 

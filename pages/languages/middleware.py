@@ -15,6 +15,7 @@ from pages.languages.speaking import speaking
 from pages.languages.tags import ENGLISH, is_tag
 
 PARAMETER = COOKIE = "lang"
+API_PARAMETER = "language"
 COOKIE_SECONDS = 365 * 24 * 3600
 # These have no catalogues. They stay wholly in English, since half a translation is worse than none.
 STAFF_PAGES = re.compile(
@@ -31,9 +32,11 @@ class Languages:
             with speaking():
                 return self.get_response(request)
         tags = [tag for tag, weight in parse_accept_lang_header(request.headers.get("Accept-Language", "")) if weight]
-        if request.path.startswith("/api/"):  # Programs read its errors, and people only a base's own words.
-            with speaking(*tags, interface=False):
-                return _varying(self.get_response(request), "Accept-Language")
+        if request.path.startswith("/api/"):
+            # Programs read its errors, and people only a base's own words. Accept-Language does not count, since
+            # a browser sends it for programs that never asked for a translation.
+            with speaking(request.GET.get(API_PARAMETER, "").replace("_", "-"), interface=False):
+                return self.get_response(request)
         if request.method == "GET" and PARAMETER in request.GET:
             return _choose(request)
         with speaking(request.COOKIES.get(COOKIE, ""), *tags, ENGLISH):

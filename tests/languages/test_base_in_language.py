@@ -5,7 +5,7 @@ import pytest
 from engine import InputError
 from knowledge.core.compiled import Compiled
 from knowledge.core.document import Document, Group, Variable, cause_states
-from knowledge.core.languages import best_match, direction, tag_of
+from knowledge.core.languages import best_match, tag_of
 from knowledge.core.translations import declare_languages, status_of, translate
 from tests import bases
 
@@ -74,7 +74,6 @@ def test_an_unknown_tag_is_refused(typed):
         tag_of(typed)
 
 
-def test_matching_and_direction():
+def test_the_nearest_region_is_matched():
     assert best_match(["pt"], ["en", "pt-BR"]) == "pt-BR"
     assert best_match(["pt-PT"], ["pt-BR", "pt"]) == "pt"
-    assert [direction(tag) for tag in ("ar", "he", "az", "az-Arab", "xx")] == ["rtl", "rtl", "ltr", "rtl", "ltr"]
