@@ -13,12 +13,14 @@ document.documentElement.classList.add("js");
   const TAP_MS = 400;
   const TAP_PIXELS = 48;
   let tap = null;
-  const noteTap = () => tap && (sessionStorage.tap = JSON.stringify(tap));
+  let memory = {};
+  try { memory = sessionStorage; } catch {} // refused wherever cookies are
+  const noteTap = () => tap && (memory.tap = JSON.stringify(tap));
 
   on("click", (event) => {
     if (!event.isTrusted) return;
     tap = event.detail ? { at: performance.timeOrigin + event.timeStamp, x: event.clientX, y: event.clientY } : null;
-    const last = JSON.parse(sessionStorage.tap ?? "null");
+    const last = JSON.parse(memory.tap ?? "null");
     if (!tap || !last || Math.abs(tap.at - last.at) > TAP_MS || Math.hypot(tap.x - last.x, tap.y - last.y) > TAP_PIXELS) return;
     halt(event);
     noteTap();

@@ -11,7 +11,7 @@ CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", 
 PHONE = {"width": 390, "height": 844}
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 # A test clicks faster than anyone could read, which a page would take for a double tap. Set `sessionStorage.hurried`.
-UNHURRIED = 'addEventListener("pointerdown", () => sessionStorage.hurried || delete sessionStorage.tap, true)'
+UNHURRIED = "onpointerdown = () => self !== top || sessionStorage.hurried || delete sessionStorage.tap"
 
 # Playwright keeps an event loop running in the test's thread, which Django would mistake for async code.
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "true"
