@@ -53,6 +53,8 @@ def actions_for(form: QueryDict, finding: Variable, base: Compiled, trail: Trail
     ticked, typed = tuple(form.getlist("value")), form.get("number", "").strip()
     if typed and finding.numeric:
         return [_number(base, finding, typed, ticked)]
+    if not ticked and finding.measured:
+        raise InputError(_("Type a number, or press “Can't tell”."))
     if not ticked:
         either = _("Type a number or tick a range, or press “Can't tell”.")
         raise InputError(either if finding.numeric else _("Tick at least one answer, or press “Can't tell”."))

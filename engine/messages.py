@@ -11,6 +11,7 @@ translation tools look for:
 """
 
 from collections.abc import Callable, Iterable
+from html import escape
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,15 @@ def translate_with(fill_in: Callable[..., str]) -> None:
     """Word all messages from now on by `fill_in`, which does as `str.format` does, in the reader's language."""
     global _fill_in
     _fill_in = fill_in
+
+
+class Styled(str):
+    """Plain text that has another form in HTML, where a name in it is italic. Templates ask for that by `__html__`."""
+
+    html: str
+
+    def __html__(self) -> str:
+        return self.html
 
 
 class Message(str):
@@ -40,9 +50,21 @@ class Message(str):
         return worded, (stored(self),)
 
 
+class _StyledMessage(Message, Styled):
+    def __html__(self) -> str:
+        values: dict[Any, Any] = self.values if isinstance(self.values, dict) else dict(enumerate(self.values))
+        marks = {place: f"\0{place}\0" for place, value in values.items() if isinstance(value, Styled)}
+        filled, named = values | marks, isinstance(self.values, dict)
+        html = escape(_fill_in(self.code, **filled) if named else _fill_in(self.code, *filled.values()))
+        for place, mark in marks.items():
+            html = html.replace(mark, values[place].__html__())
+        return html
+
+
 def message(code: str, /, *positional: Any, **named: Any) -> str:
     """The template of `code`, filled in by `str.format` with either positional or named values."""
-    text = Message(_fill_in(code, *positional, **named))
+    kind = _StyledMessage if any(isinstance(value, Styled) for value in (*positional, *named.values())) else Message
+    text = kind(_fill_in(code, *positional, **named))
     text.code, text.values = code, named or list(positional)
     return text
 

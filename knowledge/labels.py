@@ -56,6 +56,7 @@ FIELDS = {
     "least_rise": gettext_noop("What a question must add"),
     "fit_threshold": gettext_noop("When to warn that nothing fits"),
     "opening": gettext_noop("Begin with “What do you notice?”"),
+    "identification": gettext_noop("An identification key"),
     "otherwise": gettext_noop("If it is none of these"),
     "together": gettext_noop("One checklist"),
     "volunteered": gettext_noop("What people say unasked"),

@@ -8,6 +8,7 @@ from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from knowledge.core.document import Document, Settings
+from knowledge.core.italics import styled
 from knowledge.core.languages import DEFAULT_LANGUAGE, best_match
 from knowledge.core.translations import translated
 from knowledge.core.upgrades import FORMAT
@@ -85,7 +86,7 @@ class DraftVariable(models.Model):
         indexes = [models.Index(fields=["base", "position"])]
 
     def __str__(self) -> str:
-        return self.label or self.key.replace("_", " ")
+        return styled(self.label or self.key.replace("_", " "))
 
 
 class Content(models.Model):

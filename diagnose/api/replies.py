@@ -5,6 +5,7 @@ from typing import Any
 
 from diagnose.api.asking import Advise, Explain
 from diagnose.core.assessment import Assessment, Ranked
+from diagnose.core.comparing import CANDIDATES, compare
 from diagnose.core.deciding import Decision
 from diagnose.core.reasoning import NextQuestion, Reasoning, one_diagnosis
 from diagnose.core.verdict import verdict_of
@@ -31,9 +32,11 @@ def ranked(row: Ranked) -> Json:
 
 def step(version: Version, assessment: Assessment, limit: int | None) -> Json:
     suspect, verdict = Reasoning(assessment).suspect, verdict_of(assessment)
+    leaders = assessment.differential(min(limit or CANDIDATES, CANDIDATES))
     return {
         "version": version.number,
         "differential": [ranked(row) for row in assessment.differential(limit)],
+        "agreement": [] if assessment.compiled.several else [_agreement(assessment, row.diagnosis) for row in leaders],
         "questions": [_question(*question) for question in assessment.plan.first(limit)],
         "stop": assessment.stop,
         "remaining": assessment.plan.remaining,
@@ -48,6 +51,15 @@ def step(version: Version, assessment: Assessment, limit: int | None) -> Json:
     }
 
 
+def _agreement(assessment: Assessment, diagnosis: Diagnosis) -> Json:
+    matches, differs, unknown = compare(assessment.compiled, assessment.answers, diagnosis)
+    differences = [
+        {"finding": finding.key, "applies": it.applies, "values": [] if it.ranges else it.values, "ranges": it.ranges}
+        for finding, it in differs
+    ]
+    return {"diagnosis": diagnosis.key, "matches": matches, "differs": differences, "unknown": unknown}
+
+
 def _question(finding: str, gain: float, score: float, together: tuple[str, ...]) -> Json:
     question = {"finding": finding, "gain": gain, "score": score}
     return question | {"together": list(together)} if together else question
@@ -60,6 +72,7 @@ def explanation(assessment: Assessment, asked: Explain) -> Json:
     return {
         "diagnosis": ranked(Ranked(chosen, reasoning.probability(chosen))),
         "against": ranked(Ranked(rival, reasoning.probability(rival))) if rival else None,
+        "agreement": None if base.several else _agreement(assessment, chosen),
         "weights": [_weight(*pair) for pair in reasoning.evidence.weights(chosen, rival).items()],
         "ruled_out_by": reasoning.evidence.ruled_out_by(chosen),
         "expected": reasoning.expected(chosen, asked.limit),

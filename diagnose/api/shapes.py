@@ -4,12 +4,14 @@ from datetime import date, datetime
 from operator import attrgetter
 from typing import Annotated, Literal
 
-from pydantic import AliasPath, BaseModel, BeforeValidator, Field, ValidationInfo, field_validator
+from pydantic import AfterValidator, AliasPath, BaseModel, BeforeValidator, Field, ValidationInfo, field_validator
 
 from diagnose.core.verdict import VerdictCode
 from diagnose.matcher.results import Reading
+from knowledge.core.italics import plain_text
 from knowledge.templatetags.telltale import picture_url
 
+Plain = Annotated[str, AfterValidator(plain_text)]  # without the stars that mark italics
 ByKey = Annotated[str, BeforeValidator(attrgetter("key"))]
 
 
@@ -50,9 +52,24 @@ class Verdict(Shape):
     diagnoses: list[str] = Field(description="Those that stand out; or when unsure, the leader and the runner-up.")
 
 
+class Difference(Shape):
+    finding: str
+    applies: bool = Field(description="False where the diagnosis never has what this follow-up asks about.")
+    values: list[str] = Field(description="Those that the diagnosis is described with.")
+    ranges: list[str] = Field(description="In their place for a measured finding, as the base writes them.")
+
+
+class Agreement(Shape):
+    diagnosis: str
+    matches: list[str] = Field(description="The findings whose answers its description allows.")
+    differs: list[Difference]
+    unknown: list[str] = Field(description="Those on which the base says nothing of it.")
+
+
 class Step(Shape):
     version: int | None
     differential: list[Ranked]
+    agreement: list[Agreement] = Field(description="For the first ten. Empty where a case can have several causes.")
     questions: list[Question]
     stop: bool
     remaining: int | None = Field(description="About how many screens are to come; null while that cannot be said.")
@@ -89,6 +106,7 @@ class Separating(Shape):
 class Explanation(Shape):
     diagnosis: Ranked
     against: Ranked | None
+    agreement: Agreement | None
     weights: list[Weight]
     ruled_out_by: list[str]
     expected: list[Expected]
@@ -162,7 +180,7 @@ class Base(Shape):
 
 
 class BaseInFull(Base):
-    description: str
+    description: Plain
     notice: str
     credit: str
     several: bool
@@ -177,7 +195,7 @@ class BaseInFull(Base):
 
 class Picture(Shape):
     url: str = Field(validation_alias="digest")
-    caption: str
+    caption: Plain
     credit: str
     licence: str
     drawing: bool
@@ -192,7 +210,7 @@ class Picture(Shape):
 class Value(Shape):
     value: str = Field(validation_alias="key")
     name: str
-    help: str
+    help: Plain
     low: float | None
     high: float | None
     pictures: list[Picture]
@@ -206,11 +224,12 @@ class AskIf(Shape):
 class Finding(Shape):
     finding: str = Field(validation_alias="key")
     name: str
-    question: str
-    help: str
+    question: Plain
+    help: Plain
     synonyms: list[str]
     group: str
     unit: str
+    measured: str = Field(description="`number` or `count` where the answer is a number and the values are only bins.")
     cost: float
     price: float
     ask_if: AskIf | None

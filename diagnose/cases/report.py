@@ -4,11 +4,13 @@ from functools import cached_property
 
 from django.template.loader import render_to_string
 
+from diagnose.agreement import Compared, compared
 from diagnose.cases.finding import diagnosis_name
 from diagnose.core.reasoning import Reasoning
 from diagnose.models import Case, Session
 from diagnose.sessions import assess_session
 from diagnose.wording import entry_text, lack_of_signs, stated
+from engine.messages import message as _
 
 LEADERS = 5
 REASONS = 6
@@ -52,9 +54,14 @@ class CaseReport:
             "against": [name for name, bits in heaviest if bits < -0.1],
         }
 
+    @cached_property
+    def agreements(self) -> list[tuple[str, Compared]]:
+        found = [(row.name, compared(self.assessment, row.diagnosis)) for row in self.differential]
+        return [(name, each) for name, each in found if each.matches or each.differs]
+
     def _with_value(self, key: str) -> str:
         finding, entry = self.base.findings[key], self.assessment.trail.entries[key]
-        return f"{finding.name}: {stated(finding, entry.values, entry.number)}"
+        return _("{}: {}", finding.name, stated(finding, entry.values, entry.number))
 
     @cached_property
     def text(self) -> str:

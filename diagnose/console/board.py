@@ -1,28 +1,44 @@
 """What the console shows, as plain text for its template. Only what is on screen is worked out."""
 
 import math
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 from urllib.parse import quote
 
 from django.http import QueryDict
 
 from charts import Chart, bar_chart
 from charts.numbers import localised
+from diagnose.agreement import compared
 from diagnose.console.buttons import answering, order
 from diagnose.core.assessment import Assessment, Ranked
+from diagnose.core.comparing import compare
 from diagnose.core.deciding import Decision
 from diagnose.core.reasoning import NextQuestion, Reasoning, name_to_type, one_diagnosis
 from diagnose.core.trail import ActionKind, TrailEntry
 from diagnose.matcher import NEVER
-from diagnose.wording import amount, consequences, entry_text, lack_of_signs, stated, value_name
+from diagnose.wording import (
+    LONG_LIST,
+    amount,
+    consequences,
+    described_as,
+    entry_text,
+    lack_of_signs,
+    span_in,
+    stated,
+    value_name,
+)
 from engine import InputError
+from engine.messages import joined
 from engine.messages import message as _
+from knowledge.core.descriptions import descriptions_of
 from knowledge.core.diagnoses import Diagnosis
 from knowledge.core.document import Variable
 from knowledge.templatetags.telltale import percent
 from pages.languages.wording import listed
 
 Row = dict[str, Any]
+T = TypeVar("T")
 
 # How many rows each list has at first, and after "Show more".
 LENGTHS = {
@@ -36,6 +52,7 @@ LENGTHS = {
 URGENT = 5
 TOGETHER = 3
 CHOICES = 4
+LIKELIEST_VALUES = 6
 
 
 class Board:
@@ -66,7 +83,7 @@ class Board:
             "lack_of_signs": lack_of_signs(assessment),
             "approximate": assessment.approximate,
             "leader": self._ranked(self.leaders[0]),
-            "differential": [self._ranked(row) for row in self.leaders if row.probability > 0],
+            "differential": [self._ranked(row) | self._differences(row) for row in self.leaders if row.probability > 0],
             "unlisted": len(self.base.diagnoses) > LENGTHS["differential"][0],
             "urgent": self._urgent(),
             "together": [(listed(d.name for d in causes), percent(p)) for causes, p in reasoning.together(TOGETHER)],
@@ -92,11 +109,12 @@ class Board:
         return LENGTHS[name][name == self.more]
 
     def _names(self, findings: tuple[str, ...]) -> str:
-        return "; ".join(self._said(key) for key in findings)
+        return joined("; ", (self._said(key) for key in findings))
 
     def _said(self, key: str) -> str:
         finding = self.base.findings[key]
-        return f"{finding.name}: {stated(finding, self.assessment.answers[key])}"
+        entry = self.assessment.trail.entries[key]
+        return _("{}: {}", finding.name, stated(finding, entry.values, entry.number if finding.measured else None))
 
     def _entry(self, entry: TrailEntry) -> Row:
         finding, toggle = self.base.findings[entry.finding], ActionKind.RESUMED if entry.paused else ActionKind.PAUSED
@@ -130,6 +148,9 @@ class Board:
             "link": self.link(why=diagnosis.key, against=""),
         }
 
+    def _differences(self, row: Ranked) -> Row:
+        return {"differs": len(compare(self.base, self.assessment.answers, row.diagnosis).differs)}
+
     def _urgent(self) -> list[Row]:
         """Those that the differential is too short to reach."""
         shown = [row.diagnosis for row in self.leaders]
@@ -153,6 +174,7 @@ class Board:
         return {
             "diagnosis": chosen,
             "percent": percent(probability),
+            "compared": compared(self.assessment, chosen),
             "rival": rival,
             "typed": [name_to_type(self.base, each) if each else "" for each in (chosen, rival)],
             "rival_percent": percent(reasoning.probability(rival)) if rival else "",
@@ -176,24 +198,27 @@ class Board:
     def _expected(self) -> list[Row]:
         return [
             {
-                "name": f"{finding.name}: {value_name(value)}",
+                "name": _("{}: {}", finding.name, value_name(value)),
                 "key": quote(finding.key),
                 "percent": percent(probability),
                 "order": answering(finding, value),
             }
             for finding, value, probability in self.reasoning.expected(self.chosen, self._length("expected"))
+            if not finding.measured
         ]
 
     def _separating(self, rival: Diagnosis) -> list[Row]:
         questions = self.reasoning.separating(self.chosen, rival, self._length("expected"))
-        return [self._question(each) | {"values": self._contrast(each.finding, rival)} for each in questions]
+        return [self._question(each) | self._contrast(each.finding, rival) for each in questions]
 
-    def _contrast(self, finding: Variable, rival: Diagnosis) -> list[tuple[str, ...]]:
-        return [
-            (value_name(value), answering(finding, value), percent(first), percent(second))
-            for value, first, second in self.reasoning.contrast(finding, self.chosen, rival)
-            if max(first, second) >= NEVER
-        ]
+    def _contrast(self, finding: Variable, rival: Diagnosis) -> Row:
+        if finding.measured:
+            both = (descriptions_of(self.base).of(finding.key, each) for each in (self.chosen, rival))
+            return {"ranges": [described_as(finding, each) or "?" for each in both]}
+        rows = [row for row in self.reasoning.contrast(finding, self.chosen, rival) if max(row[1:]) >= NEVER]
+        kept = _likeliest(rows, lambda row: max(row[1:]))
+        values = [(value_name(value), answering(finding, value), percent(a), percent(b)) for value, a, b in kept]
+        return {"values": values, "cut": len(kept) < len(rows)}
 
     def _question(self, question: NextQuestion) -> Row:
         finding, utilities = question.finding, self.base.settings.utilities
@@ -212,17 +237,21 @@ class Board:
             "stop": self.assessment.stop and not self.pursued and bool(self.assessment.answers),
             "questions": [
                 self._question(question)
-                | {"skip": order(ActionKind.SKIPPED, question.finding.key), "outcomes": self._outcomes(question)}
+                | {"skip": order(ActionKind.SKIPPED, question.finding.key)}
+                | self._outcomes(question.finding)
                 for question in questions
             ],
         }
 
-    def _outcomes(self, question: NextQuestion) -> list[tuple[str, ...]]:
-        finding, then = question.finding, "{1}" if self.pursued else "{0} {1}"
-        return [
-            (value_name(value), answering(finding, value), percent(chance), then.format(diagnosis.name, percent(p)))
-            for value, chance, diagnosis, p in self.reasoning.outcomes(finding, self.pursued)
+    def _outcomes(self, finding: Variable) -> Row:
+        if finding.measured:
+            return {"span": span_in(finding)}
+        effects, named = self.reasoning.outcomes(finding, self.pursued), not self.pursued
+        outcomes = [
+            (value_name(value), answering(finding, value), percent(chance), leader.name if named else "", percent(p))
+            for value, chance, leader, p in _likeliest(effects, lambda effect: effect.chance)
         ]
+        return {"outcomes": outcomes, "cut": len(outcomes) < len(effects)}
 
     def _decision(self, decision: Decision) -> Row:
         risk, tests = decision.risk, decision.tests(self._length("tests"))
@@ -241,3 +270,8 @@ class Board:
             ],
             "worthwhile": bool(tests) and tests[0].net > 0,
         }
+
+
+def _likeliest(rows: list[T], chance: Callable[[T], float]) -> list[T]:
+    """Of the values of a long list. The others are a link away, with a search."""
+    return rows if len(rows) <= LONG_LIST else sorted(rows, key=chance, reverse=True)[:LIKELIEST_VALUES]

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from django.core.exceptions import BadRequest
 from django.http import HttpRequest, QueryDict
-from django.utils.text import capfirst
 
 from diagnose.core.assessment import Assessment
 from diagnose.core.trail import Action, ActionKind
@@ -19,6 +18,7 @@ from engine import InputError
 from engine.messages import message as _
 from knowledge.core.compiled import Compiled
 from knowledge.core.document import Picture
+from knowledge.core.italics import capitalised
 from knowledge.core.opening import Sign, opening_cards
 
 FOUND = 6  # cards for one search
@@ -82,9 +82,9 @@ class OpeningScreen(Screen):
 
     def _card(self, sign: Sign) -> Card:
         finding = self.base.findings[sign.finding]
-        state, answer = finding.state(sign.values[0]), capfirst(stated(finding, sign.values, sign.number))
+        state, answer = finding.state(sign.values[0]), capitalised(stated(finding, sign.values, sign.number))
         plain = state is finding.present and not finding.numeric
-        caption, detail = (capfirst(finding.name), "") if plain else (answer, capfirst(finding.name))
+        caption, detail = (capitalised(finding.name), "") if plain else (answer, capitalised(finding.name))
         pictures = state.pictures or (finding.pictures if plain else [])
         return Card(_sent_as(self.base, sign), caption, detail, pictures, sign in self._ticked)
 

@@ -4,8 +4,10 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from diagnose import permissions
+from diagnose.agreement import Compared, compared
 from diagnose.core.assessment import Ranked
 from diagnose.core.cautions import Hallmark, denied_hallmarks
+from diagnose.core.comparing import CANDIDATES
 from diagnose.core.verdict import (
     InterviewVerdict,
     VerdictCode,
@@ -18,6 +20,7 @@ from diagnose.core.verdict import (
 from diagnose.interview.page import SessionPage
 from diagnose.models import Session
 from diagnose.wording import stated
+from engine.messages import joined
 from engine.messages import message as _
 from knowledge.core.diagnoses import Diagnosis
 
@@ -42,7 +45,7 @@ class ResultPage(SessionPage):
 
     @property
     def names(self) -> str:
-        return " + ".join(diagnosis.name for diagnosis in self.named)
+        return joined(" + ", (diagnosis.name for diagnosis in self.named))
 
     @property
     def must_wait(self) -> bool:
@@ -71,7 +74,7 @@ class ResultPage(SessionPage):
     def combinations(self) -> list[Combination]:
         """The likeliest sets of causes, where there can be more than one at a time."""
         return [
-            Combination(" + ".join(cause.name for cause in causes) or _("None of these"), probability)
+            Combination(joined(" + ", (cause.name for cause in causes)) or _("None of these"), probability)
             for causes, probability in (self.reasoning.together(EXPLANATIONS) if self.trail.answers else [])
         ]
 
@@ -88,15 +91,29 @@ class ResultPage(SessionPage):
     def may_see_case(self) -> bool:
         return permissions.find_case(self.request.user, self.code) is not None
 
+    @cached_property
+    def further(self) -> list[dict[str, Any]]:
+        """The candidates after the cards, where there is something to say of how they agree."""
+        leaders = [] if self.base.several else self.assessment.differential(CANDIDATES)
+        rows = [each._asdict() | {"compared": self._compared(each)} for each in leaders if each not in self.listed]
+        return rows if self.about.identification or any(row["compared"].differs for row in rows) else []
+
+    def _compared(self, ranked: Ranked) -> Compared:
+        return compared(self.assessment, ranked.diagnosis, None if self.locked else self.address_of)
+
     def _card(self, ranked: Ranked) -> dict[str, Any]:
-        denied = denied_hallmarks(self.assessment, ranked.diagnosis)[:DENIED_SHOWN]
-        named = {hallmark.finding.key for hallmark in denied}
+        agreement = self._compared(ranked)
+        named = set() if self.signless else {line.key for line in agreement.differs}
+        hallmarks = [] if self.about.identification else denied_hallmarks(self.assessment, ranked.diagnosis)
+        denied = [hallmark for hallmark in hallmarks if hallmark.finding.key not in named][:DENIED_SHOWN]
+        named |= {hallmark.finding.key for hallmark in denied}
         reasons = [(key, bits) for key, bits in deciding_answers(self.reasoning, ranked.diagnosis) if key not in named]
         headed = self.verdict.code == VerdictCode.MOST_LIKELY and ranked.diagnosis.key in self.verdict.diagnoses
         return ranked._asdict() | {
             "leading": headed and (ranked.diagnosis.urgent or not self.overriding),
             "alarming": any(alarm.ranked == ranked for alarm in self.alarms),
             "denied": [(self.line(hallmark.finding.key), _usual(hallmark)) for hallmark in denied],
+            "compared": agreement if agreement.differs or not denied else None,
             "stage": likely_stage(self.assessment, ranked),
             "reasons": [(self.line(key), bits > 0, abs(bits) >= STRONG_BITS) for key, bits in reasons],
         }

@@ -9,7 +9,6 @@ from django.http import HttpRequest
 from django.template.loader import render_to_string
 from django.utils.http import urlencode
 from django.utils.safestring import SafeString
-from django.utils.text import capfirst
 from django.utils.translation import get_language
 
 from diagnose.core.assessment import Assessment, Ranked
@@ -19,6 +18,7 @@ from diagnose.interview.page import SessionPage
 from diagnose.models import Photo, Session
 from engine.messages import message as _
 from knowledge.core.document import Group
+from knowledge.core.italics import capitalised, styled
 from pages.languages.numbers import for_typing
 
 LEADERS = 4
@@ -70,8 +70,8 @@ class Screen(SessionPage):
     @property
     def heading(self) -> str:
         if checklist := self.checklist:
-            return checklist.question or _("{}: which of these apply?", capfirst(checklist.title))
-        return (self.finding.question or f"{capfirst(self.finding.name)}?") if self.finding else ""
+            return styled(checklist.question) or _("{}: which of these apply?", capitalised(checklist.title))
+        return (styled(self.finding.question) or _("{}?", capitalised(self.finding.name))) if self.finding else ""
 
     @property
     def without_signs(self) -> VerdictCode | None:

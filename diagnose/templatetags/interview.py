@@ -10,13 +10,29 @@ from diagnose.core.assessment import Ranked
 from diagnose.core.verdict import LIKELY
 from diagnose.interview.page import AnswerLine
 from diagnose.interview.result import Combination
-from diagnose.wording import figures, value_name
+from diagnose.wording import LONG_LIST, figures, span_in, value_name
 from engine.messages import message as _
+from knowledge.core.document import State, Variable
+from knowledge.core.italics import plain_text
+from knowledge.core.measurements import offered
 from knowledge.templatetags.telltale import bar, percent
 
 register = template.Library()
 register.filter(figures)
 register.filter(value_name)
+register.filter(offered)
+register.filter(span_in)
+
+
+@register.filter
+def is_long(finding: Variable) -> bool:
+    return len(finding.states) > LONG_LIST and not finding.measured
+
+
+@register.filter
+def names_of(state: State) -> str:
+    """What a search finds it by."""
+    return " ".join([state.name, *state.synonyms, plain_text(state.help)]).strip()
 
 
 @register.filter

@@ -11,6 +11,7 @@ from evaluation.models import Participant, Study
 from evaluation.pages import truth_field, version_field
 from evaluation.studies.conduct import MOST_PARTICIPANTS
 from knowledge.core.document import Variable
+from knowledge.core.italics import styled
 from knowledge.models import KnowledgeBase
 from knowledge.previews import TableField, WaitingInput
 
@@ -81,7 +82,7 @@ class ReferenceForm(forms.Form):
         self.findings = {f"f{place}": finding for place, finding in enumerate(findings)}
         for name, finding in self.findings.items():
             self.fields[name] = forms.MultipleChoiceField(
-                label=finding.question or finding.name,
+                label=styled(finding.question) or finding.name,
                 choices=[(state.key, value_name(state)) for state in finding.states],
                 initial=earlier.get(finding.key),
                 required=False,

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from knowledge.core.document import DIAGNOSIS, Excerpt, Picture, State, Variable
+from knowledge.core.italics import as_written, styled
 from knowledge.core.languages import Translated, language_of, untranslated
 
 _BARE_YES = frozenset({"yes", "true", "present"})
@@ -45,9 +46,10 @@ def by_shape(document: Excerpt) -> Iterator[tuple[Variable, State, str, str, lis
 
 
 def _both(variable: Variable, state: State) -> str:
-    name, language = f"{variable.name}: {state.name}", language_of(variable.name, language_of(state.name, ""))
+    name = f"{as_written(variable.name)}: {as_written(state.name)}"
+    language = language_of(variable.name, language_of(state.name, ""))
     plain = f"{untranslated(variable.name)}: {untranslated(state.name)}"
-    return Translated.of(name, language, plain) if language else name
+    return styled(Translated.of(name, language, plain) if language else name)
 
 
 def _diagnosis(variable: Variable, state: State, key: str, name: str, variable_names: list[str]) -> Diagnosis:
@@ -57,8 +59,8 @@ def _diagnosis(variable: Variable, state: State, key: str, name: str, variable_n
         variable=variable.key,
         state=state.key,
         name=name,
-        description=state.help or (variable.help if variable_names else ""),
-        advice=state.advice,
+        description=styled(state.help or (variable.help if variable_names else "")),
+        advice=styled(state.advice),
         urgent=state.urgent,
         pictures=state.pictures or (variable.pictures if variable_names else []),
         synonyms=[*state.synonyms, *variable_names],

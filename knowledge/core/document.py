@@ -12,7 +12,7 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from knowledge.core.italics import name_of
+from knowledge.core.italics import styled
 from knowledge.core.languages import DEFAULT_LANGUAGE, TAG_PATTERN
 from knowledge.core.upgrades import FORMAT, upgraded
 
@@ -94,7 +94,7 @@ class State(Translatable):
 
     @property
     def name(self) -> str:
-        return name_of(self.label or self.key.replace("_", " "))
+        return styled(self.label or self.key.replace("_", " "))
 
 
 class Table(Part):
@@ -146,7 +146,7 @@ class Variable(Translatable):
 
     @property
     def name(self) -> str:
-        return name_of(self.label or self.key.replace("_", " "))
+        return styled(self.label or self.key.replace("_", " "))
 
     @property
     def askable(self) -> bool:
@@ -202,7 +202,7 @@ class Category(Translatable):
 
     @property
     def name(self) -> str:
-        return name_of(self.label or self.key.replace("_", " "))
+        return styled(self.label or self.key.replace("_", " "))
 
 
 class Word(Part):
@@ -280,6 +280,7 @@ class Settings(Translatable):
     temperature: float = Field(default=1.0, gt=0)
     overlap: float = Field(default=0.0, ge=0, le=1)  # each further answer raises the temperature by this share
     fit_threshold: float | None = Field(default=None, gt=0)  # from real cases; without it, sampled ones set it
+    identification: bool = False  # a key: its diagnoses are taxa, and pages speak of no disease
     opening: bool = False  # the interview begins with "What do you notice?"
     otherwise: str = ""  # what to do if it is none of the diagnoses
     subtypes: bool = False  # the stages are learned subtypes, which people never see one by one

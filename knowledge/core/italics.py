@@ -5,6 +5,9 @@ The stars must enclose whole words and begin with a letter, so `5*3*2`, `HLA-B*2
 
 import re
 from collections.abc import Iterable
+from html import escape
+
+from engine.messages import Styled
 
 LONGEST = 300  # characters in italics; it keeps the search for the closing star short
 
@@ -14,18 +17,33 @@ _MARKED = re.compile(rf"(\\)?(?<![\w*])\*((?=[^\W\d_]|×)[^*\n]{{1,{LONGEST}}}(?
 _WORDS = re.compile(r"(?:[^\W\d_]|×)(?:.*[^\s\\])?")
 
 
-class Name(str):
-    """A label as plain text, which is right wherever it goes. It remembers its marks for the pages that show them."""
+class Name(Styled):
+    """A text without its stars, which is right wherever it goes. In a template it has its italics."""
 
     marked: str
 
+    def __html__(self) -> str:
+        return "".join(f"<i>{escape(part)}</i>" if italic else escape(part) for part, italic in runs(self))
 
-def name_of(text: str) -> str:
-    if "*" not in text:
+
+def styled(text: str) -> str:
+    """What people see of a text as a base holds it."""
+    if "*" not in text or isinstance(text, Styled):
         return text
     name = Name(plain_text(text))
     name.marked = text
     return name
+
+
+def capitalised(text: str) -> str:
+    """With a capital first, unless it begins in italics, as the epithet of a species does."""
+    if not isinstance(text, Styled):
+        return text[:1].upper() + text[1:]
+    if (html := text.__html__()).startswith("<i>"):
+        return text
+    made = Styled(text[:1].upper() + text[1:])
+    made.html = html[:1].upper() + html[1:]
+    return made
 
 
 def as_written(text: str) -> str:
@@ -58,8 +76,7 @@ def marked(parts: Iterable[Run]) -> str:
             joined[-1] = joined[-1][0] + text, italic
         elif text:
             joined.append((text, italic))
-    written, whole, done = "", "".join(text for text, _italic in joined), 0
-    position = 0
+    written, whole, done, position = "", "".join(text for text, _italic in joined), 0, 0
     for text, italic in joined:
         if italic and (words := _WORDS.search(text)):
             start, stop = position + words.start(), position + words.end()

@@ -23,9 +23,9 @@ from knowledge.core.names import fold, number_in
 from knowledge.core.ranges import finite, just_above, range_in, range_name
 
 # Stored versions depend on these four, so a change to one needs a new format.
-TOLERANCE = 0.12  # the deviation of a soft edge, as a share of the number: a ruler's error, and a flora's rounding
+TOLERANCE = 0.1  # the deviation of a soft edge, as a share of the number: a ruler's error, and a flora's rounding
 LEAST_STEPS = 10  # but the whole span of a finding holds this many deviations, as body temperature or pH needs
-JUST_OUTSIDE = 0.6  # the weight of a number at the very edge, against 1 inside
+JUST_OUTSIDE = 0.7  # the most that a number at the very edge weighs, against 1 inside
 EXTREME_DEVIATIONS = 2.5  # a mean's usual range is one deviation either way, and its extremes hold 99%
 
 MOST_ENDS = MOST_STEPS = 30  # cuts at the commonest ends of ranges, and at even steps between them
@@ -195,7 +195,7 @@ class Bins:
         for measure in measures:
             near = self._nearness(*self._usual(measure))
             if measure.reach != (measure.low, measure.high):
-                near = np.maximum(near, self._nearness(*measure.reach) * scale.rare / scale.common)
+                near = np.maximum(near, self._nearness(*measure.reach) * scale.less_common / scale.common)
             weights = np.maximum(weights, near * by_brackets[measure.brackets])
         if measures and not weights.any():
             raise InputError(_("“{}” is outside the ranges of the values.", text[:80]))
@@ -236,7 +236,10 @@ class Bins:
     def _nearness(self, low: float, high: float) -> Floats:
         below, above = ((end, self.tolerance(end) or 1 / LARGEST) for end in (low, high))
         deviations = np.maximum((below[0] - self.middle) / below[1], (self.middle - above[0]) / above[1])
-        return np.where(self._reached(low, high), 1.0, self.is_bin * JUST_OUTSIDE * np.exp(-(deviations**2) / 2))
+        reached = self._reached(low, high)
+        # Each bin of a narrow range is likelier, so its edge is lower: a near miss never beats a wide range's hit.
+        edge = JUST_OUTSIDE * reached.mean()
+        return np.where(reached, 1.0, self.is_bin * edge * np.exp(-(deviations**2) / 2))
 
 
 def same_unit(one: str, other: str) -> bool:

@@ -117,6 +117,8 @@ def _first_cells(variable: Variable) -> list[tuple[str, Cell]]:
 
 
 def _read(cell: Cell, variable: Variable, document: Document) -> str:
+    if cells.is_range(cell, variable):
+        return _("a range with soft edges")
     shares = cells.shares_of(cell, variable, document.settings.scale) or []
     named = zip(variable.states, shares, strict=False)
     shown = [(state, share) for state, share in named if share >= SMALLEST_SHOWN]

@@ -4,12 +4,13 @@ from typing import Any
 
 from django import template
 from django.urls import reverse
-from django.utils.html import format_html
+from django.utils.html import conditional_escape, format_html
 from django.utils.safestring import SafeString
 
 from charts.numbers import percentage
 from knowledge import access
 from knowledge.core.document import Picture
+from knowledge.core.italics import capitalised, plain_text, styled
 
 NEARLY_CERTAIN = 0.999
 
@@ -20,6 +21,18 @@ register = template.Library()
 def percent(probability: float | None) -> str:
     """Only an exact 0 is shown as 0%, and nothing as 100%: a posterior of 1 may itself be rounding."""
     return "–" if probability is None or isinstance(probability, str) else percentage(min(probability, NEARLY_CERTAIN))
+
+
+@register.filter
+def italics(text: str) -> SafeString:
+    """For a base's text that is read straight from its field, such as a question. A `name` needs no filter."""
+    return SafeString(conditional_escape(styled(text or "")))
+
+
+@register.filter(is_safe=True)
+def capfirst(text: Any) -> str:
+    """In place of Django's own, which would lose the italics of a name."""
+    return capitalised(text if isinstance(text, str) else str(text))
 
 
 @register.filter
@@ -50,5 +63,5 @@ def picture(slug: str, shown: Picture | Any, alt: str | None = None, sizes: str 
         small,
         large,
         sizes,
-        caption if alt is None else alt,
+        plain_text(caption) if alt is None else alt,
     )

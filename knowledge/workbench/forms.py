@@ -11,7 +11,7 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from knowledge.core.document import Settings, State, Variable
-from knowledge.core.italics import as_written
+from knowledge.core.italics import as_written, styled
 from knowledge.labels import ROLES
 from knowledge.models import KnowledgeBase
 from knowledge.workbench.diff import as_text
@@ -58,7 +58,7 @@ def chooser(label: Any, rows: Rows, help_text: Any = "", empty: Any = "") -> Tex
     """A list to choose a variable from, or a box for its name where a list would be too long."""
     if rows.count() > MOST_CHOICES:
         return Text(label, help_text)
-    choices = [(key, name or key.replace("_", " ")) for key, name in rows.values_list("key", "label")]
+    choices = [(key, styled(name or key.replace("_", " "))) for key, name in rows.values_list("key", "label")]
     return Text(label, help_text, widget=forms.Select(choices=[("", empty), *choices]))
 
 
@@ -189,6 +189,9 @@ class AboutForm(MergingForm):
         _("The slip: how often people answer at random. At 0.08, one mistake cannot rule the right diagnosis out."),
         min_value=0,
         max_value=0.99,
+    )
+    identification = forms.BooleanField(
+        label=_("An identification key"), help_text=_("Its pages speak of taxa, and not of disease."), required=False
     )
     opening = forms.BooleanField(label=_("Begin with “What do you notice?”"), required=False)
     otherwise = Text(

@@ -121,7 +121,7 @@ def test_shows_causes_that_occur_together(client, make_base):
 def test_with_several_causes_an_answer_is_shown_on_the_cause_that_it_moves(client, make_base):
     page = enter(client, start_session(make_base(bases.ailments()).current), text="fever")
     question = next(row for row in page.context["next"]["questions"] if row["name"] == "swollen arm")
-    assert [then for *_, then in question["outcomes"]] == ["Broken arm 83%", "Broken arm <1%"]
+    assert [row[-2:] for row in question["outcomes"]] == [("Broken arm", "83%"), ("Broken arm", "<1%")]
 
 
 def test_a_state_that_never_occurs_is_not_part_of_being_present(client, make_base):
