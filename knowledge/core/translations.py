@@ -1,17 +1,18 @@
 """The translations of a document's texts: reading and writing one, and the whole document in another language."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import Any, Literal, TypeVar, get_args
 
 from engine import InputError
 from engine.messages import message as _
-from knowledge.core.document import Category, Excerpt, Group, Part, State, Translatable, Translation, Variable
+from knowledge.core.document import Category, Excerpt, Group, Part, Settings, State, Translatable, Translation, Variable
 from knowledge.core.italics import as_written
 from knowledge.core.languages import MAX_LANGUAGES, Translated, fallbacks
 
 P = TypeVar("P", bound=Part)
+Place = tuple[str, ...]  # the way to a part, such as ("variables", "texture", "states", "soft")
 Status = Literal["missing", "outdated", "current"]
 
 FINGERPRINT_LENGTH = 8  # hexadecimal digits: one change in four thousand million goes unnoticed
@@ -50,20 +51,33 @@ def translate(part: Translatable, field: str, language: str, text: str, *, outda
     part.translations = {tag: each for tag, each in (part.translations | {language: texts}).items() if each}
 
 
-def translatable_parts(part: Part) -> Iterator[Translatable]:
+def translatable_parts(part: Part, place: Place = ()) -> Iterator[tuple[Place, Translatable]]:
     """The part, and all within it, that can have translations."""
     if isinstance(part, Translatable):
-        yield part
+        yield place, part
     for name in _nested_fields(type(part)):
-        value = getattr(part, name)
-        for child in value if isinstance(value, list) else [value] if value else []:
-            yield from translatable_parts(child)
+        if isinstance(value := getattr(part, name), list):
+            for child in value:
+                yield from translatable_parts(child, (*place, name, _identity(child)))
+        elif value:
+            yield from translatable_parts(value, (*place, name))
+
+
+def _identity(part: Part) -> str:
+    fields = vars(part)
+    return str(fields.get("key") or fields.get("digest") or fields.get("name", ""))
+
+
+def declare_groups(settings: Settings, names: Iterable[str]) -> None:
+    """A group that only its findings name has nowhere to keep a translation. Their order stays as it was."""
+    known = {"", *(group.name for group in settings.groups)}
+    settings.groups = [*settings.groups, *(Group(name=name) for name in dict.fromkeys(names) if name not in known)]
 
 
 def declare_languages(document: Excerpt) -> None:
     """List in the settings every language that has a translation. A reader of files calls this last."""
     settings = document.settings
-    used = (language for part in translatable_parts(document) for language in part.translations)
+    used = (language for _place, part in translatable_parts(document) for language in part.translations)
     settings.languages = [tag for tag in dict.fromkeys([*settings.languages, *used]) if tag != settings.language]
     if len(settings.languages) > MAX_LANGUAGES:
         raise InputError(_("A base can be translated into {} languages. Leave some out.", MAX_LANGUAGES))

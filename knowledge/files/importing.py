@@ -16,9 +16,10 @@ from knowledge.core.document import Document, Picture
 from knowledge.core.keys import adopt_keys
 from knowledge.core.tabular.archives import opened_archive
 from knowledge.core.tabular.reading import extension_of
-from knowledge.drafts import draft_keys
+from knowledge.drafts import draft_keys, load_draft, load_settings
 from knowledge.files import bundles
 from knowledge.files.reading import Options, read_file, read_members
+from knowledge.files.replacing import keep_translations
 from knowledge.files.sheets.reading import Read
 from knowledge.pictures import SIZES, library_columns, picture_copies, picture_path, store_picture
 from knowledge.publishing import publish_document
@@ -58,6 +59,8 @@ def read_folder(folder: Path, *, keep: Keep = store_picture, **options: Any) -> 
 def publish_import(slug: str, imported: Imported, *, public: bool = False, note: str = "") -> models.Version:
     if base := models.KnowledgeBase.objects.filter(slug=slug).first():
         adopt_keys(imported.document, draft_keys(base))
+        if (settings := load_settings(base)).languages or settings.language != imported.document.settings.language:
+            imported.notices += keep_translations(imported.document, load_draft(base, ()))
     version = publish_document(slug, imported.document, public=public, note=note)
     add_to_library(version.base, imported)
     return version

@@ -14,6 +14,7 @@ from knowledge.core.tables import network_of
 from knowledge.core.tabular import reading as tabular
 from knowledge.core.tabular.reading import TABLE_EXTENSIONS, WORKBOOK_EXTENSIONS, extension_of
 from knowledge.core.tabular.workbooks import read_tabs
+from knowledge.core.translations import declare_languages
 from knowledge.files import bundles
 from knowledge.files.networks import document_from, mark_diagnoses
 from knowledge.files.sheets.layout import SHEETS, picture_name
@@ -113,6 +114,8 @@ def _read_members(members: bundles.Members, name: str, options: Options) -> Read
 
 def _read_bundle(members: bundles.Members) -> Read:
     document = bundles.bundled_document(members[bundles.DOCUMENT]())
+    document.settings.language = document.settings.language  # a bundle says it even by leaving it out
+    declare_languages(document)
     network_of(document)  # refuses an edited bundle before it can become a draft
     placed = [Placed(picture_name(p.digest), bundles.DOCUMENT, p, []) for p in document.pictures()]
     named = bundles.with_digest_names(members, (picture.digest for picture in document.pictures()))

@@ -3,10 +3,21 @@
 import numpy as np
 
 from engine import InputError
+from engine.messages import message as _
 from knowledge.core import cells
-from knowledge.core.document import Cell, Document, Scale, Variable
+from knowledge.core.document import Cell, Document, Excerpt, Scale, Translatable, Variable
 from knowledge.core.kinds import kind_of
+from knowledge.core.languages import english_name
 from knowledge.core.tables import family_of
+from knowledge.core.translations import (
+    declare_groups,
+    declare_languages,
+    source_of,
+    status_of,
+    translatable_parts,
+    translate,
+    translation_of,
+)
 
 ROUNDING = 1e-12  # as a share of the number, since a file writes 15 digits
 ROUNDING_OF_ONE = 1e-15  # what is lost of a tiny share that is written as 1 minus the other
@@ -35,6 +46,49 @@ def keep_unchanged(document: Document, draft: Document) -> None:
                 table.cells = {row: c for row, c in earlier.cells.items() if cells.is_blank(c)} | table.cells
             table.background = _kept(table.background, earlier.background, variable, scale)
             table.explained = _kept(table.explained, earlier.explained, variable, scale)
+
+
+def keep_translations(document: Document, draft: Excerpt) -> list[str]:
+    """A file replaces the languages that it has, and the draft keeps the others. Returns a notice if it does.
+
+    A file cannot tell that its plain text was changed under a translation, but the draft can.
+    """
+    settings, old = document.settings, dict(translatable_parts(draft))
+    if any(group.translations for group in draft.settings.groups):
+        declare_groups(settings, (variable.group for variable in document.variables))
+    shared = [(old[place], part) for place, part in translatable_parts(document) if place in old]
+    if not any(isinstance(part, Variable) and part.askable for _before, part in shared):
+        return []  # another base altogether
+    if "language" not in settings.model_fields_set:
+        settings.language = draft.settings.language
+    own = [settings.language, *settings.languages]
+    kept = [language for language in draft.settings.languages if language not in own]
+    for before, part in shared:
+        for language in before.translations:
+            if language in kept:
+                part.translations = part.translations | {language: before.translations[language]}
+            else:
+                _keep_sources(before, part, language)
+    settings.languages = [tag for tag in draft.settings.languages if tag in kept or tag in own[1:]] + own[1:]
+    declare_languages(document)
+    names = ", ".join(map(english_name, kept))
+    return [_("The file has nothing in {}, so those translations stay as they are.", names)] if kept else []
+
+
+def _keep_sources(before: Translatable, part: Translatable, language: str) -> None:
+    """Clearing a translation's mark in `out of date` confirms it, and so does changing its words."""
+    for field in part.TEXTS:
+        earlier, text = before.translations[language].get(field), translation_of(part, field, language)
+        if not (earlier and text):
+            continue
+        marked, reworded = (
+            status_of(part, field, language) == "outdated",
+            source_of(part, field) != source_of(before, field),
+        )
+        if text != earlier.text:
+            translate(part, field, language, text)
+        elif reworded or (marked and status_of(before, field, language) == "outdated"):
+            part.translations = part.translations | {language: part.translations[language] | {field: earlier}}
 
 
 def _has_only_numbers(variable: Variable) -> bool:

@@ -22,7 +22,7 @@ from knowledge.encodings import encoding_field
 from knowledge.files.importing import Imported, add_to_library, keep_for_good, keep_for_now, read_base
 from knowledge.files.networks import NeedsDiagnoses
 from knowledge.files.previews import Understanding, understanding_of
-from knowledge.files.replacing import keep_unchanged
+from knowledge.files.replacing import keep_translations, keep_unchanged
 from knowledge.history import action
 from knowledge.models import KnowledgeBase
 from knowledge.workbench.checks import Check, run_checks
@@ -123,6 +123,7 @@ def preview_import(upload: Upload, diagnoses: Sequence[str], user: User, base: K
         document.settings.name = document.settings.name or draft.settings.name
         adopt_keys(document, drafts.draft_keys(base))
         keep_unchanged(document, draft)
+        imported.notices += keep_translations(document, draft)
     staged = Staged(document=document, pictures=imported.pictures, format=FORMAT)
     return Preview(
         upload=upload,

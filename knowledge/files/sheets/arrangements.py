@@ -1,17 +1,20 @@
 """Other ways to lay a grid out, each turned into the usual grid or into links before any cell is read."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 
 from engine import InputError, limits
 from engine.messages import message as _
+from knowledge.core.languages import known_tag, tag_of
 from knowledge.core.names import fold
 from knowledge.core.tabular.sheet import Row, Sheet, column_letter, one_line
 from knowledge.files.sheets import layout
 from knowledge.files.sheets.listed import links_from, list_columns
 from knowledge.files.sheets.outline import BaseOutline
+from knowledge.files.sheets.report import SheetRow
+from knowledge.files.sheets.translations import TranslatedColumn, column_and_tag
 
 ROWS_LOOKED_AT = 500  # to tell a list from a finding
 
@@ -22,6 +25,7 @@ _DIAGNOSES = re.compile(
 _DISEASES = re.compile(r"diagnoses|(disease|disorder|illness)s?")
 _NUMBERING = re.compile(r"(no|nr|n°|num|number|id|row|#|s[ ./]*no?)\.?")
 _FINDINGS = re.compile(r"(clinical )?(finding|symptom|sign|feature|character|test)s?")
+_TEXT_COLUMNS = {name for sheet in ("findings", "diagnoses") for name in layout.text_columns(sheet)}
 
 
 @dataclass
@@ -40,7 +44,8 @@ def rearrange(outline: BaseOutline) -> None:
     sheets, notices = outline.report.sheets, outline.report.notices
     if "grid" not in sheets:
         return
-    grid = sheets["grid"] = _with_diagnoses(_without_numbering(sheets["grid"], outline), notices)
+    grid = _with_diagnoses(_without_numbering(sheets["grid"], outline), outline)
+    grid = sheets["grid"] = _without_translations(grid, outline, {"diagnosis": "diagnosis", "stage": "stage"})
     top = list(islice(grid.rows, ROWS_LOOKED_AT))
     grid.rows = chain(top, grid.rows)
     listing = [] if "links" in sheets else list_columns(grid, top, outline)
@@ -72,9 +77,49 @@ def _without_numbering(grid: Sheet, outline: BaseOutline) -> Sheet:
     return _only(grid, range(1, len(grid.header)), grid.rows)
 
 
-def _with_diagnoses(grid: Sheet, notices: list[str]) -> Sheet:
+def _without_translations(grid: Sheet, outline: BaseOutline, naming: Mapping[str, str]) -> Sheet:
+    """Takes out columns such as `diagnosis@it`. `naming` gives, for each column of names, what they are names of.
+
+    A finding may have an @ in its name, as `pH@25C` has, so the rest must also read as a translation.
+    """
+    report, header, main = outline.report, list(map(fold, grid.header)), next(iter(naming))
+    found: list[TranslatedColumn] = []
+    earlier = len(report.problems)
+    for position, name in enumerate(grid.header):
+        column, tag = column_and_tag(name)
+        if tag is None or outline.keys.find(name):
+            continue
+        if column not in header and (column in ("label", "name") or _DIAGNOSES.fullmatch(column)):
+            column = main
+        try:
+            if column in naming:
+                found.append(TranslatedColumn(naming[column], tag_of(tag), position))
+            elif known_tag(tag) and column in (*header, *_TEXT_COLUMNS):
+                problem = _(
+                    "Only the names of diagnoses and stages are translated here. Translate the rest in the findings, "
+                    "values and diagnoses sheets. If this is a finding, list it in the findings sheet."
+                )
+                raise InputError(problem)
+        except InputError as error:
+            report.add(grid.place(grid.header_row, position), error)
+    if len(report.problems) > earlier:  # read as a finding, such a column would only bring more
+        report.raise_problems()
+    if not found:
+        return grid
+    columns = {meaning: header.index(column) for column, meaning in naming.items() if column in header}
+
+    def noted(rows: Iterable[Row]) -> Iterator[Row]:
+        for row in rows:
+            SheetRow(report, grid, row, columns).translate_names(found)
+            yield row
+
+    taken = {each.position for each in found}
+    return _only(grid, [position for position in range(len(header)) if position not in taken], noted(grid.rows))
+
+
+def _with_diagnoses(grid: Sheet, outline: BaseOutline) -> Sheet:
     """The grid with a column named `diagnosis`, if the table says where they are."""
-    header = list(map(fold, grid.header))
+    header, notices = list(map(fold, grid.header)), outline.report.notices
     if "diagnosis" in header:
         return grid
     named = [position for position, name in enumerate(header) if _DIAGNOSES.fullmatch(name)]
@@ -85,7 +130,7 @@ def _with_diagnoses(grid: Sheet, notices: list[str]) -> Sheet:
         grid.header[named[0]] = "diagnosis"
     elif not named and _FINDINGS.fullmatch(header[0]) and "frequency" not in header:
         notices.append(_("{}: each row was read as a finding, and each column as a diagnosis.", grid.name))
-        return _turned(grid)
+        return _turned(_without_translations(grid, outline, {header[0]: "finding"}))
     return grid
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from engine import InputError
 from engine.messages import message as _
 from knowledge.core.cells import quoted
-from knowledge.core.document import State
+from knowledge.core.document import Group, Picture, State, UtilityClass, Variable
 from knowledge.core.measurements import ANY_NUMBER
 from knowledge.core.names import fold
 
@@ -35,6 +35,7 @@ DIAGNOSES = {"label": "label", "description": "help", "advice": "advice", "synon
 CAUSE = {"label": "label", "description": "help", "synonyms": "synonyms"}
 CAUSE_STATE = {"advice": "advice", "urgent": "urgent"}
 GROUPS = {name: name for name in ("late", "instruction", "together", "question")}
+GROUP_NAME, CLASS_NAME = {"group": "name"}, {"class": "name"}
 PICTURES = {name: name for name in ("caption", "credit", "licence", "drawing")}
 LIST_WEIGHTS = {"(common)": "common", "(less common)": "less_common", "(rare)": "rare", "(floor)": "floor"}
 
@@ -54,6 +55,16 @@ SHEETS = {
     "volunteered": (["finding", "value", "rate"], ["diagnosis"]),
     "pictures": (["file"], ["finding", "value", "diagnosis", *PICTURES]),
 }
+OUT_OF_DATE = "out of date"  # a column, or a row of `about`, that lists translations whose plain text has changed
+# Columns that hold a name. In any sheet, their translation is that of what they name.
+NAMING = ("diagnosis", "stage", "finding", "variable", "group", "values")
+SAME_AS_LABEL = {
+    "findings": {"finding": "label", "name": "label"},
+    "values": {"value": "label", "name": "label"},
+    "diagnoses": {"diagnosis": "label", "name": "label"},
+    "groups": {"label": "group", "name": "group"},
+    "utilities": {"label": "class", "name": "class"},
+}
 OPEN_ENDED = ("grid", "utilities")  # their other columns are named after findings, or classes
 REMARKS = frozenset({"note", "notes", "remark", "remarks", "comment", "comments", "source", "sources"})
 ANY_VALUE = ANY_NUMBER  # as a whole cell
@@ -67,6 +78,26 @@ _BEFORE_EQUALS = re.compile(_NAME.format("[^=]") + "=")
 def columns_of(sheet: str) -> list[str]:
     required, optional = SHEETS[sheet]
     return [*required, *optional]
+
+
+def translatable_columns(sheet: str) -> list[str]:
+    """Those that may also come as `COLUMN@LANGUAGE`."""
+    naming = [name for name in columns_of(sheet) if name in NAMING and (sheet, name) != ("observers", "group")]
+    return list(dict.fromkeys([*text_columns(sheet), *naming]))
+
+
+def text_columns(sheet: str) -> list[str]:
+    """Those whose translations belong to the row's own part, and are written beside them."""
+    fields, texts = {
+        "findings": (FINDINGS, Variable.TEXTS),
+        "values": (VALUES, State.TEXTS),
+        "diagnoses": (DIAGNOSES, State.TEXTS),
+        "groups": (GROUP_NAME | GROUPS, Group.TEXTS),
+        "utilities": (CLASS_NAME, UtilityClass.TEXTS),
+        "pictures": (PICTURES, Picture.TEXTS),
+        "about": ({"value": ""}, ("",)),
+    }.get(sheet, ({}, ()))
+    return [column for column, field in fields.items() if field in texts]
 
 
 def names_in(text: str) -> list[str]:

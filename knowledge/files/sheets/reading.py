@@ -11,7 +11,6 @@ from engine.messages import message as _
 from engine.model import topological_order
 from knowledge.core.diagnoses import diagnoses_of
 from knowledge.core.document import NO, Document, Picture, Variable, row_key
-from knowledge.core.names import fold
 from knowledge.core.tables import network_of, table_from
 from knowledge.core.tabular.sheet import Row, Sheet, sheet_from
 from knowledge.files.sheets import layout, links, settings
@@ -22,6 +21,8 @@ from knowledge.files.sheets.general import read_tables
 from knowledge.files.sheets.grid import Grid
 from knowledge.files.sheets.outline import BaseOutline
 from knowledge.files.sheets.report import ReadingLog, SheetRow, Spellings
+from knowledge.files.sheets.translated_names import read_translations
+from knowledge.files.sheets.translations import column_and_tag
 
 NO_DIGEST = "0" * 64
 
@@ -44,7 +45,7 @@ class Read(NamedTuple):
 
 def layout_of(sheet: Sheet) -> str:
     """Which sheet a lone table is."""
-    header = set(map(fold, sheet.header))
+    header = {column_and_tag(name)[0] for name in sheet.header}
     paired = "frequency" in header or (len(header) <= 4 and "diagnosis" in header)
     return "links" if "finding" in header and paired else "grid"
 
@@ -70,6 +71,8 @@ def read_sheets(sheets: Mapping[str, Sheet], *, several: bool = False) -> Read:
     if "utilities" in sheets:
         settings.read_utilities(report, document, about.utilities)
     pictures = _read_pictures(outline, document) if "pictures" in sheets else []
+    report.raise_problems()
+    read_translations(outline, document)
     report.raise_problems()
     topological_order({variable.key: tuple(variable.parents) for variable in document.variables})
     if not document.with_role("diagnosis"):

@@ -1,19 +1,34 @@
 """Reading cells into fields while gathering every problem with its place."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from types import TracebackType
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 from rapidfuzz import fuzz, process
 
 from engine import InputError, limits
 from engine.messages import message as _
-from knowledge.core.document import Part
+from knowledge.core.document import Part, Translatable
 from knowledge.core.names import NO_WORDS, TICKS, YES_WORDS, fold, is_genotype, number_in
 from knowledge.core.tabular.sheet import MAX_PROBLEMS, Row, Sheet, one_line
 from knowledge.files.sheets import layout
+from knowledge.files.sheets.translations import (
+    TranslatedCell,
+    TranslatedColumn,
+    Waiting,
+    column_and_tag,
+    marked_outdated,
+    translated_columns,
+)
+
+
+class NamedTranslation(NamedTuple):
+    column: str  # one of `layout.NAMING`
+    name: str
+    language: str
+    text: str
 
 
 class ReadingLog:
@@ -22,6 +37,8 @@ class ReadingLog:
         self.problems: list[str] = []
         self.notices: list[str] = []
         self.typed: dict[tuple[str, str], str] = {}  # by variable and cell, what was typed if it was something else
+        self.translations: list[Waiting] = []
+        self.translated_names: dict[NamedTranslation, TranslatedCell] = {}
         self._cells = self._rows = 0
 
     def add(self, place: str, problem: str | InputError) -> None:
@@ -51,7 +68,9 @@ class ReadingLog:
         """A sheet's rows, if it is there and has the required columns."""
         if (sheet := self.sheets.get(title)) is None:
             return
-        known = layout.columns_of(title)
+        # The grid's other columns are findings, whatever their names. `rearrange` has taken its translations out.
+        known = layout.columns_of(title) + [layout.OUT_OF_DATE] * (title != "grid")
+        translated = [] if title == "grid" else translated_columns(sheet, title, self.add)
         columns: dict[str, int] = {}
         for position, name in enumerate(map(fold, sheet.header)):
             if name in known and columns.setdefault(name, position) != position:
@@ -59,12 +78,19 @@ class ReadingLog:
         if missing := [name for name in layout.SHEETS[title][0] if name not in columns]:
             self.add(sheet.place(sheet.header_row), _("Add a column named “{}”.", "” and one named “".join(missing)))
             return
-        for name in () if title in layout.OPEN_ENDED else sheet.header:
-            if fold(name) not in (*known, *layout.REMARKS):
+        taken = {each.position for each in translated}
+        for position, name in enumerate(() if title in layout.OPEN_ENDED else sheet.header):
+            if column_and_tag(name)[0] not in (*known, *layout.REMARKS) and position not in taken:
                 notice = _("{}: the column “{}” is not one that is read, and was passed over.", sheet.name, name)
                 self.notices.append(notice)
+        naming = [each for each in translated if each.column not in layout.text_columns(title)]
         for row in self._counted(sheet):
-            yield SheetRow(self, sheet, row, columns)
+            record = SheetRow(self, sheet, row, columns, translated)
+            if record[layout.OUT_OF_DATE]:
+                with record.at(layout.OUT_OF_DATE):
+                    record.outdated = marked_outdated(record[layout.OUT_OF_DATE], title)
+            record.translate_names(naming)
+            yield record
         self.notices += sheet.notices
 
     def _counted(self, sheet: Sheet) -> Iterator[Row]:
@@ -90,6 +116,8 @@ class SheetRow:
     sheet: Sheet
     row: Row
     columns: Mapping[str, int]
+    translated: Sequence[TranslatedColumn] = ()
+    outdated: Collection[tuple[str, str]] = ()  # by column and language
 
     def __getitem__(self, column: str) -> str:
         return self.row.cells[self.columns[column]] if column in self.columns else ""
@@ -114,6 +142,27 @@ class SheetRow:
             if self[column]:
                 with self.at(column):
                     set_field(part, name, self[column])
+        if self.translated and isinstance(part, Translatable):
+            self.translate(part, fields)
+
+    def translate(self, part: Translatable, fields: Mapping[str, str]) -> None:
+        for each in self.translated:
+            if fields.get(each.column) in part.TEXTS and self.row.cells[each.position]:
+                self.report.translations.append(Waiting(part, fields[each.column], self.translation(each)))
+
+    def translate_names(self, columns: Iterable[TranslatedColumn]) -> None:
+        for column, language, position in columns:
+            name, text = one_line(self["finding" if column == "values" else column]), self.row.cells[position]
+            named = NamedTranslation(column, name, language, one_line(text))
+            if text and not name:
+                self.refuse(position, _("The {} beside this translation is blank. Fill it in, or clear this.", column))
+            elif text and named not in self.report.translated_names and fold(name) != layout.BACKGROUND:
+                cell = self.translation(TranslatedColumn(column, language, position))
+                self.report.translated_names[named] = cell._replace(text=named.text)
+
+    def translation(self, column: TranslatedColumn) -> TranslatedCell:
+        outdated = (column.column, column.language) in self.outdated
+        return TranslatedCell(column.language, self.row.cells[column.position], self.place(column.position), outdated)
 
 
 @dataclass(slots=True)

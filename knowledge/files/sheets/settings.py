@@ -10,15 +10,24 @@ from knowledge.core.document import (
     Observer,
     Scale,
     Settings,
+    Translatable,
     Utilities,
     UtilityClass,
     Volunteered,
     Word,
 )
+from knowledge.core.languages import tag_of
 from knowledge.core.names import fold
 from knowledge.files.sheets import layout
 from knowledge.files.sheets.outline import BaseOutline
 from knowledge.files.sheets.report import ReadingLog, SheetRow, Spellings, flag, number, set_field
+from knowledge.files.sheets.translations import (
+    TranslatedCell,
+    Waiting,
+    column_and_tag,
+    marked_outdated,
+    not_translatable,
+)
 
 
 class About:
@@ -26,21 +35,49 @@ class About:
         self.settings, self.utilities = Settings(), Utilities(unit="", classes=[], losses=[])
         self.several = self.henrion = False
         self.given: set[str] = set()
+        self._translated: list[tuple[str, TranslatedCell]] = []
+        self._outdated: set[tuple[str, str]] = set()
         report.read_rows("about", "value", self._set)
+        for name, cell in self._translated:
+            outdated = cell.outdated or (name, cell.language) in self._outdated
+            report.translations.append(Waiting(*self._texts()[name], cell._replace(outdated=outdated)))
+
+    def _texts(self) -> dict[str, tuple[Translatable, str]]:
+        parts = ((self.settings, layout.ABOUT), (self.utilities, layout.ABOUT_UTILITIES))
+        return {name: (part, field) for part, rows in parts for name, field in rows.items() if field in part.TEXTS}
+
+    def _translate(self, name: str, cell: TranslatedCell) -> None:
+        if cell.text and name not in self._texts():
+            raise not_translatable(name, self._texts())
+        self._translated += [(name, cell)] * bool(cell.text)
 
     def _set(self, record: SheetRow) -> None:
-        name, text = fold(record["setting"]), record["value"]
+        (name, tag), text = column_and_tag(record["setting"]), record["value"]
+        self._outdated.update(record.outdated)
+        for each in record.translated:
+            with record.at(each.position):
+                self._translate(name, record.translation(each))
         if not text:
             return
+        if tag is not None:
+            with record.at("setting"):
+                self._translate(name, TranslatedCell(tag_of(tag), text, record.place("value")))
+            return
         self.given.add(name)
-        if name in ("several", "henrion"):
+        if name == "language":
+            self.settings.language = tag_of(text)
+        elif name == "languages":
+            self.settings.languages = [tag_of(each) for each in layout.names_in(text)]
+        elif name == layout.OUT_OF_DATE:
+            self._outdated |= marked_outdated(text, "about")
+        elif name in ("several", "henrion"):
             setattr(self, name, flag(text))
         elif name in layout.ABOUT:
             set_field(self.settings, layout.ABOUT[name], text)
         elif name in layout.ABOUT_UTILITIES:
             set_field(self.utilities, layout.ABOUT_UTILITIES[name], text)
         else:
-            known = ", ".join([*layout.ABOUT, "several", "henrion", *layout.ABOUT_UTILITIES])
+            known = ", ".join([*layout.ABOUT, "language", "languages", "several", "henrion", *layout.ABOUT_UTILITIES])
             raise InputError(_("“{}” is not a setting. Use one of: {}.", name[:80], known))
 
 
@@ -69,6 +106,7 @@ def read_groups(outline: BaseOutline) -> None:
                 raise InputError(_("This group is listed twice. Keep one."))
             outline.settings.groups.append(group := Group(name=names.declare(record.name("group"))))
             record.fill(group, layout.GROUPS)
+            record.translate(group, layout.GROUP_NAME)
     for variable in outline.variables.values():
         variable.group = names.find(variable.group) or variable.group
 
@@ -85,6 +123,7 @@ def read_utilities(report: ReadingLog, document: Document, utilities: Utilities)
                 raise InputError(_("“{}” is in two classes. Keep it in one.", min(twice)))
             placed.update(members)
             utilities.classes.append(UtilityClass(name=record.name("class"), members=members))
+            record.translate(utilities.classes[-1], layout.CLASS_NAME)
     positions = _class_columns(report.sheets["utilities"].header, records)
     utilities.losses = [[_loss(record, position) for position in positions] for record in records]
     document.settings.utilities = utilities

@@ -21,7 +21,9 @@ def template_sheets() -> dict[str, list[list[str]]]:
 def drop_template_rows(sheets: dict[str, Sheet]) -> list[str]:
     """Takes out the example's untouched rows that no longer have anything to do with the grid. Returns a notice."""
     template = template_sheets()
-    made_from = [name for name in _EXAMPLES if name in sheets and sheets[name].header == template[name][0]]
+    made_from = [
+        name for name in _EXAMPLES if name in sheets and _plain(sheets[name], sheets[name].header) == template[name][0]
+    ]
     if "grid" not in sheets or not made_from:
         return []
     grid, rows = sheets["grid"], list(sheets["grid"].rows)
@@ -34,13 +36,18 @@ def drop_template_rows(sheets: dict[str, Sheet]) -> list[str]:
     for name in made_from:
         examples = [row for row in template[name][1:] if _is_stale(name, row, present, kept, whole=kept == own)]
         before = list(sheets[name].rows)
-        after = [row for row in before if row.cells not in examples]
+        after = [row for row in before if _plain(sheets[name], row.cells) not in examples]
         dropped += [name] * (len(after) < len(before))
         sheets[name].rows = iter(after)
         if not after:
             del sheets[name]
     notice = _("The template's example rows were passed over in these sheets: {}.", ", ".join(dropped))
     return [notice] if dropped else []
+
+
+def _plain(sheet: Sheet, cells: list[str]) -> list[str]:
+    """Without the columns of translations that were added."""
+    return [cell for name, cell in zip(sheet.header, cells, strict=True) if "@" not in name]
 
 
 def _is_stale(sheet: str, row: list[str], present: set[str], kept: set[str], *, whole: bool) -> bool:

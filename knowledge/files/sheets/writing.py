@@ -1,11 +1,13 @@
 """From a document to named sheets that read back as the same base, in the same words."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 
 from knowledge.core import cells
 from knowledge.core.diagnoses import diagnoses_of
-from knowledge.core.document import NO, YES, Document, Part, Picture, Settings, State, Variable
+from knowledge.core.document import NO, YES, Document, Part, Picture, Settings, State, Translatable, Variable
 from knowledge.core.measurements import is_as_cut, words_of
+from knowledge.core.translations import status_of, translation_of
 from knowledge.files.sheets import layout
 from knowledge.files.sheets.shapes import Line, Shape, number_text
 
@@ -14,34 +16,57 @@ Fields = dict[str, str]
 # Longer lists of values go to the values sheet, a row each.
 LONGEST_LIST = 2000
 # The columns that are there to be filled in even while they are empty.
-_OFFERED = {"label", "question", "help", "values", "synonyms", "ask if", "group", "cost", *layout.DIAGNOSES}
+_OFFERED = {
+    "label",
+    "question",
+    "help",
+    "values",
+    "synonyms",
+    "ask if",
+    "group",
+    "cost",
+    "diagnoses",
+    *layout.DIAGNOSES,
+}
 
 
 def sheets_of(document: Document) -> dict[str, list[Line]]:
     """Each sheet's rows, the header first. Empty sheets are left out."""
     shape, settings = Shape(document), document.settings
+    table = partial(_table, languages=settings.languages)
     sheets = {
         "grid": shape.grid(),
         "links": shape.links(),
         "tables": shape.tables(),
-        "findings": _table("findings", _findings(shape)),
-        "values": _table("values", _values(shape)),
-        "diagnoses": _table("diagnoses", _diagnoses(shape)),
-        "groups": _table("groups", ({"group": g.name} | _fields(g, layout.GROUPS) for g in settings.groups)),
+        "findings": table("findings", _findings(shape)),
+        "values": table("values", _values(shape)),
+        "diagnoses": table("diagnoses", _diagnoses(shape)),
+        "groups": table("groups", (_fields(group, layout.GROUP_NAME | layout.GROUPS) for group in settings.groups)),
         "scale": _scale(settings),
         "utilities": _utilities(settings),
-        "observers": _table("observers", _observers(shape)),
-        "volunteered": _table("volunteered", _volunteered(document)),
-        "pictures": _table("pictures", _pictures(document)),
+        "observers": table("observers", _observers(shape)),
+        "volunteered": table("volunteered", _volunteered(document)),
+        "pictures": table("pictures", _pictures(document)),
         "about": _about(shape),
     }
     return {name: rows for name, lines in sheets.items() if (rows := list(lines))}
 
 
-def _table(sheet: str, records: Iterable[Fields]) -> Iterator[Line]:
-    listed = list(records)
-    used = _OFFERED | {column for record in listed for column, text in record.items() if text}
-    header = [column for column in layout.columns_of(sheet) if column in used]
+class _Outdated(str):
+    """A translation whose plain text has changed since."""
+
+
+def _table(sheet: str, records: Iterable[Fields], languages: Sequence[str]) -> Iterator[Line]:
+    """Beside each text there is a column for every language, to be filled in."""
+    listed = [record | {layout.OUT_OF_DATE: _outdated_in(record)} for record in records]
+    used = _OFFERED | {_plain(column) for record in listed for column, text in record.items() if text}
+    texts = layout.text_columns(sheet)
+    header = [
+        name
+        for column in (*layout.columns_of(sheet), layout.OUT_OF_DATE)
+        if column in used
+        for name in (column, *(f"{column}@{language}" for language in languages if column in texts))
+    ]
     if listed:
         yield header
         yield from ([record.get(column, "") for column in header] for record in listed)
@@ -50,7 +75,28 @@ def _table(sheet: str, records: Iterable[Fields]) -> Iterator[Line]:
 def _fields(part: Part, columns: Mapping[str, str]) -> Fields:
     """The cells of the fields that are not at their defaults."""
     values = part.model_dump(include=set(columns.values()), exclude_defaults=True)
-    return {column: _text(values[field]) for column, field in columns.items() if field in values}
+    fields = {}
+    for column, field in columns.items():
+        fields |= {column: _text(values[field])} if field in values else {}
+        fields |= _translations(part, column, field) if isinstance(part, Translatable) else {}
+    return fields
+
+
+def _translations(part: Translatable, column: str, field: str) -> Fields:
+    fields = {}
+    for language in part.translations:
+        if field in part.TEXTS and (text := translation_of(part, field, language)):
+            text = _text(text.splitlines()) if isinstance(getattr(part, field), list) else text
+            fields[f"{column}@{language}"] = _Outdated(text) if status_of(part, field, language) == "outdated" else text
+    return fields
+
+
+def _outdated_in(record: Fields) -> str:
+    return ", ".join(sorted(column for column, text in record.items() if isinstance(text, _Outdated)))
+
+
+def _plain(column: str) -> str:
+    return column.partition("@")[0]
 
 
 def _text(value: str | bool | float | list[str]) -> str:
@@ -66,6 +112,9 @@ def _about(shape: Shape) -> Iterator[Line]:
     fields = {"name": "", "description": ""} | _fields(settings, layout.ABOUT) | {"slip": number_text(settings.slip)}
     fields |= {"several": YES} if shape.causes else {}
     fields |= _fields(settings.utilities, layout.ABOUT_UTILITIES) if settings.utilities else {}
+    fields |= {"language": settings.language}
+    fields |= {"languages": layout.list_text(settings.languages)} if settings.languages else {}
+    fields |= {layout.OUT_OF_DATE: outdated} if (outdated := _outdated_in(fields)) else {}
     yield layout.columns_of("about")
     yield from map(list, fields.items())
 
@@ -85,7 +134,7 @@ def _findings(shape: Shape) -> Iterator[Fields]:
         if variable.key in general:
             record |= {"parents": layout.list_text(variable.parents), "table": variable.table.kind}
         if variable.key in shape.causes:  # the diagnoses sheet has these
-            record |= dict.fromkeys(("label", "help", "synonyms"), "")
+            record = {column: text for column, text in record.items() if _plain(column) not in layout.CAUSE.values()}
         if sorted(variable.table.order) == sorted(variable.state_keys):
             record["order"] = layout.list_text(variable.table.order)
         yield record
@@ -96,7 +145,7 @@ def _implied(shape: Shape) -> set[str]:
     own = [shape.diagnosis] if shape.diagnosis else list(shape.causes.values())
     told = {"role", "label", "help", "synonyms"} if shape.causes else {"role"}
     first = all(a is b for a, b in zip(own, shape.document.variables, strict=False))
-    plain = all(_fields(v, layout.FINDINGS).keys() <= told and not v.parents for v in own)
+    plain = all({*map(_plain, _fields(v, layout.FINDINGS))} <= told and not v.parents for v in own)
     return {variable.key for variable in own} if first and plain else set()
 
 
@@ -112,7 +161,9 @@ def _written_states(variable: Variable) -> list[State]:
 def _values(shape: Shape) -> Iterator[Fields]:
     for variable in shape.document.variables:
         cause, own = variable.key in shape.causes, variable is shape.diagnosis
-        every = not (own or cause or _lists_values(shape, variable))
+        # A translator needs a row for each value. The interface has its own words for a bare yes and no.
+        translated = shape.document.settings.languages and variable.state_keys != [YES, NO]
+        every = not (own or cause) and (translated or not _lists_values(shape, variable))
         states = _written_states(variable)
         for state, by_name in zip(states, layout.states_named([state.key for state in states]), strict=True):
             told = layout.DIAGNOSES.values() if own else ("advice", "urgent") if cause and not state.normal else ()
@@ -137,9 +188,11 @@ def _scale(settings: Settings) -> Iterator[Line]:
 
 def _utilities(settings: Settings) -> Iterator[Line]:
     if (utilities := settings.utilities) and utilities.classes:
-        yield ["class", "diagnoses", *(each.name for each in utilities.classes)]
-        for each, losses in zip(utilities.classes, utilities.losses, strict=True):
-            yield [each.name, layout.list_text(each.members), *map(number_text, losses)]
+        classes = utilities.classes
+        records = (_fields(each, layout.CLASS_NAME) | {"diagnoses": layout.list_text(each.members)} for each in classes)
+        losses = [[each.name for each in classes], *([*map(number_text, row)] for row in utilities.losses)]
+        for line, row in zip(_table("utilities", records, settings.languages), losses, strict=True):
+            yield [*line, *row]
 
 
 def _observers(shape: Shape) -> Iterator[Fields]:

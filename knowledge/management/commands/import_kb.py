@@ -54,7 +54,10 @@ class Command(TelltaleCommand):
             self.stdout.write("\n".join(understanding_lines(understanding_of(imported.document, imported.typed))))
             self.stdout.write("Nothing was stored.")
             return
+        said = len(imported.notices)
         version = publish_import(slug, imported, public=public, note=action("base.import", file=file.name))
+        for notice in imported.notices[said:]:
+            self.stderr.write(notice, self.style.WARNING)
         counts = "{diagnoses:,} diagnoses, {findings:,} findings".format_map(version.summary)
         self.stdout.write(f"Published {slug}, version {version.number}: {counts}.")
 
