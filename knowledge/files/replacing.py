@@ -81,13 +81,11 @@ def _keep_sources(before: Translatable, part: Translatable, language: str) -> No
         earlier, text = before.translations[language].get(field), translation_of(part, field, language)
         if not (earlier and text):
             continue
-        marked, reworded = (
-            status_of(part, field, language) == "outdated",
-            source_of(part, field) != source_of(before, field),
-        )
-        if text != earlier.text:
+        marked = status_of(part, field, language) == status_of(before, field, language) == "outdated"
+        reworded = source_of(part, field) != source_of(before, field)
+        if text != earlier.text and marked:
             translate(part, field, language, text)
-        elif reworded or (marked and status_of(before, field, language) == "outdated"):
+        elif text == earlier.text and (reworded or marked):
             part.translations = part.translations | {language: part.translations[language] | {field: earlier}}
 
 
