@@ -25,9 +25,9 @@ NO_WORDS = frozenset({"no", "false", "absent", "0", "n"})
 YES_AND_NO = {
     "ar": ("نعم موجود", "لا غائب"),
     "de": ("ja vorhanden", "nein fehlt"),
-    "es": ("sí si presente", "ausente"),
+    "es": ("sí si presente", "no ausente"),
     "fr": ("oui présent", "non"),
-    "it": ("sì si presente", "assente"),
+    "it": ("sì si presente", "no assente"),
     "nl": ("ja", "nee"),
     "pt": ("sim presente", "não ausente"),
 }

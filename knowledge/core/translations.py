@@ -1,7 +1,7 @@
 """The translations of a document's texts: reading and writing one, and the whole document in another language."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any, Literal, TypeVar, get_args
 
@@ -13,6 +13,7 @@ from knowledge.core.languages import MAX_LANGUAGES, Translated, fallbacks
 
 P = TypeVar("P", bound=Part)
 Place = tuple[str, ...]  # the way to a part, such as ("variables", "texture", "states", "soft")
+Source = tuple[Translatable, str]  # a part and one of its TEXTS
 Status = Literal["missing", "outdated", "current"]
 
 FINGERPRINT_LENGTH = 8  # hexadecimal digits: one change in four thousand million goes unnoticed
@@ -51,6 +52,28 @@ def translate(part: Translatable, field: str, language: str, text: str, *, outda
     part.translations = {tag: each for tag, each in (part.translations | {language: texts}).items() if each}
 
 
+def take_over(part: Translatable, source: Translatable, *fields: str) -> None:
+    """For an edit that gives one part the texts of another."""
+    for field in fields:
+        inherit(part, field, [(source, field)])
+
+
+def inherit(
+    part: Translatable, field: str, sources: Sequence[Source], join: Callable[[list[str], str], str] | str = " "
+) -> None:
+    """Translate a text that an edit made out of others as those were translated.
+
+    `join` is a separator, or a function of their texts and the language. What they had missing is left in the plain
+    words, and the result is then out of date, as it is if one of theirs was.
+    """
+    for language in {tag: None for each, _field in (*sources, (part, field)) for tag in each.translations}:
+        found = [translation_of(*source, language) for source in sources]
+        texts = [text or source_of(*source) for text, source in zip(found, sources, strict=True)]
+        whole = join.join(filter(None, texts)) if isinstance(join, str) else join(texts, language)
+        sound = all(status_of(*source, language) == "current" for source in sources if source_of(*source))
+        translate(part, field, language, whole if any(found) else "", outdated=not sound)
+
+
 def translatable_parts(part: Part, place: Place = ()) -> Iterator[tuple[Place, Translatable]]:
     """The part, and all within it, that can have translations."""
     if isinstance(part, Translatable):
@@ -81,6 +104,13 @@ def declare_languages(document: Excerpt) -> None:
     settings.languages = [tag for tag in dict.fromkeys([*settings.languages, *used]) if tag != settings.language]
     if len(settings.languages) > MAX_LANGUAGES:
         raise InputError(_("A base can be translated into {} languages. Leave some out.", MAX_LANGUAGES))
+
+
+def remove_language(document: Excerpt, language: str) -> None:
+    for _place, part in translatable_parts(document):
+        if language in part.translations:
+            part.translations = {tag: texts for tag, texts in part.translations.items() if tag != language}
+    document.settings.languages = [tag for tag in document.settings.languages if tag != language]
 
 
 def translated(document: P, language: str) -> P:

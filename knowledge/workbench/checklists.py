@@ -7,6 +7,7 @@ from engine.messages import message as _
 from knowledge.core import cells
 from knowledge.core.document import NO, YES, AskIf, Cell, Document, Group, Scale, State, Variable, yes_no_states
 from knowledge.core.keys import free_key
+from knowledge.core.translations import inherit, take_over
 from knowledge.history import listed
 from knowledge.workbench import celltext, volunteered
 from knowledge.workbench.shape import children_of, free_name
@@ -29,6 +30,7 @@ def make_checklist(document: Document, finding: Variable) -> None:
         key = free_key(name, [each.key for each in others])
         lines[state.key] = _line(finding, state, document.settings.scale)
         lines[state.key].key, lines[state.key].label, lines[state.key].group = key, name, group.name
+        inherit(lines[state.key], "label", [(state, "label"), (finding, "label")], lambda t, _: f"{t[0]} ({t[1]})")
     for each in document.variables:
         if each.ask_if and each.ask_if.finding == finding.key:
             each.ask_if = AskIf(finding=lines[each.ask_if.values[0]].key, values=[YES])
@@ -65,7 +67,10 @@ def _group(document: Document, finding: Variable) -> Group:
     """A group of its own, which is asked late if the finding was."""
     old = next((each for each in document.settings.groups if each.name == finding.group), Group(name=""))
     name = free_key(finding.name, {each.group for each in document.variables if each is not finding})
-    return old.model_copy(update={"name": name, "together": True, "question": finding.question})
+    group = old.model_copy(update={"name": name, "together": True, "question": finding.question})
+    inherit(group, "name", [(finding, "label")])
+    take_over(group, finding, "question")
+    return group
 
 
 def _line(finding: Variable, state: State, scale: Scale) -> Variable:
@@ -75,6 +80,9 @@ def _line(finding: Variable, state: State, scale: Scale) -> Variable:
     line.help, line.synonyms = state.help or finding.help, list(state.synonyms)
     line.price = finding.price / len(_signs(finding))
     line.states[0].pictures, line.states[0].parts = state.pictures, state.parts | {finding.key: state.key}
+    line.translations = {}
+    take_over(line, state if state.help else finding, "help")
+    take_over(line, state, "synonyms")
     return line
 
 

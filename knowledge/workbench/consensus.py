@@ -13,11 +13,23 @@ from engine.messages import joined
 from engine.messages import message as _
 from engine.model import disagreement
 from knowledge.core.cells import shares_of
-from knowledge.core.document import STAGE, Cell, Document, Scale, Settings, State, Variable, row_key, row_parts
+from knowledge.core.document import (
+    STAGE,
+    Cell,
+    Document,
+    Scale,
+    Settings,
+    State,
+    Translatable,
+    Variable,
+    row_key,
+    row_parts,
+)
 from knowledge.core.keys import free_key, keys_kept
 from knowledge.core.kinds import kind_of
 from knowledge.core.names import Index
 from knowledge.core.tables import network_of
+from knowledge.core.translations import declare_languages, remove_language
 from knowledge.workbench import celltext, states, structure
 from knowledge.workbench.entries import state_phrase
 from knowledge.workbench.reports import Worded
@@ -67,6 +79,8 @@ def consensus(first: Document, second: Document, weight: float = 0.5) -> tuple[D
         pool.merge(variable, theirs[variable.key])
     network_of(first)
     _pool_settings(first.settings, second.settings)
+    remove_language(first, first.settings.language)
+    declare_languages(first)
     largest = heapq.nlargest(LISTED, pool.found, key=lambda each: each.distance)
     names = (first.settings.name, second.settings.name)
     return first, Disagreements(names=names, disagreements=largest, only_first=only_first, only_second=only_second)
@@ -80,9 +94,20 @@ def _pool_settings(ours: Settings, theirs: Settings) -> None:
     for group in theirs.groups:
         own = groups.get(group.name, group)
         groups[group.name] = own.model_copy(update={name: value or getattr(group, name) for name, value in own})
+        _pool_translations(groups[group.name], group)
     rated = {each.finding for each in ours.volunteered}
     ours.groups = list(groups.values())
     ours.volunteered += [each for each in theirs.volunteered if each.finding not in rated]
+    if ours.otherwise == theirs.otherwise:
+        _pool_translations(ours, theirs, ["otherwise"])
+
+
+def _pool_translations(ours: Translatable, theirs: Translatable, fields: Sequence[str] = ()) -> None:
+    """Theirs where we have none. One that was made from other words than ours is out of date."""
+    for language, texts in theirs.translations.items():
+        taken = {field: each for field, each in texts.items() if field in (fields or ours.TEXTS)}
+        if pooled := taken | ours.translations.get(language, {}):
+            ours.translations = ours.translations | {language: pooled}
 
 
 def _use_scale(document: Document, scale: Scale) -> None:
@@ -220,6 +245,7 @@ class _Pool:
             for field in WORDING:
                 if hasattr(own, field) and not getattr(own, field):
                     setattr(own, field, getattr(other, field))
+            _pool_translations(own, other)
         for own_state, other_state in zip(ours.states, theirs.states, strict=True):
             own_state.urgent |= other_state.urgent
         if not all(ours.key in known for known in self.known):

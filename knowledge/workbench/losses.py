@@ -6,7 +6,9 @@ from engine import InputError
 from engine.messages import message as _
 from knowledge.core.diagnoses import diagnoses_of
 from knowledge.core.document import Excerpt, Utilities, UtilityClass
+from knowledge.core.languages import language_of
 from knowledge.core.names import fold, number_in
+from knowledge.core.translations import translate, translated
 from knowledge.history import action
 
 MICROMORTS = "micromorts"
@@ -27,6 +29,9 @@ def start_utilities(document: Excerpt, unit: str) -> str:
         return ""
     diagnoses = diagnoses_of(document)
     classes = [UtilityClass(name=each.name, members=[each.key]) for each in diagnoses]
+    for language in document.settings.languages:
+        for group, each in zip(classes, diagnoses_of(translated(document, language)), strict=True):
+            translate(group, "name", language, each.name if language_of(each.name, "") else "")
     if len(classes) > OWN_CLASSES_UP_TO:
         classes = [UtilityClass(name="Everything else", members=[each.key for each in diagnoses])]
     losses = [[0.0] * len(classes) for _ in classes]

@@ -1,12 +1,17 @@
 """Two findings that go together, so that they are no longer counted twice (Heckerman 1988)."""
 
+from functools import partial
+
 import engine
 from engine import InputError
 from engine.messages import message as _
 from engine.model import cross_product
-from knowledge.core.document import AskIf, Document, Skeleton, State, Variable
+from knowledge.core.document import NO, AskIf, Document, Skeleton, State, Variable
 from knowledge.core.keys import free_key
+from knowledge.core.languages import primary
+from knowledge.core.names import YES_AND_NO
 from knowledge.core.tables import network_of, table_from
+from knowledge.core.translations import inherit, translated
 from knowledge.workbench import structure, volunteered
 from knowledge.workbench.shape import free_name, variable_in
 from knowledge.workbench.states import drop_observers
@@ -98,6 +103,9 @@ def _merged(first: Variable, second: Variable, key: str, name: str) -> tuple[Var
     merged.help = " ".join(filter(None, [first.help, second.help]))
     merged.cost, merged.price, merged.ask_if = max(first.cost, second.cost), first.price + second.price, first.ask_if
     merged.pictures = [*first.pictures, *second.pictures]
+    for field, separator in {"label": " + ", "question": " ", "help": " ", "synonyms": "\n"}.items():
+        if field != "question" or merged.question:
+            inherit(merged, field, [(first, field), (second, field)], separator)
     return merged, pairs
 
 
@@ -109,7 +117,22 @@ def _paired(key: str, parts: list[tuple[Variable, State]]) -> State:
     for finding, state in parts:
         pair.pictures[:0] = state.pictures
         pair.parts |= state.parts | {finding.key: state.key}
+    inherit(pair, "label", [(f if f.present else state, "label") for f, state in parts], partial(_pair_name, parts))
+    inherit(pair, "help", [(state, "help") for _, state in parts], partial(_pair_help, parts))
+    inherit(pair, "synonyms", [(state, "synonyms") for _, state in parts], "\n")
     return pair
+
+
+def _pair_name(parts: list[tuple[Variable, State]], names: list[str], language: str) -> str:
+    """In another language, whose grammar we do not know."""
+    no = YES_AND_NO[primary(language)][1].split()[0] if primary(language) in YES_AND_NO else NO
+    denied = (bool(finding.present) and state.normal for finding, state in parts)
+    return " + ".join(f"{name}: {no}" if absent else name for name, absent in zip(names, denied, strict=True))
+
+
+def _pair_help(parts: list[tuple[Variable, State]], helps: list[str], language: str) -> str:
+    ranges = (_range(translated(finding, language), state) for finding, state in parts)
+    return " ".join(text for both in zip(ranges, helps, strict=True) for text in both if text)
 
 
 def _range(finding: Variable, state: State) -> str:

@@ -29,6 +29,7 @@ from knowledge.core.italics import as_written
 from knowledge.core.keys import free_key
 from knowledge.core.kinds import abnormal, grades, kind_of, resting_state
 from knowledge.core.tables import network_of, table_from
+from knowledge.core.translations import take_over
 from knowledge.workbench import states, volunteered
 from knowledge.workbench.reversals import one_at_random, reversals
 from knowledge.workbench.shape import stage_of
@@ -115,6 +116,8 @@ def _disorders(document: Document, diagnosis: Variable, network: engine.Network)
             parents=list(diagnosis.parents),
             table=table_from(engine.Variable(key, (present.key, absent.key), tuple(diagnosis.parents), table), network),
         )
+        take_over(disorders[position], state, "label", "help", "synonyms")
+        take_over(present, state, "advice")
     return disorders
 
 
