@@ -55,6 +55,7 @@ def sample_cases(
 ) -> Sample:
     """`sample` as people would report it: with slips, closed follow-ups blank, and a share `missing` at random."""
     true = sample(diagnoser.network, count, rng, given)
+    _make_broader_follow(diagnoser, true, rng)
     codes = np.empty((count, len(diagnoser.findings)), dtype=np.intp)
     reported = dict(zip(diagnoser.findings, codes.T, strict=True))
     for name, column in reported.items():
@@ -63,6 +64,24 @@ def sample_cases(
     for column in reported.values():
         column[rng.random(count) < missing] = UNANSWERED
     return Sample(diagnoser, codes, {name: true[name] for name in diagnoser.diagnoses})
+
+
+def _make_broader_follow(diagnoser: Diagnoser, true: dict[str, Ints], rng: np.random.Generator) -> None:
+    """A broader finding is present with any narrower one, and otherwise as often as it takes to keep its frequency."""
+    network, terms, hierarchy = diagnoser.network, diagnoser.follow_ups.terms, diagnoser.follow_ups.hierarchy
+
+    def chance_absent(name: str) -> Floats:
+        return rows_given(network, name, true, len(true[name]))[:, network[name].positions(terms[name].absent)].sum(1)
+
+    for name in filter(hierarchy.children.get, reversed(hierarchy.order)):
+        # The table of a follow-up holds given its opener, so it is drawn beneath that like any other follow-up.
+        narrower = [child for child in hierarchy.children[name] if child not in diagnoser.gates]
+        none = np.all([np.isin(true[c], network[c].positions(terms[c].absent)) for c in narrower], axis=0)
+        chance_of_none = np.prod([chance_absent(child) for child in narrower], axis=0)
+        absent = none & (rng.random(len(true[name])) * chance_of_none < chance_absent(name))
+        true[name] = np.where(
+            absent, *(network[name].index[own[0]] for own in (terms[name].absent, terms[name].present))
+        )
 
 
 def draw(distributions: Floats, rng: np.random.Generator) -> Ints:

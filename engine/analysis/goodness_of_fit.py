@@ -38,7 +38,7 @@ class GoodnessOfFit:
 
     def score(self, step: Step) -> float:
         """A z-score of a step's answers: about 0 for a typical case, and higher for a worse fit."""
-        findings = [finding for finding in step.answers if finding not in self._context]
+        findings = [finding for finding in step.counted if finding not in self._context]
         if not findings:
             return 0.0
         leaders = _Leaders(self.diagnoser, step)

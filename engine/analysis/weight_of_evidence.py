@@ -43,8 +43,10 @@ class WeightOfEvidence:
         An answer that was `volunteered` is weighed against silence on it.
         """
         self.diagnoser, self._volunteered = diagnoser, volunteered
-        self.answers = dict(answers)
-        self.findings = tuple(only or answers)[-MOST_WEIGHED:]
+        # An answer that only repeats a narrower yes or a broader no has no weight, and must not stand in for that one.
+        counted = diagnoser.follow_ups.evidence({finding: tuple(values) for finding, values in answers.items()})
+        self.answers = answers = {finding: values for finding, values in answers.items() if finding in counted}
+        self.findings = tuple(finding for finding in only or answers if finding in counted)[-MOST_WEIGHED:]
         # A follow-up implies its opener, so an opener is weighed, and left out, with its follow-ups gone.
         below = {finding: diagnoser.follow_ups.below(finding) & answers.keys() for finding in self.findings}
         self._left_out = [{finding, *below[finding]} for finding in self.findings] + [set()]

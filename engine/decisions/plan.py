@@ -221,8 +221,9 @@ class Plan:
 
     @cached_property
     def _asked(self) -> int:
-        """Screens so far. Context takes little thought."""
-        return self._form.screen_count(self._done & ~self._form.is_context)
+        """Screens so far. Context takes little thought, and what a hierarchy implies takes none."""
+        repeated = self._form.mask(self._step.answers.keys() - self._step.counted.keys())
+        return self._form.screen_count(self._done & ~self._form.is_context & ~repeated)
 
     def _prospects(self, analysis: Preposterior, among: Bools) -> Iterator[Prospect]:
         return prospects(analysis, self._screens(analysis, among))

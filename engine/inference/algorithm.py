@@ -148,7 +148,7 @@ class Algorithm(ABC):
     def restricted(self, evidence: Evidence) -> Callable[[Floats], Floats]:
         """A function from masks of allowed diagnoses to posteriors under each, both (diagnosis axis, n).
 
-        Only `explain` needs it, and only with several diagnosis variables.
+        It is needed only with several diagnosis variables.
         """
         raise NotImplementedError
 

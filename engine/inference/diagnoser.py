@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,12 +19,20 @@ from engine.inference.listing import Listing, listed_size, listing_of
 from engine.inference.observation import ObservationModel
 from engine.inference.results import Batch, Explanation, Step
 from engine.inference.tempering import Tempered, Tempering
+from engine.inference.unions import chance_of_any
 from engine.inference.volunteering import Volunteering, can_hear_opening
 from engine.messages import message as _
-from engine.model import CodedFollowUps, FollowUps, Gate, Network
+from engine.model import CodedFollowUps, FollowUps, Gate, Network, terms_of
 
 _CELLS_AT_ONCE = 4_000_000  # cases x (findings + diagnoses), which bounds a batch's working memory
 _FEW_NEUTRAL = 0.25  # of the findings; where more have no normal value, as in a key, they describe the specimen
+
+
+class _Inferred(NamedTuple):
+    in_force: Evidence
+    counted: Evidence
+    algorithm: Algorithm  # the one that can account for them
+    beliefs: Beliefs
 
 
 class Diagnoser:
@@ -33,6 +42,7 @@ class Diagnoser:
     context      findings that are known beforehand, and never slip
     normal       for a variable, the states that are healthy or absent
     gates        for a follow-up, the answer that opens it
+    broader      for a finding, the yes/no findings that it is a kind of; all of them need `normal` values
     slip         the chance that an answer is replaced by a random one
     confusion    for a finding, a (true, reported) matrix to use in place of the slip
     volunteering for a finding, the (values, diagnoses) chances that it is said unasked; see `step`
@@ -55,6 +65,7 @@ class Diagnoser:
         context: Iterable[str] = (),
         normal: Mapping[str, Collection[str]] | None = None,
         gates: Mapping[str, Gate[str, str]] | None = None,
+        broader: Mapping[str, Sequence[str]] | None = None,
         slip: float = 0.0,
         confusion: Mapping[str, ArrayLike] | None = None,
         volunteering: Mapping[str, ArrayLike] | None = None,
@@ -67,14 +78,16 @@ class Diagnoser:
         self.network, self.slip, self.temperature = network, slip, temperature
         self.diagnoses, self.hidden, self.context = _names(diagnoses), _names(hidden), _names(context)
         self.normal = {name: _names(states) for name, states in (normal or {}).items()}
-        self.follow_ups = FollowUps(gates or {})
+        self.follow_ups = FollowUps(gates or {}, terms_of(broader or {}, network, self.normal))
         self.gates = self.follow_ups.gates
         self._compiled = compiled_network(network, self.diagnoses, self.hidden)
         self._layout = layout = self._compiled.layout
         self._context = [position_of(layout, name) for name in self.context]
         for follow_up, gate in self.gates.items():  # refuses unknown names
             evidence_from(layout, {follow_up: (), gate.finding: gate.values})
-        self.coded_follow_ups = CodedFollowUps(self.gates, network, layout.findings)
+        for name in self.follow_ups.terms:
+            position_of(layout, name)
+        self.coded_follow_ups = CodedFollowUps(self.follow_ups, network, layout.findings)
         self._algorithm = self._algorithm_for(confusion or {})
         self._volunteering = None
         if volunteering and can_hear_opening(layout):
@@ -124,18 +137,18 @@ class Diagnoser:
         that they were said and that the rest were not is evidence too.
         """
         given, opening = evidence_from(self._layout, answers), self._volunteering if volunteered else None
-        evidence, algorithm, beliefs = self._infer(given, opening)
-        conflict = () if algorithm is self._algorithm_after(opening) else self._conflict(given)
+        in_force, evidence, algorithm, beliefs = self._infer(given, opening)
+        conflict = () if algorithm is self._algorithm_after(opening) else self._conflict(given, evidence)
         if opening:
             odds = opening.log_odds(evidence, volunteered)
             beliefs = beliefs.reweighted(softmax(log_of(beliefs.posteriors) + odds)[0])
         context = {finding: evidence[finding] for finding in self._context if finding in evidence}
-        priors = self._infer(context)[2].posteriors if context and self.tempering else self._compiled.priors
+        priors = self._infer(context).beliefs.posteriors if context and self.tempering else self._compiled.priors
         tempered = Tempered(self.tempering, priors, len(evidence) - len(context))
         if self.tempering:
             softened = self.tempering.applied(self._layout, beliefs.posteriors[None], priors, tempered.answers)
             beliefs = beliefs.reweighted(softened[0])
-        return Step(beliefs, evidence, self.coded_follow_ups, conflict, volunteered, tempered)
+        return Step(beliefs, in_force, evidence, self.coded_follow_ups, conflict, volunteered, tempered)
 
     def batch(self, cases: Iterable[Answers], volunteered: Sequence[Collection[str]] = ()) -> Batch:
         """The posteriors of many cases, each answered as for `step`. Far quicker than a step for each."""
@@ -162,7 +175,7 @@ class Diagnoser:
         if self._layout.single:
             ranked = leading(self.step(answers).posteriors[self.diagnoses[0]], normal, limit)
         else:
-            evidence, algorithm, _beliefs = self._infer(evidence_from(self._layout, answers))
+            _in_force, evidence, algorithm, _beliefs = self._infer(evidence_from(self._layout, answers))
             ranked = algorithm.explain(evidence, normal, limit)
         return [Explanation(tuple(states[column] for column in causes), chance) for causes, chance in ranked]
 
@@ -177,6 +190,16 @@ class Diagnoser:
     def listed_size(self) -> float:
         """The numbers in a table of `listing`. Infinite if that would not give the same results."""
         return listed_size(self._algorithm)
+
+    def chances_of_any(self, answers: Answers, groups: Iterable[Collection[tuple[str, str]]]) -> list[float]:
+        """For each group of (diagnosis variable, state), the probability that at least one of them holds."""
+        layout, reported = self._layout, self.step(answers).posterior_array
+        places = [[layout.columns[name].start + self.network[name].index[s] for name, s in own] for own in groups]
+        if layout.single:
+            return [float(reported[columns].sum()) for columns in places]
+        _in_force, evidence, algorithm, _beliefs = self._infer(evidence_from(layout, answers))
+        restricted = algorithm.restricted(evidence)
+        return [chance_of_any(restricted, reported, columns) for columns in places]
 
     def _algorithm_for(self, confusion: Mapping[str, ArrayLike]) -> Algorithm:
         if not self.slip and not confusion:
@@ -206,25 +229,26 @@ class Diagnoser:
     def _algorithm_after(self, opening: Volunteering | None) -> Algorithm:
         return opening.algorithm if opening else self._algorithm
 
-    def _infer(self, given: Evidence, opening: Volunteering | None = None) -> tuple[Evidence, Algorithm, Beliefs]:
-        """The answers in force, the algorithm that can account for them, and its beliefs."""
-        (evidence, contradicted), algorithm = self.coded_follow_ups.implied(given), self._algorithm_after(opening)
+    def _infer(self, given: Evidence, opening: Volunteering | None = None) -> _Inferred:
+        (in_force, contradicted), algorithm = self.coded_follow_ups.implied(given), self._algorithm_after(opening)
+        evidence = self.coded_follow_ups.counted(in_force)
         if not contradicted and (beliefs := algorithm.infer(evidence)):
-            return evidence, algorithm, beliefs
+            return _Inferred(in_force, evidence, algorithm, beliefs)
         beliefs = self._lenient.infer(evidence)
         assert beliefs is not None
-        return evidence, self._lenient, beliefs
+        return _Inferred(in_force, evidence, self._lenient, beliefs)
 
-    def _conflict(self, given: Evidence) -> tuple[str, ...]:
+    def _conflict(self, given: Evidence, counted: Evidence) -> tuple[str, ...]:
         def impossible(sets: Sequence[Sequence[int]]) -> Bools:
             verdicts = []
             for rows in chunks(len(sets), self._cases_at_once):
                 cases = EvidenceBatch.of(self._layout, [{f: given[f] for f in some} for some in sets[rows]])
-                contradicted = cases.imply_openers(self.coded_follow_ups)
+                contradicted = cases.settle(self.coded_follow_ups)
                 verdicts.append(contradicted | np.isneginf(self._algorithm.infer_batch(cases).log_evidence))
             return np.concatenate(verdicts)
 
-        return tuple(self.findings[finding] for finding in smallest_conflict(sorted(given), impossible))
+        suspects = sorted(given.keys() & counted.keys())
+        return tuple(self.findings[finding] for finding in smallest_conflict(suspects, impossible))
 
     @property
     def _cases_at_once(self) -> int:
@@ -248,7 +272,7 @@ class Diagnoser:
         return Batch(posteriors, beliefs.log_evidence, conflicts, beliefs.approximate)
 
     def _infer_batch(self, cases: EvidenceBatch) -> tuple[BatchBeliefs, Bools]:
-        contradicted = cases.imply_openers(self.coded_follow_ups)
+        contradicted = cases.settle(self.coded_follow_ups)
         beliefs = self._algorithm.infer_batch(cases)
         conflicts = contradicted | (beliefs.log_evidence == -np.inf)
         if conflicts.any():

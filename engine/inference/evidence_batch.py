@@ -1,7 +1,8 @@
 """Many cases' answers as one array of codes."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 from itertools import chain
 from operator import itemgetter
 from typing import Any
@@ -86,12 +87,42 @@ class EvidenceBatch:
         shape = (len(self), layout.value_count + len(extra))
         return scipy.sparse.csr_array((np.ones(len(cells)), columns.take(cells), ends), shape=shape), extra
 
-    def imply_openers(self, follow_ups: CodedFollowUps) -> Bools:
-        """`FollowUps.implied` for every case, in place. Returns the cases with a contradiction."""
+    def settle(self, follow_ups: CodedFollowUps) -> Bools:
+        """`FollowUps.evidence` for every case, in place. Returns the cases with a contradiction."""
+        contradicted = self._imply(follow_ups)
+        if follow_ups.terms:
+            self._drop_repeated(follow_ups)
+        return contradicted
+
+    def _answered(self) -> Iterator[int]:
+        yield from np.flatnonzero((self.codes >= 0).any(axis=0)).tolist()
+
+    def _among(self, finding: int, values: Ticked) -> Bools:
+        """The cases whose answer ticks only these values."""
+        codes = self.codes[:, finding]
+        several = (code for ticked, code in self.several.get(finding, {}).items() if {*ticked} <= {*values})
+        return reduce(np.logical_or, (codes == code for code in (*values, *several)))
+
+    def _drop_repeated(self, follow_ups: CodedFollowUps) -> None:
+        hierarchy, terms = follow_ups.hierarchy, follow_ups.terms
+        narrowest_first = hierarchy.upwards(self._answered())
+        affirmed = {finding: self._among(finding, terms[finding].present) for finding in narrowest_first}
+        covered = {finding: np.zeros(len(self), dtype=np.bool_) for finding in narrowest_first}
+        for finding in narrowest_first:
+            if (counted := affirmed[finding] & ~covered[finding]).any():
+                for broader in follow_ups.stands_for(finding):
+                    covered[broader] |= counted
+        absent: dict[int, Bools] = {}
+        for finding in reversed(narrowest_first):
+            closed = reduce(np.logical_or, (absent[parent] for parent in terms[finding].broader), np.False_)
+            absent[finding] = closed | self._among(finding, terms[finding].absent)
+            self.codes[np.where(affirmed[finding], covered[finding], closed), finding] = UNANSWERED
+
+    def _imply(self, follow_ups: CodedFollowUps) -> Bools:
         contradicted = np.zeros(len(self), dtype=np.bool_)
-        for follow_up, gate in reversed(follow_ups.gates.items()):
+        for finding, term, gate in follow_ups.implications(self._answered()):
             opener = gate.finding
-            asked = np.flatnonzero(self.codes[:, follow_up] >= 0)
+            asked = np.flatnonzero(self._among(finding, term.present) if term else self.codes[:, finding] >= 0)
             before = self.codes[asked, opener]
             for code in np.unique(before).tolist():
                 rows = asked[before == code]

@@ -42,7 +42,7 @@ def _summed(diagnoser: Diagnoser, cases: Sequence[Answers], states: int, weigh: 
     observed: dict[tuple[str, tuple[str, ...]], list[int]] = {}
     for row, case in enumerate(cases):
         given = {finding: (v,) if isinstance(v, str) else tuple(v) for finding, v in case.items() if v}
-        for observation in diagnoser.follow_ups.implied(given)[0].items():
+        for observation in diagnoser.follow_ups.evidence(given).items():
             observed.setdefault(observation, []).append(row)
     totals = np.zeros((len(cases), states))
     for (finding, values), rows in observed.items():

@@ -8,6 +8,7 @@ from engine.arrays import ROUNDING, Bools, Floats, Ints, normalised
 from engine.errors import UnknownName
 from engine.inference.algorithm import Beliefs
 from engine.inference.evidence import Evidence, position_of
+from engine.inference.refinements import Refinements
 from engine.inference.tempering import Tempered
 from engine.messages import message as _
 from engine.model import CodedFollowUps
@@ -23,12 +24,14 @@ class Step:
         self,
         beliefs: Beliefs,
         evidence: Evidence,
+        counted: Evidence,
         follow_ups: CodedFollowUps,
         conflict: tuple[str, ...],
         volunteered: Collection[str],
         tempered: Tempered,
     ) -> None:
         self._beliefs, self._evidence, self._follow_ups, self._layout = beliefs, evidence, follow_ups, beliefs.layout
+        self._counted = counted
         self.conflict, self.volunteered, self.tempered = conflict, volunteered, tempered
         self.posterior_array = beliefs.posteriors  # of all the diagnosis variables, end to end
         self.log_evidence = beliefs.log_evidence
@@ -39,15 +42,35 @@ class Step:
 
     @cached_property
     def answers(self) -> dict[str, tuple[str, ...]]:
-        """The answers in force, including the openers that follow-ups imply."""
+        """The answers in force, including the openers and broader findings that others imply."""
         network, findings = self._layout.network, self._layout.findings
         variables = {network[findings[finding]]: ticked for finding, ticked in self._evidence.items()}
         return {variable.name: tuple(variable.states[v] for v in ticked) for variable, ticked in variables.items()}
 
     @cached_property
+    def counted(self) -> dict[str, tuple[str, ...]]:
+        """The `answers` that are evidence, which are all but those that only repeat a narrower yes or a broader no."""
+        if not self._follow_ups.terms:
+            return self.answers
+        position = self._layout.position
+        return {name: values for name, values in self.answers.items() if position[name] in self._counted}
+
+    def refines(self, finding: str) -> bool:
+        """Whether an answer to this finding could take the place of one that counts now."""
+        return bool(self._refinements and position_of(self._layout, finding) in self._refinements.findings)
+
+    @cached_property
+    def _refinements(self) -> Refinements | None:
+        if not self._follow_ups.terms:
+            return None
+        return Refinements.of(self._beliefs, self._follow_ups, self._evidence, self._counted)
+
+    @cached_property
     def gain_array(self) -> Floats:
-        """Bits, in the order of `Diagnoser.findings`. Zero where answered, or a closed follow-up."""
+        """Bits, in the order of `Diagnoser.findings`. Zero where answered, implied or closed."""
         gains = self._beliefs.gains()
+        if self._refinements:
+            self._refinements.revise_gains(gains)
         gains[gains < ROUNDING] = 0
         gains.put([*self._evidence, *self._follow_ups.closed(self._evidence)], 0)
         return gains
@@ -60,17 +83,21 @@ class Step:
     @property
     def exact_gains(self) -> bool:
         """False if some gains are estimates, as on large several-cause bases, even where the posteriors are exact."""
-        return self._beliefs.exact_gains
+        return self._beliefs.exact_gains and not self._refinements
 
     def predicted(self, finding: str) -> Floats:
         """P(reported value | answers) of a finding: (values,)."""
+        if self.refines(finding):
+            return self.joint(finding, self._layout.diagnoses[0]).sum(axis=0)
         matrix = self._beliefs.observation.matrix(position_of(self._layout, finding))
         return self._beliefs.marginal(finding) @ matrix
 
     def joint(self, finding: str, variable: str) -> Floats:
         """P(state of a diagnosis variable, reported value | answers), (states, values)."""
-        matrix = self._beliefs.observation.matrix(position_of(self._layout, finding))
-        return self.true_joint(finding, variable) @ matrix
+        position = position_of(self._layout, finding)
+        if self._refinements and self.refines(finding):
+            return self._refinements.joint(position)[:, self._columns(variable)].T
+        return self.true_joint(finding, variable) @ self._beliefs.observation.matrix(position)
 
     def posteriors_after(self, finding: str, variable: str, *, context: bool = False) -> Floats:
         """What each answer would make of a diagnosis variable: (values, states). Zeros for an impossible answer."""
@@ -96,7 +123,8 @@ class Step:
     def forecast(self, variable: str | None = None, state: str = "") -> Floats:
         """P(reported value | answers, and this diagnosis if named) of all findings. See `Diagnoser.value_starts`."""
         values = self._beliefs.given(None if variable is None else self._column(variable, state))
-        return self._beliefs.observation.reported(values[: self._layout.value_count, None], 1.0)[:, 0]
+        reported = self._beliefs.observation.reported(values[: self._layout.value_count, None], 1.0)[:, 0]
+        return self._refinements.applied(reported) if self._refinements else reported
 
     def likelihoods_by_stratum(self, columns: Ints) -> tuple[Floats, Floats]:
         """`forecast` for some places in `posterior_array`, in each stratum such as a stage, and the strata's shares.
@@ -104,6 +132,7 @@ class Step:
         The shapes are (values, *columns' shape, strata) and (*columns' shape, strata).
         """
         table, shares = self._beliefs.strata(columns.ravel().clip(min=0))
+        table = self._refinements.applied(table) if self._refinements else table
         return table.reshape(len(table), *columns.shape, -1), shares.reshape(*columns.shape, -1)
 
     def _readable(self, name: str) -> str:

@@ -16,6 +16,7 @@ def variant(old: Diagnoser, network: Network | None = None, confusion: Mapping[s
         context=old.context,
         normal=old.normal,
         gates=old.gates,
+        broader=old.follow_ups.hierarchy.parents,
         slip=old.slip,
         confusion=confusion,
         temperature=old.temperature,

@@ -1,6 +1,9 @@
-"""Representation: networks, their tables and follow-ups, and changes of their shape."""
+"""Representation: networks, their tables, the relations between findings, and changes of their shape."""
 
-from engine.model.follow_ups import CodedFollowUps, FollowUps, Gate
+from engine.model.coded_follow_ups import CodedFollowUps
+from engine.model.follow_ups import FollowUps, Gate, Term, terms_of
+from engine.model.hierarchy import Hierarchy
+from engine.model.inheritance import passed_up
 from engine.model.network import MAX_TABLE_ENTRIES, Network, Variable, topological_order
 from engine.model.tables import (
     CausalTable,
@@ -31,11 +34,13 @@ __all__ = [
     "FollowUps",
     "FullTable",
     "Gate",
+    "Hierarchy",
     "MaxModel",
     "Network",
     "NoisyMax",
     "SparseTable",
     "Table",
+    "Term",
     "Variable",
     "cross_product",
     "disagreement",
@@ -44,7 +49,9 @@ __all__ = [
     "max_transition",
     "noisy_max_through",
     "over_stages",
+    "passed_up",
     "row_numbers",
     "rows_given",
+    "terms_of",
     "topological_order",
 ]

@@ -29,15 +29,16 @@ class SimulatedUser:
     def reports(self, diagnoser: Diagnoser, case: CaseAnswers, rng: np.random.Generator) -> dict[str, tuple[str, ...]]:
         """What the user would answer to each question about a case. Context is known beforehand, so it stays right."""
         reported = {}
-        for finding, values in case.items():
+        for finding, values in diagnoser.follow_ups.completed(case).items():
             if finding in diagnoser.context:
                 reported[finding] = values
             elif rng.random() >= self.skips:
                 others = [state for state in diagnoser.network[finding].states if state not in values]
                 errs = others and rng.random() < self._rate(finding)
                 reported[finding] = (others[rng.integers(len(others))],) if errs else values
-        closed = diagnoser.follow_ups.closed(reported)
-        return {finding: values for finding, values in reported.items() if finding not in closed}
+        rule = diagnoser.follow_ups
+        closed = rule.closed(reported)
+        return rule.completed({finding: values for finding, values in reported.items() if finding not in closed})
 
     def _rate(self, finding: str) -> float:
         return self.wrong.get(finding, 0.0) if isinstance(self.wrong, Mapping) else self.wrong
@@ -50,11 +51,13 @@ def in_order(
 
     As in a real interview, a follow-up waits until its opener is answered, and "can't tell" uses up a question.
     """
+    rule, case = diagnoser.follow_ups, diagnoser.follow_ups.completed(case)
     answers = {finding: case[finding] for finding in opening if finding in case}
     waiting, volunteered = [finding for finding in order if finding not in answers], frozenset(answers)
     stages = [dict(answers)]
     for _ in range(limit):
-        unopened = diagnoser.follow_ups.unopened(answers)
+        known = rule.completed(answers)
+        unopened = rule.unopened(known) | known.keys()
         finding = next((finding for finding in waiting if finding not in unopened), None)
         if finding is not None:
             waiting.remove(finding)
@@ -68,6 +71,7 @@ def by_value_of_information(
     interviewer: Interviewer, case: CaseAnswers, limit: int, opening: Collection[str] = ()
 ) -> tuple[Posteriors, Stop]:
     """As `in_order`, screen by screen in the interview's own order, and where it first offers to stop."""
+    case = interviewer.diagnoser.follow_ups.completed(case)
     said = {finding: case[finding] for finding in opening if finding in case}
     first, turns = interviewer.diagnoser.step(said, frozenset(said)), interviewer.interview(case.get, limit, opening)
     steps = [first, *{turn.screen: turn.step for turn in turns}.values()]
