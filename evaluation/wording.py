@@ -52,6 +52,8 @@ class Wording:
     def _part(base: Compiled, label: str) -> str:
         if (causes := causes_or_none(base, label)) is None:
             return label
+        if label in base.diagnosis_tree.members:
+            return base.named(label).name
         return " + ".join(" / ".join(base.diagnoses[p].name for p in cause) for cause in causes) or _("None of them")
 
     def typed(self, label: str) -> str:

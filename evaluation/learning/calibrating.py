@@ -83,7 +83,7 @@ def _forecasts(cases: CaseSet, weights: Floats) -> Forecasts:
     context, keys = plain.diagnoser().context, plain.diagnosis_variables
     known = [{key: case[key] for key in context if key in case} for case in cases.answers]
     posteriors, priors = cases.diagnosed(plain).posteriors, diagnosed(plain, known, cases.groups).posteriors
-    answers = np.array([len(plain.follow_ups.implied(case)[0].keys() - context) for case in cases.answers])
+    answers = np.array([len(plain.follow_ups.evidence(case).keys() - context) for case in cases.answers])
     columns = cases.records.columns
     true = [columns[key].likelihoods() > 0 if key in columns else posteriors[key] >= 0 for key in keys]
     return Forecasts.of([posteriors[key] for key in keys], [priors[key] for key in keys], true, answers, weights)

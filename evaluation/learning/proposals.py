@@ -40,12 +40,15 @@ def with_tables(document: Document, learned: Learned, *, only_reached: bool = Fa
     """With `only_reached`, a row that the records did not reach, or barely moved, keeps the expert's own words."""
     variables = document.by_key()
     tables = {key: _table(variables[key], learned, only_reached, document.settings.scale) for key in learned.changed}
-    return changed(document, {key: {"table": table} for key, table in tables.items()})
+    # A broader finding has the parents of its narrower ones too.
+    parents = {key: list(learned.network[key].parents) for key in tables}
+    return changed(document, {key: {"table": table, "parents": parents[key]} for key, table in tables.items()})
 
 
 def _table(variable: Variable, learned: Learned, only_reached: bool, scale: Scale) -> Table:
     table = table_from(learned.network[variable.key], learned.network)
-    if only_reached and table.kind in ("full", "sparse"):
+    same_shape = (table.kind, learned.network[variable.key].parents) == (variable.table.kind, (*variable.parents,))
+    if only_reached and same_shape and table.kind in ("full", "sparse"):
         tally, parents = learned.tallies[variable.key], [learned.network[key].states for key in variable.parents]
         given = tally.given[tally.support > NEGLIGIBLE].tolist()
         reached = (row_key(*(states[i] for states, i in zip(parents, row, strict=True))) for row in given)

@@ -15,6 +15,7 @@ from engine.learning import (
     no_progress,
     training_records,
 )
+from evaluation.learning.hierarchy import completed
 from evaluation.learning.new_base import with_subtypes
 from evaluation.learning.openings import with_opening
 from evaluation.learning.proposals import changed, with_tables
@@ -38,6 +39,7 @@ def relearn(model: Compiled, records: Records, recipe: Recipe, on_progress: OnPr
     normal = normal_states(model)
     if recipe.missing == "normal":
         records, recipe = _filled(model, records, recipe), replace(recipe, missing="unknown")
+    records = completed(model, records)
     if recipe.method == "shrink" and not recipe.keep_priors and _can_start_afresh(model, records):
         tallies = Families(model.network, records).tallies(model.network)
         return Relearned(with_subtypes(model.document, records, on_progress), tallies, afresh=True)
@@ -47,7 +49,7 @@ def relearn(model: Compiled, records: Records, recipe: Recipe, on_progress: OnPr
 
 
 def _filled(model: Compiled, records: Records, recipe: Recipe) -> Records:
-    """With blanks as normal values, but for those that the rule of follow-ups leaves blank."""
+    """With blanks as normal values, but for those that the relations between findings leave blank."""
     filled, diagnoser = training_records(model.network, records, recipe, normal_states(model)), model.diagnoser()
     given, blank = records.columns, np.full(len(records), UNANSWERED)
     codes = np.column_stack([given[key].codes if key in given else blank for key in diagnoser.findings])
@@ -56,7 +58,7 @@ def _filled(model: Compiled, records: Records, recipe: Recipe) -> Records:
         for key in diagnoser.findings
     ]
     kept = diagnoser.coded_follow_ups.blanks_as_normal(codes, np.array(normal))
-    linked = {*diagnoser.gates, *(gate.finding for gate in diagnoser.gates.values())} & given.keys()
+    linked = given.keys() & diagnoser.follow_ups.links.order
     columns = {key: replace(given[key], codes=kept[:, diagnoser.findings.index(key)]) for key in linked}
     return filled.replacing(columns)
 

@@ -23,10 +23,10 @@ class NormalValues:
     def __init__(self, base: Compiled) -> None:
         findings = (finding for finding in base.finding_list if finding.role == "finding")
         self.answers = {finding.key: (value,) for finding in findings if (value := _normal_value(base, finding))}
-        gates = base.follow_ups.gates
-        self.linked = sorted({*gates, *(gate.finding for gate in gates.values())})  # follow-ups and their openers
-        self._rule = CodedFollowUps(gates, base.network, self.linked)
+        self.linked = sorted(base.follow_ups.links.order)  # follow-ups, their openers, and the findings of a hierarchy
+        self._rule = CodedFollowUps(base.follow_ups, base.network, self.linked)
         self._positions = [base.network[key].index for key in self.linked]
+        self._states = [base.network[key].states for key in self.linked]
         self._normal = self._codes(self.answers)
 
     def filled(self, said: Mapping[str, tuple[str, ...]]) -> dict[str, tuple[str, ...]]:
@@ -35,11 +35,13 @@ class NormalValues:
         if self.linked:
             mentioned = np.array([[key in said for key in self.linked]])
             (codes,) = self.linked_codes(self._codes(said)[None], mentioned)
-            answers |= {key: () for key, code in zip(self.linked, codes, strict=True) if code == UNANSWERED}
+            for key, states, code in zip(self.linked, self._states, codes.tolist(), strict=True):
+                if code != SEVERAL and (key in answers or code != UNANSWERED):
+                    answers[key] = () if code == UNANSWERED else (states[code],)
         return answers
 
     def linked_codes(self, codes: Ints, mentioned: Bools) -> Ints:
-        """The same for many cases, (cases, linked), as far as the rule of follow-ups allows."""
+        """The same for many cases, (cases, linked), as far as the relations between findings allow."""
         return self._rule.blanks_as_normal(codes, self._normal, mentioned)
 
     def _codes(self, answers: Mapping[str, tuple[str, ...]]) -> Ints:

@@ -14,9 +14,9 @@ from engine.analysis import LEAST_THRESHOLD
 from engine.arrays import Floats, Ints
 from engine.learning import sampled_threshold
 from engine.messages import message as _
-from engine.model import FollowUps
-from knowledge.core.diagnoses import diagnoses_of
-from knowledge.core.document import Document, Utilities
+from knowledge.core.diagnoses import Diagnosis, diagnoses_of
+from knowledge.core.document import Category, Document, Utilities
+from knowledge.core.hierarchies import DiagnosisTree, inherited, relations_of
 from knowledge.core.languages import best_match
 from knowledge.core.names import Names, Wording
 from knowledge.core.tables import network_of
@@ -41,11 +41,11 @@ class Compiled:
         self.several = document.several
         self.positions = {diagnosis.key: position for position, diagnosis in enumerate(self.diagnoses)}
         self.observer_groups = frozenset(observer.group for observer in self.settings.observers)
-        self.network = network_of(document)
-        self.names = Names(self.findings, self.diagnoses, self.languages, self._other_wordings)
-        self.follow_ups = FollowUps(
-            {key: engine.Gate(f.ask_if.finding, tuple(f.ask_if.values)) for key, f in self.findings.items() if f.ask_if}
-        )
+        written = network_of(document)
+        self.follow_ups = relations_of(document, written)
+        self.network = inherited(document, written, self.follow_ups)
+        self.diagnosis_tree = DiagnosisTree(self.diagnoses, self.settings.categories)
+        self.names = Names(*self._wording(), self.languages, self._other_wordings, self.diagnosis_tree.members)
         self._lock = threading.Lock()
         self._interviewers: dict[tuple[float, str], Interviewer] = {}
         self._spare: MutableMapping[tuple[float, str], Interviewer] = LRUCache(SPARE_DIAGNOSERS)
@@ -61,6 +61,7 @@ class Compiled:
         self.findings = {variable.key: variable for variable in document.variables if variable.askable}
         self.finding_list = list(self.findings.values())
         self.diagnoses = diagnoses_of(document)
+        self.categories = {category.key: category for category in self.settings.categories}
 
     @property
     def plain(self) -> "Compiled":
@@ -87,8 +88,11 @@ class Compiled:
             plain._in_language.setdefault(language, other)
         return plain._in_language[language]
 
+    def _wording(self) -> Wording:
+        return Wording(self.findings, [*self.diagnoses, *self.settings.categories])
+
     def _other_wordings(self) -> list[Wording]:
-        return [Wording(each.findings, each.diagnoses) for each in map(self.in_language, self.settings.languages)]
+        return [each._wording() for each in map(self.in_language, self.settings.languages)]
 
     def diagnoser(self, slip: float | None = None, group: str = "") -> engine.Diagnoser:
         return self.interviewer(slip, group).diagnoser
@@ -108,6 +112,9 @@ class Compiled:
         if not self.several:
             return posteriors[self.diagnosis_variables[0]]
         return np.concatenate([posteriors[key] for key in self.diagnosis_variables], axis=-1)[..., self._disorders]
+
+    def named(self, key: str) -> Diagnosis | Category:
+        return self.diagnoses[self.positions[key]] if key in self.positions else self.categories[key]
 
     def fits_poorly(self, score: float) -> bool:
         """Whether a score of fit calls for the warning. Most are too low for the threshold to be needed."""
@@ -175,6 +182,7 @@ class Compiled:
             context=[variable.key for variable in document.with_role("context")],
             normal={key: states for key, states in normal.items() if states},
             gates=self.follow_ups.gates,
+            broader=self.follow_ups.hierarchy.parents,
             slip=slip,
             confusion={o.finding: np.array(o.confusion) for o in self.settings.observers if o.group == group},
             volunteering=self._volunteering(),

@@ -21,6 +21,7 @@ class Diagnosis:
     urgent: bool
     pictures: list[Picture]
     synonyms: list[str]
+    is_a: list[str]
 
 
 def diagnoses_of(document: Excerpt) -> list[Diagnosis]:
@@ -64,4 +65,5 @@ def _diagnosis(variable: Variable, state: State, key: str, name: str, variable_n
         urgent=state.urgent,
         pictures=state.pictures or (variable.pictures if variable_names else []),
         synonyms=[*state.synonyms, *variable_names],
+        is_a=state.is_a,
     )

@@ -204,6 +204,10 @@ class Category(Translatable):
     def name(self) -> str:
         return styled(self.label or self.key.replace("_", " "))
 
+    @property
+    def description(self) -> str:
+        return self.help
+
 
 class Word(Part):
     word: str

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from engine import InputError
 from engine.messages import message as _
 from knowledge.core.diagnoses import by_shape, diagnoses_of
-from knowledge.core.document import Excerpt
+from knowledge.core.document import Category, Excerpt, State
 from knowledge.core.italics import plain_text
 from knowledge.core.names import fold
 
@@ -42,7 +42,7 @@ def diagnosis_keys(document: Excerpt) -> Keys:
 
 @contextmanager
 def keys_kept(document: Excerpt) -> Iterator[None]:
-    """Around an edit. The utilities then lose what is no longer a diagnosis."""
+    """Around an edit. The utilities and the hierarchy then lose what is no longer a diagnosis."""
     earlier, by_earlier_shape = diagnosis_keys(document), _shape_keys(document)
     yield
     if _shape_keys(document) != by_earlier_shape:
@@ -73,6 +73,12 @@ def _assign(document: Excerpt, earlier: Keys) -> None:
 def _rename_members(document: Excerpt, keys: Mapping[str, str]) -> None:
     for group in document.settings.utilities.classes if document.settings.utilities else ():
         group.members = [keys[member] for member in group.members if member in keys]
+    categories = document.settings.categories
+    broader = {category.key: category.key for category in categories} | dict(keys)
+    narrower: list[State | Category] = [*categories, *(state for v in document.variables for state in v.states)]
+    for each in narrower:
+        if each.is_a:
+            each.is_a = [broader[key] for key in each.is_a if key in broader]
 
 
 def check_keys(document: Excerpt) -> None:

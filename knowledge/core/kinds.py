@@ -65,6 +65,10 @@ class TableKind(ABC):
     def set_parents(self, parents: Sequence[str], variables: Variables, scale: Scale) -> None:
         """Cells apply alike to every state of a new parent, and become their average over one that is gone."""
 
+    @abstractmethod
+    def written(self, network: engine.Network) -> Bools:
+        """Which rows of the `parameters` of its table in this network come from a cell that is filled."""
+
     def unlisted(self, scale: Scale) -> Cell:
         """What a row without a cell amounts to. A blank is not known."""
         return ""
@@ -119,6 +123,10 @@ class _Combinations(TableKind):
         }
         variable.parents = list(parents)
 
+    def _filled_rows(self, network: engine.Network) -> list[int]:
+        indexes = [network[parent].index for parent in self.variable.parents]
+        return [number for parts in self._filled() for number in _row_numbers(parts if indexes else [], indexes)]
+
     def _rows(self, reader: CellReader) -> tuple[dict[int, list[float] | None], list[float]]:
         """The listed rows by row number (None where blank), and the average of the filled cells."""
         indexes = [reader.positions(parent) for parent in self.variable.parents]
@@ -166,6 +174,9 @@ class FullKind(_Combinations):
             table[list(known)] = list(known.values())
         return engine.FullTable(table.reshape(shape))
 
+    def written(self, network: engine.Network) -> Bools:
+        return np.isin(np.arange(len(network[self.variable.key].table.parameters)), self._filled_rows(network))
+
     def _all_weights(self, reader: CellReader) -> Floats | None:
         """The table at one stroke if every row is sound weights, as are the million rows of a large learned base."""
         written, count = self.variable.table.cells, len(self.variable.states)
@@ -209,6 +220,11 @@ class SparseKind(_Combinations):
 
     def blanks(self, variables: Variables) -> tuple[int, int]:
         return len(self.table.cells) - len(self._filled()), len(self.table.cells)
+
+    def written(self, network: engine.Network) -> Bools:
+        table = network[self.variable.key].table
+        assert isinstance(table, engine.SparseTable)
+        return np.append(np.isin(table.listed, self._filled_rows(network)), not cells.is_blank(self.table.background))
 
     def unlisted(self, scale: Scale) -> Cell:
         return cells.background(self.variable, scale)
@@ -273,6 +289,11 @@ class NoisyKind(_Causal):
     def blanks(self, variables: Variables) -> tuple[int, int]:
         return len(set(self.variable.parents) - {parts[0] for parts in self._filled()}), len(self.variable.parents)
 
+    def written(self, network: engine.Network) -> Bools:
+        rows = (row_key(parent, state) for parent in self.variable.parents for state in network[parent].states)
+        own = [*(self.table.cells.get(row, "") for row in rows), self.table.background]
+        return np.array([not cells.is_blank(cell) for cell in own])
+
     def unlisted(self, scale: Scale) -> list[float]:
         weakest = grades(self.variable)[0]
         return [float(position == weakest) for position in range(len(self.variable.states))]
@@ -301,6 +322,9 @@ class ExplainedKind(_Causal):
 
     def blanks(self, variables: Variables) -> tuple[int, int]:
         return int(cells.is_blank(self.table.explained)), 1
+
+    def written(self, network: engine.Network) -> Bools:
+        return np.array([not cells.is_blank(cell) for cell in (self.table.explained, self.table.background)])
 
 
 KINDS: dict[Kind, type[TableKind]] = {

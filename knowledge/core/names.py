@@ -12,7 +12,7 @@ from rapidfuzz import fuzz, process
 from engine import InputError, UnknownName
 from engine.messages import message as _
 from knowledge.core.diagnoses import Diagnosis
-from knowledge.core.document import NO, YES, Variable
+from knowledge.core.document import NO, YES, Category, Variable
 from knowledge.core.italics import plain_text
 from knowledge.core.languages import language_of, primary
 
@@ -129,7 +129,7 @@ class Wording(NamedTuple):
     """A base's findings and diagnoses in one of its other languages."""
 
     findings: Mapping[str, Variable]
-    diagnoses: Sequence[Diagnosis]
+    diagnoses: Sequence[Diagnosis | Category]
 
 
 class Names:
@@ -140,10 +140,13 @@ class Names:
     def __init__(
         self,
         findings: Mapping[str, Variable],
-        diagnoses: Sequence[Diagnosis],
+        diagnoses: Sequence[Diagnosis | Category],
         languages: Sequence[str] = (),
         wording: Callable[[], Iterable[Wording]] = tuple,
+        members: Mapping[str, list[int]] | None = None,
     ) -> None:
+        """Categories come after the diagnoses. `members` are the positions of those under each broader one."""
+        self._members = members or {}
         self._languages, self._wording = {primary(language) for language in languages}, wording
         self._by_key = findings
         self._all_diagnoses = diagnoses
@@ -176,7 +179,18 @@ class Names:
         raise _unknown(_("finding"), text, nearest, ambiguous=bool(found))
 
     def diagnoses(self, label: str) -> list[int]:
-        """The positions of the diagnoses that a label means. A shared synonym means several."""
+        """The positions of the diagnoses that a label means. A shared synonym means several, as does a category."""
+        named = ((place, self._all_diagnoses[place]) for place in self._named(label))
+        own = (self._members.get(each.key, [] if isinstance(each, Category) else [place]) for place, each in named)
+        if found := list(dict.fromkeys(place for places in own for place in places)):
+            return found
+        raise UnknownName(_("No diagnosis lies under the category “{}”. Name another.", label[:100]), label)
+
+    def diagnosis_keys(self, label: str) -> list[str]:
+        """Of the diagnoses and categories that a label names, without what lies under them."""
+        return [self._all_diagnoses[place].key for place in self._named(label)]
+
+    def _named(self, label: str) -> list[int]:
         if found := self._diagnoses.find(label):
             return found
         found = _in_any(self._translated_diagnoses, label)

@@ -6,13 +6,18 @@ import engine
 from engine.messages import message as _
 from knowledge.core.cells import CellReader
 from knowledge.core.document import Document, Scale, Table, Variable
+from knowledge.core.hierarchies import check_hierarchies
 from knowledge.core.kinds import BY_ENGINE_TABLE, kind_of
 
 MAX_PROBLEMS = 50
 
 
 def network_of(document: Document) -> engine.Network:
-    """The network that a document describes. Refuses with every cell that cannot be read."""
+    """The network that a document describes. Refuses with every cell that cannot be read.
+
+    Its tables are as they were written. `hierarchies.inherited` completes those of broader findings.
+    """
+    check_hierarchies(document)
     return _network(document.variables, document.settings.scale)
 
 

@@ -102,10 +102,10 @@ def _reads_alike(document: Document, sheets: dict[str, list[Line]]) -> bool:
     except InputError:
         return False
     values = [{v.key: set(v.state_keys) for v in each.variables} for each in (document, alone)]
-    follow_ups = any(variable.ask_if for variable in document.variables)
+    related = any(variable.ask_if or variable.is_a for variable in document.variables)
     numbers = {"scale", "temperature", "overlap", "volunteered"}
     same_settings = alone.settings.model_dump(include=numbers) == document.settings.model_dump(include=numbers)
-    return values[0] == values[1] and same_settings and not follow_ups
+    return values[0] == values[1] and same_settings and not related
 
 
 def workbook(sheets: dict[str, list[Line]]) -> bytes:

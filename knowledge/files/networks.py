@@ -10,6 +10,7 @@ from engine.formats import FileNode, NetworkFile
 from engine.messages import joined
 from engine.messages import message as _
 from knowledge.core.document import Document, Role, Settings, State, Variable
+from knowledge.core.hierarchies import inherited, relations_of
 from knowledge.core.ranges import are_apart, bounds_of, finite, just_above, range_in
 from knowledge.core.tables import network_of, table_from
 from knowledge.core.tabular.sheet import cleaned, one_line
@@ -145,7 +146,8 @@ def _read_ranges(states: list[State]) -> None:
 
 def network_file(document: Document) -> NetworkFile:
     """What a network format can hold of a base. The notices name the rest."""
-    network, settings = network_of(document), document.settings
+    written, settings = network_of(document), document.settings
+    network = inherited(document, written, relations_of(document, written))
     file = NetworkFile(settings.name, settings.description, notices=_left_out(document))
     for variable in document.variables:
         file.add(_node(variable, network))
@@ -156,7 +158,7 @@ def _node(variable: Variable, network: Network) -> FileNode:
     return FileNode(
         name=variable.key,
         states=variable.state_keys,
-        parents=variable.parents,
+        parents=list(network[variable.key].parents),
         table=network[variable.key].table,
         role=variable.role,
         normal=[state.key for state in variable.states if state.normal],
@@ -177,6 +179,10 @@ def _left_out(document: Document) -> list[str]:
         _("the temperature of {:.3g}", settings.temperature): settings.temperature != 1,
         _("the overlap of {:.3g}", settings.overlap): settings.overlap,
         _("the conditions of follow-up questions"): any(variable.ask_if for variable in variables),
+        _("which findings are kinds of others, so there a finding and its broader one both count"): any(
+            variable.is_a for variable in variables
+        ),
+        _("the broader diagnoses and categories"): settings.categories or any(state.is_a for state in states),
         _("what was learned about observers"): settings.observers,
         _("what people say unasked"): settings.volunteered,
         _("the utilities"): settings.utilities,

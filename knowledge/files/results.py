@@ -7,9 +7,11 @@ from engine.arrays import top as highest
 from engine.messages import message as _
 from knowledge.core.caseset import AnsweredCase, diagnosed
 from knowledge.core.compiled import Compiled
+from knowledge.core.rolling_up import rolled_up
 from knowledge.core.tabular.writing import csv_lines
 
 HEADER = ("case", "rank", "variable", "state", "probability", "note")
+BROADER = "broader"  # in place of a variable
 
 # Cases are taken in chunks, so that memory does not grow with the file.
 MAX_CHUNK = 1000
@@ -17,9 +19,14 @@ CHUNK_ENTRIES = 2_000_000
 
 
 def result_lines(
-    compiled: Compiled, cases: Iterator[AnsweredCase], top: int | None, slip: float | None, method: str
+    compiled: Compiled,
+    cases: Iterator[AnsweredCase],
+    top: int | None,
+    slip: float | None,
+    method: str,
+    broader: bool = False,
 ) -> Iterator[str]:
-    """The header, then the text for one case at a time."""
+    """The header, then the text for one case at a time. With `broader`, its broader diagnoses follow its own."""
     diagnosed(compiled, [{}], (), slip, method)  # a method that does not suit the base is refused before any output
     yield from csv_lines([HEADER])
     # There can be millions of lines, so the parts that repeat are quoted once.
@@ -43,6 +50,10 @@ def result_lines(
             order = highest(row, top)
             ranked = enumerate(zip(order.tolist(), row[order].tolist(), strict=True), 1)
             yield "".join([f"{start},{rank},{names[i]},{p:#.10g},{end}\n" for rank, (i, p) in ranked])
+            if broader:
+                rolled = rolled_up(compiled, compiled.diagnoser(slip, case.group), case.answers, row)[:top]
+                for rank, each in enumerate(rolled, 1):
+                    yield f"{start},{rank},{_cells(BROADER, each.key)},{each.probability:#.10g},{end}\n"
 
 
 def _cells(*texts: str) -> str:

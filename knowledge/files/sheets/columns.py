@@ -106,14 +106,14 @@ def note_misspelt(report: ReadingLog, uses: Mapping[str, Sequence[Written]], col
         if len(uses[name]) > 1 or name in noted:
             continue
         near = process.extract(name, names, scorer=OSA.distance, processor=fold, score_cutoff=1)
-        if other := next((other for other, *_rest in near if _differ_in_a_word(name, other)), None):
+        if other := next((other for other, *_rest in near if differ_in_a_word(name, other)), None):
             noted.add(other)
             place = uses[name][0].record.place(column) if column else uses[name][0].place
             problem = _("{}: “{}” is written only here, and is very like “{}”. ", place, name, other)
             report.notices.append(problem + _("They were kept apart. If they are one, spell them alike."))
 
 
-def _differ_in_a_word(one: str, other: str) -> bool:
+def differ_in_a_word(one: str, other: str) -> bool:
     """Unlike "type A" and "type B", or "grade 1" and "grade 2"."""
     return _WORD.findall(fold(one)) != _WORD.findall(fold(other)) and min(len(one), len(other)) > 3
 

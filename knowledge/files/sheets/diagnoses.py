@@ -87,10 +87,9 @@ class Roster:
                 outline.define(cause)
                 cause.table.cells = {"": self.priors.get(name, alike)}
 
-    def check_described(self) -> None:
-        for name, record in self.outline.diagnosis_rows.items():
-            if name not in self.first:
-                record.refuse("diagnosis", _("“{}” is not in the grid or the links. Check its spelling.", name))
+    def undiagnosed(self) -> dict[str, SheetRow]:
+        """The rows of the diagnoses sheet that have no cells: categories, or mistakes."""
+        return {name: record for name, record in self.outline.diagnosis_rows.items() if name not in self.first}
 
 
 def is_background(record: SheetRow) -> bool:

@@ -118,7 +118,8 @@ class Grid:
         for variable, written in columns:
             settle_values(self.outline, variable, written.values(), frequencies=False)
             check_cells(self.outline, variable, written.values())
-            blanks += [cell for key, cell in written.items() if not cell.text and self._is_gap(*key, written)]
+            if not self.outline.is_broader(variable.key):  # Its blanks take from its narrower findings.
+                blanks += [cell for key, cell in written.items() if not cell.text and self._is_gap(*key, written)]
         note_blanks(self.outline, blanks)
         return [(variable, {key: cell.text for key, cell in written.items()}) for variable, written in columns]
 

@@ -23,6 +23,7 @@ ABOUT_UTILITIES = {"utility unit": "unit", "utility note": "note", "willingness 
 FINDINGS = {
     **{name: name for name in ("label", "question", "help", "synonyms", "group", "cost", "price", "unit", "role")},
     "answer rate": "answer_rate",
+    "is a": "is_a",
     "measured": "measured",
 }
 VALUES = {
@@ -30,10 +31,12 @@ VALUES = {
     "from": "low",
     "below": "high",
     "diagnosis key": "diagnosis_key",
+    "is a": "is_a",
 }
-DIAGNOSES = {"label": "label", "description": "help", "advice": "advice", "synonyms": "synonyms", "urgent": "urgent"}
+CATEGORY = {"label": "label", "description": "help", "advice": "advice", "synonyms": "synonyms", "is a": "is_a"}
+DIAGNOSES = CATEGORY | {"urgent": "urgent"}
 CAUSE = {"label": "label", "description": "help", "synonyms": "synonyms"}
-CAUSE_STATE = {"advice": "advice", "urgent": "urgent"}
+CAUSE_STATE = {"advice": "advice", "is a": "is_a", "urgent": "urgent"}
 GROUPS = {name: name for name in ("late", "instruction", "together", "question")}
 GROUP_NAME, CLASS_NAME = {"group": "name"}, {"class": "name"}
 PICTURES = {name: name for name in ("caption", "credit", "licence", "drawing")}
@@ -47,7 +50,7 @@ SHEETS = {
     "tables": (["variable", "probabilities"], ["given"]),
     "findings": (["finding"], [*FINDINGS, "values", "ask if", "parents", "table", "order"]),
     "values": (["finding", "value"], [*VALUES]),
-    "diagnoses": (["diagnosis"], [*DIAGNOSES]),
+    "diagnoses": (["diagnosis"], [*DIAGNOSES, "category"]),
     "groups": (["group"], [*GROUPS]),
     "scale": (["word", "value"], []),
     "utilities": (["class"], ["diagnoses"]),

@@ -1,10 +1,12 @@
 """The knowledge base that is being read, and what the findings, values and diagnoses sheets say of its variables."""
 
 from collections import defaultdict
+from functools import cached_property
 
 from engine import InputError, limits
 from engine.messages import message as _
 from knowledge.core.document import DIAGNOSIS, AskIf, Settings, State, Variable
+from knowledge.core.names import fold
 from knowledge.files.sheets import layout
 from knowledge.files.sheets.report import ReadingLog, SheetRow, Spellings
 
@@ -21,6 +23,7 @@ class BaseOutline:
         self.described: dict[str, SheetRow] = {}
         self.value_rows: dict[str, dict[str, SheetRow]] = defaultdict(dict)
         self.diagnosis_rows: dict[str, SheetRow] = {}
+        self.undiagnosed: dict[str, SheetRow] = {}  # those of these rows that no grid or links name
         self.defined: dict[str, None] = {}  # the variables that have cells, in the order of arrival
         self._entries = 0
         report.read_rows("findings", "finding", self._read_finding)
@@ -49,6 +52,16 @@ class BaseOutline:
     def says(self, variable: Variable, column: str) -> str:
         """What the findings sheet says of a variable."""
         return self.described[variable.key][column] if variable.key in self.described else ""
+
+    @cached_property
+    def broader_names(self) -> set[str]:
+        return {fold(name) for key in self.described for name in self.variables[key].is_a}
+
+    def is_broader(self, key: str) -> bool:
+        variable = self.variables[key]
+        return bool(self.broader_names) and not self.broader_names.isdisjoint(
+            map(fold, [key, variable.label, *variable.synonyms])
+        )
 
     def set_states(self, variable: Variable, keys: list[str]) -> None:
         limits.check_limit(len(keys), limits.MAX_STATES, f"“{variable.key}”", "values")

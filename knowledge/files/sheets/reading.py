@@ -19,6 +19,7 @@ from knowledge.files.sheets.columns import note_misspelt
 from knowledge.files.sheets.diagnoses import Roster
 from knowledge.files.sheets.general import read_tables
 from knowledge.files.sheets.grid import Grid
+from knowledge.files.sheets.hierarchies import define_bare_findings, read_hierarchies
 from knowledge.files.sheets.outline import BaseOutline
 from knowledge.files.sheets.report import ReadingLog, SheetRow, Spellings
 from knowledge.files.sheets.translated_names import read_translations
@@ -65,6 +66,7 @@ def read_sheets(sheets: Mapping[str, Sheet], *, several: bool = False) -> Read:
     document = Document(settings=about.settings, variables=outline.finish())
     if grid:
         grid.leave_unstaged(document.variables)
+    read_hierarchies(outline, document)
     settings.read_groups(outline)
     settings.read_observers(outline)
     settings.read_volunteered(outline, document)
@@ -95,11 +97,12 @@ def _read_cells(outline: BaseOutline) -> Grid | None:
         _several_causes(roster, grid, pairs)
     else:
         _one_diagnosis(roster, grid, pairs)
-    roster.check_described()
+    outline.undiagnosed = roster.undiagnosed()
     outline.report.note_lookalikes(roster.first)
     outline.report.note_lookalikes(pairs.written)
     note_misspelt(outline.report, {key: list(cells.values()) for key, cells in pairs.written.items()}, "finding")
     read_tables(outline)
+    define_bare_findings(outline)
     for key, record in outline.described.items():
         if record["order"]:
             with record.at("order"):

@@ -20,10 +20,9 @@ def template_sheets() -> dict[str, list[list[str]]]:
 
 def drop_template_rows(sheets: dict[str, Sheet]) -> list[str]:
     """Takes out the example's untouched rows that no longer have anything to do with the grid. Returns a notice."""
-    template = template_sheets()
-    made_from = [
-        name for name in _EXAMPLES if name in sheets and _plain(sheets[name], sheets[name].header) == template[name][0]
-    ]
+    template = {name: [_plain(rows[0], row) for row in rows] for name, rows in template_sheets().items()}
+    headers = {name: _plain(sheet.header, sheet.header) for name, sheet in sheets.items()}
+    made_from = [name for name in _EXAMPLES if headers.get(name) == template[name][0]]
     if "grid" not in sheets or not made_from:
         return []
     grid, rows = sheets["grid"], list(sheets["grid"].rows)
@@ -36,7 +35,7 @@ def drop_template_rows(sheets: dict[str, Sheet]) -> list[str]:
     for name in made_from:
         examples = [row for row in template[name][1:] if _is_stale(name, row, present, kept, whole=kept == own)]
         before = list(sheets[name].rows)
-        after = [row for row in before if _plain(sheets[name], row.cells) not in examples]
+        after = [row for row in before if _plain(sheets[name].header, row.cells) not in examples]
         dropped += [name] * (len(after) < len(before))
         sheets[name].rows = iter(after)
         if not after:
@@ -45,9 +44,9 @@ def drop_template_rows(sheets: dict[str, Sheet]) -> list[str]:
     return [notice] if dropped else []
 
 
-def _plain(sheet: Sheet, cells: list[str]) -> list[str]:
-    """Without the columns of translations that were added."""
-    return [cell for name, cell in zip(sheet.header, cells, strict=True) if "@" not in name]
+def _plain(header: list[str], cells: list[str]) -> list[str]:
+    """Without translations, and without the column that copies of the first release's template lack."""
+    return [cell for name, cell in zip(header, cells, strict=True) if "@" not in name and name != "is a"]
 
 
 def _is_stale(sheet: str, row: list[str], present: set[str], kept: set[str], *, whole: bool) -> bool:

@@ -6,6 +6,7 @@ from functools import partial
 from knowledge.core import cells
 from knowledge.core.diagnoses import diagnoses_of
 from knowledge.core.document import NO, YES, Document, Part, Picture, Settings, State, Translatable, Variable
+from knowledge.core.hierarchies import diagnoses_and_categories
 from knowledge.core.measurements import is_as_cut, words_of
 from knowledge.core.translations import status_of, translation_of
 from knowledge.files.sheets import layout
@@ -166,7 +167,9 @@ def _values(shape: Shape) -> Iterator[Fields]:
         every = not (own or cause) and (translated or not _lists_values(shape, variable))
         states = _written_states(variable)
         for state, by_name in zip(states, layout.states_named([state.key for state in states]), strict=True):
-            told = layout.DIAGNOSES.values() if own else ("advice", "urgent") if cause and not state.normal else ()
+            told = (
+                layout.DIAGNOSES.values() if own else layout.CAUSE_STATE.values() if cause and not state.normal else ()
+            )
             record = _fields(state, {c: f for c, f in layout.VALUES.items() if f != "normal" and f not in told})
             record |= {"normal": _text(state.normal)} if state.normal != by_name.normal else {}
             if record or every:
@@ -178,6 +181,10 @@ def _diagnoses(shape: Shape) -> Iterator[Fields]:
         yield {"diagnosis": state.key} | _fields(state, layout.DIAGNOSES)
     for key, cause in shape.causes.items():
         yield {"diagnosis": key} | _fields(cause, layout.CAUSE) | _fields(cause.states[0], layout.CAUSE_STATE)
+    named = {key for each in diagnoses_and_categories(shape.document) for key in each.is_a}
+    for category in shape.document.settings.categories:
+        marked = {} if category.key in named else {"category": YES}
+        yield {"diagnosis": category.key} | _fields(category, layout.CATEGORY) | marked
 
 
 def _scale(settings: Settings) -> Iterator[Line]:

@@ -20,6 +20,7 @@ from knowledge import drafts
 from knowledge.core.cases import AnsweredCase, read_cases
 from knowledge.core.diagnoses import diagnoses_of
 from knowledge.core.document import Variable
+from knowledge.core.hierarchies import diagnoses_and_categories
 from knowledge.core.names import Names
 from knowledge.core.tabular.reading import Sheet, read_table
 from knowledge.core.understanding import Understood, cases_understood
@@ -107,11 +108,11 @@ def _case(form: forms.Form, base: KnowledgeBase) -> tuple[str, dict[str, tuple[s
         finding, _equals, value = line.partition("=")
         typed[finding.strip()] = value.strip() or "yes"
     document = drafts.load_draft(base, (), rows.DIAGNOSES | rows.called(base, typed))
-    names = Names({each.key: each for each in document.variables if each.askable}, diagnoses_of(document))
+    names = Names({each.key: each for each in document.variables if each.askable}, diagnoses_and_categories(document))
     if not (answers := names.answers(typed)):
         raise InputError(_("Give the case at least one answer."))
     if data["expected"]:
-        names.diagnoses(data["expected"])
+        names.diagnosis_keys(data["expected"])
     same = base.reference_cases.filter(name=data["name"]).first()
     if same and (same.answers, same.expected) != ({key: list(each) for key, each in answers.items()}, data["expected"]):
         raise InputError(_("There is a case named “{}” already. Choose another name, or remove it first.", same.name))
