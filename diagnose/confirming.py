@@ -1,8 +1,8 @@
 """Recording what a case turned out to be.
 
-A case's label is a diagnosis's key, or a synonym that several share. Where causes can occur together it may list
-several, joined by "|", or be "none". A diagnosis that the base lacks is kept as it was written, so it counts
-as a gap until a version has it, and from then on as that diagnosis.
+A case's label is the key of a diagnosis or category, or a synonym that several share. Where causes can occur together
+it may list several, joined by "|", or be "none". A diagnosis that the base lacks is kept as it was written, so it
+counts as a gap until a version has it, and from then on as that diagnosis.
 """
 
 import re
@@ -73,11 +73,11 @@ def _written_parts(base: Compiled, text: str) -> list[str]:
     return loose if loose and all(_found(base, part) for part in loose) and len(parts) == 1 else parts
 
 
-def _found(base: Compiled, text: str, *, strict: bool = False) -> list[int]:
+def _found(base: Compiled, text: str, *, strict: bool = False) -> list[str]:
     if text in base.positions:
-        return [base.positions[text]]
+        return [text]
     try:
-        return base.names.diagnoses(text)
+        return base.names.diagnosis_keys(text)
     except AmbiguousName:
         if strict:
             raise
@@ -90,12 +90,13 @@ def _key(base: Compiled, part: str, checked: bool, earlier: list[str]) -> str:
     name = _OTHER.sub("", part, count=1) if _OTHER.match(part) else part
     if found := _found(base, name, strict=True):
         # A synonym that several diagnoses share is kept as it is: the laboratory did not tell them apart.
-        return base.diagnoses[found[0]].key if len(found) == 1 else name
+        return found[0] if len(found) == 1 else name
     if causes_or_none(base, name) == []:
         return HEALTHY
     if name != part or name in earlier:
         return name
-    names = [diagnosis.name for diagnosis in base.diagnoses]
+    known = [base.named(key) for key in base.positions | base.diagnosis_tree.members]
+    names = [each.name for each in known]
     alike = process.extract(
         name, names, scorer=fuzz.token_set_ratio, processor=utils.default_process, limit=3, score_cutoff=TOO_ALIKE
     )
@@ -103,7 +104,7 @@ def _key(base: Compiled, part: str, checked: bool, earlier: list[str]) -> str:
         return name
     nearest = _(" The nearest: {}.", ", ".join(f"“{each[0]}”" for each in alike)) if alike else ""
     problem = _("“{0}” is not a known diagnosis.{1} If the knowledge base lacks it, write “other: {0}”.", name, nearest)
-    raise UnknownName(problem, name, [base.diagnoses[each[2]].key for each in alike])
+    raise UnknownName(problem, name, [known[each[2]].key for each in alike])
 
 
 def parts_of(base: Compiled, label: str) -> list[str]:
@@ -117,8 +118,8 @@ def gaps_in(base: Compiled, label: str) -> list[str]:
 
 def label_in_words(base: Compiled, label: str) -> str:
     def name(part: str) -> str:
-        if part in base.positions:
-            return base.diagnoses[base.positions[part]].name
+        if part in base.positions or part in base.categories:
+            return base.named(part).name
         return _("None of them") if causes_or_none(base, part) == [] else part
 
     return " + ".join(map(name, parts_of(base, label)))

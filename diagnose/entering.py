@@ -69,7 +69,12 @@ def _checklist_actions(form: QueryDict, base: Compiled, trail: Trail, lines: lis
         return [Action(ActionKind.SKIPPED, key) for key in lines if not (key in noticed and key in ticked)]
     if not ticked and "none" not in form:
         raise InputError(_("Tick all that apply, or press “None of these” or “Can't tell”."))
-    given = {key: state.key for key in lines for state in base.findings[key].states if state.normal != (key in ticked)}
+    # To tick "hives" and not "rash" is not to deny a rash.
+    present = {
+        *ticked,
+        *(broader for key in lines if key in ticked for broader in base.follow_ups.hierarchy.above(key)),
+    }
+    given = {key: state.key for key in lines for state in base.findings[key].states if state.normal != (key in present)}
     closed = base.follow_ups.closed({key: (value,) for key, value in given.items()})
     return [Action(ActionKind.ANSWERED, key, (value,)) for key, value in given.items() if key not in closed]
 

@@ -8,8 +8,9 @@ from diagnose.core.assessment import Assessment, Ranked
 from diagnose.core.comparing import CANDIDATES, compare
 from diagnose.core.deciding import Decision
 from diagnose.core.reasoning import NextQuestion, Reasoning, one_diagnosis
-from diagnose.core.verdict import verdict_of
+from diagnose.core.verdict import InterviewVerdict, verdict_of
 from knowledge.core.diagnoses import Diagnosis
+from knowledge.core.rolling_up import RolledUp
 from knowledge.models import Version
 
 Json = dict[str, Any]
@@ -36,11 +37,12 @@ def step(version: Version, assessment: Assessment, limit: int | None) -> Json:
     return {
         "version": version.number,
         "differential": [ranked(row) for row in assessment.differential(limit)],
+        "broader": [_broader(each) for each in assessment.broader[:limit]],
         "agreement": [] if assessment.compiled.several else [_agreement(assessment, row.diagnosis) for row in leaders],
         "questions": [_question(*question) for question in assessment.plan.first(limit)],
         "stop": assessment.stop,
         "remaining": assessment.plan.remaining,
-        "verdict": {"code": verdict.code, "diagnoses": list(verdict.diagnoses)},
+        "verdict": _verdict(verdict),
         "poor_fit": assessment.poor_fit,
         "fit_score": assessment.fit_score,
         "conflict": list(assessment.conflict),
@@ -49,6 +51,15 @@ def step(version: Version, assessment: Assessment, limit: int | None) -> Json:
         "approximate": bool(assessment.approximate),
         "notes": [CONFLICT] * bool(assessment.conflict) + [APPROXIMATE] * bool(assessment.approximate),
     }
+
+
+def _broader(row: RolledUp) -> Json:
+    return {"diagnosis": row.key, "name": row.name, "probability": row.probability}
+
+
+def _verdict(verdict: InterviewVerdict) -> Json:
+    plain = {"code": verdict.code, "diagnoses": list(verdict.diagnoses)}
+    return plain | {"broader": [_broader(each) for each in verdict.broader]} if verdict.broader else plain
 
 
 def _agreement(assessment: Assessment, diagnosis: Diagnosis) -> Json:

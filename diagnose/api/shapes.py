@@ -47,9 +47,18 @@ class Question(Shape):
     )
 
 
+class Broader(Shape):
+    diagnosis: str
+    name: str
+    probability: float = Field(description="That it, or at least one diagnosis under it, holds.")
+
+
 class Verdict(Shape):
     code: VerdictCode
     diagnoses: list[str] = Field(description="Those that stand out; or when unsure, the leader and the runner-up.")
+    broader: list[Broader] | None = Field(
+        None, exclude_if=lambda found: not found, description="What stands out although nothing under it does."
+    )
 
 
 class Difference(Shape):
@@ -69,6 +78,7 @@ class Agreement(Shape):
 class Step(Shape):
     version: int | None
     differential: list[Ranked]
+    broader: list[Broader] = Field(description="The broader diagnoses and categories, likeliest first.")
     agreement: list[Agreement] = Field(description="For the first ten. Empty where a case can have several causes.")
     questions: list[Question]
     stop: bool
@@ -233,11 +243,13 @@ class Finding(Shape):
     cost: float
     price: float
     ask_if: AskIf | None
+    is_a: list[str] = Field(description="Its broader findings.")
     values: list[Value] = Field(validation_alias="states")
     pictures: list[Picture]
 
 
 class DiagnosisInFull(Diagnosis):
+    is_a: list[str] = Field(description="Its broader diagnoses and categories.")
     description: str
     advice: str
     pictures: list[Picture]

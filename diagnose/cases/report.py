@@ -7,6 +7,7 @@ from django.template.loader import render_to_string
 from diagnose.agreement import Compared, compared
 from diagnose.cases.finding import diagnosis_name
 from diagnose.core.reasoning import Reasoning
+from diagnose.core.verdict import verdict_of
 from diagnose.models import Case, Session
 from diagnose.sessions import assess_session
 from diagnose.wording import entry_text, lack_of_signs, stated
@@ -32,6 +33,7 @@ class CaseReport:
         self.differential = [row for row in self.assessment.differential(LEADERS) if row.probability > 0]
         self.conflict = [self.base.findings[key].name for key in self.assessment.conflict]
         self.lack_of_signs = lack_of_signs(self.assessment)
+        self.broader = verdict_of(self.assessment).broader if self.assessment.broader else ()
         self.urgent = self.reasoning.urgent(LEADERS)
         self.confirmed = diagnosis_name(case, case.confirmed) if case else ""
 

@@ -16,6 +16,7 @@ from diagnose.core.comparing import compare
 from diagnose.core.deciding import Decision
 from diagnose.core.reasoning import NextQuestion, Reasoning, name_to_type, one_diagnosis
 from diagnose.core.trail import ActionKind, TrailEntry
+from diagnose.core.verdict import kinds_of
 from diagnose.matcher import NEVER
 from diagnose.wording import (
     LONG_LIST,
@@ -52,6 +53,7 @@ LENGTHS = {
 URGENT = 5
 TOGETHER = 3
 CHOICES = 4
+BROADER_LOOKED_AT, LEAST_BROADER = 50, 0.05
 LIKELIEST_VALUES = 6
 
 
@@ -85,6 +87,7 @@ class Board:
             "leader": self._ranked(self.leaders[0]),
             "differential": [self._ranked(row) | self._differences(row) for row in self.leaders if row.probability > 0],
             "unlisted": len(self.base.diagnoses) > LENGTHS["differential"][0],
+            "broader": self._broader(),
             "urgent": self._urgent(),
             "together": [(listed(d.name for d in causes), percent(p)) for causes, p in reasoning.together(TOGETHER)],
             "ruled_out": self._ruled_out(),
@@ -147,6 +150,16 @@ class Board:
             "chosen": diagnosis is self.chosen,
             "link": self.link(why=diagnosis.key, against=""),
         }
+
+    def _broader(self) -> list[tuple[str, str, str]]:
+        """The likeliest broader diagnoses. Of those with the same figure and leaders, only the most specific."""
+        assessment, members = self.assessment, self.base.diagnosis_tree.members
+        rows: dict[tuple[str, str], str] = {}
+        likely = [each for each in assessment.broader[:BROADER_LOOKED_AT] if each.probability >= LEAST_BROADER]
+        for each in sorted(likely, key=lambda each: (-round(each.probability, 2), len(members[each.key]))):
+            if len(kinds := kinds_of(assessment, each)) > 1:
+                rows.setdefault((listed(kind.name for kind in kinds), percent(each.probability)), each.name)
+        return [(name, *rest) for rest, name in rows.items()][: self._length("differential") // 2 + 1]
 
     def _differences(self, row: Ranked) -> Row:
         return {"differs": len(compare(self.base, self.assessment.answers, row.diagnosis).differs)}

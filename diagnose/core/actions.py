@@ -1,7 +1,8 @@
 """What some actions do to a trail, follow-ups included.
 
-An action on an opener reaches every follow-up below it, and each consequence is an action of its own. So a log is
-replayed with `Trail.after` alone, whatever the rule was when it was written.
+An action on an opener reaches every follow-up below it, and denying a broader finding every narrower one. Each
+consequence is an action of its own. So a log is replayed with `Trail.after` alone, whatever the rule was when
+it was written.
 """
 
 from collections import Counter
@@ -24,7 +25,7 @@ class TrailChange(NamedTuple):
 
 
 class NotAsked(InputError):
-    """The interview does not ask this follow-up now."""
+    """The interview does not ask this now: other answers close it, imply it or have yet to open it."""
 
 
 def act(
@@ -57,12 +58,15 @@ def declining(base: Compiled, trail: Trail, group: str) -> list[Action]:
 
 
 def unasked(base: Compiled, trail: Trail) -> set[str]:
-    """The follow-ups that the interview must not show: closed or waiting, and with no answer that counts to change."""
-    return base.follow_ups.unopened(base.follow_ups.implied(trail.answers)[0]) - trail.answers.keys()
+    """What the interview must not show: closed, waiting or implied, and with no answer that counts to change."""
+    rule = base.follow_ups
+    in_force = rule.implied(trail.answers)[0]
+    implied = in_force.keys() & rule.hierarchy.children.keys()
+    return (rule.unopened(in_force) | implied) - trail.answers.keys()
 
 
 def require_asked(base: Compiled, trail: Trail, finding: str) -> None:
-    if finding in base.follow_ups.gates and finding in unasked(base, trail):
+    if finding in base.follow_ups.links and finding in unasked(base, trail):
         raise NotAsked(_("“{}” does not apply to your answers as they are now.", base.findings[finding].name))
 
 
@@ -84,7 +88,7 @@ def _consequences(base: Compiled, trail: Trail, cause: Action, spared: set[str])
         group = base.findings[cause.finding].group
         rest = [key for key in trail.declined if base.findings[key].group == group and key not in spared]
         yield from (Action(ActionKind.RETRACTED, key, indirect=True) for key in rest)
-    # Only an answer has values, so any other action reaches all that is below its finding.
+    # Only an answer has values, so any other action reaches all the follow-ups below its finding.
     reached = base.follow_ups.closed({cause.finding: cause.values}) - spared
     kind = cause.kind if cause.kind in (ActionKind.PAUSED, ActionKind.RESUMED) else ActionKind.RETRACTED
     yield from (Action(kind, finding, indirect=True) for finding in trail.entries if finding in reached)

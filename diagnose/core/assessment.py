@@ -14,6 +14,7 @@ from engine.decisions import Plan, Prospect
 from knowledge.core.compiled import Compiled
 from knowledge.core.diagnoses import Diagnosis
 from knowledge.core.document import Group
+from knowledge.core.rolling_up import RolledUp, rolled_up
 
 
 class Ranked(NamedTuple):
@@ -62,6 +63,11 @@ class Assessment:
         order = top(to_digits(self.probabilities), limit)
         diagnoses, chances = self.compiled.diagnoses, self.probabilities[order].tolist()
         return [Ranked(diagnoses[i], p) for i, p in zip(order.tolist(), chances, strict=True)]
+
+    @cached_property
+    def broader(self) -> list[RolledUp]:
+        """The broader diagnoses, likeliest first."""
+        return rolled_up(self.compiled, self.diagnoser, self.answers, self.probabilities)
 
     @cached_property
     def plan(self) -> Plan:

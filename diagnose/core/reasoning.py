@@ -49,6 +49,8 @@ def one_diagnosis(base: Compiled, label: str) -> Diagnosis:
     if label in base.positions:
         return base.diagnoses[base.positions[label]]
     found = [base.diagnoses[place] for place in base.names.diagnoses(label)]
+    if base.names.diagnosis_keys(label) == [found[0].key]:  # itself, and not those that are kinds of it
+        return found[0]
     if len(found) > 1:
         keys = [diagnosis.key for diagnosis in found[:5]]
         problem = _("“{}” could be more than one diagnosis. Write one of: {}.", label, ", ".join(keys))
@@ -120,7 +122,7 @@ class Reasoning:
         answers = self.assessment.answers
         if len(answers) <= limit or not self.probability(diagnosis):
             return self.evidence.weights(diagnosis, rival)
-        only = _pursuit(self.base).shortlist(self._step, list(answers), diagnosis, rival, limit)
+        only = _pursuit(self.base).shortlist(self._step, list(self._as_given.answers), diagnosis, rival, limit)
         return self._weighed(self.evidence.diagnoser, only).weights(diagnosis, rival)
 
     @cached_property
@@ -200,6 +202,9 @@ class Reasoning:
         ]
 
     def _after(self, finding: Variable, variable: str) -> Floats:
+        if self._step.refines(finding.key):
+            cases = [self.assessment.answers | {finding.key: (value,)} for value in finding.state_keys]
+            return self.assessment.diagnoser.batch(cases, [self._step.volunteered] * len(cases))[variable]
         return self._step.posteriors_after(finding.key, variable, context=finding.role == "context")
 
     def _within_reach(self, finding: Variable) -> list[Diagnosis]:

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from diagnose.core.assessment import Assessment, Ranked
 from diagnose.core.reasoning import Reasoning
-from engine.arrays import to_digits
+from engine.arrays import to_digits, top
 from knowledge.core.diagnoses import Diagnosis
 from knowledge.core.document import STAGE, State
+from knowledge.core.rolling_up import RolledUp
 
 SHOWN = 3
 LIKELY = 0.65
@@ -32,6 +33,7 @@ class InterviewVerdict(NamedTuple):
     code: VerdictCode
     diagnoses: tuple[str, ...] = ()  # keys
     ask_more: bool = False  # whether more answers could settle it
+    broader: tuple[RolledUp, ...] = ()  # what stands out although nothing under it does
 
     @property
     def trusted(self) -> bool:
@@ -46,12 +48,34 @@ def verdict_of(assessment: Assessment) -> InterviewVerdict:
         return InterviewVerdict(withheld, ask_more=assessment.best_question is not None)
     if assessment.poor_fit:
         return InterviewVerdict(VerdictCode.POOR_FIT)
-    leaders = shortlist(assessment)
+    leaders, broader = shortlist(assessment), broader_standing_out(assessment)
     if likely := tuple(ranked.diagnosis.key for ranked in leaders if stands_out(assessment, ranked)):
-        return InterviewVerdict(VerdictCode.MOST_LIKELY, likely)
+        return InterviewVerdict(VerdictCode.MOST_LIKELY, likely, broader=broader)
     if assessment.compiled.several:
-        return InterviewVerdict(VerdictCode.NO_CAUSE, ask_more=not assessment.stop)
-    return InterviewVerdict(VerdictCode.UNSURE, tuple(r.diagnosis.key for r in leaders[:2]), not assessment.stop)
+        return InterviewVerdict(VerdictCode.NO_CAUSE, (), not assessment.stop, broader)
+    return InterviewVerdict(
+        VerdictCode.UNSURE, tuple(r.diagnosis.key for r in leaders[:2]), not assessment.stop, broader
+    )
+
+
+def broader_standing_out(assessment: Assessment) -> tuple[RolledUp, ...]:
+    """The most specific broader diagnoses that stand out, unless they or something under them do by themselves."""
+    base = assessment.compiled
+    if not (likely := [each for each in assessment.broader if stands_out(assessment, each)]):
+        return ()
+    tree = base.diagnosis_tree
+    alone = [ranked.diagnosis.key for ranked in shortlist(assessment) if stands_out(assessment, ranked)]
+    said = set(alone).union(*map(tree.hierarchy.above, [*alone, *(each.key for each in likely)]))
+    found = sorted((each for each in likely if each.key not in said), key=lambda each: len(tree.members[each.key]))
+    return tuple(found[: SHOWN if base.several else 1])
+
+
+def kinds_of(assessment: Assessment, broader: RolledUp) -> list[Ranked]:
+    """The likeliest diagnoses under a broader one."""
+    base = assessment.compiled
+    members = base.diagnosis_tree.members[broader.key]
+    chances = assessment.probabilities[members]
+    return [Ranked(base.diagnoses[members[i]], chances.item(i)) for i in top(chances, SHOWN).tolist() if chances[i]]
 
 
 def without_signs(assessment: Assessment) -> VerdictCode | None:
@@ -94,6 +118,6 @@ def deciding_answers(reasoning: Reasoning, diagnosis: Diagnosis) -> list[tuple[s
     return supporting[:REASONS_FOR] + opposing[:REASONS_AGAINST]
 
 
-def stands_out(assessment: Assessment, ranked: Ranked) -> bool:
+def stands_out(assessment: Assessment, ranked: Ranked | RolledUp) -> bool:
     """By the whole percentage that people see, so that one figure never gets two verdicts."""
     return round(ranked.probability, 2) >= (CAUSE_PRESENT if assessment.compiled.several else LIKELY)

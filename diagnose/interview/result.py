@@ -12,6 +12,7 @@ from diagnose.core.verdict import (
     InterviewVerdict,
     VerdictCode,
     deciding_answers,
+    kinds_of,
     likely_stage,
     shortlist,
     verdict_of,
@@ -42,6 +43,14 @@ class ResultPage(SessionPage):
     def named(self) -> list[Diagnosis]:
         """Those that the verdict is about."""
         return [self.base.diagnoses[self.base.positions[key]] for key in self.verdict.diagnoses]
+
+    @cached_property
+    def broader(self) -> list[dict[str, Any]]:
+        return [
+            {"name": each.name, "probability": each.probability, "kinds": kinds_of(self.assessment, each)}
+            | {"description": each.broader.description, "advice": each.broader.advice}
+            for each in self.verdict.broader
+        ]
 
     @property
     def names(self) -> str:

@@ -28,6 +28,7 @@ class Command(TelltaleCommand):
         parser.add_argument("--top", type=int, metavar="N", help="diagnoses to print for each case (default: all)")
         parser.add_argument("--slip", type=float, metavar="P", help="in place of the base's own")
         parser.add_argument("--method", choices=METHODS, default=METHODS[0], help="the others exist for comparison")
+        parser.add_argument("--broader", action="store_true", help="also rank the broader diagnoses of each case")
         add_case_options(parser)
 
     def handle(self, *args: Any, slug: str, cases: Path, top: int | None, **options: Any) -> None:
@@ -43,7 +44,7 @@ class Command(TelltaleCommand):
                 self._warn(f"Not findings of {slug}, so passed over: the columns {', '.join(unknown)}.")
             # tqdm shows itself only on a terminal; a log gets a line now and then.
             watched = tqdm(self._reported(rows), unit=" cases", disable=None, delay=1, leave=False)
-            for lines in result_lines(base, iter(watched), top, options["slip"], options["method"]):
+            for lines in result_lines(base, iter(watched), top, options["slip"], options["method"], options["broader"]):
                 self.stdout.write(lines, ending="")
         for notice in sheet.notices:
             self._warn(notice)
