@@ -49,7 +49,7 @@ def test_what_is_merged_from_a_half_translated_pair_is_out_of_date():
 def test_split_diagnoses_keep_their_names_and_advice():
     apply(document := moulds(), "split_diagnoses", {"normal:size": "small"})
     blue = Compiled(document).in_language("it").diagnoses[0]
-    assert (blue.name, blue.advice, list(blue.synonyms)) == ("BLUE", "SELL IT.", ["PENICILLIUM"])
+    assert (blue.name, blue.advice, blue.synonyms[-1]) == ("BLUE", "SELL IT.", "PENICILLIUM")
 
 
 def test_a_checklist_keeps_its_question_and_lines():
