@@ -7,6 +7,7 @@ from typing import Any
 from django.utils.formats import date_format, number_format
 from django.utils.translation import get_language
 
+from engine.arrays import RANKED_DECIMALS
 from pages.languages.tags import ENGLISH, percent_signs
 
 
@@ -26,7 +27,7 @@ def percentage(share: float, places: int = 0) -> str:
     least = 10 ** -(places + 2)
     sign, shown = ("<", least) if 0 < share < least else (">", 1 - least) if 1 - least < share < 1 else ("", share)
     before, after = percent_signs(get_language() or ENGLISH)
-    return f"{sign}{before}{localised(100 * shown, f'.{places}f')}{after}"
+    return f"{sign}{before}{localised(round(100 * shown, RANKED_DECIMALS), f'.{places}f')}{after}"
 
 
 def figure(value: Any, percent: bool = False) -> str:

@@ -1,5 +1,7 @@
 """The list of knowledge bases, and the front page of each."""
 
+from typing import Any
+
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -9,7 +11,7 @@ from diagnose.embedding import allow_framing
 from diagnose.interview.resuming import unfinished_sessions
 from diagnose.models import Session
 from knowledge import access
-from knowledge.models import KnowledgeBase
+from knowledge.models import KnowledgeBase, Version
 from knowledge.versions import shown
 from pages.languages import offer
 
@@ -39,12 +41,18 @@ def base(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
         "unfinished": unfinished_sessions(request, base),
     }
     if base.current:
-        version = shown(base.current)
-        offer(request, version.languages)
-        context |= {
-            "about": version.settings,
-            "diagnoses": version.diagnoses[:LISTED_DIAGNOSES],
-            "more": max(len(version.diagnoses) - LISTED_DIAGNOSES, 0),
-            "groups": Session.Group.choices if version.observer_groups else [],
-        }
+        offer(request, base.current.languages)
+        context |= front_page(base.current)
     return render(request, "base_page.html", context)
+
+
+def front_page(version: Version) -> dict[str, Any]:
+    """What a base's front page shows of a version."""
+    base = shown(version)
+    return {
+        "version": version,
+        "about": base.settings,
+        "diagnoses": base.diagnoses[:LISTED_DIAGNOSES],
+        "more": max(len(base.diagnoses) - LISTED_DIAGNOSES, 0),
+        "groups": Session.Group.choices if base.observer_groups else [],
+    }

@@ -127,3 +127,8 @@ def bytes_held(root: object) -> int:
         else:
             waiting += (item if isinstance(item, dict) else getattr(item, "__dict__", {})).values()
     return total
+
+
+def whole_percent(share: float) -> int:
+    """As people see it. Rounding errors must not decide which way a half goes."""
+    return round(round(100 * share, RANKED_DECIMALS))

@@ -157,13 +157,15 @@ document.documentElement.classList.add("js");
     [form.csrfmiddlewaretoken.value, form.form_stamp.value] = [token, stamp];
   }
 
-  on("htmx:confirm", (event) => {
+  function beforeSwap(event) {
     const { elt, target, triggeringEvent: cause } = event.detail;
     if (!/^(click|submit)$/.test(cause?.type)) return;
     const form = elt.closest("form");
     const redo = elt.href ? follow(elt) : elt === form ? send(form, cause.submitter) : () => elt.click();
     if (!mayGo(event.detail.verb === "post" ? form : null, redo, target)) event.preventDefault();
-  });
+  }
+
+  for (const source of ["htmx", "player"]) on(`${source}:confirm`, beforeSwap);
 
   on("htmx:beforeOnLoad", ({ detail: { xhr, requestConfig: sent } }) => {
     if (xhr.status >= 400) return;

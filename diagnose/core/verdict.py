@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from diagnose.core.assessment import Assessment, Ranked
 from diagnose.core.reasoning import Reasoning
-from engine.arrays import to_digits, top
+from engine.arrays import to_digits, top, whole_percent
+from knowledge.core.compiled import Compiled
 from knowledge.core.diagnoses import Diagnosis
-from knowledge.core.document import STAGE, State
+from knowledge.core.document import STAGE, State, Variable
 from knowledge.core.rolling_up import RolledUp
 
 SHOWN = 3
@@ -96,14 +97,19 @@ def shortlist(assessment: Assessment) -> list[Ranked]:
     return sorted(listed, key=lambda each: not (each.diagnosis.urgent and stands_out(assessment, each)))
 
 
-def likely_stage(assessment: Assessment, ranked: Ranked) -> tuple[State, float] | None:
+def stage_of(base: Compiled, diagnosis: Diagnosis) -> Variable | None:
     """Other hidden variables are a model's inner workings, which mean nothing to the person asking."""
-    base = assessment.compiled
     stage = base.variables.get(STAGE)
-    if not (stage and stage.role == "hidden" and assessment.answers and ranked.probability) or base.settings.subtypes:
+    if not (stage and stage.role == "hidden") or base.settings.subtypes:
         return None
-    row = stage.table.cells.get(ranked.diagnosis.state)
-    if isinstance(row, list) and sum(map(bool, row)) == 1:  # other diagnoses have stages, and this one has none
+    row = stage.table.cells.get(diagnosis.state)
+    only_others_have_stages = isinstance(row, list) and sum(map(bool, row)) == 1
+    return None if only_others_have_stages else stage
+
+
+def likely_stage(assessment: Assessment, ranked: Ranked) -> tuple[State, float] | None:
+    stage = stage_of(assessment.compiled, ranked.diagnosis)
+    if not (stage and assessment.answers and ranked.probability):
         return None
     chances = assessment.step.given(ranked.diagnosis.variable, ranked.diagnosis.state)[STAGE]
     likeliest = to_digits(chances).argmax()
@@ -120,4 +126,4 @@ def deciding_answers(reasoning: Reasoning, diagnosis: Diagnosis) -> list[tuple[s
 
 def stands_out(assessment: Assessment, ranked: Ranked | RolledUp) -> bool:
     """By the whole percentage that people see, so that one figure never gets two verdicts."""
-    return round(ranked.probability, 2) >= (CAUSE_PRESENT if assessment.compiled.several else LIKELY)
+    return whole_percent(ranked.probability) / 100 >= (CAUSE_PRESENT if assessment.compiled.several else LIKELY)

@@ -25,7 +25,7 @@ FOUND = 6  # cards for one search
 MAX_SEARCH = 300  # characters: a sentence or two
 MAX_TICKED = 100
 
-_SENT = re.compile(r"([1-9]\d{0,6}):(\d{1,6}(?:,\d{1,6})*)(?::(-?\d{1,20}\.\d{6}))?", re.ASCII)  # see `_sent_as`
+_SENT = re.compile(r"([1-9]\d{0,6}):(\d{1,6}(?:,\d{1,6})*)(?::(-?\d{1,20}\.\d{6}))?", re.ASCII)  # see `sent_as`
 
 
 class Card(NamedTuple):
@@ -86,7 +86,7 @@ class OpeningScreen(Screen):
         plain = state is finding.present and not finding.numeric
         caption, detail = (capitalised(finding.name), "") if plain else (answer, capitalised(finding.name))
         pictures = state.pictures or (finding.pictures if plain else [])
-        return Card(_sent_as(self.base, sign), caption, detail, pictures, sign in self._ticked)
+        return Card(sent_as(self.base, sign), caption, detail, pictures, sign in self._ticked)
 
 
 def opening_actions(base: Compiled, assessment: Assessment, form: QueryDict) -> list[Action]:
@@ -123,7 +123,7 @@ def _search(base: Compiled, search: str) -> list[Sign]:
     return list(signs)[: max(FOUND, len(reading.understood))]
 
 
-def _sent_as(base: Compiled, sign: Sign) -> str:
+def sent_as(base: Compiled, sign: Sign) -> str:
     places = ",".join(str(base.network[sign.finding].index[value]) for value in sign.values)
     return f"{base.finding_numbers[sign.finding]}:{places}" + ("" if sign.number is None else f":{sign.number:.6f}")
 

@@ -12,6 +12,7 @@ from diagnose.core.cautions import Alarm, alarms
 from diagnose.core.reasoning import Reasoning
 from diagnose.models import Session
 from diagnose.wording import entry_text
+from engine.arrays import whole_percent
 from engine.decisions import Prospect
 from engine.messages import message as _
 from knowledge.core.document import Group
@@ -43,7 +44,7 @@ class Outlook(NamedTuple):
             return cls("hardly", 0, prospect.screens)
         if several:
             return cls("much" if prospect.value >= OFTEN else "little", 0, prospect.screens)
-        return cls("points", min(round(100 * prospect.value), 99), prospect.screens)
+        return cls("points", min(whole_percent(prospect.value), 99), prospect.screens)
 
 
 class LateLine(NamedTuple):

@@ -24,6 +24,7 @@ from diagnose.wording import stated
 from engine.messages import joined
 from engine.messages import message as _
 from knowledge.core.diagnoses import Diagnosis
+from knowledge.core.document import STAGE
 
 STRONG_BITS = 2.0
 DENIED_SHOWN = EXPLANATIONS = 3
@@ -91,6 +92,10 @@ class ResultPage(SessionPage):
     def signless(self) -> bool:
         """Whether the diagnoses are only listed, with no advice, since nothing points to any."""
         return not self.assessment.conflict and without_signs(self.assessment) is not None
+
+    @property
+    def stage_name(self) -> str:
+        return self.base.variables[STAGE].name
 
     @property
     def code(self) -> str:

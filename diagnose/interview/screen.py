@@ -6,7 +6,6 @@ from functools import cached_property
 
 from cachetools import LRUCache, cached
 from django.http import HttpRequest
-from django.template.loader import render_to_string
 from django.utils.http import urlencode
 from django.utils.safestring import SafeString
 from django.utils.translation import get_language
@@ -15,10 +14,9 @@ from diagnose.core.assessment import Assessment, Ranked
 from diagnose.core.cautions import Alarm
 from diagnose.core.verdict import VerdictCode, stands_out, without_signs
 from diagnose.interview.page import SessionPage
+from diagnose.interview.questions import drawn_checklist, drawn_question, heading_of
 from diagnose.models import Photo, Session
-from engine.messages import message as _
-from knowledge.core.document import Group
-from knowledge.core.italics import capitalised, styled
+from knowledge.core.document import Group, Variable
 from pages.languages.numbers import for_typing
 
 LEADERS = 4
@@ -63,15 +61,8 @@ class Screen(SessionPage):
         return 100 if left == 0 else 100 * done // (done + (left or UNSEEN_SCREENS))
 
     @property
-    def checklist(self) -> Group | None:
-        name = self.base.checklists.get(self.key or "")
-        return next(group for group in self.about.groups if group.name == name) if len(self.lines) > 1 else None
-
-    @property
     def heading(self) -> str:
-        if checklist := self.checklist:
-            return styled(checklist.question) or _("{}: which of these apply?", capitalised(checklist.title))
-        return (styled(self.finding.question) or _("{}?", capitalised(self.finding.name))) if self.finding else ""
+        return heading_of(self.base, self._findings) if self.finding else ""
 
     @property
     def without_signs(self) -> VerdictCode | None:
@@ -110,7 +101,7 @@ class Screen(SessionPage):
 
     def choices(self) -> SafeString:
         """The question and its cards."""
-        if self.checklist:
+        if len(self.lines) > 1:
             return self._checklist()
         if self.problems:
             return self._choices(self.request.POST.getlist("value"), self.request.POST.get("number", ""))
@@ -127,19 +118,16 @@ class Screen(SessionPage):
         """Unanswered, they are the same for everyone."""
         return self._choices()
 
+    @property
+    def _findings(self) -> list[Variable]:
+        return [self.base.findings[key] for key in self.lines]
+
     def _checklist(self) -> SafeString:
-        findings, answers = [self.base.findings[key] for key in self.lines], self.assessment.step.answers
-        present = [f.key for f in findings if f.present and answers.get(f.key) == (f.present.key,)]
+        answers = self.assessment.step.answers
+        present = [f.key for f in self._findings if f.present and answers.get(f.key) == (f.present.key,)]
         ticked = self.request.POST.getlist("present") if self.problems else present
-        context = {"heading": self.heading, "findings": findings, "slug": self.slug, "ticked": ticked}
-        return render_to_string("interview/checklist.html", context)
+        return drawn_checklist(self.base, self.slug, self._findings, ticked)
 
     def _choices(self, ticked: Sequence[str] = (), number: str = "") -> SafeString:
-        context = {
-            "heading": self.heading,
-            "finding": self.finding,
-            "slug": self.slug,
-            "ticked": ticked,
-            "number": number,
-        }
-        return render_to_string("interview/choices.html", context)
+        assert self.finding
+        return drawn_question(self.base, self.slug, self.finding, ticked, number)

@@ -11,6 +11,7 @@ from diagnose.core.verdict import LIKELY
 from diagnose.interview.page import AnswerLine
 from diagnose.interview.result import Combination
 from diagnose.wording import LONG_LIST, figures, span_in, value_name
+from engine.arrays import whole_percent
 from engine.messages import message as _
 from knowledge.core.document import State, Variable
 from knowledge.core.italics import plain_text
@@ -39,7 +40,7 @@ def names_of(state: State) -> str:
 def in_words(probability: float) -> str:
     """By the whole percentage beside them, so that one figure never gets two words."""
     words = ((0.95, _("Very likely")), (LIKELY, _("Likely")), (0.2, _("Possible")), (0.05, _("Less likely")))
-    shown, below = round(probability, 2), _("Unlikely") if probability else _("Ruled out")
+    shown, below = whole_percent(probability) / 100, _("Unlikely") if probability else _("Ruled out")
     return next((word for least, word in words if shown >= least), below)
 
 

@@ -87,7 +87,7 @@ class Plan:
             # No verdict is given by elimination alone, and rare causes make every gain small at the start.
             return bool(best < (NO_GAIN if several else self._policy.least_gain))
         # A sure leader proves nothing about other causes, nor about an unlikely rival that would be costly to miss.
-        sure = not several and self._policy.losses is None and self._step.posterior_array.max() >= SURE
+        sure = not several and self._policy.losses is None and to_decimals(self._step.posterior_array.max()) >= SURE
         if sure or best < self._policy.least_gain:
             return True
         if not (self._analysis and self._policy.least_rise):
@@ -184,8 +184,9 @@ class Plan:
         alone = worth.copy()
         for opener, _values, chance, follow_ups in self._openings:
             # A dull opener must not hide a telling question behind it, so it counts with that one if it gains by it.
-            best = follow_ups[to_decimals(worth[follow_ups] / efforts[follow_ups]).argmax()]
-            if worth[best] * efforts[opener] > worth[opener] * efforts[best]:
+            rivals = [opener, *follow_ups]
+            best = rivals[to_decimals(worth[rivals] / efforts[rivals]).argmax()]
+            if best != opener:
                 worth[opener] += chance * worth[best]
                 efforts[opener] += chance * efforts[best]
         scores = worth / efforts

@@ -48,14 +48,14 @@ class Interviewer:
         losses: Floats | None = None,
     ) -> None:
         self.diagnoser, self.least_gain = diagnoser, least_gain
-        self._questionnaire = Questionnaire(diagnoser, costs or {}, answer_rates or {}, late or {}, checklists or {})
+        self.questionnaire = Questionnaire(diagnoser, costs or {}, answer_rates or {}, late or {}, checklists or {})
         self.typical_loss = 0.0 if losses is None else _typical_loss(losses)  # 0 where no choice is worse than another
         scaled = losses / self.typical_loss if losses is not None and self.typical_loss else None
-        self._policy = Policy(least_gain, least_rise, scaled)
+        self.policy = Policy(least_gain, least_rise, scaled)
 
     def plan(self, step: Step, skipped: Collection[str] = ()) -> Plan:
         """What can be asked after a step, leaving out the `skipped` findings, and whether to offer to stop."""
-        return Plan(self.diagnoser, self._questionnaire, self._policy, step, skipped)
+        return Plan(self.diagnoser, self.questionnaire, self.policy, step, skipped)
 
     def interview(
         self,

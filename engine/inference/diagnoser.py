@@ -15,6 +15,7 @@ from engine.inference.conflicts import smallest_conflict
 from engine.inference.evidence import Answers, Evidence, evidence_from, position_of
 from engine.inference.evidence_batch import EvidenceBatch
 from engine.inference.explanations import leading
+from engine.inference.joint_states import core_names
 from engine.inference.listing import Listing, listed_size, listing_of
 from engine.inference.observation import ObservationModel
 from engine.inference.results import Batch, Explanation, Step
@@ -185,6 +186,11 @@ class Diagnoser:
         return listing_of(
             self._algorithm, self._lenient, opening.algorithm if opening else None, opening.odds if opening else {}
         )
+
+    @property
+    def core(self) -> list[str]:
+        """The variables of the joint states: the diagnoses first, and the last varies fastest."""
+        return core_names(self._layout)
 
     @property
     def listed_size(self) -> float:

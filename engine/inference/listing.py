@@ -23,7 +23,6 @@ class ListedModel(NamedTuple):
 
 
 class Listing(NamedTuple):
-    core: list[str]  # the variables of the joint states: the diagnoses first, and the last varies fastest
     plain: ListedModel
     lenient: ListedModel  # for answers that conflict
     opened: ListedModel | None  # for someone who said something unasked
@@ -40,7 +39,6 @@ def listing_of(plain: Algorithm, lenient: Algorithm, opened: Enumeration | None,
     table = plain.structure if isinstance(plain, Enumeration) else JointTable(layout)
     inner = {layout.position[name]: name for name in table.core.states if name in layout.position}
     return Listing(
-        list(table.core.states),
         _model(plain, table),
         _model(lenient, table),
         opened and _model(opened, opened.structure),

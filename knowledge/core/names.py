@@ -83,12 +83,17 @@ def value_covering(variable: Variable, number: float) -> str:
     for state in ranged:
         if state.high == number:
             return state.key
+    raise outside_ranges(variable, number)
+
+
+def outside_ranges(variable: Variable, number: float) -> InputError:
+    ranged = [state for state in variable.states if state.low is not None or state.high is not None]
     if variable.measured:
-        raise InputError(_("“{name}” cannot be {number:g}. Check the number.", name=variable.name, number=number))
+        return InputError(_("“{name}” cannot be {number:g}. Check the number.", name=variable.name, number=number))
     # Ranges such as 0-30 and 31-50 leave gaps; a number in one belongs to nothing, and must not be guessed.
     name, ranges = variable.name, ", ".join(state.name for state in ranged)
     problem = _("{:g} is outside the ranges of “{}” ({}). Check the number and its unit.", number, name, ranges)
-    raise UnknownName(problem, f"{number:g}", [state.key for state in ranged])
+    return UnknownName(problem, f"{number:g}", [state.key for state in ranged])
 
 
 class AmbiguousName(UnknownName):

@@ -1,0 +1,169 @@
+// Inference over listed joint states: engine/inference/diagnoser.py and engine/model/follow_ups.py.
+// Findings and values go by position. Answers are a Map from a finding to the values that were ticked.
+
+import { cached, dot, normalised, plogp, range, softmax, sum } from "./arrays.js";
+
+const narrowed = (gate, answer) => (answer ? answer.filter((value) => gate.values.includes(value)) : gate.values);
+
+/** The answers in force, and whether a follow-up contradicts its opener. */
+export function implied(base, answers) {
+  const inForce = new Map(answers);
+  let contradicted = false;
+  for (const gate of [...base.gates].reverse()) {
+    if (!inForce.has(gate.finding)) continue;
+    const values = narrowed(gate, inForce.get(gate.opener));
+    if (values.length) inForce.set(gate.opener, values);
+    else contradicted = true;
+  }
+  return [inForce, contradicted];
+}
+
+/** The follow-ups that these answers rule out. If `waiting`, also those whose opener has no answer yet. */
+export function closed(base, answers, waiting = false) {
+  const shut = new Set();
+  for (const gate of base.gates) {
+    const answer = answers.get(gate.opener) ?? (waiting ? [] : undefined);
+    if (shut.has(gate.opener) || !narrowed(gate, answer).length) shut.add(gate.finding);
+  }
+  return shut;
+}
+
+/** The weights of the joint states, and the logarithm of the answers' probability. */
+function infer(model, answers) {
+  const logs = model.logPrior.slice();
+  for (const [finding, values] of answers) {
+    const either = values.map((value) => model.reported[finding][value]).reduce((one, other) => one.map((p, state) => p + other[state]));
+    for (let state = 0; state < logs.length; state++) logs[state] += Math.log(either[state]);
+  }
+  return softmax(logs);
+}
+
+function impossible(base, model, given, findings) {
+  const [answers, contradicted] = implied(base, new Map(findings.map((finding) => [finding, given.get(finding)])));
+  return contradicted || infer(model, answers)[1] === -Infinity;
+}
+
+function* combinations(items, size) {
+  if (!size) return yield [];
+  for (const [i, first] of items.entries()) for (const rest of combinations(items.slice(i + 1), size - 1)) yield [first, ...rest];
+}
+
+export class Step {
+  /** `diagnoser` holds the tables for one group of users. `volunteered` is a Set of the findings that came unasked. */
+  constructor(base, diagnoser, given, volunteered = new Set()) {
+    Object.assign(this, { base, diagnoser, given, volunteered });
+    const [answers, contradicted] = implied(base, given);
+    const heard = volunteered.size && diagnoser.opened;
+    this.answers = answers;
+    this.model = heard || diagnoser.plain;
+    [this.weights, this.logEvidence] = infer(this.model, answers);
+    this.conflicting = contradicted || this.logEvidence === -Infinity;
+    if (this.conflicting) [this.weights, this.logEvidence] = infer((this.model = diagnoser.lenient), answers);
+    this.posteriors = this.summed(this.weights);
+    if (heard) this.hearOpening();
+    if (base.tempered) this.temper();
+  }
+
+  hearOpening() {
+    const said = [...this.volunteered].filter((finding) => this.answers.has(finding));
+    const odds = (finding, column) => sum(this.answers.get(finding), (value) => this.diagnoser.odds[finding][value][column]) / this.answers.get(finding).length;
+    this.reweight(softmax(this.posteriors.map((p, column) => Math.log(p) + sum(said, (finding) => Math.log(odds(finding, column)))))[0]);
+  }
+
+  temper() {
+    const logs = this.posteriors.map((p, column) => {
+      const logPrior = Math.log(this.priors[column] || 1);
+      return logPrior + (Math.log(p) - logPrior) / this.temperature();
+    });
+    this.reweight(this.base.variables.flatMap(({ columns }) => softmax(columns.map((column) => logs[column]))[0]));
+  }
+
+  /** With one diagnosis variable, all else follows from the new posteriors. */
+  reweight(posteriors) {
+    const { columnOf } = this.base.variables[0];
+    const scale = this.posteriors.map((before, column) => posteriors[column] / (before || 1));
+    if (!this.base.several) this.weights = this.weights.map((weight, state) => weight * scale[columnOf[state]]);
+    this.posteriors = posteriors;
+  }
+
+  /** After so many `added` answers. Context does not count. */
+  temperature(added = 0) {
+    return this.base.temperature * (1 + this.base.overlap * Math.max(this.answers.size - this.context.size + added - 1, 0));
+  }
+
+  get context() {
+    return new Map([...this.answers].filter(([finding]) => this.base.findings[finding].context));
+  }
+
+  /** Given the context. */
+  get priors() {
+    const [weights, logEvidence] = infer(this.diagnoser.plain, this.context);
+    return this.summed(logEvidence === -Infinity ? infer(this.diagnoser.lenient, this.context)[0] : weights);
+  }
+
+  /** Weights, each times its entry of `row` if there is one, summed down to the diagnosis axis. */
+  summed(weights, row) {
+    const totals = new Array(this.base.columnCount).fill(0);
+    for (const { columnOf } of this.base.variables) {
+      for (let state = 0; state < weights.length; state++) totals[columnOf[state]] += row ? weights[state] * row[state] : weights[state];
+    }
+    return totals;
+  }
+
+  /** P(state of one of the core's variables | answers), given also a place on the diagnosis axis if there is one. */
+  marginal({ size, stateOf }, column) {
+    const totals = new Array(size).fill(0);
+    const { columnOf } = this.base.variables[this.base.variableOf[column] ?? 0];
+    this.weights.forEach((weight, state) => (column === undefined || columnOf[state] === column) && (totals[stateOf[state]] += weight));
+    return normalised(totals);
+  }
+
+  predicted(finding) {
+    return this.model.reported[finding].map((row) => dot(row, this.weights));
+  }
+
+  /** P(reported value, diagnosis | answers): (values, diagnosis axis). */
+  joints(finding) {
+    return (this.known[finding] ??= this.model.reported[finding].map((row) => this.summed(this.weights, row)));
+  }
+
+  get known() {
+    return [];
+  }
+
+  /** The diagnoses' posteriors that `joints` add up to. Those of several causes are not tempered. */
+  get totals() {
+    return this.summed(this.weights);
+  }
+
+  /** Mutual information with the diagnoses, summed over their variables. */
+  get gains() {
+    const shut = closed(this.base, this.answers);
+    const entropy = -plogp(this.totals);
+    return range(this.base.findings.length).map((finding) => {
+      if (this.answers.has(finding) || shut.has(finding)) return 0;
+      const gain = entropy - this.base.variables.length * plogp(this.predicted(finding)) + sum(this.joints(finding), plogp);
+      return gain < this.base.rules.arrays.ROUNDING ? 0 : gain;
+    });
+  }
+
+  get anythingAbnormal() {
+    const { findings } = this.base;
+    return [...this.answers].some(([finding, values]) => !findings[finding].circumstance && values.some((value) => !findings[finding].states[value].normal));
+  }
+
+  /** A smallest set of answers that cannot hold together: engine/inference/conflicts.py. */
+  get conflict() {
+    if (!this.conflicting) return [];
+    const all = [...this.given.keys()].sort((one, other) => one - other);
+    const fails = (findings) => impossible(this.base, this.diagnoser.plain, this.given, findings);
+    const without = (findings, finding) => findings.filter((other) => other !== finding);
+    const found = all.reduceRight((kept, finding) => (fails(without(kept, finding)) ? without(kept, finding) : kept), all);
+    if (!found.some((member) => fails(without(all, member)))) return found;
+    for (let size = 1, count = all.length; size < found.length && count <= this.base.rules.conflicts.MAX_SETS_TRIED; count *= (all.length - size) / ++size) {
+      for (const some of combinations(all, size)) if (fails(some)) return some;
+    }
+    return found;
+  }
+}
+cached(Step);
