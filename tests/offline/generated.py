@@ -21,6 +21,7 @@ from knowledge.core.document import (
     row_key,
     yes_no_states,
 )
+from knowledge.core.measurements import make_measured
 
 GROUPS = [
     Group(name="outside"),
@@ -82,6 +83,11 @@ def generated(seed):
                 ask_if=opener and AskIf(finding=opener.key, values=some(opener.state_keys[:-1], 2)),
             )
         )
+
+    if not several and rng.random() < 0.4:
+        cells = {key: f"{(low := rng.integers(2, 30))}-{low + rng.integers(9)}.5" for key in diagnoses[0].state_keys}
+        findings.append(Variable(key="length", unit="mm", states=[], parents=["diagnosis"], table=Table(cells=cells)))
+        make_measured(findings[-1])
 
     settings = Settings(
         name=f"Generated {seed}",
