@@ -12,10 +12,21 @@ from engine import arrays
 from engine.analysis import goodness_of_fit, weight_of_evidence
 from engine.arrays import Floats
 from engine.decisions import Interviewer, outlook, plan, preposterior, questionnaire
-from engine.inference import Diagnoser, conflicts
+from engine.inference import Diagnoser, conflicts, refinements
 from engine.inference.listing import ListedModel
+from engine.model import CodedFollowUps
 
-CONSTANTS_OF = (arrays, conflicts, goodness_of_fit, outlook, plan, preposterior, questionnaire, weight_of_evidence)
+CONSTANTS_OF = (
+    arrays,
+    conflicts,
+    goodness_of_fit,
+    outlook,
+    plan,
+    preposterior,
+    questionnaire,
+    refinements,
+    weight_of_evidence,
+)
 
 
 def constants(*modules: ModuleType) -> dict[str, dict[str, Any]]:
@@ -44,6 +55,7 @@ def planning(interviewer: Interviewer) -> dict[str, Any]:
         "losses": None if policy.losses is None else policy.losses.tolist(),
         "late": list(form.late),
         "checklists": list(form.checklists),
+        "linked": diagnoser.coded_follow_ups.links.order,
         "gates": [{"finding": finding, "opener": gate.finding, "values": gate.values} for finding, gate in gates],
         "openings": [
             {"opener": opener, "values": values, "followUps": follow_ups}
@@ -65,9 +77,20 @@ def asking(interviewer: Interviewer) -> list[dict[str, Any]]:
             "circumstance": finding in diagnoser.circumstances,
             "late": late.get(place),
             "checklist": form.checklist_of.get(place),
+            "term": _term(diagnoser.coded_follow_ups, place),
         }
         for place, finding in enumerate(diagnoser.findings)
     ]
+
+
+def _term(rule: CodedFollowUps, finding: int) -> dict[str, Any] | None:
+    if finding not in rule.terms:
+        return None
+    return rule.terms[finding]._asdict() | {
+        "above": sorted(rule.hierarchy.above(finding)),
+        "below": sorted(rule.hierarchy.below(finding)),
+        "standsFor": sorted(rule.stands_for(finding)),
+    }
 
 
 def tables(diagnoser: Diagnoser) -> dict[str, Any]:

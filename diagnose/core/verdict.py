@@ -76,7 +76,8 @@ def kinds_of(assessment: Assessment, broader: RolledUp) -> list[Ranked]:
     base = assessment.compiled
     members = base.diagnosis_tree.members[broader.key]
     chances = assessment.probabilities[members]
-    return [Ranked(base.diagnoses[members[i]], chances.item(i)) for i in top(chances, SHOWN).tolist() if chances[i]]
+    likeliest = top(to_digits(chances), SHOWN).tolist()
+    return [Ranked(base.diagnoses[members[i]], chances.item(i)) for i in likeliest if chances[i]]
 
 
 def without_signs(assessment: Assessment) -> VerdictCode | None:

@@ -17,10 +17,11 @@ from diagnose.wording import described_as, value_name
 from engine import portable
 from engine.analysis import LEAST_THRESHOLD
 from engine.messages import Styled
+from knowledge.core import rolling_up
 from knowledge.core.compiled import Compiled
 from knowledge.core.descriptions import descriptions_of
 from knowledge.core.diagnoses import Diagnosis
-from knowledge.core.document import DEFAULT_SLIP, STAGE, Picture, Variable
+from knowledge.core.document import DEFAULT_SLIP, STAGE, Category, Picture, Variable
 from knowledge.core.italics import styled
 from knowledge.core.opening import opening_cards
 
@@ -73,6 +74,7 @@ def _pack(base: Compiled, slug: str) -> dict[str, Any]:
         "checklistScreens": {name: drawn_checklist(base, slug, lines) for name, lines in _checklists(base).items()},
         "cards": [opening.sent_as(base, sign) for sign in opening_cards(base)] if about.opening else [],
         "diagnoses": [_diagnosis(base, diagnosis) for diagnosis in base.diagnoses],
+        "broader": [_broader(base, key) for key in rolling_up.broader_keys(base)],
         "stage": _stage(base),
     }
 
@@ -93,7 +95,7 @@ def _numbers(base: Compiled) -> dict[str, Any]:
         "arrays": [base64.b64encode(zlib.compress(array)).decode() for array in arrays],
         "fitThreshold": max(base.fit_threshold, LEAST_THRESHOLD),
         "trusted": [code for code in VerdictCode if InterviewVerdict(code).trusted],
-        "rules": portable.constants(cautions, comparing, opening, page, result, screen, verdict),
+        "rules": portable.constants(cautions, comparing, opening, page, result, rolling_up, screen, verdict),
     }
 
 
@@ -134,17 +136,37 @@ def _checklists(base: Compiled) -> dict[str, list[Variable]]:
 
 
 def _diagnosis(base: Compiled, diagnosis: Diagnosis) -> dict[str, Any]:
-    start = base.diagnoser().column_starts.item(base.diagnosis_variables.index(diagnosis.variable))
-    state = base.network[diagnosis.variable].index[diagnosis.state]
-    return {
-        **{name: getattr(diagnosis, name) for name in ("key", "name", "urgent")},
-        "description": styled(diagnosis.description),
-        "advice": styled(diagnosis.advice),
-        "column": start + state,
-        "normal": base.variables[diagnosis.variable].states[state].normal,
+    return _named(base, diagnosis) | {
+        "urgent": diagnosis.urgent,
+        "column": _column(base, diagnosis),
+        "normal": base.variables[diagnosis.variable].states[_state(base, diagnosis)].normal,
         "staged": stage_of(base, diagnosis) is not None,
         "pictures": _pictures(diagnosis.pictures),
     }
+
+
+def _broader(base: Compiled, key: str) -> dict[str, Any]:
+    members = base.diagnosis_tree.members[key]
+    return _named(base, base.named(key)) | {"columns": [_column(base, base.diagnoses[place]) for place in members]}
+
+
+def _named(base: Compiled, named: Diagnosis | Category) -> dict[str, Any]:
+    return {
+        "key": named.key,
+        "name": named.name,
+        "description": styled(named.description),
+        "advice": styled(named.advice),
+        "above": sorted(base.diagnosis_tree.hierarchy.above(named.key)),
+    }
+
+
+def _state(base: Compiled, diagnosis: Diagnosis) -> int:
+    return base.network[diagnosis.variable].index[diagnosis.state]
+
+
+def _column(base: Compiled, diagnosis: Diagnosis) -> int:
+    start = base.diagnoser().column_starts.item(base.diagnosis_variables.index(diagnosis.variable))
+    return start + _state(base, diagnosis)
 
 
 def _stage(base: Compiled) -> dict[str, Any] | None:

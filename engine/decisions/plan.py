@@ -51,7 +51,8 @@ class Plan:
         self.findings, self.gains = diagnoser.findings, step.gain_array
         answered, self._skipped = questionnaire.mask(step.answers), skipped
         self._done = answered | questionnaire.mask(skipped)
-        self._askable = ~(self._done | questionnaire.mask(diagnoser.follow_ups.unopened(step.answers)))
+        self._unopened = questionnaire.mask(diagnoser.follow_ups.unopened(step.answers))
+        self._askable = ~(self._done | self._unopened)
         self.context = (self._askable & questionnaire.is_context).nonzero()[0]  # these come first
         self.others = (self._askable & ~questionnaire.is_context).nonzero()[0]
         self._unbegun = {name: own for name, own in questionnaire.late.items() if not (own & answered).any()}
@@ -123,8 +124,10 @@ class Plan:
         if not len(places):
             return None
         place = places[self._for_effort[places].argmax()]
+        rule = self._diagnoser.coded_follow_ups
         while not self._askable[place]:
-            place = self._diagnoser.coded_follow_ups.gates[place].finding
+            waiting = [above for above in rule.links.parents[place] if self._unopened[above]]
+            place = waiting[0] if waiting else rule.gates[place].finding
         return self.findings[place]
 
     def _reachable(self, group: str) -> Bools:

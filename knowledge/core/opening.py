@@ -31,7 +31,7 @@ def opening_cards(base: Compiled) -> list[Sign]:
     findings = base.finding_list if rates else [base.finding_list[i] for i in top(step.gain_array, CONSIDERED).tolist()]
     worth: dict[Sign, float] = {}
     for finding in findings:
-        if finding.key in base.diagnoser().circumstances or finding.group in late:
+        if finding.key in base.diagnoser().circumstances or finding.group in late or finding.measured:
             continue
         own = [rates.get((finding.key, key), 0.0) for key in finding.state_keys]
         values = step.predicted(finding.key) * own if rates else _information(base, finding)

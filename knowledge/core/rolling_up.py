@@ -7,7 +7,7 @@ import numpy as np
 import scipy
 
 from engine import Diagnoser
-from engine.arrays import Floats, top
+from engine.arrays import Floats, to_digits, top
 from knowledge.core.compiled import Compiled, per_base
 from knowledge.core.diagnoses import Diagnosis
 from knowledge.core.document import Category
@@ -40,11 +40,15 @@ def rolled_up(
         return []
     chances = np.minimum(membership @ probabilities, 1)
     if base.several:
-        places = top(chances, MOST_INFERRED)
+        places = top(to_digits(chances), MOST_INFERRED)
         groups = [[base.diagnoses[i] for i in base.diagnosis_tree.members[keys[place]]] for place in places.tolist()]
         chances = np.zeros(len(keys))
         chances[places] = diagnoser.chances_of_any(answers, [[(d.variable, d.state) for d in own] for own in groups])
-    return [RolledUp(base.named(keys[i]), chances.item(i)) for i in top(chances).tolist() if chances[i]]
+    return [RolledUp(base.named(keys[i]), chances.item(i)) for i in top(to_digits(chances)).tolist() if chances[i]]
+
+
+def broader_keys(base: Compiled) -> list[str]:
+    return _membership(base.plain)[0]
 
 
 @per_base

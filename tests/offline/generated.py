@@ -7,6 +7,7 @@ import numpy as np
 from knowledge.core.document import (
     STAGE,
     AskIf,
+    Category,
     Document,
     Group,
     Observer,
@@ -84,6 +85,16 @@ def generated(seed):
             )
         )
 
+    for number, finding in enumerate(findings if seed % 5 < 2 else []):
+        if (
+            finding.present
+            and (broad := [each.key for each in findings[:number] if each.present])
+            and rng.random() < 0.7
+        ):
+            finding.is_a = some(broad, 2)
+    kinds = [cause.states[0] for cause in diagnoses] if several else diagnoses[0].states
+    for state in kinds[1:] if seed % 2 else []:
+        state.is_a = some(["fungal", "soft", "dry"], 1)
     if not several and rng.random() < 0.4:
         cells = {key: f"{(low := rng.integers(2, 30))}-{low + rng.integers(9)}.5" for key in diagnoses[0].state_keys}
         findings.append(Variable(key="length", unit="mm", states=[], parents=["diagnosis"], table=Table(cells=cells)))
@@ -97,6 +108,7 @@ def generated(seed):
         opening=bool(rng.random() < 0.5),
         identification=seed % 8 == 5,
         groups=GROUPS,
+        categories=[Category(key="fungal"), Category(key="soft", is_a=["fungal"]), Category(key="dry", advice="Wait.")],
     )
     if rng.random() < 0.3:
         size = len(findings[1].states)

@@ -1,13 +1,14 @@
 // Whether anything fits, and what each answer weighs: engine/analysis/goodness_of_fit.py and weight_of_evidence.py.
 
 import { TINY, cached, dot, normalised, range, sum, toDecimals, toDigits, top } from "./arrays.js";
-import { Step, closed } from "./step.js";
+import { closed, counted, implied } from "./relations.js";
+import { Step } from "./step.js";
 
 /** A z-score of a step's answers: about 0 for a typical case, and higher for a worse fit. */
 export function fitScore(step) {
   const { base, answers, posteriors } = step;
   const rules = base.rules.goodness_of_fit;
-  const findings = [...answers.keys()].filter((finding) => !base.findings[finding].context);
+  const findings = [...step.evidence.keys()].filter((finding) => !base.findings[finding].context);
   if (!findings.length) return 0;
   const offered = findings.filter((finding) => step.volunteered.has(finding));
   const incidental = Math.min(rules.MOST_INCIDENTAL, (rules.STRIKING * (base.findings.length - answers.size)) / (offered.length || 1));
@@ -35,7 +36,9 @@ export function fitScore(step) {
 
 export class WeightOfEvidence {
   constructor({ base, given, volunteered }, diagnoser) {
-    Object.assign(this, { base, given, volunteered, diagnoser, rules: base.rules.weight_of_evidence });
+    const evidence = counted(base, implied(base, given)[0]);
+    Object.assign(this, { base, volunteered, diagnoser, rules: base.rules.weight_of_evidence });
+    this.given = new Map([...given].filter(([finding]) => evidence.has(finding)));
   }
 
   without(findings, volunteered) {

@@ -1,6 +1,6 @@
 // From a submitted form to actions: diagnose/entering.py and diagnose/interview/opening.py.
 
-import { closed, implied } from "./step.js";
+import { closed, implied } from "./relations.js";
 import { action } from "./trail.js";
 import { numberText, say } from "./wording.js";
 
@@ -31,7 +31,8 @@ function checklistActions({ base, answers, volunteered }, lines, form) {
     return lines.filter((line) => !(noticed.has(line) && ticked.includes(line))).map((line) => action("skipped", line));
   }
   if (!ticked.length && !form.has("none")) throw new Refusal(say(base, "tickAll"));
-  const given = new Map(lines.map((line) => [line, [base.findings[line].states.findIndex(({ normal }) => normal !== ticked.includes(line))]]));
+  const present = ticked.flatMap((line) => [line, ...(base.findings[line].term?.above ?? [])]);
+  const given = new Map(lines.map((line) => [line, [base.findings[line].states.findIndex(({ normal }) => normal !== present.includes(line))]]));
   const shut = closed(base, given);
   return lines.filter((line) => !shut.has(line)).map((line) => action("answered", line, { values: given.get(line) }));
 }

@@ -2,7 +2,7 @@
 
 import { cached, max, plogp, range, sum, toDecimals, top } from "./arrays.js";
 import { analysed, combined, followedUp } from "./preposterior.js";
-import { closed } from "./step.js";
+import { closed } from "./relations.js";
 
 export class Plan {
   constructor(step, skipped) {
@@ -10,8 +10,8 @@ export class Plan {
     Object.assign(this, { step, base, skipped, findings: base.findings, all: range(base.findings.length) });
     this.rules = { ...base.rules.plan, ...base.rules.outlook, ...base.rules.questionnaire };
     this.done = new Set([...step.answers.keys(), ...skipped]);
-    const unopened = closed(base, step.answers, true);
-    this.askable = this.all.filter((finding) => !this.done.has(finding) && !unopened.has(finding));
+    this.unopened = closed(base, step.answers, true);
+    this.askable = this.all.filter((finding) => !this.done.has(finding) && !this.unopened.has(finding));
     this.begun = new Set([...step.answers.keys()].map((finding) => this.findings[finding].late));
   }
 
@@ -65,7 +65,10 @@ export class Plan {
   /** The best question of a late group that is worth asking, or the opener that it waits for. */
   wayInto(group) {
     let [finding] = top(this.reachable(group).filter((each) => this.worthSeeing(each)), (each) => this.forEffort[each], 1);
-    while (finding !== undefined && !this.askable.includes(finding)) finding = this.findings[finding].gate.opener;
+    while (finding !== undefined && !this.askable.includes(finding)) {
+      const { gate, term } = this.findings[finding];
+      finding = [gate?.opener, ...(term?.broader ?? [])].find((above) => this.unopened.has(above)) ?? gate.opener;
+    }
     return finding;
   }
 
@@ -101,7 +104,7 @@ export class Plan {
   }
 
   get asked() {
-    return this.screenCount([...this.done].filter((finding) => !this.findings[finding].context));
+    return this.screenCount([...this.done].filter((finding) => !this.findings[finding].context && this.step.answers.has(finding) === this.step.evidence.has(finding)));
   }
 
   get searching() {

@@ -36,12 +36,12 @@ export function analysed(step, losses) {
 class Preposterior {
   /** `variables` lists, for each variable that is weighed, its places on the diagnosis axis. */
   constructor(step, variables, losses) {
-    const { base, posteriors, weights, model } = step;
+    const { base, posteriors } = step;
     Object.assign(this, { step, losses, columns: variables.flat() });
     this.beliefs = variables.flatMap((columns) => normalised(columns.map((column) => posteriors[column])));
     this.spans = variables.map((columns) => range(columns.length, this.columns.indexOf(columns[0])));
-    this.strata = model.stratified ? weights.length / base.columnCount : 1;
-    this.shares = this.columns.map((column) => (model.stratified ? normalised(weights.slice(column * this.strata, (column + 1) * this.strata)) : [1]));
+    this.strata = step.strata;
+    this.shares = this.columns.map((column) => step.shares[column]);
     // The causes that are not weighed still bear on the choice.
     const beside = (choice) => (variables.length > 1 ? sum(posteriors, (p, column) => (this.columns.includes(column) ? 0 : p * losses[column][choice])) : 0);
     this.beside = losses?.[0].map((_, choice) => beside(choice));
@@ -51,9 +51,8 @@ class Preposterior {
 
   of(finding, questions = 1) {
     const { step, columns, strata } = this;
-    const likelihoods = step.model.stratified
-      ? step.model.reported[finding].map((row) => Float64Array.from(columns.flatMap((column) => [...row.subarray(column * strata, (column + 1) * strata)])))
-      : step.joints(finding).map((row) => Float64Array.from(columns, (column) => row[column] / (step.totals[column] || 1)));
+    const weighed = (row) => Float64Array.from({ length: columns.length * strata }, (_, i) => row[columns[Math.floor(i / strata)] * strata + (i % strata)]);
+    const likelihoods = step.likelihoods(finding).map(weighed);
     return { likelihoods, questions };
   }
 

@@ -1,7 +1,7 @@
 // What an interview comes to, and why: diagnose/core/verdict.py, cautions.py and reasoning.py.
 
 import { WeightOfEvidence } from "./analysis.js";
-import { argmax, cached, max, min, range, sum, toDecimals, toDigits, top, wholePercent } from "./arrays.js";
+import { TINY, argmax, cached, max, min, range, sum, toDecimals, toDigits, top, wholePercent } from "./arrays.js";
 import { Step } from "./step.js";
 
 export class Reasoning {
@@ -36,6 +36,33 @@ export class Reasoning {
     if (this.assessment.poor_fit) return verdict("poor_fit");
     if (likely.length) return verdict("most_likely", likely);
     return this.base.several ? verdict("no_cause", [], !assessment.stop) : verdict("unsure", shortlist.slice(0, 2), !assessment.stop);
+  }
+
+  /** The broader diagnoses that are possible, likeliest first: knowledge/core/rolling_up.py. */
+  get rolledUp() {
+    const { base, step } = this;
+    const total = (columns, posteriors = step.posteriors) => sum(columns, (column) => posteriors[column]);
+    const ofAny = (columns) => {
+      const holds = (state) => columns.some((column) => base.variables[base.variableOf[column]].columnOf[state] === column);
+      const chance = (sum(step.weights, (weight, state) => weight * holds(state)) * total(columns)) / Math.max(total(columns, step.totals), TINY);
+      return Math.min(Math.max(chance, ...columns.map((column) => step.posteriors[column])), total(columns), 1);
+    };
+    const summed = base.broader.map((broader) => ({ ...broader, probability: Math.min(total(broader.columns), 1) }));
+    const inferred = top(summed, ({ probability }) => toDigits(probability), base.rules.rolling_up.MOST_INFERRED);
+    const found = base.several ? summed.filter((each) => inferred.includes(each)).map((each) => ({ ...each, probability: ofAny(each.columns) })) : summed;
+    return top(found.filter(({ probability }) => probability), ({ probability }) => toDigits(probability));
+  }
+
+  /** The most specific of those that stand out, unless they or something under them do by themselves. */
+  get broader() {
+    const likely = this.rolledUp.filter((each) => this.standsOut(each));
+    const alone = this.shortlist.filter((ranked) => this.standsOut(ranked)).map(({ diagnosis }) => diagnosis);
+    const said = [...alone.map(({ key }) => key), ...[...alone, ...likely].flatMap(({ above }) => above)];
+    return top(likely.filter(({ key }) => !said.includes(key)), ({ columns }) => -columns.length, this.base.several ? this.rules.SHOWN : 1);
+  }
+
+  kindsOf({ columns }) {
+    return this.differential.filter(({ diagnosis, probability }) => probability && columns.includes(diagnosis.column)).slice(0, this.rules.SHOWN);
   }
 
   get asGiven() {

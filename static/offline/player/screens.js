@@ -178,6 +178,7 @@ export class ResultPage extends SessionPage {
     const { reasoning, base } = this;
     this.verdict = reasoning.verdict;
     this.stage_name = base.stage?.name;
+    this.broader = this.verdict.trusted ? reasoning.broader.map((each) => ({ ...each, kinds: reasoning.kindsOf(each) })) : [];
     this.named = this.verdict.diagnoses;
     this.names = this.named.map(({ name }) => name).join(" + ");
     this.overriding = this.alarms.filter(([{ diagnosis }, loud]) => loud && !this.named.includes(diagnosis)).map(([ranked]) => ranked);

@@ -1,32 +1,8 @@
-// Inference over listed joint states: engine/inference/diagnoser.py and engine/model/follow_ups.py.
-// Findings and values go by position. Answers are a Map from a finding to the values that were ticked.
+// Inference over listed joint states: engine/inference/diagnoser.py and results.py.
 
 import { cached, dot, normalised, plogp, range, softmax, sum } from "./arrays.js";
-
-const narrowed = (gate, answer) => (answer ? answer.filter((value) => gate.values.includes(value)) : gate.values);
-
-/** The answers in force, and whether a follow-up contradicts its opener. */
-export function implied(base, answers) {
-  const inForce = new Map(answers);
-  let contradicted = false;
-  for (const gate of [...base.gates].reverse()) {
-    if (!inForce.has(gate.finding)) continue;
-    const values = narrowed(gate, inForce.get(gate.opener));
-    if (values.length) inForce.set(gate.opener, values);
-    else contradicted = true;
-  }
-  return [inForce, contradicted];
-}
-
-/** The follow-ups that these answers rule out. If `waiting`, also those whose opener has no answer yet. */
-export function closed(base, answers, waiting = false) {
-  const shut = new Set();
-  for (const gate of base.gates) {
-    const answer = answers.get(gate.opener) ?? (waiting ? [] : undefined);
-    if (shut.has(gate.opener) || !narrowed(gate, answer).length) shut.add(gate.finding);
-  }
-  return shut;
-}
+import { refined, replaceable } from "./refinements.js";
+import { closed, counted, implied } from "./relations.js";
 
 /** The weights of the joint states, and the logarithm of the answers' probability. */
 function infer(model, answers) {
@@ -40,7 +16,7 @@ function infer(model, answers) {
 
 function impossible(base, model, given, findings) {
   const [answers, contradicted] = implied(base, new Map(findings.map((finding) => [finding, given.get(finding)])));
-  return contradicted || infer(model, answers)[1] === -Infinity;
+  return contradicted || infer(model, counted(base, answers))[1] === -Infinity;
 }
 
 function* combinations(items, size) {
@@ -55,17 +31,18 @@ export class Step {
     const [answers, contradicted] = implied(base, given);
     const heard = volunteered.size && diagnoser.opened;
     this.answers = answers;
+    this.evidence = counted(base, answers);
     this.model = heard || diagnoser.plain;
-    [this.weights, this.logEvidence] = infer(this.model, answers);
+    [this.weights, this.logEvidence] = infer(this.model, this.evidence);
     this.conflicting = contradicted || this.logEvidence === -Infinity;
-    if (this.conflicting) [this.weights, this.logEvidence] = infer((this.model = diagnoser.lenient), answers);
+    if (this.conflicting) [this.weights, this.logEvidence] = infer((this.model = diagnoser.lenient), this.evidence);
     this.posteriors = this.summed(this.weights);
     if (heard) this.hearOpening();
     if (base.tempered) this.temper();
   }
 
   hearOpening() {
-    const said = [...this.volunteered].filter((finding) => this.answers.has(finding));
+    const said = [...this.volunteered].filter((finding) => this.evidence.has(finding));
     const odds = (finding, column) => sum(this.answers.get(finding), (value) => this.diagnoser.odds[finding][value][column]) / this.answers.get(finding).length;
     this.reweight(softmax(this.posteriors.map((p, column) => Math.log(p) + sum(said, (finding) => Math.log(odds(finding, column)))))[0]);
   }
@@ -88,7 +65,7 @@ export class Step {
 
   /** After so many `added` answers. Context does not count. */
   temperature(added = 0) {
-    return this.base.temperature * (1 + this.base.overlap * Math.max(this.answers.size - this.context.size + added - 1, 0));
+    return this.base.temperature * (1 + this.base.overlap * Math.max(this.evidence.size - this.context.size + added - 1, 0));
   }
 
   get context() {
@@ -118,13 +95,38 @@ export class Step {
     return normalised(totals);
   }
 
+  get replaceable() {
+    return replaceable(this);
+  }
+
   predicted(finding) {
+    if (this.replaceable.has(finding)) return this.joints(finding).map((row) => sum(this.base.variables[0].columns, (column) => row[column]));
     return this.model.reported[finding].map((row) => dot(row, this.weights));
   }
 
   /** P(reported value, diagnosis | answers): (values, diagnosis axis). */
   joints(finding) {
+    if (!this.replaceable.has(finding)) return this.jointsAlone(finding);
+    return this.likelihoods(finding).map((row) => this.posteriors.map((p, column) => p * dot(this.shares[column], row.subarray(column * this.strata))));
+  }
+
+  jointsAlone(finding) {
     return (this.known[finding] ??= this.model.reported[finding].map((row) => this.summed(this.weights, row)));
+  }
+
+  /** P(reported value | diagnosis, stratum, answers): (values, diagnosis axis x strata). A stratum is such as a stage. */
+  likelihoods(finding) {
+    const alone = (each) => (this.model.stratified ? this.model.reported[each] : this.jointsAlone(each).map((row) => Float64Array.from(row, (p, column) => p / (this.totals[column] || 1))));
+    return this.replaceable.has(finding) ? refined(finding, this.base.findings[finding].term, this.replaceable.get(finding), alone) : alone(finding);
+  }
+
+  get strata() {
+    return this.model.stratified ? this.weights.length / this.base.columnCount : 1;
+  }
+
+  /** P(stratum | diagnosis, answers). */
+  get shares() {
+    return range(this.base.columnCount).map((column) => (this.model.stratified ? normalised(this.weights.slice(column * this.strata, (column + 1) * this.strata)) : [1]));
   }
 
   get known() {
@@ -139,10 +141,12 @@ export class Step {
   /** Mutual information with the diagnoses, summed over their variables. */
   get gains() {
     const shut = closed(this.base, this.answers);
-    const entropy = -plogp(this.totals);
+    const { variables } = this.base;
+    const [entropy, shownEntropy] = [-plogp(this.totals), -plogp(this.posteriors)];
+    const byVariable = (row) => plogp(row) - plogp(variables.map(({ columns }) => sum(columns, (column) => row[column])));
     return range(this.base.findings.length).map((finding) => {
       if (this.answers.has(finding) || shut.has(finding)) return 0;
-      const gain = entropy - this.base.variables.length * plogp(this.predicted(finding)) + sum(this.joints(finding), plogp);
+      const gain = (this.replaceable.has(finding) ? shownEntropy : entropy) + sum(this.joints(finding), byVariable);
       return gain < this.base.rules.arrays.ROUNDING ? 0 : gain;
     });
   }
@@ -155,7 +159,7 @@ export class Step {
   /** A smallest set of answers that cannot hold together: engine/inference/conflicts.py. */
   get conflict() {
     if (!this.conflicting) return [];
-    const all = [...this.given.keys()].sort((one, other) => one - other);
+    const all = [...this.given.keys()].filter((finding) => this.evidence.has(finding)).sort((one, other) => one - other);
     const fails = (findings) => impossible(this.base, this.diagnoser.plain, this.given, findings);
     const without = (findings, finding) => findings.filter((other) => other !== finding);
     const found = all.reduceRight((kept, finding) => (fails(without(kept, finding)) ? without(kept, finding) : kept), all);

@@ -2,7 +2,7 @@
 // An action is `{kind, finding, values, number, indirect}`.
 
 import { cached } from "./arrays.js";
-import { closed, implied } from "./step.js";
+import { closed, implied } from "./relations.js";
 
 export const action = (kind, finding, more) => ({ kind, finding, values: [], number: null, indirect: false, ...more });
 
@@ -31,10 +31,11 @@ export class Trail {
     return new Set(this.where((entry) => entry.volunteered).filter((finding) => this.answers.has(finding)));
   }
 
-  /** The follow-ups that must not be shown: closed or waiting, and with no answer to change. */
+  /** What must not be shown: closed, waiting or implied, and with no answer to change. */
   get unasked() {
-    const unopened = closed(this.base, implied(this.base, this.answers)[0], true);
-    return new Set([...unopened].filter((finding) => !this.answers.has(finding)));
+    const [inForce] = implied(this.base, this.answers);
+    const unopened = [...closed(this.base, inForce, true), ...[...inForce.keys()].filter((finding) => this.base.findings[finding].term?.below.length)];
+    return new Set(unopened.filter((finding) => !this.answers.has(finding)));
   }
 
   /** The trail after one line of a log, or this very trail if the line changes nothing. */
