@@ -1,19 +1,20 @@
 """Turns typed words into answers: type-ahead for one finding, and reading of whole lists and sentences."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from diagnose.matcher.language import language_of
 from diagnose.matcher.lexicon import Lexicon, absent_values
 from diagnose.matcher.quantities import quantity_at, reads_two_ways, values_for
-from diagnose.matcher.reader import read
+from diagnose.matcher.reader import read, unknown_letters
 from diagnose.matcher.results import Candidate, Match, Reading, Reason, Unread
 from diagnose.matcher.typeahead import TypeAhead
 from diagnose.matcher.words import tokens
 from engine import InputError
 from knowledge.core.compiled import per_base
 from knowledge.core.document import Variable
+from knowledge.core.languages import primary
 
 if TYPE_CHECKING:
     from knowledge.core.compiled import Compiled
@@ -36,9 +37,18 @@ NEVER = 1e-6  # above the rounding in a file that was written in single precisio
 
 
 class Matcher:
-    def __init__(self, findings: Iterable[Variable], subject: str = "", language: str = "en") -> None:
-        """`subject` is what the base diagnoses, such as "apple". `language` names a file in `languages/`."""
-        self._lexicon = Lexicon(findings, language_of(language), subject)
+    def __init__(
+        self,
+        findings: Iterable[Variable],
+        subject: str = "",
+        language: str = "en",
+        *,
+        translated: bool = False,
+        others: Callable[[], Iterable["Matcher"]] = tuple,
+    ) -> None:
+        """`subject` is what the base diagnoses, such as "apple". `others` gives the matchers of its other languages."""
+        self._lexicon = Lexicon(findings, language_of(primary(language)), subject, translated=translated)
+        self._others = others
 
     @cached_property
     def _typeahead(self) -> TypeAhead:
@@ -48,11 +58,26 @@ class Matcher:
         """Every word ends up in `understood` or in `unread`, apart from filler such as "the" and headings."""
         if len(text) > MAX_TEXT:
             raise InputError(f"The text is longer than {MAX_TEXT:,} characters. Send it in parts.")
-        return read(self._lexicon, text)
+        return read(self._lexicon_for(text), text)
+
+    def _lexicon_for(self, text: str) -> Lexicon:
+        """Of the language that knows most of the words. In a tie, our own."""
+        best, fewest = self._lexicon, None
+        for other in self._others():
+            fewest = unknown_letters(best, text) if fewest is None else fewest
+            if not fewest:
+                break
+            if (unknown := unknown_letters(other._lexicon, text)) < fewest:
+                best, fewest = other._lexicon, unknown
+        return best
 
     def suggest(self, text: str, limit: int = 8) -> list[Match]:
-        """Whole answers that the start of a name could become, best first."""
-        return self._typeahead.suggest(text, limit)
+        """Whole answers that the start of a name could become, best first. Other languages fill in where ours fails."""
+        own = self._typeahead.suggest(text, limit)
+        if any(match.exact for match in own):
+            return own
+        elsewhere = (other._typeahead.suggest(text, limit) for other in self._others())
+        return next((found for found in elsewhere if any(match.exact for match in found)), own)
 
     def number_for(self, finding: str, text: str) -> float | None:
         """An answer such as "35 mm", in the finding's own unit. None unless it is one number within its ranges."""
@@ -66,7 +91,11 @@ class Matcher:
 
 @per_base
 def matcher_for(compiled: "Compiled") -> Matcher:
-    return Matcher(_with_real_values(compiled), compiled.settings.subject)
+    def others() -> Iterator[Matcher]:
+        return (matcher_for(compiled.in_language(tag)) for tag in compiled.languages if tag != compiled.language)
+
+    findings, translated = _with_real_values(compiled), compiled is not compiled.plain
+    return Matcher(findings, compiled.settings.subject, compiled.language, translated=translated, others=others)
 
 
 def _with_real_values(compiled: "Compiled") -> Iterator[Variable]:

@@ -3,7 +3,7 @@
 import re
 import tomllib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any
@@ -24,17 +24,20 @@ SILENT = frozenset({"filler", "verb", "colon", "time", "seen", "all", "patient",
 GRAMMAR = NEGATIONS | ANSWERS | {*JOINTS, "filler", "verb", "colon", "link", "patient", "pronoun"}
 
 LONGEST_ABBREVIATION = 4
+LIST_LANGUAGES = ("de", "es", "fr", "it")  # those whose "no", "and" and "or" we know
 
 
 class Language:
     def __init__(self, data: dict[str, Any]) -> None:
-        self._stemmer = data["stemmer"]
-        self._inflection = re.compile(data["inflection"])
+        data = defaultdict(dict, data)
+        self.prose: bool = data["prose"]
+        self._stemmer = data.get("stemmer")
+        self._inflection = re.compile(data.get("inflection", ""))
         self._spellings: dict[str, str] = data["spellings"]
-        self.article: str = data["article"]
-        self._turning = frozenset(data["turning"].split())
+        self.article: str = data.get("article", "")
+        self._turning = frozenset(data.get("turning", "").split())
         self.inside_names = self._turning | {self.article}
-        self.age: str = data["age"]
+        self.age: str = data.get("age", "")
         roles = defaultdict(set)
         for role, entries in data["roles"].items():
             for entry in entries.split():
@@ -43,12 +46,12 @@ class Language:
         self._longest = {words[0]: len(words) for words in sorted(self._roles, key=len)}
         self._shapes = {shape: re.compile(pattern) for shape, pattern in data["shapes"].items()}
         self.units = {alias: unit for unit, aliases in data["units"].items() for alias in aliases.split()}
-        self.age_units: list[str] = data["ages"]["unit"].split()
-        self.age_ending = re.compile(data["ages"]["ending"], re.IGNORECASE)
-        self.per = frozenset(data["rates"]["per"].split())
-        self._same_word = {word: line.split()[0] for line in data["same"]["words"] for word in line.split()}
-        self.same_names = [[_words(entry) for entry in line.split()] for line in data["same"]["names"]]
-        pairs = [pair.split() for pair in data["contraries"]["pairs"]]
+        self.age_units: list[str] = data["ages"].get("unit", "").split()
+        self.age_ending = re.compile(data["ages"].get("ending", "(?!)"), re.IGNORECASE)
+        self.per = frozenset(data["rates"].get("per", "").split())
+        self._same_word = {word: line.split()[0] for line in data["same"].get("words", ()) for word in line.split()}
+        self.same_names = [[_words(entry) for entry in line.split()] for line in data["same"].get("names", ())]
+        pairs = [pair.split() for pair in data["contraries"].get("pairs", ())]
         self.contraries = {word: other for pair in pairs for word, other in (pair, pair[::-1])}
         self.opposites = {_words(word): _words(name) for word, name in data["opposites"].items()}
         self.shorthand = [(re.compile(pattern, re.IGNORECASE), words) for pattern, words in data["shorthand"].items()]
@@ -60,8 +63,11 @@ class Language:
     def roles(self, *words: str) -> Roles:
         return self._roles.get(words, NO_ROLES)
 
+    def words_for(self, roles: Set[str]) -> list[str]:
+        return [" ".join(words) for words, own in self._roles.items() if own & roles and words[0].isalpha()]
+
     def is_shaped(self, word: str, shape: str) -> bool:
-        return bool(self._shapes[shape].fullmatch(word))
+        return shape in self._shapes and bool(self._shapes[shape].fullmatch(word))
 
     def cue_at(self, words: Sequence[str], start: int) -> tuple[int, Roles]:
         """Where the longest cue that starts here ends, and its roles."""
@@ -99,14 +105,24 @@ class Language:
     def _stem(self, word: str) -> str:
         """One form for "coughs" and "coughing", or "oedema" and "edema". "AIDS" and "fits" are not plurals."""
         word = self._respelt(word)
-        if not word.isalpha() or (len(word) <= LONGEST_ABBREVIATION and word.endswith("s")):
+        if not (self._stemmer and word.isalpha()) or (len(word) <= LONGEST_ABBREVIATION and word.endswith("s")):
             return word
         return snowballstemmer.stemmer(self._stemmer).stemWord(word)  # it holds its word, so threads cannot share one
 
 
 @cache
 def language_of(code: str) -> Language:
-    return Language(tomllib.loads((files("diagnose.matcher") / "languages" / f"{code}.toml").read_text("utf-8")))
+    """Of a language that has no file, only the punctuation is known."""
+    if code == "en":
+        return Language(_file(code))
+    common, own = _file("any"), _file(code) if code in LIST_LANGUAGES else {}
+    roles = {role: f"{common['roles'].get(role, '')} {words}" for role, words in own.get("roles", {}).items()}
+    shorthand = common["shorthand"] | own.get("shorthand", {})
+    return Language(common | own | {"roles": common["roles"] | roles, "shorthand": shorthand})
+
+
+def _file(name: str) -> dict[str, Any]:
+    return tomllib.loads((files("diagnose.matcher") / "languages" / f"{name}.toml").read_text("utf-8"))
 
 
 def _words(entry: str) -> Words:

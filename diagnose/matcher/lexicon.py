@@ -13,6 +13,7 @@ from diagnose.matcher.language import GRAMMAR, Language
 from diagnose.matcher.quantities import unit_name
 from diagnose.matcher.words import MARKS, Words, words_of
 from knowledge.core.document import State, Variable
+from knowledge.core.languages import language_of
 
 MAX_PHRASE = 32
 # Only one letter is mended, and only in a word this long. "Rush" is no "rash", nor "endometritis" "endometriosis".
@@ -80,16 +81,23 @@ def is_yes_no(finding: Variable) -> bool:
     return len(finding.states) == 2 and len(present_values(finding)) == 1
 
 
-def _value_names(state: State) -> list[str]:
-    names = [state.key, state.label, *state.synonyms]
+def _own(names: Iterable[str], *, translated: bool) -> list[str]:
+    """A translation's lexicon has no plain name, which may be another word there: the German "rot" is red."""
+    return [name for name in names if not translated or language_of(name, "")]
+
+
+def _value_names(state: State, *, translated: bool) -> list[str]:
+    names = _own([state.key, state.label, *state.synonyms], translated=translated)
     return names + [head[1] for name in names if (head := _HEAD.match(name))]
 
 
-def _entries(finding: Variable, language: Language) -> Iterator[Entry]:
-    names: list[tuple[str | None, str]] = [(None, n) for n in (finding.name, *finding.synonyms, finding.key)]
+def _entries(finding: Variable, language: Language, *, translated: bool) -> Iterator[Entry]:
+    own = _own((finding.name, *finding.synonyms, finding.key), translated=translated)
+    names: list[tuple[str | None, str]] = [(None, name) for name in own]
     plain = is_yes_no(finding)
     for state in finding.states:
-        names += [(state.key, n) for n in _value_names(state) if not (plain and language.roles(n.lower()) & GRAMMAR)]
+        own = _value_names(state, translated=translated)
+        names += [(state.key, n) for n in own if not (plain and language.roles(n.lower()) & GRAMMAR)]
     seen = set()
     for value, text in names:
         words = words_of(text) if text else ()
@@ -102,13 +110,17 @@ def _entries(finding: Variable, language: Language) -> Iterator[Entry]:
 
 
 class Lexicon:
-    def __init__(self, findings: Iterable[Variable], language: Language, subject: str = "") -> None:
+    def __init__(
+        self, findings: Iterable[Variable], language: Language, subject: str = "", *, translated: bool = False
+    ) -> None:
         self.language = language
         self.subject = language.key(words_of(subject))
         self.findings = {finding.key: finding for finding in findings}
         self._by_key: dict[Words, list[Entry]] = {}
         self.entries: list[Entry] = []
-        self._add(entry for finding in self.findings.values() for entry in _entries(finding, language))
+        self._add(
+            entry for finding in self.findings.values() for entry in _entries(finding, language, translated=translated)
+        )
         self._add(list(self._everyday_names()))
         self._add(list(self._opposites()))
         self.vocabulary = sorted({word for entry in self.entries for word in entry.words})

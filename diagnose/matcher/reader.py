@@ -9,6 +9,7 @@ from diagnose.matcher.backwards import read_backwards
 from diagnose.matcher.forwards import read_forwards
 from diagnose.matcher.language import GRAMMAR, SILENT
 from diagnose.matcher.lexicon import Lexicon, absent_values, is_yes_no, other_values, present_values
+from diagnose.matcher.lists import doubt_foreign_denials, read_as_list
 from diagnose.matcher.mentions import MAX_CANDIDATES, Clause, Mention, clauses_of
 from diagnose.matcher.pieces import Piece, items_of
 from diagnose.matcher.quantities import in_other_units, suits_either_unit
@@ -25,8 +26,12 @@ _UNREPORTED = SILENT | {"link", "says", "affirms", "presumes", "section", "histo
 
 def read(lexicon: Lexicon, text: str) -> Reading:
     clauses = clauses_of(lexicon, items_of(lexicon, text))
-    read_forwards(lexicon, clauses)
-    read_backwards(lexicon, text, clauses)
+    if lexicon.language.prose:
+        read_forwards(lexicon, clauses)
+        read_backwards(lexicon, text, clauses)
+        doubt_foreign_denials(text, clauses)
+    else:
+        read_as_list(lexicon, text, clauses)
     mentions = [mention for clause in clauses for mention in clause.mentions]
     _doubt_units(lexicon, clauses, mentions)
     mentions += [implied for clause in clauses for implied in _implied(lexicon, clause)]
@@ -41,6 +46,14 @@ def read(lexicon: Lexicon, text: str) -> Reading:
     named = [key for keys in (*(left.findings for left in unread), *shared.values()) for key in keys]
     mentioned = tuple(key for key in dict.fromkeys(named) if key not in understood)
     return Reading(tuple(understood.values()), tuple(unread), mentioned, tuple(dict.fromkeys(_phrases(text, clauses))))
+
+
+def unknown_letters(lexicon: Lexicon, text: str) -> int:
+    """How much of a text is neither a name, nor a number, nor a word of the lexicon's language."""
+    pieces = (piece for item in items_of(lexicon, text) for piece in item.pieces)
+    return sum(
+        len(p.word) for p in pieces if p.guessed or (p.unknown and not (p.roles or p.findings or p.meaning.values))
+    )
 
 
 def _doubt_units(lexicon: Lexicon, clauses: list[Clause], mentions: list[Mention]) -> None:
