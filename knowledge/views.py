@@ -7,8 +7,9 @@ from django.utils.cache import patch_cache_control
 from django.views.decorators.http import require_safe
 
 from knowledge import access
+from knowledge.core.copies import SIZES
 from knowledge.models import KnowledgeBase
-from knowledge.pictures import SIZES, picture_path
+from knowledge.pictures import picture_path
 
 YEAR = 365 * 24 * 3600
 

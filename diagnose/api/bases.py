@@ -6,7 +6,7 @@ from ninja import Query, Router
 from diagnose.api import asking, replies, shapes
 from diagnose.api.callers import published
 from diagnose.api.replies import Json
-from diagnose.core.assessment import Assessment, assess
+from diagnose.core.assessment import Assessment, assess_typed
 from diagnose.entering import findings_in, groups_of
 from diagnose.matcher import Match, Reading, matcher_for
 from knowledge import access
@@ -16,20 +16,11 @@ from knowledge.core.languages import Translated
 from knowledge.models import KnowledgeBase, Version
 from knowledge.versions import shown
 
-# Nobody goes through more findings than this, so a caller has picked out what struck them. On a smaller base the
-# answers count as asked, and poor fit is the interview's.
-MOST_GONE_THROUGH = 250
-
 router = Router()
 
 
 def _assessed(version: Version, sent: asking.Answers) -> Assessment:
-    base = shown(version)
-    answers = base.names.answers(sent.answers)
-    skipped = [base.names.finding(name).key for name in sent.skipped]
-    by_default = answers if len(base.findings) > MOST_GONE_THROUGH and not base.diagnoser().hears_opening else ()
-    volunteered = by_default if sent.volunteered is None else {base.names.finding(n).key for n in sent.volunteered}
-    return assess(base, answers, skipped, slip=sent.slip, volunteered=volunteered)
+    return assess_typed(shown(version), sent.answers, sent.skipped, sent.slip, sent.volunteered)
 
 
 @router.post("/kb/{slug:slug}/step", response=shapes.replies(shapes.Step), summary="Diagnose")

@@ -19,7 +19,7 @@ from diagnose.confirming import confirm
 from diagnose.models import ApiKey, Case, Photo
 from diagnose.permissions import find_case, owns
 from engine.messages import message as _
-from knowledge.pictures import MAX_BYTES
+from knowledge.core.copies import MAX_BYTES
 from knowledge.views import stored_image
 
 router = Router()

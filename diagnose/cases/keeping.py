@@ -11,7 +11,7 @@ from engine import InputError
 from engine.messages import message as _
 from jobs.queue import Progress
 from jobs.registry import job
-from knowledge.pictures import SIZES, clean_image, webp
+from knowledge.core.copies import SIZES, clean_image, webp
 
 MAX_TITLE = 200
 MAX_NOTES = 20_000

@@ -31,7 +31,7 @@ from engine.messages import message as _
 from jobs.queue import keep_upload, start_job
 from knowledge import access
 from knowledge.access import View
-from knowledge.pictures import MAX_BYTES
+from knowledge.core.copies import MAX_BYTES
 from knowledge.versions import shown
 from knowledge.views import stored_image
 from pages.removing import ask_first

@@ -14,7 +14,12 @@ from engine.decisions import Plan, Prospect
 from knowledge.core.compiled import Compiled
 from knowledge.core.diagnoses import Diagnosis
 from knowledge.core.document import Group
+from knowledge.core.names import Raw
 from knowledge.core.rolling_up import RolledUp, rolled_up
+
+# Nobody goes through more findings than this, so a caller has picked out what struck them. On a smaller base the
+# answers count as asked, and poor fit is the interview's.
+MOST_GONE_THROUGH = 250
 
 
 class Ranked(NamedTuple):
@@ -167,6 +172,20 @@ def assess(
     group: str = "",
     volunteered: Collection[str] = (),
 ) -> Assessment:
-    """Answers are by key: see `compiled.names.answers` for names as people type them."""
+    """Answers are by key: see `assess_typed` for names as people type them."""
     entries = {k: TrailEntry(k, tuple(answers.get(k, ())), None, k in volunteered) for k in [*answers, *skipped]}
     return Assessment(compiled, Trail(entries), group, slip)
+
+
+def assess_typed(
+    base: Compiled,
+    typed: Mapping[str, Raw | None],
+    skipped: Collection[str] = (),
+    slip: float | None = None,
+    volunteered: Collection[str] | None = None,
+) -> Assessment:
+    """For a program's answers, which have no session and go by any of their names."""
+    answers, unasked = base.names.answers(typed), [base.names.finding(name).key for name in skipped]
+    by_default = answers if len(base.findings) > MOST_GONE_THROUGH and not base.diagnoser().hears_opening else ()
+    said = by_default if volunteered is None else {base.names.finding(name).key for name in volunteered}
+    return assess(base, answers, unasked, slip=slip, volunteered=said)

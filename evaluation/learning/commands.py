@@ -2,7 +2,6 @@
 
 import gc
 from argparse import ArgumentParser
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import nullcontext
 from pathlib import Path
@@ -14,6 +13,7 @@ from evaluation.learning import drafting
 from evaluation.learning.improving import CaseFile, improve
 from evaluation.learning.outcomes import LearningRun, Proposed
 from evaluation.learning.proposals import changed
+from evaluation.learning.reports import notices_of
 from evaluation.models import Proposal
 from knowledge.case_options import opened_table
 from knowledge.commands import TelltaleCommand, published_base
@@ -63,7 +63,7 @@ class LearningCommand(TelltaleCommand):
             remedy = _("Add --draft to learn on top of them.") if self.in_place else _("Or use another slug.")
             raise InputError(_("“{}” has unpublished edits. Publish or discard them in the admin. {}", slug, remedy))
         outcome = self.outcome(options, LearningRun(self._progress, options["compare"]))
-        for warning in _warnings(outcome.report):
+        for warning in notices_of(outcome.report, _(" To use it anyway, add --keep COLUMN.")):
             self.stderr.write(warning)
         for line in self.results(outcome.report, options["compare"]):
             self.stdout.write(line)
@@ -128,17 +128,6 @@ def _replaced(existing: KnowledgeBase | None, document: Document, options: dict[
         return create_base(options["slug"], document)
     save_draft(existing, document, None, _("Learned from cases"), existing.revision)
     return existing
-
-
-def _warnings(report: Mapping[str, Any]) -> Iterator[str]:
-    yield from report["notices"]
-    alike = defaultdict(list)
-    for plan in report.get("columns", []):
-        if plan["note"]:
-            alike[plan["use"] == "out", plan["constant"], plan["note"]].append(f"“{plan['name']}”")
-    for (out, constant, note), names in alike.items():
-        remedy = _(" To use it anyway, add --keep COLUMN.") if out and not constant else ""
-        yield f"{'Left out' if out else 'Column'} {', '.join(names)}: {note}{remedy}"
 
 
 def _results(report: Mapping[str, Any], compared: bool) -> Iterator[str]:

@@ -1,8 +1,8 @@
 """Each learning path from start to finish, for jobs and commands alike: a document, and the report on it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from engine.learning import LearningMethod, OnProgress, Recipe
 from engine.messages import message as _
 from evaluation.learning import new_base, observing, reports
 from evaluation.learning.comparison import Trial, compare
-from evaluation.learning.plans import ColumnPlan, labelled
+from evaluation.learning.plans import ColumnPlan, labelled, overruled, propose
 from evaluation.learning.relearning import laplace_naive_bayes, relearn_from
 from evaluation.learning.texts import TextTable
 from knowledge.core.caseset import CaseSet, diagnosed
@@ -45,6 +45,26 @@ class LearningRun:
             self.progress(LEARNING_SHARE + share * (1 - LEARNING_SHARE), 1, _("Testing on held-out cases"))
 
         return compare(cases, trial, report) if self.compares else None
+
+
+class Choices(NamedTuple):
+    """What a command or a program says of a table's columns, by their names as typed."""
+
+    missing: str = ""
+    keep: Sequence[str] = ()
+    ignore: Sequence[str] = ()
+    values: Sequence[str] = ()
+    cuts: Mapping[str, str] = {}  # for those to cut into ranges; an empty text leaves the places open
+
+
+def as_chosen(table: TextTable, diagnosis: str, choices: Choices, run: LearningRun) -> Proposed:
+    """A new base, with each column used as proposed unless it is overruled."""
+    normal = new_base.blanks_are_normal(table, diagnosis, choices.missing or "auto")
+    cuts = {table.column(name).name: numbers for name, numbers in choices.cuts.items()}
+    named = (("in", choices.keep), ("values", choices.values), ("out", choices.ignore))
+    uses: dict[str, Any] = {table.column(name).name: use for use, names in named for name in names}
+    plans = overruled(propose(table, diagnosis, blank_is_normal=normal), uses, cuts)
+    return from_scratch(table, diagnosis, plans, Settings(missing=choices.missing), normal, run)
 
 
 def from_scratch(

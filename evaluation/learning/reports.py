@@ -1,13 +1,12 @@
-"""The parts of a report, as JSON and in the base's own words, and the charts that its page draws from them."""
+"""The parts of a report, as JSON and in the base's own words."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from charts import Chart, Series, bar_chart, line_chart
-from diagnose.models import Session
 from engine.learning import (
     MIN_RANKED_ANSWERS,
     Families,
@@ -28,7 +27,6 @@ MAX_LISTED = 15
 MAX_EMPTY_ROWS = 2000  # a table with more rows lists only those that records reach
 MAX_CURVE = 100  # findings
 CHANCE = 0.05
-SUPPORT_EDGES = (0.5, 4.5, 19.5, 99.5)
 
 
 def table_notices(document: Document, records: Records, undiagnosed: int, blank_is_normal: bool) -> list[str]:
@@ -41,6 +39,18 @@ def table_notices(document: Document, records: Records, undiagnosed: int, blank_
     if rare:
         notices.append(_("These diagnoses have under {} cases each, so check their rows: {}.", FEW_CASES, _some(rare)))
     return notices
+
+
+def notices_of(report: Mapping[str, Any], how_to_keep: str) -> Iterator[str]:
+    """As lines of text, with those on the columns."""
+    yield from report["notices"]
+    alike = defaultdict(list)
+    for plan in report.get("columns", []):
+        if plan["note"]:
+            alike[plan["use"] == "out", plan["constant"], plan["note"]].append(f"“{plan['name']}”")
+    for (out, constant, note), names in alike.items():
+        remedy = how_to_keep if out and not constant else ""
+        yield f"{'Left out' if out else 'Column'} {', '.join(names)}: {note}{remedy}"
 
 
 def unchanged_notices(model: Compiled, tallies: Mapping[str, FamilyCounts]) -> list[str]:
@@ -147,42 +157,3 @@ def _consensus(model: Compiled, group: GroupModel, key: str, rate: float) -> dic
 
 def _hidden(model: Compiled) -> list[str]:
     return [variable.key for variable in model.document.with_role("hidden")]
-
-
-def charts_of(report: Mapping[str, Any], support: Sequence[Mapping[str, Any]]) -> dict[str, Chart]:
-    charts = {"support": _support_chart(support)} if support else {}
-    if report.get("unanswered"):
-        names, shares = zip(*report["unanswered"], strict=True)
-        note = _("The interview asks these later, since they are less likely to get an answer.")
-        title = _("Findings most often left unanswered")
-        charts["unanswered"] = bar_chart(title, names, {_("Unanswered"): shares}, percent=True, note=note)
-    return charts
-
-
-def _support_chart(tables: Sequence[Mapping[str, Any]]) -> Chart:
-    """As Figure 3 of Oniśko et al. (2000)."""
-    records = [records for table in tables for _given, records in table["rows"]]
-    rows = np.bincount(np.searchsorted(SUPPORT_EDGES, records), minlength=len(SUPPORT_EDGES) + 1).astype(float)
-    rows[0] += float(sum(table["size"] for table in tables) - len(records))
-    labels = [_("No record"), _("1 to 4"), _("5 to 19"), _("20 to 99"), _("100 or more")]
-    return bar_chart(_("Rows by the records behind them"), labels, {_("Rows"): rows / rows.sum()}, percent=True)
-
-
-def with_curves(groups: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
-    labels = dict(Session.Group.choices)
-    return [{**each, "label": labels[each["group"]], "curve": _recall_chart(each["recall"])} for each in groups]
-
-
-def _recall_chart(recall: Sequence[Sequence[float]]) -> Chart | None:
-    """As Figure 3 of Sottocornola et al. (2021)."""
-    if not recall:
-        return None
-    names = [_("Right first"), _("Within two"), _("Within three")]
-    return line_chart(
-        _("Accuracy as less reliable findings are added"),
-        [Series(name, range(1, len(each) + 1), each) for name, each in zip(names, recall, strict=True)],
-        x_label=_("Findings used, the most reliable first"),
-        y_label=_("Cases"),
-        percent=True,
-        note=_("With the tables as they were, on the cases that gave the ranking. Its peak is therefore optimistic."),
-    )

@@ -14,7 +14,8 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 from engine.messages import message as _
 from evaluation.confirmed import confirmed_sessions
 from evaluation.learning import drafting, forms, jobs
-from evaluation.learning.reports import FEW_CASES, charts_of, support_rows, with_curves
+from evaluation.learning.charts import charts_of, with_curves
+from evaluation.learning.reports import FEW_CASES, support_rows
 from evaluation.models import Proposal
 from evaluation.pages import csv_download, form_page, job_for, page_of, posted, signed_in
 from evaluation.previews import new_cases_understood, preview_cases

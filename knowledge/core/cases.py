@@ -111,7 +111,7 @@ def read_cases(
 
     identifier, group = _id_column(free, top), first_column(free, ["group"])
     # Without ids or labels, dropping a case that has no answers would renumber the rest.
-    by_number = identifier is None and label is None and not diagnoses
+    by_number = sheet.all_rows_count or (identifier is None and label is None and not diagnoses)
     sheet.rows = (row for row in chain(top, sheet.rows) if by_number or any(row.cells))
 
     def readers(keys: Mapping[int, str]) -> Columns:

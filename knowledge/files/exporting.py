@@ -1,10 +1,9 @@
-"""A knowledge base as a file."""
+"""A knowledge base as a file. It needs no Django: the caller says where the pictures are."""
 
 import io
 import zipfile
+from collections.abc import Callable
 from typing import NamedTuple
-
-from django.core.files.storage import default_storage
 
 from engine import InputError, formats
 from engine.messages import message as _
@@ -12,13 +11,13 @@ from knowledge.core.cells import frequency_of_one, shares_of
 from knowledge.core.document import Document
 from knowledge.core.tabular.writing import csv_lines
 from knowledge.files.bundles import DOCUMENT, bundled_picture, picture_names
-from knowledge.files.importing import is_stored
 from knowledge.files.networks import network_file
 from knowledge.files.sheets.reading import document_from_rows
 from knowledge.files.sheets.shapes import Line, number_text
 from knowledge.files.sheets.template import template_sheets
 from knowledge.files.sheets.writing import sheets_of
-from knowledge.pictures import SIZES, picture_path
+
+Pictures = Callable[[str], bytes]  # from a digest to the picture's largest copy
 
 EXPORT_FORMATS = {
     ".xlsx": "Workbook, in the expert's words",
@@ -35,7 +34,11 @@ class Exported(NamedTuple):
     notices: list[str]
 
 
-def write_base(document: Document, extension: str) -> Exported:
+def _no_picture(digest: str) -> bytes:
+    raise LookupError(f"No source of pictures was given for {digest}")
+
+
+def write_base(document: Document, extension: str, picture: Pictures = _no_picture) -> Exported:
     extension = "." + extension.lower().removeprefix(".")
     if extension not in EXPORT_FORMATS:
         raise InputError(_("A base cannot be written as “{}”. Use one of {}.", extension, ", ".join(EXPORT_FORMATS)))
@@ -43,23 +46,20 @@ def write_base(document: Document, extension: str) -> Exported:
         text, notices = formats.write_network_file(network_file(document), extension)
         return Exported(text.encode(), notices)
     if extension == ".zip":
-        return Exported(write_bundle(document), [])
+        return Exported(write_bundle(document, picture), [])
     if extension == ".csv":
         return _one_table(document)
     pictures = [_("A workbook names the pictures but does not hold them. To move them too, export a .zip bundle.")]
     return Exported(workbook(sheets_of(document)), pictures if any(document.pictures()) else [])
 
 
-def write_bundle(document: Document) -> bytes:
+def write_bundle(document: Document, picture: Pictures = _no_picture) -> bytes:
     """The exact document and the largest copy of each picture. Equal bases give equal bytes."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         archive.writestr(zipfile.ZipInfo(DOCUMENT), document.frozen(), zipfile.ZIP_DEFLATED)
         for digest, name in sorted(picture_names(document).items()):
-            if not is_stored(digest):
-                raise InputError(_("The file of the picture {} is lost. Upload it again, or remove it.", digest[:12]))
-            with default_storage.open(picture_path(digest, SIZES[-1])) as stored:
-                archive.writestr(zipfile.ZipInfo(bundled_picture(name, digest)), stored.read())
+            archive.writestr(zipfile.ZipInfo(bundled_picture(name, digest)), picture(digest))
     return buffer.getvalue()
 
 

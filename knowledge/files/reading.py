@@ -1,4 +1,4 @@
-"""From any file that we read to a document. It needs no Django; storing the pictures is left to importing.py."""
+"""From any file that we read to a document. It needs no Django; the pictures are left to loading.py."""
 
 import io
 from collections.abc import Sequence

@@ -11,10 +11,11 @@ from pydantic import BaseModel
 from engine import InputError
 from jobs.queue import Progress
 from knowledge import drafts
+from knowledge.core.copies import MAX_BYTES
 from knowledge.core.document import Document, Excerpt
 from knowledge.history import action
 from knowledge.models import KnowledgeBase, Picture
-from knowledge.pictures import MAX_BYTES, add_picture, as_attachment, library_columns
+from knowledge.pictures import add_picture, as_attachment, library_columns
 from knowledge.workbench import rows
 from knowledge.workbench.places import FileNames, attach, owner_of, place_at, places_in
 from knowledge.workbench.reports import Worded

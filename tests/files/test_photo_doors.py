@@ -9,7 +9,8 @@ from PIL import ExifTags, Image
 from diagnose.models import Photo
 from diagnose.sessions import start_session
 from evaluation.models import Study
-from knowledge.pictures import SIZES, picture_path
+from knowledge.core.copies import SIZES
+from knowledge.pictures import picture_path
 from tests.files.test_photos import SMALL, TURNED, directory, saved, with_exif
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image
 
-from knowledge.pictures import clean_image
+from knowledge.core.copies import clean_image
 from tests.files.reading import imported, problems, zipped
 
 NOISE = Image.fromarray(np.random.default_rng(0).integers(0, 256, (256, 384, 3), dtype=np.uint8))

@@ -14,13 +14,14 @@ from PIL import Image
 from pytest import approx
 
 from knowledge.core.compiled import Compiled
+from knowledge.core.copies import SIZES
 from knowledge.core.document import Document, Observer, Settings, State, Table, Variable, cause_states, row_key
 from knowledge.files.exporting import EXPORT_FORMATS, template_workbook, write_base
-from knowledge.files.importing import publish_import, read_folder
+from knowledge.files.importing import publish_import, read_folder, stored_picture
 from knowledge.files.sheets.layout import ABOUT
 from knowledge.files.sheets.reading import document_from_rows
 from knowledge.files.sheets.writing import sheets_of
-from knowledge.pictures import SIZES, picture_path
+from knowledge.pictures import picture_path
 from tests import bases
 from tests.files.documents import documents
 from tests.files.reading import assert_same_numbers, chances, imported, problems, zipped
@@ -158,14 +159,14 @@ def folder(tmp_path):
 def test_a_bundle_moves_a_base_unchanged(db, folder):
     document = read_folder(folder).document
     digest = document.by_key()["soft"].states[0].pictures[0].digest
-    bundle = write_base(document, ".zip").data
+    bundle = write_base(document, ".zip", stored_picture).data
     assert again(document, ".xlsx") == document
     for size in SIZES:
         default_storage.delete(picture_path(digest, size))
     assert "Pictures left out" in imported(write_base(document, ".xlsx").data, "b.xlsx").notices[0]
     moved = imported(bundle, "b.zip")
     assert moved.document == document
-    assert write_base(moved.document, ".zip").data == bundle
+    assert write_base(moved.document, ".zip", stored_picture).data == bundle
     assert [picture.digest for picture in publish_import("moved", moved).base.pictures.all()] == [digest]
 
 

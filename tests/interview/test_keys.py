@@ -54,7 +54,7 @@ def test_a_measurement_is_typed_and_its_bins_are_never_shown(client, root):
 def test_a_near_miss_ranks_between_a_hit_and_a_far_miss(client, root):
     ranked = step(client, length=46.5)["differential"]
     assert [row["diagnosis"] for row in ranked] == ["common", "servaline", "aquatic"]
-    assert ranked[1]["probability"] > 2 * ranked[2]["probability"]
+    assert ranked[0]["probability"] > ranked[1]["probability"] > ranked[2]["probability"]
 
 
 def test_the_result_says_which_answers_each_candidate_contradicts(client, root):

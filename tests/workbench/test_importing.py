@@ -13,15 +13,16 @@ from PIL import Image
 
 from engine import InputError
 from knowledge import drafts, examples
+from knowledge.core.copies import SIZES
 from knowledge.files.bundles import folder_members
 from knowledge.files.exporting import EXPORT_FORMATS, template_workbook, write_base
-from knowledge.files.importing import is_stored
+from knowledge.files.importing import is_stored, stored_picture
 from knowledge.files.reading import read_members
 from knowledge.files.replacing import keep_unchanged
 from knowledge.files.sheets.reading import document_from_rows
 from knowledge.files.sheets.writing import sheets_of
 from knowledge.models import KnowledgeBase
-from knowledge.pictures import SIZES, picture_path
+from knowledge.pictures import picture_path
 from knowledge.workbench.diff import difference
 from surveillance.clinic import clinic
 from tests.files.documents import documents
@@ -95,7 +96,10 @@ def test_a_bundles_pictures_are_named_by_what_they_show(expert):
     listed = "file,diagnosis,finding,value\n0.png,Blue mould,,\n1.png,Blue mould,,\n2.png,,soft,yes\n"
     sheets = {"grid.csv": "diagnosis,soft\nBlue mould,.8\nb,.3\n", "pictures.csv": listed}
     document = imported(zipped(sheets | photos), "b.zip").document
-    bundle, digests = write_base(document, ".zip").data, [picture.digest for picture in document.pictures()]
+    bundle, digests = (
+        write_base(document, ".zip", stored_picture).data,
+        [picture.digest for picture in document.pictures()],
+    )
     for digest in digests:
         default_storage.delete(picture_path(digest, SIZES[-1]))
     assert b"pictures/soft-yes-" in bundle
@@ -126,7 +130,7 @@ def by_content(data, name):
 def replaced(draft, extension):
     """What a draft would become by an upload of its own export, and the notices."""
     options = {"several": draft.several} if extension == ".csv" else {}
-    read = imported(write_base(draft, extension).data, f"b{extension}", keep=by_content, **options)
+    read = imported(write_base(draft, extension, stored_picture).data, f"b{extension}", keep=by_content, **options)
     keep_unchanged(read.document, draft)
     return read.document, read.notices
 

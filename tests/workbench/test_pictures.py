@@ -7,10 +7,11 @@ from django.urls import reverse
 from PIL import ExifTags, Image
 
 from jobs.models import Job
+from knowledge.core.copies import SIZES, clean_image
 from knowledge.core.document import State
 from knowledge.drafts import load_draft
 from knowledge.models import KnowledgeBase
-from knowledge.pictures import SIZES, clean_image, picture_path, store_picture
+from knowledge.pictures import picture_path, store_picture
 from knowledge.publishing import publish
 from knowledge.workbench.places import FileNames, places_in
 from tests.workbench import bases

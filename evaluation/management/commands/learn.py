@@ -4,16 +4,14 @@ from pathlib import Path
 from typing import Any
 
 from engine import InputError
-from evaluation.learning import forms, outcomes, plans
+from evaluation.learning import forms, outcomes
 from evaluation.learning.casetable import read_case_table
 from evaluation.learning.commands import LearningCommand
 from evaluation.learning.counted import FileRows
-from evaluation.learning.new_base import blanks_are_normal
 from evaluation.learning.outcomes import LearningRun, Proposed
 from evaluation.learning.reports import support_rows
 from evaluation.models import Proposal
 from knowledge.case_options import MISSING, opened_table
-from knowledge.core.document import Settings
 from knowledge.core.names import Names
 from knowledge.core.tabular.writing import csv_lines
 
@@ -66,18 +64,10 @@ class Command(LearningCommand):
         with opened_table(options["cases"], options["encoding"]) as file:
             table = read_case_table(file, options["cases"].name, options["diagnosis"])
             rows = FileRows.read(file, options["cases"].name)
-        normal = blanks_are_normal(table, options["diagnosis"], options["missing"] or "auto")
         ranges = [(text, "", "") if text in table.columns else text.partition("=") for text in options["ranges"]]
-        cuts = {table.column(name).name: numbers for name, _equals, numbers in ranges}
-        uses: dict[str, Any] = {
-            table.column(name).name: use
-            for option, use in (("keep", "in"), ("values", "values"), ("ignore", "out"))
-            for name in options[option]
-        }
-        chosen = plans.overruled(plans.propose(table, options["diagnosis"], blank_is_normal=normal), uses, cuts)
-        outcome = outcomes.from_scratch(
-            table, options["diagnosis"], chosen, Settings(missing=options["missing"]), normal, run
-        )
+        cuts = {name: numbers for name, _equals, numbers in ranges}
+        choices = outcomes.Choices(options["missing"], options["keep"], options["ignore"], options["values"], cuts)
+        outcome = outcomes.as_chosen(table, options["diagnosis"], choices, run)
         return replace(outcome, counted=rows.mark(outcome.report["cases"]))
 
     def _new_tables(self, options: dict[str, Any], run: LearningRun) -> Proposed:

@@ -39,6 +39,7 @@ class Sheet:
     notices: list[str] = field(default_factory=list)  # what was passed over; complete once the rows are read
     declared: dict[str, list[str]] = field(default_factory=dict)  # a column's values, where the file lists them
     keep_gaps: bool = False  # set it before reading to get the rows of bare separators that stand between others
+    all_rows_count: bool = False  # a program's table, where even an empty row is a case
     ragged: list[int] | None = None  # set it before reading to have rows with too many cells listed here, not refused
     crosses: Mapping[str, frozenset[str]] = field(default_factory=dict)  # of cases: see `marks.crosses_in`
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from knowledge.commands import TelltaleCommand, published_base
 from knowledge.files.exporting import EXPORT_FORMATS, write_base
+from knowledge.files.importing import stored_picture
 
 
 class Command(TelltaleCommand):
@@ -16,7 +17,7 @@ class Command(TelltaleCommand):
     def handle(self, *args: Any, slug: str, file: Path, **options: Any) -> None:
         version = published_base(slug).current
         assert version is not None
-        exported = write_base(version.content.document(), file.suffix)
+        exported = write_base(version.content.document(), file.suffix, stored_picture)
         file.write_bytes(exported.data)
         for notice in exported.notices:
             self.stderr.write(notice, self.style.WARNING)

@@ -8,7 +8,7 @@ from knowledge.commands import TelltaleCommand
 from knowledge.core.tables import network_of
 from knowledge.drafts import check_slug
 from knowledge.encodings import add_encoding_option
-from knowledge.files.importing import Imported, keep_nothing, publish_import, read_base, read_folder
+from knowledge.files.importing import keep_nothing, publish_import, read_path
 from knowledge.files.previews import understanding_lines, understanding_of
 from knowledge.files.reading import IMPORT_EXTENSIONS
 from knowledge.history import action
@@ -46,7 +46,9 @@ class Command(TelltaleCommand):
         if slug is not None:
             check_slug(slug)
         reading = {name: options[name] for name in ("several", "slip", "encoding", "parent_order")}
-        imported = _read(file, options["diagnosis"], keep=keep_nothing if preview else store_picture, **reading)
+        imported = read_path(
+            file, diagnoses=options["diagnosis"], keep=keep_nothing if preview else store_picture, **reading
+        )
         for notice in imported.notices:
             self.stderr.write(notice, self.style.WARNING)
         if preview or slug is None:
@@ -60,12 +62,3 @@ class Command(TelltaleCommand):
             self.stderr.write(notice, self.style.WARNING)
         counts = "{diagnoses:,} diagnoses, {findings:,} findings".format_map(version.summary)
         self.stdout.write(f"Published {slug}, version {version.number}: {counts}.")
-
-
-def _read(path: Path, diagnoses: list[str], **options: Any) -> Imported:
-    if not path.is_dir():
-        with path.open("rb") as file:
-            return read_base(file, path.name, diagnoses=diagnoses, **options)
-    if diagnoses:
-        raise InputError("A folder of sheets names its own diagnoses. Leave out --diagnosis.")
-    return read_folder(path, **options)

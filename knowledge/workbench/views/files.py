@@ -115,9 +115,10 @@ def files(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
 def export(progress: Progress, base: KnowledgeBase, user: User, extension: str, live: bool, direct: bool) -> str:
     """A file that leaves something out is handed over only with the notice that says so."""
     from knowledge.files.exporting import write_base
+    from knowledge.files.importing import stored_picture
 
     document = base.current.content.document() if live and base.current else drafts.load_draft(base)
-    written, name = write_base(document, extension), base.slug + extension
+    written, name = write_base(document, extension, stored_picture), base.slug + extension
     ready = Export(stored=keep_upload(ContentFile(written.data, name)), name=name, notices=written.notices)
     page = "download" if direct and not written.notices else "files"
     return address(page, base, export=keep_report(ready, user.pk, base.pk))
