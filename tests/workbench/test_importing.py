@@ -55,7 +55,7 @@ def test_the_preview_shows_cells_as_written_and_as_read(expert):
         "a number, in mm",
     ):
         assert text in page.text
-    assert "0-40 mm read as 0 to under 10 (25%)" in page.text
+    assert "0-40 mm read as a range with soft edges" in page.text
     assert not KnowledgeBase.objects.exists()
 
 
