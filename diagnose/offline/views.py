@@ -1,7 +1,11 @@
 """What the scripts of a saved guide ask of the server."""
 
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from tempfile import TemporaryFile
+
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.middleware.csrf import get_token
+from django.shortcuts import render
+from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
@@ -10,7 +14,7 @@ from pydantic import ValidationError
 from diagnose import permissions
 from diagnose.interview.resuming import remember
 from diagnose.models import Session
-from diagnose.offline import syncing
+from diagnose.offline import exporting, syncing
 from diagnose.offline.sent import MAX_BYTES, SentSession
 from engine import InputError
 from engine.messages import message as _
@@ -55,6 +59,21 @@ def sync(request: HttpRequest, slug: str) -> HttpResponse:
     response = JsonResponse(syncing.handed_over(session))
     remember(request, response, session)
     return response
+
+
+@require_safe
+@access.requires(access.EDIT)
+def static_site(request: HttpRequest, base: KnowledgeBase) -> HttpResponseBase:
+    if base.current is None:
+        raise Http404
+    file = TemporaryFile()  # noqa: SIM115 (the response closes it)
+    try:
+        exporting.write_zip(base.current, file)
+    except InputError as error:
+        context = {"problems": error.problems, "back": reverse("workbench:files", args=[base.slug])}
+        return render(request, "problem.html", context, status=422)
+    file.seek(0)
+    return FileResponse(file, as_attachment=True, filename=f"{base.slug}-guide.zip")
 
 
 def _may_continue(session: Session, base: KnowledgeBase, sent: SentSession) -> bool:

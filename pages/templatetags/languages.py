@@ -49,12 +49,19 @@ def language_chooser(context: template.Context) -> str:
     request = context.get("request")
     if not wanted() or (request and request.path.startswith("/api/")):
         return ""
-    tags = sorted({*shipped(), *map(str.lower, offered(request))}, key=name_of)
-    current, address = best_of(tags) or ENGLISH, _address(request)
+    address = _address(request)
+    return language_links({tag: address + tag for tag in (*shipped(), *map(str.lower, offered(request)))})
+
+
+@register.simple_tag
+def language_links(addresses: dict[str, str]) -> SafeString:
+    """The chooser, from each language's address."""
+    tags = sorted(addresses, key=name_of)
+    current = best_of(tags) or ENGLISH
     links = format_html_join(
         "",
-        '<a href="{0}{1}" lang="{1}"{2}>{3}</a>',
-        ((address, tag, SafeString(' aria-current="true"' * (tag == current)), name_of(tag)) for tag in tags),
+        '<a href="{}" lang="{}"{}>{}</a>',
+        ((addresses[tag], tag, SafeString(' aria-current="true"' * (tag == current)), name_of(tag)) for tag in tags),
     )
     summary = format_html('<span class="visually-hidden">{} </span><span lang="{}">', _("Language:"), current)
     return format_html(

@@ -68,6 +68,7 @@ PAGES = [
         (POST, "kb/{slug}/sync/", MEMBERS),
         (GET, "offline/visitor/", ANYONE),
         (POST, "kb/{slug}/preview/", EDITORS),
+        (GET, "kb/{slug}/guide.zip", EDITORS),
         (GET, "pictures/{slug}/{picture}/640.webp", MEMBERS),
         (GET, "jobs/{job}/", EVALUATORS),  # whoever started it
     ),

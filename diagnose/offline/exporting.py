@@ -1,0 +1,77 @@
+"""A guide as a static site: files that work from any folder of any web host."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
+
+from django.conf import settings
+from django.contrib.staticfiles import finders
+from django.core.files.storage import default_storage
+
+from diagnose.offline.guide import Guide, guide_of
+from diagnose.offline.pack import MAX_LISTED, can_be_packed
+from engine import InputError
+from engine.messages import message as _
+from knowledge.models import Version
+from knowledge.pictures import picture_path
+from knowledge.versions import compiled
+from pages.languages import speaking
+
+FRONT_PAGE = "index.html"
+
+_ADDRESS = re.compile(r"/(?:static|pictures)/[\w./-]+")
+
+
+def site_files(version: Version) -> Iterator[tuple[str, bytes]]:
+    """Each file's path and content. The pages come last, so a site that is being replaced never lacks a part."""
+    base = compiled(version)
+    if not can_be_packed(base):
+        problem = _(
+            "“{}” is too large to work out in a browser: its values times its joint states are over {:,}. "
+            "Give people the link to this site instead.",
+            version.base.slug,
+            MAX_LISTED,
+        )
+        raise InputError(problem)
+    own, *others = base.languages
+    pages = {own: FRONT_PAGE} | {language: f"index.{language.lower()}.html" for language in others}
+    guides = {}
+    for language, name in pages.items():
+        with speaking(language):
+            guides[name] = guide_of(version, exported=True, editions=pages if others else {}, home=name)
+    front = guides[FRONT_PAGE]
+    for address in front.statics:
+        yield address.lstrip("/"), Path(str(finders.find(address.removeprefix(settings.STATIC_URL)))).read_bytes()
+    for address, digest in front.pictures.items():
+        with default_storage.open(picture_path(digest, front.size)) as picture:
+            yield address.lstrip("/"), picture.read()
+    for name, guide in guides.items():
+        yield name, _relative(guide).encode()
+
+
+def write_folder(version: Version, folder: Path) -> list[Path]:
+    """An earlier export there is replaced, and whatever else the folder holds is left alone."""
+    front, files = folder / FRONT_PAGE, dict(site_files(version))
+    if front.exists() and b'<script id="pack"' not in front.read_bytes():
+        raise InputError(_("{} is some other page, and would be lost. Choose an empty folder.", front))
+    earlier = [*folder.glob("index.*.html"), *folder.glob("pictures/*/*/*.webp")] if front.exists() else []
+    written = [folder / name for name in files]
+    for path, content in zip(written, files.values(), strict=True):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+    for path in set(earlier) - set(written):
+        path.unlink()
+    return written
+
+
+def write_zip(version: Version, file: IO[bytes]) -> None:
+    with ZipFile(file, "w") as archive:
+        for name, content in site_files(version):
+            archive.writestr(name, content, ZIP_STORED if name.endswith(".webp") else ZIP_DEFLATED)
+
+
+def _relative(guide: Guide) -> str:
+    files = set(guide.files)
+    return _ADDRESS.sub(lambda found: found[0].lstrip("/") if found[0] in files else found[0], guide.page)
