@@ -17,8 +17,8 @@ from diagnose.home import front_page
 from diagnose.offline.pack import can_be_packed, pack_of
 from engine.messages import message as _
 from knowledge.core.compiled import Compiled
+from knowledge.core.copies import SIZES
 from knowledge.models import Version
-from knowledge.pictures import SIZES
 from knowledge.templatetags.telltale import picture_url
 from knowledge.versions import compiled, shown
 
