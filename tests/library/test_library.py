@@ -6,6 +6,7 @@ import io
 import os
 import subprocess
 import sys
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -179,3 +180,13 @@ print(telltale.load_base("learned.xlsx").diagnose("fever").verdict, {{"django", 
     )
     assert done.stdout.endswith(" set()\n"), done.stderr
     assert {file.name for file in Path().iterdir()} == {"site.csv", "learned.xlsx"}
+
+
+@pytest.mark.parametrize(("name", "column"), [("dermatology.csv", "class"), ("ddxplus-sample.csv.gz", "diagnosis")])
+def test_a_public_table_needs_no_converter(reference, name, column):
+    cases = pd.read_csv(reference / "cases" / name, nrows=360)
+    base, unseen = learn_base(cases[:300], column), cases[300:].drop(columns="top5_diagnoses", errors="ignore")
+    names = np.array([diagnosis.name for diagnosis in base.diagnoses])
+    with warnings.catch_warnings(action="ignore"):  # of symptoms that only the unseen cases have
+        assert np.mean(names[base.predict_proba(unseen).argmax(axis=1)] == unseen[column]) > 0.8
+    assert "top5_diagnoses" not in base.findings
