@@ -319,5 +319,5 @@ def _checked(missing: str) -> str:
 
 def _warn(notices: Sequence[str]) -> None:
     rest = [_("and {:,} more", len(notices) - MOST_WARNINGS)] if len(notices) > MOST_WARNINGS else []
-    for notice in [*notices[:MOST_WARNINGS], *rest]:
-        warnings.warn(notice, stacklevel=3)
+    if notices:
+        warnings.warn("\n".join([*notices[:MOST_WARNINGS], *rest]), stacklevel=3)
