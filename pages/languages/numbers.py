@@ -26,7 +26,8 @@ def as_in_english(typed: str) -> str:
         return text
     whole, mark, rest = found.groups()
     if mark == ".":
-        raise InputError(_("“{}” could be {} or {}. Write one of those.", found[0], whole + rest, f"{whole},{rest}"))
+        readings = whole + rest, f"{whole},{rest}"
+        raise InputError(_("“{}” could be {} or {}. Write one of those.", found[0], *readings))
     return text.replace(found[0], f"{whole}.{rest}", 1)
 
 
