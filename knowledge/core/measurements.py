@@ -28,7 +28,7 @@ LEAST_STEPS = 10  # but the whole span of a finding holds this many deviations, 
 JUST_OUTSIDE = 0.7  # the most that a number at the very edge weighs, against 1 inside
 EXTREME_DEVIATIONS = 2.5  # a mean's usual range is one deviation either way, and its extremes hold 99%
 
-MOST_ENDS = MOST_STEPS = 30  # cuts at the commonest ends of ranges, and at even steps between them
+MOST_CUTS, MOST_ENDS = 60, 30  # some at the commonest ends of ranges, and the rest at even steps between them
 MARGIN = 3  # deviations beyond the last range, where its edge has died away
 LARGEST = 1e15  # beyond it, whole numbers cannot be told apart
 ANY_NUMBER = frozenset({"any", "any age", "all ages"})
@@ -276,7 +276,8 @@ def _cuts(measures: Sequence[Measure], counts: bool) -> list[float]:
     ranked = sorted((end for end in ends if math.isfinite(end)), key=lambda end: (-ends[end], end))
     exact = [float(end) for end in ranked[:MOST_ENDS]]
     first = next((number for number in numbers if number > start), 1.0)
-    steps = _steps(first - MARGIN * tolerance(first), numbers[-1] + MARGIN * tolerance(numbers[-1]), tolerance)
+    last = numbers[-1] + MARGIN * tolerance(numbers[-1])
+    steps = _steps(first - MARGIN * tolerance(first), last, tolerance, MOST_CUTS - len(exact))
     if counts:
         between = [math.floor(cut) + 0.5 for cut, _step in steps]
     else:
@@ -285,12 +286,12 @@ def _cuts(measures: Sequence[Measure], counts: bool) -> list[float]:
     return [start, *by_name.values()]
 
 
-def _steps(first: float, last: float, tolerance: _Tolerance) -> list[tuple[float, float]]:
+def _steps(first: float, last: float, tolerance: _Tolerance, most: int) -> list[tuple[float, float]]:
     """Round numbers about a deviation apart, or further if they would be too many, each with that distance."""
     stride = 1.0
     while True:
         steps, number = list[tuple[float, float]](), first
-        while len(steps) <= MOST_STEPS:
+        while len(steps) <= most:
             step = stride * tolerance(number) or 1.0
             steps.append((round(number, -math.floor(math.log10(step / 2))), step))
             if number >= last:
