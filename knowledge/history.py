@@ -8,6 +8,7 @@ from typing import Any
 
 from engine.messages import Message, joined
 from engine.messages import message as _
+from knowledge.core.languages import english_name
 from knowledge.labels import KIND_LABELS, TEAMS, VISIBILITIES, field_label
 
 MOST_LISTED = 12
@@ -77,6 +78,12 @@ WORDING: dict[str, Callable[..., str]] = {
     "draft.undo": _undone,
     "draft.redo": lambda: _("Took back an undo"),
     "settings.edit": lambda fields, groups: _("Edited the settings: {}", _fields(fields, groups)),
+    "language.set": lambda language: _("Said that the base is written in {}", english_name(language)),
+    "language.add": lambda language: _("Added the language {}", english_name(language)),
+    "language.remove": lambda language: _("Removed the language {}", english_name(language)),
+    "translations.edit": lambda language, texts: _(
+        "Translated into {}: {}", english_name(language), _fields((), texts)
+    ),
     "scale.edit": lambda words: _("Changed the scale: {}", _figures(words)),
     "cells.edit": _cells,
     "priors.edit": lambda weights: _("Changed how common the diagnoses are: {}", _figures(weights)),

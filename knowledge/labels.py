@@ -21,6 +21,7 @@ VISIBILITIES = {
     "signed-in": gettext_noop("Open to signed-in users"),
     "public": gettext_noop("Public"),
 }
+STATUSES = {"current": gettext_noop("up to date"), "outdated": gettext_noop("out of date")}  # of a translation
 TEAMS = {
     "editors": gettext_noop("editors"),
     "evaluators": gettext_noop("evaluators"),
@@ -79,4 +80,4 @@ FIELDS = {
 
 
 def field_label(field: str) -> str:
-    return _(FIELDS.get(field, field))
+    return _(FIELDS.get("name" if field == "label" else field, field))

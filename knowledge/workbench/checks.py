@@ -17,9 +17,11 @@ from knowledge.core.compiled import Compiled
 from knowledge.core.diagnoses import diagnoses_of
 from knowledge.core.document import Document, Skeleton, Variable
 from knowledge.core.kinds import abnormal, resting_state
+from knowledge.core.languages import english_name
 from knowledge.workbench.reports import Worded
 from knowledge.workbench.reversals import reversals
 from knowledge.workbench.stages import blanks_in
+from knowledge.workbench.translating import passages_of
 
 LISTED = 20
 # Diagnoses look alike when no answer's probability differs by more than this. Two words of the scale always do,
@@ -55,6 +57,7 @@ def run_checks(document: Document) -> tuple[list[Check], Compiled | None]:
             compiled, items = None, [Item(text=problem) for problem in error.problems]
             errors += _failed("unreadable", _("Some of it cannot be used"), _("Correct these."), items, "error")
     warnings = [*_blanks(document), *_ranges(document), *_unclassed(document), *_without_normal(document)]
+    warnings += _outdated_translations(document)
     if compiled:
         warnings += [
             *_upside_down(compiled),
@@ -115,6 +118,18 @@ def opener_problem(variable: Variable, variables: dict[str, Variable]) -> str:
         seen.add(opener.key)
         opener = variables.get(opener.ask_if.finding) if opener.ask_if else None
     return _("it waits for a question that waits for it.") if opener is variable else ""
+
+
+def _outdated_translations(document: Skeleton) -> Iterator[Check]:
+    languages = document.settings.languages
+    items = (
+        Item(text=_("{}, {}, in {}", each.heading, each.label, english_name(language)))
+        for each in (passages_of(document) if languages else ())
+        for language in languages
+        if each.source and each.status(language) == "outdated"
+    )
+    advice = _("Their texts have changed since, and visitors still read the old words. Look at them under Languages.")
+    return _failed("translations", _("Translations that are out of date"), advice, items)
 
 
 def _blanks(document: Document) -> Iterator[Check]:

@@ -1,5 +1,6 @@
 """What would go if a document took the place of a base's draft, worked out from the difference between the two."""
 
+from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
 
@@ -12,6 +13,8 @@ from knowledge.authorship import differing, edits_at, parts_of
 from knowledge.core.cells import is_blank
 from knowledge.core.document import STAGE, Document, State, Variable
 from knowledge.core.kinds import kind_of
+from knowledge.core.languages import english_name
+from knowledge.core.translations import translatable_parts
 from knowledge.history import listed
 from knowledge.models import KnowledgeBase
 from knowledge.workbench.diff import Difference, difference
@@ -54,6 +57,7 @@ def consequences(base: KnowledgeBase, new: Document, user: User | None, draft: D
         losses=[
             *_answers_lost(draft, new),
             *_wording_lost(draft, new),
+            *_translations_lost(draft, new),
             *_follow_ups(draft, new),
             *_pictures(draft, new),
             *_cases(base, draft, new),
@@ -99,6 +103,17 @@ def _wording_lost(old: Document, new: Document) -> Iterator[str]:
         yield _("The question, description, advice or synonyms written for {} go.", listed(worded))
     if numeric := [each.name for each in gone if isinstance(each, Variable) and each.numeric]:
         yield _("People can no longer type a number for {}.", listed(numeric))
+
+
+def _translations_lost(old: Document, new: Document) -> Iterator[str]:
+    """Of what stays. The translations of what goes go with it, as its own words do."""
+    kept = dict(translatable_parts(new)) if old.settings.languages else {}
+    lost: Counter[str] = Counter()
+    for place, part in translatable_parts(old) if kept else ():
+        for language, texts in part.translations.items() if place in kept else ():
+            lost[language] += len(texts.keys() - kept[place].translations.get(language, {}).keys())
+    for language, count in (+lost).items():
+        yield _("Translations into {} that go: {:,}.", english_name(language), count)
 
 
 def _owners(document: Document) -> Iterator[tuple[tuple[str, ...], Variable | State]]:

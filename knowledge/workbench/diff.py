@@ -18,11 +18,14 @@ from knowledge.core.document import (
     Scale,
     Settings,
     State,
+    Translatable,
     Variable,
     row_parts,
 )
 from knowledge.core.kinds import kind_of
-from knowledge.labels import FIELDS, KIND_LABELS, ROLES, field_label
+from knowledge.core.languages import english_name
+from knowledge.core.translations import Place, status_of, translatable_parts
+from knowledge.labels import FIELDS, KIND_LABELS, ROLES, STATUSES, field_label
 from knowledge.workbench import celltext
 from knowledge.workbench.entries import state_phrase
 from knowledge.workbench.reports import Worded
@@ -65,7 +68,10 @@ def difference(old: Document, new: Document) -> Difference:
     changed = [key for key, variable in after.items() if key in before and before[key] != variable]
     sides = [_Side(each.by_key(), each.settings.scale, stages_by_diagnosis(each)) for each in (old, new)]
     groups = [
-        (_("The knowledge base"), [*_settings(old.settings, new.settings), *_volunteered(old, new)]),
+        (
+            _("The knowledge base"),
+            [*_settings(old.settings, new.settings), *_volunteered(old, new), *_languages(old.settings, new.settings)],
+        ),
         (field_label("observers"), _changes(_habits(old), _habits(new))),
         (_("Added, removed or moved"), _members(_listed(old, sides[0]), _listed(new, sides[1]))),
         (_("Stages of each diagnosis"), _changes(*map(_stages, sides))),
@@ -169,6 +175,32 @@ def _variable(key: str, was: _Side, now: _Side) -> Iterator[Line]:
     yield from lines
     if not lines and (old.states, old.parents) == (new.states, new.parents) and _numbers(old) != _numbers(new):
         yield Line(what=_("Numbers"), after=_("changed, by too little to show"))
+    yield from _translations(old, new)
+
+
+def _languages(old: Settings, new: Settings) -> Iterator[Line]:
+    def named(settings: Settings) -> dict[str, Any]:
+        others = [english_name(tag) for tag in settings.languages]
+        return {_("Written in"): english_name(settings.language), _("Translated into"): others}
+
+    yield from _changes(named(old), named(new))
+    yield from _translations(old, new)
+
+
+def _translations(old: Translatable, new: Translatable) -> Iterator[Line]:
+    """Of the parts that both have. They come last, so that a long list of them hides no other change."""
+    earlier: dict[Place, Translatable] = dict(translatable_parts(old))
+    for place, part in translatable_parts(new):
+        before = earlier.get(place, part)
+        for language in before.translations | part.translations if before.translations != part.translations else ():
+            was, now = (each.translations.get(language, {}) for each in (before, part))
+            for field in (field for field in was | now if was.get(field) != now.get(field)):
+                texts = [each[field].text if field in each else "" for each in (was, now)]
+                if texts[0] == texts[1]:
+                    texts = [_(STATUSES[status_of(each, field, language)]) for each in (before, part)]
+                owner = getattr(part, "name", "") if place else ""
+                what = joined(": ", [owner, _("{} in {}", field_label(field), english_name(language))])
+                yield from _changes({what: texts[0]}, {what: texts[1]})
 
 
 def _numbers(variable: Variable) -> list[list[float]]:

@@ -21,6 +21,7 @@ STEPS = {
 EXTRAS = {
     "overview": gettext_noop("Overview"),
     "about": gettext_noop("Description and settings"),
+    "languages": gettext_noop("Languages"),
     "sharing": gettext_noop("Sharing"),
     "history": gettext_noop("History"),
     "files": gettext_noop("Import and export"),
@@ -59,6 +60,7 @@ def navigation(base: KnowledgeBase, current: str) -> Navigation:
     }
     used = {
         "network": several or counts["others"],
+        "languages": "languages" in settings,
         "utilities": "utilities" in settings,
         "learn": "subtypes" in settings or "observers" in settings,
     }

@@ -16,7 +16,7 @@ from knowledge.core.document import STAGE, Document, Excerpt, Kind, Role, Skelet
 from knowledge.core.names import Index, fold
 from knowledge.history import action
 from knowledge.models import KnowledgeBase
-from knowledge.workbench import checklists, losses, merging, splitting, stages, states, structure
+from knowledge.workbench import checklists, losses, merging, splitting, stages, states, structure, translating
 from knowledge.workbench.shape import stage_of, state_in, variable_in
 
 MOST_NAMES = 500
@@ -258,6 +258,8 @@ def remove_picture(document: Skeleton, digest: str, name: str) -> str:
     return action("picture.remove", name=name)
 
 
+operation("none")(translating.add_language)
+operation("none", gettext_noop("Remove {name}, with all its translations?"))(translating.drop_language)
 operation("none")(losses.start_utilities)
 operation("none", gettext_noop("Remove the costs of mistakes?"))(losses.remove_utilities)
 operation("none")(losses.add_class)

@@ -5,6 +5,7 @@ from django.urls import include, path
 from knowledge.workbench.views import (
     files,
     grid,
+    languages,
     network,
     overview,
     pictures,
@@ -37,6 +38,7 @@ of_a_base = [
     path("pictures/", pictures.pictures, name="pictures"),
     path("pictures/<slug:digest>/", pictures.picture, name="picture"),
     path("utilities/", utilities.utilities, name="utilities"),
+    path("languages/", languages.languages, name="languages"),
     path("publish/", publishing.publish, name="publish"),
     path("try/", publishing.try_draft, name="try"),
     path("references/", references.references, name="references"),

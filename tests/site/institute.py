@@ -16,6 +16,7 @@ from diagnose.models import ApiKey, Session
 from jobs.queue import run_job
 from knowledge import drafts, publishing
 from knowledge.core import document as parts
+from knowledge.core.translations import translate
 from knowledge.models import ReferenceCase
 from knowledge.pictures import add_picture
 from knowledge.workbench.views.files import export
@@ -60,6 +61,8 @@ def store(text, pictures=()):
         finding("colour", [state("green"), state("white")], (0.9, 0.4, 0.2), ask_if=spores),
         finding("size", [state("small", high=10), state("large", low=10)], (0.7, 0.4, 0.1), unit=text("mm")),
     ]
+    settings.languages = ["nl"]
+    translate(variables[1], "question", "nl", text("vraag"), outdated=True)
     return parts.Document(settings=settings, variables=variables)
 
 

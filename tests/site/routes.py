@@ -206,6 +206,7 @@ PAGES = [
         (FORM, "pictures/", EDITORS),
         (FORM, "pictures/{picture}/", EDITORS),
         (FORM, "utilities/", EDITORS),
+        (FORM, "languages/", EDITORS),
         (FORM, "publish/", EDITORS),
         (FORM, "try/", EDITORS),
         (FORM, "references/", EDITORS),

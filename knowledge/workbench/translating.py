@@ -1,0 +1,165 @@
+"""What there is to translate in a draft, and the edits of the Languages page."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from engine import InputError
+from engine.messages import joined
+from engine.messages import message as _
+from knowledge.core.document import (
+    ABSENT,
+    NO,
+    PRESENT,
+    STAGE,
+    YES,
+    Excerpt,
+    Picture,
+    Settings,
+    State,
+    Translatable,
+    Utilities,
+    Variable,
+)
+from knowledge.core.languages import english_name, tag_of
+from knowledge.core.translations import (
+    Place,
+    Status,
+    declare_groups,
+    declare_languages,
+    fingerprint,
+    remove_language,
+    source_of,
+    status_of,
+    translatable_parts,
+    translate,
+    translation_of,
+)
+from knowledge.history import action
+from knowledge.labels import field_label
+
+NAME_LENGTH = 16  # hexadecimal digits, so that no two of a million texts share a field's name
+WORDED_BY_THE_INTERFACE = frozenset({YES, NO, PRESENT, ABSENT})
+
+
+@dataclass(frozen=True)
+class Passage:
+    """One text of a base."""
+
+    place: Place
+    part: Translatable
+    field: str
+    heading: str  # the finding or diagnosis that it belongs to
+    detail: str = ""  # the value or picture within that
+
+    @property
+    def name(self) -> str:
+        return hashlib.sha256(repr((self.place, self.field)).encode()).hexdigest()[:NAME_LENGTH]
+
+    @property
+    def label(self) -> str:
+        return joined(": ", [self.detail, field_label(self.field)])
+
+    @property
+    def source(self) -> str:
+        return source_of(self.part, self.field)
+
+    def status(self, language: str) -> Status:
+        return status_of(self.part, self.field, language)
+
+    def translation(self, language: str) -> str:
+        return translation_of(self.part, self.field, language)
+
+    def concerns(self, language: str) -> bool:
+        """A text that is blank needs no translation, but may have one."""
+        return bool(self.source or self.translation(language))
+
+
+class Rewording(NamedTuple):
+    passage: Passage
+    text: str
+    seen: str  # the fingerprint of the plain text that the translator had before her
+
+
+def passages_of(document: Excerpt) -> list[Passage]:
+    """All that visitors can read, in the order of the base. The document is not changed."""
+    settings = document.settings.model_copy()
+    declare_groups(settings, (variable.group for variable in document.variables))
+    parts, sole = dict(translatable_parts(settings, ("settings",))), document.sole_diagnosis
+    for variable in document.variables:
+        if variable.role != "hidden" or (variable.key == STAGE and not settings.subtypes):
+            parts |= translatable_parts(variable, ("variables", variable.key))
+    passages = []
+    for place, part in parts.items():
+        owners = [parts[place[:end]] for end in range(1, len(place) + 1) if place[:end] in parts]
+        heading, *details = [_name(each) for each in owners if not _only_holds(each, owners, sole)]
+        for field in part.TEXTS:
+            if (part.translations or source_of(part, field)) and not _is_unnamed(part, field, sole):
+                passages.append(Passage(place, part, field, heading, joined(": ", details)))
+    return passages
+
+
+def _only_holds(part: Translatable, owners: Sequence[Translatable], sole: Variable | None) -> bool:
+    """A diagnosis or a group is a heading of its own."""
+    if part is owners[-1]:
+        return False
+    return isinstance(part, Settings) or (part is sole and isinstance(owners[1], State))
+
+
+def _name(part: Translatable) -> str:
+    fixed = {Settings: _("The knowledge base"), Utilities: _("Costs of mistakes"), Picture: _("Picture")}
+    return fixed.get(type(part)) or str(getattr(part, "name", ""))
+
+
+def _is_unnamed(part: Translatable, field: str, sole: Variable | None) -> bool:
+    """Whether this is a key that nobody sees."""
+    if field != "label" or not isinstance(part, State | Variable) or part.label:
+        return False
+    if isinstance(part, State):
+        return part.key in WORDED_BY_THE_INTERFACE
+    return part is sole or part.role == "hidden"
+
+
+def tally(passages: Iterable[Passage], language: str) -> Counter[Status]:
+    return Counter(each.status(language) for each in passages if each.concerns(language))
+
+
+def reword(document: Excerpt, language: str, rewordings: Sequence[Rewording], groups: Iterable[str]) -> str:
+    """`groups` are all that the base's findings name. A text that was changed meanwhile leaves this out of date."""
+    if any(each.passage.place[:2] == ("settings", "groups") for each in rewordings):
+        declare_groups(document.settings, groups)
+    parts, lines = dict(translatable_parts(document)), []
+    for passage, text, seen in rewordings:
+        if part := parts.get(passage.place):
+            lines.append((joined(": ", [passage.heading, passage.detail]), passage.field))
+            translate(part, passage.field, language, text, outdated=seen != fingerprint(source_of(part, passage.field)))
+    if language not in document.settings.languages:  # someone removed it meanwhile
+        add_language(document, language)
+    return action("translations.edit", language=language, texts=lines) if lines else ""
+
+
+def set_own_language(document: Excerpt, language: str) -> str:
+    if language in document.settings.languages:
+        name = english_name(language)
+        raise InputError(_("The base is translated into {}, so that cannot be its own language too.", name))
+    document.settings.language = language
+    return action("language.set", language=language)
+
+
+def add_language(document: Excerpt, name: str) -> str:
+    settings, language = document.settings, tag_of(name)
+    if language in (settings.language, *settings.languages):
+        raise InputError(_("The base has {} already.", english_name(language)))
+    settings.languages = [*settings.languages, language]
+    declare_languages(document)
+    return action("language.add", language=language)
+
+
+def drop_language(document: Excerpt, language: str, name: str) -> str:
+    """`name` is for the question that comes first."""
+    if language not in document.settings.languages:
+        raise InputError(_("The base is not translated into {}.", name[:80]))
+    remove_language(document, language)
+    return action("language.remove", language=language)
