@@ -94,6 +94,8 @@ def passages_of(document: Excerpt) -> list[Passage]:
     passages = []
     for place, part in parts.items():
         owners = [parts[place[:end]] for end in range(1, len(place) + 1) if place[:end] in parts]
+        if _is_bin(part, owners[0]):
+            continue
         heading, *details = [_name(each) for each in owners if not _only_holds(each, owners, sole)]
         for field in part.TEXTS:
             if (part.translations or source_of(part, field)) and not _is_unnamed(part, field, sole):
@@ -106,6 +108,12 @@ def _only_holds(part: Translatable, owners: Sequence[Translatable], sole: Variab
     if part is owners[-1]:
         return False
     return isinstance(part, Settings) or (part is sole and isinstance(owners[1], State))
+
+
+def _is_bin(part: Translatable, owner: Translatable) -> bool:
+    """People type a number for a measured finding, and its ranges are cut afresh after each edit."""
+    ranged = isinstance(part, State) and (part.low, part.high) != (None, None)
+    return ranged and isinstance(owner, Variable) and bool(owner.measured)
 
 
 def _name(part: Translatable) -> str:

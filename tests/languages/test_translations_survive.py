@@ -2,9 +2,13 @@
 
 import pytest
 
+from evaluation.learning.merging import merge
+from evaluation.learning.proposals import changed
 from knowledge.core.compiled import Compiled
+from knowledge.core.document import Table
 from knowledge.core.translations import declare_languages, source_of, status_of, translatable_parts, translate
 from knowledge.workbench.consensus import consensus
+from knowledge.workbench.details import edit_variable
 from knowledge.workbench.operations import apply
 from tests.workbench import bases
 
@@ -81,3 +85,20 @@ def test_a_consensus_has_the_languages_of_both():
     pooled, _disagreements = consensus(moulds(), in_capitals(bases.moulds(), "de"))
     assert pooled.settings.languages == ["it", "de"]
     assert Compiled(pooled).in_language("de").diagnoses[0].name == "BLUE"
+
+
+def test_learning_keeps_them_and_so_does_a_translation_made_while_it_ran():
+    before, draft = moulds(), moulds()
+    learned = changed(before, {"soft": {"table": Table(cells={"blue": "90%", "grey": "10%"})}}, temperature=2)
+    translate(draft.variables[1], "question", "it", "È molle?")
+    italian = Compiled(merge(before, learned, draft).document).in_language("it")
+    soft = italian.findings["soft"]
+    assert (soft.name, soft.question, soft.table.cells["blue"]) == ("SOFT", "È molle?", "90%")
+
+
+def test_what_is_renamed_keeps_its_translation_which_is_then_out_of_date():
+    document = moulds()
+    edit_variable(document, "size", {"name": "width"}, {"small": {"name": "tiny"}})
+    size = Compiled(document).in_language("it").findings["size"]
+    assert (size.name, size.states[0].name) == ("SIZE", "SMALL")
+    assert [status_of(part, "label", "it") for part in document.variables[2].states[:2]] == ["outdated", "current"]
