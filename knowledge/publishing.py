@@ -33,6 +33,7 @@ def freeze(document: Document) -> Frozen:
         "notice": settings.notice,
         "credit": settings.credit,
         "subject": settings.subject,
+        "identification": settings.identification,
         "language": settings.language,
         "languages": settings.languages,
         "translations": plain(Settings(translations=settings.translations)).get("translations", {}),

@@ -42,6 +42,7 @@ class Diagnoser:
     diagnoses    the variables to diagnose. Every other one that is not `hidden` is a finding, and can be answered
     context      findings that are known beforehand, and never slip
     normal       for a variable, the states that are healthy or absent
+    identifies   it names a specimen and not a disorder, so every answer is a sign, even that something is absent
     gates        for a follow-up, the answer that opens it
     broader      for a finding, the yes/no findings that it is a kind of; all of them need `normal` values
     slip         the chance that an answer is replaced by a random one
@@ -65,6 +66,7 @@ class Diagnoser:
         hidden: Iterable[str] = (),
         context: Iterable[str] = (),
         normal: Mapping[str, Collection[str]] | None = None,
+        identifies: bool = False,
         gates: Mapping[str, Gate[str, str]] | None = None,
         broader: Mapping[str, Sequence[str]] | None = None,
         slip: float = 0.0,
@@ -79,6 +81,7 @@ class Diagnoser:
         self.network, self.slip, self.temperature = network, slip, temperature
         self.diagnoses, self.hidden, self.context = _names(diagnoses), _names(hidden), _names(context)
         self.normal = {name: _names(states) for name, states in (normal or {}).items()}
+        self.identifies = identifies
         self.follow_ups = FollowUps(gates or {}, terms_of(broader or {}, network, self.normal))
         self.gates = self.follow_ups.gates
         self._compiled = compiled_network(network, self.diagnoses, self.hidden)
@@ -120,7 +123,8 @@ class Diagnoser:
     def anything_abnormal(self, answers: Mapping[str, Sequence[str]]) -> bool:
         """Whether any of a step's answers reports a sign: a value that is not normal, and no mere circumstance."""
         return any(
-            finding not in self.circumstances and not set(values) <= set(self.normal.get(finding, ()))
+            finding not in self.circumstances
+            and (self.identifies or not set(values) <= set(self.normal.get(finding, ())))
             for finding, values in answers.items()
         )
 
@@ -129,7 +133,7 @@ class Diagnoser:
         """The context, and where most findings have a normal value, those that have none, such as the month."""
         neutral = {finding for finding in self.findings if not self.normal.get(finding)}.difference(self.context)
         few = len(neutral) <= _FEW_NEUTRAL * (len(self.findings) - len(self.context))
-        return frozenset(self.context).union(neutral if few else ())
+        return frozenset(self.context).union(neutral if few and not self.identifies else ())
 
     def step(self, answers: Answers, volunteered: Collection[str] = ()) -> Step:
         """Inference on one case. `answers` gives each finding a value, or a list that means "one of these".

@@ -15,6 +15,7 @@ def variant(old: Diagnoser, network: Network | None = None, confusion: Mapping[s
         hidden=old.hidden,
         context=old.context,
         normal=old.normal,
+        identifies=old.identifies,
         gates=old.gates,
         broader=old.follow_ups.hierarchy.parents,
         slip=old.slip,

@@ -181,6 +181,7 @@ class Compiled:
             hidden=[variable.key for variable in document.with_role("hidden")],
             context=[variable.key for variable in document.with_role("context")],
             normal={key: states for key, states in normal.items() if states},
+            identifies=self.settings.identification,
             gates=self.follow_ups.gates,
             broader=self.follow_ups.hierarchy.parents,
             slip=slip,

@@ -95,3 +95,20 @@ def test_only_a_long_list_has_a_search_and_it_works_without_one(client, root):
     assert "Search the 100 answers" in page and 'data-names="Côte d&#x27;Ivoire Ivory Coast"' in page
     client.post(root + COUNTRY, {"value": ["Country 3"]})
     assert Session.objects.get().answers == {"country": ("Country 3",)}
+
+
+def test_in_a_key_absent_is_a_sign_and_no_character_is_a_circumstance(client, make_base):
+    marks = [bases.finding(f"mark {number}", {"spotted": "0.95", "plain": "0.05"}) for number in range(4)]
+    colour = bases.finding("colour", {"spotted": "grey", "plain": "red"}, ["grey", "red"])
+    key = Document(variables=[bases.diagnosis("spotted", "plain"), *marks, colour])
+    for identification, codes in ((False, ["nothing_abnormal", "no_findings"]), (True, ["most_likely"] * 2)):
+        key.settings.identification = identification
+        make_base(key, "genets")
+        assert [step(client, **said)["verdict"]["code"] for said in ({"mark 0": False}, {"colour": "red"})] == codes
+
+
+def test_a_keys_pages_speak_of_no_disease(client, root):
+    seen = [client.post(root + "finish/", follow=True), client.get(root + TAIL)]
+    seen += [client.post(root + TAIL, {"value": "plain"}, follow=True), client.post(root + "finish/", follow=True)]
+    assert "This key knows 3 taxa" in words(seen[-1]) and "3 taxa · 4 characters" in words(client.get("/"))
+    assert [found for page in seen for found in re.findall(r"diagnos\w+|laborator\w+|abnormal", words(page))] == []

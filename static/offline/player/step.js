@@ -152,8 +152,8 @@ export class Step {
   }
 
   get anythingAbnormal() {
-    const { findings } = this.base;
-    return [...this.answers].some(([finding, values]) => !findings[finding].circumstance && values.some((value) => !findings[finding].states[value].normal));
+    const { findings, about } = this.base;
+    return [...this.answers].some(([finding, values]) => !findings[finding].circumstance && values.some((value) => about.identification || !findings[finding].states[value].normal));
   }
 
   /** A smallest set of answers that cannot hold together: engine/inference/conflicts.py. */
