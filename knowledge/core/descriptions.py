@@ -51,6 +51,7 @@ class Descriptions:
         self._variables, self._scale = base.variables, base.settings.scale
         self._several = base.several
         self._bins = lru_cache(None)(lambda key: Bins(base.variables[key]))
+        self._allowed_by_text = lru_cache(REMEMBERED)(lambda text, key: self._parsed(text, base.variables[key]))
         self._of = lru_cache(REMEMBERED)(self._describe)
 
     def of(self, finding: str, diagnosis: Diagnosis) -> Description:
@@ -86,6 +87,10 @@ class Descriptions:
         return [value for position, value in enumerate(other.state_keys) if not shares or shares[position]]
 
     def _allowed(self, cell: Cell, finding: Variable) -> list[str]:
+        """Most taxa of a key share their few texts."""
+        return self._allowed_by_text(cell, finding.key) if isinstance(cell, str) else self._parsed(cell, finding)
+
+    def _parsed(self, cell: Cell, finding: Variable) -> list[str]:
         if isinstance(cell, str) and cells.is_range(cell, finding):
             allowed = self._bins(finding.key).described(cell).tolist()
         else:

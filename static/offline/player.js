@@ -51,6 +51,7 @@ class Player {
   draw(screen, move) {
     if (screen) history[move](history.state, "", screen.url);
     this.stage.innerHTML = screen ? this.render(screen.template, { screen, notice: screen.notice }) : "";
+    this.home.querySelector("[data-awaits-player]").disabled = false;
     this.home.hidden = Boolean(screen);
     const heading = (screen ? this.stage : this.home).querySelector("h1");
     document.title = screen ? `${heading.textContent} · Telltale` : this.title;
