@@ -16,7 +16,7 @@ from engine import InputError
 from engine.messages import message as _
 from knowledge.core.compiled import Compiled
 from knowledge.models import Version
-from knowledge.versions import shown
+from knowledge.versions import compiled, shown
 
 MAX_EVENTS = 5000
 LOGGED_QUESTIONS = 3
@@ -34,6 +34,11 @@ def start_session(version: Version, user: User | None = None, *, case: Case | No
         session.case = case
         session.save()
     return session
+
+
+def default_group(version: Version) -> str:
+    """The home page's button cannot ask, and a visitor who has not said is most safely taken for a novice."""
+    return Session.Group.NOVICE if Session.Group.NOVICE in compiled(version).observer_groups else ""
 
 
 def assess_session(session: Session) -> Assessment:

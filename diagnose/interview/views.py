@@ -25,7 +25,7 @@ from engine import InputError
 from knowledge import access, publishing
 from knowledge.access import View
 from knowledge.models import KnowledgeBase
-from knowledge.versions import compiled, shown
+from knowledge.versions import shown
 from knowledge.views import stored_image
 from pages.htmx import is_swap, leave_for
 from pages.languages import offer
@@ -65,8 +65,7 @@ def start(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
     user = request.user if request.user.is_authenticated else None
     group = request.POST.get("group", "")
     if group not in Session.Group.values:
-        # The home page's button cannot ask, and a visitor who has not said is most safely taken for a novice.
-        group = Session.Group.NOVICE if Session.Group.NOVICE in compiled(base.current).observer_groups else ""
+        group = sessions.default_group(base.current)
     session = sessions.start_session(base.current, user, group=group)
     in_console = request.POST.get("view") == "console"
     response = redirect("console:view", session.token) if in_console else redirect(session)

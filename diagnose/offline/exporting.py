@@ -10,6 +10,7 @@ from django.conf import settings
 from django.contrib.staticfiles import finders
 from django.core.files.storage import default_storage
 
+from diagnose.offline import saving
 from diagnose.offline.guide import Guide, guide_of
 from diagnose.offline.pack import MAX_LISTED, can_be_packed
 from engine import InputError
@@ -37,10 +38,11 @@ def site_files(version: Version) -> Iterator[tuple[str, bytes]]:
         raise InputError(problem)
     own, *others = base.languages
     pages = {own: FRONT_PAGE} | {language: f"index.{language.lower()}.html" for language in others}
-    guides = {}
+    guides, beside = {}, {}
     for language, name in pages.items():
         with speaking(language):
             guides[name] = guide_of(version, exported=True, editions=pages if others else {}, home=name)
+            beside |= saving.beside_static_page(version, guides[name], name)
     front = guides[FRONT_PAGE]
     for address in front.statics:
         yield address.lstrip("/"), Path(str(finders.find(address.removeprefix(settings.STATIC_URL)))).read_bytes()
@@ -49,6 +51,8 @@ def site_files(version: Version) -> Iterator[tuple[str, bytes]]:
             yield address.lstrip("/"), picture.read()
     for name, guide in guides.items():
         yield name, _relative(guide).encode()
+    yield "service-worker.js", saving.WORKER.encode()
+    yield from beside.items()
 
 
 def write_folder(version: Version, folder: Path) -> list[Path]:
@@ -56,7 +60,7 @@ def write_folder(version: Version, folder: Path) -> list[Path]:
     front, files = folder / FRONT_PAGE, dict(site_files(version))
     if front.exists() and b'<script id="pack"' not in front.read_bytes():
         raise InputError(_("{} is some other page, and would be lost. Choose an empty folder.", front))
-    earlier = [*folder.glob("index.*.html"), *folder.glob("pictures/*/*/*.webp")] if front.exists() else []
+    earlier = [*folder.glob("index.*.html*"), *folder.glob("pictures/*/*/*.webp")] if front.exists() else []
     written = [folder / name for name in files]
     for path, content in zip(written, files.values(), strict=True):
         path.parent.mkdir(parents=True, exist_ok=True)

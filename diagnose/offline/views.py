@@ -1,10 +1,12 @@
 """What the scripts of a saved guide ask of the server."""
 
+from collections.abc import Callable
+from functools import wraps
 from tempfile import TemporaryFile
 
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.middleware.csrf import get_token
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.cache import never_cache
@@ -14,12 +16,14 @@ from pydantic import ValidationError
 from diagnose import permissions
 from diagnose.interview.resuming import remember
 from diagnose.models import Session
-from diagnose.offline import exporting, syncing
+from diagnose.offline import exporting, saving, syncing
+from diagnose.offline.guide import why_not
 from diagnose.offline.sent import MAX_BYTES, SentSession
 from engine import InputError
 from engine.messages import message as _
 from knowledge import access
 from knowledge.models import KnowledgeBase
+from pages.resuming import SIGNED_OUT
 
 
 @require_safe
@@ -27,15 +31,63 @@ from knowledge.models import KnowledgeBase
 def visitor(request: HttpRequest) -> HttpResponse:
     """Who is signed in, and the token that her posts need. A saved page can hold neither."""
     now = timezone.now().timestamp() * 1000
-    return JsonResponse({"account": request.user.pk or 0, "token": get_token(request), "now": now})
+    who = {"account": request.user.pk or 0, "signedOut": SIGNED_OUT in request.COOKIES}
+    return JsonResponse(who | {"token": get_token(request), "now": now})
+
+
+@require_safe
+@never_cache
+def service_worker(request: HttpRequest) -> HttpResponse:
+    return HttpResponse(saving.WORKER, content_type="text/javascript")
+
+
+@require_safe
+def device(request: HttpRequest) -> HttpResponse:
+    return HttpResponse(saving.device_page())
+
+
+@require_safe
+@access.requires(access.VIEW)
+def manifest(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
+    name = saving.name_of(base.current) if base.current else base.slug
+    return JsonResponse(saving.manifest_of(name, base.get_absolute_url()), content_type="application/manifest+json")
+
+
+def _of_guide(view: Callable[[HttpRequest, saving.Edition], HttpResponse]) -> access.View:
+    """A script asks, so a refusal is no redirect. It tells the phone to give up its copy."""
+
+    @wraps(view)
+    def guarded(request: HttpRequest, slug: str) -> HttpResponse:
+        base = _visible_base(request, slug)
+        if base is None or base.current is None:
+            return _closed()
+        if reason := why_not(base.current):
+            return _refusal(410, reason)
+        public = base.visibility == KnowledgeBase.Visibility.PUBLIC
+        return view(request, saving.edition_of(base.current, account=0 if public else request.user.pk or 0))
+
+    return require_safe(never_cache(guarded))
+
+
+@_of_guide
+def listing(request: HttpRequest, edition: saving.Edition) -> HttpResponse:
+    return JsonResponse(edition.listing)
+
+
+@_of_guide
+def page(request: HttpRequest, edition: saving.Edition) -> HttpResponse:
+    """The header shows the phone if another edition has come out since it read the listing."""
+    if "text/html" in request.headers.get("Accept", ""):  # a person, whose cases only a saved guide could send
+        return redirect(edition.listing["address"])
+    return HttpResponse(edition.page, headers={"Edition": edition.listing["edition"]})
 
 
 @require_POST
 @never_cache
 def sync(request: HttpRequest, slug: str) -> HttpResponse:
-    base = KnowledgeBase.objects.filter(slug=slug).first()
-    if base is None or not access.allowed(request.user, base, access.VIEW):
-        return _refusal(404, _("This guide has been closed or deleted. If it is a private one, sign in."))
+    base = _visible_base(request, slug)
+    if base is None:
+        return _closed()
     if len(request.body) > MAX_BYTES:
         return _refusal(413, _("This case is too large to be sent."))
     try:
@@ -74,6 +126,15 @@ def static_site(request: HttpRequest, base: KnowledgeBase) -> HttpResponseBase:
         return render(request, "problem.html", context, status=422)
     file.seek(0)
     return FileResponse(file, as_attachment=True, filename=f"{base.slug}-guide.zip")
+
+
+def _visible_base(request: HttpRequest, slug: str) -> KnowledgeBase | None:
+    base = KnowledgeBase.objects.select_related("current").filter(slug=slug).first()
+    return base if base and access.allowed(request.user, base, access.VIEW) else None
+
+
+def _closed() -> HttpResponse:
+    return _refusal(404, _("This guide has been closed or deleted. If it is a private one, sign in."))
 
 
 def _may_continue(session: Session, base: KnowledgeBase, sent: SentSession) -> bool:

@@ -11,6 +11,9 @@ from diagnose.offline.exporting import write_folder
 from knowledge import examples
 from knowledge.examples.installing import install
 from knowledge.models import KnowledgeBase
+from knowledge.publishing import publish_document
+from tests import bases
+from tests.browser.network import READY, Signal, button, heading, lose_signal, regain_signal, save, until
 
 
 @pytest.fixture
@@ -47,3 +50,27 @@ def test_opened_as_a_file_it_says_why_it_cannot_work(new_context, base, tmp_path
     page = new_context().new_page()
     page.goto((tmp_path / "index.html").as_uri())
     expect(page.get_by_role("alert")).to_contain_text("Put its whole folder on a web host")
+
+
+def test_it_can_be_saved_and_follows_a_new_export(phone, host, base, tmp_path):
+    write_folder(base.current, tmp_path / "moulds")
+    signal = Signal(host)
+    save(phone, f"{signal.url}/moulds/")
+    lose_signal(phone, signal)
+    phone.goto(f"{signal.url}/moulds/index.html")
+    button(phone, "Start").click()
+    button(phone, "Yes").click()
+    expect(heading(phone)).to_contain_text("That is enough")
+    running = phone.url
+
+    document = bases.moulds()
+    document.settings.name = "Moulds of 2027"
+    write_folder(publish_document("moulds", document, public=True), tmp_path / "moulds")
+    regain_signal(phone, signal)
+    until(phone, lambda: phone.evaluate(READY) == 2)
+    lose_signal(phone, signal)
+    phone.goto(f"{signal.url}/moulds/")
+    expect(heading(phone)).to_have_text("Moulds of 2027")
+    phone.goto(running)
+    expect(phone.locator(".answers")).to_contain_text("Yes", ignore_case=True)
+    signal.stop()

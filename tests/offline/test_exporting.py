@@ -41,7 +41,12 @@ def test_another_export_drops_what_the_guide_no_longer_has_and_leaves_the_owners
     publish_document("moulds", bases.moulds())
     export("moulds", tmp_path)
     picture = f"pictures/moulds/{document.settings.pictures[0].digest}/640.webp"
-    assert before - files_in(tmp_path).keys() == {"index.de.html", picture}
+    assert before - files_in(tmp_path).keys() == {
+        "index.de.html",
+        "index.de.html.json",
+        "index.de.html.webmanifest",
+        picture,
+    }
     assert (tmp_path / "CNAME").exists()
 
 

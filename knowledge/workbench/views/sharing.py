@@ -43,6 +43,7 @@ def sharing(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
     context = {
         "link": link_to(request, base),
         "local": not settings.SITE_URL and request.get_host().startswith(("localhost", "127.", "[::1]")),
+        "allowed_sites": settings.ALLOWED_SITES,
         "visibilities": KnowledgeBase.Visibility.choices,
         "roles": [(role, name, about, getattr(base, role).order_by("username")) for role, name, about in roles],
         "may_delete": _may_delete(base, user_of(request)),
