@@ -88,10 +88,11 @@ def sync(request: HttpRequest, slug: str) -> HttpResponse:
     base = _visible_base(request, slug)
     if base is None:
         return _closed()
-    if len(request.body) > MAX_BYTES:
+    body = request.body if request.content_type == "application/json" else b""  # a form's has been read already
+    if len(body) > MAX_BYTES:
         return _refusal(413, _("This case is too large to be sent."))
     try:
-        sent = SentSession.model_validate_json(request.body)
+        sent = SentSession.model_validate_json(body)
     except ValidationError as error:
         place = ".".join(str(part) for part in error.errors()[0]["loc"]) or "JSON"
         return _refusal(422, _("What this device kept of the case is damaged ({}). Enter it again.", place))

@@ -241,6 +241,10 @@ def test_a_study_cannot_be_changed_or_read_this_way(client, base):
     assert logged() == []
 
 
+def test_a_form_is_no_log(client, base):
+    assert client.post("/kb/moulds/sync/", {"id": TOKEN}).status_code == 422
+
+
 def test_a_post_needs_its_csrf_token(base):
     client = Client(enforce_csrf_checks=True)
     assert send(client, kept(base)).status_code == 403
