@@ -16,6 +16,7 @@ from knowledge.core.document import (
     STAGE,
     YES,
     Excerpt,
+    Group,
     Picture,
     Settings,
     State,
@@ -117,6 +118,8 @@ def _is_bin(part: Translatable, owner: Translatable) -> bool:
 
 
 def _name(part: Translatable) -> str:
+    if isinstance(part, Group):
+        return _("The group “{}”", part.name)
     fixed = {Settings: _("The knowledge base"), Utilities: _("Costs of mistakes"), Picture: _("Picture")}
     return fixed.get(type(part)) or str(getattr(part, "name", ""))
 
@@ -141,7 +144,8 @@ def reword(document: Excerpt, language: str, rewordings: Sequence[Rewording], gr
     parts, lines = dict(translatable_parts(document)), []
     for passage, text, seen in rewordings:
         if part := parts.get(passage.place):
-            lines.append((joined(": ", [passage.heading, passage.detail]), passage.field))
+            owner = part.name if isinstance(part, Group) else joined(": ", [passage.heading, passage.detail])
+            lines.append((owner, passage.field))
             translate(part, passage.field, language, text, outdated=seen != fingerprint(source_of(part, passage.field)))
     if language not in document.settings.languages:  # someone removed it meanwhile
         add_language(document, language)

@@ -50,7 +50,7 @@ def test_only_what_people_read_is_listed():
 def test_a_language_is_added_translated_and_told_in_the_history(expert, draft):
     page = expert.open("languages", draft).fill("New language", "Deutsch").press("Add the language")
     assert "From English into German" in page.text
-    page.fill("blue, Name", "blau").fill("Feel, Name", "Gefühl").fill("soft, Synonyms", "matschig; weich")
+    page.fill("blue, Name", "blau").fill("The group “Feel”, Name", "Gefühl").fill("soft, Synonyms", "matschig; weich")
     page = page.fill("size, small: Name", "klein").press("Save")
     german = Compiled(drafts.load_draft(draft)).in_language("de")
     assert (german.diagnoses[0].name, german.group_titles["Feel"]) == ("blau", "Gefühl")

@@ -89,7 +89,7 @@ def show(request: HttpRequest, base: KnowledgeBase | None, name: str, title: Any
     return render(request, f"workbench/{name}.html", {"base": base, "title": title, **context}, status=status)
 
 
-def address(name: str, base: KnowledgeBase, **query: Any) -> str:
+def address(name: str, base: KnowledgeBase, /, **query: Any) -> str:
     return reverse(f"workbench:{name}", args=[base.slug]) + (f"?{urlencode(query)}" if query else "")
 
 

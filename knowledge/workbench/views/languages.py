@@ -19,6 +19,7 @@ from knowledge.core.translations import fingerprint
 from knowledge.models import KnowledgeBase
 from knowledge.workbench import translating
 from knowledge.workbench.forms import MergingForm, Synonyms, Text
+from knowledge.workbench.navigation import Link
 from knowledge.workbench.rows import DIAGNOSES, NONE
 from knowledge.workbench.translating import Passage, Rewording
 from knowledge.workbench.views.frame import address, editor_page, page_of, posted, show, user_of
@@ -55,11 +56,12 @@ class OwnLanguageForm(MergingForm):
 @editor_page
 def languages(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
     document, data = drafts.load_draft(base, ()), posted(request)
-    settings, passages = document.settings, translating.passages_of(document)
+    settings = document.settings
     language = _chosen(request, settings)
-    page = page_of(request, _wanted(passages, language, request.GET) if language else [], PER_PAGE)
+    passages = translating.passages_of(document) if language else []
+    page = page_of(request, _wanted(passages, language, request.GET), PER_PAGE)
     # What is still to do may have changed since the page was opened, so a form is read by what it holds.
-    shown = [each for each in passages if f"seen-{each.name}" in data] if data and language else list(page)
+    shown = [each for each in passages if f"seen-{each.name}" in data] if data else list(page)
     form, own = _form(data, shown, language), OwnLanguageForm(data, settings)
 
     def save() -> bool:
@@ -81,6 +83,9 @@ def languages(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
         "languages": [_described(tag) | _counts(passages, tag) for tag in settings.languages],
         "rows": [_row(each, language, form, request.POST) for each in shown],
     }
+    if page.has_next() and not request.GET.get("show"):  # there, what is saved makes room for the next by itself
+        query = request.GET.dict() | {"language": language, "page": page.next_page_number()}
+        context["onward"] = Link(_("page {}", page.next_page_number()), address("languages", base, **query))
     return show(request, base, "languages", _("Languages"), page=page, **context)
 
 
