@@ -84,7 +84,8 @@ def test_the_api_takes_names_in_any_language_and_gives_the_same_numbers(guide, c
     plain = step(SEEN)
     for language in LANGUAGES:
         assert step(worded(language)) == plain
-        assert numbers(step(SEEN, f"?language={language}")) == numbers(plain)
+        assert (reply := step(SEEN, f"?language={language}")) != plain
+        assert numbers(reply) == numbers(plain)
 
 
 def test_a_table_of_cases_may_be_written_in_any_language(guide, tmp_path):
