@@ -56,10 +56,8 @@ class _Builder:
 
     def _settings(self) -> Settings:
         wording = self.matrix.wording
-        settings = Settings(name=_title(wording), description=wording.detail, subject="specimen", identification=True)
+        settings = Settings(name=_title(wording), description=wording.detail, identification=True)
         settings.language, settings.credit = self.matrix.language, self.matrix.credit
-        if not settings.language.startswith("en"):
-            settings.subject = ""
         for language, translated in wording.translations.items():
             translate(settings, "name", language, _title(translated))
             translate(settings, "description", language, translated.detail)
@@ -110,6 +108,8 @@ class _Builder:
             named = self.characters[position]
             if character.kind == "text":
                 self.omissions.add(_("Text characters, which are not asked but describe their taxa"), named.key)
+            elif character.kind == "excluded":
+                self.omissions.add(_("Characters left out because the file says so"), named.key)
             elif not (character.states or _has_numbers(column)):
                 self.omissions.add(_("Characters left out because they have no states or numbers"), named.key)
             else:

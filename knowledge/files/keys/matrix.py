@@ -84,7 +84,7 @@ Condition = dict[int, frozenset[int]]
 @dataclass
 class Character:
     wording: Wording
-    kind: Literal["states", "number", "count", "text"] = "states"
+    kind: Literal["states", "number", "count", "text", "excluded"] = "states"
     states: list[Wording] = field(default_factory=list)
     unit: str = ""
     group: int | None = None  # a position among the groups
