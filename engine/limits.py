@@ -16,6 +16,8 @@ MAX_DECODING_BYTES = 3000 * MB  # the memory of the process that reads one file;
 MAX_DECODING_SECONDS = 300
 MAX_ARCHIVE_MEMBERS = 20_000
 MAX_XML_TAGS = 1_000_000
+MAX_KEY_XML_TAGS = 4_000_000  # Xper writes ten for each score
+MAX_KEY_CELLS = 2_000_000  # taxa x characters
 MAX_NESTING = 100
 MAX_TOKENS = 2_000_000  # in a network file, the numbers of its tables aside
 

@@ -2,8 +2,9 @@
 
 from engine.formats.files import READERS, WRITERS, read_network, read_network_file, write_network_file
 from engine.formats.foreign import foreign_kind
+from engine.formats.markup import parse_xml
 from engine.formats.nodes import FileNode, NetworkFile
-from engine.formats.text import text_lines
+from engine.formats.text import text_lines, whole_text
 from engine.formats.xdsl import PARENT_ORDERS, NeedsParentOrder
 
 __all__ = [
@@ -14,8 +15,10 @@ __all__ = [
     "NeedsParentOrder",
     "NetworkFile",
     "foreign_kind",
+    "parse_xml",
     "read_network",
     "read_network_file",
     "text_lines",
+    "whole_text",
     "write_network_file",
 ]

@@ -10,8 +10,8 @@ from engine.errors import InputError
 from engine.messages import message as _
 
 
-def parse_xml(text: str) -> Element:
-    limits.check_limit(text.count("<") + text.count("="), limits.MAX_XML_TAGS, "The file", "tags and attributes")
+def parse_xml(text: str, most_tags: int = limits.MAX_XML_TAGS) -> Element:
+    limits.check_limit(text.count("<") + text.count("="), most_tags, "The file", "tags and attributes")
     try:
         return fromstring(text.lstrip())
     except ParseError as error:

@@ -2,7 +2,7 @@
 
 import re
 import zipfile
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import partial
 from pathlib import Path, PurePosixPath
 
@@ -20,15 +20,40 @@ LONGEST_NAME = 60
 Members = Mapping[str, Callable[[], bytes]]  # by file name, in lower case and without its folder
 
 
-def folder_members(folder: Path) -> Members:
+class Folder(dict[str, Callable[[], bytes]]):
+    """The members of a folder or a zip, and the same files by their paths, as a key names them."""
+
+    def __init__(self, files: Mapping[str, tuple[int, Callable[[], bytes]]], outside: Collection[str] = ()) -> None:
+        """`files` has the size and the reader of each path. Those `outside` are links that lead out of the folder."""
+        self.by_path: dict[str, Callable[[], bytes]] = {}  # in lower case
+        self._repeated = ""
+        for path, (size, read) in files.items():
+            # Hidden files, and the lock files of an open workbook.
+            if any(part.startswith((".", "~$", "__MACOSX")) for part in PurePosixPath(path).parts):
+                continue
+            limits.check_limit(size, limits.MAX_DOCUMENT_BYTES, path, "bytes")
+            if self.setdefault(member_name(path), read) is not read:
+                self._repeated = self._repeated or member_name(path)
+            if path not in outside:
+                self.by_path[path.replace("\\", "/").lower()] = read
+
+    def check_names(self) -> None:
+        """For a reader that knows files by their names alone."""
+        if self._repeated:
+            raise InputError(_("Two files are named {}. Rename one.", self._repeated))
+
+
+def folder_members(folder: Path) -> Folder:
     paths = [path for path in sorted(folder.rglob("*")) if path.is_file()]
     limits.check_limit(len(paths), limits.MAX_ARCHIVE_MEMBERS, folder.name, "files in it")
-    return _by_name({path.relative_to(folder).as_posix(): (path.stat().st_size, path.read_bytes) for path in paths})
+    named, root = {path.relative_to(folder).as_posix(): path for path in paths}, folder.resolve()
+    outside = {name for name, path in named.items() if not path.resolve().is_relative_to(root)}
+    return Folder({name: (path.stat().st_size, path.read_bytes) for name, path in named.items()}, outside)
 
 
-def archive_members(archive: zipfile.ZipFile) -> Members:
+def archive_members(archive: zipfile.ZipFile) -> Folder:
     files = [member for member in archive.infolist() if not member.filename.endswith("/")]
-    return _by_name({member.filename: (member.file_size, partial(archive.read, member)) for member in files})
+    return Folder({member.filename: (member.file_size, partial(archive.read, member)) for member in files})
 
 
 def member_name(path: str) -> str:
@@ -62,19 +87,6 @@ def with_digest_names(members: Members, digests: Iterable[str]) -> Members:
     by_end = {PurePosixPath(name).stem[-DIGEST_SHOWN:]: read for name, read in members.items()}
     found = {picture_name(each): by_end[each[:DIGEST_SHOWN]] for each in digests if each[:DIGEST_SHOWN] in by_end}
     return {**found, **members}
-
-
-def _by_name(files: Mapping[str, tuple[int, Callable[[], bytes]]]) -> Members:
-    members = {}
-    for path, (size, read) in files.items():
-        # Hidden files, and the lock files of an open workbook.
-        if any(part.startswith((".", "~$", "__MACOSX")) for part in PurePosixPath(path).parts):
-            continue
-        limits.check_limit(size, limits.MAX_DOCUMENT_BYTES, path, "bytes")
-        if member_name(path) in members:
-            raise InputError(_("Two files are named {}. Rename one.", member_name(path)))
-        members[member_name(path)] = read
-    return members
 
 
 def bundled_document(data: bytes) -> Document:

@@ -11,6 +11,8 @@ from knowledge.core.cells import frequency_of_one, shares_of
 from knowledge.core.document import Document
 from knowledge.core.tabular.writing import csv_lines
 from knowledge.files.bundles import DOCUMENT, bundled_picture, picture_names
+from knowledge.files.keys.extracting import matrix_of
+from knowledge.files.keys.sdd_writing import write_sdd
 from knowledge.files.networks import network_file
 from knowledge.files.sheets.reading import document_from_rows
 from knowledge.files.sheets.shapes import Line, number_text
@@ -23,6 +25,7 @@ EXPORT_FORMATS = {
     ".xlsx": "Workbook, in the expert's words",
     ".zip": "Bundle, with the pictures",
     ".csv": "The grid or the links alone",
+    ".xml": "Identification key in SDD",
     ".bif": "BIF network",
     ".xdsl": "GeNIe network",
     ".net": "Hugin network",
@@ -40,6 +43,7 @@ def _no_picture(digest: str) -> bytes:
 
 def write_base(document: Document, extension: str, picture: Pictures = _no_picture) -> Exported:
     extension = "." + extension.lower().removeprefix(".")
+    extension = ".xml" if extension in (".sdd", ".sdd.xml") else extension
     if extension not in EXPORT_FORMATS:
         raise InputError(_("A base cannot be written as “{}”. Use one of {}.", extension, ", ".join(EXPORT_FORMATS)))
     if extension in formats.WRITERS:
@@ -47,6 +51,9 @@ def write_base(document: Document, extension: str, picture: Pictures = _no_pictu
         return Exported(text.encode(), notices)
     if extension == ".zip":
         return Exported(write_bundle(document, picture), [])
+    if extension == ".xml":
+        matrix = matrix_of(document, picture)
+        return Exported(write_sdd(matrix), matrix.omissions.notices())
     if extension == ".csv":
         return _one_table(document)
     pictures = [_("A workbook names the pictures but does not hold them. To move them too, export a .zip bundle.")]

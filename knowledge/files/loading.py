@@ -12,6 +12,7 @@ from engine.messages import message as _
 from knowledge.core.document import Document, Picture
 from knowledge.core.tabular.archives import opened_archive
 from knowledge.core.tabular.reading import extension_of
+from knowledge.core.translations import declare_languages
 from knowledge.files import bundles
 from knowledge.files.reading import Options, read_file, read_members
 from knowledge.files.sheets.reading import Read
@@ -38,19 +39,21 @@ def read_path(path: Path, **options: Any) -> Imported:
     """A file or a folder, with the options of `read_base`."""
     if not path.is_dir():
         with path.open("rb") as file:
-            return read_base(file, path.name, **options)
+            return read_base(file, path.name, folder=path.parent, **options)
     if options.get("diagnoses"):
         raise InputError(_("A folder of sheets names its own diagnoses. Leave out --diagnosis."))
     return read_folder(path, **options)
 
 
-def read_base(file: BinaryIO, name: str, *, keep: Keep, has: Has = _has_none, **options: Any) -> Imported:
+def read_base(
+    file: BinaryIO, name: str, *, keep: Keep, has: Has = _has_none, folder: Path | None = None, **options: Any
+) -> Imported:
     """Touches no table. Pictures are given to `keep`, once all else has been found sound.
 
-    The `options` are those of `Options`.
+    The `options` are those of `Options`. `folder` is where the file lies, unless it was uploaded.
     """
     if extension_of(name) != ".zip":
-        return _with_pictures(read_file(file, name, Options(**options)), {}, keep, has)
+        return _with_pictures(read_file(file, name, Options(**options), folder), {}, keep, has)
     limits.check_size(file, limits.MAX_FILE_BYTES, name)
     with opened_archive(file, name, limits.MAX_UNPACKED_BUNDLE_BYTES) as archive:
         members = bundles.archive_members(archive)
@@ -64,6 +67,8 @@ def read_folder(folder: Path, *, keep: Keep, has: Has = _has_none, **options: An
 
 
 def _with_pictures(read: Read, members: bundles.Members, keep: Keep, has: Has) -> Imported:
+    if read.attached:
+        return _with_attached(read, keep)
     imported, problems = Imported(read.document, read.notices, typed=read.typed), []
     hashed = {each.file: stem for each in read.pictures if _DIGEST.fullmatch(stem := PurePath(each.file).stem)}
     members, digests = bundles.with_digest_names(members, hashed.values()), dict[str, str | None]()
@@ -82,6 +87,25 @@ def _with_pictures(read: Read, members: bundles.Members, keep: Keep, has: Has) -
         notice = _("Pictures left out because only the sheets came: {}, such as {}.", len(missing), missing[0])
         imported.notices.append(_("{} Import a zip that holds both.", notice))
     _name_by_place(imported, hashed)
+    return imported
+
+
+def _with_attached(read: Read, keep: Keep) -> Imported:
+    """Whoever imports a key is seldom its author, so a picture that cannot be read is left out rather than refused."""
+    imported, digests, problems = Imported(read.document, read.notices), {}, []
+    for name, file in read.attached.items():
+        try:
+            digests[name] = keep(file(), name)
+        except InputError as error:
+            problems.append(error)
+    for name, _place, picture, holder in read.pictures:
+        if name in digests:
+            picture.digest = digests[name]
+            holder.append(picture)
+            imported.pictures.setdefault(name, picture)
+    declare_languages(read.document)  # of the captions
+    if problems:
+        imported.notices.append(_("Pictures left out because they cannot be read: {}. {}", len(problems), problems[0]))
     return imported
 
 

@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Sequence
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import BinaryIO, NamedTuple
 
 from engine import InputError, formats
@@ -16,12 +16,13 @@ from knowledge.core.tabular.reading import TABLE_EXTENSIONS, WORKBOOK_EXTENSIONS
 from knowledge.core.tabular.workbooks import read_tabs
 from knowledge.core.translations import declare_languages
 from knowledge.files import bundles
+from knowledge.files.keys.reading import KEY_EXTENSIONS, read_key_among, read_key_file
 from knowledge.files.networks import document_from, mark_diagnoses
 from knowledge.files.sheets.layout import SHEETS, picture_name
 from knowledge.files.sheets.reading import Placed, Read, layout_of, read_sheets
 from knowledge.files.sheets.template import drop_template_rows
 
-IMPORT_EXTENSIONS = (".csv", ".tsv", ".txt", *WORKBOOK_EXTENSIONS, ".zip", *formats.READERS)
+IMPORT_EXTENSIONS = (".csv", ".tsv", ".txt", *WORKBOOK_EXTENSIONS, ".zip", *formats.READERS, *KEY_EXTENSIONS)
 CELL_SHEETS = {"grid", "links", "tables"}
 
 
@@ -38,9 +39,11 @@ class Options(NamedTuple):
 NO_OPTIONS = Options()
 
 
-def read_file(file: BinaryIO, name: str, options: Options = NO_OPTIONS) -> Read:
-    """A network file, a workbook or one sheet."""
+def read_file(file: BinaryIO, name: str, options: Options = NO_OPTIONS, folder: Path | None = None) -> Read:
+    """A key, a network file, a workbook or one sheet. A key takes its pictures from the `folder` in which it lies."""
     check_slip(options.slip or 0)
+    if key := read_key_file(file, name, options.encoding, folder):
+        return _as_key(key, options)
     if extension_of(name) in formats.READERS:
         read = formats.read_network_file(file, name, encoding=options.encoding, parent_order=options.parent_order)
         if options.several:
@@ -55,11 +58,23 @@ def read_file(file: BinaryIO, name: str, options: Options = NO_OPTIONS) -> Read:
     return _adjusted(_read_sheets(file, name, options), options)
 
 
-def read_members(members: bundles.Members, name: str, options: Options = NO_OPTIONS) -> Read:
-    """The files of a folder or a zip: a bundle, a workbook, or a CSV file for each sheet."""
+def read_members(members: bundles.Folder, name: str, options: Options = NO_OPTIONS) -> Read:
+    """The files of a folder or a zip: a bundle, a key, a workbook, or a CSV file for each sheet."""
     check_slip(options.slip or 0)
+    tables = [member for member in members if extension_of(member) in {*TABLE_EXTENSIONS} - {".txt"}]
+    ours = bundles.DOCUMENT in members or any(fold(PurePath(member).stem) in CELL_SHEETS for member in tables)
+    if not ours and (key := read_key_among(members.by_path, name, options.encoding)):
+        key.notices.extend(_("{} is no part of the key, and was passed over.", member) for member in tables)
+        return _as_key(key, options)
+    members.check_names()
     read = _read_bundle(members) if bundles.DOCUMENT in members else _read_members(members, name, options)
     return _adjusted(read, options)
+
+
+def _as_key(read: Read, options: Options) -> Read:
+    if options.several or options.diagnoses:
+        read.notices.append(_("A key's taxa are its diagnoses, one at a time, so the choice of others had no effect."))
+    return _adjusted(read, options._replace(diagnoses=()))
 
 
 def _adjusted(read: Read, options: Options) -> Read:
@@ -101,7 +116,7 @@ def _read_members(members: bundles.Members, name: str, options: Options) -> Read
         tables = [member for member in tables if extension_of(member) != ".txt"]
         if len(tables) != 1:
             raise InputError(
-                _("{} must hold one workbook, or CSV files named after the sheets, such as grid.csv.", name)
+                _("{} must hold one workbook, or CSV files named after the sheets, such as grid.csv, or a key.", name)
             )
         return _read_sheets(io.BytesIO(members[tables[0]]()), tables[0], options)
     encoding = options.encoding or None

@@ -85,9 +85,9 @@ class _Builder:
     def _notes(self, taxon: Taxon) -> list[str]:
         lines = []
         for position, notes in groupby(sorted(taxon.notes, key=itemgetter(0)), key=itemgetter(0)):
-            label = self.characters[position].label if self.matrix.characters[position].wording.label else ""
+            label = self.matrix.characters[position].topic or self.characters[position].label
             text = "; ".join(dict.fromkeys(note for _position, note in notes))
-            lines.append(f"{label[:1].upper()}{label[1:].rstrip(':')}: {text}" if label else text)
+            lines.append(f"{label[:1].upper()}{label[1:].rstrip(':')}: {text}")
         return lines
 
     def _word(self, part: State | Variable | Category, named: Named, wording: Wording, notes: list[str]) -> None:
@@ -172,4 +172,6 @@ def _check_ranges(finding: Variable, scores: dict[str, Score]) -> None:
     for taxon, score in scores.items():
         for text, _proportion in score.ranges:
             if parts_of(text)[1]:
-                raise InputError(_("“{}” of “{}” is {}, which cannot be measured. Correct it.", finding.key, taxon, text))
+                raise InputError(
+                    _("“{}” of “{}” is {}, which cannot be measured. Correct it.", finding.key, taxon, text)
+                )

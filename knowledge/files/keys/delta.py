@@ -47,7 +47,7 @@ class _Reader:
         check_size(len(items), len(entries))
         self.characters += [_character(entry, number) for number, entry in enumerate(entries, 1)]
         self._check_counts()
-        self._read_types(entries)
+        self._read_types()
         self._read_implicit_values()
         self._read_dependencies()
         self._read_items(items)
@@ -65,7 +65,9 @@ class _Reader:
         for each in filter(None, numbers.split(":")):
             ends = [int(end) for end in each.split("-")] if re.fullmatch(_NUMBERS, each) else [0]
             if not 1 <= ends[0] <= ends[-1] <= len(self.characters):
-                raise place.error(_("“{}” is not among the {:,} characters. Correct it.", each[:40], len(self.characters)))
+                raise place.error(
+                    _("“{}” is not among the {:,} characters. Correct it.", each[:40], len(self.characters))
+                )
             self.expanded += ends[-1] - ends[0] + 1
             limits.check_limit(self.expanded, limits.MAX_TOKENS, place.file, _("mentions of characters"))
             positions += range(ends[0] - 1, ends[-1])
@@ -82,13 +84,15 @@ class _Reader:
         remedy = _("Export chars, items and specs again, together.")
         for word in list(self.directives.words("NUMBER OF CHARACTERS"))[:1]:
             if word.text != str(count := len(self.characters)):
-                raise word.error(_("There should be {} characters, but {} are listed. {}", word.text[:20], count, remedy))
+                raise word.error(
+                    _("There should be {} characters, but {} are listed. {}", word.text[:20], count, remedy)
+                )
         for position, value, word in self._settings("NUMBERS OF STATES"):
             if (count := len(self.characters[position].states)) and value != str(count):
                 problem = _("Character {} should have {} states, but {} are listed.", position + 1, value[:20], count)
                 raise word.error(_("{} {}", problem, remedy))
 
-    def _read_types(self, entries: list[Passage]) -> None:
+    def _read_types(self) -> None:
         for position, value, word in self._settings("CHARACTER TYPES"):
             if value.upper() not in _TYPES:
                 raise word.error(_("“{}” is not a type of character. Use one of {}.", value[:40], ", ".join(_TYPES)))
@@ -98,8 +102,8 @@ class _Reader:
         for position, character in enumerate(self.characters):
             kind = self.types.get(position, "UM" if character.states else "RN")
             if kind.endswith("M") != bool(character.states):
-                problem = _("Character {} does not fit its type, {}. Correct *CHARACTER TYPES.", position + 1, kind)
-                raise entries[position].error(problem)
+                what = _("Characters that were read as the list has them, and not as their type says")
+                self.omissions.add(what, plain_text(character.wording.label))
             if not character.states:
                 character.kind = "text" if kind == "TE" else "count" if kind == "IN" else "number"
 
@@ -198,7 +202,9 @@ class _Reader:
             for position in positions:
                 self.characters[position].wording.detail = note
         directive = "CHARACTER HEADINGS" if self.directives["CHARACTER HEADINGS"] else "ITEM SUBHEADINGS"
-        headings = {each: _in_brackets(text).rstrip(".:") for found, text in self._numbered(directive) for each in found}
+        headings = {
+            each: _in_brackets(text).rstrip(".:") for found, text in self._numbered(directive) for each in found
+        }
         groups: dict[str, int] = {}
         heading = ""
         for position, character in enumerate(self.characters):
@@ -220,7 +226,9 @@ class _Reader:
             if rest and (taxon := taxa.get(fold(wording.fuller)) or taxa.get(fold(wording.label))):
                 taxon.wording.pictures += _illustrations(entry.part(rest[0].start - entry.start).text)
             else:
-                self.omissions.add(_("Images left out because no item has their name"), plain_text(wording.label) or "?")
+                self.omissions.add(
+                    _("Images left out because no item has their name"), plain_text(wording.label) or "?"
+                )
 
 
 def _character(entry: Passage, number: int) -> Character:
@@ -231,7 +239,7 @@ def _character(entry: Passage, number: int) -> Character:
     # The comments say what a character is about: several may be called "leaves".
     short = _wording(feature.text)
     as_written = from_rtf(feature.text) if "<" in feature.text else ""
-    character = Character(Wording(short.fuller, synonyms=[short.label, as_written]))
+    character = Character(Wording(short.fuller, synonyms=[short.label, as_written]), topic=short.label)
     for part in (each for each in parts if each.text.strip()):
         state = re.match(r"\s*(\d{1,9})\.(?!\d)", part.text)
         if state and int(state[1]) == len(character.states) + 1 and not character.unit:

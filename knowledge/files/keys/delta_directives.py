@@ -89,7 +89,9 @@ class Directives:
             for mark in _ENTRY.finditer(text):
                 between = text[counted : mark.start()]
                 depth, counted = depth + between.count("<") - between.count(">"), mark.start()
-                ends_entry = name != "ITEM DESCRIPTIONS" and re.match(r"#\s*\d+(?:[-:]\d+)*\.\s", text[counted : counted + 40])
+                ends_entry = name != "ITEM DESCRIPTIONS" and re.match(
+                    r"#\s*\d+(?:[-:]\d+)*\.\s", text[counted : counted + 40]
+                )
                 if depth <= 0 or (ends_entry and between.rstrip(" \t").endswith(("\n", "/"))):
                     starts.append(mark.end())
                     depth = 0
@@ -130,7 +132,9 @@ def comments_in(text: str, *, in_prose: bool = False) -> list[tuple[int, int]]:
     for bracket in _BRACKET.finditer(text):
         if bracket[0] == "<":
             opened.append(bracket.start())
-        elif opened and not (in_prose and re.match(r"\d|=| \d", text[bracket.end() : bracket.end() + 2]) and _spaced(text, bracket)):
+        elif opened and not (
+            in_prose and re.match(r"\d|=| \d", text[bracket.end() : bracket.end() + 2]) and _spaced(text, bracket)
+        ):
             start = opened.pop()
             while spans and spans[-1][0] > start:
                 spans.pop()

@@ -28,7 +28,9 @@ def names_of(wordings: Sequence[Wording], unnamed: str, omissions: Omissions, ta
     keys = _numbered([_cut(plain_text(label)) for label in labels], taken)
     translated: list[dict[str, str]] = [{} for _each in wordings]
     for language in dict.fromkeys(language for each in wordings for language in each.translations):
-        own = {i: found for i, each in enumerate(wordings) if (found := each.translations.get(language)) and found.label}
+        own = {
+            i: found for i, each in enumerate(wordings) if (found := each.translations.get(language)) and found.label
+        }
         distinct = _distinct([one_line(each.label) for each in own.values()], [each.fuller for each in own.values()])
         for position, label in zip(own, distinct, strict=True):
             translated[position][language] = label

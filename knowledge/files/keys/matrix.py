@@ -19,7 +19,7 @@ Proportion = float | None  # None where the key does not say
 
 _FREQUENCY_WORDS = {
     RARELY: "rare|rarely|seldom|exceptionally|infrequently|uncommonly|rarement|selten|raramente|rara vez",
-    SOMETIMES: "sometimes|occasionally|less often|less commonly|uncertain|perhaps|possibly|[?]|parfois|manchmal|a veces",
+    SOMETIMES: "sometimes|occasionally|less often|less commonly|uncertain|perhaps|possibly|[?]|parfois|manchmal",
     USUALLY: "usually|mostly|normally|generally|typically|nearly always|almost always|généralement|meist|meistens",
 }
 _FREQUENCIES = {
@@ -90,6 +90,7 @@ class Character:
     group: int | None = None  # a position among the groups
     conditions: list[Condition] = field(default_factory=list)  # all of them must hold
     cost: float = 1.0
+    topic: str = ""  # heads a note on it, where its label is too long for that
 
 
 @dataclass

@@ -65,7 +65,9 @@ class _Reader:
         if len(rows) != (wanted := width if form.transposed else height) and ("NTAX" in sizes or form.transposed):
             raise matrix.error(_("The matrix should have {:,} rows, but has {:,}. Correct it.", wanted, len(rows)))
         if form.transposed:
-            labels = [label or ("" if row.name.isdigit() else row.name) for label, row in zip(labels, rows, strict=True)]
+            labels = [
+                label or ("" if row.name.isdigit() else row.name) for label, row in zip(labels, rows, strict=True)
+            ]
             rows = [_Row("", 0, list(entries)) for entries in zip(*(row.entries for row in rows), strict=True)]
         taxa = list(self._taxa(rows, declared))
         check_size(len(self.found.taxa), len(self.found.characters) + width)
@@ -219,6 +221,8 @@ def _with_states(character: Character, scores: list[Score], labels: list[str], f
     distinct = set(scores)
     used = {state for score in distinct for state, _proportion in score.states}
     kept = {old: new for new, old in enumerate(sorted(used | {state for state, label in enumerate(labels) if label}))}
-    character.states = [Wording((labels[state] if state < len(labels) else "") or form.symbols[state]) for state in kept]
+    character.states = [
+        Wording((labels[state] if state < len(labels) else "") or form.symbols[state]) for state in kept
+    ]
     renumbered = {each: each._replace(states=tuple((kept[old], how) for old, how in each.states)) for each in distinct}
     return [renumbered[score] for score in scores]

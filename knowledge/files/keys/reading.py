@@ -44,7 +44,9 @@ def read_key_file(file: BinaryIO, name: str, encoding: str, folder: Path | None)
     if not kind:
         return None
     limits.check_size(file, limits.MAX_DOCUMENT_BYTES, name)
-    return document_of(_matrix(kind, {name: file.read()}, encoding), pictures.below(folder) if folder else pictures.nowhere)
+    return document_of(
+        _matrix(kind, {name: file.read()}, encoding), pictures.below(folder) if folder else pictures.nowhere
+    )
 
 
 def read_key_among(files: Mapping[str, pictures.Reader], name: str, encoding: str) -> Read | None:

@@ -116,7 +116,7 @@ class _Reader:
             character.states.append(self.words.of(definition))
 
     def _read_character_trees(self) -> None:
-        """Xper has one tree for dependencies and another for groups. A character goes in the first group that has it."""
+        """Xper has one tree for dependencies and another for groups. A character stays in its first group."""
         groups: dict[tuple[str, ...], int] = {}
         for tree in self.dataset.findall("CharacterTrees/CharacterTree"):
             nodes = {node.get("id", ""): node for node in tree.findall("Nodes/Node")}
@@ -344,7 +344,7 @@ def _range(figures: dict[str, float | None]) -> str:
     centre = next((number for kind, number in known.items() if kind.endswith(_CENTRES)), None)
     if least is not None and most is not None:
         least, most = sorted((least, most))
-        if low == high == 0 < least:  # fields that were never filled in
+        if low == high == 0 and least > 0:  # fields that were never filled in
             low = high = None
         return measurement_text(low, high, least, most)
     return measurement_text(low, high, least, most, centre, known.get("sd"))

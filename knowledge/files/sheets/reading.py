@@ -1,6 +1,6 @@
 """From named sheets to a document."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -42,6 +42,7 @@ class Read(NamedTuple):
     notices: list[str]
     pictures: list[Placed]
     typed: Mapping[tuple[str, str], str] = {}  # by variable and cell, what the file said if it was something else
+    attached: Mapping[str, Callable[[], bytes]] = {}  # by name, the files of the pictures that a key found for itself
 
 
 def layout_of(sheet: Sheet) -> str:

@@ -16,10 +16,10 @@ from knowledge.pictures import store_picture
 
 
 class Command(TelltaleCommand):
-    help = "Publish a knowledge base from a sheet, a workbook, a bundle or a network file."
+    help = "Publish a knowledge base from a sheet, a workbook, a bundle, a network file or an identification key."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("file", type=Path, help=f"{' '.join(IMPORT_EXTENSIONS)}, or a folder of sheets")
+        parser.add_argument("file", type=Path, help=f"{' '.join(IMPORT_EXTENSIONS)}, or a folder of sheets or of a key")
         parser.add_argument("--slug", help="the base's short name; one that exists gets a new version")
         parser.add_argument(
             "--diagnosis",
