@@ -328,7 +328,7 @@ def test_a_netica_network_without_tables_learns_from_its_cases(db, reference):
 @pytest.mark.parametrize("name", ["n.xml", "n.bif", "n.net", "n.xdsl", "n.json", "n.csv"])
 @pytest.mark.parametrize(
     ("content", "kind"),
-    [('{"nodes": [1, 2]}', "JSON"), ('<?xml version="1.0"?>\n<Datasets xmlns="x"/>', "an identification key in SDD")],
+    [('{"nodes": [1, 2]}', "JSON"), ("<!DOCTYPE html>\n<html></html>", "a web page")],
 )
 def test_a_file_of_another_kind_is_called_what_it_is(name, content, kind):
     assert f"{name} is {kind}" in problems(imported, content, name)

@@ -162,7 +162,7 @@ def test_each_example_comes_back_from_each_format(name):
             assert (difference(draft, document).sections, notices) == ([], [])
         else:
             assert difference(document, replaced(document, extension)[0]).sections == []
-        if extension != ".csv":
+        if extension not in (".csv", ".xml"):
             assert_same_numbers(draft, document)
 
 

@@ -151,8 +151,8 @@ class _Extractor:
         if isinstance(written, str) and cells.frequency_in(written, finding, self.settings.scale) is None:
             listed = [cells.ListedValue(written, 0, None)] if written in positions else cells.listed_values(written)
         states: dict[int, float | None]
-        if listed and all(each.value in positions and each.share is None for each in listed):
-            states = {positions[each.value]: _BY_BRACKETS[each.brackets] for each in listed}
+        if listed and all(each.value in positions and each.share != 0 for each in listed):
+            states = {positions[each.value]: each.share or _BY_BRACKETS[each.brackets] for each in listed}
         else:
             states = {position: share for position, share in enumerate(shares) if share}
         status = len(positions) - 1 if self._inapplicable(finding) else None
