@@ -88,7 +88,9 @@ def _is_answered(mention: Mention) -> bool:
 
 
 def _is_understood(clause: Clause) -> bool:
-    """The Spanish "sí" before a name may be "si", which is "if"."""
+    """A word that was mended into a name may be another word. The Spanish "sí" before a name may be "si", "if"."""
+    if any(piece.guessed for piece in clause.item.pieces):
+        return False
     early = (m.answer for m in clause.mentions if m.answer and m.answer.start < m.anchor.start)
     return not _spare(clause) and not any(piece.has({"present"}) and piece.word.isalpha() for piece in early)
 

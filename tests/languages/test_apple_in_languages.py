@@ -119,6 +119,8 @@ def test_importing_the_english_sheets_over_it_keeps_the_translations(guide, tmp_
             {"rot_texture_pressure": "soft", "spore_colour": "green-blue", "halo": "no"},
         ),
         ("kein roter Hof", {}),
+        ("hatte Fäule", {}),  # a letter from "harte"
+        ("¬orange", {}),
         ("senza muffa grigia", {}),
         ("Keine Körner, Schimmel", {"sclerotia": "no"}),
         ("Durchmesser 1.250 mm", {}),

@@ -1,6 +1,9 @@
 """Translations in sheets and bundles: reading them, writing them, and importing over them."""
 
+import io
+
 import pytest
+from PIL import Image
 
 from knowledge.core.compiled import Compiled
 from knowledge.core.translations import (
@@ -14,6 +17,7 @@ from knowledge.core.translations import (
 )
 from knowledge.files.exporting import template_workbook, write_base
 from knowledge.files.replacing import keep_translations
+from knowledge.files.sheets.writing import sheets_of
 from tests.files.reading import imported, problems, xlsx, zipped
 from tests.workbench import bases
 
@@ -112,3 +116,28 @@ def test_a_translator_confirms_by_clearing_the_mark_or_changing_the_words():
         keep_translations(document, marked("Molle?", "question@it"))
         statuses.append(status_of(document.by_key()["soft"], "question", "it"))
     assert statuses == ["outdated", "current", "current"]
+
+
+def test_a_new_language_has_its_columns_waiting_in_the_workbook():
+    document = bases.moulds()
+    document.settings.languages = ["fr"]
+    written = sheets_of(document)
+    assert {"label@fr", "question@fr"} <= {*written["findings"][0]}
+    assert ["label@fr" in written[name][0] for name in ("values", "diagnoses")] == [True, True]
+    assert imported(write_base(document, ".xlsx").data, "base.xlsx").document.settings.languages == ["fr"]
+
+
+def test_links_lists_of_values_and_captions_are_translated_where_they_stand():
+    files = {
+        "links.csv": "diagnosis,diagnosis@it,finding,finding@it,frequency\nflu,influenza,fever,febbre,often\n"
+        "cold,,fever,,rarely\n",
+        "findings.csv": 'finding,values,values@it\nfever,"yes, no","alta, assente"\n',
+        "pictures.csv": "file,finding,caption,caption@it\nhot.png,fever,Hot,Caldo\n",
+    }
+    Image.new("RGB", (40, 40)).save(picture := io.BytesIO(), "PNG")
+    document = imported(zipped(files | {"hot.png": picture.getvalue()}), "base.zip").document
+    italian = Compiled(document).in_language("it")
+    fever = italian.findings["fever"]
+    assert [italian.diagnoses[0].name, fever.name, fever.states[0].name] == ["influenza", "febbre", "alta"]
+    assert fever.pictures[0].caption == "Caldo"
+    assert "Caldo" in sheets_of(document)["pictures"][1]
