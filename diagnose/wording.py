@@ -33,7 +33,7 @@ BARE_VALUES = {
 
 def value_name(state: State) -> str:
     """A bare yes or no is a word of the interface, which nobody should have to translate for each finding."""
-    language = get_language()
+    language = get_language() or settings.LANGUAGE_CODE
     if state.label or state.key.casefold() not in BARE_VALUES or language == settings.LANGUAGE_CODE:
         return state.name
     return Translated.of(gettext(BARE_VALUES[state.key.casefold()]), language, state.key)

@@ -126,9 +126,10 @@ def _doubt_reach(lexicon: Lexicon, text: str, sentence: list[Clause]) -> None:
 
 
 def _has_no_strange_sign(text: str, clauses: list[Clause]) -> bool:
-    pieces = [piece for clause in clauses for piece in clause.item.pieces]
+    spans = [(piece.start, piece.end) for clause in clauses for piece in clause.item.pieces]
+    spans += [(token.start, token.end) for token in tokens(text)]
     reached = 0
-    for start, end in sorted([*((each.start, each.end) for each in (*tokens(text), *pieces)), (len(text), len(text))]):
+    for start, end in sorted([*spans, (len(text), len(text))]):
         if start > reached and not _HARMLESS_GAP.fullmatch(text, reached, start):
             return False
         reached = max(reached, end)

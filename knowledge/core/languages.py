@@ -61,7 +61,7 @@ def known_tag(typed: str) -> str | None:
         known = language in english.languages and language not in _NO_LANGUAGE
         if known and (not script or script in english.scripts) and (not region or region in english.territories):
             return "-".join(filter(None, [language, script, region]))
-    tags = [tag for tag in english.languages if re.fullmatch(TAG_PATTERN, tag) and tag not in _NO_LANGUAGE]
+    tags = [tag for tag in map(str, english.languages) if re.fullmatch(TAG_PATTERN, tag) and tag not in _NO_LANGUAGE]
     in_english = (tag for tag in tags if english.languages[tag].casefold() == text)
     major = (tag for tag in tags if len(tag) == 2 and localedata.exists(tag))
     in_itself = (tag for tag in major if Locale(tag).languages.get(tag, tag).casefold() == text)

@@ -76,7 +76,7 @@ def _table(sheet: str, records: Iterable[Fields], languages: Sequence[str]) -> I
 def _fields(part: Part, columns: Mapping[str, str]) -> Fields:
     """The cells of the fields that are not at their defaults."""
     values = part.model_dump(include=set(columns.values()), exclude_defaults=True)
-    fields = {}
+    fields: Fields = {}
     for column, field in columns.items():
         fields |= {column: _text(values[field])} if field in values else {}
         fields |= _translations(part, column, field) if isinstance(part, Translatable) else {}
