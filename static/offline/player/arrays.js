@@ -8,10 +8,23 @@ export const max = (values) => values.reduce((most, value) => Math.max(most, val
 export const min = (values) => values.reduce((least, value) => Math.min(least, value), Infinity);
 export const argmax = (values) => values.indexOf(max(values));
 
-export function dot(one, other) {
+export function dot(one, other, from = 0) {
   let total = 0;
-  for (let i = 0; i < one.length; i++) total += one[i] * other[i];
+  for (let i = 0; i < one.length; i++) total += one[i] * other[from + i];
   return total;
+}
+
+// Plain loops, since `map` on a typed array is several times slower.
+export function times(one, other) {
+  const product = new Float64Array(one.length);
+  for (let i = 0; i < one.length; i++) product[i] = one[i] * other[i];
+  return product;
+}
+
+export function taken(row, places) {
+  const some = new Float64Array(places.length);
+  for (let i = 0; i < places.length; i++) some[i] = row[places[i]];
+  return some;
 }
 
 export function plogp(probabilities) {

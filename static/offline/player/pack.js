@@ -1,6 +1,6 @@
 // Opens a pack, which diagnose/offline/pack.py has written, into the `base` that the other modules read.
 
-import { range, sum } from "./arrays.js";
+import { plogp, range, sum } from "./arrays.js";
 
 async function inflated(text) {
   const bytes = Uint8Array.from(atob(text), (character) => character.charCodeAt(0));
@@ -31,7 +31,14 @@ export async function opened(pack) {
   });
   const variables = core.slice(0, pack.diagnosisVariables);
 
-  const model = (listed) => listed && { ...listed, logPrior: arrays[listed.logPrior], reported: byFinding(listed.reported, stateCount) };
+  function model(listed) {
+    if (!listed) return null;
+    const [reported, known] = [byFinding(listed.reported, stateCount), []];
+    // Minus a finding's entropy in each joint state, which no answer changes.
+    const plogps = (finding) => (known[finding] ??= Float64Array.from(range(stateCount), (state) => plogp(reported[finding].map((row) => row[state]))));
+    return { ...listed, logPrior: arrays[listed.logPrior], reported, plogps };
+  }
+
   const diagnoser = (listed) => listed && {
     plain: model(listed.plain),
     lenient: model(listed.lenient),
@@ -48,6 +55,7 @@ export async function opened(pack) {
     variables,
     columnCount,
     valueCount: sum(findings, ({ states }) => states.length),
+    flat: core.length === 1, // Its joint states are the diagnoses, as in a key.
     several: variables.length > 1,
     tempered: pack.temperature !== 1 || pack.overlap !== 0,
     variableOf: variables.flatMap(({ columns }, variable) => columns.map(() => variable)),

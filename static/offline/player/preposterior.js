@@ -1,10 +1,10 @@
 // What answers are worth before they are given: engine/decisions/preposterior.py.
 // Outcomes are `{likelihoods, questions}`, with a row of (weighed diagnoses x strata) for each combination of answers.
 
-import { TINY, argmax, dot, max, min, normalised, plogp, range, sum, toDigits, top } from "./arrays.js";
+import { TINY, argmax, dot, max, min, normalised, plogp, range, sum, taken, times, toDigits, top } from "./arrays.js";
 
 const both = (one, other) => ({
-  likelihoods: one.likelihoods.flatMap((first) => other.likelihoods.map((second) => first.map((p, i) => p * second[i]))),
+  likelihoods: one.likelihoods.flatMap((first) => other.likelihoods.map((second) => times(first, second))),
   questions: one.questions + other.questions,
 });
 
@@ -40,7 +40,7 @@ class Preposterior {
     Object.assign(this, { step, losses, columns: variables.flat() });
     this.beliefs = variables.flatMap((columns) => normalised(columns.map((column) => posteriors[column])));
     this.spans = variables.map((columns) => range(columns.length, this.columns.indexOf(columns[0])));
-    this.strata = step.strata;
+    this.places = this.columns.flatMap((column) => range(step.strata, column * step.strata));
     this.shares = this.columns.map((column) => step.shares[column]);
     // The causes that are not weighed still bear on the choice.
     const beside = (choice) => (variables.length > 1 ? sum(posteriors, (p, column) => (this.columns.includes(column) ? 0 : p * losses[column][choice])) : 0);
@@ -50,10 +50,7 @@ class Preposterior {
   }
 
   of(finding, questions = 1) {
-    const { step, columns, strata } = this;
-    const weighed = (row) => Float64Array.from({ length: columns.length * strata }, (_, i) => row[columns[Math.floor(i / strata)] * strata + (i % strata)]);
-    const likelihoods = step.likelihoods(finding).map(weighed);
-    return { likelihoods, questions };
+    return { likelihoods: this.step.likelihoods(finding).map((row) => taken(row, this.places)), questions };
   }
 
   /** The expected fall in loss from seeing which of these outcomes comes about. */
@@ -69,7 +66,7 @@ class Preposterior {
   }
 
   mixed({ likelihoods }) {
-    return likelihoods.map((row) => this.shares.map((shares, i) => dot(shares, row.subarray(i * this.strata))));
+    return likelihoods.map((row) => this.shares.map((shares, i) => dot(shares, row, i * shares.length)));
   }
 
   fall(likelihoods, added) {

@@ -1,6 +1,6 @@
 // Inference over listed joint states: engine/inference/diagnoser.py and results.py.
 
-import { cached, dot, normalised, plogp, range, softmax, sum } from "./arrays.js";
+import { cached, dot, normalised, plogp, range, softmax, sum, times } from "./arrays.js";
 import { refined, replaceable } from "./refinements.js";
 import { closed, counted, implied } from "./relations.js";
 
@@ -81,8 +81,17 @@ export class Step {
   /** Weights, each times its entry of `row` if there is one, summed down to the diagnosis axis. */
   summed(weights, row) {
     const totals = new Array(this.base.columnCount).fill(0);
-    for (const { columnOf } of this.base.variables) {
-      for (let state = 0; state < weights.length; state++) totals[columnOf[state]] += row ? weights[state] * row[state] : weights[state];
+    let rest = row ? times(weights, row) : weights;
+    // The last variable varies fastest. It is summed out, and then the one before.
+    for (const { size, columns } of [...this.base.core].reverse()) {
+      const folded = new Float64Array(rest.length / size);
+      for (let block = 0, state = 0; block < folded.length; block++) {
+        for (let i = 0; i < size; i++, state++) {
+          folded[block] += rest[state];
+          if (columns) totals[columns[i]] += rest[state];
+        }
+      }
+      rest = folded;
     }
     return totals;
   }
@@ -107,7 +116,7 @@ export class Step {
   /** P(reported value, diagnosis | answers): (values, diagnosis axis). */
   joints(finding) {
     if (!this.replaceable.has(finding)) return this.jointsAlone(finding);
-    return this.likelihoods(finding).map((row) => this.posteriors.map((p, column) => p * dot(this.shares[column], row.subarray(column * this.strata))));
+    return this.likelihoods(finding).map((row) => this.posteriors.map((p, column) => p * dot(this.shares[column], row, column * this.strata)));
   }
 
   jointsAlone(finding) {
@@ -116,7 +125,7 @@ export class Step {
 
   /** P(reported value | diagnosis, stratum, answers): (values, diagnosis axis x strata). A stratum is such as a stage. */
   likelihoods(finding) {
-    const alone = (each) => (this.model.stratified ? this.model.reported[each] : this.jointsAlone(each).map((row) => Float64Array.from(row, (p, column) => p / (this.totals[column] || 1))));
+    const alone = (each) => (this.model.stratified || this.base.flat ? this.model.reported[each] : this.jointsAlone(each).map((row) => row.map((p, column) => p / (this.totals[column] || 1))));
     return this.replaceable.has(finding) ? refined(finding, this.base.findings[finding].term, this.replaceable.get(finding), alone) : alone(finding);
   }
 
@@ -146,7 +155,10 @@ export class Step {
     const byVariable = (row) => plogp(row) - plogp(variables.map(({ columns }) => sum(columns, (column) => row[column])));
     return range(this.base.findings.length).map((finding) => {
       if (this.answers.has(finding) || shut.has(finding)) return 0;
-      const gain = (this.replaceable.has(finding) ? shownEntropy : entropy) + sum(this.joints(finding), byVariable);
+      const alone = !this.replaceable.has(finding);
+      const gain = alone && this.base.flat
+        ? dot(this.weights, this.model.plogps(finding)) - plogp(this.predicted(finding))
+        : (alone ? entropy : shownEntropy) + sum(this.joints(finding), byVariable);
       return gain < this.base.rules.arrays.ROUNDING ? 0 : gain;
     });
   }
