@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import TINY, Floats, Ints, normalised, plogp, to_digits, top
+from engine.arrays import TINY, Floats, Ints, normalised, plogp, to_decimals, to_digits, top
 from engine.inference import Diagnoser, Step
 
 MOST_AT_STAKE = 200  # diagnoses over which a test is valued: the likeliest, and those with most to lose
@@ -41,7 +41,7 @@ def contenders(diagnoser: Diagnoser, step: Step, losses: Floats | None, most: in
     # Among several causes, one that is settled either way is not at stake.
     stakes = chances * harms if len(starts) == 2 else np.add.reduceat(chances * (1 - chances) * harms, starts[:-1])
     order = top(to_digits(stakes), most)
-    held = (stakes[order].cumsum() + TINY) / (stakes.sum() + TINY)
+    held = to_decimals((stakes[order].cumsum() + TINY) / (stakes.sum() + TINY))
     order = order[: max(2, held.searchsorted(enough) + 1)] if enough < 1 else order
     if len(starts) == 2:
         return Contenders(order[None], held[len(order) - 1])

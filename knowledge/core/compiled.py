@@ -11,7 +11,7 @@ from cachetools import LRUCache
 import engine
 from engine import Interviewer
 from engine.analysis import LEAST_THRESHOLD
-from engine.arrays import Floats, Ints
+from engine.arrays import RANKED_DECIMALS, Floats, Ints
 from engine.learning import sampled_threshold
 from engine.messages import message as _
 from knowledge.core.diagnoses import Diagnosis, diagnoses_of
@@ -118,7 +118,7 @@ class Compiled:
 
     def fits_poorly(self, score: float) -> bool:
         """Whether a score of fit calls for the warning. Most are too low for the threshold to be needed."""
-        return score > LEAST_THRESHOLD and score > self.fit_threshold
+        return score > LEAST_THRESHOLD and round(score - self.fit_threshold, RANKED_DECIMALS) > 0
 
     @cached_property
     def fit_threshold(self) -> float:

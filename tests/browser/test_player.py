@@ -5,6 +5,7 @@ import re
 from html import unescape
 from pathlib import Path
 from urllib.parse import urlencode, urlsplit
+from zlib import crc32
 
 import numpy as np
 import pytest
@@ -23,7 +24,7 @@ from pages.languages import speaking
 from tests.offline.generated import generated
 
 PLAYING = (Path(__file__).parent / "playing.js").read_text()
-GENERATED = 40
+GENERATED = [*range(36), 41, 89, 165]  # In the last three, a figure falls exactly on a threshold.
 
 
 @pytest.fixture
@@ -43,7 +44,9 @@ def play(new_context):
     def play(version, count, drawn=False):
         shown["pack"] = re.search(r'<script id="pack".*?</script>', guide_of(version).page, re.DOTALL)[0]
         page.evaluate("pack => void (document.body.innerHTML = pack)", shown["pack"])
-        return json.loads(page.evaluate(PLAYING, {"seed": version.pk, "count": count, "drawn": drawn}))
+        return json.loads(
+            page.evaluate(PLAYING, {"seed": crc32(version.base.slug.encode()), "count": count, "drawn": drawn})
+        )
 
     return play
 
@@ -106,14 +109,14 @@ def outline(html, root):
 
 def test_generated_interviews_give_the_same_questions_stops_verdicts_and_probabilities(make_base, play):
     verdicts = set()
-    for seed in range(GENERATED):
+    for seed in GENERATED:
         version = make_base(generated(seed), f"generated-{seed}").current
-        verdicts |= same_numbers(version, play(version, 50))
+        verdicts |= same_numbers(version, play(version, 60))
     assert verdicts == set(VerdictCode)
 
 
 def test_generated_interviews_show_the_same_screens(make_base, play, client):
-    for seed in range(GENERATED):
+    for seed in GENERATED:
         version = make_base(generated(seed), f"generated-{seed}").current
         same_screens(client, version, play(version, 2, drawn=True))
 

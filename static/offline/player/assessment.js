@@ -1,7 +1,7 @@
 // An interview at one moment: diagnose/core/assessment.py.
 
 import { fitScore } from "./analysis.js";
-import { cached, toDigits, top } from "./arrays.js";
+import { cached, toDecimals, toDigits, top } from "./arrays.js";
 import { Plan } from "./plan.js";
 import { Step } from "./step.js";
 
@@ -28,7 +28,7 @@ export class Assessment {
   }
 
   get poor_fit() {
-    return fitScore(this.step) > this.base.fitThreshold;
+    return toDecimals(fitScore(this.step) - this.base.fitThreshold) > 0;
   }
 
   get planWithDeclined() {

@@ -1,7 +1,7 @@
 // What answers are worth before they are given: engine/decisions/preposterior.py.
 // Outcomes are `{likelihoods, questions}`, with a row of (weighed diagnoses x strata) for each combination of answers.
 
-import { TINY, argmax, dot, max, min, normalised, plogp, range, sum, taken, times, toDigits, top } from "./arrays.js";
+import { TINY, argmax, dot, max, min, normalised, plogp, range, sum, taken, times, toDecimals, toDigits, top } from "./arrays.js";
 
 const both = (one, other) => ({
   likelihoods: one.likelihoods.flatMap((first) => other.likelihoods.map((second) => times(first, second))),
@@ -27,7 +27,7 @@ export function analysed(step, losses) {
     ? base.variables.map(({ columns }) => sum(columns, (column) => posteriors[column] * (1 - posteriors[column]) * harm(column)))
     : posteriors.map((p, column) => p * harm(column));
   const order = top(range(stakes.length), (i) => toDigits(stakes[i]), most);
-  const held = (count) => (sum(order.slice(0, count), (i) => stakes[i]) + TINY) / (sum(stakes) + TINY);
+  const held = (count) => toDecimals((sum(order.slice(0, count), (i) => stakes[i]) + TINY) / (sum(stakes) + TINY));
   const weighed = order.slice(0, range(most, 2).find((count) => held(count) >= NEARLY_ALL));
   if (held(weighed.length) < IN_SIGHT) return null;
   return new Preposterior(step, base.several ? weighed.map((i) => base.variables[i].columns) : [weighed], losses);
