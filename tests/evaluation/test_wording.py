@@ -23,7 +23,7 @@ from tests.learning.cases import mould_cases
 @pytest.fixture
 def translate(monkeypatch):
     """Switches to a language that puts marks round every message."""
-    return lambda: monkeypatch.setattr(messages, "_translate", lambda code: f"‹{code}›")
+    return lambda: monkeypatch.setattr(messages, "_fill_in", lambda code, /, *a, **k: f"‹{code}›".format(*a, **k))
 
 
 def prose(sections):

@@ -18,7 +18,7 @@ from tests.workbench.bases import clinic, moulds
 def translate(monkeypatch):
     """translate(code, wording) changes the reader's language from then on."""
     wordings = {}
-    monkeypatch.setattr(messages, "_translate", lambda code: wordings.get(code, code))
+    monkeypatch.setattr(messages, "_fill_in", lambda code, /, *a, **k: wordings.get(code, code).format(*a, **k))
     return wordings.__setitem__
 
 
