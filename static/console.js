@@ -123,6 +123,10 @@
 
   function submit(offer) {
     if (!input.value.trim()) return;
+    if (offer?.text) {
+      input.value = offer.text;
+      return close();
+    }
     const values = offer ? { do: offer.order } : { text: input.value.replaceAll(LINE_BREAK, "\n") };
     input.value = "";
     close();

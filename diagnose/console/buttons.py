@@ -8,7 +8,7 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from diagnose.core.trail import Action, ActionKind
 from diagnose.matcher import Match
-from diagnose.wording import stated
+from diagnose.wording import span_in, stated
 from engine import InputError
 from engine.messages import message as _
 from knowledge.core.compiled import Compiled
@@ -47,6 +47,13 @@ def _garbled() -> InputError:
 def offer(base: Compiled, match: Match) -> dict[str, str]:
     """A match as something to pick. `via` is the synonym that matched, if that is not the finding's name."""
     finding = base.findings[match.finding]
+    if not match.values:  # a measurement: picking it completes the `text` that its number is to follow
+        return {
+            "name": finding.name,
+            "answer": _("Type the number"),
+            "via": span_in(finding),
+            "text": f"{match.words} ",
+        }
     return {
         "name": finding.name,
         "answer": stated(finding, match.values, match.number),

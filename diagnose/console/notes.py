@@ -114,7 +114,8 @@ def _with_candidates(left: Sequence[Unread], matcher: Matcher) -> Iterator[tuple
     unknown = [unread for unread in left if not unread.candidates and _NAME.fullmatch(unread.words)][:SUGGESTED]
     for unread in left:
         matches = matcher.suggest(unread.words, SUGGESTIONS) if unread in unknown else []
-        yield unread, unread.candidates or tuple(Candidate(m.finding, m.values, m.number) for m in matches if m.exact)
+        guesses = tuple(Candidate(m.finding, m.values, m.number) for m in matches if m.exact and m.values)
+        yield unread, unread.candidates or guesses
 
 
 def _stands(candidates: Sequence[Candidate], trail: Trail) -> bool:

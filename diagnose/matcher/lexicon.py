@@ -14,6 +14,7 @@ from diagnose.matcher.quantities import unit_name
 from diagnose.matcher.words import MARKS, Words, words_of
 from knowledge.core.document import State, Variable
 from knowledge.core.languages import language_of
+from knowledge.core.measurements import offered
 
 MAX_PHRASE = 32
 # Only one letter is mended, and only in a word this long. "Rush" is no "rash", nor "endometritis" "endometriosis".
@@ -95,7 +96,7 @@ def _entries(finding: Variable, language: Language, *, translated: bool) -> Iter
     own = _own((finding.name, *finding.synonyms, finding.key), translated=translated)
     names: list[tuple[str | None, str]] = [(None, name) for name in own]
     plain = is_yes_no(finding)
-    for state in finding.states:
+    for state in offered(finding):
         own = _value_names(state, translated=translated)
         names += [(state.key, n) for n in own if not (plain and language.roles(n.lower()) & GRAMMAR)]
     seen = set()

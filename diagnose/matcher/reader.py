@@ -15,6 +15,7 @@ from diagnose.matcher.pieces import Piece, items_of
 from diagnose.matcher.quantities import in_other_units, suits_either_unit
 from diagnose.matcher.results import Candidate, Match, Reading, Reason, Unread
 from diagnose.matcher.words import words_of
+from knowledge.core.measurements import offered
 from knowledge.core.names import is_genotype
 
 LONGEST_PHRASE = 3  # words; a longer group is seldom a finding, and more often identifies someone
@@ -141,7 +142,7 @@ def _candidates(mention: Mention) -> Iterator[Candidate]:
     if meant and (present_values(finding) or mention.negated):
         rest = [other_values(finding, meant)]
     else:
-        rest = [(key,) for key in other_values(finding, meant)]
+        rest = [(state.key,) for state in offered(finding) if state.key not in meant]
     yield from (Candidate(finding.key, values) for values in rest if values)
 
 

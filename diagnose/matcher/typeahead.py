@@ -81,8 +81,8 @@ class TypeAhead:
             finding = self._lexicon.findings[row.finding]
             values = present_values(finding) if row.value is None else (row.value,)
             if negated:
-                values = absent_values(finding) or other_values(finding, values)
-            if values:
+                values = absent_values(finding) or (() if finding.measured else other_values(finding, values))
+            if values or (finding.measured and not negated):
                 yield Match(row.finding, values, row.text, exact=exact)
 
     def _search(self, words: list[str]) -> Iterator[tuple[Entry, bool]]:
@@ -143,4 +143,6 @@ def _rows(lexicon: Lexicon) -> Iterator[Entry]:
             continue
         values = [entry for entry in entries if entry.value is not None]
         for name in (entry for entry in entries if entry.value is None):
+            if lexicon.findings[key].measured:  # it stands alone too, waiting for its number
+                yield name
             yield from (Entry(key, value.value, name.words + value.words, name.text) for value in values)

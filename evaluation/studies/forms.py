@@ -3,17 +3,22 @@ from typing import Any
 
 from django import forms
 from django.core.files.uploadedfile import UploadedFile
+from django.utils.html import escape
 from django.utils.translation import gettext_lazy as _
 
 from diagnose.models import Session, tidy_code
-from diagnose.wording import value_name
+from diagnose.wording import span_in, stated, value_name
+from engine import InputError
 from evaluation.models import Participant, Study
 from evaluation.pages import truth_field, version_field
 from evaluation.studies.conduct import MOST_PARTICIPANTS
 from knowledge.core.document import Variable
 from knowledge.core.italics import styled
+from knowledge.core.measurements import offered
+from knowledge.core.names import Names
 from knowledge.models import KnowledgeBase
 from knowledge.previews import TableField, WaitingInput
+from pages.languages.numbers import as_in_english
 
 
 class StudyForm(forms.ModelForm):
@@ -76,18 +81,36 @@ class JoinForm(forms.Form):
         raise forms.ValidationError(_("No study has this code. Check it against the one that you were given."))
 
 
+class MeasurementField(forms.CharField):
+    """A number or one of the finding's words. Only its bin is stored, so that is what comes back to be changed."""
+
+    def __init__(self, finding: Variable, earlier: list[str], **options: Any) -> None:
+        self.finding, self.earlier = finding, earlier
+        hint = escape(" · ".join([span_in(finding), *map(value_name, offered(finding))]))
+        super().__init__(initial=stated(finding, earlier) if earlier else "", help_text=hint, required=False, **options)
+
+    def clean(self, value: Any) -> list[str]:
+        if (typed := super().clean(value)) == self.initial:
+            return self.earlier
+        try:
+            return list(Names({}, ()).values(self.finding, as_in_english(typed)))
+        except InputError as error:
+            raise forms.ValidationError(str(error)) from None
+
+
 class ReferenceForm(forms.Form):
     def __init__(self, findings: Iterable[Variable], earlier: Mapping[str, list[str]], **given: Any) -> None:
         super().__init__(**given)
         self.findings = {f"f{place}": finding for place, finding in enumerate(findings)}
         for name, finding in self.findings.items():
-            self.fields[name] = forms.MultipleChoiceField(
-                label=styled(finding.question) or finding.name,
-                choices=[(state.key, value_name(state)) for state in finding.states],
-                initial=earlier.get(finding.key),
-                required=False,
-                widget=forms.CheckboxSelectMultiple,
-            )
+            label, initial = styled(finding.question) or finding.name, earlier.get(finding.key, [])
+            if finding.measured:
+                self.fields[name] = MeasurementField(finding, initial, label=label)
+            else:
+                choices = [(state.key, value_name(state)) for state in finding.states]
+                self.fields[name] = forms.MultipleChoiceField(
+                    label=label, choices=choices, initial=initial, required=False, widget=forms.CheckboxSelectMultiple
+                )
 
     def answers(self) -> dict[str, list[str]]:
         return {finding.key: list(dict.fromkeys(self.cleaned_data[name])) for name, finding in self.findings.items()}

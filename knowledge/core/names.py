@@ -89,7 +89,8 @@ def value_covering(variable: Variable, number: float) -> str:
 def outside_ranges(variable: Variable, number: float) -> InputError:
     ranged = [state for state in variable.states if state.low is not None or state.high is not None]
     if variable.measured:
-        return InputError(_("“{name}” cannot be {number:g}. Check the number.", name=variable.name, number=number))
+        problem = _("“{name}” cannot be {number:g}. Check the number.", name=variable.name, number=number)
+        return UnknownName(problem, f"{number:g}", [])
     # Ranges such as 0-30 and 31-50 leave gaps; a number in one belongs to nothing, and must not be guessed.
     name, ranges = variable.name, ", ".join(state.name for state in ranged)
     problem = _("{:g} is outside the ranges of “{}” ({}). Check the number and its unit.", number, name, ranges)
@@ -247,6 +248,9 @@ class Names:
         found = found or self._translated_values(variable, text)
         if len(found) == 1:
             return found[0]
+        if variable.measured and not found:
+            problem = _("“{}” is not a measurement of “{}”. Give one number, in its unit.", text[:100], variable.name)
+            raise UnknownName(problem, text, [])
         raise _unknown(_("value of “{}”", variable.key), text, found or index.nearest(text), ambiguous=bool(found))
 
     def _translated_values(self, variable: Variable, text: str) -> list[str]:
