@@ -15,6 +15,7 @@ from engine.inference import posteriors_by_method
 from engine.learning import Records
 from engine.trials import Design, Label, Truths
 from knowledge.core.compiled import Compiled, per_base
+from knowledge.core.measurements import in_present_bins
 from knowledge.core.names import fold
 
 HEALTHY = "none"  # the label of a case without any of a base's several causes
@@ -37,11 +38,8 @@ def known_answers(base: Compiled, answers: Mapping[str, Sequence[str]]) -> dict[
 
     Such an answer goes whole: "this, or a value that is gone" must not come to mean "this".
     """
-    return {
-        key: tuple(values)
-        for key, values in answers.items()
-        if key in base.findings and base.network[key].index.keys() >= set(values)
-    }
+    now = {key: in_present_bins(base.findings[key], values) for key, values in answers.items() if key in base.findings}
+    return {key: values for key, values in now.items() if base.network[key].index.keys() >= set(values)}
 
 
 def causes_in(base: Compiled, label: str) -> list[Label]:

@@ -164,6 +164,17 @@ def offered(variable: Variable) -> list[State]:
     return words_of(variable) if variable.measured else variable.states
 
 
+def in_present_bins(variable: Variable, values: Sequence[str]) -> tuple[str, ...]:
+    """An answer that was stored before an edit cut the bins again. A bin's key names its range."""
+    if not variable.measured:
+        return tuple(values)
+    found, keys = list[str](), variable.state_keys
+    for value in values:
+        span = None if value in keys else range_in(value, single=True)
+        found += [state.key for state in variable.states if span and span.covers(state)] or [value]
+    return tuple(dict.fromkeys(found))
+
+
 def span_of(variable: Variable) -> tuple[float, float] | None:
     """The least and the greatest number that any cell names."""
     ends = [end for text in set(texts_of(variable)) for each in parts_of(text)[0] for end in each.reach]

@@ -29,6 +29,12 @@ def italics(text: str) -> SafeString:
     return SafeString(conditional_escape(styled(text or "")))
 
 
+@register.filter
+def unmarked(text: str) -> str:
+    """Before a text is cut short, which could leave half a pair of stars."""
+    return plain_text(text or "")
+
+
 @register.filter(is_safe=True)
 def capfirst(text: Any) -> str:
     """In place of Django's own, which would lose the italics of a name."""

@@ -14,6 +14,7 @@ from knowledge.core.cells import is_blank
 from knowledge.core.document import STAGE, Document, State, Variable
 from knowledge.core.kinds import kind_of
 from knowledge.core.languages import english_name
+from knowledge.core.ranges import range_in
 from knowledge.core.translations import translatable_parts
 from knowledge.history import listed
 from knowledge.models import KnowledgeBase
@@ -150,7 +151,12 @@ def _pictures(old: Document, new: Document) -> Iterator[str]:
 
 
 def _cases(base: KnowledgeBase, old: Document, new: Document) -> Iterator[str]:
-    gone = _answerable(old) - _answerable(new)
+    measured = {each.key for each in new.variables if each.measured}  # their answers move to the new bins
+    gone = {
+        each
+        for each in _answerable(old) - _answerable(new)
+        if each[0] not in measured or not range_in(each[1], single=True)
+    }
     cases = base.reference_cases.all() if gone else []
     hit = [
         case.name

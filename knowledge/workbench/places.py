@@ -11,6 +11,7 @@ from engine import InputError
 from engine.messages import message as _
 from knowledge.core.diagnoses import diagnoses_of
 from knowledge.core.document import Excerpt, Picture, State, Variable
+from knowledge.core.measurements import offered
 from knowledge.core.names import fold
 
 COVER = "cover"
@@ -55,7 +56,7 @@ def _of_finding(finding: Variable) -> Iterator[Place]:
     own, present = _names(finding), finding.present
     if finding.pictures or not present:
         yield Place(finding.key, "", finding.name, finding.pictures, False, [[] if present else own])
-    for state in finding.states:
+    for state in offered(finding):
         wanted = finding.role == "finding" and not finding.numeric and present in (None, state)
         names = [f"{name} {value}" for name in own for value in _names(state)]
         names += own if state is present else []

@@ -5,8 +5,10 @@ import re
 import pytest
 
 from diagnose.models import Session
+from evaluation.studies.forms import ReferenceForm
 from knowledge.core.document import AskIf, Document, Settings, State
 from knowledge.core.measurements import make_measured
+from knowledge.core.names import value_covering
 from tests import bases
 from tests.interview.test_pages import HTMX, start, words
 
@@ -112,3 +114,22 @@ def test_a_keys_pages_speak_of_no_disease(client, root):
     seen += [client.post(root + TAIL, {"value": "plain"}, follow=True), client.post(root + "finish/", follow=True)]
     assert "This key knows 3 taxa" in words(seen[-1]) and "3 taxa · 4 characters" in words(client.get("/"))
     assert [found for page in seen for found in re.findall(r"diagnos\w+|laborator\w+|abnormal", words(page))] == []
+
+
+def test_the_console_asks_for_the_number_and_never_offers_a_bin(client, root):
+    (offer,) = client.get(root + "console/suggest/?q=len").json()["offers"]
+    assert offer == {"name": "length", "answer": "Type the number", "via": "38 to 70 cm", "text": "length "}
+    assert client.get(root + "console/suggest/?q=len 480 mm").json()["offers"][0]["answer"] == "48 cm"
+    assert "Type the number (38 to 70 cm)" in words(client.get(root + "console/browse/?q=len"))
+    for text in ("length", "no length", "length -3; tail plain"):
+        assert "to under" not in words(client.post(root + "console/", {"text": text}, follow=True))
+    assert Session.objects.get().answers == {"tail": ("plain",)}
+
+
+def test_a_studys_expert_types_a_measurement_and_it_stays_if_she_leaves_it():
+    length = [genets().by_key()["length"]]
+    form = ReferenceForm(length, {}, data={"f0": "48,5 cm"})
+    assert form.is_valid() and form.answers() == {"length": [value_covering(length[0], 48.5)]}
+    again = ReferenceForm(length, form.answers(), data={"f0": ReferenceForm(length, form.answers())["f0"].value()})
+    assert again.is_valid() and again.answers() == form.answers()
+    assert "not a measurement" in ReferenceForm(length, {}, data={"f0": "long"}).errors["f0"][0]

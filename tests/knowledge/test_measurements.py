@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from diagnose.core.assessment import assess_typed
 from diagnose.core.comparing import compare
 from engine import InputError
+from knowledge.core.caseset import known_answers
 from knowledge.core.compiled import Compiled
 from knowledge.core.document import Document, Settings
 from knowledge.core.measurements import make_measured
@@ -67,3 +68,11 @@ def test_a_number_is_negative_only_on_a_scale_that_has_such_numbers():
     assert differing(measured("-5 to 3", "0-10"), -2) == [False, True]
     with pytest.raises(InputError, match="cannot be -2"):
         chances(measured("1-3", "2-10"), -2)
+
+
+@given(st.lists(RANGES, min_size=4, max_size=4), st.integers(0, 700), st.booleans())
+def test_a_stored_answer_outlives_an_edit_that_cuts_the_bins_again(ranges, number, counts):
+    texts = [f"{low}-{high}" for low, high in ranges]
+    before, after = measured(*texts[:2], counts=counts), measured(*texts[2:], counts=counts)
+    (now,) = after.names.answers({"size": number})["size"]
+    assert now in known_answers(after, before.names.answers({"size": number}))["size"]

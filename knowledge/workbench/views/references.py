@@ -10,6 +10,7 @@ from django.contrib.auth.models import User
 from django.core.files.storage import default_storage
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse, QueryDict
+from django.utils.html import escape
 from django.utils.translation import gettext_lazy
 from pydantic import BaseModel
 
@@ -96,7 +97,8 @@ def _case_form(data: QueryDict | None, base: KnowledgeBase) -> forms.Form:
         return form
     for finding in drafts.load_draft(base, (), rows.ASKABLE).variables:
         choices = [("", "–"), *((state.key, state.name) for state in finding.states)]
-        form.fields[f"answer:{finding.key}"] = forms.ChoiceField(label=finding.name, choices=choices, required=False)
+        chosen = forms.ChoiceField(label=finding.name, choices=choices, required=False)
+        form.fields[f"answer:{finding.key}"] = Text(finding.name, escape(finding.unit)) if finding.measured else chosen
         form.fields[f"answer:{finding.key}"].widget.attrs["id"] = f"answer-{len(form.fields)}"
     return form
 
