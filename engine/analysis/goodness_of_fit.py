@@ -37,9 +37,12 @@ class GoodnessOfFit:
         self._context = frozenset(diagnoser.context)
 
     def score(self, step: Step) -> float:
-        """A z-score of a step's answers: about 0 for a typical case, and higher for a worse fit."""
+        """A z-score of a step's answers: about 0 for a typical case, and higher for a worse fit.
+
+        Profiles are not tested: the terms that they lack are expected, and keep the probabilities low instead.
+        """
         findings = [finding for finding in step.counted if finding not in self._context]
-        if not findings:
+        if not findings or self.diagnoser.profiles:
             return 0.0
         leaders = _Leaders(self.diagnoser, step)
         expected, ticked = self._tables(leaders, step, findings)

@@ -146,6 +146,8 @@ class Plan:
         return self._analysed(self._policy.losses)
 
     def _analysed(self, losses: Floats | None) -> Preposterior | None:
+        if not self._step.by_bayes_rule:
+            return None
         most = MOST_CAUSES if len(self._diagnoser.diagnoses) > 1 else MOST_STATES
         most = min(most, max(2, MOST_ENTRIES // max(self._diagnoser.value_starts.item(-1), 1)))
         weighed = contenders(self._diagnoser, self._step, losses, most, NEARLY_ALL)

@@ -4,6 +4,7 @@ from engine.inference.diagnoser import Diagnoser
 from engine.inference.evidence import Answers
 from engine.inference.heckerman import METHODS, posteriors_by_method
 from engine.inference.ordering import eliminate
+from engine.inference.profiles.matches import TermMatch
 from engine.inference.results import Batch, Explanation, Step
 from engine.inference.selection import too_wide
 from engine.inference.tempering import Tempering
@@ -17,6 +18,7 @@ __all__ = [
     "Explanation",
     "Step",
     "Tempering",
+    "TermMatch",
     "eliminate",
     "posteriors_by_method",
     "too_wide",

@@ -38,6 +38,7 @@ class Beliefs(ABC):
 
     approximate = False
     exact_gains = True
+    by_bayes_rule = True  # whether a further answer multiplies the posteriors by its chances under each diagnosis
 
     def __init__(self, observation: ObservationModel, posteriors: Floats, log_evidence: float) -> None:
         self.layout, self.observation = observation.layout, observation

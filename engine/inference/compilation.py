@@ -9,15 +9,16 @@ from engine.inference.algorithm import Algorithm
 from engine.inference.evidence_batch import EvidenceEncoder
 from engine.inference.layout import ValueLayout
 from engine.inference.observation import ObservationModel
+from engine.inference.profiles.annotations import Ontology
 from engine.inference.selection import choose
 from engine.messages import message as _
 from engine.model import Network
 
 
 class CompiledNetwork:
-    def __init__(self, layout: ValueLayout) -> None:
+    def __init__(self, layout: ValueLayout, ontology: Ontology | None = None) -> None:
         retain_freed_memory()
-        choice = choose(layout)
+        choice = choose(layout, ontology)
         self.layout, self._algorithm, self._structure = layout, choice.algorithm, choice.build()
         self.noiseless = self.algorithm(ObservationModel.noiseless(layout))
         if (beliefs := self.noiseless.infer({})) is None:
@@ -42,7 +43,9 @@ class CompiledNetwork:
 _in_use: WeakValueDictionary[tuple[object, ...], CompiledNetwork] = WeakValueDictionary()
 
 
-def compiled_network(network: Network, diagnoses: tuple[str, ...], hidden: tuple[str, ...]) -> CompiledNetwork:
-    key = (id(network), diagnoses, hidden)
-    model = _in_use[key] = _in_use.get(key) or CompiledNetwork(ValueLayout(network, diagnoses, hidden))
+def compiled_network(
+    network: Network, diagnoses: tuple[str, ...], hidden: tuple[str, ...], ontology: Ontology | None = None
+) -> CompiledNetwork:
+    key = (id(network), diagnoses, hidden, ontology)
+    model = _in_use[key] = _in_use.get(key) or CompiledNetwork(ValueLayout(network, diagnoses, hidden), ontology)
     return model

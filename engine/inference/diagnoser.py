@@ -18,6 +18,8 @@ from engine.inference.explanations import leading
 from engine.inference.joint_states import core_names
 from engine.inference.listing import Listing, listed_size, listing_of
 from engine.inference.observation import ObservationModel
+from engine.inference.profiles.annotations import Ontology
+from engine.inference.profiles.matches import ProfileMatcher
 from engine.inference.results import Batch, Explanation, Step
 from engine.inference.tempering import Tempered, Tempering
 from engine.inference.unions import chance_of_any
@@ -45,6 +47,7 @@ class Diagnoser:
     identifies   it names a specimen and not a disorder, so every answer is a sign, even that something is absent
     gates        for a follow-up, the answer that opens it
     broader      for a finding, the yes/no findings that it is a kind of; all of them need `normal` values
+    profiles     the tables list the signs of each diagnosis, and the answers are a loose sample of those; see profiles/
     slip         the chance that an answer is replaced by a random one
     confusion    for a finding, a (true, reported) matrix to use in place of the slip
     volunteering for a finding, the (values, diagnoses) chances that it is said unasked; see `step`
@@ -69,6 +72,7 @@ class Diagnoser:
         identifies: bool = False,
         gates: Mapping[str, Gate[str, str]] | None = None,
         broader: Mapping[str, Sequence[str]] | None = None,
+        profiles: bool = False,
         slip: float = 0.0,
         confusion: Mapping[str, ArrayLike] | None = None,
         volunteering: Mapping[str, ArrayLike] | None = None,
@@ -84,7 +88,10 @@ class Diagnoser:
         self.identifies = identifies
         self.follow_ups = FollowUps(gates or {}, terms_of(broader or {}, network, self.normal))
         self.gates = self.follow_ups.gates
-        self._compiled = compiled_network(network, self.diagnoses, self.hidden)
+        self.profiles = profiles
+        parents = self.follow_ups.hierarchy.parents
+        ontology = Ontology(tuple(parents.items()), tuple(self.normal.items())) if profiles else None
+        self._compiled = compiled_network(network, self.diagnoses, self.hidden, ontology)
         self._layout = layout = self._compiled.layout
         self._context = [position_of(layout, name) for name in self.context]
         for follow_up, gate in self.gates.items():  # refuses unknown names
@@ -94,7 +101,7 @@ class Diagnoser:
         self.coded_follow_ups = CodedFollowUps(self.follow_ups, network, layout.findings)
         self._algorithm = self._algorithm_for(confusion or {})
         self._volunteering = None
-        if volunteering and can_hear_opening(layout):
+        if volunteering and not profiles and can_hear_opening(layout):
             self._volunteering = Volunteering(self._algorithm, volunteering)
         self.hears_opening = self._volunteering is not None
         self.findings = layout.findings
@@ -119,6 +126,10 @@ class Diagnoser:
         matrix, joint = self.reporting(finding), self._compiled.prior_beliefs.true_joint(finding)
         totals = joint.sum(axis=0)
         return np.where(totals > 0, joint / np.where(totals > 0, totals, 1), joint.sum(axis=1)[:, None]).T @ matrix
+
+    def profile(self, state: str) -> ProfileMatcher:
+        """What tells how findings meet the signs listed for one diagnosis. It needs `profiles`."""
+        return ProfileMatcher(self._algorithm.structure, state)
 
     def anything_abnormal(self, answers: Mapping[str, Sequence[str]]) -> bool:
         """Whether any of a step's answers reports a sign: a value that is not normal, and no mere circumstance."""

@@ -36,6 +36,7 @@ class Step:
         self.posterior_array = beliefs.posteriors  # of all the diagnosis variables, end to end
         self.log_evidence = beliefs.log_evidence
         self.approximate = beliefs.approximate
+        self.by_bayes_rule = beliefs.by_bayes_rule  # if not, only another step tells what an answer would do
         self.posteriors = {name: beliefs.posteriors[columns] for name, columns in self._layout.columns.items()}
         for name in self._layout.hidden:
             self.posteriors[name] = beliefs.marginal(name)
@@ -61,7 +62,7 @@ class Step:
 
     @cached_property
     def _refinements(self) -> Refinements | None:
-        if not self._follow_ups.terms:
+        if not (self._follow_ups.terms and self.by_bayes_rule):
             return None
         return Refinements.of(self._beliefs, self._follow_ups, self._evidence, self._counted)
 

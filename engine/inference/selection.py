@@ -14,6 +14,9 @@ from engine.inference.joint_states import core_size
 from engine.inference.layout import ValueLayout
 from engine.inference.loopy import FactorGraph, LoopyPropagation
 from engine.inference.ordering import eliminate
+from engine.inference.profiles.algorithm import ProfileInference
+from engine.inference.profiles.annotations import Ontology
+from engine.inference.profiles.weights import Profiles
 from engine.inference.sparse import SparseInference, SparseLinks
 from engine.inference.tree import CliqueTree, TreePropagation, row_count
 from engine.messages import message as _
@@ -43,7 +46,10 @@ def too_wide(network: Network, diagnoses: Sequence[str]) -> bool:
     return choose(ValueLayout(network, tuple(diagnoses))).algorithm.approximate
 
 
-def choose(layout: ValueLayout) -> Selection:
+def choose(layout: ValueLayout, ontology: Ontology | None = None) -> Selection:
+    """With an `ontology`, the tables are profiles, which one algorithm reads whatever their size."""
+    if ontology is not None:
+        return Selection(ProfileInference, lambda: Profiles(layout, ontology))
     return _listing(layout) or _layered(layout) or _propagating(layout)
 
 

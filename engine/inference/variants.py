@@ -18,6 +18,7 @@ def variant(old: Diagnoser, network: Network | None = None, confusion: Mapping[s
         identifies=old.identifies,
         gates=old.gates,
         broader=old.follow_ups.hierarchy.parents,
+        profiles=old.profiles,
         slip=old.slip,
         confusion=confusion,
         temperature=old.temperature,

@@ -113,7 +113,10 @@ class FollowUps(Generic[F, V]):
         for finding in sorted(affirmed, key=self.hierarchy.rank.__getitem__, reverse=True):
             if finding not in covered:
                 covered |= self.stands_for(finding)
-        repeated = (covered & affirmed) | (self.under_denied(in_force) - affirmed)
+        # Looking up from each answer is quicker than listing the thousands of terms under a broad no.
+        denied = {f for f, answer in in_force.items() if f in self.terms and self.terms[f].denied(answer)}
+        closed = {f for f in in_force.keys() - affirmed if not denied.isdisjoint(self.hierarchy.above(f))}
+        repeated = (covered & affirmed) | closed
         return {finding: answer for finding, answer in in_force.items() if finding not in repeated}
 
     def evidence(self, answers: Mapping[F, tuple[V, ...]]) -> dict[F, tuple[V, ...]]:
