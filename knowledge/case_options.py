@@ -4,6 +4,7 @@ import sys
 from argparse import ArgumentParser
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from io import BytesIO
 from pathlib import Path
 from shutil import copyfileobj
 from tempfile import TemporaryFile
@@ -12,6 +13,7 @@ from typing import BinaryIO
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
+from knowledge.core.tabular.phenopackets import folder_as_one
 from knowledge.core.tabular.reading import in_utf8
 from knowledge.encodings import add_encoding_option
 
@@ -32,7 +34,10 @@ def add_case_options(parser: ArgumentParser) -> None:
 
 @contextmanager
 def opened_table(path: Path, encoding: str = "") -> Iterator[BinaryIO]:
-    """A command's file, or standard input for `-`, ready for `read_table`."""
+    """A command's file, its folder of phenopackets, or standard input for `-`, ready for `read_table`."""
+    if path.is_dir():
+        yield BytesIO(folder_as_one(path, encoding))
+        return
     with ExitStack() as stack:
         file: BinaryIO = sys.stdin.buffer if str(path) == "-" else stack.enter_context(path.open("rb"))
         if not file.seekable():  # the reader goes back to the start, which a pipe cannot do

@@ -61,6 +61,8 @@ FIELDS = {
     "otherwise": gettext_noop("If it is none of these"),
     "together": gettext_noop("One checklist"),
     "volunteered": gettext_noop("What people say unasked"),
+    "profiles": gettext_noop("Match findings loosely, as profiles"),
+    "release": gettext_noop("Release of the ontology"),
     "subtypes": gettext_noop("Learned subtypes"),
     "observers": gettext_noop("How users report findings"),
     "common": gettext_noop("Weight of a common value"),

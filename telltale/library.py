@@ -4,6 +4,7 @@ import os
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from io import BytesIO
 from pathlib import Path
 from typing import Any, Literal, get_args
 
@@ -28,6 +29,7 @@ from knowledge.core.document import Document, Variable
 from knowledge.core.names import Raw
 from knowledge.core.tabular.case_rows import prepare_cases
 from knowledge.core.tabular.frames import frame_sheet, plain_answer
+from knowledge.core.tabular.phenopackets import folder_as_one
 from knowledge.core.tabular.reading import Sheet, read_table
 from knowledge.files.exporting import write_base
 from knowledge.files.loading import read_path
@@ -51,6 +53,7 @@ class Result:
     def __init__(self, assessment: Assessment) -> None:
         self._assessment, self._base = assessment, assessment.compiled
         self.probabilities = assessment.probabilities
+        _warn(list(assessment.left_out))
 
     def __repr__(self) -> str:
         return f"<Result: {', '.join(f'{row.name} {row.probability:.0%}' for row in self.differential(3))}>"
@@ -198,6 +201,7 @@ def load_base(path: FilePath, *, diagnoses: Names = (), **options: Any) -> Base:
         For a network: its diagnosis variables, each as "VARIABLE" or "VARIABLE=STATE".
     **options
         The command's others, such as `several=True`, `slip=0.1`, `encoding="cp1252"` or `parent_order`.
+        For HPO, `ontology="hp.obo"` and perhaps `only="OMIM"`.
 
     Returns
     -------
@@ -297,8 +301,9 @@ def _compiled(document: Document, name: str) -> Compiled:
 @contextmanager
 def _opened(cases: Any, encoding: str) -> Iterator[Sheet]:
     if isinstance(cases, str | os.PathLike):
-        with Path(cases).open("rb") as file:
-            yield read_table(file, Path(cases).name, encoding or None)
+        path = Path(cases)
+        with BytesIO(folder_as_one(path, encoding)) if path.is_dir() else path.open("rb") as file:
+            yield read_table(file, path.name, encoding or None)
     else:
         yield frame_sheet(cases, "Cases")
 

@@ -49,7 +49,11 @@ def step(version: Version, assessment: Assessment, limit: int | None) -> Json:
         "allows_for_slip": bool(assessment.conflict),
         "suspect": suspect.key if suspect else None,
         "approximate": bool(assessment.approximate),
-        "notes": [CONFLICT] * bool(assessment.conflict) + [APPROXIMATE] * bool(assessment.approximate),
+        "notes": [
+            *assessment.left_out,
+            *[CONFLICT] * bool(assessment.conflict),
+            *[APPROXIMATE] * bool(assessment.approximate),
+        ],
     }
 
 
@@ -88,6 +92,10 @@ def explanation(assessment: Assessment, asked: Explain) -> Json:
         "ruled_out_by": reasoning.evidence.ruled_out_by(chosen),
         "expected": reasoning.expected(chosen, asked.limit),
         "separating": _separating(reasoning, chosen, rival, asked.limit) if rival else [],
+        "matches": [
+            {"finding": key, **match._asdict()} for key, match in reasoning.matches(chosen, assessment.answers)
+        ],
+        "notes": list(assessment.left_out),
         "approximate": assessment.approximate,
     }
 
@@ -123,6 +131,7 @@ def advice(assessment: Assessment, asked: Advise) -> Json:
             for diagnosis in reasoning.ruled_out[: asked.limit]
         ],
         "decision": _decision(reasoning.decision, asked.limit) if reasoning.decision else None,
+        "notes": list(assessment.left_out),
         "approximate": assessment.approximate,
     }
 

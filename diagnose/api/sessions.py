@@ -16,6 +16,7 @@ from diagnose.matcher import Reading, matcher_for
 from diagnose.models import Event, Session
 from diagnose.permissions import find_session, is_blinded, may_change, may_read
 from engine.messages import message as _
+from knowledge.core.ontology import unknown_term, usable_answers
 from knowledge.versions import shown
 
 router = Router()
@@ -63,16 +64,19 @@ def change(request: HttpRequest, token: str, sent: asking.ChangesIn, limit: aski
     session = _open(request, token, changing=True)
     base = shown(session.version)
     reading = matcher_for(base).read(sent.text) if sent.text else None
+    answers, left_out = usable_answers(base, sent.answers)
     actions = [
         *(Action(ActionKind.RETRACTED, name) for name in sent.retracted),
         *(Action(ActionKind.SKIPPED, name) for name in sent.skipped),
         *(read_actions(reading) if reading else ()),
-        *answer_actions(base, sent.answers),
+        *answer_actions(base, answers),
         *(Action(ActionKind.PAUSED, name) for name in sent.paused),
         *(Action(ActionKind.RESUMED, name) for name in sent.resumed),
     ]
-    unasked = None if sent.volunteered is None else {base.names.finding(name).key for name in sent.volunteered}
+    said = (name for name in sent.volunteered or () if not (left_out and unknown_term(base, name)))
+    unasked = None if sent.volunteered is None else {base.names.finding(name).key for name in said}
     assessment = sessions.record(session, actions, Event.Via.API, sent.request_id, volunteered=unasked)
+    assessment.left_out = left_out
     return _state(session, assessment, limit, reading)
 
 

@@ -113,6 +113,14 @@ class Separating(Shape):
     values: dict[str, list[float]] = Field(description="Each value's chance under the diagnosis and under its rival.")
 
 
+class ProfileMatch(Shape):
+    finding: str
+    relation: Literal["same", "narrower", "broader", "related", "lookalike", "denied", "none"]
+    annotation: str = Field(description="The finding that the diagnosis lists, which has that relation to this one.")
+    frequency: float
+    through: str = Field(description="The broader finding that related ones share, or the look-alike diagnosis.")
+
+
 class Explanation(Shape):
     diagnosis: Ranked
     against: Ranked | None
@@ -121,6 +129,8 @@ class Explanation(Shape):
     ruled_out_by: list[str]
     expected: list[Expected]
     separating: list[Separating]
+    matches: list[ProfileMatch] = Field(description="Only in a base of profiles.")
+    notes: list[str]
     approximate: bool
 
 
@@ -180,6 +190,7 @@ class Advice(Shape):
     together: list[Together]
     ruled_out: list[RuledOut]
     decision: Decision | None
+    notes: list[str]
     approximate: bool
 
 

@@ -6,6 +6,7 @@ from django.template.loader import render_to_string
 
 from diagnose.agreement import Compared, compared
 from diagnose.cases.finding import diagnosis_name
+from diagnose.cases.phenopackets import takes_phenopackets
 from diagnose.core.reasoning import Reasoning
 from diagnose.core.verdict import verdict_of
 from diagnose.models import Case, Session
@@ -34,6 +35,7 @@ class CaseReport:
         self.conflict = [self.base.findings[key].name for key in self.assessment.conflict]
         self.lack_of_signs = lack_of_signs(self.assessment)
         self.broader = verdict_of(self.assessment).broader if self.assessment.broader else ()
+        self.has_phenopacket = takes_phenopackets(self.base)
         self.urgent = self.reasoning.urgent(LEADERS)
         self.confirmed = diagnosis_name(case, case.confirmed) if case else ""
 

@@ -30,6 +30,7 @@ from diagnose.wording import (
     value_name,
 )
 from engine import InputError
+from engine.inference import TermMatch
 from engine.messages import joined
 from engine.messages import message as _
 from knowledge.core.descriptions import descriptions_of
@@ -195,12 +196,27 @@ class Board:
             "excluding": self._names(reasoning.evidence.ruled_out_by(chosen)) if probability == 0 else "",
             "settling": self._names(tuple(key for key, bits in weights.items() if bits == math.inf)),
             "chart": self._chart(finite) if finite else None,
+            "matches": [] if rival else [self._match(*each) for each in reasoning.matches(chosen, weights)],
             "cut": len(self.assessment.answers) > LENGTHS["weights"][0],
             "separating" if rival else "expected": unchecked,
             "longer": len(unchecked) >= LENGTHS["expected"][0],
             "runner_up": second and {"name": second.name, "link": self.link(why=chosen.key, against=second.key)},
             "alone": self.link(against=""),
             "pursue": self.link(pursue=chosen.key) if probability and chosen is not self.pursued else "",
+        }
+
+    def _match(self, key: str, match: TermMatch) -> Row:
+        findings, diseases = self.base.findings, self.base.variables[self.chosen.variable]
+        through = (
+            match.through
+            and (diseases.state(match.through) if match.relation == "lookalike" else findings[match.through]).name
+        )
+        return {
+            "said": self._said(key),
+            "relation": match.relation,
+            "annotation": match.annotation and findings[match.annotation].name,
+            "share": percent(match.frequency),
+            "through": through,
         }
 
     def _chart(self, weights: dict[str, float]) -> Chart:

@@ -1,7 +1,7 @@
 """The console: a second view of a session, for someone who has already seen the findings."""
 
 from functools import wraps
-from typing import Any
+from typing import Any, BinaryIO, cast
 
 from django.contrib import messages
 from django.core.paginator import Paginator
@@ -10,6 +10,7 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_http_methods, require_safe
 
+from diagnose.cases.phenopackets import phenopacket_actions, phenopacket_of, takes_phenopackets
 from diagnose.cases.report import CaseReport
 from diagnose.console.board import Board
 from diagnose.console.buttons import action_in, offer, review_in
@@ -64,7 +65,7 @@ def console(request: HttpRequest, session: Session) -> HttpResponse:
         try:
             entered = _enter(request, session, base)
         except InputError as error:
-            refused = {"problems": error.problems, "text": request.POST.get("text", "")}
+            refused = {"problems": error.problems, "text": request.POST.get("text", ""), "file": bool(request.FILES)}
         if entered and not is_swap(request):
             messages.info(request, consequences(entered))
             return redirect(request.get_full_path())
@@ -85,6 +86,12 @@ def _enter(request: HttpRequest, session: Session, base: Compiled) -> Assessment
         return _record(request, session, [action_in(form["do"])])
     if "review" in form:
         return _review(request, session, form["review"])
+    if file := request.FILES.get("phenopacket"):
+        actions, remarks = phenopacket_actions(base, cast(BinaryIO, file), str(file.name))
+        entered = _record(request, session, actions)
+        for remark in remarks:
+            messages.warning(request, remark)
+        return entered
     # A form sends line breaks as two characters, and no database stores a NUL.
     text = form.get("text", "").replace("\r\n", "\n").replace("\0", " ").strip()
     matcher = matcher_for(base)
@@ -127,6 +134,7 @@ def _frame(request: HttpRequest, session: Session, base: Compiled) -> dict[str, 
         "may_change": may_change(request.user, session),
         "owns_case": owns(request.user, session.case),
         "diagnoses": listed_diagnoses(base),
+        "phenopackets": takes_phenopackets(base),
     }
 
 
@@ -181,6 +189,19 @@ def _browsed(base: Compiled, group: str | None, text: str) -> list[Variable]:
 @require_safe
 @unless_blinded
 def report(request: HttpRequest, session: Session) -> HttpResponse:
+    if request.GET.get("as") == "phenopacket":
+        return _phenopacket(request, session)
     back = reverse("console:view", args=[session.token])
     summary = CaseReport(session, session.case if owns(request.user, session.case) else None)
     return render(request, "cases/report.html", {"report": summary, "back": back})
+
+
+def _phenopacket(request: HttpRequest, session: Session) -> JsonResponse:
+    """As in the report, only the case's owner gets its confirmed diagnosis."""
+    if not takes_phenopackets(base := shown(session.version)):
+        raise Http404
+    case = session.case
+    confirmed = case.confirmed if owns(request.user, case) else ""
+    packet = phenopacket_of(base, case.code, session.trail.answers, confirmed, session.updated_at)
+    headers = {"Content-Disposition": f'attachment; filename="{case.code}.json"'}
+    return JsonResponse(packet, headers=headers, json_dumps_params={"indent": 2})

@@ -15,6 +15,7 @@ from knowledge.core.compiled import Compiled
 from knowledge.core.diagnoses import Diagnosis
 from knowledge.core.document import Group
 from knowledge.core.names import Raw
+from knowledge.core.ontology import unknown_term, usable_answers
 from knowledge.core.rolling_up import RolledUp, rolled_up
 
 # Nobody goes through more findings than this, so a caller has picked out what struck them. On a smaller base the
@@ -53,6 +54,7 @@ class Assessment:
     ) -> None:
         self.compiled, self.trail, self.changes = compiled, trail, changes
         self.answers = trail.answers
+        self.left_out: Sequence[str] = ()  # remarks on what came with the answers and could not be used
         self.interviewer = compiled.interviewer(slip, group)
         self.diagnoser = self.interviewer.diagnoser
         self.step = self.diagnoser.step(self.answers, trail.volunteered)
@@ -185,7 +187,11 @@ def assess_typed(
     volunteered: Collection[str] | None = None,
 ) -> Assessment:
     """For a program's answers, which have no session and go by any of their names."""
-    answers, unasked = base.names.answers(typed), [base.names.finding(name).key for name in skipped]
+    usable, left_out = usable_answers(base, typed)
+    answers, unasked = base.names.answers(usable), [base.names.finding(name).key for name in skipped]
+    volunteered = volunteered and [name for name in volunteered if not (left_out and unknown_term(base, name))]
     by_default = answers if len(base.findings) > MOST_GONE_THROUGH and not base.diagnoser().hears_opening else ()
     said = by_default if volunteered is None else {base.names.finding(name).key for name in volunteered}
-    return assess(base, answers, unasked, slip=slip, volunteered=said)
+    assessment = assess(base, answers, unasked, slip=slip, volunteered=said)
+    assessment.left_out = left_out
+    return assessment

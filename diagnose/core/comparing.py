@@ -30,8 +30,12 @@ class Comparison(NamedTuple):
 
 def compare(base: Compiled, answers: Mapping[str, tuple[str, ...]], diagnosis: Diagnosis) -> Comparison:
     found, descriptions = Comparison([], [], []), descriptions_of(base)
+    profile = base.diagnoser().profile(diagnosis.state) if base.settings.profiles else None
     for key, given in answers.items():
         if base.findings[key].role != "finding":
+            continue
+        if profile and profile.lists(key) and not base.findings[key].state(given[0]).normal:
+            found.matches.append(key)  # Perhaps by a narrower term, of which its own table says nothing.
             continue
         described = descriptions.of(key, diagnosis)
         match described.agreement(given):

@@ -1,6 +1,6 @@
 """The reasons behind an assessment, and what to do next. The console, the report and the API all read them here."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import islice
@@ -14,6 +14,7 @@ from diagnose.matcher import NEVER
 from engine import Diagnoser, UnknownName
 from engine.analysis import Pursuit, WeightOfEvidence
 from engine.arrays import Floats, Ints, normalised, to_digits, top
+from engine.inference import TermMatch
 from engine.messages import message as _
 from knowledge.core.compiled import Compiled, per_base
 from knowledge.core.diagnoses import Diagnosis
@@ -125,6 +126,13 @@ class Reasoning:
         only = _pursuit(self.base).shortlist(self._step, list(self._as_given.answers), diagnosis, rival, limit)
         return self._weighed(self.evidence.diagnoser, only).weights(diagnosis, rival)
 
+    def matches(self, diagnosis: Diagnosis, findings: Iterable[str]) -> list[tuple[str, TermMatch]]:
+        """In a base of profiles, how some answered findings meet those that are listed for a diagnosis."""
+        if not self.base.settings.profiles:
+            return []
+        profile, signs = self.assessment.diagnoser.profile(diagnosis.state), self.assessment.diagnoser.anything_abnormal
+        return [(key, profile.match(key, present=signs({key: self.assessment.answers[key]}))) for key in findings]
+
     @cached_property
     def suspect(self) -> Variable | None:
         """The answer to check again, when the answers conflict or fit nothing."""
@@ -202,7 +210,7 @@ class Reasoning:
         ]
 
     def _after(self, finding: Variable, variable: str) -> Floats:
-        if self._step.refines(finding.key):
+        if self._step.refines(finding.key) or not self._step.by_bayes_rule:
             cases = [self.assessment.answers | {finding.key: (value,)} for value in finding.state_keys]
             return self.assessment.diagnoser.batch(cases, [self._step.volunteered] * len(cases))[variable]
         return self._step.posteriors_after(finding.key, variable, context=finding.role == "context")

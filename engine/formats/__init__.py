@@ -1,7 +1,7 @@
 """Network files of other modelling tools, in and out."""
 
 from engine.formats.files import READERS, WRITERS, read_network, read_network_file, write_network_file
-from engine.formats.foreign import foreign_kind
+from engine.formats.foreign import foreign_kind, is_json
 from engine.formats.markup import parse_xml
 from engine.formats.nodes import FileNode, NetworkFile
 from engine.formats.text import text_lines, whole_text
@@ -15,6 +15,7 @@ __all__ = [
     "NeedsParentOrder",
     "NetworkFile",
     "foreign_kind",
+    "is_json",
     "parse_xml",
     "read_network",
     "read_network_file",

@@ -11,6 +11,10 @@ _SDD = re.compile(r"\s*(<.*?)?<(\w+:)?Datasets\b", re.S)
 _WEB_PAGE = re.compile(r"\s*(<[?!][^>]*>\s*)*<(html|table)\b", re.I)
 
 
+def is_json(text: str) -> bool:
+    return bool(_JSON.match(text[:START]))
+
+
 def foreign_kind(text: str) -> str:
     """What a text is, such as "JSON", if it is recognisably neither a table nor a network."""
     kinds = (

@@ -19,7 +19,7 @@ from knowledge.core.lists import is_in_doubt
 from knowledge.core.names import Index, Names, fold
 from knowledge.core.tabular.case_rows import prepare_cases
 from knowledge.core.tabular.sheet import Row, Sheet
-from knowledge.core.vocabulary import LISTS, OPENING, Columns, MatcherFor, Vocabulary, said_in
+from knowledge.core.vocabulary import LISTS, OPENING, Columns, MatcherFor, Vocabulary, consistent, said_in
 
 TRUTH_HEADINGS = ("diagnosis", "disease", "class", "disorder", "fault", "label", "target", "outcome")
 # The top of a table shows what its columns are for, so that the rest can be streamed.
@@ -61,7 +61,7 @@ class CaseFile:
     def __iter__(self) -> Iterator[AnsweredCase]:
         for count, (number, cells) in enumerate(self.sheet.rows, 1):
             try:
-                said, notes, _phrases = said_in(self.answers, cells)
+                said, notes, _phrases = consistent(self.base, said_in(self.answers, cells))
             except InputError as error:
                 raise InputError(_("{}: {}", self.sheet.place(number), error)) from None
             whole = self.missing == "normal" and not any(

@@ -43,7 +43,8 @@ class Compiled:
         self.observer_groups = frozenset(observer.group for observer in self.settings.observers)
         written = network_of(document)
         self.follow_ups = relations_of(document, written)
-        self.network = inherited(document, written, self.follow_ups)
+        # The algorithm for profiles passes frequencies up by itself, and needs to know which were written.
+        self.network = written if self.settings.profiles else inherited(document, written, self.follow_ups)
         self.diagnosis_tree = DiagnosisTree(self.diagnoses, self.settings.categories)
         self.names = Names(*self._wording(), self.languages, self._other_wordings, self.diagnosis_tree.members)
         self._lock = threading.Lock()
@@ -184,6 +185,7 @@ class Compiled:
             identifies=self.settings.identification,
             gates=self.follow_ups.gates,
             broader=self.follow_ups.hierarchy.parents,
+            profiles=self.settings.profiles,
             slip=slip,
             confusion={o.finding: np.array(o.confusion) for o in self.settings.observers if o.group == group},
             volunteering=self._volunteering(),

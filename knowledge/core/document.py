@@ -288,6 +288,8 @@ class Settings(Translatable):
     opening: bool = False  # the interview begins with "What do you notice?"
     otherwise: str = ""  # what to do if it is none of the diagnoses
     subtypes: bool = False  # the stages are learned subtypes, which people never see one by one
+    profiles: bool = False  # a case's findings are a loose sample of its diagnosis's, as in HPO; see ontology.py
+    release: str = ""  # of the ontology whose ids are the keys
     missing: Literal["", "unknown", "normal"] = ""  # how learning read a blank in its table of cases; see blanks.py
     scale: Scale = Field(default_factory=Scale)
     groups: list[Group] = Field(default_factory=list)

@@ -21,6 +21,8 @@ _NUMBERED = re.compile(r"(.*?[^\W\d_])[\s_.#-]*\d{1,3}")
 _ITEM = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|[^\s,'"\[\]{}][^,\[\]{}]*+"""
 _BRACKETED = re.compile(rf"[\[{{]\s*+(?:(?:{_ITEM})\s*+,?\s*+)*+[\]}}]")
 _BULLETED = re.compile(r"(?:[-–*•·] .*+\n++)+[-–*•·] .*|[•·][^•·\n]*")  # a lone dash may be a minus
+# An equals sign, or any colon but that of an ontology's id, such as HP:0001250
+_BEFORE_VALUE = re.compile(r"=|(?<![A-Z]{2}):|:(?!\d{7}\b)")
 _DENIAL = re.compile(r"(?:no|not|without) (.+)", re.I)
 _NO_NAMES = YES_WORDS | NO_WORDS | TICKS | NOT_KNOWN
 
@@ -45,7 +47,7 @@ def is_bracketed(text: str) -> bool:
 
 def name_and_value(item: str) -> tuple[str, str | None]:
     """The two sides of "texture=soft" or "texture: soft". A bare name has no value."""
-    name, *value = map(str.strip, re.split("[=:]", item, maxsplit=1))
+    name, *value = map(str.strip, _BEFORE_VALUE.split(item, maxsplit=1))
     return name, value[0] if value else None
 
 

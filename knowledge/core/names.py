@@ -184,6 +184,10 @@ class Names:
         nearest = [finding.key for finding in found] or self._findings.nearest(text)
         raise _unknown(_("finding"), text, nearest, ambiguous=bool(found))
 
+    def has_finding(self, text: str) -> bool:
+        """By a name in the base's own language. Quicker than `finding`, which would look for the nearest."""
+        return text in self._by_key or bool(self._findings.find(text))
+
     def diagnoses(self, label: str) -> list[int]:
         """The positions of the diagnoses that a label means. A shared synonym means several, as does a category."""
         named = ((place, self._all_diagnoses[place]) for place in self._named(label))

@@ -16,6 +16,7 @@ from knowledge.core.document import Variable
 from knowledge.core.lists import is_bracketed, items_in, lists_findings, name_and_value, qualified, stem_of
 from knowledge.core.marks import MEANS_NO, MEANS_YES, Crosses, unflagged
 from knowledge.core.names import NOT_KNOWN, fold
+from knowledge.core.ontology import unknown_term, without_overruled
 from knowledge.core.ranges import range_in
 
 # Columns that may speak of any finding. Where they disagree the later wins, and a finding's own column wins over all.
@@ -46,6 +47,14 @@ Columns = dict[int, Callable[[str], Said]]  # how to read the cell at each posit
 def said_in(columns: Columns, cells: Sequence[str]) -> Said:
     """All that a row says. A blank cell says nothing."""
     return Said.together([read(text) for position, read in columns.items() if (text := cells[position])])
+
+
+def consistent(base: Compiled, said: Said) -> Said:
+    """Without the exclusions that a base of profiles overrules, and with a remark on each."""
+    if not base.settings.profiles:
+        return said
+    answers, remarks = without_overruled(base, dict(said.answers))
+    return Said(tuple(answers.items()), (*said.remarks, *remarks), said.phrases)
 
 
 class Vocabulary:
@@ -175,6 +184,8 @@ class Vocabulary:
 
     def _read_item(self, text: str) -> Said:
         """One entry in a list of findings: "fever", "texture=soft", or plain words such as "no cough"."""
+        if remark := unknown_term(self.base, self._ours(self._ours(text).partition("=")[0].strip())):
+            return Said((), (remark,))
         if finding := self.finding(text):
             if pair := self.base.names.yes_and_no(finding):
                 return Said(((finding.key, pair[:1]),))

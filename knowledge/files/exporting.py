@@ -48,6 +48,10 @@ def write_base(document: Document, extension: str, picture: Pictures = _no_pictu
         raise InputError(_("A base cannot be written as “{}”. Use one of {}.", extension, ", ".join(EXPORT_FORMATS)))
     if extension in formats.WRITERS:
         text, notices = formats.write_network_file(network_file(document), extension)
+        if document.settings.profiles:
+            notices.append(
+                _("A network file holds the tables, but not how profiles are matched. Its results will differ.")
+            )
         return Exported(text.encode(), notices)
     if extension == ".zip":
         return Exported(write_bundle(document, picture), [])
@@ -110,7 +114,7 @@ def _reads_alike(document: Document, sheets: dict[str, list[Line]]) -> bool:
         return False
     values = [{v.key: set(v.state_keys) for v in each.variables} for each in (document, alone)]
     related = any(variable.ask_if or variable.is_a for variable in document.variables)
-    numbers = {"scale", "temperature", "overlap", "volunteered"}
+    numbers = {"scale", "temperature", "overlap", "volunteered", "profiles"}
     same_settings = alone.settings.model_dump(include=numbers) == document.settings.model_dump(include=numbers)
     return values[0] == values[1] and same_settings and not related
 

@@ -16,13 +16,23 @@ from knowledge.core.tabular.reading import TABLE_EXTENSIONS, WORKBOOK_EXTENSIONS
 from knowledge.core.tabular.workbooks import read_tabs
 from knowledge.core.translations import declare_languages
 from knowledge.files import bundles
+from knowledge.files.hpo.reading import ANNOTATIONS, Named, is_hpo, read_hpo_file, read_hpo_members
 from knowledge.files.keys.reading import KEY_EXTENSIONS, read_key_among, read_key_file
 from knowledge.files.networks import document_from, mark_diagnoses
 from knowledge.files.sheets.layout import SHEETS, picture_name
 from knowledge.files.sheets.reading import Placed, Read, layout_of, read_sheets
 from knowledge.files.sheets.template import drop_template_rows
 
-IMPORT_EXTENSIONS = (".csv", ".tsv", ".txt", *WORKBOOK_EXTENSIONS, ".zip", *formats.READERS, *KEY_EXTENSIONS)
+IMPORT_EXTENSIONS = (
+    ".csv",
+    ".tsv",
+    ".txt",
+    *WORKBOOK_EXTENSIONS,
+    ".zip",
+    *formats.READERS,
+    *KEY_EXTENSIONS,
+    ANNOTATIONS,
+)
 CELL_SHEETS = {"grid", "links", "tables"}
 
 
@@ -34,6 +44,8 @@ class Options(NamedTuple):
     slip: float | None = None
     encoding: str = ""
     parent_order: str = ""  # one of `formats.PARENT_ORDERS`
+    ontology: str | Path | None = None  # the OBO file that goes with HPO's annotations
+    only: Sequence[str] = ()  # of those annotations, the catalogues whose diseases are wanted, such as OMIM
 
 
 NO_OPTIONS = Options()
@@ -42,6 +54,8 @@ NO_OPTIONS = Options()
 def read_file(file: BinaryIO, name: str, options: Options = NO_OPTIONS, folder: Path | None = None) -> Read:
     """A key, a network file, a workbook or one sheet. A key takes its pictures from the `folder` in which it lies."""
     check_slip(options.slip or 0)
+    if options.ontology or is_hpo([name]):
+        return _adjusted(read_hpo_file(Named(file, name), options.ontology, options.only, options.encoding), options)
     if key := read_key_file(file, name, options.encoding, folder):
         return _as_key(key, options)
     if extension_of(name) in formats.READERS:
@@ -67,6 +81,8 @@ def read_members(members: bundles.Folder, name: str, options: Options = NO_OPTIO
         key.notices.extend(_("{} is no part of the key, and was passed over.", member) for member in tables)
         return _as_key(key, options)
     members.check_names()
+    if not ours and is_hpo(members):
+        return _adjusted(read_hpo_members(members, name, options.only, options.encoding), options)
     read = _read_bundle(members) if bundles.DOCUMENT in members else _read_members(members, name, options)
     return _adjusted(read, options)
 
@@ -80,6 +96,10 @@ def _as_key(read: Read, options: Options) -> Read:
 def _adjusted(read: Read, options: Options) -> Read:
     if options.diagnoses:
         mark_diagnoses(read.document, options.diagnoses)
+    if (options.only or options.ontology) and not read.document.settings.profiles:
+        read.notices.append(
+            _("These are not HPO's annotations, so the choice of an ontology or catalogue had no effect.")
+        )
     check_keys(read.document)
     if options.slip is not None:
         read.document.settings.slip = options.slip

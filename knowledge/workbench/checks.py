@@ -210,6 +210,8 @@ def _lookalikes(compiled: Compiled) -> Iterator[Check]:
 
 
 def _unhelpful(compiled: Compiled) -> Iterator[Check]:
+    if compiled.settings.profiles:  # A term that no disease lists still helps, by those above and below it.
+        return iter(())
     idle = set(unconnected(compiled.network, compiled.diagnosis_variables, NO_EFFECT))
     helpful, _contradicted = compiled.follow_ups.implied(dict.fromkeys(compiled.findings.keys() - idle, ()))
     items = (Item(text=each.name, variable=key) for key, each in compiled.findings.items() if key not in helpful)

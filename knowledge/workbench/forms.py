@@ -193,6 +193,11 @@ class AboutForm(MergingForm):
     identification = forms.BooleanField(
         label=_("An identification key"), help_text=_("Its pages speak of taxa, and not of disease."), required=False
     )
+    profiles = forms.BooleanField(
+        label=_("Match findings loosely, as profiles"),
+        help_text=_("For an ontology such as HPO, where a case names a few of its diagnosis's signs, or related ones."),
+        required=False,
+    )
     opening = forms.BooleanField(label=_("Begin with “What do you notice?”"), required=False)
     otherwise = Text(
         _("If it is none of these"),

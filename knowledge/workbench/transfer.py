@@ -1,11 +1,17 @@
 """Importing a file in two steps: a preview, and then the change."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import PurePath
+from shutil import copyfileobj
+from tempfile import SpooledTemporaryFile
 from typing import Any, BinaryIO, cast
+from zipfile import ZipFile
 
 from django import forms
 from django.contrib.auth.models import User
+from django.core.files import File
 from django.core.files.storage import default_storage
+from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 from django.utils.translation import gettext_lazy
 from pydantic import BaseModel, model_validator
@@ -17,6 +23,7 @@ from knowledge import drafts
 from knowledge.core.document import Document, Picture
 from knowledge.core.keys import adopt_keys
 from knowledge.core.tables import network_of
+from knowledge.core.tabular.reading import IN_MEMORY_BYTES
 from knowledge.core.upgrades import FIRST_FORMAT, FORMAT, upgraded
 from knowledge.encodings import encoding_field
 from knowledge.files.importing import Imported, add_to_library, keep_for_good, keep_for_now, read_base
@@ -37,6 +44,11 @@ class UploadForm(forms.Form):
     several = forms.BooleanField(
         label=gettext_lazy("A case can have several diagnoses at once (only for a sheet)"), required=False
     )
+    only = forms.ChoiceField(
+        label=gettext_lazy("Diseases to take (only for HPO)"),
+        choices={"": gettext_lazy("All"), "OMIM": "OMIM", "ORPHA": "Orphanet"},
+        required=False,
+    )
     encoding = encoding_field()
 
 
@@ -45,6 +57,7 @@ class Upload(BaseModel):
     name: str
     size: int
     several: bool = False
+    only: str = ""
     encoding: str = ""
     parent_order: str | None = None  # None unless the file leaves it open; then empty until it is chosen
     variables: dict[str, list[str]] = {}  # with their states, if the file does not say which are the diagnoses
@@ -91,6 +104,18 @@ class Preview(BaseModel):
             yield name, list(zip(states, values, strict=True)), not set(values).isdisjoint(self.ticked)
 
 
+def as_one_file(files: Sequence[UploadedFile]) -> File:
+    """Files that were chosen together are read as a zip of them would be."""
+    if len(files) == 1:
+        return files[0]
+    packed = SpooledTemporaryFile(IN_MEMORY_BYTES)  # noqa: SIM115
+    with ZipFile(packed, "w") as archive:
+        for number, file in enumerate(files):  # in folders, so that two of one name are both seen, and refused
+            with archive.open(f"{number}/{file.name}", "w") as member:
+                copyfileobj(file, member)
+    return File(packed, f"{PurePath(str(files[0].name)).stem}.zip")
+
+
 def preview_import(upload: Upload, diagnoses: Sequence[str], user: User, base: KnowledgeBase | None) -> Preview:
     if not default_storage.exists(upload.stored):
         return Preview(upload=upload.model_copy(update={"variables": {}}), problems=[_("Upload the file again.")])
@@ -102,6 +127,7 @@ def preview_import(upload: Upload, diagnoses: Sequence[str], user: User, base: K
                 keep=keep_for_now,
                 diagnoses=diagnoses,
                 several=upload.several,
+                only=upload.only.split(),
                 encoding=upload.encoding,
                 parent_order=upload.parent_order or "",
             )

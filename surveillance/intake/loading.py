@@ -64,7 +64,7 @@ def load_file(
 
 
 def _opened(file: BinaryIO, name: str) -> Sheet:
-    sheet = read_table(file, name)
+    sheet = read_table(file, name, dated=True)
     prepare_records(sheet)
     return sheet
 

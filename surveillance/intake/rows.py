@@ -17,7 +17,7 @@ from knowledge.core.blanks import missing_rule, normal_values
 from knowledge.core.lists import is_in_doubt
 from knowledge.core.marks import Crosses
 from knowledge.core.names import Index, fold
-from knowledge.core.vocabulary import COMPLAINT, LISTS, Columns, Vocabulary, said_in
+from knowledge.core.vocabulary import COMPLAINT, LISTS, Columns, Vocabulary, consistent, said_in
 from knowledge.versions import compiled
 from surveillance.intake.dates import read_date
 from surveillance.intake.receipts import Receipt
@@ -106,7 +106,7 @@ class RowReader:
                 raise InputError(
                     _("An id or attribute must be plain text of at most {} characters. Shorten it.", MAX_NAME)
                 )
-        answers, remarks, phrases = said_in(layout.answers, cells)
+        answers, remarks, phrases = consistent(self.vocabulary.base, said_in(layout.answers, cells))
         for remark in remarks:
             self.receipt.note_unknown(remark)
         in_doubt = any(is_in_doubt(name, cells[at]) for at, name in layout.lists.items())

@@ -11,9 +11,10 @@ from tempfile import SpooledTemporaryFile
 from typing import BinaryIO, cast
 
 from engine import InputError, limits
-from engine.formats import foreign_kind, text_lines
+from engine.formats import foreign_kind, is_json, text_lines
 from engine.messages import message as _
 from knowledge.core.tabular import delimited
+from knowledge.core.tabular.phenopackets import read_phenopackets, sheet_of
 from knowledge.core.tabular.sheet import LOOK_AHEAD, Row, Sheet, sheet_from
 from knowledge.core.tabular.workbooks import Tab, read_tabs
 
@@ -23,12 +24,16 @@ WORKBOOK_EXTENSIONS = (".xlsx", ".xlsm", ".ods")
 TABLE_EXTENSIONS = (".csv", ".tsv", ".txt", *WORKBOOK_EXTENSIONS, ".arff", ".cas")
 IN_MEMORY_BYTES = 8 * limits.MB
 
+_GLANCE = 100  # characters of a line
 _NOTES = re.compile(r"notes?|read ?me|about|info|instructions|help|legend|cover", re.I)
 _MARKUP = re.compile(r"\s*<(\?xml|!doctype|!--|html|table|\w[\w:]*\s+\w[\w:]*=)", re.I)
 
 
-def read_table(file: BinaryIO, name: str, encoding: str | None = None) -> Sheet:
-    """The table in a file, which must stay open while its rows are read. Text is streamed, in `encoding` or UTF-8."""
+def read_table(file: BinaryIO, name: str, encoding: str | None = None, *, dated: bool = False) -> Sheet:
+    """The table in a file, which must stay open while its rows are read. Text is streamed, in `encoding` or UTF-8.
+
+    Phenopackets have a column of dates only if `dated`.
+    """
     if is_workbook(file, name):
         tabs = read_tabs(file, name)
         tab = main_tab(tabs, name)
@@ -36,7 +41,10 @@ def read_table(file: BinaryIO, name: str, encoding: str | None = None) -> Sheet:
         if len(tabs) > 1:
             sheet.notices.append(_("{} has several sheets; only “{}” was read.", name, tab.title))
         return sheet
-    declared: dict[str, list[str]] = {}
+    file, declared = _unpacked(file, name), dict[str, list[str]]()
+    start = "".join(islice(text_lines(file, name, _GLANCE, encoding), LOOK_AHEAD))  # JSON may be one huge line
+    if is_json(start) and (packets := read_phenopackets(file, name, encoding)):
+        return sheet_of(packets, name, dated=dated)
     sheet = sheet_from(name, _bounded(_text_rows(_lines(file, name, encoding), name, declared), name))
     sheet.declared = declared
     return sheet
@@ -49,7 +57,7 @@ def in_utf8(file: BinaryIO, name: str, encoding: str = "") -> BinaryIO:
         file.seek(0)
         copyfileobj(file, copy)
     else:
-        for line in _lines(file, name, encoding):
+        for line in lines_of(file, name, encoding):
             copy.write(line.encode(errors="replace"))
     copy.seek(0)
     return copy
@@ -105,8 +113,12 @@ def _unpacked(file: BinaryIO, name: str) -> BinaryIO:
     return cast(BinaryIO, unpacked)
 
 
-def _lines(file: BinaryIO, name: str, encoding: str | None = None) -> Iterator[str]:
-    file = _unpacked(file, name)
+def lines_of(file: BinaryIO, name: str, encoding: str | None = None) -> Iterator[str]:
+    """Of a text file, which may be gzipped."""
+    return _lines(_unpacked(file, name), name, encoding)
+
+
+def _lines(file: BinaryIO, name: str, encoding: str | None) -> Iterator[str]:
     for number, line in enumerate(text_lines(file, name, limits.MAX_LINE_CHARACTERS + 1, encoding), 1):
         limits.check_limit(len(line), limits.MAX_LINE_CHARACTERS, f"A line of {name}", "characters")
         limits.check_limit(number, limits.MAX_ROWS, name, "rows")

@@ -17,6 +17,7 @@ SLOTS = {"background": BACKGROUND, "explained": "(explained)"}
 ABOUT = {
     **{name: name for name in ("name", "description", "subject", "notice", "credit", "otherwise", "opening")},
     **{name: name for name in ("slip", "temperature", "overlap", "subtypes", "missing", "identification")},
+    **{name: name for name in ("profiles", "release")},
     **{name.replace("_", " "): name for name in ("least_gain", "least_rise", "fit_threshold")},
 }
 ABOUT_UTILITIES = {"utility unit": "unit", "utility note": "note", "willingness to pay": "willingness_to_pay"}

@@ -38,6 +38,14 @@ class Command(TelltaleCommand):
             choices=PARENT_ORDERS,
             help="which program made the tables of an .xdsl file that pyAgrum saved",
         )
+        parser.add_argument("--ontology", type=Path, metavar="FILE", help="hp.obo, for HPO's phenotype.hpoa")
+        parser.add_argument(
+            "--only",
+            action="append",
+            default=[],
+            metavar="CATALOGUE",
+            help="of HPO's diseases, only those of OMIM, ORPHA or DECIPHER; repeat for more",
+        )
         add_encoding_option(parser)
 
     def handle(self, *args: Any, file: Path, slug: str | None, public: bool, preview: bool, **options: Any) -> None:
@@ -45,7 +53,7 @@ class Command(TelltaleCommand):
             raise InputError("Name the base with --slug, or add --preview to see how the file is read.")
         if slug is not None:
             check_slug(slug)
-        reading = {name: options[name] for name in ("several", "slip", "encoding", "parent_order")}
+        reading = {name: options[name] for name in ("several", "slip", "encoding", "parent_order", "ontology", "only")}
         imported = read_path(
             file, diagnoses=options["diagnosis"], keep=keep_nothing if preview else store_picture, **reading
         )

@@ -21,7 +21,7 @@ from jobs.queue import Progress, keep_upload
 from knowledge import access, drafts
 from knowledge.models import KnowledgeBase
 from knowledge.workbench.reports import Worded, keep_report, read_report
-from knowledge.workbench.transfer import Preview, Upload, UploadForm, accept_import, preview_import
+from knowledge.workbench.transfer import Preview, Upload, UploadForm, accept_import, as_one_file, preview_import
 from knowledge.workbench.views.frame import address, editor_job, editor_page, report_at, reporting, run, show
 from knowledge.workbench.views.start import experts_only
 
@@ -47,8 +47,8 @@ def replace(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
 
 
 def _import(request: HttpRequest, base: KnowledgeBase | None) -> HttpResponse:
-    if file := request.FILES.get("file"):
-        form = UploadForm(request.POST)
+    if files := request.FILES.getlist("file"):
+        form, file = UploadForm(request.POST), as_one_file(files)
         if not form.is_valid():
             raise InputError(_("Choose an encoding from the list."))
         upload = Upload(stored=keep_upload(file), name=file.name or "", size=file.size or 0, **form.cleaned_data)

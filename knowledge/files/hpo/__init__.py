@@ -1,0 +1,1 @@
+"""The Human Phenotype Ontology's own files: `hp.obo` and `phenotype.hpoa`."""
