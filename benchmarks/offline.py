@@ -75,7 +75,7 @@ def telltale(home: Path, *arguments: object) -> float:
 def rows(page: Page, home: Path, host: str, slugs: list[str], interviews: int) -> Iterator[list[object]]:
     for slug in slugs:
         seconds = telltale(home, "export_guide", slug, home / slug)
-        files = [path for path in (home / slug).rglob("*") if path.is_file() and not path.match("index.*.html")]
+        files = [path for path in (home / slug).rglob("*") if path.is_file()]
         answers, results = [], []
         for _ in range(interviews):
             page.goto(f"{host}/{slug}/")

@@ -1,28 +1,23 @@
 """A guide as a static site: files that work from any folder of any web host."""
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
-from django.conf import settings
-from django.contrib.staticfiles import finders
 from django.core.files.storage import default_storage
 
 from diagnose.offline import saving
-from diagnose.offline.guide import Guide, guide_of
+from diagnose.offline.guide import guide_of
 from diagnose.offline.pack import MAX_LISTED, can_be_packed
 from engine import InputError
 from engine.messages import message as _
 from knowledge.models import Version
-from knowledge.pictures import picture_path
 from knowledge.versions import compiled
 from pages.languages import speaking
 
 FRONT_PAGE = "index.html"
-
-_ADDRESS = re.compile(r"/(?:static|pictures)/[\w./-]+")
+ANY_DIGEST = "[0-9a-f]" * 64
 
 
 def site_files(version: Version) -> Iterator[tuple[str, bytes]]:
@@ -44,13 +39,13 @@ def site_files(version: Version) -> Iterator[tuple[str, bytes]]:
             guides[name] = guide_of(version, exported=True, editions=pages if others else {}, home=name)
             beside |= saving.beside_static_page(version, guides[name], name)
     front = guides[FRONT_PAGE]
-    for address in front.statics:
-        yield address.lstrip("/"), Path(str(finders.find(address.removeprefix(settings.STATIC_URL)))).read_bytes()
-    for address, digest in front.pictures.items():
-        with default_storage.open(picture_path(digest, front.size)) as picture:
-            yield address.lstrip("/"), picture.read()
+    for address, file in front.statics.items():
+        yield address, file.read_bytes()
+    for address, stored in front.pictures.items():
+        with default_storage.open(stored) as picture:
+            yield address, picture.read()
     for name, guide in guides.items():
-        yield name, _relative(guide).encode()
+        yield name, guide.page.encode()
     yield "service-worker.js", saving.WORKER.encode()
     yield from beside.items()
 
@@ -60,7 +55,7 @@ def write_folder(version: Version, folder: Path) -> list[Path]:
     front, files = folder / FRONT_PAGE, dict(site_files(version))
     if front.exists() and b'<script id="pack"' not in front.read_bytes():
         raise InputError(_("{} is some other page, and would be lost. Choose an empty folder.", front))
-    earlier = [*folder.glob("index.*.html*"), *folder.glob("pictures/*/*/*.webp")] if front.exists() else []
+    earlier = [*folder.glob("index.*.html*"), *folder.glob(f"pictures/{ANY_DIGEST}.webp")] if front.exists() else []
     written = [folder / name for name in files]
     for path, content in zip(written, files.values(), strict=True):
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -74,8 +69,3 @@ def write_zip(version: Version, file: IO[bytes]) -> None:
     with ZipFile(file, "w") as archive:
         for name, content in site_files(version):
             archive.writestr(name, content, ZIP_STORED if name.endswith(".webp") else ZIP_DEFLATED)
-
-
-def _relative(guide: Guide) -> str:
-    files = set(guide.files)
-    return _ADDRESS.sub(lambda found: found[0].lstrip("/") if found[0] in files else found[0], guide.page)

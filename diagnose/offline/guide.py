@@ -1,5 +1,6 @@
 """A guide that needs no server: one page that holds a version's pack, and the files that the page asks for."""
 
+import json
 import re
 import threading
 from pathlib import Path
@@ -7,18 +8,17 @@ from typing import Any, NamedTuple
 
 from cachetools import LRUCache, cached
 from django.contrib.staticfiles import finders
+from django.core.serializers.json import DjangoJSONEncoder
 from django.template.loader import render_to_string
-from django.templatetags.static import static
-from django.utils.html import json_script
-from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import get_language
 
 from diagnose.home import front_page
-from diagnose.offline.pack import can_be_packed, pack_of
+from diagnose.offline.pack import can_be_packed, deflated, pack_of
 from engine.messages import message as _
 from knowledge.core.compiled import Compiled
 from knowledge.core.copies import SIZES
 from knowledge.models import Version
+from knowledge.pictures import picture_path
 from knowledge.templatetags.telltale import picture_url
 from knowledge.versions import compiled, shown
 
@@ -26,14 +26,16 @@ from knowledge.versions import compiled, shown
 FEW_PICTURES = 100
 CACHED_CHARACTERS = 50_000_000  # of packs: some large keys, or a hundred guides like the apples
 
-_ADDRESS = re.compile(r'(?:src|href)="(/static/[^"]+)"')
+_STATIC = re.compile(r'(?:src|href)="/static/([^"]+)"')
+_PICTURE = re.compile(r"/pictures/[\w-]+/([0-9a-f]{64})/\d+\.webp")
 
 
 class Guide(NamedTuple):
-    page: str  # It holds only absolute addresses, so it can be served at any.
-    statics: list[str]  # the addresses of its scripts and styles
-    pictures: dict[str, str]  # from each picture's address to its digest
-    size: int  # of its pictures, in pixels
+    """On the site its addresses are absolute, so it can be served at any. Exported, they are relative."""
+
+    page: str
+    statics: dict[str, Path]  # from the address of each script and style to its file
+    pictures: dict[str, str]  # from each picture's address to its place in storage
 
     @property
     def files(self) -> list[str]:
@@ -47,32 +49,40 @@ def why_not(version: Version) -> str:
     return _("This guide needs a connection: it is too large to work out on a phone.")
 
 
-def guide_of(version: Version, **context: Any) -> Guide:
+def guide_of(version: Version, *, exported: bool = False, **context: Any) -> Guide:
     """In the active language. Nothing of the visitor is in it."""
-    base, slug = shown(version), version.base.slug
+    base, slug, prefix = shown(version), version.base.slug, "static/" if exported else "/static/"
     digests = dict.fromkeys(picture.digest for picture in base.document.pictures())
     size = SIZES[1] if len(digests) <= FEW_PICTURES else SIZES[0]
-    pictures = {digest: picture_url(slug, digest, size) for digest in digests}
-    context |= {"offline": True, "base": version.base, "pack": _pack(version, base, pictures), **front_page(version)}
-    page = render_to_string("offline/guide.html", context)
-    page = re.sub(rf"(/pictures/{slug}/[0-9a-f]{{64}}/)\d+", rf"\g<1>{size}", page)
+    addresses = {each: f"pictures/{each}.webp" if exported else picture_url(slug, each, size) for each in digests}
+    context |= {"offline": True, "exported": exported, "base": version.base, **front_page(version)}
+    page = render_to_string("offline/guide.html", context | {"pack": _pack(version, base, addresses)})
     own = Path(str(finders.find("offline")))
-    scripts = [static(file.relative_to(own.parent).as_posix()) for file in sorted(own.rglob("*")) if file.is_file()]
-    statics = list(dict.fromkeys([*_ADDRESS.findall(page), *scripts]))
-    return Guide(page, statics, {address: digest for digest, address in pictures.items()}, size)
+    scripts = [file.relative_to(own.parent).as_posix() for file in sorted(own.rglob("*")) if file.is_file()]
+    return Guide(
+        _readdressed(page, addresses).replace('="/static/', f'="{prefix}'),
+        {prefix + name: Path(str(finders.find(name))) for name in [*_STATIC.findall(page), *scripts]},
+        {address: picture_path(digest, size) for digest, address in addresses.items()},
+    )
+
+
+def _readdressed(text: str, addresses: dict[str, str]) -> str:
+    """With every size of a picture leading to the one that the guide has."""
+    return _PICTURE.sub(lambda found: addresses.get(found[1], found[0]), text)
 
 
 @cached(
     LRUCache(CACHED_CHARACTERS, getsizeof=len),
-    key=lambda version, base, _pictures: (
+    key=lambda version, base, addresses: (
         version.content_id,
         str(version),
-        version.base.slug,
         base.language,
         get_language(),
+        *addresses.values(),
     ),
     condition=threading.Condition(),
 )
-def _pack(version: Version, base: Compiled, pictures: dict[str, str]) -> SafeString:
-    pack = pack_of(base, version.base.slug) | {"version": str(version), "pictures": pictures}
-    return mark_safe(json_script(pack, "pack"))
+def _pack(version: Version, base: Compiled, addresses: dict[str, str]) -> str:
+    """Compressed, since a web host may not do it and a phone keeps the page as it is."""
+    pack = pack_of(base, version.base.slug) | {"version": str(version), "pictures": addresses}
+    return deflated(_readdressed(json.dumps(pack, cls=DjangoJSONEncoder, ensure_ascii=False), addresses).encode())

@@ -39,6 +39,10 @@ def pack_of(base: Compiled, slug: str) -> dict[str, Any]:
     return _with_italics(_pack(base, slug))
 
 
+def deflated(data: bytes) -> str:
+    return base64.b64encode(zlib.compress(data)).decode()
+
+
 def _with_italics(value: Any) -> Any:
     """Two characters that no text has stand for the tags, so that the player can join names as plain strings."""
     if isinstance(value, Styled):
@@ -59,7 +63,6 @@ def _pack(base: Compiled, slug: str) -> dict[str, Any]:
             "result": templates.content_of("interview/result.html"),
             "found": templates.part("interview/opening.html#found"),
         },
-        "slug": slug,
         "language": get_language(),
         "about": {
             name: getattr(about, name)
@@ -92,7 +95,7 @@ def _numbers(base: Compiled) -> dict[str, Any]:
         **portable.planning(base.interviewer()),
         "diagnosers": {group: stored(portable.tables(base.diagnoser(group=group))) for group in groups},
         "forgiving": None if base.settings.slip else stored(portable.tables(base.diagnoser(DEFAULT_SLIP))),
-        "arrays": [base64.b64encode(zlib.compress(array)).decode() for array in arrays],
+        "arrays": [deflated(array) for array in arrays],
         "fitThreshold": max(base.fit_threshold, LEAST_THRESHOLD),
         "trusted": [code for code in VerdictCode if InterviewVerdict(code).trusted],
         "rules": portable.constants(cautions, comparing, opening, page, result, rolling_up, screen, verdict),

@@ -2,13 +2,9 @@
 
 import hashlib
 import json
-from collections.abc import Iterable
 from functools import lru_cache
-from pathlib import Path
 from typing import Any, NamedTuple
 
-from django.conf import settings
-from django.contrib.staticfiles import finders
 from django.core.files.storage import default_storage
 from django.template.loader import render_to_string
 from django.templatetags.static import static
@@ -18,7 +14,6 @@ from diagnose.offline.guide import Guide, guide_of
 from diagnose.offline.syncing import version_name
 from diagnose.sessions import default_group
 from knowledge.models import Version
-from knowledge.pictures import picture_path
 
 # A service worker controls only what is below its own address, so this one line is served at the root.
 WORKER = 'import "./static/offline/worker.js";\n'
@@ -59,7 +54,7 @@ def edition_of(version: Version, account: int) -> Edition:
 
 def beside_static_page(version: Version, guide: Guide, name: str) -> dict[str, bytes]:
     """The listing and the manifest of a static site's page, by their file names."""
-    places = {"page": name, "files": [address.lstrip("/") for address in guide.files]}
+    places = {"page": name, "files": guide.files}
     listing = _listing(guide, about(version, exported=True) | places | {"account": 0})
     manifest = manifest_of(name_of(version), name, root="./")
     return {f"{name}.json": json.dumps(listing).encode(), f"{name}.webmanifest": json.dumps(manifest).encode()}
@@ -86,14 +81,10 @@ def manifest_of(name: str, start: str, root: str = "/") -> dict[str, Any]:
 
 def _listing(guide: Guide, facts: dict[str, Any]) -> dict[str, Any]:
     """The edition changes with any part, and so with a new release too. A picture's address holds its digest."""
-    parts = [guide.page.encode(), *_contents(guide.statics)]
+    parts = [guide.page.encode(), *(file.read_bytes() for file in guide.statics.values())]
     edition = hashlib.sha256(b"".join([json.dumps(facts).encode(), *parts])).hexdigest()[:16]
-    pictures = sum(_size_of(picture_path(digest, guide.size)) for digest in guide.pictures.values())
+    pictures = sum(map(_size_of, guide.pictures.values()))
     return facts | {"edition": edition, "bytes": sum(map(len, parts)) + pictures}
-
-
-def _contents(statics: Iterable[str]) -> list[bytes]:
-    return [Path(str(finders.find(address.removeprefix(settings.STATIC_URL)))).read_bytes() for address in statics]
 
 
 @lru_cache(MEASURED_PICTURES)

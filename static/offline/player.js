@@ -8,7 +8,7 @@ import { renderer } from "./player/templates.js";
 const HOME = `${ROOT}base/`;
 
 export async function load(document) {
-  return new Player(document, await opened(JSON.parse(document.getElementById("pack").textContent)));
+  return new Player(document, await opened(document.getElementById("pack").textContent));
 }
 
 class Player {

@@ -2,7 +2,7 @@
 async ({ seed, count, drawn }) => {
   const from = (name) => import(`/static/offline/player/${name}.js`);
   const [{ opened }, { Interview }, { renderer }, { Reasoning }] = await Promise.all(["pack", "interview", "templates", "reasoning"].map(from));
-  const base = await opened(JSON.parse(document.getElementById("pack").textContent));
+  const base = await opened(document.getElementById("pack").textContent);
   const render = renderer(base);
 
   const random = () => (seed = (Math.imul(seed, 1664525) + 1013904223) >>> 0) / 2 ** 32;

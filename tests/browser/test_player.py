@@ -24,7 +24,7 @@ from pages.languages import speaking
 from tests.offline.generated import generated
 
 PLAYING = (Path(__file__).parent / "playing.js").read_text()
-GENERATED = [*range(36), 41, 89, 165]  # In the last three, a figure falls exactly on a threshold.
+GENERATED = [*range(36), 41, 89, 165]  # In the last three, a figure can fall exactly on a threshold.
 
 
 @pytest.fixture

@@ -42,7 +42,7 @@ def test_the_apple_guide_works_from_any_folder(phone, host, tmp_path, violations
     phone.wait_for_function("[...document.querySelectorAll('#player .picture')].every((image) => image.naturalWidth)")
     assert violations(phone) == []
     assert all(url.startswith(f"{host}/guides/apples/") and status < 400 for url, status in replies)
-    assert sum(path.stat().st_size for path in written if not path.match("index.*.html")) < 2_000_000
+    assert sum(path.stat().st_size for path in written) < 2_000_000
 
 
 def test_opened_as_a_file_it_says_why_it_cannot_work(new_context, base, tmp_path):

@@ -40,7 +40,7 @@ def test_another_export_drops_what_the_guide_no_longer_has_and_leaves_the_owners
     before = files_in(tmp_path).keys()
     publish_document("moulds", bases.moulds())
     export("moulds", tmp_path)
-    picture = f"pictures/moulds/{document.settings.pictures[0].digest}/640.webp"
+    picture = f"pictures/{document.settings.pictures[0].digest}.webp"
     assert before - files_in(tmp_path).keys() == {
         "index.de.html",
         "index.de.html.json",

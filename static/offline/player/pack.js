@@ -2,14 +2,14 @@
 
 import { plogp, range, sum } from "./arrays.js";
 
-async function inflated(text) {
+function inflated(text) {
   const bytes = Uint8Array.from(atob(text), (character) => character.charCodeAt(0));
-  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
-  return new Float64Array(await new Response(stream).arrayBuffer());
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate")));
 }
 
-export async function opened(pack) {
-  const arrays = await Promise.all(pack.arrays.map(inflated));
+export async function opened(text) {
+  const pack = await inflated(text).json();
+  const arrays = await Promise.all(pack.arrays.map(async (array) => new Float64Array(await inflated(array).arrayBuffer())));
   const findings = pack.findings.map((finding, place) => ({ ...finding, place }));
   for (const gate of pack.gates) findings[gate.finding].gate = gate;
   const stateCount = pack.core.reduce((product, size) => product * size, 1);

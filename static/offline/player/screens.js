@@ -14,7 +14,7 @@ class SessionPage {
   constructor(session, assessment) {
     const { base, trail } = assessment;
     const updated_at = session.log.at(-1)?.at ?? session.started;
-    Object.assign(this, { assessment, base, trail, about: base.about, slug: base.slug, offline: true, code: session.code });
+    Object.assign(this, { assessment, base, trail, about: base.about, offline: true, code: session.code });
     Object.assign(this, { session: { group: session.group, version: base.version, updated_at }, reasoning: new Reasoning(assessment) });
     this.rules = { ...base.rules.page, ...base.rules.screen, ...base.rules.result, ...base.rules.comparing };
   }
