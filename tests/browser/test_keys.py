@@ -1,4 +1,4 @@
-"""A long list is searched by keyboard and by touch."""
+"""A long list is searched, and a measurement typed, with the keyboard."""
 
 import pytest
 from playwright.sync_api import expect
@@ -41,3 +41,16 @@ def test_without_javascript_the_whole_list_is_there_and_no_dead_search(plain_pho
     plain_phone.goto(root + COUNTRY)
     expect(plain_phone.get_by_role("checkbox")).to_have_count(100)
     expect(plain_phone.get_by_role("searchbox")).to_have_count(0)
+
+
+def test_the_console_completes_a_measurements_name_and_waits_for_its_number(page, root):
+    page.goto(root + "console/")
+    entry = page.get_by_role("combobox", name="Findings")
+    entry.fill("len")
+    expect(page.get_by_role("option", name="Type the number")).to_be_visible()
+    entry.press("Enter")
+    expect(entry).to_have_value("length ")
+    entry.press_sequentially("60")
+    entry.press("Enter")
+    expect(page.locator(".ranking li").first).to_contain_text("piscivora")
+    expect(page.locator(".ranking li").nth(1)).to_contain_text("1 difference")
