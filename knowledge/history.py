@@ -106,6 +106,8 @@ WORDING: dict[str, Callable[..., str]] = {
     "state.remove": lambda name, variable: _("Removed {} from {}", name, variable),
     "parent.add": lambda name, variable: _("Made {} depend on {}", variable, name),
     "parent.remove": lambda name, variable: _("{} no longer depends on {}", variable, name),
+    "broader.add": lambda name, broader: _("Made {} a kind of {}", name, broader),
+    "broader.remove": lambda name, broader: _("{} is no longer a kind of {}", name, broader),
     "table.kind": lambda variable, kind: _(
         "Changed how the causes of {} combine: “{}”", variable, _(KIND_LABELS[kind])
     ),

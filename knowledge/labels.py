@@ -73,6 +73,7 @@ FIELDS = {
     "note": gettext_noop("Note"),
     "role": gettext_noop("Role"),
     "ask_if": gettext_noop("Ask only after"),
+    "is_a": gettext_noop("Is a kind of"),
     "late": gettext_noop("Asked last"),
     "instruction": gettext_noop("Instruction"),
     "caption": gettext_noop("Caption"),

@@ -67,5 +67,7 @@ def _is_cell(path: Path) -> bool:
 
 def _reshapes(path: Path) -> bool:
     """A variable was added or removed, or what changed in it bears on its whole table."""
-    whole = len(path) == 1 or path[1] in ("table", "parents", "role") or (path[1] == "states" and len(path) == 3)
+    whole = (
+        len(path) == 1 or path[1] in ("table", "parents", "role", "is_a") or (path[1] == "states" and len(path) == 3)
+    )
     return whole and not _is_cell(path)

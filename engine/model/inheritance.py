@@ -6,12 +6,14 @@ table does speak, that stands, except that it is never rarer than one of them. A
 
 import math
 from collections.abc import Mapping
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from engine.arrays import TINY, Bools, Floats, Ints
 from engine.model.follow_ups import FollowUps
+from engine.model.hierarchy import Hierarchy
 from engine.model.network import Network, Variable
 from engine.model.tables import CausalTable, FullTable, NoisyMax, SparseTable, Table
 
@@ -47,12 +49,16 @@ class _Inheritance:
             # Each is taken once, though several paths may lead to it.
             under = set().union(*(stated[child] for child in hierarchy.children[name]))
             stated[name] = {name} if name in self._written else under
-            # Where findings depend on this one, the network itself says how they go together.
-            if not self._network.children[name]:
+            # Where narrower findings depend on this one, the network itself says how they go together.
+            if not self._network.children[name] or under.isdisjoint(self._dependencies.below(name)):
                 tops = (each for each in under if under.isdisjoint(hierarchy.above(each)))
                 sources = [self._source(each, name) for each in sorted(tops, key=hierarchy.rank.__getitem__)]
                 self._new[name] = self._variable(name, sources)
         return self._network.replacing(self._new.values())
+
+    @cached_property
+    def _dependencies(self) -> Hierarchy[str]:
+        return Hierarchy({variable.name: variable.parents for variable in self._network})
 
     def _source(self, name: str, broader: str) -> _Source:
         variable, gate = self._new.get(name) or self._network[name], self._relations.gates.get(name)
@@ -157,7 +163,10 @@ class _Inheritance:
         return {p: int(own.argmax() if denying else own.argmin()) for p, own in zip(parents, chances, strict=True)}
 
     def _absent(self, source: _Source, given: Mapping[str, Ints]) -> Floats:
-        absent = self._table_rows(source.variable, source.variable.table, given)[:, source.values].sum(axis=1)
+        if source.variable.name in given:  # Another of the narrower findings depends on it.
+            absent = np.isin(given[source.variable.name], source.values).astype(np.float64)
+        else:
+            absent = self._table_rows(source.variable, source.variable.table, given)[:, source.values].sum(axis=1)
         return 1 - (1 - absent) * self._absent(source.opener, given) if source.opener else absent
 
     def _table_rows(self, variable: Variable, table: Table, given: Mapping[str, Ints]) -> Floats:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from graphlib import CycleError, TopologicalSorter
+from itertools import islice
 from typing import NamedTuple
 
 import engine
@@ -32,7 +33,12 @@ def can_be_narrower(finding: Variable) -> bool:
     return finding.role == "finding" and len({state.normal for state in finding.states}) == 2
 
 
-def finding_faults(document: Skeleton) -> Iterator[Fault]:
+def faults_of(document: Skeleton) -> Iterator[Fault]:
+    yield from _finding_faults(document)
+    yield from _diagnosis_faults(document)
+
+
+def _finding_faults(document: Skeleton) -> Iterator[Fault]:
     variables = document.by_key()
     for variable in document.variables:
         if variable.is_a and not can_be_narrower(variable):
@@ -47,7 +53,7 @@ def finding_faults(document: Skeleton) -> Iterator[Fault]:
                 yield Fault(variable, _unknown(variable.name, key))
             elif not can_be_broader(variables[key]):
                 problem = _(
-                    "“{}” cannot be broader than “{}”: only a yes/no finding can. Choose another, or add one.",
+                    "“{}” cannot be broader than “{}”: only a yes/no finding can. Choose another, or remove the link.",
                     variables[key].name,
                     variable.name,
                 )
@@ -58,7 +64,7 @@ def finding_faults(document: Skeleton) -> Iterator[Fault]:
         yield from _shape_faults(above, variables)
 
 
-def diagnosis_faults(document: Skeleton) -> Iterator[Fault]:
+def _diagnosis_faults(document: Skeleton) -> Iterator[Fault]:
     categories = document.settings.categories
     if not categories and not any(state.is_a for v in document.with_role("diagnosis") for state in v.states):
         return
@@ -98,8 +104,8 @@ def _shape_faults(
 
 
 def check_hierarchies(document: Skeleton) -> None:
-    if faults := [*finding_faults(document), *diagnosis_faults(document)]:
-        raise InputError(*(fault.problem for fault in faults[:MAX_PROBLEMS]))
+    if problems := [fault.problem for fault in islice(faults_of(document), MAX_PROBLEMS)]:
+        raise InputError(*problems)
 
 
 def relations_of(document: Document, network: engine.Network) -> FollowUps[str, str]:

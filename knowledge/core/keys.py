@@ -44,10 +44,16 @@ def diagnosis_keys(document: Excerpt) -> Keys:
 def keys_kept(document: Excerpt) -> Iterator[None]:
     """Around an edit. The utilities and the hierarchy then lose what is no longer a diagnosis."""
     earlier, by_earlier_shape = diagnosis_keys(document), _shape_keys(document)
+    states = (((v.key, state.key), state) for v in document.with_role("diagnosis") for state in v.states)
+    above = {earlier[place]: state.is_a for place, state in states if state.is_a and place in earlier}
     yield
     if _shape_keys(document) != by_earlier_shape:
         _assign(document, earlier)
-        _rename_members(document, {each.key: each.key for each in diagnoses_of(document)})
+        keys = {each.key: each.key for each in diagnoses_of(document)}
+        gone = {key: own for key, own in above.items() if key not in keys}
+        for each in narrower_diagnoses(document):
+            each.is_a = bypassing(each.is_a, gone)
+        _rename_members(document, keys)
 
 
 def adopt_keys(document: Excerpt, earlier: Keys) -> None:
@@ -73,12 +79,21 @@ def _assign(document: Excerpt, earlier: Keys) -> None:
 def _rename_members(document: Excerpt, keys: Mapping[str, str]) -> None:
     for group in document.settings.utilities.classes if document.settings.utilities else ():
         group.members = [keys[member] for member in group.members if member in keys]
-    categories = document.settings.categories
-    broader = {category.key: category.key for category in categories} | dict(keys)
-    narrower: list[State | Category] = [*categories, *(state for v in document.variables for state in v.states)]
-    for each in narrower:
-        if each.is_a:
-            each.is_a = [broader[key] for key in each.is_a if key in broader]
+    broader = {category.key: category.key for category in document.settings.categories} | dict(keys)
+    for each in narrower_diagnoses(document):
+        each.is_a = [broader[key] for key in each.is_a if key in broader]
+
+
+def narrower_diagnoses(document: Excerpt) -> list[State | Category]:
+    """The parts that link a diagnosis or a category to broader ones."""
+    states = (state for variable in document.with_role("diagnosis") for state in variable.states)
+    parts: list[State | Category] = [*document.settings.categories, *states]
+    return [each for each in parts if each.is_a]
+
+
+def bypassing(is_a: Iterable[str], gone: Mapping[str, list[str]]) -> list[str]:
+    """With the broader terms of each that is gone in its place."""
+    return list(dict.fromkeys(each for key in is_a for each in gone.get(key, [key])))
 
 
 def check_keys(document: Excerpt) -> None:

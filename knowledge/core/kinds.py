@@ -69,6 +69,13 @@ class TableKind(ABC):
     def written(self, network: engine.Network) -> Bools:
         """Which rows of the `parameters` of its table in this network come from a cell that is filled."""
 
+    def written_rows(self, network: engine.Network) -> list[int]:
+        """The numbers of the combinations of parents' states that have a filled cell. A causal table has none."""
+        return []
+
+    def is_blank(self) -> bool:
+        return all(map(cells.is_blank, (*self.table.cells.values(), self.table.background, self.table.explained)))
+
     def unlisted(self, scale: Scale) -> Cell:
         """What a row without a cell amounts to. A blank is not known."""
         return ""
@@ -123,7 +130,7 @@ class _Combinations(TableKind):
         }
         variable.parents = list(parents)
 
-    def _filled_rows(self, network: engine.Network) -> list[int]:
+    def written_rows(self, network: engine.Network) -> list[int]:
         indexes = [network[parent].index for parent in self.variable.parents]
         return [number for parts in self._filled() for number in _row_numbers(parts if indexes else [], indexes)]
 
@@ -175,7 +182,7 @@ class FullKind(_Combinations):
         return engine.FullTable(table.reshape(shape))
 
     def written(self, network: engine.Network) -> Bools:
-        return np.isin(np.arange(len(network[self.variable.key].table.parameters)), self._filled_rows(network))
+        return np.isin(np.arange(len(network[self.variable.key].table.parameters)), self.written_rows(network))
 
     def _all_weights(self, reader: CellReader) -> Floats | None:
         """The table at one stroke if every row is sound weights, as are the million rows of a large learned base."""
@@ -224,7 +231,7 @@ class SparseKind(_Combinations):
     def written(self, network: engine.Network) -> Bools:
         table = network[self.variable.key].table
         assert isinstance(table, engine.SparseTable)
-        return np.append(np.isin(table.listed, self._filled_rows(network)), not cells.is_blank(self.table.background))
+        return np.append(np.isin(table.listed, self.written_rows(network)), not cells.is_blank(self.table.background))
 
     def unlisted(self, scale: Scale) -> Cell:
         return cells.background(self.variable, scale)

@@ -16,8 +16,11 @@ from engine.messages import message as _
 from knowledge.core.compiled import Compiled
 from knowledge.core.diagnoses import diagnoses_of
 from knowledge.core.document import Document, Skeleton, Variable
-from knowledge.core.kinds import abnormal, resting_state
+from knowledge.core.hierarchies import faults_of
+from knowledge.core.kinds import abnormal, kind_of, resting_state
 from knowledge.core.languages import english_name
+from knowledge.core.tables import network_of
+from knowledge.workbench.broader import inheriting
 from knowledge.workbench.reports import Worded
 from knowledge.workbench.reversals import reversals
 from knowledge.workbench.stages import blanks_in
@@ -48,6 +51,7 @@ class Check(BaseModel):
 def run_checks(document: Document) -> tuple[list[Check], Compiled | None]:
     """The checks that fail, errors first, and the compiled draft if it runs."""
     errors = [*_too_little(document), *_never_asked(document)]
+    errors = errors or list(_broken_hierarchies(document))
     compiled = None
     if not errors:
         try:
@@ -64,6 +68,8 @@ def run_checks(document: Document) -> tuple[list[Check], Compiled | None]:
             *_lookalikes(compiled),
             *_unhelpful(compiled),
             *_unopened(compiled),
+            *_raised(compiled),
+            *_empty_categories(compiled),
             *_short_checklists(compiled),
             *_width(compiled),
         ]
@@ -132,11 +138,20 @@ def _outdated_translations(document: Skeleton) -> Iterator[Check]:
     return _failed("translations", _("Translations that are out of date"), advice, items)
 
 
+def _broken_hierarchies(document: Skeleton) -> Iterator[Check]:
+    items = (
+        Item(text=problem, variable=owner.key if isinstance(owner, Variable) else "")
+        for owner, problem in faults_of(document)
+    )
+    advice = _("Change them under “Is it a kind of something broader?”.")
+    return _failed("hierarchy", _("Links to something broader that cannot hold"), advice, items, "error")
+
+
 def _blanks(document: Document) -> Iterator[Check]:
     variables, items = document.by_key(), []
     # Left blank, a list of diagnoses or stages is simply equally likely. A cause of its own would be 50% likely.
-    several = document.several
-    for variable in document.variables:
+    several, inherit = document.several, inheriting(document)
+    for variable in (each for each in document.variables if each.key not in inherit):
         blank, total = blanks_in(variable, variables, document.settings.scale)
         if blank and (variable.role == "finding" or (several and variable.role == "diagnosis")):
             text = _("{name}: {blank} of {total}", name=variable.name, blank=blank, total=total)
@@ -228,6 +243,29 @@ def _unopened(compiled: Compiled) -> Iterator[Check]:
                 items.append(Item(text=f"{finding.name} ({opener.name})", variable=key))
     advice = _("Each waits for an answer, to the question in brackets, that no diagnosis gives.")
     return _failed("unopened", _("Follow-ups that are never reached"), advice, items)
+
+
+def _raised(compiled: Compiled) -> Iterator[Check]:
+    """Of causal tables nothing is said, since each cause acts by itself there."""
+    broad = (compiled.findings[key] for key in compiled.follow_ups.hierarchy.children)
+    tabled = [each for each in broad if each.parents and each.table.cells and not kind_of(each).causal]
+    written, items = network_of(compiled.document) if tabled else compiled.network, []
+    for finding in tabled:
+        said, used, sizes = written[finding.key], compiled.network[finding.key], written.parent_sizes(finding.key)
+        if said.parents == used.parents and (rows := kind_of(finding).written_rows(written)):
+            given = np.column_stack(np.unravel_index(rows, sizes))
+            if np.abs(said.table.rows(given, sizes) - used.table.rows(given, sizes)).max() > ALIKE:
+                items.append(Item(text=finding.name, variable=finding.key))
+    advice = _("With some diagnosis, one of their kinds is commoner than they are. The higher frequency is used.")
+    return _failed("raised", _("Broader findings that are rarer than a narrower one"), advice, items)
+
+
+def _empty_categories(compiled: Compiled) -> Iterator[Check]:
+    items = (
+        Item(text=each.name) for key, each in compiled.categories.items() if key not in compiled.diagnosis_tree.members
+    )
+    advice = _("No result will name them. Put diagnoses under them, or remove them under Diagnoses.")
+    return _failed("categories", _("Categories with no diagnosis"), advice, items)
 
 
 def _short_checklists(compiled: Compiled) -> Iterator[Check]:

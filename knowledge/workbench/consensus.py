@@ -13,8 +13,10 @@ from engine.messages import joined
 from engine.messages import message as _
 from engine.model import disagreement
 from knowledge.core.cells import shares_of
+from knowledge.core.diagnoses import diagnoses_of
 from knowledge.core.document import (
     STAGE,
+    Category,
     Cell,
     Document,
     Scale,
@@ -25,7 +27,7 @@ from knowledge.core.document import (
     row_key,
     row_parts,
 )
-from knowledge.core.keys import free_key, keys_kept
+from knowledge.core.keys import free_key, keys_kept, narrower_diagnoses
 from knowledge.core.kinds import kind_of
 from knowledge.core.names import Index
 from knowledge.core.tables import network_of
@@ -38,7 +40,7 @@ from knowledge.workbench.shape import stage_of
 LISTED = 50
 WORDING = ("question", "help", "advice", "pictures", "group", "unit")
 
-Named = TypeVar("Named", Variable, State)
+Named = TypeVar("Named", Variable, State, Category)
 
 
 class Disagreement(BaseModel):
@@ -68,7 +70,9 @@ def consensus(first: Document, second: Document, weight: float = 0.5) -> tuple[D
     for document in (first, second):
         network_of(document)
     _use_scale(second, first.settings.scale)
+    earlier = [each.key for each in diagnoses_of(second)]
     _use_keys(second, first)
+    _pool_categories(first, second, earlier)
     only_first, only_second = _only_in(first, second), _only_in(second, first)
     known = [{each.key: set(each.state_keys) for each in side.variables} for side in (first, second)]
     with keys_kept(first):
@@ -100,6 +104,30 @@ def _pool_settings(ours: Settings, theirs: Settings) -> None:
     ours.volunteered += [each for each in theirs.volunteered if each.finding not in rated]
     if ours.otherwise == theirs.otherwise:
         _pool_translations(ours, theirs, ["otherwise"])
+
+
+def _pool_categories(first: Document, second: Document, earlier: list[str]) -> None:
+    """The second's diagnoses had the keys `earlier`. What it calls a category may be a diagnosis of the first."""
+    ours = {(each.variable, each.state): each.key for each in diagnoses_of(first)}
+    theirs = [ours.get((each.variable, each.state), each.key) for each in diagnoses_of(second)]
+    keys = _matches(second.settings.categories, first.settings.categories) | dict(zip(earlier, theirs, strict=True))
+    for each in narrower_diagnoses(second):
+        each.is_a = [keys[key] for key in each.is_a]
+    pooled = {category.key: category for category in first.settings.categories}
+    for category in second.settings.categories:
+        category.key = keys[category.key]
+        _pool_wording(pooled.setdefault(category.key, category), category)
+    diagnoses = {*ours.values(), *theirs}
+    first.settings.categories = [each for key, each in pooled.items() if key not in diagnoses]
+
+
+def _pool_wording(own: Variable | State | Category, other: Variable | State | Category) -> None:
+    own.synonyms = list(dict.fromkeys(own.synonyms + other.synonyms))
+    own.is_a = list(dict.fromkeys(own.is_a + other.is_a))
+    for field in WORDING:
+        if hasattr(own, field) and not getattr(own, field):
+            setattr(own, field, getattr(other, field))
+    _pool_translations(own, other)
 
 
 def _pool_translations(ours: Translatable, theirs: Translatable, fields: Sequence[str] = ()) -> None:
@@ -160,6 +188,7 @@ def _use_keys(document: Document, model: Document) -> None:
             for given, cell in rows
         }
         variable.table.order = [own.get(key, key) for key in variable.table.order]
+        variable.is_a = [keys[key] for key in variable.is_a]
         if ask_if := variable.ask_if:
             ask_if.values = [values.get(ask_if.finding, {}).get(value, value) for value in ask_if.values]
             ask_if.finding = keys.get(ask_if.finding, ask_if.finding)
@@ -241,11 +270,7 @@ class _Pool:
     def merge(self, ours: Variable, theirs: Variable) -> None:
         pairs: list[tuple[Variable | State, Variable | State]] = [(ours, theirs)]
         for own, other in pairs + list(zip(ours.states, theirs.states, strict=True)):
-            own.synonyms = list(dict.fromkeys(own.synonyms + other.synonyms))
-            for field in WORDING:
-                if hasattr(own, field) and not getattr(own, field):
-                    setattr(own, field, getattr(other, field))
-            _pool_translations(own, other)
+            _pool_wording(own, other)
         for own_state, other_state in zip(ours.states, theirs.states, strict=True):
             own_state.urgent |= other_state.urgent
         if not all(ours.key in known for known in self.known):

@@ -11,13 +11,14 @@ from engine.messages import message as _
 from knowledge import drafts
 from knowledge.authorship import differing, edits_at, parts_of
 from knowledge.core.cells import is_blank
-from knowledge.core.document import STAGE, Document, State, Variable
+from knowledge.core.document import STAGE, Category, Document, State, Variable
 from knowledge.core.kinds import kind_of
 from knowledge.core.languages import english_name
 from knowledge.core.ranges import range_in
 from knowledge.core.translations import translatable_parts
 from knowledge.history import listed
 from knowledge.models import KnowledgeBase
+from knowledge.workbench.broader import inheriting
 from knowledge.workbench.diff import Difference, difference
 from knowledge.workbench.reports import Worded
 
@@ -60,6 +61,7 @@ def consequences(base: KnowledgeBase, new: Document, user: User | None, draft: D
             *_wording_lost(draft, new),
             *_translations_lost(draft, new),
             *_follow_ups(draft, new),
+            *_narrower_lost(draft, new),
             *_pictures(draft, new),
             *_cases(base, draft, new),
         ],
@@ -117,13 +119,14 @@ def _translations_lost(old: Document, new: Document) -> Iterator[str]:
         yield _("Translations into {} that go: {:,}.", english_name(language), count)
 
 
-def _owners(document: Document) -> Iterator[tuple[tuple[str, ...], Variable | State]]:
+def _owners(document: Document) -> Iterator[tuple[tuple[str, ...], Variable | State | Category]]:
+    yield from ((("", category.key), category) for category in document.settings.categories)
     for variable in document.variables:
         yield (variable.key,), variable
         yield from (((variable.key, state.key), state) for state in variable.states)
 
 
-def _texts(owner: Variable | State) -> list[str]:
+def _texts(owner: Variable | State | Category) -> list[str]:
     return [owner.question if isinstance(owner, Variable) else owner.advice, owner.help, *owner.synonyms]
 
 
@@ -143,6 +146,12 @@ def _follow_ups(old: Document, new: Document) -> Iterator[str]:
         )
     if closed:
         yield _("No answer will lead to {} any more. Choose another before you publish.", listed(closed))
+
+
+def _narrower_lost(old: Document, new: Document) -> Iterator[str]:
+    before, after = inheriting(old), inheriting(new)
+    if blank := [each.name for each in new.variables if each.key in before - after and not _filled(each)]:
+        yield _("Nothing will be a kind of {} any more, so it needs frequencies of its own.", listed(blank))
 
 
 def _pictures(old: Document, new: Document) -> Iterator[str]:

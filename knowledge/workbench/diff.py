@@ -11,6 +11,7 @@ from knowledge.core.cells import average, is_blank, shares_of
 from knowledge.core.document import (
     DIAGNOSIS,
     STAGE,
+    Category,
     Cell,
     Document,
     Group,
@@ -22,6 +23,7 @@ from knowledge.core.document import (
     Variable,
     row_parts,
 )
+from knowledge.core.hierarchies import diagnoses_and_categories
 from knowledge.core.kinds import kind_of
 from knowledge.core.languages import english_name
 from knowledge.core.translations import Place, status_of, translatable_parts
@@ -34,7 +36,17 @@ from knowledge.workbench.stages import stages_by_diagnosis
 MOST_SECTIONS = 100
 MOST_LINES = 25
 DIGITS = 12  # beyond these, two probabilities differ only by rounding
-WORDED_APART = ("role", "ask_if", "observers", "groups", "volunteered", "fit_threshold", "least_rise", "overlap")
+WORDED_APART = (
+    "role",
+    "ask_if",
+    "is_a",
+    "observers",
+    "groups",
+    "volunteered",
+    "fit_threshold",
+    "least_rise",
+    "overlap",
+)
 
 
 class Line(BaseModel):
@@ -60,6 +72,7 @@ class _Side(NamedTuple):
     stages: dict[str, list[State]]  # by diagnosis
 
 
+Member = Variable | State | Category
 Row = tuple[tuple[str, str], ...]  # the states of some parents, in the parents' order
 
 
@@ -74,6 +87,8 @@ def difference(old: Document, new: Document) -> Difference:
         ),
         (field_label("observers"), _changes(_habits(old), _habits(new))),
         (_("Added, removed or moved"), _members(_listed(old, sides[0]), _listed(new, sides[1]))),
+        (_("Categories"), _categories(old.settings.categories, new.settings.categories)),
+        (field_label("is_a"), _broader(old, new)),
         (_("Stages of each diagnosis"), _changes(*map(_stages, sides))),
         *((_title(after[key]), _variable(key, *sides)) for key in changed[:MOST_SECTIONS]),
     ]
@@ -93,6 +108,25 @@ def _listed(document: Document, side: _Side) -> list[Variable]:
 def _stages(side: _Side) -> dict[str, list[str]]:
     diagnoses = side.variables[side.variables[STAGE].parents[0]].states if side.stages else []
     return {each.name: [stage.name for stage in own] for each in diagnoses if len(own := side.stages[each.key]) > 1}
+
+
+def _categories(old: list[Category], new: list[Category]) -> Iterator[Line]:
+    yield from _members(old, new)
+    before = {each.key: each for each in old}
+    for each in new:
+        if before.get(each.key, each) != each:
+            yield from _fields(before[each.key], each, each.name)
+
+
+def _broader(old: Document, new: Document) -> Iterator[Line]:
+    """Links are compared by key, so that renaming a broader term changes none."""
+    for listing in (lambda document: document.variables, diagnoses_and_categories):
+        before, after = ({each.key: each for each in listing(document)} for document in (old, new))
+        for key, each in after.items():
+            if {*(was := before[key].is_a if key in before else [])} != {*each.is_a}:
+                sides = (was, before), (each.is_a, after)
+                texts = [as_text([side[own].name if own in side else own for own in keys]) for keys, side in sides]
+                yield Line(what=each.name, before=texts[0], after=texts[1])
 
 
 def _title(variable: Variable) -> str:
@@ -151,7 +185,7 @@ def _utilities(settings: Settings) -> dict[str, str]:
     return described
 
 
-def _members(old: Sequence[Variable | State], new: Sequence[Variable | State]) -> Iterator[Line]:
+def _members(old: Sequence[Member], new: Sequence[Member]) -> Iterator[Line]:
     before, after = {each.key for each in old}, {each.key for each in new}
     yield from (Line(what=_("Added"), after=each.name) for each in new if each.key not in before)
     yield from (Line(what=_("Removed"), before=each.name) for each in old if each.key not in after)

@@ -10,7 +10,7 @@ from django.template.loader import render_to_string
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from knowledge.core.document import Settings, State, Variable
+from knowledge.core.document import Category, Settings, State, Variable
 from knowledge.core.italics import as_written, styled
 from knowledge.labels import ROLES
 from knowledge.models import KnowledgeBase
@@ -140,6 +140,16 @@ class StateForm(MergingForm):
         if low is not None and high is not None and low >= high:
             self.add_error("high", gettext("This must be above the start of the range."))
         super().clean()
+
+
+class CategoryForm(MergingForm):
+    name = Text(_("Name"), _("As it reads after “Most likely:”."), required=True, max_length=200)
+    help = Text(_("Description"), rows=3)
+    advice = Text(_("What to do next"), _("Shown when the result names the category."), rows=3)
+    synonyms = Synonyms()
+
+    def __init__(self, data: QueryDict | None, category: Category) -> None:
+        super().__init__(data, category.model_dump() | {"name": as_written(category.name)})
 
 
 class VariableForm(MergingForm):

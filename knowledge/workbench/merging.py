@@ -5,14 +5,14 @@ from functools import partial
 import engine
 from engine import InputError
 from engine.messages import message as _
-from engine.model import cross_product
+from engine.model import Hierarchy, cross_product
 from knowledge.core.document import NO, AskIf, Document, Skeleton, State, Variable
 from knowledge.core.keys import free_key
 from knowledge.core.languages import primary
 from knowledge.core.names import YES_AND_NO
 from knowledge.core.tables import network_of, table_from
 from knowledge.core.translations import inherit, translated
-from knowledge.workbench import structure, volunteered
+from knowledge.workbench import broader, structure, volunteered
 from knowledge.workbench.shape import free_name, variable_in
 from knowledge.workbench.states import drop_observers
 
@@ -28,6 +28,9 @@ def pair_findings(document: Skeleton, first_key: str, second_key: str) -> Variab
     first. So the second comes to depend on the first, which keeps every key, word, range and number.
     """
     first, second = _two_findings(document, first_key, second_key)
+    tree = _hierarchy(document)
+    if first.key in tree.above(second.key) or second.key in tree.above(first.key):
+        raise InputError(_("One of “{}” and “{}” is a kind of the other, so they count once.", first.name, second.name))
     if second.key in _above(document, first):
         first, second = second, first
     if first.key in second.parents:
@@ -36,6 +39,19 @@ def pair_findings(document: Skeleton, first_key: str, second_key: str) -> Variab
         structure.change_kind(document, second, "full")
     structure.add_parent(document, second, first.key)
     return second
+
+
+def _hierarchy(document: Skeleton) -> Hierarchy[str]:
+    return Hierarchy({each.key: each.is_a for each in document.variables})
+
+
+def _shared_broader(document: Skeleton, first: Variable, second: Variable) -> list[str]:
+    """The narrowest findings that either of the two implies. A follow-up's answer implies what its opener does."""
+    if second.ask_if and second.ask_if.finding == first.key:
+        return first.is_a
+    tree = _hierarchy(document)
+    shared = tree.above(first.key) & tree.above(second.key)
+    return sorted(shared.difference(*map(tree.above, shared)), key=tree.rank.__getitem__)
 
 
 def _above(document: Skeleton, variable: Variable) -> set[str]:
@@ -52,10 +68,12 @@ def merge_findings(document: Document, first_key: str, second_key: str, name: st
     """Make two findings one question, whose values are the pairs of theirs."""
     first, second = _two_findings(document, first_key, second_key)
     _check_askable_as_one(first, second)
+    broader.refuse_broader(document, (first, second))
     others = [variable for variable in document.variables if variable is not first and variable is not second]
     name = free_name(name or f"{first.name} and {second.name}"[:200], others)
     merged, pairs = _merged(first, second, free_key(name, document.by_key()), name)
     network = network_of(document)
+    merged.is_a = _shared_broader(document, first, second)
     changed = {new.name: new for new in cross_product(network, first.key, second.key, merged.key, pairs)}
     document.variables = [merged if each is first else each for each in document.variables if each is not second]
     reshaped = engine.Network(changed.get(each.key) or network[each.key] for each in document.variables)

@@ -16,7 +16,7 @@ from knowledge.core.document import STAGE, Document, Excerpt, Kind, Role, Skelet
 from knowledge.core.names import Index, fold
 from knowledge.history import action
 from knowledge.models import KnowledgeBase
-from knowledge.workbench import checklists, losses, merging, splitting, stages, states, structure, translating
+from knowledge.workbench import broader, checklists, losses, merging, splitting, stages, states, structure, translating
 from knowledge.workbench.shape import stage_of, state_in, variable_in
 
 MOST_NAMES = 500
@@ -49,7 +49,8 @@ def operation(reach: Reach, question: str = "", note: str = "") -> Callable[[Cal
 
 def apply(document: Excerpt, name: str, arguments: dict[str, Any]) -> str:
     try:
-        return OPERATIONS[name].change(document, **arguments)
+        with broader.hierarchies_kept(document):
+            return OPERATIONS[name].change(document, **arguments)
     except ValidationError:
         raise InputError(_("Something that this needs is missing. Fill in the boxes beside the button.")) from None
 
@@ -199,6 +200,33 @@ def remove_parent(document: Skeleton, variable: str, parent: str) -> str:
     child = variable_in(document, variable)
     structure.remove_parent(document, child, parent)
     return action("parent.remove", name=variable_in(document, parent).name, variable=child.name)
+
+
+@operation("none")
+def add_broader(document: Skeleton, name: str, variable: str = "", state: str = "", category: str = "") -> str:
+    """To a finding, a cause, the diagnosis that is a `state`, or a `category`."""
+    own, parts = broader.narrower_in(document, variable, state, category)
+    of_findings = any(isinstance(part, Variable) for part in parts)
+    above = named(document, name) if of_findings else broader.diagnosis_or_category(document, name)
+    for part in parts:
+        part.is_a = list(dict.fromkeys([*part.is_a, above.key]))
+    return action("broader.add", name=own, broader=above.name)
+
+
+@operation("none", gettext_noop("Take it out from under “{name}”?"))
+def remove_broader(
+    document: Skeleton, key: str, name: str, variable: str = "", state: str = "", category: str = ""
+) -> str:
+    own, parts = broader.narrower_in(document, variable, state, category)
+    for part in parts:
+        part.is_a = [each for each in part.is_a if each != key]
+    return action("broader.remove", name=own, broader=name)
+
+
+@operation("none", gettext_noop("Remove “{name}”?"), gettext_noop("The diagnoses under it stay."))
+def remove_category(document: Skeleton, key: str, name: str) -> str:
+    broader.remove_category(document, broader.category_in(document, key))
+    return action("variable.remove", name=name)
 
 
 @operation(

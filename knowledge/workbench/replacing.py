@@ -130,7 +130,7 @@ def _labels(draft: Document, arguments: Arguments) -> Arguments:
         for name in ("variable", "parent", "other")
         if (key := arguments.get(name)) in variables
     }
-    if "variable" in labels and "state" in arguments:
+    if "variable" in labels and arguments.get("state"):
         labels["state"] = variables[arguments["variable"]].state(arguments["state"]).name
     return {"name": arguments.get("name"), "other": arguments.get("other")} | labels
 

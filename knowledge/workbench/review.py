@@ -14,6 +14,7 @@ from knowledge import drafts
 from knowledge.core.caseset import causes_or_none, known_answers
 from knowledge.core.compiled import Compiled
 from knowledge.core.diagnoses import Diagnosis
+from knowledge.core.document import Category
 from knowledge.history import action
 from knowledge.models import Change, KnowledgeBase, ReferenceCase
 from knowledge.versions import compiled
@@ -72,7 +73,7 @@ def review_of(base: KnowledgeBase, progress: Callable[..., None]) -> Review:
     return review
 
 
-def expected_in_words(case: ReferenceCase, diagnoses: Sequence[Diagnosis]) -> str:
+def expected_in_words(case: ReferenceCase, diagnoses: Sequence[Diagnosis | Category]) -> str:
     """A file of cases may give the right diagnosis by its key."""
     keys = case.expected.split("|")
     names = {each.key: each.name for each in diagnoses if each.key in keys}
@@ -81,7 +82,9 @@ def expected_in_words(case: ReferenceCase, diagnoses: Sequence[Diagnosis]) -> st
 
 def _compared(case: ReferenceCase, live: Compiled | None, draft: Compiled) -> CaseReview:
     after, new = _run(case, draft)
-    review = CaseReview(name=case.name, expected=expected_in_words(case, draft.diagnoses), after=after)
+    review = CaseReview(
+        name=case.name, expected=expected_in_words(case, [*draft.diagnoses, *draft.categories.values()]), after=after
+    )
     if live:
         review.before, old = _run(case, live)
         for result, other in ((after, live), (review.before, draft)):  # what one lacks, the other can name

@@ -2,15 +2,17 @@
 
 from collections.abc import Collection, Sequence
 from itertools import islice
+from typing import TypeVar
 
 from django.db.models import Q, QuerySet
 
 from knowledge import drafts
-from knowledge.core.document import STAGE, Excerpt, State, Variable
+from knowledge.core.document import STAGE, Category, Excerpt, State, Variable
 from knowledge.core.names import fold
 from knowledge.models import DraftVariable, KnowledgeBase
 
 Rows = QuerySet[DraftVariable]
+Named = TypeVar("Named", State, Category)
 
 MOST_LISTED = 400
 
@@ -27,7 +29,7 @@ def searched(rows: Rows, text: str) -> Rows:
     return rows
 
 
-def matching(states: Sequence[State], text: str) -> Sequence[State]:
+def matching(states: Sequence[Named], text: str) -> Sequence[Named]:
     if not (wanted := fold(text)):
         return states
     return [each for each in states if wanted in fold(" ".join([each.key, each.label, *each.synonyms]))]
@@ -63,6 +65,12 @@ def follow_ups(base: KnowledgeBase) -> Q:
     """The follow-ups and the findings that they wait for."""
     waiting = base.variables.filter(details__has_key="ask_if").values_list("key", "details")
     return Q(key__in={each for key, details in waiting for each in (key, details["ask_if"]["finding"])})
+
+
+def kinds_of(base: KnowledgeBase, key: str) -> list[str]:
+    """The keys of the findings that lie directly under this one."""
+    narrower = base.variables.filter(details__has_key="is_a").values_list("key", "details__is_a")
+    return [each for each, broader in narrower if key in broader]
 
 
 def outline(base: KnowledgeBase, among: Q, text: str = "") -> Excerpt:

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from engine import InputError
 from engine.messages import message as _
 from knowledge.core import cells
-from knowledge.core.document import STAGE, Cell, Excerpt, Skeleton, State, Table, Variable, row_key
+from knowledge.core.diagnoses import Diagnosis
+from knowledge.core.document import STAGE, Category, Cell, Excerpt, Skeleton, State, Table, Variable, row_key
 from knowledge.core.names import fold
 
 
@@ -47,7 +48,7 @@ def cell_for(table: Table, given: Sequence[str]) -> Cell | None:
     return own
 
 
-def free_name(name: str, others: Iterable[Variable | State]) -> str:
+def free_name(name: str, others: Iterable[Variable | State | Diagnosis | Category]) -> str:
     """A tidied name, refused if it is empty or if people could not tell it from another."""
     name = " ".join("".join(c if c.isprintable() else " " for c in name).split())
     if not name or len(name) > 200:

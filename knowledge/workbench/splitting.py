@@ -25,12 +25,13 @@ from knowledge.core.document import (
     cause_states,
     row_key,
 )
+from knowledge.core.hierarchies import inherited, relations_of
 from knowledge.core.italics import as_written
 from knowledge.core.keys import free_key
 from knowledge.core.kinds import abnormal, grades, kind_of, resting_state
 from knowledge.core.tables import network_of, table_from
 from knowledge.core.translations import take_over
-from knowledge.workbench import states, volunteered
+from knowledge.workbench import broader, states, volunteered
 from knowledge.workbench.reversals import one_at_random, reversals
 from knowledge.workbench.shape import stage_of
 
@@ -72,11 +73,17 @@ def split_diagnoses(document: Document, normal: Mapping[str, str]) -> None:
         raise InputError(_("Only a base with one diagnosis at a time, and at least two disorders, can be split."))
     for variable in without_normal(document):
         _mark_normal(document, variable, normal.get(variable.key, ""))
-    network, variables = network_of(document), document.by_key()
+    written, variables = network_of(document), document.by_key()
+    # The blanks of a broader finding stand for what it inherits, and not for the average of its other cells.
+    filled = inherited(document, written, relations_of(document, written))
+    network = written.replacing(each for each in filled if each.parents == written[each.name].parents)
     split = _Split(network, document.settings.scale, diagnosis, stage, _disorders(document, diagnosis, network))
     gone = {diagnosis.key, *([stage.key] if stage else [])}
     for child in affected(document):
-        _as_noisy_max(child, [variables[key] for key in child.parents if key not in gone], split)
+        if broader.only_inherits(document, child):
+            child.parents, child.table = [], Table(kind="noisy")
+        else:
+            _as_noisy_max(child, [variables[key] for key in child.parents if key not in gone], split)
     document.variables = [*split.disorders.values(), *(each for each in document.variables if each.key not in gone)]
     document.settings.slip, document.settings.temperature, document.settings.overlap = 0.0, 1.0, 0.0
     document.settings.subtypes, document.settings.fit_threshold = False, None
@@ -102,7 +109,7 @@ def _disorders(document: Document, diagnosis: Variable, network: engine.Network)
         key = state.key if state.key not in taken else free_key(state.key, taken)
         taken.add(key)
         present, absent = cause_states()
-        present.advice, present.urgent = state.advice, state.urgent
+        present.advice, present.urgent, present.is_a = state.advice, state.urgent, state.is_a
         present.diagnosis_key = "" if keys[position] == key else keys[position]
         table = engine.FullTable(np.stack([priors[..., position], 1 - priors[..., position]], axis=-1))
         disorders[position] = Variable(

@@ -13,7 +13,7 @@ from knowledge.core.italics import as_written
 from knowledge.core.keys import free_key
 from knowledge.core.kinds import KINDS, kind_of
 from knowledge.core.tables import family_of, table_from
-from knowledge.workbench import states, volunteered
+from knowledge.workbench import broader, states, volunteered
 from knowledge.workbench.shape import children_of, free_name, stage_of, variable_in
 
 MOST_ROWS = 200_000
@@ -55,6 +55,7 @@ def remove_variable(document: Document, key: str) -> None:
     for other in document.variables:
         if other.ask_if and other.ask_if.finding == key:
             other.ask_if = variable.ask_if and variable.ask_if.model_copy(deep=True)
+    broader.bypass_finding(document, variable)
     document.variables.remove(variable)
     document.settings.subtypes &= stage_of(document) is not None
     states.drop_observers(document, key)
@@ -118,6 +119,10 @@ def change_kind(document: Skeleton, variable: Variable, kind: Kind) -> None:
     """Full and sparse tables keep every number. A causal one keeps what no cause does, and each cause alone."""
     old, variables, scale = variable.table, document.by_key(), document.settings.scale
     if kind == old.kind:
+        return
+    if broader.only_inherits(document, variable):
+        _refuse_size(document, variable, variable.parents, kind)
+        variable.table = Table(kind=kind)
         return
     if (old.kind, kind) == ("full", "sparse"):
         blank = cells.mean_cell(list(old.cells.values()), variable, scale)

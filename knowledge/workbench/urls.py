@@ -3,6 +3,7 @@
 from django.urls import include, path
 
 from knowledge.workbench.views import (
+    categories,
     files,
     grid,
     languages,
@@ -29,6 +30,7 @@ of_a_base = [
     path("diagnoses/", variables.diagnoses, name="diagnoses"),
     path("findings/", variables.findings, name="findings"),
     path("variable/", variables.variable, name="variable"),
+    path("category/", categories.category, name="category"),
     path("split/", variables.split, name="split"),
     path("confirm/", working.confirm, name="confirm"),
     path("grid/", grid.grid, name="grid"),

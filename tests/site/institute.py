@@ -44,11 +44,16 @@ def store(text, pictures=()):
         return parts.Variable(key=text(name), states=states, parents=["diagnosis"], table=table, **more)
 
     moulds = [state(name, advice=text("Advice"), urgent=name == "black") for name in ("blue", "grey", "black")]
+    genus = parts.Category(
+        key=text("mould"), **{field: text(f"{field} of mould") for field in ("label", "help", "advice")}
+    )
+    moulds[0].is_a = moulds[1].is_a = [genus.key]
     spores = parts.AskIf(finding=text("spores"), values=["yes"])
     classes = [parts.UtilityClass(name=text(f"Class {n}"), members=[each.key]) for n, each in enumerate(moulds)]
     settings = parts.Settings(
         **{field: text(f"Secret {field}") for field in ("name", "description", "subject", "notice", "credit")},
         pictures=pictures,
+        categories=[genus],
         groups=[parts.Group(name=text("Outside"), instruction=text("Turn it over"))],
         utilities=parts.Utilities(
             unit=text("euro"), note=text("Guessed"), classes=classes, losses=[[0, 1, 1], [2, 0, 2], [9, 9, 0]]

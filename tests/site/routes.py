@@ -201,6 +201,7 @@ PAGES = [
         (FORM, "findings/", EDITORS),
         (FORM, "variable/?key={finding}", EDITORS),
         (GET, "variable/?key={finding}&state={value}", EDITORS),
+        (FORM, "category/?key={category}", EDITORS),
         (FORM, "split/", EDITORS),
         (FORM, "confirm/", EDITORS),
         (FORM, "grid/", EDITORS),

@@ -80,6 +80,7 @@ def add_case(base, user, text=str):
         "value": finding.states[0].key,
         "words": finding.name,
         "diagnosis": model.diagnoses[0].key,
+        "category": next(iter(model.categories), ""),
     }
 
 

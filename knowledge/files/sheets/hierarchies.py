@@ -10,7 +10,7 @@ from engine.messages import joined
 from engine.messages import message as _
 from knowledge.core.diagnoses import Diagnosis, diagnoses_of
 from knowledge.core.document import DIAGNOSIS, NO, YES, Category, Document, Variable
-from knowledge.core.hierarchies import diagnosis_faults, finding_faults
+from knowledge.core.hierarchies import faults_of
 from knowledge.core.names import Index, fold
 from knowledge.files.sheets import layout
 from knowledge.files.sheets.columns import MOST_COMPARED, differ_in_a_word
@@ -43,7 +43,7 @@ def read_hierarchies(outline: BaseOutline, document: Document) -> None:
             with outline.described[variable.key].at(IS_A):
                 variable.is_a = _distinct(_one(findings, name) or _no_finding(findings, name) for name in names)
     rows = _Diagnoses(outline, document).read()
-    for owner, problem in [*finding_faults(document), *diagnosis_faults(document)]:
+    for owner, problem in faults_of(document):
         record = (outline.described if isinstance(owner, Variable) else rows).get(owner.key)
         outline.report.add(record.place(IS_A) if record and record[IS_A] else f"“{owner.name}”", problem)
 

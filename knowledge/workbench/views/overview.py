@@ -9,6 +9,7 @@ from engine.messages import message as _
 from knowledge import drafts
 from knowledge.core.diagnoses import diagnoses_of
 from knowledge.models import KnowledgeBase
+from knowledge.workbench.broader import inheriting
 from knowledge.workbench.places import places_in
 from knowledge.workbench.rows import DIAGNOSES
 from knowledge.workbench.stages import blanks_in
@@ -29,9 +30,9 @@ def overview(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
     large = drafts.is_large(base)
     document = drafts.load_draft(base, (), DIAGNOSES) if large else drafts.load_draft(base)
     variables = document.by_key()
-    counts = {
-        finding.key: blanks_in(finding, variables, document.settings.scale) for finding in document.with_role("finding")
-    }
+    inherit = inheriting(document)
+    owed = (finding for finding in document.with_role("finding") if finding.key not in inherit)
+    counts = {finding.key: blanks_in(finding, variables, document.settings.scale) for finding in owed}
     figures = base.variables.filter(role="finding").aggregate(
         findings=Count("id"),
         linked=Count("id", filter=Q(details__has_key="parents")),

@@ -20,7 +20,7 @@ from knowledge.workbench.boxes import Boxes
 from knowledge.workbench.entries import Address, BoxEntry, state_phrase
 from knowledge.workbench.forms import MOST_CHOICES
 from knowledge.workbench.navigation import Link
-from knowledge.workbench.rows import matching
+from knowledge.workbench.rows import kinds_of, matching
 from knowledge.workbench.saving import SavedBox
 from knowledge.workbench.stages import stages_of
 from knowledge.workbench.views.frame import address, editor_page, page_of, show
@@ -87,6 +87,7 @@ def questionnaire(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
         "onward": _onward(request, base, page, following),
         "number": findings.filter(position__lte=row.position).count(),
         "total": findings.count(),
+        "is_broader": bool(kinds_of(base, variable.key)),
         "staged": variable.parents[1:] == [STAGE] and not settings.subtypes,
     }
     return show(request, base, "questionnaire", variable.name, **context)

@@ -19,7 +19,6 @@ from engine.messages import message as _
 from jobs.queue import Progress, keep_upload
 from knowledge import drafts
 from knowledge.core.cases import AnsweredCase, read_cases
-from knowledge.core.diagnoses import diagnoses_of
 from knowledge.core.document import Variable
 from knowledge.core.hierarchies import diagnoses_and_categories
 from knowledge.core.names import Names
@@ -63,7 +62,7 @@ def references(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
             return frame.again(request, _("Kept the case."))
     page = frame.page_of(request, base.reference_cases.all(), PER_PAGE)
     findings = drafts.load_draft(base, (), Q(key__in={key for case in page for key in case.answers})).by_key()
-    diagnoses = diagnoses_of(drafts.load_draft(base, (), rows.DIAGNOSES))
+    diagnoses = diagnoses_and_categories(drafts.load_draft(base, (), rows.DIAGNOSES))
     cases = [(case, _described(case.answers, findings), expected_in_words(case, diagnoses)) for case in page]
     context = {"page": page, "cases": cases, "loaded": frame.report_at(request, base, Loaded, "loaded")}
     upload = UploadForm(label_suffix="")

@@ -22,7 +22,7 @@ from knowledge.workbench.entries import Address, fingerprint, state_phrase
 from knowledge.workbench.forms import MOST_CHOICES, MergingForm, Number, StateForm, VariableForm, chooser
 from knowledge.workbench.navigation import Link
 from knowledge.workbench.rows import Rows, matching, searched
-from knowledge.workbench.views import frame
+from knowledge.workbench.views import categories, frame
 from knowledge.workbench.views.working import submitted
 
 PER_PAGE = 50
@@ -51,7 +51,8 @@ def diagnoses(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
     causes = {row.key: drafts.variable_of(row) for row in page}
     boxes = Boxes(causes, drafts.load_settings(base).scale)
     listed = [(cause, None if cause.parents else boxes.read(Address(key, {}))) for key, cause in causes.items()]
-    return frame.show(request, base, "causes", _("Diagnoses"), page=page, rows=listed)
+    context = categories.listed_categories(request, base)
+    return frame.show(request, base, "causes", _("Diagnoses"), page=page, rows=listed, **context)
 
 
 def _one_at_a_time(request: HttpRequest, base: KnowledgeBase, diagnosis: Variable) -> HttpResponse:
@@ -88,6 +89,7 @@ def _one_at_a_time(request: HttpRequest, base: KnowledgeBase, diagnosis: Variabl
         for name, state in names.items()
     ]
     context = {"diagnosis": diagnosis, "stage": stage, "contexts": contexts, "when": when}
+    context |= categories.listed_categories(request, base)
     return frame.show(request, base, "diagnoses", _("Diagnoses"), page=page, rows=listed, settings=settings, **context)
 
 
@@ -146,6 +148,10 @@ def variable(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
     context: dict[str, Any] = {"variable": edited, "form": form, "state_forms": state_forms, "tab": tab, "sole": sole}
     context["may_be_checklist"] = can_be_checklist(edited)
     context["onward"] = _onward(base, edited, state if sole else None)
+    if edited.role != "diagnosis":
+        context["kinds"] = categories.finding_kinds(base, edited)
+    elif state or not sole:
+        context["kinds"] = categories.diagnosis_kinds(base, key, (state or "") if sole else "")
     if state is not None:
         return frame.show(request, base, "state", states[0].name, **context, **(_stages(base, state) if sole else {}))
     return frame.show(request, base, "variable", edited.name, **context, **_links(base, edited, others))
