@@ -15,6 +15,7 @@ from knowledge.core.tables import network_of
 from knowledge.workbench import celltext, stages, states, structure
 from knowledge.workbench.boxes import Boxes
 from knowledge.workbench.celltext import set_scale
+from knowledge.workbench.broader import hierarchies_kept
 from knowledge.workbench.checks import run_checks
 from knowledge.workbench.consensus import consensus
 from knowledge.workbench.diff import difference
@@ -206,16 +207,16 @@ def test_no_run_of_buttons_leaves_a_draft_that_cannot_be_read_checked_or_compare
             "names": f"new {number}, other {number}",
             "state": one.states[number % len(one.states)].key,
         }
-        offered |= {"kind": data.draw(st.sampled_from(list(KINDS)))}
+        offered |= {"kind": data.draw(st.sampled_from(list(KINDS))), "key": other.key}
+        if chosen is OPERATIONS["add_broader"]:
+            offered["name"] = other.key
         edited = base.model_copy(deep=True)
         with suppress(InputError):
             normal = {f"normal:{each.key}": each.states[-1].key for each in base.variables}
             wanted = signature(chosen.change).parameters
-            chosen.change(
-                edited,
-                **{name: offered[name] for name in wanted & offered.keys()},
-                **(normal if "normal" in wanted and "role" not in wanted else {}),
-            )
+            arguments = {name: offered[name] for name in wanted & offered.keys()}
+            with hierarchies_kept(edited):
+                chosen.change(edited, **arguments, **(normal if "normal" in wanted and "role" not in wanted else {}))
             base = Document.thawed(edited.frozen())
         network_of(base)
     run_checks(base)
