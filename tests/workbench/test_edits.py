@@ -14,8 +14,8 @@ from knowledge.core.kinds import KINDS
 from knowledge.core.tables import network_of
 from knowledge.workbench import celltext, stages, states, structure
 from knowledge.workbench.boxes import Boxes
-from knowledge.workbench.celltext import set_scale
 from knowledge.workbench.broader import hierarchies_kept
+from knowledge.workbench.celltext import set_scale
 from knowledge.workbench.checks import run_checks
 from knowledge.workbench.consensus import consensus
 from knowledge.workbench.diff import difference
@@ -207,7 +207,7 @@ def test_no_run_of_buttons_leaves_a_draft_that_cannot_be_read_checked_or_compare
             "names": f"new {number}, other {number}",
             "state": one.states[number % len(one.states)].key,
         }
-        offered |= {"kind": data.draw(st.sampled_from(list(KINDS))), "key": other.key}
+        offered |= {"kind": data.draw(st.sampled_from(list(KINDS))), "key": other.key, "language": "de"}
         if chosen is OPERATIONS["add_broader"]:
             offered["name"] = other.key
         edited = base.model_copy(deep=True)
