@@ -1,9 +1,14 @@
 """Cases, sessions and their logs. Writes go through sessions.py and confirming.py."""
 
 import secrets
+from functools import partial
+from typing import Any
 
 from django.conf import settings
-from django.db import models
+from django.core.files.storage import default_storage
+from django.db import models, transaction
+from django.db.models.signals import post_delete
+from django.dispatch import receiver
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
@@ -94,6 +99,12 @@ class Photo(models.Model):
     @property
     def path(self) -> str:
         return f"photos/{self.token}.webp"
+
+
+@receiver(post_delete, sender=Photo)
+def _delete_file(instance: Photo, **signal: Any) -> None:
+    """However the row goes: by itself, or with its case, its base or its owner's account."""
+    transaction.on_commit(partial(default_storage.delete, instance.path))
 
 
 class Session(models.Model):

@@ -3,12 +3,10 @@
 from datetime import timedelta
 from typing import NamedTuple
 
-from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from diagnose.cases.keeping import remove_photo
-from diagnose.models import Case, Photo, Session
+from diagnose.models import Case, Session
 from knowledge.models import KnowledgeBase
 from surveillance.retention import delete_records
 
@@ -24,10 +22,7 @@ def forget_cases(cases: QuerySet[Case]) -> Forgotten:
     """The records that were made from their sessions go with them."""
     forgotten = Forgotten()
     while codes := dict(cases.values_list("pk", "code")[:CASES_AT_ONCE]):
-        with transaction.atomic():
-            for photo in Photo.objects.filter(case__in=codes):
-                remove_photo(photo)
-            Case.objects.filter(pk__in=codes).delete()
+        Case.objects.filter(pk__in=codes).delete()
         records = delete_records(source="", ids=codes.values())
         forgotten = Forgotten(forgotten.cases + len(codes), forgotten.records + records)
     return forgotten

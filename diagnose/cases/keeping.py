@@ -1,10 +1,7 @@
 """Every write to a case but its confirmation: title, notes, photos and deletion."""
 
-from functools import partial
-
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
-from django.db import transaction
 
 from diagnose.models import Case, Photo, new_token
 from engine import InputError
@@ -24,11 +21,21 @@ def describe_case(case: Case, title: str, notes: str) -> None:
 
 
 def add_photo(case: Case, data: bytes, name: str, caption: str = "", token: str = "") -> Photo:
-    """Stores the pixels alone: no place, time or file name. The same `token` again replaces the photo."""
+    """The same `token` again replaces the photo."""
+    return store_photo(case, bare_photo(data, name), name, caption, token)
+
+
+def bare_photo(data: bytes, name: str) -> bytes:
+    """The pixels alone, as they are stored: no place, time or file name."""
+    return webp(clean_image(data, name), SIZES[-1])
+
+
+def store_photo(case: Case, bare: bytes, name: str, caption: str = "", token: str = "") -> Photo:
+    """For what `bare_photo` gave. That is slow, and this is quick enough for a transaction."""
     if case.photos.exclude(token=token).count() >= MAX_PHOTOS:
         raise InputError(_("{name} was left out: a case holds {most} photos.", name=name, most=MAX_PHOTOS))
     photo = Photo(token=token or new_token())
-    default_storage.save(photo.path, ContentFile(webp(clean_image(data, name), SIZES[-1])))
+    default_storage.save(photo.path, ContentFile(bare))
     return Photo.objects.get_or_create(case=case, token=photo.token, defaults={"caption": caption})[0]
 
 
@@ -54,12 +61,8 @@ def add_uploaded_photos(progress: Progress, case_id: int, caption: str, uploads:
 
 def remove_photo(photo: Photo) -> None:
     photo.delete()
-    transaction.on_commit(partial(default_storage.delete, photo.path))
 
 
-@transaction.atomic
 def delete_case(case: Case) -> None:
     """With its sessions, logs, confirmations and photos."""
-    for photo in case.photos.all():
-        remove_photo(photo)
     case.delete()
