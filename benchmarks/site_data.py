@@ -66,7 +66,7 @@ def _busy_clinic(home: Path, quick: bool) -> None:
 
 # For each base: how it is made, unless it is an example, and what it is given beside a case and a picture.
 SCENES: dict[str, tuple[Callable[[Path, bool], None] | None, tuple[Callable[..., Blanks], ...]]] = {
-    APPLE: (None, (*EVALUATED, world.add_invitation)),
+    APPLE: (None, (*EVALUATED, world.add_invitation, world.add_request)),
     "liver": (None, (world.add_run,)),
     "soybean": (None, ()),
     "clinic": (None, (world.add_records,)),

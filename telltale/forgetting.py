@@ -29,9 +29,11 @@ def forget_cases(cases: QuerySet[Case]) -> Forgotten:
 
 
 def forget_older_than(days: int, base: KnowledgeBase | None = None) -> Forgotten:
-    """A case's age counts from its last answer. The specimens of a study go only with their study."""
+    """A case's age counts from its last answer or message. The specimens of a study go only with their study."""
     cutoff = timezone.now() - timedelta(days=days)
     sessions = Session.objects.filter(case=OuterRef("pk"))
-    kept = sessions.filter(Q(updated_at__gte=cutoff) | Q(purpose=Session.Purpose.STUDY))
+    kept = sessions.filter(
+        Q(updated_at__gte=cutoff) | Q(enquiry__updated_at__gte=cutoff) | Q(purpose=Session.Purpose.STUDY)
+    )
     cases = forget_cases(Case.objects.filter(Q(base=base) if base else Q(), Exists(sessions), ~Exists(kept)))
     return Forgotten(cases.cases, cases.records + delete_records(base, before=cutoff))

@@ -15,17 +15,11 @@ from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
+from pages.senders import client_address, strangers_limit
+
 WINDOW_SECONDS = 60
 # A page brings many pictures, and they cost little.
 PICTURE_WEIGHT = 0.1
-
-
-def client_address(request: HttpRequest) -> str:
-    """Behind N trusted proxies, the Nth forwarded address from the right; anything further left can be forged."""
-    forwarded = request.headers.get("X-Forwarded-For", "").split(",") if settings.PROXIES else []
-    if len(forwarded) >= settings.PROXIES > 0 and (address := forwarded[-settings.PROXIES].strip()):
-        return address
-    return request.META.get("REMOTE_ADDR", "")
 
 
 class RequestLimits:
@@ -85,11 +79,11 @@ def _explained(request: HttpRequest, response: HttpResponseBase) -> HttpResponse
 
 
 def size_limit(request: HttpRequest, length: int) -> int:
-    """Only people who are signed in may send large uploads. Looking that up is spared for small ones."""
+    """Only people who are signed in may send large uploads to any page. Looking that up is spared for small ones."""
     if length <= settings.MAX_ANONYMOUS_REQUEST_BYTES:
         return settings.MAX_ANONYMOUS_REQUEST_BYTES
     request.session = SessionStore(request.COOKIES.get(settings.SESSION_COOKIE_NAME))
-    return settings.MAX_REQUEST_BYTES if get_user(request).is_authenticated else settings.MAX_ANONYMOUS_REQUEST_BYTES
+    return settings.MAX_REQUEST_BYTES if get_user(request).is_authenticated else strangers_limit(request)
 
 
 def refusal(request: HttpRequest, status: int, message: str) -> HttpResponse:

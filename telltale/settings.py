@@ -39,6 +39,7 @@ INSTALLED_APPS = [
     "telltale",
     "surveillance",
     "evaluation",
+    "asking",
     "diagnose",
     "knowledge",
     "jobs",
@@ -140,13 +141,14 @@ if env("TELLTALE_S3_BUCKET"):
     }
 
 TASKS = {"default": {"BACKEND": "django_tasks_db.DatabaseBackend"}}
-PERIODIC = ["surveillance.schedule.tick", "telltale.housekeeping.tidy"]
+PERIODIC = ["surveillance.schedule.tick", "asking.schedule.tick", "telltale.housekeeping.tidy"]
 KEEP_DAYS = whole_number("TELLTALE_KEEP_DAYS", 0)  # 0 keeps sessions and records for ever
 
 COMPILED_CACHE_BYTES = whole_number("TELLTALE_CACHE_MB", 512) * 2**20
 RATE_LIMIT = whole_number("TELLTALE_RATE_LIMIT", 1200)  # requests a minute from one address
 MAX_REQUEST_BYTES = 2 * 2**30  # 200 phone photos at once
 MAX_ANONYMOUS_REQUEST_BYTES = DATA_UPLOAD_MAX_MEMORY_SIZE = 16 * 2**20
+ASKING_BYTES = whole_number("TELLTALE_ASKING_MB", 4096) * 2**20  # of all the photos that were sent to experts
 DATA_UPLOAD_MAX_NUMBER_FILES = 500
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000
 
@@ -163,7 +165,7 @@ AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = 0.25  # hours
 # Locking by address alone would shut out a whole institute, and by name alone would let a stranger shut out anyone.
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
-AXES_CLIENT_IP_CALLABLE = "telltale.limits.client_address"
+AXES_CLIENT_IP_CALLABLE = "pages.senders.client_address"
 AXES_RESET_ON_SUCCESS = True
 AXES_LOCKOUT_TEMPLATE = "registration/locked_out.html"
 AXES_DISABLE_ACCESS_LOG = True

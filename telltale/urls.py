@@ -24,6 +24,7 @@ urlpatterns = [
     path("jobs/<uuid:job_id>/", jobs.job, name="job"),
     path("", include("diagnose.console.urls")),
     path("", include("diagnose.cases.urls")),
+    path("", include("asking.urls")),
     path("", include("evaluation.urls")),
     path("", include("surveillance.urls")),
     path("api/v1/", api.urls),

@@ -10,7 +10,7 @@ from typing import Any
 from django.template import Context, Node, NodeList, Template, Variable
 from django.template import defaulttags as tags
 from django.template.base import FilterExpression, TextNode, VariableNode
-from django.template.library import SimpleNode
+from django.template.library import InclusionNode, SimpleNode
 from django.template.loader import get_template
 from django.template.loader_tags import BlockNode, IncludeNode
 from django.templatetags.i18n import BlockTranslateNode, TranslateNode
@@ -19,7 +19,7 @@ from template_partials.templatetags.partials import DefinePartialNode, RenderPar
 
 ROOT = "#/"  # of the player's addresses
 COUNTS = 200  # Plural rules look at small numbers and at the last two digits.
-FOR_THE_SERVER = frozenset({"csrf_token", "handover"})  # tags that draw nothing on the phone
+FOR_THE_SERVER = frozenset({"csrf_token", "handover", "ask_card", "ask_standing"})  # these draw nothing on the phone
 
 _PLACEHOLDER = re.compile(r"%\((\w+)\)s")
 
@@ -107,6 +107,11 @@ def _url(node: tags.URLNode) -> Parsed:
 def _tag(node: SimpleNode) -> Parsed:
     name = node.func.__name__
     return [] if name in FOR_THE_SERVER else [["show", ["call", name, *map(_expression, node.args)]]]
+
+
+@_node.register
+def _inclusion(node: InclusionNode) -> Parsed:
+    return [] if node.func.__name__ in FOR_THE_SERVER else _node.dispatch(Node)(node)
 
 
 @_node.register

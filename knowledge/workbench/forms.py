@@ -211,7 +211,7 @@ class AboutForm(MergingForm):
     opening = forms.BooleanField(label=_("Begin with “What do you notice?”"), required=False)
     otherwise = Text(
         _("If it is none of these"),
-        _("What to do then, such as whom to ask. Shown with every result. Left empty, it says to ask an expert."),
+        _("What to do then, such as whom to ask. Shown with every result. Left empty, it advises a second opinion."),
         rows=2,
     )
     least_rise = Number(

@@ -23,6 +23,7 @@ EXTRAS = {
     "about": gettext_noop("Description and settings"),
     "languages": gettext_noop("Languages"),
     "sharing": gettext_noop("Sharing"),
+    "asking": gettext_noop("Ask an expert"),
     "history": gettext_noop("History"),
     "files": gettext_noop("Import and export"),
     "references": gettext_noop("Reference cases"),
@@ -30,6 +31,7 @@ EXTRAS = {
     "utilities": gettext_noop("Costs of mistakes"),
     "learn": gettext_noop("Learn from cases"),
 }
+ELSEWHERE = {"learn": "learning:improve", "asking": "asking:desk"}  # the routes of those that other apps serve
 
 
 class Link(NamedTuple):
@@ -53,7 +55,7 @@ def navigation(base: KnowledgeBase, current: str) -> Navigation:
     settings = Draft.objects.filter(base=base).values_list("settings", flat=True).first() or {}
     several = counts["diagnoses"] > 1
     # With several causes, the grid is where a finding gets its links.
-    routes = {"learn": "learning:improve", **({"questionnaire": "workbench:grid"} if several else {})}
+    routes = ELSEWHERE | ({"questionnaire": "workbench:grid"} if several else {})
     links = {
         name: Link(gettext(label), reverse(routes.get(name, f"workbench:{name}"), args=[base.slug]), name == current)
         for name, label in (STEPS | EXTRAS).items()

@@ -19,7 +19,7 @@ API_PARAMETER = "language"
 COOKIE_SECONDS = 365 * 24 * 3600
 # These have no catalogues. They stay wholly in English, since half a translation is worse than none.
 STAFF_PAGES = re.compile(
-    r"/(admin/(?!login/)|evaluation/|jobs/|accounts/(invite|reset|keys)/|kb/[^/]+/(evaluation|surveillance|preview)/)"
+    r"/(admin/(?!login/)|evaluation/|inbox/|jobs/|accounts/(invite|reset|keys)/|kb/[^/]+/(evaluation|surveillance|preview)/)"
 )
 
 

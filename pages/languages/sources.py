@@ -8,12 +8,14 @@ NOT_FOR_VISITORS = [
     *(f"{name}/*" for name in ("benchmarks", "drawings", "tests", "*/management", "*/migrations")),
     *(f"{name}/*" for name in ("engine", "evaluation", "jobs", "knowledge", "surveillance", "telltale")),
     *(f"templates/{name}/*" for name in ("admin", "evaluation", "examples", "learning", "ninja", "surveillance")),
+    *(f"asking/{name}.py" for name in ("answering", "desks", "forms", "inbox", "letters", "mailing", "models")),
     "diagnose/api/*",
     "diagnose/cases/keys.py",
     "diagnose/models.py",
     "templates/accounts/invite.html",
     "templates/accounts/link.html",
     "templates/accounts/reset.html",
+    "templates/asking/editors/*",
     "templates/cases/keys.html",
     "templates/job.html",
     "templates/preview.html",
@@ -22,6 +24,9 @@ NOT_FOR_VISITORS = [
 
 # The exceptions to those: a whole file, or the definitions in it that are named.
 SOME_FOR_VISITORS: dict[str, tuple[str, ...]] = {
+    "asking/forms.py": ("AddressForm",),
+    "asking/letters.py": ("_to_visitor",),
+    "asking/models.py": ("Delay",),
     "diagnose/models.py": ("Group",),
     "evaluation/comparison/forms.py": ("DistributionForm", "RatingForm", "SetAsideForm"),
     "evaluation/comparison/rater.py": (),

@@ -9,7 +9,7 @@ from django.core.management.base import BaseCommand
 import engine
 from tests.docs.pages import PAGES, ROOT, for_each, prose_of, text_of
 
-PACKAGES = ("engine", "knowledge", "diagnose", "evaluation", "surveillance", "telltale")
+PACKAGES = ("engine", "knowledge", "diagnose", "asking", "evaluation", "surveillance", "telltale")
 FOLDERS = (*PACKAGES, "benchmarks", "drawings", "tests", "static", "templates", "docs", ".ci")
 OUR_COMMANDS = sorted(name for name, app in get_commands().items() if app in PACKAGES)
 DOCS = ROOT / "docs"

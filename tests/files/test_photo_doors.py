@@ -6,6 +6,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 from PIL import ExifTags, Image
 
+from asking.desks import set_desk
 from diagnose.models import Photo
 from diagnose.sessions import start_session
 from evaluation.models import Study
@@ -43,12 +44,18 @@ def to_study(client, base, user):
     return page, [photo.path for photo in Photo.objects.all()]
 
 
+def to_expert(client, base, user):
+    set_desk(base, user, is_open=True, who="The advice service", delay="day")
+    address = reverse("asking:ask", args=[start_session(base.current).token])
+    return client.post(address, {"photos": photos()}, follow=True), [photo.path for photo in Photo.objects.all()]
+
+
 def originals():
     names = default_storage.listdir("uploads")[1] if default_storage.exists("uploads") else []
     return {name for name in names if name.endswith((".jpg", ".avif"))}
 
 
-@pytest.mark.parametrize("door", [to_library, to_case, to_study])
+@pytest.mark.parametrize("door", [to_library, to_case, to_study, to_expert])
 def test_faulty_photos(client, base, make_user, door):
     client.force_login(user := make_user("ann", editor_of=base, evaluator_of=base))
     before = originals()

@@ -15,6 +15,13 @@ for model in apps.get_models(include_auto_created=True):
         print(model._meta.label, len(rows), hashlib.sha256("".join(rows).encode()).hexdigest())
 """
 
+ASK = """
+from django.contrib.auth.models import User
+from knowledge.models import KnowledgeBase
+from tests.site.world import add_request
+add_request(KnowledgeBase.objects.get(slug="apple-storage"), User.objects.create_superuser("erika"))
+"""
+
 
 def files(installation):
     folder = installation.home / "files"
@@ -27,6 +34,7 @@ def test_a_backup_taken_while_serving_comes_back_whole_even_on_another_database(
     visitor = Visitor(source.serve("--no-worker").url)
     root = visitor.start("apple-storage")
     visitor.post(root + "q/1/", value="yes")
+    source.python(ASK)
 
     source.run("backup", backup)
     target.run("restore", backup)

@@ -117,6 +117,7 @@ class Institute:
             "export": address.split("=")[1],
             "picture": base.pictures.first().digest,
             **world.add_case(base, users["owner"], text),
+            **world.add_request(base, users["owner"], text),
             **world.add_run(base, users["evaluator"], text),
             **world.add_comparison(base, users["evaluator"], text),
             **world.add_study(base, users["evaluator"], text),

@@ -92,7 +92,8 @@ def test_nothing_is_found_under_another_base(institute):
 
 def test_a_photo_is_not_found_under_another_case_or_study(institute):
     more = world.add_case(institute.base, institute.users["owner"]) | world.add_study(institute.base, None)
-    others = {name: more[name] for name in ("case", "expert", "study_token")}
+    more |= world.add_request(institute.base, institute.users["owner"])
+    others = {name: more[name] for name in ("case", "expert", "study_token", "asked", "enquiry")}
     routes = [route for route in ROUTES if re.search(r"photo\}|\{specimen\}", route.template)]
     assert len(routes) > 6
     assert_none(str(r) for r in routes if not is_refusal(institute.ask(insider(r), r, **others)))

@@ -16,6 +16,7 @@ from tests.site.institute import assert_none, undone
 pytestmark = pytest.mark.django_db
 
 TYPED = "zebra9"
+NEED_NO_ACCOUNT = ("/study/", "/rate/", "/mail/")
 ERROR = r'aria-invalid="true"|errorlist|notice error|notice bad" role="alert"'  # what telltale.js brings into view
 
 
@@ -95,7 +96,7 @@ def test_a_form_waits_for_its_own_account_to_sign_in_again(institute, ordinary, 
                 reply = form.send(sender := browser(institute, now), last_button(form), HX_Request="true")
             sign_in = urlsplit(reply.get("HX-Redirect", ""))
             if sign_in.path != "/accounts/login/":
-                if now != "anonymous" or not form.action.startswith(("/study/", "/rate/")):  # those need no account
+                if now != "anonymous" or not form.action.startswith(NEED_NO_ACCOUNT):
                     faults.append((form.action, reply.status_code))
                 continue
             (resume,), client = parse_qs(sign_in.query)["next"], browser(institute, visitor)

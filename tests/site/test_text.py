@@ -18,7 +18,7 @@ MARKUP = "\"'><blink>"
 PARAMETERS = """
     page q key state only finding group when show stages batch review difference comparison preview export cause
     attached why against pursue more diagnosis limit offset version since until outcome first last source attribute
-    value columns versions
+    value columns versions base lacking withdrawn
 """
 
 

@@ -7,9 +7,12 @@ from io import BytesIO
 
 import numpy as np
 from django.core.files.base import ContentFile
+from django.test import override_settings
 from django.utils import timezone
 from PIL import Image
 
+from asking import answering, desks, sending
+from asking.models import Mail
 from diagnose import sessions
 from diagnose.cases import keeping
 from diagnose.cases.keys import create_key
@@ -81,6 +84,26 @@ def add_case(base, user, text=str):
         "words": finding.name,
         "diagnosis": model.diagnoses[0].key,
         "category": next(iter(model.categories), ""),
+    }
+
+
+@override_settings(MAIL_CONFIGURED=True, EMAIL_BACKEND="django.core.mail.backends.dummy.EmailBackend")
+def add_request(base, user, text=str):
+    """A request with a photo, a mailed reply that names what the base lacks, and her further note."""
+    desks.set_desk(base, user, is_open=True, who=text("Advice service"), delay="day")
+    session = interviewed(sessions.start_session(base.current, user))
+    files = [ContentFile(image(), "photo.jpg")]
+    sending.ask(session, sending.Submission(text("Note"), files, "grower@example.org"))
+    enquiry = session.enquiry
+    answering.answer(
+        enquiry, base.editors.first() or user, answering.standing(enquiry), text("Reply"), label=text("Scald")
+    )
+    sending.ask(session, sending.Submission(text("Thanks")))
+    return {
+        "asked": session.token,
+        "asked_photo": session.case.photos.get().token,
+        "enquiry": enquiry.pk,
+        "mail": Mail.objects.get(post__enquiry=enquiry).token,
     }
 
 

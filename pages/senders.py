@@ -1,0 +1,34 @@
+"""Who sent a request, and how large a stranger's may be. `telltale/limits.py` enforces that."""
+
+from collections.abc import Callable
+
+from django.conf import settings
+from django.http import HttpRequest
+from django.urls import Resolver404, resolve
+
+from pages.once import View
+
+
+def client_address(request: HttpRequest) -> str:
+    """Behind N trusted proxies, the Nth forwarded address from the right; anything further left can be forged."""
+    forwarded = request.headers.get("X-Forwarded-For", "").split(",") if settings.PROXIES else []
+    if len(forwarded) >= settings.PROXIES > 0 and (address := forwarded[-settings.PROXIES].strip()):
+        return address
+    return request.META.get("REMOTE_ADDR", "")
+
+
+def takes_up_to(size: int) -> Callable[[View], View]:
+    """For a view to which someone with no account may send this many bytes."""
+
+    def mark(view: View) -> View:
+        view.strangers_limit = size  # type: ignore[attr-defined]
+        return view
+
+    return mark
+
+
+def strangers_limit(request: HttpRequest) -> int:
+    try:
+        return getattr(resolve(request.path_info).func, "strangers_limit", settings.MAX_ANONYMOUS_REQUEST_BYTES)
+    except Resolver404:
+        return settings.MAX_ANONYMOUS_REQUEST_BYTES
