@@ -27,6 +27,7 @@ from knowledge.core.compiled import Compiled
 from knowledge.core.copies import SIZES, picture_copies
 from knowledge.core.document import Document, Variable
 from knowledge.core.names import Raw
+from knowledge.core.rolling_up import RolledUp
 from knowledge.core.tabular.case_rows import prepare_cases
 from knowledge.core.tabular.frames import frame_sheet, plain_answer
 from knowledge.core.tabular.phenopackets import folder_as_one
@@ -61,6 +62,11 @@ class Result:
     def differential(self, limit: int | None = None) -> list[Ranked]:
         """The likeliest diagnoses first, each with its `name`, its `probability` and the whole `diagnosis`."""
         return self._assessment.differential(limit)
+
+    @property
+    def broader(self) -> list[RolledUp]:
+        """Where the base has a hierarchy: its broader diagnoses, likeliest first, with `name` and `probability`."""
+        return self._assessment.broader
 
     @property
     def verdict(self) -> str:

@@ -7,7 +7,7 @@ from diagnose import permissions
 from diagnose.agreement import Compared, compared
 from diagnose.core.assessment import Ranked
 from diagnose.core.cautions import Hallmark, denied_hallmarks
-from diagnose.core.comparing import CANDIDATES
+from diagnose.core.comparing import CANDIDATES, compare
 from diagnose.core.verdict import (
     InterviewVerdict,
     VerdictCode,
@@ -121,6 +121,8 @@ class ResultPage(SessionPage):
         hallmarks = [] if self.about.identification else denied_hallmarks(self.assessment, ranked.diagnosis)
         denied = [hallmark for hallmark in hallmarks if hallmark.finding.key not in named][:DENIED_SHOWN]
         named |= {hallmark.finding.key for hallmark in denied}
+        if self.about.identification:  # a gap in a key gains by an answer that is rare, but nothing points to it
+            named.update(compare(self.base, self.assessment.answers, ranked.diagnosis).unknown)
         reasons = [(key, bits) for key, bits in deciding_answers(self.reasoning, ranked.diagnosis) if key not in named]
         headed = self.verdict.code == VerdictCode.MOST_LIKELY and ranked.diagnosis.key in self.verdict.diagnoses
         return ranked._asdict() | {

@@ -195,7 +195,7 @@ class Bins:
         first, last = (edges.min(), edges.max()) if edges.size else (0.0, 1.0)
         self.tolerance = _Tolerance(float(first), float(last))
         self.middle = (np.maximum(self.low, first) + np.minimum(self.high, last)) / 2
-        words = [(position, states[position]) for position in np.flatnonzero(~self.is_bin)]
+        words = [(position, states[position]) for position in np.flatnonzero(~self.is_bin).tolist()]
         self.words = {fold(name): i for i, s in words for name in (*s.synonyms, s.name, s.key)}
 
     def weights(self, text: str, scale: Scale) -> list[float]:

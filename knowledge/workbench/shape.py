@@ -36,7 +36,7 @@ def state_in(variable: Variable, key: str) -> State:
     raise InputError(_("“{}” no longer has “{}”. Reload the page.", variable.name, key))
 
 
-def children_of(document: Skeleton, key: str) -> list[Variable]:
+def children_of(document: Excerpt, key: str) -> list[Variable]:
     return [variable for variable in document.variables if key in variable.parents]
 
 

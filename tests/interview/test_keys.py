@@ -133,3 +133,9 @@ def test_a_studys_expert_types_a_measurement_and_it_stays_if_she_leaves_it():
     again = ReferenceForm(length, form.answers(), data={"f0": ReferenceForm(length, form.answers())["f0"].value()})
     assert again.is_valid() and again.answers() == form.answers()
     assert "not a measurement" in ReferenceForm(length, {}, data={"f0": "long"}).errors["f0"][0]
+
+
+def test_an_answer_that_is_not_recorded_for_a_taxon_never_points_to_it(client, root):
+    client.post(root + COUNTRY, {"value": "Country 50"})
+    result = words(client.post(root + "finish/", follow=True))
+    assert "What you answered is not recorded for it." in result and "Which answers decided it" not in result

@@ -210,7 +210,8 @@ export class ResultPage extends SessionPage {
     const differs = this.signless ? [] : compared.differs;
     const hallmarks = this.about.identification ? [] : reasoning.deniedHallmarks(ranked.diagnosis);
     const denied = hallmarks.filter(({ finding }) => !among(differs, finding)).slice(0, rules.DENIED_SHOWN);
-    const reasons = reasoning.decidingAnswers(ranked.diagnosis).filter(([finding]) => !among([...differs, ...denied], finding));
+    const gaps = this.about.identification ? reasoning.compare(ranked.diagnosis).unknown : [];
+    const reasons = reasoning.decidingAnswers(ranked.diagnosis).filter(([finding]) => !among([...differs, ...denied, ...gaps], finding));
     const headed = this.verdict.code === "most_likely" && this.named.includes(ranked.diagnosis);
     return {
       ...ranked,
