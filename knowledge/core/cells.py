@@ -242,12 +242,16 @@ class CellReader:
         present = variable.present
         first = present is variable.states[0]
         quick = present and all(_counted_share(name) is None for s in variable.states for name in (s.key, s.label))
+        texts: dict[str, list[float] | None] = {}  # a key's thousand taxa share a few lists of values
         for key, cell in variable.table.cells.items():
             share = self._frequency(cell) if quick and isinstance(cell, str) else None
-            if share is None:
-                yield key, self.read(variable, cell, key)
-            else:
+            if share is not None:
                 yield key, [share, 1 - share] if first else [1 - share, share]
+            elif isinstance(cell, str):
+                texts[cell] = texts.get(cell) or self.read(variable, cell, key)
+                yield key, texts[cell]
+            else:
+                yield key, self.read(variable, cell, key)
 
     def background(self, variable: Variable, otherwise: list[float]) -> Floats:
         return np.array(self.read(variable, background(variable, self.scale), _("background")) or otherwise)

@@ -28,6 +28,7 @@ from surveillance.clinic import clinic
 from tests.files.documents import documents
 from tests.files.reading import assert_same_numbers, imported, zipped
 from tests.files.test_photos import SMALL, saved
+from tests.keys.samples import CHARS, SPECS
 from tests.workbench import bases
 
 LOSSLESS = (".xlsx", ".zip")
@@ -172,3 +173,11 @@ def example(name):
     if name == examples.APPLE:  # without its pictures, which take seconds to store
         return read_members(folder_members(examples.FOLDER / "apple"), name).document
     return clinic() if name == "clinic" else examples.read(name).document
+
+
+def test_a_key_is_previewed_with_what_it_leaves_out_and_imported(expert):
+    items = "*ITEM DESCRIPTIONS\n# \\i{}Ilex\\i0{}/ 2,2 3,2-9 4<holly>\n# Taxus/ 2,1 3,10-20"
+    page = upload(expert, "trees.zip", zipped({"chars": CHARS, "items": items, "specs": SPECS}))
+    assert "Ilex; Taxus" in page.text and "Text characters, which are not asked" in page.text
+    page.press("Import it")
+    assert drafts.load_draft(KnowledgeBase.objects.get()).by_key()["height"].measured == "number"

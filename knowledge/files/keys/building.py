@@ -80,6 +80,7 @@ class _Builder:
                 self.omissions.add(_("Taxa that have no scores, so that no answer tells against them"), named.key)
             part.is_a = [self.taxa[each].key for each in dict.fromkeys(taxon.broader)]
             self._word(part, named, taxon.wording, self._notes(taxon))
+        settings.categories.sort(key=lambda category: category.key)
         return rows
 
     def _notes(self, taxon: Taxon) -> list[str]:

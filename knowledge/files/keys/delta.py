@@ -9,12 +9,13 @@ from engine import InputError, limits
 from engine.messages import message as _
 from knowledge.core.italics import plain_text
 from knowledge.core.names import fold
-from knowledge.files.keys.delta_attributes import Attribute, attributes_in, remarks_in, score_of
+from knowledge.files.keys.delta_attributes import Attribute, attributes_in, remarks_in, score_of, values_in
 from knowledge.files.keys.delta_directives import Directives, Passage, slashed, split_comments
 from knowledge.files.keys.markup import from_rtf
 from knowledge.files.keys.matrix import Character, Illustration, Matrix, Score, Taxon, Wording, check_size, cost_of
 
 USUAL_RELIABILITY = 5  # on a scale from 0 to 10
+LAST_RESORT = 100.0  # the cost of a character of no reliability, such as a subfamily, which no specimen shows
 
 _TYPES = ("UM", "OM", "EUM", "EOM", "IN", "RN", "TE")
 _NUMBERS = r"\d{1,9}(?:-\d{1,9})?"
@@ -56,7 +57,10 @@ class _Reader:
         for position, value, word in self._settings("CHARACTER RELIABILITIES"):
             if not re.fullmatch(r"10(\.0*)?|\d(\.\d*)?|\.\d+", value):
                 raise word.error(_("“{}” is not a reliability. Give a number from 0 to 10.", value[:40]))
-            self.characters[position].cost = cost_of(float(value) / USUAL_RELIABILITY - 1)
+            reliability = float(value)
+            self.characters[position].cost = (
+                cost_of(reliability / USUAL_RELIABILITY - 1) if reliability else LAST_RESORT
+            )
         return self.found
 
     def _positions(self, numbers: str, place: Passage) -> list[int]:
@@ -179,7 +183,9 @@ class _Reader:
                 taxon.scores[position], remarks = self._scored(position, attribute.alternatives)
             except InputError as error:
                 raise attribute.passage.error(_("Character {}: {}", position + 1, error)) from None
-            notes += remarks
+            # A comment before the values leads into them, as in "when present, a fringe of hairs".
+            values = " or ".join(values_in(taxon.scores[position], self.characters[position]))
+            notes = [f"{note} {values}".strip() for note in notes] + remarks
         taxon.notes += [(position, note) for note in notes]
 
     def _score(self, position: int, alternatives: tuple[tuple[str, str], ...]) -> tuple[Score, list[str]]:
@@ -187,13 +193,13 @@ class _Reader:
 
     def _numbered(self, directive: str) -> Iterator[tuple[list[int], str]]:
         """The entries of a directive such as `*CHARACTER NOTES #4:7-9. Text`, whose text may stand between marks."""
+        declared = (re.match(r"\s*+([^\s#])\s*+#", passage.text) for passage in self.directives[directive])
+        marks = "".join({found[1] for found in declared if found})
         for entry in self.directives.entries(directive):
             if not (head := _NUMBERED.match(entry.text)):
                 self.omissions.add(_("Notes, headings or images left out because they name no character"), entry.text)
                 continue
-            passage = next(each for each in self.directives[directive] if each.start <= entry.start <= each.stop)
-            mark = re.match(r"\s*([^\s#])\s*#", passage.whole[passage.start : passage.start + 100])
-            yield self._positions(head[1], entry), entry.text[head.end() :].strip().strip(mark[1] if mark else "")
+            yield self._positions(head[1], entry), entry.text[head.end() :].strip().strip(marks)
 
     def _read_notes_and_headings(self) -> None:
         """A heading stands over its character and all up to the next."""

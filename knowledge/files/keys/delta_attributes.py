@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import reduce
 from typing import NamedTuple
 
 from engine import InputError
@@ -11,10 +10,10 @@ from knowledge.core.measurements import measurement_text
 from knowledge.files.keys.cells import ANY_NUMBER
 from knowledge.files.keys.delta_directives import Passage, comments_in, split_comments
 from knowledge.files.keys.markup import from_rtf
-from knowledge.files.keys.matrix import INAPPLICABLE, Character, Proportion, Score, proportion_of
+from knowledge.files.keys.matrix import INAPPLICABLE, Character, Proportion, Score, combined, proportion_of
 
 _HIDDEN = "\0"  # stands for each letter of a comment, so that positions hold
-_ATTRIBUTE = re.compile(r"(?:\S|(?<=[,/&])\s++(?!\d++[,\0])|\s++(?=[\0,/&]))++")
+_ATTRIBUTE = re.compile(r"\S(?:\S|(?<=[,/&])\s++(?!\d++[,\0])|\s++(?=[\0,/&]))*+")
 _HEAD = re.compile(r"(\d{1,9})([\0\s]*+)(?:,|$)")
 _N = r"-?(?:\d++\.?\d*+|\.\d++)"
 _RANGE = re.compile(rf"(?:\(({_N})-\))?({_N})(?:-({_N}))?(?:-({_N}))?(?:\(-({_N})\))?")
@@ -64,10 +63,14 @@ def score_of(
         proportions = {remark: proportion_of(remark) for remark in remarks_in(comments)}
         scores.append(score := _value(value, character, min(filter(None, proportions.values()), default=None), ordered))
         if remarks := ", ".join(remark for remark, proportion in proportions.items() if not proportion):
-            named = [character.states[state].label for state, _proportion in score.states]
-            named += [f"{text} {character.unit}".strip() for text, _proportion in score.ranges]
+            named = values_in(score, character)
             notes.append(f"{', '.join(named)} ({remarks})" if named else remarks)
-    return reduce(Score.plus, scores), notes
+    return combined(scores), notes
+
+
+def values_in(score: Score, character: Character) -> list[str]:
+    states = [character.states[state].label for state, _proportion in score.states]
+    return states + [f"{text} {character.unit}".strip() for text, _proportion in score.ranges]
 
 
 def _value(value: str, character: Character, proportion: Proportion, ordered: bool) -> Score:

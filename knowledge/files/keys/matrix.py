@@ -1,7 +1,7 @@
 """A key as every format has it: taxa by characters. Texts are as a base holds them, with stars for italics."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -66,13 +66,17 @@ class Score(NamedTuple):
     def has_values(self) -> bool:
         return bool(self.states or self.ranges)
 
-    def plus(self, other: "Score") -> "Score":
-        return Score(
-            tuple((dict(other.states) | dict(self.states)).items()),
-            tuple((dict(self.ranges) | dict(other.ranges)).items()),
-            self.inapplicable or other.inapplicable,
-            self.incomplete or other.incomplete,
-        )
+
+def combined(scores: Sequence[Score]) -> Score:
+    """Of a taxon that shows any of these."""
+    if len(scores) == 1:
+        return scores[0]
+    return Score(
+        tuple(sorted(dict(each for score in reversed(scores) for each in score.states).items())),
+        tuple(dict(each for score in scores for each in score.ranges).items()),
+        any(score.inapplicable for score in scores),
+        any(score.incomplete for score in scores),
+    )
 
 
 UNKNOWN, INAPPLICABLE = Score(), Score(inapplicable=True)

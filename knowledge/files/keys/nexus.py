@@ -107,7 +107,7 @@ class _Reader:
         named = [
             part
             for command in block.all("CHARPARTITION")[:1]
-            for part in re.findall(rf"({QUOTED}|[^\s:,]++)\s*+:([^,]*+)", command.text.partition("=")[2])
+            for part in re.findall(rf"({QUOTED}|(?<![^\s:,])[^\s:,]++)\s*+:([^,]*+)", command.text.partition("=")[2])
         ]
         for command in () if named else block.all("CHARSET"):
             named += re.findall(rf"^[\s*]*+({QUOTED}|[^\s=]++)[^=]*+=(.*)", command.text, re.DOTALL)

@@ -82,7 +82,7 @@ class Format:
 
     def _weighted(self, text: str, labels: Sequence[str]) -> Score:
         """`(0:21 1:10)` gives counts or frequencies."""
-        pairs = re.findall(rf"({QUOTED}|[^\s:,]++)\s*+:\s*+([^\s:,]++)", text)
+        pairs = re.findall(rf"({QUOTED}|(?<![^\s:,])[^\s:,]++)\s*+:\s*+([^\s:,]++)", text)
         weights = {state: abs(_number(weight)) for word, weight in pairs for state in self._states(word, labels)}
         states = {state: weight for state, weight in weights.items() if isinstance(state, int) and weight}
         shares: dict[int, Proportion] = {state: weight / sum(states.values()) for state, weight in states.items()}

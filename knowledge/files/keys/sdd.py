@@ -24,6 +24,7 @@ from knowledge.files.keys.matrix import (
     Taxon,
     Wording,
     check_size,
+    combined,
     cost_of,
     proportion_of,
 )
@@ -195,12 +196,13 @@ class _Reader:
         return parents
 
     def _read_scores(self, description: Element, taxon: Taxon) -> None:
+        summarised: dict[int, list[Score]] = defaultdict(list)
         for element in description.findall("SummaryData/*"):
             if (position := self.characters.get(element.get("ref", ""))) is None:
                 self._dangling(element.get("ref", ""))
                 continue
-            score = self._score(element, position, taxon)
-            taxon.scores[position] = taxon.scores[position].plus(score) if position in taxon.scores else score
+            summarised[position].append(self._score(element, position, taxon))
+        taxon.scores = {position: combined(scores) for position, scores in summarised.items()}
         sampled: dict[int, list[Element]] = defaultdict(list)
         for element in description.findall("SampleData/SamplingEvent/SamplingUnit/*"):
             position = self.characters.get(element.get("ref", ""))
