@@ -12,10 +12,6 @@ from engine import InputError
 from engine.messages import message as _
 
 
-class Overtaken(InputError):
-    """Something happened that the editor's page did not show."""
-
-
 def standing(enquiry: Enquiry) -> str:
     """Changes with every post and confirmation. A page sends back the one that it showed."""
     confirmed = Confirmation.objects.filter(case=enquiry.session.case_id).values_list("pk", flat=True).first()
@@ -51,7 +47,7 @@ def _locked(enquiry: Enquiry, shown: str) -> Enquiry:
     if stored is None:
         raise InputError(_("This request has been withdrawn or deleted, so nothing was sent."))
     if standing(stored) != shown:
-        raise Overtaken(
+        raise InputError(
             _(
                 "Nothing was sent: while you wrote, someone replied, confirmed the case or added to the request. "
                 "Read what is new above, and send again if yours is still needed."

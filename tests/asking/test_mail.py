@@ -60,6 +60,14 @@ def test_her_first_mail_leads_to_the_reply_and_later_ones_hold_it(grower, editor
     assert "And air the store" in third.text
 
 
+def test_her_mail_is_in_her_language_and_the_editors_is_not(base, editor, postbox):
+    (grower := Grower(base, HTTP_ACCEPT_LANGUAGE="it-CH")).ask(address=ANNA)
+    editor.reply(grower)
+    subjects = [mail.message["Subject"] for mail in postbox]
+    assert subjects == ["A request waits for your reply", "L’esperto ha risposto"]
+    assert "Leggila qui" in postbox[1].text
+
+
 def test_nobody_can_send_words_of_his_own_to_a_third_person(base, editor, postbox, settings):
     """Not even an editor who asks himself, and chooses every word that he can."""
     settings.SITE_URL, settings.ALLOWED_HOSTS = "", ["testserver", ".guide.example"]
