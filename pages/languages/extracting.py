@@ -4,7 +4,6 @@ import ast
 import re
 from collections import Counter
 from collections.abc import Iterator
-from fnmatch import fnmatch
 from io import BytesIO
 from itertools import count
 from pathlib import Path
@@ -15,7 +14,7 @@ from babel.messages.pofile import write_po
 from django.utils.translation.template import templatize
 
 from pages.languages import catalogues
-from pages.languages.sources import NOT_FOR_VISITORS, ROOT, SOME_FOR_VISITORS
+from pages.languages.sources import ROOT, SOME_FOR_VISITORS, visitors_files
 from pages.languages.tags import locale_of
 
 KEYWORDS = DEFAULT_KEYWORDS | {
@@ -30,7 +29,7 @@ _DATES = re.compile(rb'"(POT-Creation-Date|PO-Revision-Date|Generated-By|Report-
 def extracted() -> dict[str, Catalog]:
     """By part. A text that several parts use belongs to the shared one, so that it has one translation."""
     texts, users = Catalog(), {}
-    for path in _sources():
+    for path in visitors_files():
         for text, comments, context in _texts_in(path):
             entry = texts.add(text, auto_comments=comments, context=context)
             users[_key(entry)] = _part_of(path) if users.get(_key(entry)) in (None, _part_of(path)) else SHARED
@@ -102,15 +101,6 @@ def _forms(text: str | tuple[str, ...] | list[str]) -> list[str]:
 
 def _key(entry: Message) -> tuple[str | None, str]:
     return entry.context, _forms(entry.id)[0]
-
-
-def _sources() -> Iterator[Path]:
-    folders = [ROOT / "templates", *(path.parent for path in ROOT.glob("*/__init__.py"))]
-    for path in sorted(path for folder in folders for path in folder.rglob("*")):
-        name = path.relative_to(ROOT).as_posix()
-        for_visitors = name in SOME_FOR_VISITORS or not any(fnmatch(name, each) for each in NOT_FOR_VISITORS)
-        if for_visitors and path.suffix in (".py", ".html", ".txt"):
-            yield path
 
 
 def _part_of(path: Path) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponseBase, HttpResponseRedirect
-from django.utils.cache import patch_vary_headers
+from django.utils.cache import add_never_cache_headers, patch_vary_headers
 from django.utils.encoding import escape_uri_path
 from django.utils.http import escape_leading_slashes
 from django.utils.translation import get_language
@@ -58,6 +58,7 @@ def _choose(request: HttpRequest) -> HttpResponseBase:
     tag = query.pop(PARAMETER)[-1].lower()
     path = escape_leading_slashes(escape_uri_path(request.path))
     response = HttpResponseRedirect(f"{path}?{query.urlencode()}" if query else path)
+    add_never_cache_headers(response)  # from a cache it would set no cookie
     if is_tag(tag):
         response.set_cookie(COOKIE, tag, max_age=COOKIE_SECONDS, samesite="Lax", secure=settings.HTTPS)
     return response

@@ -1,5 +1,7 @@
 """Which files hold text that a visitor can meet. A new file does, unless it is left out here."""
 
+from collections.abc import Iterator
+from fnmatch import fnmatch
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -46,3 +48,12 @@ SOME_FOR_VISITORS: dict[str, tuple[str, ...]] = {
         for name in ("expert", "guest", "join", "participant", "rate", "rater", "reference")
     },
 }
+
+
+def visitors_files() -> Iterator[Path]:
+    folders = [ROOT / "templates", *(path.parent for path in ROOT.glob("*/__init__.py"))]
+    for path in sorted(path for folder in folders for path in folder.rglob("*")):
+        name = path.relative_to(ROOT).as_posix()
+        for_visitors = name in SOME_FOR_VISITORS or not any(fnmatch(name, each) for each in NOT_FOR_VISITORS)
+        if for_visitors and path.suffix in (".py", ".html", ".txt"):
+            yield path
