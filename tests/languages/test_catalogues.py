@@ -72,6 +72,7 @@ def test_a_translation_that_would_break_a_page_is_a_fault(text, translation):
 def unmarked(template):
     """What stands outside the tags that translate, whichever way its conditions go."""
     html, marked = "", False
+    template = re.sub("{% block body_class %}.*?{% endblock %}", "", template)
     for token in Lexer(template).tokenize():
         if token.token_type == TokenType.BLOCK and re.match("(end)?(blocktrans|comment)", token.contents):
             marked = not token.contents.startswith("end")

@@ -80,7 +80,7 @@ class Reader:
     """A browser that asks for the pseudo-language, and keeps every page that it is sent."""
 
     def __init__(self, institute, visitor="anonymous", **options):
-        self.client = Client(raise_request_exception=False, headers={"Accept-Language": TAG}, **options)
+        self.client = Client(headers={"Accept-Language": TAG}, **options)
         self.session, self.pages = institute.cookies.get(visitor), []
 
     def read(self, reply):
@@ -173,7 +173,6 @@ def test_an_interview_and_its_console(institute, faults, document):
         reader.get(urljoin(address_of(reply), unescape(link)))
     reader.get("/")
     assert_none(faults(reader))
-    assert all("(500)" not in place for place, _html in reader.pages)
     assert len(reader.pages) > 20
 
 
@@ -192,6 +191,7 @@ def test_every_kind_of_refusal(institute, faults, settings, monkeypatch):
         [stranger.post("/accounts/login/", wrong).status_code for _ in range(settings.AXES_FAILURE_LIMIT)][-1],
     ]
     monkeypatch.setattr("diagnose.home.render", None)
+    stranger.client.raise_request_exception = False
     statuses.append(stranger.get("/").status_code)
     settings.RATE_LIMIT = 1
     statuses.append([hasty.get("/study/").status_code for _ in range(2)][-1])
