@@ -37,6 +37,11 @@ def diagnose(site: str) -> None:
     assert "What to do" in page, "the result gives no advice"
 
 
+def read_in_german(site: str) -> None:
+    with browser.open(Request(site, headers={"Accept-Language": "de"}), timeout=60) as response:
+        assert "Leitfaden" in response.read().decode(), "the catalogues are not installed"
+
+
 def copy_by_workbook(site: str, home: str) -> None:
     for arguments in ("export_kb apple-storage a.xlsx", "import_kb a.xlsx --slug copy --public"):
         subprocess.run([TELLTALE, *arguments.split()], env=environ | {"TELLTALE_HOME": home}, cwd=home, check=True)
@@ -61,6 +66,7 @@ def main() -> None:
         try:
             assert any(line.startswith("Telltale is at") for line in server.stdout), "the server did not start"
             diagnose(site := f"http://127.0.0.1:{port}")
+            read_in_german(site)
             copy_by_workbook(site, home)
         finally:
             server.terminate()

@@ -243,7 +243,7 @@ class Board:
     def _contrast(self, finding: Variable, rival: Diagnosis) -> Row:
         if finding.measured:
             both = (descriptions_of(self.base).of(finding.key, each) for each in (self.chosen, rival))
-            return {"ranges": [described_as(finding, each) or "?" for each in both]}
+            return {"values": [], "ranges": [described_as(finding, each) or "?" for each in both]}
         rows = [row for row in self.reasoning.contrast(finding, self.chosen, rival) if max(row[1:]) >= NEVER]
         kept = _likeliest(rows, lambda row: max(row[1:]))
         values = [(value_name(value), answering(finding, value), percent(a), percent(b)) for value, a, b in kept]

@@ -13,6 +13,7 @@ from string import ascii_letters
 import pytest
 from django.utils.translation import trans_real
 
+from knowledge.core.document import STAGE
 from knowledge.core.translations import declare_groups, declare_languages, source_of, translatable_parts, translate
 from pages.languages import catalogues, extracting
 
@@ -64,7 +65,8 @@ def with_translation(document):
     """A base that holds the language too, so that a page that shows its plain text fails like any other."""
     declare_groups(document.settings, (variable.group for variable in document.variables))
     for _place, part in translatable_parts(document):
-        for field in part.TEXTS:
+        # The sheets have no place to translate the word "stage", which is the interface's.
+        for field in () if getattr(part, "name", "") == STAGE else part.TEXTS:
             translate(part, field, TAG, pseudo(source_of(part, field)))
     declare_languages(document)
     return document
