@@ -101,6 +101,8 @@ def sync(request: HttpRequest, slug: str) -> HttpResponse:
         return _refusal(410, _("This case has been deleted from the site."))
     if version is None:
         return _refusal(410, _("The site no longer has the version of the guide that this case used."))
+    if reason := why_not(version):  # No phone has it, and a long log would take minutes.
+        return _refusal(410, reason)
     owner = session.user_id if session else sent.account
     if owner and owner != request.user.pk:
         return _refusal(401, _("Sign in to the account that you used for this case."))

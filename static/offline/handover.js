@@ -60,6 +60,6 @@ export async function standBy() {
     leaveFor(kept.fields ? result : address);
   }, true);
 
-  watch(check);
+  watch(check, ["guides"]);
   await Promise.all([check(), keep()]);
 }

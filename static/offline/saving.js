@@ -35,6 +35,6 @@ export function offerSaving() {
   part.querySelector("[data-install]").addEventListener("click", () => (installer.prompt(), (installer = null), draw()));
   addEventListener("beforeinstallprompt", (event) => (event.preventDefault(), (installer = event), draw()));
   addEventListener("appinstalled", saveNow);
-  watch(draw);
+  watch(draw, ["guides"]);
   draw().catch(() => fill(part, { unable: true }));
 }

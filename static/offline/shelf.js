@@ -70,6 +70,7 @@ export function showShelf(current = () => null) {
   }
 
   async function draw() {
+    if (shelf.closest("[hidden]")) return; // behind a question, whose answer must show at once
     const rows = (await caseRows().catch(() => [])).filter((row) => !current() || row.session.id === current());
     for (const row of rows) if (row.unsent) wereUnsent.add((row.form ?? row.session).id);
     // A page of the site lists her cases itself, and shows here only what she has seen go.

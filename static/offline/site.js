@@ -40,7 +40,7 @@ if (state && /^#\/\w/.test(location.hash)) location.replace(addressOf(state) + l
 
 if (self === top) offerSaving();
 if (self === top && canSave()) {
-  watch(takeStock);
+  watch(takeStock, ["guides"]);
   takeStock();
   letThrough(isSaved);
   addEventListener("submit", beforeSigningOut, true);

@@ -43,8 +43,9 @@ export const put = (name, record) => change(name, record.id, () => record);
 export const amend = (name, id, fields) => change(name, id, (record) => record && { ...record, ...fields });
 export const remove = (name, id) => change(name, id, () => null);
 
-export function watch(listener) {
-  new BroadcastChannel(NAME).onmessage = listener;
+// Calls `listener` after any page has changed a table, or one of those that are named.
+export function watch(listener, tables = TABLES) {
+  new BroadcastChannel(NAME).onmessage = ({ data }) => tables.includes(data) && listener();
 }
 
 // One tab at a time. A page that is not secure has no locks, and neither saves nor sends anything.

@@ -53,7 +53,7 @@ export function keepUp(urgent, staticListing = null) {
   }
   // The cookie tells the server to put these scripts on its pages, and a session's state.
   const tellServer = async () => (document.cookie = `offline=1; path=${ROOT}; samesite=lax; max-age=${(await isInUse()) ? COOKIE_SECONDS : 0}`);
-  if (server) watch(({ data: table }) => table === "guides" && tellServer());
+  if (server) watch(tellServer, ["guides"]);
   if (server) tellServer();
   addEventListener("online", round);
   document.addEventListener("visibilitychange", () => document.hidden || round());

@@ -50,7 +50,8 @@ async function page(event, url) {
   const kept = idIn(url) && (await get("sessions", idIn(url)));
   const session = kept && !kept.hidden && kept;
   const guides = await savedGuides();
-  const guide = session ? await guideFor(session) : guides.find((each) => each.address === url.pathname.replace(/index(\.[\w-]+)*$/, ""));
+  const folder = url.pathname.replace(/\/index(\.[\w-]+)*$/, "/");
+  const guide = session ? await guideFor(session) : guides.find(({ address }) => [folder, `${folder}/`].includes(address));
   // The server would show a session without its latest answers, and a static host with another version's questions.
   const ahead = session && (session.tap || session.local || isWaiting(session));
   const standIn = async () => (await show(event, guide)) || showDevice(event, guides);

@@ -241,6 +241,12 @@ def test_a_study_cannot_be_changed_or_read_this_way(client, base):
     assert logged() == []
 
 
+def test_a_base_that_no_phone_can_hold_takes_no_log(client, base, monkeypatch):
+    monkeypatch.setattr("diagnose.offline.pack.MAX_LISTED", 1)
+    assert send(client, kept(base, entry("a", "soft", "yes"))).status_code == 410
+    assert not Session.objects.exists()
+
+
 def test_a_form_is_no_log(client, base):
     assert client.post("/kb/moulds/sync/", {"id": TOKEN}).status_code == 422
 
