@@ -91,11 +91,11 @@ document.addEventListener("player:drawn", ({ detail: { screen, session } }) => {
   if (code || !screen) redrawShelf();
 });
 
-// Back may lead to an earlier case.
+// Back may lead to another path, of which the player is not told: the front page, or an earlier case.
 addEventListener("popstate", () => {
   const id = idIn(location);
   if (id && !opened.has(id)) location.reload();
-  else if (opened.get(id) !== player.session) player.show(opened.get(id));
+  else if (opened.get(id) !== player.session || !player.home.hidden) player.show(opened.get(id));
 });
 
 document.body.classList.add("playing");

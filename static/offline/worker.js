@@ -10,7 +10,13 @@ const SAVED_SIZES = [640, 320]; // of pictures, as in diagnose/offline/guide.py
 
 addEventListener("install", () => skipWaiting());
 addEventListener("activate", (event) => event.waitUntil(clients.claim()));
-addEventListener("sync", (event) => event.waitUntil(send())); // the signal is back, though no page may be open
+addEventListener("sync", (event) => event.waitUntil(sendUnattended()));
+
+// The signal is back. A page that is in sight does its own sending, and failing here has the browser call again later.
+async function sendUnattended() {
+  if ((await clients.matchAll()).some((page) => page.visibilityState === "visible")) throw new Error("A page is sending.");
+  await send();
+}
 
 addEventListener("fetch", (event) => {
   const { request } = event;

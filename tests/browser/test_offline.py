@@ -162,6 +162,11 @@ def test_an_online_result_can_be_changed_with_no_signal(phone, signal, base):
     for _screen in STEPS:
         phone.go_back()
     expect(phone.locator(".code")).to_have_text(code)
+    phone.go_back()
+    phone.get_by_role("link", name="Moulds").click()
+    expect(heading(phone)).to_have_text("Moulds")
+    phone.go_back()
+    expect(heading(phone)).to_contain_text("That is enough")
     regain_signal(phone, signal)
     until(phone, lambda: finished().count() == 2)
     assert Session.objects.get(case__code=code).answers == {"soft": ("no",)}
@@ -186,6 +191,22 @@ def test_a_case_arrives_once_with_its_own_times_though_replies_are_lost(phone, s
     assert signal.asked.count("/kb/moulds/sync/") > 1
     assert abs(event.at - then) < timedelta(minutes=1)
     assert session.started_at <= event.at <= session.finished_at < then + timedelta(minutes=1)
+
+
+def test_a_case_is_sent_with_no_page_open(switch_on, signal, base):
+    with switch_on() as page:
+        save(page, signal.url + base.get_absolute_url())
+        lose_signal(page, signal)
+        play(page)
+        until(page, lambda: page.evaluate("navigator.serviceWorker.ready.then((worker) => worker.sync.getTags())"))
+        devtools, workers = page.context.new_cdp_session(page), []
+        devtools.on("ServiceWorker.workerRegistrationUpdated", lambda event: workers.extend(event["registrations"]))
+        devtools.send("ServiceWorker.enable")
+        page.goto("about:blank")
+        regain_signal(page, signal)
+        call = {"origin": signal.url, "registrationId": workers[0]["registrationId"], "tag": "outbox"}
+        devtools.send("ServiceWorker.dispatchSyncEvent", call | {"lastChance": False})
+        until(page, finished().exists)
 
 
 def test_a_save_that_is_cut_short_says_so_and_goes_on(phone, signal, base):
