@@ -1,8 +1,6 @@
 """How much strangers may send: at once, in one request, from one address, to one base, and in all."""
 
-from contextlib import suppress
 from datetime import timedelta
-from ipaddress import IPv6Address, ip_network
 
 from django.conf import settings
 from django.db.models import Q, Sum
@@ -12,6 +10,7 @@ from django.utils.crypto import salted_hmac
 from asking.models import Attachment, Receipt
 from engine import InputError
 from engine.messages import message as _
+from pages.senders import network_of
 
 MB = 2**20
 DAY = timedelta(days=1)
@@ -29,10 +28,7 @@ BASE_SHARE = 0.5  # of the disk for such photos, so that one flooded base leaves
 
 
 def visitor_key(address: str) -> str:
-    """One subscriber has a whole /64 of IPv6."""
-    with suppress(ValueError):
-        address = str(IPv6Address(address).ipv4_mapped or ip_network((address, 64), strict=False))
-    return salted_hmac("asking.visitor", address, algorithm="sha256").hexdigest()
+    return salted_hmac("asking.visitor", network_of(address), algorithm="sha256").hexdigest()
 
 
 def require_turn(base_id: int, visitor: str) -> None:

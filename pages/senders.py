@@ -1,6 +1,8 @@
 """Who sent a request, and how large a stranger's may be. `telltale/limits.py` enforces that."""
 
 from collections.abc import Callable
+from contextlib import suppress
+from ipaddress import IPv6Address, ip_network
 
 from django.conf import settings
 from django.http import HttpRequest
@@ -15,6 +17,13 @@ def client_address(request: HttpRequest) -> str:
     if len(forwarded) >= settings.PROXIES > 0 and (address := forwarded[-settings.PROXIES].strip()):
         return address
     return request.META.get("REMOTE_ADDR", "")
+
+
+def network_of(address: str) -> str:
+    """One subscriber has a whole /64 of IPv6."""
+    with suppress(ValueError):
+        return str(IPv6Address(address).ipv4_mapped or ip_network((address, 64), strict=False))
+    return address
 
 
 def takes_up_to(size: int) -> Callable[[View], View]:

@@ -4,36 +4,31 @@ import { addressOf } from "./sessions.js";
 import { fill } from "./shelf.js";
 import { sendNow } from "./upkeep.js";
 
-export function offerAsking() {
+// One for each session, so that what she has typed is still there after Back and Forward.
+const offers = new Map();
+
+export const openForm = (offer) => fill(offer, { open: true }).querySelector("h2").focus();
+
+// Nothing, if nobody answers for this guide.
+export function offerFor(session) {
   const template = document.getElementById("asking");
-  let part = null;
+  if (!template || offers.has(session.id)) return offers.get(session.id);
+  const offer = fill(document.importNode(template.content.firstElementChild, true), { closed: true });
+  offer.querySelector("[data-open]").addEventListener("click", () => openForm(offer));
+  offer.querySelector("form").addEventListener("submit", (event) => (event.preventDefault(), send(event.target, offer, session)));
+  return offers.set(session.id, offer).get(session.id);
+}
 
-  function open() {
-    if (part) fill(part, { open: true }).querySelector("h2").focus();
-  }
-
-  async function send(event, session) {
-    event.preventDefault();
-    const form = event.target;
-    const fields = new FormData(form);
-    fields.set("language", document.documentElement.lang.toLowerCase());
-    form.inert = true;
-    const kept = await keepForm(session, `${addressOf(session)}ask/`, fields, form.dataset.outbox).catch(() => null);
-    form.inert = false;
-    if (!kept) return fill(part, { open: true, full: true });
-    form.remove();
-    fill(part, { kept: true }).querySelector("[role=status]").focus();
-    sendNow();
-  }
-
-  // Puts the offer before an element of the result.
-  function offer(session, place) {
-    if (!template) return;
-    part = fill(template.content.firstElementChild.cloneNode(true), { closed: true });
-    part.querySelector("[data-open]").addEventListener("click", open);
-    part.querySelector("form").addEventListener("submit", (event) => send(event, session));
-    place.before(part);
-  }
-
-  return { offer, open };
+async function send(form, offer, session) {
+  const fields = new FormData(form);
+  form.inert = true;
+  const kept = await keepForm(session, `${addressOf(session)}ask/`, fields, form.dataset.outbox).catch(() => null);
+  form.inert = false;
+  if (!kept) return fill(offer, { open: true, full: true });
+  // The list of what is waiting takes the form's place, and says how it fares.
+  const shelf = document.getElementById("shelf");
+  offers.delete(session.id);
+  offer.replaceWith(shelf);
+  shelf.focus();
+  sendNow();
 }

@@ -1,5 +1,5 @@
 // The page of a saved or static guide. It gives the player its sessions, keeps them, and has them sent.
-import { offerAsking } from "./asking.js";
+import { offerFor, openForm } from "./asking.js";
 import { guideFor, holdOpen, savedGuides } from "./guides.js";
 import { load } from "./player.js";
 import { offerSaving } from "./saving.js";
@@ -59,7 +59,7 @@ async function resume(session) {
   } else {
     player.show(session);
   }
-  if (asking) asker.open();
+  if (asking && offerFor(session)) openForm(offerFor(session));
   if (tap) await amend("sessions", session.id, { tap: null });
 }
 
@@ -76,19 +76,15 @@ Object.assign(player, { onStart: begin, onChange: keep });
 const shelf = document.getElementById("shelf");
 const shelfsPlace = shelf.parentElement;
 const redrawShelf = showShelf(() => idIn(location));
-const asker = offerAsking();
 
 document.addEventListener("player:drawn", ({ detail: { screen, session } }) => {
   // Each screen has its session's ordinary address, which opens with or without a signal.
   history.replaceState(history.state, "", screen ? addressOf(session) + location.hash : frontPage);
-  const code = screen?.template === "result" && (player.stage.querySelector(".laboratory") ?? player.stage.querySelector(".next-steps"));
-  if (code && about.sync) {
-    code.after(shelf);
-    asker.offer(session, code);
-  } else {
-    shelfsPlace.append(shelf);
-  }
-  if (code || !screen) redrawShelf();
+  const code = player.stage.querySelector(".laboratory");
+  if (code) code.after(shelf);
+  else shelfsPlace.append(shelf);
+  redrawShelf();
+  if (code && offerFor(session)) (player.stage.querySelector(".otherwise") ?? code).after(offerFor(session));
 });
 
 // Back may lead to another path, of which the player is not told: the front page, or an earlier case.

@@ -8,12 +8,14 @@ import pytest
 from django.utils import timezone
 from playwright.sync_api import expect
 
+from asking.models import Attachment, Post
 from diagnose.models import Event, Session
 from knowledge import examples
 from knowledge.models import KnowledgeBase, Version
 from knowledge.publishing import publish_document
 from knowledge.versions import compiled
 from tests import bases
+from tests.asking.people import open_desk, photo
 from tests.browser.conftest import PHONE, watched
 from tests.browser.network import READY, button, heading, lose_signal, regain_signal, save, until
 from tests.browser.test_interview import BLUE_MOULD, answer, answer_all, press
@@ -299,3 +301,32 @@ def test_a_site_that_is_not_on_https_says_so(phone, site, base):
     phone.goto("http://barn.test/kb/moulds/")
     expect(phone.get_by_text(re.compile("needs a connection.*HTTPS"))).to_be_visible()
     expect(button(phone, "Save for offline use")).to_be_hidden()
+
+
+@pytest.mark.parametrize("lost", ["before the start", "at the result", "at the form", "after sending"])
+def test_a_request_to_an_expert_waits_and_is_sent_once(phone, signal, base, make_user, violations, lost):
+    def lose_if(now, how="flight mode"):
+        if now == lost:
+            phone.wait_for_load_state()
+            lose_signal(phone, signal, how)
+
+    open_desk(base, make_user("eve", editor_of=base))
+    save(phone, signal.url + base.get_absolute_url())
+    lose_if("before the start")
+    play(phone)
+    lose_if("at the result")
+    button(phone, "Ask an expert").click()
+    picture = {"name": "apple.jpg", "mimeType": "image/jpeg", "buffer": photo().read()}
+    phone.get_by_label("Take a photo").set_input_files(picture)
+    expect(phone.locator(".photo-list canvas")).to_be_visible()
+    phone.get_by_label("Your note").fill("It smells of cellar")
+    assert lost != "before the start" or violations(phone) == []
+    lose_if("at the form")
+    lose_if("after sending", "deaf")
+    button(phone, "Send to the expert").click()
+    expect(phone.locator("[data-list=waiting]")).to_contain_text("Ask an expert")
+    phone.goto(signal.url)
+    regain_signal(phone, signal)
+    expect(phone.locator("[data-list=kept]")).to_contain_text("Ask an expert")
+    assert (Post.objects.get().text, Attachment.objects.count()) == ("It smells of cellar", 1)
+    assert Post.objects.get().enquiry.session.answers == {"soft": ("yes",)}

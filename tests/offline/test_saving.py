@@ -4,8 +4,10 @@ import pytest
 
 from diagnose import sessions
 from diagnose.models import Session
+from diagnose.offline.exporting import site_files
 from knowledge.publishing import publish_document
 from tests import bases
+from tests.asking.people import open_desk
 
 LISTING = "/kb/moulds/offline/"
 
@@ -24,6 +26,15 @@ def test_the_edition_follows_the_version_and_the_language(client, base):
     publish_document("moulds", bases.moulds(slip=0.1), public=True)
     assert editions[0] == editions[1]
     assert len({*editions, client.get(LISTING).json()["edition"]}) == 3
+
+
+def test_asking_is_offered_in_a_new_edition_and_never_in_a_static_site(client, base, make_user):
+    before = client.get(LISTING).json()["edition"]
+    assert "Ask an expert" not in client.get(f"{LISTING}page/").text
+    open_desk(base, make_user("eve", editor_of=base))
+    assert client.get(LISTING).json()["edition"] != before
+    assert "Ask an expert" in client.get(f"{LISTING}page/").text
+    assert b"Ask an expert" not in dict(site_files(base.current))["index.html"]
 
 
 def test_a_saved_page_holds_nothing_of_whoever_saved_it(client, base, make_user):
