@@ -84,11 +84,8 @@ def main() -> None:
         import_base(home, folder / "formats" / "Pathfinder.net", "pathfinder", "--diagnosis", "Fault")
         large = () if quick else ("hpo",)
         if large:
-            sheets = Path(home, "sheets")
-            sheets.mkdir()
-            hpo.write_links(folder, sheets / "links.csv")
-            hpo.write_labels(folder, sheets)
-            import_base(home, sheets, "hpo")
+            annotations, *ontology = hpo.files(folder)
+            import_base(home, Path(annotations), "hpo", *ontology)
         with serving(home, "--no-worker") as port:
             client = Client(port)
             rows = (update_row(client, slug, 1 if quick else 20) for slug in (*EXAMPLES, "pathfinder", *large))

@@ -1,6 +1,5 @@
 """How often "nothing fits" is said of cases that belong to a base, and how well it spots those that do not."""
 
-import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -22,7 +21,6 @@ from engine.sampling import sample_cases
 from evaluation.learning import new_base, plans
 from knowledge.core.compiled import Compiled
 from knowledge.core.document import DEFAULT_SLIP, LEAST_RISE, Settings
-from knowledge.files.importing import read_base
 
 FOLDS = 5
 CASE_SETS = ("soybean", "dermatology", "lymphography", "primary-tumor")
@@ -67,10 +65,7 @@ def left_out_row(path: Path, diseases: int | None) -> list:
 
 def patient_rows(folder: Path) -> Iterator[list]:
     """The allowance for volunteered findings was chosen on the first hundred, so the second is the fair test."""
-    with tempfile.TemporaryDirectory() as scratch:
-        hpo.write_links(folder, links := Path(scratch, "links.csv"))
-        with links.open("rb") as file:
-            base = Compiled(read_base(file, links.name).document)
+    base = Compiled(hpo.as_plain_tables(hpo.document(folder)))
     patients, rng = hpo.patients(folder), np.random.default_rng(0)
     seen = [{term: "yes" for term in patient["observed"] if term in base.findings} for patient in patients]
     excluded = [{term: "no" for term in patient["excluded"] if term in base.findings} for patient in patients]
@@ -111,7 +106,9 @@ def main() -> None:
     header = ["Base", "Threshold", "Every finding", "Five at random", "An interview", "Findings shuffled between cases"]
     print_table(header, sampled_rows(folder, 5 if quick else 200), "Share flagged of cases sampled from the base")
     if not quick:
-        print_table(["Patients", "As volunteered", "As if asked"], patient_rows(folder), "Share flagged on all of HPO")
+        print_table(
+            ["Patients", "As volunteered", "As if asked"], patient_rows(folder), "Share flagged on HPO as plain tables"
+        )
 
 
 if __name__ == "__main__":

@@ -45,12 +45,8 @@ def _pathfinder(home: Path, quick: bool) -> None:
 
 
 def _hpo(home: Path, quick: bool) -> None:
-    data, folder = timing.reference_data(), home / "hpo"
-    folder.mkdir(exist_ok=True)
-    few = {patient["disease"] for patient in hpo.patients(data)[:10]}
-    hpo.write_links(data, folder / "links.csv", few.__contains__ if quick else bool)
-    hpo.write_labels(data, folder)
-    _imported(folder, "hpo")
+    annotations, *ontology = hpo.files(timing.reference_data())
+    _imported(Path(annotations), "hpo", *ontology, *["--only=DECIPHER"] * quick)
 
 
 def _busy_apple(home: Path, quick: bool) -> None:
