@@ -6,6 +6,7 @@ from cachetools import LRUCache, cached
 from django.conf import settings
 
 from knowledge.core.compiled import Compiled
+from knowledge.core.document import Document
 from knowledge.models import Content, Version
 from pages.languages import wanted
 
@@ -27,8 +28,10 @@ def shown(version: Version) -> Compiled:
 # With a condition, many requests for a cold version compile it once, and hold up no other base.
 @cached(_cache, key=str, condition=threading.Condition())
 def _with_size(digest: str) -> tuple[Compiled, float]:
-    content = Content.objects.get(digest=digest)
-    fresh = Compiled(content.document())
-    size = len(content.text) * BYTES_PER_CHARACTER + fresh.diagnoser().nbytes
+    text = Content.objects.get(digest=digest).text
+    document, size = Document.thawed(text, read_only=True), len(text) * BYTES_PER_CHARACTER
+    del text  # before compiling, which is the peak of a process's memory
+    fresh = Compiled(document)
+    size += fresh.diagnoser().nbytes
     # A base larger than the whole cache takes all of it, instead of being compiled for every request.
     return fresh, min(size, _cache.maxsize)

@@ -7,6 +7,7 @@ stable names that files, logs and the API use. Labels are free text, so renaming
 import hashlib
 import json
 import operator
+import sys
 from collections.abc import Iterable
 from typing import Annotated, Any, ClassVar, Literal
 
@@ -352,9 +353,24 @@ class Document(Skeleton):
         return json.dumps(content, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
 
     @classmethod
-    def thawed(cls, text: str | bytes) -> "Document":
+    def thawed(cls, text: str | bytes, *, read_only: bool = False) -> "Document":
+        """One that is `read_only` may share equal parts, so neither it nor a copy of it may be edited."""
         content = json.loads(text)
-        return cls.model_validate(upgraded(content, content.pop("format", None)))
+        content = upgraded(content, content.pop("format", None))
+        if read_only and content.get("settings", {}).get("profiles"):
+            _share_equal_parts(content.get("variables", []))
+        return cls.model_validate(content)
+
+
+def _share_equal_parts(variables: list[dict[str, Any]]) -> None:
+    """An ontology has the same two values, and the same few frequencies, many thousand times: 60 MB of HPO."""
+    states = yes_no_states()
+    written = list(map(plain, states))
+    for variable in variables:
+        if variable["states"] == written:
+            variable["states"] = states
+        cells = variable.get("table", {}).get("cells", {})
+        cells.update({row: sys.intern(cell) for row, cell in cells.items() if isinstance(cell, str)})
 
 
 def plain(part: Part) -> dict[str, Any]:

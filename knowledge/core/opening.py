@@ -37,10 +37,13 @@ def opening_cards(base: Compiled) -> list[Sign]:
         values = step.predicted(finding.key) * own if rates else _information(base, finding)
         signs = zip(finding.states, values.tolist(), strict=True)
         worth |= {Sign(finding.key, (state.key,)): value for state, value in signs if value and not state.normal}
-    taken, cards = Counter[str](), []
+    taken, cards, above = Counter[str](), list[Sign](), base.follow_ups.hierarchy.above
     for sign in sorted(worth, key=lambda sign: (not rates and _is_usual(base, step, sign), -worth[sign])):
         taken[sign.finding] += 1
-        if taken[sign.finding] <= MOST_OF_ONE_FINDING:
+        repeats = any(
+            sign.finding in above(card.finding) or card.finding in above(sign.finding) for card in cards[:CARDS]
+        )
+        if taken[sign.finding] <= MOST_OF_ONE_FINDING and not (repeats and base.settings.profiles):
             cards.append(sign)
     return sorted(cards[:CARDS], key=lambda sign: base.finding_numbers[sign.finding])
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from statistics import fmean
@@ -22,6 +23,7 @@ PRIOR_EXAMINED, PRIOR_SEEN = 3, 0.5
 ENOUGH_TO_DENY = 5  # patients, none of whom had a sign; fewer say nothing
 # Other catalogues mostly describe OMIM's diseases again, or groups of them, and patients' diagnoses are coded in OMIM.
 BESIDE_OMIM = 0.2
+LEAST_GAIN = 0.2  # bits; among so many terms one always promises the usual 0.02, and an interview would never end
 MOST_UNKNOWN = 0.1  # of the annotations; if more name unknown terms, the two files do not belong together
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
@@ -42,7 +44,7 @@ def document_of(annotations: Annotations, ontology: Ontology, only: Sequence[str
                 unknown[written] += 1
         for term, frequencies in rows.items():
             if (share := pooled(frequencies)) is not None:
-                cells[term][key] = f"{share * 100:.3g}%"
+                cells[term][key] = sys.intern(f"{share * 100:.3g}%")
                 signs[key] += share > 0
     notices = _mismatches(annotations, ontology, unknown, sum(len(each.phenotypes) for each in diseases.values()))
     priors = [_prior(key, disease, signs[key]) for key, disease in diseases.items()]
@@ -177,4 +179,5 @@ def _settings(annotations: Annotations, ontology: Ontology, diseases: Collection
         profiles=True,
         release=release,
         opening=True,
+        least_gain=LEAST_GAIN,
     )
