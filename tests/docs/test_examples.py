@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 from pathlib import Path
 from textwrap import dedent
 
@@ -12,6 +13,7 @@ from knowledge.models import KnowledgeBase
 from knowledge.versions import compiled
 from surveillance.clinic import clinic
 from tests.docs.pages import PAGES, ROOT, blocks_of, for_each, text_of
+from tests.profiles.miniature import TINY
 
 
 @pytest.fixture(autouse=True)
@@ -41,6 +43,8 @@ def run_command(words, tables):
 def test_examples_run_and_print_what_the_page_shows(doc, make_base, capsys):
     if doc.name == "official.md":
         make_base(clinic(), "clinic")
+    if doc.name == "rare-diseases.md":
+        shutil.copytree(TINY, ".", dirs_exist_ok=True)
     tables, names = [code for kind, code, _ in blocks_of(doc) if kind == "csv"], {}
     for kind, code, shown in blocks_of(doc):
         if kind == "python":

@@ -8,7 +8,7 @@ likelihood ratio of a term t for a disease d is
     own(t, d) = the sum over t and its ancestors a of (1 or ANCESTOR) x (F(a, d) / mean F(a)) ** TRUST / sqrt(size(d))
 
 where F is the frequency passed up the hierarchy, and size is the sum of a disease's F over that of the mean disease.
-docs/rare-diseases.md says what the constants were chosen on.
+docs/accuracy.md says what the constants were chosen on.
 """
 
 from functools import cached_property
