@@ -7,5 +7,6 @@ urlpatterns = [
     path("s/<slug:token>/console/", views.console, name="view"),
     path("s/<slug:token>/console/suggest/", views.suggest, name="suggest"),
     path("s/<slug:token>/console/browse/", views.browse, name="browse"),
+    path("s/<slug:token>/console/tree/", views.tree, name="tree"),
     path("s/<slug:token>/report/", views.report, name="report"),
 ]

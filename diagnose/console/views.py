@@ -16,6 +16,7 @@ from diagnose.console.board import Board
 from diagnose.console.buttons import action_in, offer, review_in
 from diagnose.console.notes import keep_note, notes_of, parts_in, parts_of, settle, superseded
 from diagnose.console.review import review_of
+from diagnose.console.tree import DiagnosisBrowser, FindingBrowser
 from diagnose.core.assessment import Assessment
 from diagnose.core.reasoning import listed_diagnoses
 from diagnose.core.trail import Action, ActionKind
@@ -37,6 +38,7 @@ from pages.once import logs_request_id
 
 SUGGESTIONS = 8
 FINDINGS_A_PAGE = 12
+TERMS_A_PAGE = 50
 # What these doubts concern is the sense of the whole text, which Enter must not settle by taking a suggestion.
 UNSETTLED = ("unit", "number", "negation", "uncertain", "planned", "over")
 
@@ -134,6 +136,7 @@ def _frame(request: HttpRequest, session: Session, base: Compiled) -> dict[str, 
         "may_change": may_change(request.user, session),
         "owns_case": owns(request.user, session.case),
         "diagnoses": listed_diagnoses(base),
+        "has_tree": bool(base.follow_ups.terms or base.diagnosis_tree.members),
         "phenopackets": takes_phenopackets(base),
     }
 
@@ -177,6 +180,34 @@ def browse(request: HttpRequest, session: Session) -> HttpResponse:
         ],
     }
     return render(request, "console/browse.html", context, status=422 if problems else 200)
+
+
+@require_form
+@unless_blinded
+def tree(request: HttpRequest, session: Session) -> HttpResponse:
+    base, problems = shown(session.version), list[str]()
+    if request.method == "POST":
+        try:
+            messages.info(request, consequences(_record(request, session, [action_in(request.POST.get("do", ""))])))
+            return redirect(request.get_full_path())
+        except InputError as error:
+            problems += error.problems
+    assessment, has_findings = assess_session(session), bool(base.follow_ups.terms)
+    of = "findings" if has_findings and request.GET.get("of") != "diagnoses" else "diagnoses"
+    browser = FindingBrowser(assessment) if of == "findings" else DiagnosisBrowser(assessment)
+    at, text = request.GET.get("at", ""), request.GET.get("q", "")[:MAX_QUERY]
+    page = Paginator(browser.listed(at, text), TERMS_A_PAGE).get_page(request.GET.get("page"))
+    context = _frame(request, session, base) | {
+        "problems": problems,
+        "conflict": [base.findings[key] for key in assessment.conflict],
+        "of": of,
+        "has_findings": has_findings,
+        "here": browser.row(at) if at in browser.terms and not text.strip() else None,
+        "path": browser.path(at),
+        "page": page,
+        "rows": [browser.row(key) for key in page],
+    }
+    return render(request, "console/tree.html", context, status=422 if problems else 200)
 
 
 def _browsed(base: Compiled, group: str | None, text: str) -> list[Variable]:

@@ -106,6 +106,8 @@ PAGES = [
         (GET, "{token}/console/suggest/?q={words}", MEMBERS),
         (GET, "{token}/console/browse/", MEMBERS),
         (POST, "{token}/console/browse/", OWNER),
+        (GET, "{token}/console/tree/?of=diagnoses&at={category}", MEMBERS),
+        (POST, "{token}/console/tree/", OWNER),
         (GET, "{study_token}/photos/{study_photo}.webp", MEMBERS),
         (FORM, "{token}/ask/", OWNER),  # before she has asked
         (GET, "{asked}/result/", MEMBERS),
