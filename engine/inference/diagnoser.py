@@ -183,6 +183,14 @@ class Diagnoser:
         layout = self._layout
         return self._batch(len(codes), lambda rows: EvidenceBatch(layout, codes[rows].astype(np.int32, order="C")))
 
+    def counted_codes(self, codes: Ints) -> Ints:
+        """Codes as for `batch_codes`, without the answers that only repeat a narrower yes or a broader no."""
+        if not self.follow_ups.terms:
+            return codes
+        cases = EvidenceBatch(self._layout, codes.astype(np.int32, order="C"))
+        cases.settle(self.coded_follow_ups)
+        return np.where(cases.codes == UNANSWERED, UNANSWERED, codes)
+
     def explanations(self, answers: Answers, limit: int = 5) -> list[Explanation]:
         """The `limit` likeliest joint states of the diagnosis variables: the MAP explanation, then its rivals."""
         if limit < 1:

@@ -71,7 +71,7 @@ class Scorer:
     def score(self, cases: Patterns) -> Scored:
         """The probability of each cause in each record, and how badly the model fits the record."""
         posteriors, priors, fit = self.probabilities(cases)
-        return Scored(posteriors, priors, self._rival_evidence(cases.codes) - fit)
+        return Scored(posteriors, priors, self._rival_evidence(self.diagnoser.counted_codes(cases.codes)) - fit)
 
     def probabilities(self, cases: Patterns) -> tuple[Floats, Floats, Floats]:
         """Posteriors and priors, (records, causes), and each record's log probability given its context."""

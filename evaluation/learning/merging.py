@@ -102,6 +102,13 @@ def _tables(merged: Merged, before: Variables, after: Variables, draft: Variable
         old, now = before[key], draft.get(key)
         if old.table == new.table or now is None:
             continue
+        if old.parents != new.parents and _has_same_states(draft, after, [key, *new.parents]):
+            # A broader finding, which comes to depend on what its narrower ones do.
+            was, becomes, stands = ((each.parents, each.table) for each in (old, new, now))
+            if merged.takes(was, becomes, stands, _changed(now.name)):
+                tables[key] = now.model_copy(update={"parents": new.parents, "table": new.table})
+                merged.tables += 1
+            continue
         if (now.state_keys, now.parents) != (new.state_keys, new.parents):
             merged.kept.append(_("{}: its values, or what it depends on, have been changed since.", now.name))
             continue
@@ -116,6 +123,10 @@ def _tables(merged: Merged, before: Variables, after: Variables, draft: Variable
         merged.tables += merged.carried > carried
         tables[key] = now.model_copy(update={"table": table})
     merged.document.variables = [tables.get(key, variable) for key, variable in draft.items()]
+
+
+def _has_same_states(draft: Variables, after: Variables, keys: list[str]) -> bool:
+    return all(key in draft and {*draft[key].state_keys} == {*after[key].state_keys} for key in keys)
 
 
 def _spelled_out(variable: Variable, variables: Variables, *others: Variables) -> Table:

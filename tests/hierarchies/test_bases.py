@@ -11,6 +11,8 @@ from diagnose.core.trail import Action, Trail
 from diagnose.core.verdict import verdict_of
 from engine import InputError
 from engine.learning import Recipe
+from engine.outbreaks import Patterns, Scorer
+from evaluation.learning.merging import merge
 from evaluation.learning.relearning import relearn
 from evaluation.learning.sources import from_file
 from knowledge.core.blanks import normal_values
@@ -110,6 +112,26 @@ def test_learning_is_the_same_with_the_broader_findings_spelt_out(shape, missing
         learned("spots; rash; fever; unwell", "hives; skin trouble", "fever; rash=no; hives=no")
     )
     assert not np.allclose(alone, np.concatenate([base.network.dense(key).ravel() for key in base.findings]))
+
+
+def test_what_is_learned_of_a_broader_finding_reaches_the_draft_and_can_be_taken_out():
+    before = skin("several")
+    table = io.BytesIO(b"disease,rash\n" + b"Flu,yes\nMeasles,no\n" * 9)
+    records = from_file(Compiled(before), table, "a.csv", "", "unknown").records
+    after = relearn(Compiled(before), records, Recipe()).document
+    merged = merge(before, after, before)
+    assert not merged.kept and merged.document.by_key()["rash"] == after.by_key()["rash"] != before.by_key()["rash"]
+    assert merge(after, before, merged.document).document.variables == before.variables
+
+
+def test_surveillance_scores_a_record_alike_with_its_broader_findings_spelt_out():
+    base = Compiled(skin())
+    scorer, codes = Scorer(base.diagnoser(slip=0.0)), np.full((2, len(base.findings)), -1)
+    for row, said in enumerate([["hives"], ["hives", "rash", "skin trouble"]]):
+        for key in said:
+            codes[row, scorer.diagnoser.findings.index(key)] = base.network[key].index["yes"]
+    scored = scorer.score(Patterns(codes, {}))
+    assert scored.watched[0] == pytest.approx(scored.watched[1]) and scored.misfit[0] == pytest.approx(scored.misfit[1])
 
 
 def test_the_most_specific_broader_diagnosis_that_stands_out_is_named():
