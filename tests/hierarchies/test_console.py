@@ -53,7 +53,7 @@ def test_a_roll_up_is_one_figure_wherever_it_is_shown(client, session):
     for address in (at(session, "view"), at(session, "report"), result):
         text = " ".join(re.sub(r"<[^>]*>", " ", client.get(address).text).split())
         assert re.search(rf"[Aa] viral rash\D{{1,30}}{chance:.0%}", text), address
-    reply = client.post("/api/v1/kb/skin/diagnose", {"answers": {"spots": "yes"}}, "application/json").json()
+    reply = client.post("/api/v1/kb/skin/step", {"answers": {"spots": "yes"}}, "application/json").json()
     assert reply["verdict"]["broader"] == [
         {"diagnosis": "Viral rash", "name": "a viral rash", "probability": pytest.approx(chance)}
     ]
