@@ -12,7 +12,7 @@ from engine import arrays
 from engine.analysis import goodness_of_fit, weight_of_evidence
 from engine.arrays import Floats
 from engine.decisions import Interviewer, outlook, plan, preposterior, questionnaire
-from engine.inference import Diagnoser, conflicts, refinements
+from engine.inference import Diagnoser, conflicts, remainders
 from engine.inference.listing import ListedModel
 from engine.model import CodedFollowUps
 
@@ -24,7 +24,7 @@ CONSTANTS_OF = (
     plan,
     preposterior,
     questionnaire,
-    refinements,
+    remainders,
     weight_of_evidence,
 )
 

@@ -1,6 +1,6 @@
 """The one class that callers use, whatever the shape of the network."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -20,6 +20,7 @@ from engine.inference.listing import Listing, listed_size, listing_of
 from engine.inference.observation import ObservationModel
 from engine.inference.profiles.annotations import Ontology
 from engine.inference.profiles.matches import ProfileMatcher
+from engine.inference.remainders import Remainders, cases_with_remainders
 from engine.inference.results import Batch, Explanation, Step
 from engine.inference.tempering import Tempered, Tempering
 from engine.inference.unions import chance_of_any
@@ -152,9 +153,17 @@ class Diagnoser:
         `volunteered` names the answers that were said unasked. If there are any, and the diagnoser `hears_opening`,
         that they were said and that the rest were not is evidence too.
         """
-        given, opening = evidence_from(self._layout, answers), self._volunteering if volunteered else None
+        return self._step(evidence_from(self._layout, answers), volunteered)
+
+    def _step(self, given: Evidence, volunteered: Collection[str]) -> Step:
+        opening, remainders = self._volunteering if volunteered else None, None
         in_force, evidence, algorithm, beliefs = self._infer(given, opening)
         conflict = () if algorithm is self._algorithm_after(opening) else self._conflict(given, evidence)
+        if self.follow_ups.terms and beliefs.by_bayes_rule and algorithm is self._algorithm_after(opening):
+            remainders = Remainders.of(
+                self._layout, self.coded_follow_ups, evidence, self._algorithm.observation.matrix
+            )
+            beliefs = remainders.revised(beliefs) if remainders else beliefs
         if opening:
             odds = opening.log_odds(evidence, volunteered)
             beliefs = beliefs.reweighted(softmax(log_of(beliefs.posteriors) + odds)[0])
@@ -164,7 +173,7 @@ class Diagnoser:
         if self.tempering:
             softened = self.tempering.applied(self._layout, beliefs.posteriors[None], priors, tempered.answers)
             beliefs = beliefs.reweighted(softened[0])
-        return Step(beliefs, in_force, evidence, self.coded_follow_ups, conflict, volunteered, tempered)
+        return Step(beliefs, in_force, evidence, self.coded_follow_ups, conflict, volunteered, tempered, remainders)
 
     def batch(self, cases: Iterable[Answers], volunteered: Sequence[Collection[str]] = ()) -> Batch:
         """The posteriors of many cases, each answered as for `step`. Far quicker than a step for each."""
@@ -296,9 +305,23 @@ class Diagnoser:
                 counts = (np.delete(cases.codes, self._context, axis=1) != UNANSWERED).sum(axis=1)
                 priors = self._priors_given_context(cases)
                 part.posteriors[:] = self.tempering.applied(self._layout, part.posteriors, priors, counts)
+            if self.follow_ups.terms and not self.profiles:
+                which = cases_with_remainders(cases, self._layout, self.coded_follow_ups) & ~conflicts[rows]
+                self._step_through(part, cases, which, volunteered[rows])
             beliefs.write(rows, part)
         posteriors = {name: beliefs.posteriors[:, columns] for name, columns in self._layout.columns.items()}
         return Batch(posteriors, beliefs.log_evidence, conflicts, beliefs.approximate)
+
+    def _step_through(
+        self, part: BatchBeliefs, cases: EvidenceBatch, which: Bools, volunteered: Sequence[Collection[str]]
+    ) -> None:
+        """Replaces the results of some cases by those of their steps."""
+        steps: dict[Hashable, Step] = {}
+        for row in np.flatnonzero(which).tolist():
+            evidence, said = cases.evidence(row), frozenset(volunteered[row] if volunteered else ())
+            if (case := (*evidence.items(), said)) not in steps:
+                steps[case] = self._step(evidence, said)
+            part.write(row, (steps[case].posterior_array, steps[case].log_evidence))
 
     def _infer_batch(self, cases: EvidenceBatch) -> tuple[BatchBeliefs, Bools]:
         contradicted = cases.settle(self.coded_follow_ups)

@@ -94,10 +94,10 @@ class EvidenceBatch:
             self._drop_repeated(follow_ups)
         return contradicted
 
-    def _answered(self) -> Iterator[int]:
+    def answered(self) -> Iterator[int]:
         yield from np.flatnonzero((self.codes >= 0).any(axis=0)).tolist()
 
-    def _among(self, finding: int, values: Ticked) -> Bools:
+    def among(self, finding: int, values: Ticked) -> Bools:
         """The cases whose answer ticks only these values."""
         codes = self.codes[:, finding]
         several = (code for ticked, code in self.several.get(finding, {}).items() if {*ticked} <= {*values})
@@ -105,8 +105,8 @@ class EvidenceBatch:
 
     def _drop_repeated(self, follow_ups: CodedFollowUps) -> None:
         hierarchy, terms = follow_ups.hierarchy, follow_ups.terms
-        narrowest_first = hierarchy.upwards(self._answered())
-        affirmed = {finding: self._among(finding, terms[finding].present) for finding in narrowest_first}
+        narrowest_first = hierarchy.upwards(self.answered())
+        affirmed = {finding: self.among(finding, terms[finding].present) for finding in narrowest_first}
         covered = {finding: np.zeros(len(self), dtype=np.bool_) for finding in narrowest_first}
         for finding in narrowest_first:
             if (counted := affirmed[finding] & ~covered[finding]).any():
@@ -115,14 +115,14 @@ class EvidenceBatch:
         absent: dict[int, Bools] = {}
         for finding in reversed(narrowest_first):
             closed = reduce(np.logical_or, (absent[parent] for parent in terms[finding].broader), np.False_)
-            absent[finding] = closed | self._among(finding, terms[finding].absent)
+            absent[finding] = closed | self.among(finding, terms[finding].absent)
             self.codes[np.where(affirmed[finding], covered[finding], closed), finding] = UNANSWERED
 
     def _imply(self, follow_ups: CodedFollowUps) -> Bools:
         contradicted = np.zeros(len(self), dtype=np.bool_)
-        for finding, term, gate in follow_ups.implications(self._answered()):
+        for finding, term, gate in follow_ups.implications(self.answered()):
             opener = gate.finding
-            asked = np.flatnonzero(self._among(finding, term.present) if term else self.codes[:, finding] >= 0)
+            asked = np.flatnonzero(self.among(finding, term.present) if term else self.codes[:, finding] >= 0)
             before = self.codes[asked, opener]
             for code in np.unique(before).tolist():
                 rows = asked[before == code]

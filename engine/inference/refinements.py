@@ -13,11 +13,10 @@ import numpy as np
 from engine.arrays import TINY, Floats, Ints, plogp
 from engine.inference.algorithm import Beliefs, value_information
 from engine.inference.evidence import Evidence
+from engine.inference.remainders import MOST_ENTRIES, Remainders
 from engine.model import CodedFollowUps
 
-# Values of all findings x diagnoses. Beyond, as in an ontology, gains are left as if each finding stood alone.
-MOST_ENTRIES = 2_000_000
-MOST_CAUSES = 40  # likewise, since each of several causes costs an inference
+MOST_CAUSES = 40  # Beyond, gains are left as if each finding stood alone, since each cause costs an inference.
 
 
 class _Replacing:
@@ -43,11 +42,18 @@ class _Replacing:
 
 
 class Refinements:
-    def __init__(self, beliefs: Beliefs, findings: set[int], parts: list[_Replacing]) -> None:
+    def __init__(self, beliefs: Beliefs, findings: set[int], parts: list[Remainders | _Replacing]) -> None:
         self._beliefs, self._layout, self.findings, self._parts = beliefs, beliefs.layout, findings, parts
 
     @classmethod
-    def of(cls, beliefs: Beliefs, rule: CodedFollowUps, in_force: Evidence, counted: Evidence) -> "Refinements | None":
+    def of(
+        cls,
+        beliefs: Beliefs,
+        rule: CodedFollowUps,
+        in_force: Evidence,
+        counted: Evidence,
+        remainders: Remainders | None,
+    ) -> "Refinements | None":
         """None if no answer could be replaced."""
         layout, terms = beliefs.layout, rule.terms
         if layout.value_count * layout.column_count > MOST_ENTRIES or len(layout.diagnoses) > MOST_CAUSES:
@@ -65,7 +71,7 @@ class Refinements:
                     into.setdefault(other, []).append(layout.starts.item(finding) + answer[0])
         parts = [_Replacing(beliefs, {f: terms[f].absent for f in noes}, noes)] if noes else []
         parts += [_Replacing(beliefs, {f: terms[f].present for f in yeses}, yeses)] if yeses else []
-        return cls(beliefs, {*yeses, *noes}, parts) if parts else None
+        return cls(beliefs, {*yeses, *noes}, [remainders, *parts] if remainders else [*parts]) if parts else None
 
     def applied(self, likelihoods: Floats) -> Floats:
         """From P(reported value | something) of each finding by itself, (values, …), to what to expect now."""

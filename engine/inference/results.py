@@ -9,6 +9,7 @@ from engine.errors import UnknownName
 from engine.inference.algorithm import Beliefs
 from engine.inference.evidence import Evidence, position_of
 from engine.inference.refinements import Refinements
+from engine.inference.remainders import Remainders
 from engine.inference.tempering import Tempered
 from engine.messages import message as _
 from engine.model import CodedFollowUps
@@ -29,9 +30,10 @@ class Step:
         conflict: tuple[str, ...],
         volunteered: Collection[str],
         tempered: Tempered,
+        remainders: Remainders | None = None,
     ) -> None:
         self._beliefs, self._evidence, self._follow_ups, self._layout = beliefs, evidence, follow_ups, beliefs.layout
-        self._counted = counted
+        self._counted, self._remainders = counted, remainders
         self.conflict, self.volunteered, self.tempered = conflict, volunteered, tempered
         self.posterior_array = beliefs.posteriors  # of all the diagnosis variables, end to end
         self.log_evidence = beliefs.log_evidence
@@ -64,7 +66,7 @@ class Step:
     def _refinements(self) -> Refinements | None:
         if not (self._follow_ups.terms and self.by_bayes_rule):
             return None
-        return Refinements.of(self._beliefs, self._follow_ups, self._evidence, self._counted)
+        return Refinements.of(self._beliefs, self._follow_ups, self._evidence, self._counted, self._remainders)
 
     @cached_property
     def gain_array(self) -> Floats:

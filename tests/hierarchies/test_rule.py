@@ -82,6 +82,22 @@ def test_a_broad_answer_alone_gives_the_posterior_of_any_leaf_by_enumeration():
     assert own.step({"skin": "yes"}).posterior_array == pytest.approx(weights / weights.sum())
 
 
+@pytest.mark.parametrize("slip", [0, 0.1])
+@pytest.mark.parametrize("shape", ["full", "sparse"])
+@pytest.mark.parametrize("denied", [["hives"], ["hives", "itch"], ["rash"]])
+def test_a_broad_yes_with_some_kinds_denied_by_enumeration(shape, slip, denied):
+    own, said = diagnoser(shape, slip=slip), {"skin": "yes"} | dict.fromkeys(denied, "no")
+    weights = np.zeros(4)
+    for hives, spots, itch in product((0, 1), repeat=3):  # 0 is yes
+        leaves = {"hives": hives, "spots": spots, "itch": itch}
+        true = leaves | {"rash": min(hives, spots), "skin": min(hives, spots, itch)}
+        reported = np.prod([own.reporting(name)[true[name], YES_NO.index(value)] for name, value in said.items()])
+        weights += reported * np.prod([own.network.dense(name)[:, value] for name, value in leaves.items()], axis=0)
+    weights *= own.priors["disease"]
+    assert own.step(said).posterior_array == pytest.approx(weights / weights.sum())
+    assert own.batch([said]).log_evidence[0] == pytest.approx(np.log(weights.sum()))
+
+
 @settings(max_examples=60, deadline=None)
 @given(st.sampled_from(list(SHAPES)), st.lists(answers, min_size=1, max_size=4))
 def test_a_batch_is_its_steps_and_what_is_implied_changes_nothing(shape, cases):
@@ -119,7 +135,14 @@ def test_a_contradiction_names_both_findings_and_a_no_closes_follow_ups_too():
 
 
 @pytest.mark.parametrize(
-    ("said", "asked", "value"), [({"rash": "yes"}, "hives", "yes"), ({"itch": "no"}, "skin", "no")]
+    ("said", "asked", "value"),
+    [
+        ({"rash": "yes"}, "hives", "yes"),
+        ({"rash": "yes"}, "hives", "no"),
+        ({"itch": "no"}, "skin", "no"),
+        ({"itch": "no"}, "skin", "yes"),
+        ({"skin": "yes", "itch": "no"}, "hives", "yes"),
+    ],
 )
 def test_the_gain_of_an_answer_that_would_replace_another_is_given_that_one(said, asked, value):
     own = diagnoser("full", slip=0)

@@ -1,7 +1,7 @@
 // Inference over listed joint states: engine/inference/diagnoser.py and results.py.
 
-import { cached, dot, normalised, plogp, range, softmax, sum, times } from "./arrays.js";
-import { refined, replaceable } from "./refinements.js";
+import { TINY, cached, dot, normalised, plogp, range, softmax, sum, times } from "./arrays.js";
+import { deniedBelow, refined, remainder, replaceable } from "./refinements.js";
 import { closed, counted, implied } from "./relations.js";
 
 /** The weights of the joint states, and the logarithm of the answers' probability. */
@@ -37,8 +37,23 @@ export class Step {
     this.conflicting = contradicted || this.logEvidence === -Infinity;
     if (this.conflicting) [this.weights, this.logEvidence] = infer((this.model = diagnoser.lenient), this.evidence);
     this.posteriors = this.summed(this.weights);
+    this.deniedBelow = this.conflicting ? new Map() : deniedBelow(this);
+    if (this.deniedBelow.size) this.weighRemainders();
     if (heard) this.hearOpening();
     if (base.tempered) this.temper();
+  }
+
+  weighRemainders() {
+    const { reported, stratified } = this.model;
+    const alone = (each) => (stratified ? reported[each] : reported[each].map((row) => this.summed(this.weights, row).map((p, column) => p / (this.posteriors[column] || 1))));
+    const factors = [...this.deniedBelow].map(([broader, kinds]) => {
+      const before = alone(broader)[this.evidence.get(broader)[0]];
+      return remainder(this, broader, kinds, alone).map((p, i) => p / Math.max(before[i], TINY));
+    });
+    const factor = factors.reduce((one, other) => one.map((p, i) => p * other[i]));
+    const weights = stratified ? this.summed(this.weights, factor) : this.posteriors.map((p, column) => p * factor[column]);
+    this.logEvidence += Math.log(sum(weights));
+    this.reweight(normalised(weights));
   }
 
   hearOpening() {
@@ -126,7 +141,8 @@ export class Step {
   /** P(reported value | diagnosis, stratum, answers): (values, diagnosis axis x strata). A stratum is such as a stage. */
   likelihoods(finding) {
     const alone = (each) => (this.model.stratified || this.base.flat ? this.model.reported[each] : this.jointsAlone(each).map((row) => row.map((p, column) => p / (this.totals[column] || 1))));
-    return this.replaceable.has(finding) ? refined(finding, this.base.findings[finding].term, this.replaceable.get(finding), alone) : alone(finding);
+    const givenNoes = (each) => alone(each).map((row, value) => (this.deniedBelow.has(each) && value === this.evidence.get(each)[0] ? remainder(this, each, this.deniedBelow.get(each), alone) : row));
+    return this.replaceable.has(finding) ? refined(finding, this.base.findings[finding].term, this.replaceable.get(finding), givenNoes) : alone(finding);
   }
 
   get strata() {
