@@ -17,7 +17,10 @@ class Difference(NamedTuple):
 
 
 class Comparison(NamedTuple):
-    """Each finding that was answered is in one list, in the order of the answers. Circumstances are in none."""
+    """Each finding that was answered is in one list, in the order of the answers.
+
+    Circumstances are in none, nor are answers that only repeat a narrower yes or a broader no.
+    """
 
     matches: list[str]
     differs: list[Difference]
@@ -31,7 +34,7 @@ class Comparison(NamedTuple):
 def compare(base: Compiled, answers: Mapping[str, tuple[str, ...]], diagnosis: Diagnosis) -> Comparison:
     found, descriptions = Comparison([], [], []), descriptions_of(base)
     profile = base.diagnoser().profile(diagnosis.state) if base.settings.profiles else None
-    for key, given in answers.items():
+    for key, given in base.follow_ups.counted(dict(answers)).items():
         if base.findings[key].role != "finding":
             continue
         if profile and profile.lists(key) and not base.findings[key].state(given[0]).normal:

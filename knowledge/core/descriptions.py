@@ -50,6 +50,8 @@ class Descriptions:
     def __init__(self, base: Compiled) -> None:
         self._variables, self._scale = base.variables, base.settings.scale
         self._several = base.several
+        # An ontology's kinds are too many to look through, and its profiles say what they match.
+        self._kinds = {} if base.settings.profiles else base.follow_ups.hierarchy.children
         self._bins = lru_cache(None)(lambda key: Bins(base.variables[key]))
         self._allowed_by_text = lru_cache(REMEMBERED)(lambda text, key: self._parsed(text, base.variables[key]))
         self._of = lru_cache(REMEMBERED)(self._describe)
@@ -66,10 +68,23 @@ class Descriptions:
                 return Description(complete=True, applies=False)
         written = self._cells(finding, variable, state)
         filled = [cell for cell in written if not cells.is_blank(cell)]
+        if not filled and key in self._kinds:
+            return self._by_kinds(finding, variable, state)
         allowed = {value for cell in filled for value in self._allowed(cell, finding)}
         ranges = tuple(dict.fromkeys(str(cell) for cell in filled if cells.is_range(cell, finding)))
         values = tuple(value for value in finding.state_keys if value in allowed)
         return Description(values, complete=0 < len(filled) == len(written), ranges=ranges)
+
+    def _by_kinds(self, finding: Variable, variable: str, state: str) -> Description:
+        """A broader finding may be present if any of its kinds may, and must be if one must."""
+        may = must = False
+        kinds = [(self._variables[key], self._of(key, variable, state)) for key in self._kinds[finding.key]]
+        for kind, described in kinds:
+            normal = {kind.state(value).normal for value in described.values}
+            may, must = may or False in normal, must or (described.complete and normal == {False} and not kind.ask_if)
+        known = all(described.complete for _kind, described in kinds)
+        values = tuple(each.key for each in finding.states if (known and not must if each.normal else may))
+        return Description(values, complete=known or must)
 
     def _cells(self, finding: Variable, variable: str, state: str) -> list[Cell]:
         """Its rows for one diagnosis. One that a sparse table does not list is blank: nobody has said."""

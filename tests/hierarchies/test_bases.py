@@ -7,6 +7,7 @@ import pytest
 
 from diagnose.core.actions import NotAsked, act, require_asked
 from diagnose.core.assessment import assess
+from diagnose.core.comparing import compare
 from diagnose.core.trail import Action, Trail
 from diagnose.core.verdict import verdict_of
 from engine import InputError
@@ -141,6 +142,17 @@ def test_the_most_specific_broader_diagnosis_that_stands_out_is_named():
     assert (broader.name, broader.probability) == ("a viral rash", pytest.approx(unsure.probabilities[:2].sum()))
     assert [each.key for each in verdict_of(assess(base, {"fever": YES})).broader] == ["infection"]
     assert not verdict_of(assess(base, {"spots": YES, "cough": ("wet",)})).broader
+
+
+def test_a_broad_answer_is_compared_with_a_diagnosis_by_its_kinds_and_once():
+    base = Compiled(skin(grid=GRID.replace("Flu,1%,1%", "Flu,never,never").replace("Allergy,80%", "Allergy,always")))
+
+    def differing(**said):
+        return {each.key: len(found.differs) for each in base.diagnoses if (found := compare(base, said, each)).differs}
+
+    assert differing(rash=YES) == differing(rash=YES, spots=YES) == {"Flu": 1}
+    assert differing(rash=NO) == {"Allergy": 1}
+    assert compare(base, {"skin trouble": YES}, base.diagnoses[0]).matches == ["skin trouble"]
 
 
 def test_a_label_means_all_that_lies_under_it():

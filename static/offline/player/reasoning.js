@@ -2,6 +2,7 @@
 
 import { WeightOfEvidence } from "./analysis.js";
 import { TINY, argmax, cached, max, min, range, sum, toDecimals, toDigits, top, wholePercent } from "./arrays.js";
+import { counted } from "./relations.js";
 import { Step } from "./step.js";
 
 export class Reasoning {
@@ -122,7 +123,7 @@ export class Reasoning {
   /** The answers held against a diagnosis's description: diagnose/core/comparing.py. */
   compare({ place }) {
     const found = { matches: [], differs: [], unknown: [] };
-    for (const [finding, given] of this.answers) {
+    for (const [finding, given] of counted(this.base, this.answers)) {
       const { context, described } = this.base.findings[finding];
       const { values, complete, text } = described.distinct[described.of[place]];
       if (!context) found[given.some((value) => values.includes(value)) ? "matches" : complete ? "differs" : "unknown"].push({ finding, described: text });
