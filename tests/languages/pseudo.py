@@ -24,8 +24,8 @@ _KEPT = re.compile(f"({catalogues.TAG}|{catalogues.PLACEHOLDER})")
 
 SPOKEN = ("alt", "aria-label", "placeholder", "title")
 UNREAD = ("script", "style", "kbd", "code")
-# The same in every language: our name, the time zone, and the codes of cases, which have digits and capitals.
-NEUTRAL = re.compile(r"Telltale|UTC|\b[A-Z0-9]{3,4}(-[A-Z0-9]{3,4})+\b")
+# The same in every language: names of ours and of formats, the time zone, addresses, and the codes of cases.
+NEUTRAL = re.compile(r"Telltale|JSON|UTC|\S+@example\.org|https?://\S+|\b[A-Z0-9]{3,4}(-[A-Z0-9]{3,4})+\b")
 # Scripts take their words from data attributes. Words have a space or a capital, which names for scripts do not.
 FOR_PEOPLE = re.compile(r"[A-Z][a-z]+\b.*|[^{\[]*[a-z] [a-z].*", re.DOTALL)
 

@@ -11,9 +11,12 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 from django.utils.translation import trans_real
 
+from asking import answering
+from diagnose.models import Session
+from diagnose.offline import phrases
 from knowledge import examples
 from knowledge.publishing import publish_document
-from pages.languages import catalogues
+from pages.languages import catalogues, speaking
 from pages.languages.middleware import STAFF_PAGES
 from pages.languages.tags import ENGLISH
 from tests import bases
@@ -140,7 +143,8 @@ def test_every_address_and_every_form(institute, faults):
                 if route.method == "GET":
                     reader.try_forms(reader.get(route.address(institute.blanks)), tried)
                 else:
-                    reader.post(route.address(institute.blanks), route.sent(institute.blanks))
+                    fields = {name: pseudo(value) for name, value in (route.sent(institute.blanks) or {}).items()}
+                    reader.post(route.address(institute.blanks), fields)
     assert_none(faults(*readers.values()))
     assert sum(len(reader.pages) for reader in readers.values()) > 200
     assert len(tried) > 30
@@ -174,6 +178,36 @@ def test_an_interview_and_its_console(institute, faults, document):
     reader.get("/")
     assert_none(faults(reader))
     assert len(reader.pages) > 20
+
+
+def test_asking_an_expert_and_the_mail_that_tells_of_the_reply(
+    institute, faults, settings, mailoutbox, django_capture_on_commit_callbacks
+):
+    settings.MAIL_CONFIGURED, settings.SITE_URL = True, "https://telltale.example.org"
+    owner, page = Reader(institute, "owner"), f"/s/{institute.blanks['token']}/ask/"
+    for refused in (
+        {"address": NONSENSE},
+        {"note": NONSENSE * 9000},
+        {"photos": SimpleUploadedFile(NONSENSE, b"words")},
+    ):
+        assert re.search(ERROR, owner.post(page, {"note": NONSENSE, **refused}).text)
+    with django_capture_on_commit_callbacks(execute=True):
+        owner.post(page, {"note": NONSENSE, "address": "another@example.org"})
+        enquiry = Session.objects.get(token=institute.blanks["token"]).enquiry
+        answering.answer(enquiry, institute.users["editor"], answering.standing(enquiry), NONSENSE)
+    for address in ("/", page, page.replace("/ask/", "/result/")):
+        owner.get(address)
+    hers = [("mail", f"{each.subject} {each.body}") for each in mailoutbox if each.to == ["another@example.org"]]
+    assert hers
+    owner.pages += hers
+    assert_none(faults(owner))
+
+
+def test_the_phrases_that_a_saved_guide_carries(institute):
+    """Its screens are the interview's templates, and its frame is among the addresses above."""
+    with speaking(TAG):
+        carried = [*phrases.phrases().values(), *map(str, phrases.figures().values())]
+    assert untranslated(" ".join(carried).replace("\\xa0", " ")) == []
 
 
 def test_every_kind_of_refusal(institute, faults, settings, monkeypatch):
