@@ -12,9 +12,9 @@ ENDS = """element => [0, element.firstChild.length - 1].map(at => {
 })"""
 
 
-@pytest.mark.parametrize("device", ["plain_phone", "page"])
-def test_an_english_guide_on_arabic_pages(request, site, base, device):
-    page = request.getfixturevalue(device)
+@pytest.mark.parametrize("screen", ["plain_phone", "page"])
+def test_an_english_guide_on_arabic_pages(request, site, base, screen):
+    page = request.getfixturevalue(screen)
     page.goto(f"{site}/kb/moulds/")
     page.locator(".languages summary").click()
     page.get_by_role("link", name="العربية").click()
