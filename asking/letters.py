@@ -61,4 +61,5 @@ def _letter(
     if origin:
         headers["List-Unsubscribe"] = f"<{origin}{mail.url}>"
         text = [*text, *(f"{words}\n{origin}{path}" for words, path in links)]
+    subject = str(subject)  # a copy of a message would be worded afresh, in whatever language is in force then
     return EmailMessage(subject, "\n\n".join(filter(None, text)) + "\n", to=[address], headers=headers)
