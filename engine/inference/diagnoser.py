@@ -1,6 +1,6 @@
 """The one class that callers use, whatever the shape of the network."""
 
-from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -316,7 +316,7 @@ class Diagnoser:
         self, part: BatchBeliefs, cases: EvidenceBatch, which: Bools, volunteered: Sequence[Collection[str]]
     ) -> None:
         """Replaces the results of some cases by those of their steps."""
-        steps: dict[Hashable, Step] = {}
+        steps: dict[tuple[object, ...], Step] = {}
         for row in np.flatnonzero(which).tolist():
             evidence, said = cases.evidence(row), frozenset(volunteered[row] if volunteered else ())
             if (case := (*evidence.items(), said)) not in steps:

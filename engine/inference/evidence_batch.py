@@ -114,7 +114,7 @@ class EvidenceBatch:
                     covered[broader] |= counted
         absent: dict[int, Bools] = {}
         for finding in reversed(narrowest_first):
-            closed = reduce(np.logical_or, (absent[parent] for parent in terms[finding].broader), np.False_)
+            closed = np.logical_or.reduce([absent[parent] for parent in terms[finding].broader], initial=False)
             absent[finding] = closed | self.among(finding, terms[finding].absent)
             self.codes[np.where(affirmed[finding], covered[finding], closed), finding] = UNANSWERED
 

@@ -104,8 +104,8 @@ def _tables(merged: Merged, before: Variables, after: Variables, draft: Variable
             continue
         if old.parents != new.parents and _has_same_states(draft, after, [key, *new.parents]):
             # A broader finding, which comes to depend on what its narrower ones do.
-            was, becomes, stands = ((each.parents, each.table) for each in (old, new, now))
-            if merged.takes(was, becomes, stands, _changed(now.name)):
+            shapes = [(each.parents, each.table) for each in (old, new, now)]
+            if merged.takes(shapes[0], shapes[1], shapes[2], _changed(now.name)):
                 tables[key] = now.model_copy(update={"parents": new.parents, "table": new.table})
                 merged.tables += 1
             continue

@@ -12,7 +12,7 @@ from knowledge.core.names import fold
 from knowledge.models import DraftVariable, KnowledgeBase
 
 Rows = QuerySet[DraftVariable]
-Named = TypeVar("Named", State, Category)
+Named = TypeVar("Named", bound=State | Category)
 
 MOST_LISTED = 400
 
