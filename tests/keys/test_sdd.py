@@ -96,6 +96,7 @@ ALL = [LEAF, BARK, EDGE, HEIGHT]
         (scored("a"), "Leaf", None),
         (scored("a", UNKNOWN), "Leaf", None),
         (scored("a", INAPPLICABLE), "Leaf", "not applicable"),
+        (scored("a", '<Status code="ToBeChecked"/>', "a1"), "Leaf", "simple"),
         (scored("a", "a1", modified("a2", "scarce")), "Leaf", "simple, ((compound))"),
         (scored("a", "a1", modified("a2", "never")), "Leaf", "simple"),
         (

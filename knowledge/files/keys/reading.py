@@ -77,7 +77,7 @@ def _matrix(kind: str, files: Mapping[str, bytes], encoding: str) -> Matrix:
         try:
             texts[name] = whole_text(io.BytesIO(data), name, encoding or None)
         except InputError:
-            if encoding or kind == "SDD":
+            if encoding or kind == "SDD" or b"\0" in data:
                 raise
             texts[name] = whole_text(io.BytesIO(data), name, WINDOWS)
             assumed.append(name)

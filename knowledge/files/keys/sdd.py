@@ -32,7 +32,7 @@ from knowledge.files.keys.sdd_wording import Representations, language_of
 
 _PREFIXES = {"kilo": "k", "hecto": "h", "deci": "d", "centi": "c", "milli": "m", "micro": "µ", "nano": "n"}
 _RATINGS = {f"Rating{number}of5": cost_of((number - 3) / 2) for number in range(1, 6)}
-_CENTRES = ("mean", "median", "mode")
+_CENTRES = ("mean", "median", "mode", "avg")
 
 
 def read_sdd(text: str) -> Matrix:
@@ -234,7 +234,7 @@ class _Reader:
                 figures[child.get("type", "").lower()] = self._figure(child, character, taxon)
             elif child.tag == "Status":
                 inapplicable |= child.get("code") == "NotApplicable"
-                incomplete |= child.get("code") != "NotApplicable"
+                incomplete |= child.get("code") not in ("NotApplicable", "ToBeChecked")
             elif child.tag in ("Note", "Content") and (note := self.words.text(child)):
                 taxon.notes.append((position, note))
             elif child.tag == "Ratings" and not self.found.taxa:  # Xper repeats a character's weight for every taxon
