@@ -83,6 +83,7 @@ def test_a_folder_is_a_table_for_every_command(rare, capsys):
     assert json.loads(capsys.readouterr().out)["recall"]["1"] == 1
     call_command("ingest", "rare", folder, "--source", "clinic")
     record = Record.objects.get(reference="first")
+    assert not record.complete
     assert (str(record.date), json.loads(record.answers)) == ("2024-03-04", {m.SEIZURE: ["yes"], m.CATARACT: ["no"]})
 
 

@@ -43,7 +43,8 @@ def read_table(file: BinaryIO, name: str, encoding: str | None = None, *, dated:
         return sheet
     file, declared = _unpacked(file, name), dict[str, list[str]]()
     start = "".join(islice(text_lines(file, name, _GLANCE, encoding), LOOK_AHEAD))  # JSON may be one huge line
-    if is_json(start) and (packets := read_phenopackets(file, name, encoding)):
+    meant_as_json = is_json(start) or (extension_of(name) == ".json" and "{" in start)
+    if meant_as_json and (packets := read_phenopackets(file, name, encoding)):
         return sheet_of(packets, name, dated=dated)
     sheet = sheet_from(name, _bounded(_text_rows(_lines(file, name, encoding), name, declared), name))
     sheet.declared = declared

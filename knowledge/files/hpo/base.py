@@ -178,6 +178,7 @@ def _settings(annotations: Annotations, ontology: Ontology, diseases: Collection
         slip=0,  # The model of profiles allows for stray terms itself.
         profiles=True,
         release=release,
+        missing="unknown",  # or surveillance would read each of the thousands of unlisted terms as absent
         opening=True,
         least_gain=LEAST_GAIN,
     )
