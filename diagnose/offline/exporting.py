@@ -33,7 +33,7 @@ def site_files(version: Version) -> Iterator[tuple[str, bytes]]:
         raise InputError(problem)
     own, *others = base.languages
     pages = {own: FRONT_PAGE} | {language: f"index.{language.lower()}.html" for language in others}
-    guides, beside = {}, {}
+    guides, beside = {}, dict[str, bytes]()
     for language, name in pages.items():
         with speaking(language):
             guides[name] = guide_of(version, exported=True, editions=pages if others else {}, home=name)

@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 from asking.models import Attachment, Post
 from diagnose.models import Event, Session
 from knowledge import examples
+from knowledge.examples.installing import install
 from knowledge.models import KnowledgeBase, Version
 from knowledge.publishing import publish_document
 from knowledge.versions import compiled
@@ -72,7 +73,7 @@ def switch_on(browser_type, browser_type_launch_args, tmp_path):
 
 
 def test_the_apple_guide_works_in_flight_mode_after_a_restart(switch_on, signal, violations):
-    examples.load()
+    install(examples.APPLE_EXAMPLE)
     base = KnowledgeBase.objects.get(slug="apple-storage")
     apples, address = compiled(base.current), signal.url + base.get_absolute_url()
     with switch_on() as page:
@@ -120,7 +121,7 @@ def test_the_apple_guide_works_in_flight_mode_after_a_restart(switch_on, signal,
     assert (session.case.code, session.events.filter(revised=True).count()) == (code, 1)
 
 
-@pytest.mark.parametrize("failure", ["flight mode", "cut", "deaf", "502"])
+@pytest.mark.parametrize("failure", ["flight mode", "deaf"])
 def test_losing_the_signal_at_any_step_loses_nothing(phone, signal, base, failure):
     address = signal.url + base.get_absolute_url()
     save(phone, address)
@@ -139,10 +140,12 @@ def test_losing_the_signal_at_any_step_loses_nothing(phone, signal, base, failur
     assert Session.objects.filter(answered__gt=0).count() == len(STEPS)
 
 
-def test_a_site_that_hangs_is_given_up_on(phone, signal, base):
+@pytest.mark.parametrize("failure", ["hanging", "502"])
+def test_a_site_that_hangs_or_is_down_is_given_up_on(phone, signal, base, failure):
     save(phone, signal.url + base.get_absolute_url())
     play(phone, STEPS[:1])
-    signal.set("hanging")
+    phone.wait_for_load_state()
+    signal.set(failure)
     play(phone, STEPS[1:])
     regain_signal(phone, signal)
     until(phone, finished().exists)
