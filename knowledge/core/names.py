@@ -176,17 +176,19 @@ class Names:
         return [_translated((i, d.name, d.synonyms) for i, d in enumerate(each.diagnoses)) for each in self._wording()]
 
     def finding(self, text: str) -> Variable:
-        if text in self._by_key:
-            return self._by_key[text]
-        found = self._findings.find(text) or [self._by_key[key] for key in _in_any(self._translated_findings, text)]
-        if len(found) == 1:
+        if len(found := self.findings_named(text)) == 1:
             return found[0]
         nearest = [finding.key for finding in found] or self._findings.nearest(text)
         raise _unknown(_("finding"), text, nearest, ambiguous=bool(found))
 
+    def findings_named(self, text: str) -> list[Variable]:
+        """Where there is none, far quicker than `finding`, which then looks for the nearest."""
+        if text in self._by_key:
+            return [self._by_key[text]]
+        return self._findings.find(text) or [self._by_key[key] for key in _in_any(self._translated_findings, text)]
+
     def has_finding(self, text: str) -> bool:
-        """By a name in the base's own language. Quicker than `finding`, which would look for the nearest."""
-        return text in self._by_key or bool(self._findings.find(text))
+        return bool(self.findings_named(text))
 
     def diagnoses(self, label: str) -> list[int]:
         """The positions of the diagnoses that a label means. A shared synonym means several, as does a category."""

@@ -122,10 +122,8 @@ class Vocabulary:
         return {fold(match[1]) for match, finding in qualifiers if match and finding.present}
 
     def finding(self, name: str) -> Variable | None:
-        try:
-            return self.base.names.finding(self._ours(name))
-        except InputError:
-            return None
+        found = self.base.names.findings_named(self._ours(name))
+        return found[0] if len(found) == 1 else None
 
     def cells_of(self, variable: Variable) -> Callable[[str], Said]:
         """What reads the cells of a variable's own column."""
