@@ -9,7 +9,7 @@ from knowledge.core.copies import picture_copies
 from knowledge.files.loading import read_base
 from tests.files.reading import stream, zipped
 
-CHARS = """*SHOW Three trees.
+CHARS = """*SHOW ~ Three trees - character list.
 *CHARACTER LIST
 #1. leaves <presence>/ 1. present/ 2. absent/
 #2. leaves <shape>/

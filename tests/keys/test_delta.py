@@ -117,6 +117,7 @@ def test_comments_and_typesetting():
     assert taxon.help == "L.\nLeaves: mostly ovate; ovate (lobed)\nCommon name: Chêne – éα, CO₂"
     assert (shape.key, shape.state("ovate").help) == (SHAPE, "egg-shaped")
     assert "Text characters" in notices(key)
+    assert key.document.settings.name == "Three trees"
 
 
 def test_signs_of_less_and_more_are_not_comments_and_repeats_are_told_apart():

@@ -54,6 +54,7 @@ class _Reader:
         self._read_items(items)
         self._read_notes_and_headings()
         self._read_images()
+        self.found.wording.label = self._title()
         for position, value, word in self._settings("CHARACTER RELIABILITIES"):
             if not re.fullmatch(r"10(\.0*)?|\d(\.\d*)?|\.\d+", value):
                 raise word.error(_("“{}” is not a reliability. Give a number from 0 to 10.", value[:40]))
@@ -218,7 +219,12 @@ class _Reader:
                 character.group = groups.setdefault(heading, len(groups))
                 character.wording.fuller = character.wording.fuller or f"{heading}: {character.wording.label}"
         self.found.groups = [Wording(heading) for heading in groups]
-        self.found.wording.label = next((from_rtf(each.text) for each in self.directives["HEADING"]), "")
+
+    def _title(self) -> str:
+        """Its heading, or else what it shows while its characters are read: "~ Grass genera - character list"."""
+        shown = (re.match(r"[\s~]*+(\w.*?)[ -]+character list", each.text[:200]) for each in self.directives["SHOW"])
+        titles = [*(each.text for each in self.directives["HEADING"]), *(found[1] for found in shown if found)]
+        return from_rtf(titles[0]) if titles else ""
 
     def _read_images(self) -> None:
         for positions, text in self._numbered("CHARACTER IMAGES"):

@@ -64,7 +64,8 @@ def read_key_among(files: Mapping[str, pictures.Reader], name: str, encoding: st
     rivals = [path for path in own if kind != "DELTA" or PurePosixPath(path).name == "items"]
     if len(rivals) > 1:
         raise InputError(_("{} holds several keys, such as {} and {}. Import one at a time.", name, *rivals[:2]))
-    matrix = _matrix(kind, own, encoding)
+    by_name = {PurePosixPath(path).name: data for path, data in own.items()}  # for messages, where that is enough
+    matrix = _matrix(kind, by_name if len(by_name) == len(own) else own, encoding)
     for path in (path for other in found if other != kind for path in found[other]):
         matrix.omissions.add(_("Keys in other formats, which were passed over"), path)
     return document_of(matrix, pictures.among(files, next(iter(rivals or own))))
