@@ -84,6 +84,7 @@ class FollowUps(Generic[F, V]):
             both = {f: (gate.finding, *self.hierarchy.parents.get(f, ())) for f, gate in gates.items()}
             self.links = Hierarchy(self.hierarchy.parents | both)
         self.gates = {f: gates[f] for f in self.links.order if f in gates}  # outermost first
+        self._of_gates = [(f, None, gate) for f, gate in reversed(self.gates.items())]  # listed once, for speed
 
     def implications(self, answered: Iterable[F]) -> Iterator[tuple[F, Term[F, V] | None, Gate[F, V]]]:
         """(finding, term, gate), innermost first: an answer opens the gate, but with a term only if it is a yes."""
@@ -96,7 +97,7 @@ class FollowUps(Generic[F, V]):
     def implied(self, answers: Mapping[F, tuple[V, ...]]) -> tuple[dict[F, tuple[V, ...]], bool]:
         """The answers in force, and whether one contradicts another above it, in which case both stand as given."""
         in_force, contradicted = dict(answers), False
-        for finding, term, gate in self.implications(answers) if self.links.order else ():
+        for finding, term, gate in self.implications(answers) if self.terms else self._of_gates:
             if finding in in_force and (term is None or term.affirmed(in_force[finding])):
                 if narrowed := gate.narrowed(in_force.get(gate.finding)):
                     in_force[gate.finding] = narrowed
