@@ -141,7 +141,7 @@ class Version(Logged):
 
     @property
     def languages(self) -> list[str]:
-        """Its own first. Release 0.1 recorded none."""
+        """Its own first."""
         return [self.summary.get("language", DEFAULT_LANGUAGE), *self.summary.get("languages", [])]
 
     @property

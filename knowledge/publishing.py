@@ -26,8 +26,12 @@ def freeze(document: Document) -> Frozen:
     """Check that a document runs, and make its stored form. Slow for a large base, so keep it out of transactions."""
     compiled = Compiled(document)
     compiled.diagnoser()
-    settings = document.settings
-    summary = {
+    counts = {"diagnoses": len(compiled.diagnoses), "findings": len(compiled.findings)}
+    return Frozen(drafts.content_of(document), summary_of(document.settings) | counts)
+
+
+def summary_of(settings: Settings) -> dict[str, Any]:
+    return {
         "name": settings.name,
         "description": settings.description,
         "notice": settings.notice,
@@ -38,10 +42,7 @@ def freeze(document: Document) -> Frozen:
         "languages": settings.languages,
         "translations": plain(Settings(translations=settings.translations)).get("translations", {}),
         "pictures": [plain(picture) for picture in settings.pictures[:1]],
-        "diagnoses": len(compiled.diagnoses),
-        "findings": len(compiled.findings),
     }
-    return Frozen(drafts.content_of(document), summary)
 
 
 def publish(base: KnowledgeBase, user: User | None = None, note: str = "", revision: int | None = None) -> Version:

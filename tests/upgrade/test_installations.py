@@ -27,6 +27,11 @@ from diagnose.models import Session
 from tests.interview.writes import replay
 print(sum(replay(session) == session.trail for session in Session.objects.all()))
 """
+SUMMARIES = """
+from knowledge.models import Version
+from knowledge.publishing import freeze
+print({freeze(each.content.document()).summary.items() <= each.summary.items() for each in Version.objects.all()})
+"""
 
 # Each address, and something of the stored rows that it must show.
 PAGES = {
@@ -121,6 +126,9 @@ class TestWhatWasStored:
 
     def test_logs_replay_to_the_state_of_their_sessions(self, upgraded):
         assert int(upgraded[0].python(REPLAY)) == RECORDED["rows"]["diagnose.Session"]
+
+    def test_summaries_are_those_of_the_upgraded_documents(self, upgraded):
+        assert upgraded[0].python(SUMMARIES) == "{True}"
 
     def test_reports_keep_their_figures(self, upgraded):
         assert_alike(observing.figures(upgraded[1], BLANKS), RECORDED["figures"])
