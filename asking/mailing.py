@@ -3,9 +3,7 @@
 Each mailbox gets only a few, and every mail has a link that stops them.
 """
 
-import logging
 from datetime import timedelta
-from smtplib import SMTPException, SMTPRecipientsRefused
 
 from django.conf import settings
 from django.contrib.auth.models import User
@@ -20,10 +18,9 @@ from asking.desks import answerers
 from asking.limits import DAY
 from asking.models import Enquiry, Mail, Post
 from engine.messages import message as _
+from jobs.mail import Failure, deliver
 from jobs.queue import Progress, start_job
 from jobs.registry import job
-
-logger = logging.getLogger(__name__)
 
 MONTH = timedelta(days=30)
 REPLIES_A_MAILBOX = {DAY: 10, MONTH: 40}
@@ -31,7 +28,6 @@ NOTICES_A_MAILBOX = {DAY: 24}
 MAILS_A_BASE, MAILS_A_SITE = 500, 2000  # in a day
 QUIET = timedelta(hours=1)  # between notices to an editor who has yet to deal with the last
 FIRST_RETRY, MOST_ATTEMPTS = timedelta(minutes=5), 10  # each wait is twice the last, which spans nearly two days
-PERMANENT = 500  # SMTP's replies from here on mean that trying again is no use
 
 
 def mail_reply(post: Post) -> None:
@@ -145,11 +141,7 @@ def _refusal(mail: Mail) -> str:
 
 
 def _deliver(mail: Mail, letter: EmailMessage) -> str:
-    try:
-        letter.send()
-    except (OSError, SMTPException, ValueError) as error:
-        logger.warning("A mail about a request was not sent: %s", type(error).__name__)
-        refusals = error.recipients.values() if isinstance(error, SMTPRecipientsRefused) else ()
-        hopeless = any(code >= PERMANENT for code, _reason in refusals) or mail.attempts >= MOST_ATTEMPTS
-        return Mail.Status.FAILED if hopeless else Mail.Status.DELAYED
-    return Mail.Status.SENT
+    if (failure := deliver(letter)) is None:
+        return Mail.Status.SENT
+    hopeless = failure == Failure.ADDRESS or mail.attempts >= MOST_ATTEMPTS
+    return Mail.Status.FAILED if hopeless else Mail.Status.DELAYED

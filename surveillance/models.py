@@ -53,6 +53,7 @@ class Watch(models.Model):
     deleted_before = models.DateField(null=True, blank=True)  # records older than this were deleted for their age
     loading_at = models.DateTimeField(null=True, blank=True)  # when a file that is still being loaded last wrote
     mailing_at = models.DateTimeField(null=True, blank=True)  # when a process that is still mailing last did so
+    mail_failures = models.JSONField(default=dict)  # by official: see `mailing.undelivered`
     origin = models.TextField(blank=True)  # where officials reach the site, for links in mail without TELLTALE_URL
     # Every write that can change the analysis raises `revision`, so one is due when the two differ.
     revision = models.PositiveBigIntegerField(default=1)

@@ -88,6 +88,7 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddField("watch", "mailing_at", models.DateTimeField(blank=True, null=True)),
+        migrations.AddField("watch", "mail_failures", models.JSONField(default=dict)),
         migrations.AddField("watch", "origin", models.TextField(blank=True)),
         migrations.AddField("alert", "told", models.JSONField(default=list)),
         migrations.AddField("alert", "grounds", models.JSONField(default=dict)),

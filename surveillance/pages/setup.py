@@ -18,6 +18,7 @@ from pages.removing import ask_first
 from surveillance.analysis.model import Lens
 from surveillance.context import add_spans, remove_span
 from surveillance.intake.context_table import context_understood, read_context
+from surveillance.mailing import undelivered
 from surveillance.models import Context, Event, Watch
 from surveillance.pages.forms import ContextForm, EventForm, RemovalForm, WatchForm
 from surveillance.pages.frame import link, official_page, show, to_job
@@ -39,7 +40,7 @@ def settings(request: HttpRequest, watch: Watch) -> HttpResponse:
                 return page
         change_watch(watch.base, **form.changes())
         return to_job(request, watch, analysis_job, _("Analysing the records"))
-    officials = watch.base.officials.filter(is_active=True)
+    officials = [(each, undelivered(watch, each)) for each in watch.base.officials.filter(is_active=True)]
     return show(request, watch, "settings", form=form, officials=officials, mail=site.MAIL_CONFIGURED)
 
 

@@ -6,7 +6,7 @@ from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
 from django.contrib.messages.views import SuccessMessageMixin
 from django.core.exceptions import PermissionDenied
-from django.core.mail import send_mail
+from django.core.mail import EmailMessage
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse_lazy
@@ -15,6 +15,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
 from engine import InputError
+from jobs.mail import deliver
 from knowledge import access
 from pages.languages import speaking
 from pages.languages.middleware import PARAMETER
@@ -94,5 +95,5 @@ def _sent(request: HttpRequest, user: User, subject: Any, text: Any, language: s
     with speaking(language):
         subject, body = str(subject), f"{text % {'name': user.username}}\n\n{link}\n"
     can_mail = settings.MAIL_CONFIGURED and user.email
-    mailed = can_mail and send_mail(subject, body, None, [user.email], fail_silently=True)
-    return {"invited": user, "link": link, "mailed": bool(mailed)}
+    failure = deliver(EmailMessage(subject, body, to=[user.email])) if can_mail else None
+    return {"invited": user, "link": link, "mailed": bool(can_mail) and not failure, "failure": failure}

@@ -29,9 +29,15 @@ class Received(NamedTuple):
 class Postbox(list):
     refusal = None  # what the server says to every recipient
 
+    def __init__(self):
+        self.refusals = {}  # and to some of them
+        self.asked = []
+
     async def handle_RCPT(self, server, session, envelope, address, options):
-        envelope.rcpt_tos += [] if self.refusal else [address]
-        return self.refusal or "250 OK"
+        refusal = self.refusals.get(address, self.refusal)
+        self.asked.append(address)
+        envelope.rcpt_tos += [] if refusal else [address]
+        return refusal or "250 OK"
 
     async def handle_DATA(self, server, session, envelope):
         self.append(Received(envelope.rcpt_tos, envelope.content))
@@ -42,11 +48,11 @@ class Postbox(list):
 
 
 @contextmanager
-def serving(settings):
+def serving(settings, **options):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
-    server = Controller(postbox := Postbox(), "127.0.0.1", port, server_hostname="localhost")
+    server = Controller(postbox := Postbox(), "127.0.0.1", port, server_hostname="localhost", **options)
     server.start()
     settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
     settings.EMAIL_HOST, settings.EMAIL_PORT, settings.EMAIL_USE_TLS = "127.0.0.1", port, False

@@ -23,6 +23,7 @@ from surveillance.retention import delete_records
 from surveillance.sources import delete_source, save_source
 from surveillance.watches import change_watch
 from tests import bases
+from tests.asking.postbox import serving
 
 HEADER = "id,date,findings\n"
 SIZES = {"drill": 20, "real": 20, "surge": 90}  # each is a source with so many broken arms, on the last two days
@@ -185,6 +186,36 @@ def test_a_refused_address_does_not_repeat_the_others_mail(ward, send, official,
     for _ in range(2):
         mail_alerts(ward)
     assert [message.to for message in mail.outbox] == [["official@example.org"], ["second@example.org"]]
+
+
+@pytest.mark.parametrize("remedy", ["another address", "an hour"])
+def test_of_three_officials_each_is_told_once_and_a_refusal_is_shown(
+    ward, send, official, make_user, settings, client, monkeypatch, remedy
+):
+    second = make_user("second", official_of=ward, email="second@example.org")
+    make_user("third", official_of=ward, email="third@example.org")
+    client.force_login(official)
+
+    def refusals_shown():
+        return client.get("/kb/ward/surveillance/settings/").text.count("The mail server refuses this address.")
+
+    with serving(settings) as postbox:
+        postbox.refusals[second.email] = "550 No such mailbox"
+        send(ward, arms(20), source="South")
+        mail_alerts(ward)
+        assert postbox.asked == [official.email, second.email, "third@example.org"]
+        assert (len(postbox), refusals_shown()) == (2, 1)
+
+        if remedy == "an hour":
+            postbox.refusals.clear()
+            monkeypatch.setattr("surveillance.mailing.REST", timedelta(0))
+        else:
+            second.email = "mended@example.org"
+            second.save()
+        for _ in range(2):
+            mail_alerts(ward)
+    assert [each.recipients for each in postbox] == [[official.email], ["third@example.org"], [second.email]]
+    assert (refusals_shown(), standing(ward).mail_due) == (0, False)
 
 
 def test_a_mail_links_to_where_officials_reach_the_site(ward, send, official, client):
