@@ -1,8 +1,9 @@
 """Who sent a request, and how large a stranger's may be. `telltale/limits.py` enforces that."""
 
+import re
 from collections.abc import Callable
 from contextlib import suppress
-from ipaddress import IPv6Address, ip_network
+from ipaddress import IPv6Address, ip_address, ip_network
 
 from django.conf import settings
 from django.http import HttpRequest
@@ -10,13 +11,28 @@ from django.urls import Resolver404, resolve
 
 from pages.once import View
 
+# Some proxies add the port, as in 192.0.2.1:4711 and [2001:db8::1]:4711.
+WITH_PORT = re.compile(r"\[(.+)\](?::\d+)?|([^:]+):\d+")
+
 
 def client_address(request: HttpRequest) -> str:
     """Behind N trusted proxies, the Nth forwarded address from the right; anything further left can be forged."""
     forwarded = request.headers.get("X-Forwarded-For", "").split(",") if settings.PROXIES else []
-    if len(forwarded) >= settings.PROXIES > 0 and (address := forwarded[-settings.PROXIES].strip()):
+    if len(forwarded) >= settings.PROXIES > 0 and (address := _address_in(forwarded[-settings.PROXIES])):
         return address
-    return request.META.get("REMOTE_ADDR", "")
+    return _address_in(request.META.get("REMOTE_ADDR", ""))
+
+
+def _address_in(text: str) -> str:
+    """In one spelling, so that it is counted as one. Empty if it is no address, such as a proxy's `unknown`."""
+    text = text.strip(' \t"')
+    if match := WITH_PORT.fullmatch(text):
+        text = match[1] or match[2]
+    try:
+        address = ip_address(text.partition("%")[0])  # the zone names the proxy's interface
+    except ValueError:
+        return ""
+    return str(getattr(address, "ipv4_mapped", None) or address)
 
 
 def network_of(address: str) -> str:
