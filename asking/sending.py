@@ -4,7 +4,6 @@ A browser cannot refill a file field, and a phone may send hours later from her 
 bad photo or a typo in the address would lose the rest.
 """
 
-import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -25,9 +24,10 @@ from engine import InputError
 from engine.messages import message as _
 from knowledge.core.copies import MAX_BYTES
 from pages.languages.tags import ENGLISH
+from pages.sharing import one_of
 
 LONGEST_NAME = 60  # of a file, as a refusal quotes it
-_decoding = threading.BoundedSemaphore(2)  # each decoder is a process that may take gigabytes
+DECODERS = 2  # each decoder is a process that may take gigabytes
 
 
 @dataclass(frozen=True)
@@ -97,7 +97,7 @@ def _decoded(files: Sequence[File]) -> tuple[list[BarePhoto], list[str]]:
     for file in files[: limits.PHOTOS_AT_ONCE]:
         name = str(file.name)[-LONGEST_NAME:]
         try:
-            with _decoding:
+            with one_of("decoding", DECODERS):
                 photos.append(BarePhoto(name, bare_photo(file.read(MAX_BYTES + 1), name)))
         except InputError as error:
             left_out += error.problems

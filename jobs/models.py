@@ -46,3 +46,12 @@ class Job(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("job", args=[self.pk])
+
+
+class Heartbeat(models.Model):
+    """One row: when a worker last gave a sign of life."""
+
+    at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.at.isoformat()

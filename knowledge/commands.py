@@ -12,6 +12,7 @@ from django.db.migrations.executor import MigrationExecutor
 
 from engine import InputError
 from engine.messages import message as _
+from jobs.outages import is_database_away, is_disk_full
 from knowledge.core.upgrades import FORMAT
 from knowledge.models import Draft, KnowledgeBase
 
@@ -36,8 +37,14 @@ class TelltaleCommand(BaseCommand):
             # The reader, such as `head`, has seen enough. Python would complain again when it flushes at exit.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             raise SystemExit(1) from None
-        except OSError as error:
-            if error.filename is None:
+        except (OSError, DatabaseError) as error:
+            if is_disk_full(error):
+                raise CommandError(
+                    _("The disk is full, so this was not finished. Make room, and run it again.")
+                ) from None
+            if is_database_away(error):
+                raise CommandError(_("The database does not answer, so this was not finished. Run it again.")) from None
+            if not isinstance(error, OSError) or error.filename is None:
                 raise
             raise CommandError(_("{}: {}. Check the path.", error.filename, error.strerror)) from None
 
@@ -48,6 +55,8 @@ class TelltaleCommand(BaseCommand):
             try:
                 pending = needs_migrating()
             except DatabaseError as error:
+                if is_disk_full(error):
+                    raise
                 problem = _("The database cannot be opened: {}. Check DATABASE_URL and TELLTALE_HOME.", error)
                 raise CommandError(problem) from None
             # Drafts are upgraded after the last migration, so a start that was cut short may have left some.

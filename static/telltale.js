@@ -62,9 +62,10 @@ document.documentElement.classList.add("js");
   let probed = false;
   const contentOf = (data) => JSON.stringify([...data].filter(([name]) => name !== "request_id"));
 
-  function showFailure(again, refused = false) {
+  function showFailure(again, refused = false, full = false) {
     [retry, doubtful] = [again, !refused];
-    banner().querySelector("[data-lost]").hidden = refused;
+    banner().querySelector("[data-lost]").hidden = refused || full;
+    banner().querySelector("[data-full]").hidden = !full;
     banner().querySelector("[data-refused]").hidden = !refused;
     banner().hidden = false;
     banner().querySelector("button").focus();
@@ -89,7 +90,8 @@ document.documentElement.classList.add("js");
     unsent = { form: elt, formData, lost: !xhr.status, edited: () => shown() !== before };
     // A form is sent as it now stands, by its main button if it was changed meanwhile.
     const button = () => (shown() !== before && elt.querySelector("button:not([name], [type=button], [form])")) || cause.submitter;
-    showFailure(() => (cause?.type === "submit" ? send(elt, button())() : htmx.ajax(verb, path, { source: elt, target, values: formData })));
+    const again = () => (cause?.type === "submit" ? send(elt, button())() : htmx.ajax(verb, path, { source: elt, target, values: formData }));
+    showFailure(again, false, xhr.status === 507);
   }
 
   for (const name of ["sendError", "timeout", "responseError"]) on(`htmx:${name}`, failed);

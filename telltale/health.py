@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 
-from django.db import DatabaseError
+from django.db import Error as DatabaseError
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 
+from jobs.heartbeat import a_worker_is_alive
 from knowledge.commands import needs_migrating
 
 Handler = Callable[[HttpRequest], HttpResponseBase]
@@ -15,15 +16,17 @@ def health_middleware(get_response: Handler) -> Handler:
         if request.path == "/healthz":
             return JsonResponse({"status": "alive"})
         if request.path == "/readyz":
-            return readiness()
+            return _probe(lambda: not needs_migrating(), "ready", "the database needs `telltale migrate`")
+        if request.path == "/workerz":
+            return _probe(a_worker_is_alive, "working", "no job worker is alive")
         return get_response(request)
 
     return middleware
 
 
-def readiness() -> HttpResponse:
+def _probe(is_well: Callable[[], bool], good: str, bad: str) -> HttpResponse:
     try:
-        problem = "the database needs `telltale migrate`" if needs_migrating() else ""
+        status = good if is_well() else bad
     except DatabaseError:
-        problem = "the database does not answer"
-    return JsonResponse({"status": problem or "ready"}, status=503 if problem else 200)
+        status = "the database does not answer"
+    return JsonResponse({"status": status}, status=200 if status == good else 503)

@@ -12,7 +12,7 @@ from django_tasks_db.models import DBTaskResult
 from jobs.models import Job
 from pages.models import forget_expired
 from telltale.forgetting import forget_older_than
-from telltale.storage import stored_names
+from telltale.storage import PARTIAL, stored_names
 
 LEFTOVER_DAYS = 7
 
@@ -22,7 +22,7 @@ def tidy() -> None:
     if settings.KEEP_DAYS:
         forget_older_than(settings.KEEP_DAYS)
     stale = timezone.now() - timedelta(days=LEFTOVER_DAYS)
-    for name in stored_names("uploads/"):
+    for name in (*stored_names("uploads/"), *stored_names(PARTIAL)):
         if default_storage.get_modified_time(name) < stale:
             default_storage.delete(name)
     Job.objects.filter(created_at__lt=stale, status__in=[Job.Status.DONE, Job.Status.FAILED]).delete()

@@ -1,35 +1,41 @@
 """Limits on how often one address may ask, and on how much it may send."""
 
+import logging
 import math
-import threading
-import time
-from collections import Counter
+import sys
 from collections.abc import Callable
 
 from django.conf import settings
 from django.contrib.auth import get_user
 from django.contrib.sessions.backends.db import SessionStore
+from django.core.files.storage import default_storage
 from django.db import DataError
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
+from django.views import defaults
 
+from jobs.outages import is_database_away, is_disk_full
+from jobs.queue import noting_uploads
 from pages.senders import client_address, strangers_limit
+from pages.sharing import Tally
+
+logger = logging.getLogger(__name__)
 
 WINDOW_SECONDS = 60
 # A page brings many pictures, and they cost little.
 PICTURE_WEIGHT = 0.1
+UNREAD = "telltale.unread"  # where `serve` has left a body unread, the status that says why
+RETRY_SECONDS = 5  # while the database is away
 
 
 class RequestLimits:
-    """Each process counts for itself, which keeps the database out of the path of every request."""
+    """The processes of one server count in shared memory, which keeps the database out of the path of every request."""
 
     def __init__(self, get_response: Callable[[HttpRequest], HttpResponseBase]) -> None:
         self.get_response = get_response
-        self.lock = threading.Lock()
-        self.counts: dict[str, float] = Counter()  # type: ignore[assignment]
-        self.window_ends = 0.0
+        self.requests = Tally(WINDOW_SECONDS)
 
     def __call__(self, request: HttpRequest) -> HttpResponseBase:
         if settings.RATE_LIMIT and (seconds := self.seconds_to_wait(request)):
@@ -43,11 +49,19 @@ class RequestLimits:
             return response
         if "%00" in request.META.get("QUERY_STRING", "") or "\0" in request.path:
             return refusal(request, 400, _("The address holds a null character, which no name can. Remove it."))
-        length = request.META.get("CONTENT_LENGTH") or ""
-        if str(length).isdecimal() and int(length) > (limit := size_limit(request, int(length))):
+        if request.META.get(UNREAD) == 507:
+            return _disk_full(request)
+        length = str(request.META.get("CONTENT_LENGTH") or "")
+        if length.isdecimal() and (
+            int(length) > (limit := size_limit(request, int(length))) or request.META.get(UNREAD)
+        ):
             message = _("This upload is over the limit of %(size)d MB. Sign in, or send it in smaller parts.")
             return refusal(request, 413, message % {"size": limit // 2**20})
-        reply = self.get_response(request)
+        with noting_uploads() as uploads:
+            reply = self.get_response(request)
+        if reply.status_code == 507:  # the first files of a batch would keep the disk full for a week
+            for name in uploads:
+                default_storage.delete(name)
         return _explained(request, reply) if reply.status_code == 405 else reply
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
@@ -57,13 +71,30 @@ class RequestLimits:
         return None
 
     def seconds_to_wait(self, request: HttpRequest) -> int:
-        address, now = client_address(request), time.monotonic()
-        with self.lock:
-            if now >= self.window_ends:
-                self.counts.clear()
-                self.window_ends = now + WINDOW_SECONDS
-            self.counts[address] += PICTURE_WEIGHT if request.path.startswith("/pictures/") else 1
-            return math.ceil(self.window_ends - now) if self.counts[address] > settings.RATE_LIMIT else 0
+        weight = PICTURE_WEIGHT if request.path.startswith("/pictures/") else 1
+        count, seconds = self.requests.add(client_address(request), weight)
+        return math.ceil(seconds) if count > settings.RATE_LIMIT else 0
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    """Django calls this for an error in any view or middleware, while it is being handled."""
+    error = sys.exception()
+    if is_disk_full(error):
+        return _disk_full(request)
+    if is_database_away(error):
+        message = _("The database does not answer just now. Nothing that you had saved is lost. Try again in a minute.")
+        response = refusal(request, 503, message)
+        response["Retry-After"] = RETRY_SECONDS
+        return response
+    return defaults.server_error(request)
+
+
+def _disk_full(request: HttpRequest) -> HttpResponse:
+    logger.error("The disk is full")
+    message = _(
+        "The server's disk is full, so this was not saved. What you saved before is kept. Tell the administrator."
+    )
+    return refusal(request, 507, message)
 
 
 def _explained(request: HttpRequest, response: HttpResponseBase) -> HttpResponse:

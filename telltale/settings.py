@@ -122,6 +122,9 @@ if "sqlite" in DATABASES["default"]["ENGINE"]:
         "timeout": 60,
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA cache_size=-16000;",
     }
+else:
+    # A server that has vanished would otherwise hold each thread for over two minutes.
+    DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 10)
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 STATIC_URL = "/static/"
@@ -131,7 +134,7 @@ WHITENOISE_USE_FINDERS = True
 WHITENOISE_MAX_AGE = 600
 MEDIA_ROOT = HOME / "files"
 STORAGES: dict[str, Any] = {
-    "default": {"BACKEND": "django.core.files.storage.FileSystemStorage", "OPTIONS": {"allow_overwrite": True}},
+    "default": {"BACKEND": "telltale.storage.Folder", "OPTIONS": {"allow_overwrite": True}},
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 if env("TELLTALE_S3_BUCKET"):
@@ -144,6 +147,7 @@ TASKS = {"default": {"BACKEND": "django_tasks_db.DatabaseBackend"}}
 PERIODIC = ["surveillance.schedule.tick", "asking.schedule.tick", "telltale.housekeeping.tidy"]
 KEEP_DAYS = whole_number("TELLTALE_KEEP_DAYS", 0)  # 0 keeps sessions and records for ever
 
+WEB_PROCESSES = whole_number("TELLTALE_PROCESSES", 0)  # 0 goes by the cores
 COMPILED_CACHE_BYTES = whole_number("TELLTALE_CACHE_MB", 512) * 2**20
 RATE_LIMIT = whole_number("TELLTALE_RATE_LIMIT", 1200)  # requests a minute from one address
 MAX_REQUEST_BYTES = 2 * 2**30  # 200 phone photos at once

@@ -1,8 +1,34 @@
-"""Walking the file storage, whether it is a folder or a bucket."""
+"""The file storage, whether it is a folder or a bucket."""
 
+import secrets
 from collections.abc import Iterator
+from pathlib import Path
 
-from django.core.files.storage import default_storage
+from django.core.files import File
+from django.core.files.storage import FileSystemStorage, default_storage
+
+from jobs.outages import require_room
+
+OUR_FOLDERS = ("pictures/", "photos/", "uploads/")
+PARTIAL = "partial/"  # files that are being written. What a killed process leaves here is cleared with old uploads
+
+
+class Folder(FileSystemStorage):
+    """A file appears whole or not at all. Half a picture under its hash would be served, and never written again."""
+
+    def _save(self, name: str, content: File) -> str:
+        target, partial = Path(self.path(name)), Path(self.path(PARTIAL + secrets.token_hex(16)))
+        partial.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with partial.open("wb") as file:
+                for chunk in content.chunks():
+                    require_room(partial.parent, len(chunk))
+                    file.write(chunk.encode() if isinstance(chunk, str) else chunk)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            partial.replace(target)
+        finally:
+            partial.unlink(missing_ok=True)
+        return name
 
 
 def stored_names(folder: str = "") -> Iterator[str]:
@@ -12,4 +38,5 @@ def stored_names(folder: str = "") -> Iterator[str]:
         return
     yield from (folder + name for name in files)
     for name in folders:
-        yield from stored_names(f"{folder}{name}/")
+        if f"{folder}{name}/" != PARTIAL:
+            yield from stored_names(f"{folder}{name}/")

@@ -15,6 +15,8 @@ def nowhere(request: HttpRequest, **parts: str) -> NoReturn:
     raise Http404
 
 
+handler500 = "telltale.limits.server_error"
+
 urlpatterns = [
     path("", include("diagnose.interview.urls")),
     path("", include("diagnose.offline.urls")),

@@ -5,10 +5,13 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any, BinaryIO
 
+from django.conf import settings
+from django.db import DatabaseError, connection
 from django.utils import timezone
 
 from engine import InputError
 from engine.messages import message as _
+from jobs.outages import is_disk_full, require_room
 from knowledge.core.names import fold
 from knowledge.core.tabular.case_rows import prepare_records
 from knowledge.core.tabular.reading import read_table
@@ -81,13 +84,25 @@ def _load(
 ) -> Delivery:
     source, watches = reader.source, Watch.objects.filter(base=reader.source.base)
     records = _readable(reader, reader.layout(header), rows)
-    while batch := list(islice(records, BATCH)):
-        # Half a backlog could raise alerts that the whole does not, so the schedule keeps away meanwhile.
-        watches.update(loading_at=timezone.now())
-        store(source, batch, reader.receipt)
-        progress(reader.receipt.accepted + reader.receipt.rejected)
-    watches.update(loading_at=None)
-    return Delivery.objects.create(source=source, name=name, receipt=reader.receipt.stored())
+    kept = 0
+    try:
+        while batch := list(islice(records, BATCH)):
+            if connection.vendor == "sqlite":
+                require_room(settings.HOME)
+            # Half a backlog could raise alerts that the whole does not, so the schedule keeps away meanwhile.
+            watches.update(loading_at=timezone.now())
+            store(source, batch, reader.receipt)
+            kept += len(batch)
+            progress(reader.receipt.accepted + reader.receipt.rejected)
+        watches.update(loading_at=None)
+        return Delivery.objects.create(source=source, name=name, receipt=reader.receipt.stored())
+    except (OSError, DatabaseError) as error:
+        if not is_disk_full(error):
+            raise
+        raise InputError(
+            _("The disk is full. Only the first {:,} records of {} were kept.", kept, name),
+            _("Make room, and load the whole file again. Records that were kept are not counted twice."),
+        ) from None
 
 
 def load_objects(source: Source, objects: Sequence[Mapping[str, Any]]) -> tuple[Receipt, list[Record]]:

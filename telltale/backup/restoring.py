@@ -16,7 +16,7 @@ from django.core.files import File
 from django.core.files.storage import default_storage
 from django.core.management.color import no_style
 from django.core.management.sql import emit_post_migrate_signal
-from django.db import DataError, IntegrityError, connection, connections, transaction
+from django.db import DatabaseError, DataError, IntegrityError, connection, connections, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
@@ -24,7 +24,9 @@ from django.db.models import JSONField, Model
 from pydantic import BaseModel
 
 from engine import InputError
+from jobs.outages import is_disk_full
 from telltale.backup import FILES, FORMAT, LEFT_OUT, MANIFEST, table_entry
+from telltale.storage import OUR_FOLDERS, stored_names
 
 MAX_ROW_BYTES = 256 * 2**20  # the frozen document of 12,000 diseases is a twentieth of this
 MAX_MANIFEST_BYTES = 2**20
@@ -50,8 +52,9 @@ def restore_backup(source: Path, *, replace: bool = False) -> Manifest:
     try:
         with ZipFile(source) as archive:
             manifest = _read_manifest(archive)
-            if _holds_data() and not replace:
+            if (occupied := _holds_data()) and not replace:
                 raise InputError("There is data here already. Restore into an empty data folder, or add --replace.")
+            discarded = _files_beyond(archive) if occupied else []
             # SQLite alters tables only with its foreign keys off, and cannot turn them off inside a transaction.
             with connection.constraint_checks_disabled(), _files_of(archive, manifest), transaction.atomic():
                 _load_database(archive, manifest)
@@ -63,7 +66,19 @@ def restore_backup(source: Path, *, replace: bool = False) -> Manifest:
         raise InputError(
             f"{source} is not a whole Telltale backup ({detail}). Nothing was changed; use another copy."
         ) from None
+    except (OSError, DatabaseError) as error:
+        if not is_disk_full(error):
+            raise
+        raise InputError("The disk is full. Nothing was changed; make room, and restore again.") from None
+    for name in discarded:
+        default_storage.delete(name)
     return manifest
+
+
+def _files_beyond(archive: ZipFile) -> list[str]:
+    """Those that only the data which is here now can name. A bucket may also hold files that are not ours."""
+    kept = set(archive.namelist())
+    return [name for folder in OUR_FOLDERS for name in stored_names(folder) if FILES + name not in kept]
 
 
 def _read_manifest(archive: ZipFile) -> Manifest:

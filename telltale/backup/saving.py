@@ -20,6 +20,7 @@ from django.db.models import Model
 
 from engine import InputError
 from engine.messages import stored
+from jobs.outages import is_disk_full
 from pages.wording import MessageField
 from telltale.backup import FILES, FORMAT, LEFT_OUT, MANIFEST, table_entry
 from telltale.storage import stored_names
@@ -31,6 +32,18 @@ def write_backup(target: Path) -> dict[str, Any]:
     """The file appears only when it is whole, readable by its owner alone. Returns the manifest."""
     if target.is_dir() or not target.parent.is_dir():
         raise InputError(f"{target} cannot be written. Name a file in a folder that exists.")
+    try:
+        return _write_beside(target)
+    except OSError as error:
+        if not is_disk_full(error):
+            raise
+        raise InputError(
+            f"The disk of {target} is full. No backup was made, and an earlier one of that name is as it was. "
+            "Make room, or name a file on another disk."
+        ) from None
+
+
+def _write_beside(target: Path) -> dict[str, Any]:
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".backup-") as folder:
         partial = Path(folder, "partial")
         partial.touch(mode=0o600)

@@ -1,5 +1,6 @@
 """A real installation for tests: its own data folder and database, real processes, and a small HTTP client."""
 
+import ctypes
 import os
 import re
 import secrets
@@ -7,6 +8,7 @@ import signal
 import socket
 import subprocess
 import sys
+import time
 from contextlib import contextmanager, suppress
 from http.cookiejar import CookieJar
 from pathlib import Path
@@ -16,6 +18,14 @@ from urllib.request import HTTPCookieProcessor, ProxyHandler, Request, build_ope
 import pytest
 
 ROOT = Path(__file__).parents[2]
+PR_SET_PDEATHSIG = 1
+PRCTL = ctypes.CDLL(None).prctl if sys.platform == "linux" else None
+
+
+def end_with_the_tests():
+    """A process in a session of its own gets none of the signals that end a test run before it can clear up."""
+    if PRCTL:
+        PRCTL(PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
 class Installation:
@@ -27,6 +37,7 @@ class Installation:
             "DJANGO_SETTINGS_MODULE": "telltale.settings",
             "DJANGO_ALLOW_ASYNC_UNSAFE": "",  # the browser tests set it
             "TELLTALE_RATE_LIMIT": "0",
+            "TELLTALE_PROCESSES": "2" if sys.platform == "linux" else "",
             "PYTHONPATH": str(checkout),
         }
         self.processes = []
@@ -35,7 +46,13 @@ class Installation:
         command = [self.interpreter, "-P", "-m", "telltale", *map(str, arguments)]
         with (self.home.parent / f"{self.home.name}-{len(self.processes)}.log").open("w") as log:
             process = subprocess.Popen(
-                command, env=self.environment, stdout=subprocess.PIPE, stderr=log, text=True, start_new_session=True
+                command,
+                env=self.environment,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                text=True,
+                start_new_session=True,
+                preexec_fn=end_with_the_tests,
             )
         process.log = Path(log.name)
         self.processes.append(process)
@@ -52,11 +69,14 @@ class Installation:
         return self.run("shell", "--no-imports", "-c", code).strip()
 
     def serve(self, *options):
+        return self.listening(lambda port: ["serve", "--no-examples", "--port", port, *options])
+
+    def listening(self, command_for):
         with socket.socket() as probe:
             probe.bind(("127.0.0.1", 0))
             port = probe.getsockname()[1]
-        server = self.spawn("serve", "--no-examples", "--port", port, *options)
-        server.url, server.said = f"http://127.0.0.1:{port}", ""
+        server = self.spawn(*command_for(port))
+        server.port, server.url, server.said = port, f"http://127.0.0.1:{port}", ""
         while "Telltale is at" not in server.said:
             line = server.stdout.readline()
             assert line, server.log.read_text()
@@ -104,6 +124,13 @@ def installing(folder):
             installation.close()
         for name in databases:
             sql(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+def until(condition, seconds=120, pause=0.002):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(pause)
 
 
 class Visitor:

@@ -60,6 +60,9 @@ def backed_up(install, grid, tmp_path):
 def test_restoring_over_data_must_be_asked_for_and_a_damaged_backup_changes_nothing(backed_up, tmp_path):
     installation, backup = backed_up
     slugs = "from knowledge.models import KnowledgeBase; print(*KnowledgeBase.objects.values_list('slug', flat=True))"
+    for name in ("photos/later.webp", "notes/not-ours.txt"):
+        (installation.home / "files" / name).parent.mkdir(parents=True)
+        (installation.home / "files" / name).touch()
     assert "--replace" in installation.run("restore", backup, status=1)
 
     damaged = tmp_path / "damaged.zip"
@@ -69,5 +72,8 @@ def test_restoring_over_data_must_be_asked_for_and_a_damaged_backup_changes_noth
     assert "Nothing was changed" in installation.run("restore", damaged, "--replace", status=1)
     assert installation.python(slugs) == "after before"
 
+    assert len(files(installation)) == 2
+
     installation.run("restore", backup, "--replace")
     assert installation.python(slugs) == "before"
+    assert list(map(str, files(installation))) == ["notes/not-ours.txt"]

@@ -6,8 +6,9 @@ from django.core import mail
 from django.test import Client
 
 from diagnose import sessions
-from telltale.addresses import names_for
+from pages.senders import client_address
 from telltale.logs import SafeFormatter
+from telltale.serving.addresses import names_for
 
 pytestmark = pytest.mark.django_db
 
@@ -37,6 +38,37 @@ def test_behind_a_proxy_the_limit_follows_the_address_that_the_proxy_saw(client,
     settings.RATE_LIMIT = settings.PROXIES = 1
     seen = ["127.0.1.1", "127.0.1.2", "127.0.9.9, 127.0.1.1"]
     assert [client.get("/", HTTP_X_FORWARDED_FOR=header).status_code for header in seen] == [200, 200, 429]
+
+
+@pytest.mark.parametrize(
+    ("header", "address"),
+    [
+        ("192.0.2.7:4711", "192.0.2.7"),
+        ("198.51.100.1,  192.0.2.7 ", "192.0.2.7"),
+        ("[2001:db8::7]:4711", "2001:db8::7"),
+        ('"[2001:db8::7]"', "2001:db8::7"),
+        ("2001:DB8:0:0::7", "2001:db8::7"),
+        ("::ffff:192.0.2.7", "192.0.2.7"),
+        ("fe80::7%eth0", "fe80::7"),
+        ("unknown", "127.0.0.1"),
+        ("192.0.2.7,", "127.0.0.1"),
+    ],
+)
+def test_a_forwarded_address_is_read_in_each_form_that_proxies_write(rf, settings, header, address):
+    settings.PROXIES = 1
+    assert client_address(rf.get("/", HTTP_X_FORWARDED_FOR=header)) == address
+
+
+def test_a_new_port_at_each_guess_does_not_escape_the_lockout(client, make_user, settings):
+    settings.PROXIES = 1
+    make_user("ada")
+
+    def sign_in(password, sender):
+        return client.post("/accounts/login/", {"username": "ada", "password": password}, HTTP_X_FORWARDED_FOR=sender)
+
+    for port in range(5):
+        sign_in("guess", f"192.0.2.7:{4711 + port}")
+    assert [sign_in("ada", sender).status_code for sender in ("192.0.2.7:80", "192.0.2.8:80")] == [429, 302]
 
 
 def test_only_someone_signed_in_may_send_a_large_upload(client, settings, make_user):

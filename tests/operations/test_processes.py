@@ -10,7 +10,7 @@ from http.client import HTTPException
 
 import pytest
 
-from tests.operations.installation import Visitor
+from tests.operations.installation import Visitor, until
 
 LOGGED = """
 import json
@@ -40,13 +40,6 @@ def links(tmp_path):
     rows = (f"disease {row // 10},sign {row * 7 % 3000},often\n" for row in range(20_000))
     path.write_text("diagnosis,finding,frequency\n" + "".join(rows))
     return path
-
-
-def until(condition, seconds=120):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.002)
 
 
 def test_the_first_start_prints_a_password_once(install):
@@ -184,5 +177,5 @@ def test_the_worker_ignores_the_current_folder(install, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     installation = install()
     installation.run("migrate")
-    start = "from telltale.management.commands.serve import start_worker; worker = start_worker()"
-    assert installation.python(f"{start}; worker.stdin.close(); print(worker.wait())") == "0"
+    start = "from telltale.serving.workers import JobWorker; worker = JobWorker(); worker.keep_running()"
+    assert installation.python(f"{start}; worker.let_go(); print(worker.process.wait())") == "0"

@@ -1,6 +1,3 @@
-import os
-import subprocess
-import sys
 from argparse import ArgumentParser
 from typing import Any
 
@@ -8,14 +5,12 @@ from django.conf import settings
 from django.core.management import CommandError
 from django.core.wsgi import get_wsgi_application
 from django.urls import get_resolver
-from waitress import create_server
 
 from knowledge.commands import TelltaleCommand
 from telltale import first_start
-from telltale.addresses import names_for
-
-# Python runs one thread at a time, so more would only add waiting. Slow clients do not hold a thread in waitress.
-THREADS = 8
+from telltale.serving import processes
+from telltale.serving.addresses import listen, names_for
+from telltale.serving.workers import JobWorker
 
 
 class Command(TelltaleCommand):
@@ -30,34 +25,20 @@ class Command(TelltaleCommand):
     def handle(self, *args: Any, host: str, port: int, no_worker: bool, no_examples: bool, **options: Any) -> None:
         names = names_for(host)
         settings.ALLOWED_HOSTS = [*settings.ALLOWED_HOSTS, *names]
-        server = self.listen(host, port)
+        if settings.WEB_PROCESSES > 1 and not processes.FORKS:
+            raise CommandError("Several web processes need Linux. Leave TELLTALE_PROCESSES unset here.")
+        try:
+            sockets = listen(host, port)
+        except (OSError, ValueError) as error:
+            raise CommandError(f"Cannot listen on {host}:{port}: {error}. Try another --port or --host.") from None
         if first_start.is_due():
             self.set_up(examples=not no_examples)
-        get_resolver().url_patterns  # noqa: B018  (imports the views now, not during the first request)
-        worker = None if no_worker else start_worker()
+        site = get_wsgi_application()
+        get_resolver().reverse_dict  # noqa: B018  (imports the views now, not during each process's first request)
         addresses = [settings.SITE_URL] if settings.SITE_URL else [f"http://{name}:{port}/" for name in names]
         self.say(f"Telltale is at {' and '.join(addresses)}  (Ctrl+C stops it)")
-        try:
-            server.run()
-        finally:
-            if worker:
-                worker.terminate()
-
-    def listen(self, host: str, port: int) -> Any:
-        try:
-            return create_server(
-                get_wsgi_application(),
-                host=host,
-                port=port,
-                threads=THREADS,
-                connection_limit=500,
-                max_request_body_size=settings.MAX_REQUEST_BYTES,
-                # Django decides which forwarded headers to trust: see PROXIES in the settings.
-                clear_untrusted_proxy_headers=not settings.PROXIES,
-                ident="Telltale",
-            )
-        except (OSError, ValueError, OverflowError) as error:
-            raise CommandError(f"Cannot listen on {host}:{port}: {error}. Try another --port or --host.") from None
+        workers = [] if no_worker else [JobWorker()]
+        processes.run(site, sockets, settings.WEB_PROCESSES or processes.default_count(), workers)
 
     def set_up(self, *, examples: bool) -> None:
         if examples:
@@ -69,10 +50,3 @@ class Command(TelltaleCommand):
     def say(self, line: str) -> None:
         self.stdout.write(line)
         self.stdout.flush()
-
-
-def start_worker() -> subprocess.Popen[bytes]:
-    """A process of its own, so that a long job never holds up an answer. It ends when our end of its pipe closes."""
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
-    command = [sys.executable, "-P", "-m", "telltale", "worker", "--attached"]  # -P: import nothing from this folder
-    return subprocess.Popen(command, stdin=subprocess.PIPE, env=environment)

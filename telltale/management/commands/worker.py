@@ -9,13 +9,18 @@ from typing import Any
 
 from django.conf import settings
 from django.core.management import call_command
-from django.db import close_old_connections
+from django.db import Error as DatabaseError
+from django.db import close_old_connections, connection
 from django.utils.module_loading import import_string
 
+from jobs.heartbeat import SECONDS_BETWEEN_BEATS, beat
+from jobs.outages import is_database_away, is_disk_full
 from jobs.queue import keep_alive, recover_jobs
 from knowledge.commands import TelltaleCommand
 
 logger = logging.getLogger(__name__)
+
+RETRY_SECONDS = 2
 
 
 class Command(TelltaleCommand):
@@ -29,9 +34,24 @@ class Command(TelltaleCommand):
             threading.Thread(target=end_with_parent, daemon=True).start()
         if hasattr(os, "nice"):
             os.nice(5)  # people who are answering questions come first
+        every(SECONDS_BETWEEN_BEATS, beat)
         every(3, keep_alive, recover_jobs)
         every(60, *map(import_string, settings.PERIODIC))
-        call_command("db_worker", "--no-reload", "--no-startup-delay", "--interval=0.3", verbosity=0, skip_checks=True)
+        take_jobs()
+
+
+def take_jobs() -> None:
+    """Until the process is told to stop. The library's loop ends at the first error of the database."""
+    options = ["--no-reload", "--no-startup-delay", "--interval=0.3"]
+    while True:
+        try:
+            call_command("db_worker", *options, verbosity=0, skip_checks=True)
+        except DatabaseError as error:
+            logger.warning("The worker cannot use the database, and will try again: %s", type(error).__name__)
+            connection.close()
+            time.sleep(RETRY_SECONDS)
+        else:
+            return
 
 
 def end_with_parent() -> None:
@@ -46,9 +66,11 @@ def every(seconds: float, *functions: Callable[[], object]) -> None:
                 try:
                     close_old_connections()
                     function()
-                except Exception:
-                    # The database may be away for a while; the schedule must outlive that.
-                    logger.exception("%s failed", function.__qualname__)
+                except Exception as error:  # the schedule must outlive any of them
+                    if is_disk_full(error):
+                        logger.error("%s failed: the disk is full", function.__qualname__)
+                    elif not is_database_away(error):  # `take_jobs` says so
+                        logger.exception("%s failed", function.__qualname__)
             time.sleep(seconds)
 
     threading.Thread(target=loop, daemon=True).start()

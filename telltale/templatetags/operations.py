@@ -1,0 +1,14 @@
+from django import template
+from django.conf import settings
+
+from jobs.heartbeat import a_worker_is_alive
+from jobs.outages import LOW, free_bytes
+
+register = template.Library()
+
+register.simple_tag(a_worker_is_alive)
+
+
+@register.simple_tag
+def disk_is_nearly_full() -> bool:
+    return free_bytes(settings.HOME) < LOW
