@@ -3,6 +3,7 @@
 Findings and values go by position. The program gets the constants too, so that each is set in one place.
 """
 
+from collections.abc import Mapping
 from types import ModuleType
 from typing import Any
 
@@ -97,7 +98,7 @@ def tables(diagnoser: Diagnoser) -> dict[str, Any]:
     """Its arrays. All but the priors have a row for each value of each finding."""
     listing, starts = diagnoser.listing(), diagnoser.value_starts
 
-    def with_rows(table: Floats, rows: dict[int, Floats]) -> Floats:
+    def with_rows(table: Floats, rows: Mapping[int, Floats]) -> Floats:
         for finding, own in rows.items():
             table[starts[finding] : starts[finding + 1]] = own
         return table

@@ -322,7 +322,7 @@ def _listed(names: Iterable[str]) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
 
 
-def _checked(missing: str) -> str:
+def _checked(missing: Any) -> Literal["", "unknown", "normal"]:
     if missing not in get_args(Missing):
         raise InputError(_("`missing` is “{}”. Give “unknown” or “normal”.", missing))
     return missing

@@ -78,7 +78,7 @@ def _for(node: tags.ForNode) -> Parsed:
 
 @_node.register
 def _with(node: tags.WithNode) -> Parsed:
-    return _within(node.extra_context, _nodes(node.nodelist))  # type: ignore[arg-type]
+    return _within(node.extra_context, _nodes(node.nodelist))
 
 
 @_node.register

@@ -41,7 +41,7 @@ def listing_of(plain: Algorithm, lenient: Algorithm, opened: Enumeration | None,
     return Listing(
         _model(plain, table),
         _model(lenient, table),
-        opened and _model(opened, opened.structure),
+        _model(opened, opened.structure) if opened else None,
         odds,
         {finding: (table.core.rows(name) @ plain.observation.matrix(finding)).T for finding, name in inner.items()},
     )

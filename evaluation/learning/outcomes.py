@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -50,7 +50,7 @@ class LearningRun:
 class Choices(NamedTuple):
     """What a command or a program says of a table's columns, by their names as typed."""
 
-    missing: str = ""
+    missing: Literal["", "unknown", "normal"] = ""
     keep: Sequence[str] = ()
     ignore: Sequence[str] = ()
     values: Sequence[str] = ()

@@ -28,7 +28,8 @@ _DATES = re.compile(rb'"(POT-Creation-Date|PO-Revision-Date|Generated-By|Report-
 
 def extracted() -> dict[str, Catalog]:
     """By part. A text that several parts use belongs to the shared one, so that it has one translation."""
-    texts, users = Catalog(), {}
+    texts = Catalog()
+    users: dict[tuple[str | None, str], str] = {}
     for path in visitors_files():
         for text, comments, context in _texts_in(path):
             entry = texts.add(text, auto_comments=comments, context=context)

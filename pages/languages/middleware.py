@@ -42,7 +42,7 @@ class Languages:
         with speaking(request.COOKIES.get(COOKIE, ""), *tags, ENGLISH):
             response = self.get_response(request)
             if response.get("Content-Type", "").startswith("text/html"):
-                response.setdefault("Content-Language", get_language())
+                response.setdefault("Content-Language", str(get_language()))
         return _varying(response, "Accept-Language", "Cookie")
 
 

@@ -188,8 +188,8 @@ def test_every_setting_of_the_about_sheet_comes_back():
     changed = {"description": "d", "subject": "s", "notice": "n", "credit": "c", "name": "Rots", "subtypes": True}
     changed |= {"slip": 0.05, "temperature": 1.25, "least_gain": 0.04, "missing": "normal"}
     changed |= {"overlap": 0.1, "least_rise": 0.01, "fit_threshold": 1.5, "opening": True, "otherwise": "Ask."}
-    changed["identification"] = True
-    assert set(changed) == set(ABOUT.values())
+    changed |= {"identification": True, "release": "2026-06-06"}
+    assert set(changed) == set(ABOUT.values()) - {"profiles"}  # which needs an ontology: see tests/profiles
     document.settings = document.settings.model_copy(update=changed)
     data = write_base(document, ".xlsx").data
     assert imported(data, "base.xlsx").document.settings == document.settings

@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 import scipy
+from numpy.typing import NDArray
 
 from engine.arrays import Floats, Ints, chunks, softmax_rows
 from engine.inference.algorithm import Algorithm, BatchBeliefs, Beliefs
@@ -50,7 +51,7 @@ class ProfileInference(Algorithm):
             beliefs.write(rows, self._inferred(cases.codes[rows]))
         return beliefs
 
-    def _inferred(self, codes: Ints) -> tuple[Floats, Floats]:
+    def _inferred(self, codes: NDArray[np.int32]) -> tuple[Floats, Floats]:
         """Posteriors and log evidence. An answer of "yes or no" says nothing, nor does a no above a yes."""
         profiles, logs = self.structure, np.zeros((len(codes), self.layout.column_count))
         answered = np.flatnonzero((codes >= 0).any(axis=0))

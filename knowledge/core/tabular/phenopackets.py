@@ -140,7 +140,7 @@ def folder_as_one(folder: Path, encoding: str | None = None) -> bytes:
     if not paths:
         raise InputError(_("The folder {} holds no phenopackets (.json). Give a table of cases instead.", folder))
     limits.check_limit(len(paths), limits.MAX_ARCHIVE_MEMBERS, folder.name, "files in it")
-    packets = []
+    packets: list[Any] = []
     for path in paths:
         with path.open("rb") as file:
             if not (own := read_phenopackets(file, name := path.relative_to(folder).as_posix(), encoding)):
