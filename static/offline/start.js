@@ -84,7 +84,11 @@ document.addEventListener("player:drawn", ({ detail: { screen, session } }) => {
   if (code) code.after(shelf);
   else shelfsPlace.append(shelf);
   redrawShelf();
-  if (code && offerFor(session)) (player.stage.querySelector(".otherwise") ?? code).after(offerFor(session));
+  const offer = code && offerFor(session);
+  // As on the site, it comes before the diagnoses unless one of them is likely.
+  const first = offer && screen.verdict.code !== "most_likely" && player.stage.querySelector(".diagnosis");
+  if (first) first.before(offer);
+  else if (offer) (player.stage.querySelector(".otherwise") ?? code).after(offer);
 });
 
 // Back may lead to another path, of which the player is not told: the front page, or an earlier case.

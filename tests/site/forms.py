@@ -90,7 +90,8 @@ def form_on(client, page, holding):
 def every_form(institute):
     """(visitor, form) for each form of the site, once."""
     seen = set()
-    for route in (route for route in READABLE if not route.template.startswith("/api/")):
+    # The forms of a saved guide go to its player, and never to the site.
+    for route in (route for route in READABLE if not route.template.startswith(("/api/", "/kb/{slug}/offline/"))):
         reply = institute.ask(insider(route), route)
         for form in forms_in(reply.content, route.address(institute.blanks)) if "text/html" in reply.type else ():
             if (shape := (form.action, tuple(form.fields), str(form.buttons[:1]))) not in seen:
