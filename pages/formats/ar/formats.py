@@ -3,3 +3,5 @@
 DECIMAL_SEPARATOR = "."
 THOUSAND_SEPARATOR = ","
 NUMBER_GROUPING = 3
+
+DATETIME_FORMAT = "j F Y، H:i"  # Django has none for Arabic, and would put the month first
