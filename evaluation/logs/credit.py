@@ -2,8 +2,9 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
+from typing import NamedTuple
 
-from django.db.models import Count, Exists, F, FloatField, OuterRef, Q, QuerySet
+from django.db.models import Case, Count, Exists, F, FloatField, OuterRef, Q, QuerySet, When
 from django.db.models.fields.json import KT
 from django.db.models.functions import Cast
 
@@ -23,12 +24,23 @@ CONFIRMED = ~Q(case__confirmed="")
 Causes = list[list[str]]  # for each cause that a label names, the keys of the diagnoses that it covers
 
 
+class Share(NamedTuple):
+    label: str
+    leader: str
+    credit: float
+
+
 class Labels:
     """The confirmed labels of some sessions, as the current version reads them."""
 
     def __init__(self, base: KnowledgeBase, sessions: QuerySet[Session]) -> None:
-        counted = sessions.filter(CONFIRMED).values_list("case__confirmed").annotate(Count("pk")).order_by()
-        self.sessions = Counter(dict(counted))
+        counts = {"all": Count("*"), "with_answers": Count("pk", filter=Q(answered__gt=0))}
+        counted = sessions.filter(CONFIRMED).values_list("case__confirmed", "leader").annotate(**counts).order_by()
+        self.sessions = Counter[str]()
+        self.leaders = Counter[tuple[str, str]]()  # the sessions with an answer, by their label and their leader
+        for label, leader, count, answered in counted:
+            self.sessions[label] += count
+            self.leaders[label, leader] = answered
         self.causes: dict[str, Causes] = {}
         self.gaps: dict[str, list[str]] = {}  # for the labels that name any, the diagnoses that the base lacks
         if base.current and self.sessions:
@@ -55,7 +67,11 @@ class Credit:
         last = Event.objects.filter(session=OuterRef("pk"), sequence=OuterRef("sequence"))
         runner_up = Cast(KT("shown__leaders__1__1"), FloatField())
         tied = Exists(last.alias(second=runner_up).filter(second__gte=OuterRef("leader_probability") * (1 - TIE)))
-        self._shared = Q(tied) | Q(case__confirmed__in=[label for label, own in self._causes.items() if len(own) > 1])
+        # Most sessions are not confirmed. Left to itself, SQLite would read the last event of them all.
+        tied_if_confirmed = Case(When(CONFIRMED, then=tied), default=False)
+        self._shared = Q(tied_if_confirmed) | Q(
+            case__confirmed__in=[label for label, own in self._causes.items() if len(own) > 1]
+        )
         self._shares = _diagnosed_again(self._sessions.filter(self._shared), self._causes)
 
     def _covered(self, label: str) -> list[str]:
@@ -69,16 +85,17 @@ class Credit:
         if label not in self._causes or not session.answered:
             return ""
         shared = self._shares.get(session.pk)
-        return _outcome_of(shared[1] if shared else float(session.leader in self._covered(label)))
+        return _outcome_of(shared.credit if shared else float(session.leader in self._covered(label)))
 
     def by_label(self) -> tuple[Counter[str], dict[str, float]]:
         """For each confirmed label, its scored sessions and the credit that they earned."""
         counts, earned = Counter[str](), defaultdict[str, float](float)
-        pairs = self._sessions.filter(~self._shared).values_list("case__confirmed", "leader").annotate(Count("pk"))
-        for label, leader, count in pairs.order_by():
-            counts[label] += count
-            earned[label] += count * (leader in self._covered(label))
-        for label, share in self._shares.values():
+        unshared = self.labels.leaders - Counter((each.label, each.leader) for each in self._shares.values())
+        for (label, leader), count in unshared.items():
+            if label in self._causes:
+                counts[label] += count
+                earned[label] += count * (leader in self._covered(label))
+        for label, _leader, share in self._shares.values():
             counts[label] += 1
             earned[label] += share
         return counts, earned
@@ -91,7 +108,7 @@ class Credit:
         for label in self._causes:
             if self._covered(label) != [label]:
                 led |= Q(case__confirmed=label, leader__in=self._covered(label))
-        shared = Q(pk__in=[pk for pk, (_label, share) in self._shares.items() if _outcome_of(share) == outcome])
+        shared = Q(pk__in=[pk for pk, each in self._shares.items() if _outcome_of(each.credit) == outcome])
         return self._sessions.filter(
             shared if outcome == "tied" else shared | ~self._shared & (led if outcome == "right" else ~led)
         )
@@ -101,24 +118,24 @@ def _outcome_of(credit: float) -> str:
     return {1.0: "right", 0.0: "wrong"}.get(credit, "tied")
 
 
-def _diagnosed_again(sessions: QuerySet[Session], causes: Mapping[str, Causes]) -> dict[int, tuple[str, float]]:
-    """Each session's label and credit. A cause that its version lacked earns nothing."""
-    shares: dict[int, tuple[str, float]] = {}
+def _diagnosed_again(sessions: QuerySet[Session], causes: Mapping[str, Causes]) -> dict[int, Share]:
+    """By session. A cause that its version lacked earns nothing."""
+    shares: dict[int, Share] = {}
     by_version = defaultdict(list)
-    for version_id, *row in sessions.values_list("version", "pk", "case__confirmed", "group", "entries"):
+    for version_id, *row in sessions.values_list("version", "pk", "case__confirmed", "leader", "group", "entries"):
         by_version[version_id].append(row)
     for version in Version.objects.filter(pk__in=by_version):
         base, rows = compiled(version), by_version[version.pk]
         for chunk in chunks_of(len(rows), base):
-            ids, labels, groups, entries = zip(*rows[chunk], strict=True)
+            ids, labels, leaders, groups, entries = zip(*rows[chunk], strict=True)
             trails = list(map(Trail.from_stored, entries))
             result = diagnosed(base, [t.answers for t in trails], groups, openings=[t.volunteered for t in trails])
             known = [
                 [own for cause in causes.get(label, ()) if (own := _places(base.positions, cause))] for label in labels
             ]
             hits = Truths(known, len(base.diagnoses)).score(result.probabilities).hits[:, 0].tolist()
-            for pk, label, found, hit in zip(ids, labels, known, hits, strict=True):
-                shares[pk] = label, hit * len(found) / len(causes[label]) if found else 0.0
+            for pk, label, leader, found, hit in zip(ids, labels, leaders, known, hits, strict=True):
+                shares[pk] = Share(label, leader, hit * len(found) / len(causes[label]) if found else 0.0)
     return shares
 
 

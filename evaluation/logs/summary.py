@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import date, timedelta
 from operator import itemgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db.models import CharField, Count, Q, QuerySet
 from django.db.models.functions import Cast, Left
@@ -14,7 +14,7 @@ import charts
 from diagnose.models import Event, Session
 from engine.messages import message as _
 from evaluation.logs.credit import Credit, Labels
-from evaluation.logs.filters import FINISHED, abandoned
+from evaluation.logs.filters import abandoned
 from evaluation.reports import Cell, Section, Table, share, text_of
 from evaluation.wording import Wording
 from knowledge.core.names import fold
@@ -25,6 +25,16 @@ LISTED = 10
 MOST_LACKING = 100
 LONGEST_DAILY = 120  # days; a longer period is charted by the week
 MOST_QUESTIONS = 30  # longer sessions share the last point of the chart
+
+
+class Counted(NamedTuple):
+    """The sessions of one day that have so many answers."""
+
+    day: str
+    answered: int
+    started: int
+    done: int
+    left: int
 
 
 @dataclass(frozen=True)
@@ -58,9 +68,9 @@ def summarise(base: KnowledgeBase, sessions: QuerySet[Session]) -> Summary:
     wording = Wording.of(base.current)
     counts = {"started": Count("*"), "done": Count("finished_at"), "left": Count("pk", filter=abandoned())}
     # The day as text, because SQLite would call back into Python for every row to truncate a time. Times are UTC.
-    by_day = list(sessions.values_list(Left(Cast("started_at", CharField()), 10)).annotate(**counts).order_by())
-    by_length = list(sessions.filter(FINISHED | abandoned()).values_list("answered").annotate(**counts).order_by())
-    total, finished, left = (sum(row[column] for row in by_day) for column in (1, 2, 3))
+    day = Left(Cast("started_at", CharField()), 10)
+    counted = [Counted(*row) for row in sessions.values_list(day, "answered").annotate(**counts).order_by()]
+    total, finished, left = (sum(getattr(row, name) for row in counted) for name in counts)
     credit = Credit(base, sessions)
     (judged, earned), confirmed = credit.by_label(), credit.labels.sessions.total()
     right = share(sum(earned.values()) / judged.total(), judged.total()) if judged else None
@@ -68,7 +78,7 @@ def summarise(base: KnowledgeBase, sessions: QuerySet[Session]) -> Summary:
         [_("Sessions"), total],
         [_("Finished"), share(finished / total) if total else None],
         [_("Abandoned"), share(left / total) if total else None],
-        [_("Answers to finish"), sum(row[0] * row[2] for row in by_length) / finished if finished else None],
+        [_("Answers to finish"), sum(row.answered * row.done for row in counted) / finished if finished else None],
         [_("Confirmed"), confirmed],
         [_("Right, of those scored"), right],
     ]
@@ -76,18 +86,18 @@ def summarise(base: KnowledgeBase, sessions: QuerySet[Session]) -> Summary:
         Section(title=_("Troublesome questions"), tables=_questions(sessions, wording)),
         Section(title=_("Accuracy"), tables=[_by_diagnosis(judged, earned, wording)]),
     ]
-    tables = Table(_("Totals"), ["", _("Value")], totals), _use(by_day), _lengths(by_length)
+    tables = Table(_("Totals"), ["", _("Value")], totals), _use(counted), _lengths(counted)
     return Summary(total, *tables, details, confirmed, judged.total(), _lacking(credit.labels))
 
 
-def _use(by_day: list[tuple[str, int, int, int]]) -> Table:
-    counted = {date.fromisoformat(day): counts for day, *counts in by_day}
-    first, last = min(counted, default=date.max), max(counted, default=date.min)
+def _use(counted: list[Counted]) -> Table:
+    days = [date.fromisoformat(row.day) for row in counted]
+    first, last = min(days, default=date.max), max(days, default=date.min)
     width = 7 if (last - first).days > LONGEST_DAILY else 1
     # Weeks end on the last day, or the chart would close on a part of one and look like a collapse.
     first += timedelta((last - first).days % width + 1 - width) if counted else timedelta()
     periods = [[0, 0, 0] for _period in range((last - first).days // width + 1)]
-    for day, counts in counted.items():
+    for day, (_day, _answered, *counts) in zip(days, counted, strict=True):
         place = (day - first).days // width
         periods[place] = [before + count for before, count in zip(periods[place], counts, strict=True)]
     title, period = (_("Sessions a week"), _("Week from")) if width > 1 else (_("Sessions a day"), _("Day"))
@@ -95,9 +105,9 @@ def _use(by_day: list[tuple[str, int, int, int]]) -> Table:
     return Table(title, [period, _("Started"), _("Finished"), _("Abandoned")], rows)
 
 
-def _lengths(by_length: list[tuple[int, int, int, int]]) -> Table:
+def _lengths(counted: list[Counted]) -> Table:
     finished, left = Counter[int](), Counter[int]()
-    for answered, _started, done, gone in by_length:
+    for _day, answered, _started, done, gone in (row for row in counted if row.done or row.left):
         finished[min(answered, MOST_QUESTIONS)] += done
         left[min(answered, MOST_QUESTIONS)] += gone
     longest = max(finished, default=-1)
