@@ -6,7 +6,7 @@ import numpy as np
 
 from benchmarks.timing import parser, print_table, reference_data
 from engine import Network, read_network
-from engine.learning.families import Families
+from engine.learning.expectation import expected_counts
 from engine.learning.recipes import Recipe
 from engine.learning.records import Records
 from engine.learning.tables import learn_tables
@@ -24,7 +24,7 @@ class Truth:
         self.network, self.rng = network, rng
         self.normal = {variable.name: ["absent"] for variable in network if "absent" in variable.states}
         # The joint relative entropy is that of each row, weighed by how often the row occurs.
-        self.tallies = Families(network, self.draw(WEIGHING_CASES)).tallies(network)
+        self.tallies = expected_counts(network, self.draw(WEIGHING_CASES))
 
     def draw(self, count: int, missing: float = 0.0) -> Records:
         codes = sample(self.network, count, self.rng)

@@ -100,6 +100,12 @@ def sparse_matrix(blocks: Sequence[tuple[ArrayLike, ArrayLike, ArrayLike]], shap
     )
 
 
+def summing_matrix(groups: Ints, count: int) -> Any:
+    """The sparse (count, len(groups)) matrix that adds up the rows of each group. Making it takes no sorting."""
+    starts = np.arange(len(groups) + 1, dtype=np.int32)
+    return scipy.sparse.csc_array((np.ones(len(groups)), groups.astype(np.int32), starts), shape=(count, len(groups)))
+
+
 def retain_freed_memory() -> None:
     """Spare temporary arrays the page faults of fresh memory, which can cost three times their arithmetic.
 

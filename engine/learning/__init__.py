@@ -3,7 +3,8 @@
 from engine.learning.calibration import Forecasts, clearly_better, fit_tempering, held_out_temperatures
 from engine.learning.disagreement import RowComparison, disagreements, visible_rows
 from engine.learning.discretisation import propose_cuts
-from engine.learning.families import NEGLIGIBLE, Families, FamilyCounts
+from engine.learning.expectation import expected_counts
+from engine.learning.families import NEGLIGIBLE, FamilyCounts
 from engine.learning.observers import (
     MIN_RANKED_ANSWERS,
     agreement_rates,
@@ -11,10 +12,10 @@ from engine.learning.observers import (
     paired_counts,
     shrunk_confusion,
 )
-from engine.learning.recipes import LearningMethod, OnProgress, Recipe, no_progress
+from engine.learning.recipes import LearningMethod, OnProgress, Recipe, no_progress, part_of
 from engine.learning.records import MISSING, Column, Records
 from engine.learning.subtypes import filling_helps, fit_subtypes, fit_temperature
-from engine.learning.tables import Learned, learn_tables, training_records
+from engine.learning.tables import Learned, learn_each, learn_tables, training_records
 from engine.learning.target_leakage import leakage
 from engine.learning.thresholds import held_out_threshold, sampled_threshold, scores_with_slips
 from engine.learning.validation import cross_validate
@@ -25,7 +26,6 @@ __all__ = [
     "MISSING",
     "NEGLIGIBLE",
     "Column",
-    "Families",
     "FamilyCounts",
     "Forecasts",
     "Learned",
@@ -39,6 +39,7 @@ __all__ = [
     "cross_validate",
     "disagreements",
     "expected_confusion_counts",
+    "expected_counts",
     "filling_helps",
     "fit_subtypes",
     "fit_temperature",
@@ -47,9 +48,11 @@ __all__ = [
     "held_out_temperatures",
     "held_out_threshold",
     "leakage",
+    "learn_each",
     "learn_tables",
     "no_progress",
     "paired_counts",
+    "part_of",
     "propose_cuts",
     "sampled_threshold",
     "scores_with_slips",

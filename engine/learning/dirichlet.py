@@ -16,7 +16,14 @@ TIE_BREAK = -0.01 * np.log2(SAMPLE_SIZES / 2) ** 2
 def posterior_mean(counts: Floats, prior_mean: Floats, sample_size: float | Floats) -> Floats:
     """(counts + size × mean) / (total + size) along the last axis, or the prior mean where that is 0 / 0."""
     weights = counts + sample_size * prior_mean
-    return np.where(weights.sum(axis=-1, keepdims=True) > 0, normalised(weights), prior_mean)
+    totals = row_totals(weights)
+    return weights / totals if totals.all() else np.where(totals > 0, normalised(weights), prior_mean)
+
+
+def row_totals(counts: Floats) -> Floats:
+    """Sums along the last axis, which is kept. Over so short an axis a product is many times quicker than `sum`."""
+    states = counts.shape[-1]
+    return (counts.reshape(-1, states) @ np.ones(states)).reshape(*counts.shape[:-1], 1)
 
 
 def laplace(counts: Floats, pseudo_count: float = 1.0) -> Floats:
@@ -38,3 +45,9 @@ def empirical_bayes(counts: Floats) -> tuple[Floats, float]:
     """The prior that the rows of (rows, states) counts share: their pooled distribution, and the likeliest size."""
     pooled = laplace(counts.sum(axis=0))
     return pooled, float(SAMPLE_SIZES[np.argmax(log_marginal_likelihood(counts, pooled, SAMPLE_SIZES) + TIE_BREAK)])
+
+
+def empirical_bayes_each(counts: Floats) -> tuple[Floats, Floats]:
+    """The same for (rows, fits, states): the distributions, (fits, states), and the sizes, (fits, 1)."""
+    pooled, sizes = zip(*map(empirical_bayes, counts.swapaxes(0, 1)), strict=True)
+    return np.array(pooled), np.array(sizes)[:, None]

@@ -1,18 +1,20 @@
-"""The E step of EM: expected sufficient statistics for each family (Koller and Friedman 2009, section 19.2.2)."""
+"""Each variable with its parents: the cells of its table that a case may fall in, and the counts there."""
 
 import math
-from collections.abc import Callable, Collection, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, Ints, chunks
+from engine.arrays import Bools, Floats, Ints, summing_matrix
 from engine.errors import InputError
-from engine.learning.elimination import BucketTree
+from engine.learning.dirichlet import row_totals
+from engine.learning.entries import Grid
 from engine.learning.records import MISSING, Column, Records
+from engine.learning.stacks import TableStack
 from engine.messages import message as _
-from engine.model import MAX_TABLE_ENTRIES, Network, Table, row_numbers
+from engine.model import MAX_TABLE_ENTRIES, Network, row_numbers
 
 # A case that a table rules out is just the case to learn from, so it must keep a posterior.
 FLOOR = 1e-12
@@ -20,37 +22,39 @@ NEGLIGIBLE = 1e-6  # an expected count up to this is only the floor's doing
 MAX_KEY = 2**32  # combinations of parents are renumbered before their keys can overflow
 MAX_KEYS_A_CASE = 8  # up to here a slot for every combination of parents is quicker than sorting the cases
 
-CellProbabilities = Callable[[Ints, slice], Floats]  # of the `Family.cells` of a chunk of cases
-
 
 @dataclass(frozen=True, eq=False)
 class FamilyCounts:
     """A family's expected counts, in the rows that cases reach. Causal and sparse tables have too many to list all."""
 
     given: Ints  # (rows, parents)
-    counts: Floats  # (rows, states)
+    counts: Floats  # (rows, states), or while several fits are learned together (rows, fits, states)
     sizes: tuple[int, ...]
 
     @cached_property
     def support(self) -> Floats:
         """The records behind each listed row."""
-        return self.counts.sum(axis=1)
+        return row_totals(self.counts)[..., 0]
 
     def dense(self) -> Floats:
-        """(every row, states), the last parent varying fastest."""
-        counts = np.zeros((math.prod(self.sizes), self.counts.shape[1]))
+        """(every row, …), the last parent varying fastest."""
+        counts = np.zeros((math.prod(self.sizes), *self.counts.shape[1:]))
         counts[row_numbers(self.given, self.sizes)] = self.counts
         return counts
+
+    def of_fit(self, fit: int) -> "FamilyCounts":
+        return replace(self, counts=self.counts[:, fit])
 
 
 class Family:
     """A variable and its parents. Its `scope` is the members that some case leaves uncertain; the rest pick rows."""
 
-    def __init__(self, network: Network, name: str, columns: Mapping[str, Column], uncertain: Collection[str]) -> None:
-        parents = network[name].parents
+    def __init__(
+        self, network: Network, name: str, columns: Mapping[str, Column], uncertain: Collection[str], informed: Bools
+    ) -> None:
+        parents, self.informed = network[name].parents, informed
         self.name, self.column, self.sizes = name, columns[name], network.parent_sizes(name)
         self.scope = tuple(member for member in (*parents, name) if member in uncertain)
-        self.shape = tuple(columns[member].states for member in self.scope)
         observed = {axis: columns[parent] for axis, parent in enumerate(parents) if parent not in uncertain}
         unobserved = {axis: size for axis, size in enumerate(self.sizes) if axis not in observed}
         self.combinations = math.prod(unobserved.values())
@@ -66,86 +70,51 @@ class Family:
             given[:, :, axis] = _positions(column)[examples, None]
         given[:, :, list(unobserved)] = every_row(tuple(unobserved.values()))
         self.given = given.reshape(rows, len(parents))
+        self.cell_count = rows * self.column.states
+        # Whether some answer weighs the states, and does not just allow or exclude them.
+        self.graded = not (np.isin(self.column.vague, (0, 1)).all() and self.column.vague.any(axis=1).all())
+        self._sizes = {member: columns[member].states for member in self.scope}
 
-    def cells(self, chunk: slice) -> Ints:
-        """The flat positions, in (rows of `given`, states), that each case may fall in: (*shape, cases)."""
-        rows = self.pattern[chunk] * self.combinations + np.arange(self.combinations)[:, None]
-        own = np.arange(self.column.states)[:, None] if self.name in self.scope else _positions(self.column.take(chunk))
-        return (rows[:, None] * self.column.states + own).reshape(*self.shape, -1)
+    def cells(self, grid: Grid) -> Ints:
+        """Each entry's flat position in (rows of `given`, states). Where the family is barren, one past the last."""
+        cells = self.pattern[grid.cases]
+        for member, size in self._sizes.items():
+            cells = cells * size + grid.states[member]
+        if self.name not in self.scope:
+            cells = cells * self.column.states + self.column.codes[grid.cases]
+        return np.where(self.informed[grid.cases], cells, self.cell_count)
 
-    def lookup(self, table: Table) -> CellProbabilities:
-        flat = table.rows(self.given, self.sizes).ravel()
-        return lambda cells, chunk: flat[cells]
+    def possible(self, cases: Ints | slice) -> Bools:
+        """(cases, states): what the variable may be. Where it is barren, or nothing fits, any one state serves."""
+        possible = (self.column.take(cases).likelihoods() > 0) & self.informed[cases, None]
+        possible[:, 0] |= ~possible.any(axis=1)
+        return possible
 
-    def factor(self, probabilities: Floats, chunk: slice, informed: Bools) -> Floats:
-        """The probabilities found at `cells`, with the case's own evidence multiplied in."""
-        evidence = self.column.take(chunk).likelihoods().T if self.name in self.scope else 1.0
-        return np.where(informed[chunk], np.maximum(probabilities, FLOOR) * evidence, 1.0)
+    def flattened(self, tables: TableStack, fits: int) -> Floats:
+        """(cells + 1, fits): the probability at each position that `cells` gives."""
+        flat = np.ones((self.cell_count + 1, fits))
+        rows = tables.rows(self.given, self.sizes)[:, :fits].transpose(0, 2, 1)
+        np.maximum(rows, FLOOR, out=flat[:-1].reshape(len(self.given), -1, fits))
+        return flat
 
-    def count(self, cells: Ints, weights: Floats | Bools) -> Floats:
-        states = self.column.states
-        counts = np.bincount(cells.ravel(), weights.ravel(), len(self.given) * states)
-        return np.asarray(counts, dtype=np.float64).reshape(-1, states)
+    def tally(self, flat: Floats) -> FamilyCounts:
+        """From counts laid out as in `flattened`."""
+        counts = flat[:-1].reshape(len(self.given), self.column.states, -1).transpose(0, 2, 1)
+        return FamilyCounts(self.given, np.ascontiguousarray(counts), self.sizes)
 
 
 class Families:
     """The families of `network` that `records` say something about. `wanted` variables are always inferred."""
 
     def __init__(self, network: Network, records: Records, wanted: Collection[str] = ()) -> None:
-        self.count = len(records)
-        self.informed = _informed(network, records, wanted)
+        self.count, informed = len(records), _informed(network, records, wanted)
+        self.sizes = {name: len(network[name].states) for name in informed}
         nothing = np.full(self.count, MISSING)
-        self.columns = {
-            name: records.columns.get(name) or Column.plain(nothing, len(network[name].states))
-            for name in self.informed
-        }
-        uncertain = {name for name, column in self.columns.items() if (self.informed[name] & ~column.exact).any()}
-        self.all = [Family(network, name, self.columns, uncertain) for name in self.informed]
+        columns = {name: records.columns.get(name) or Column.plain(nothing, size) for name, size in self.sizes.items()}
+        uncertain = {name for name, column in columns.items() if (informed[name] & ~column.exact).any()}
+        self.named = {name: Family(network, name, columns, uncertain, cases) for name, cases in informed.items()}
+        self.all = list(self.named.values())
         self.uncertain = [family for family in self.all if family.scope]
-        self._certain = {
-            family.name: family.count(family.cells(slice(None)), self.informed[family.name])
-            for family in self.all
-            if not family.scope
-        }
-
-    @cached_property
-    def _tree(self) -> BucketTree:
-        sizes = {name: column.states for name, column in self.columns.items()}
-        return BucketTree([family.scope for family in self.uncertain], sizes)
-
-    def tallies(self, network: Network) -> dict[str, FamilyCounts]:
-        """Each family's counts, with what the cases leave uncertain weighed by its posterior under `network`."""
-        counts = dict(self._certain)
-        for chunk, cells, beliefs in self._passes(self._lookups(network)):
-            for family, found in zip(self.uncertain, cells, strict=True):
-                weights = self._tree.marginal(beliefs, family.scope) * self.informed[family.name][chunk]
-                counts[family.name] = counts.get(family.name, 0) + family.count(found, weights)
-        return {family.name: FamilyCounts(family.given, counts[family.name], family.sizes) for family in self.all}
-
-    def posteriors(self, network: Network, names: Collection[str]) -> dict[str, Floats]:
-        """(cases, states) for each of these variables, which must be wanted or uncertain."""
-        return self.posteriors_from(self._lookups(network), names)
-
-    def posteriors_from(self, lookups: list[CellProbabilities], names: Collection[str]) -> dict[str, Floats]:
-        """The same, with a table for each uncertain family that may differ from case to case."""
-        posteriors = {name: np.empty((self.count, self.columns[name].states)) for name in names}
-        for chunk, _cells, beliefs in self._passes(lookups):
-            for name, posterior in posteriors.items():
-                posterior[chunk] = self._tree.marginal(beliefs, (name,)).T
-        return posteriors
-
-    def _lookups(self, network: Network) -> list[CellProbabilities]:
-        return [family.lookup(network[family.name].table) for family in self.uncertain]
-
-    def _passes(self, lookups: list[CellProbabilities]) -> Iterator[tuple[slice, list[Ints], dict[str, Floats]]]:
-        """For each chunk of cases: the cells of the uncertain families, and the beliefs."""
-        for chunk in chunks(self.count, self._tree.cases_at_once):
-            cells = [family.cells(chunk) for family in self.uncertain]
-            factors = [
-                family.factor(lookup(found, chunk), chunk, self.informed[family.name])
-                for family, lookup, found in zip(self.uncertain, lookups, cells, strict=True)
-            ]
-            yield chunk, cells, self._tree.beliefs(factors)
 
 
 def every_row(sizes: tuple[int, ...]) -> Ints:
@@ -154,10 +123,9 @@ def every_row(sizes: tuple[int, ...]) -> Ints:
 
 
 def sums_by(groups: Ints, rows: Floats, count: int) -> Floats:
-    """(count, states): the sum of the `rows`, (…, states), that `groups`, (…), puts in each group."""
-    sums = np.zeros((count, rows.shape[-1]))
-    np.add.at(sums, groups, rows)
-    return sums
+    """(count, …): the sum of the `rows`, (*groups.shape, …), that `groups` puts in each group."""
+    rest = rows.shape[groups.ndim :]
+    return (summing_matrix(groups.ravel(), count) @ rows.reshape(groups.size, math.prod(rest))).reshape(count, *rest)
 
 
 def _informed(network: Network, records: Records, wanted: Collection[str]) -> dict[str, Bools]:

@@ -7,9 +7,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from engine.arrays import Floats, Ints, summing_matrix
 from engine.learning.dirichlet import laplace, posterior_mean
-from engine.learning.families import FamilyCounts, sums_by
-from engine.model import NoisyMax, noisy_max_through
+from engine.learning.stacks import TableStack, parameters_used
+from engine.model import NoisyMax, without_leak
 
 
 def severity_order(states: int, normal: int) -> tuple[int, ...]:
@@ -17,14 +18,21 @@ def severity_order(states: int, normal: int) -> tuple[int, ...]:
     return tuple(sorted(range(states), key=lambda state: abs(state - normal)))
 
 
-def noisy_max_from_counts(tally: FamilyCounts, harmless: Sequence[int], order: tuple[int, ...]) -> NoisyMax:
+class NoisyMaxFit:
     """The leak from the records with no cause (Equation 3), and each strength from those with it alone (Equation 1)."""
-    active = tally.given != np.array(harmless)
-    causes = active.sum(axis=1)
-    leak = laplace(tally.counts[causes == 0].sum(axis=0), 1 / len(order))
-    alone = []
-    for axis, size in enumerate(tally.sizes):
-        rows = (causes == 1) & active[:, axis]
+
+    def __init__(self, given: Ints, sizes: tuple[int, ...], harmless: Sequence[int], order: tuple[int, ...]) -> None:
+        """For counts in the rows `given`."""
+        self._form = NoisyMax(tuple(np.zeros((size, len(order))) for size in sizes), np.zeros(len(order)), order)
+        active = given != np.array(harmless)
+        acting = np.column_stack([active, ~active.any(axis=1)]).T  # (causes, rows), where the leak is the last cause
+        parameter = (parameters_used(self._form, given, sizes) * acting).sum(axis=0)
+        unused = sum(sizes) + 1  # where the rows with several causes go
+        self._sums = summing_matrix(np.where(acting.sum(axis=0) == 1, parameter, unused), unused + 1)
+
+    def __call__(self, counts: Floats) -> TableStack:
+        sums = (self._sums @ counts.reshape(len(counts), -1)).reshape(-1, *counts.shape[1:])
+        leak = laplace(sums[-2], 1 / counts.shape[-1])
         # The prior is one case of the leak, so a cause that no record has alone adds nothing.
-        alone.append(posterior_mean(sums_by(tally.given[rows, axis], tally.counts[rows], size), leak, 1.0))
-    return noisy_max_through(leak, alone, order)
+        strengths = without_leak(posterior_mean(sums[:-2], leak, 1.0), leak, self._form.order)
+        return TableStack(self._form, np.concatenate([strengths, leak[None]]))

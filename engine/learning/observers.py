@@ -9,7 +9,7 @@ import numpy as np
 
 from engine.arrays import Floats, normalised
 from engine.learning.dirichlet import posterior_mean
-from engine.learning.families import Families
+from engine.learning.expectation import posteriors
 from engine.learning.recipes import OnProgress, no_progress
 from engine.learning.records import Records
 from engine.model import Network
@@ -63,7 +63,7 @@ def expected_confusion_counts(
     for done in range(EM_ROUNDS if reports else 0):
         on_progress(done / EM_ROUNDS)
         as_reports = records.replacing({name: column.misreported(confusion[name]) for name, column in reports.items()})
-        truth = Families(network, as_reports).posteriors(network, reports)
+        truth = posteriors(network, as_reports, reports)
         counts = {name: truth[name].T @ column.shares() for name, column in reports.items()}
         before, confusion = confusion, shrunk_confusion(counts)
         if max(np.abs(confusion[name] - before[name]).max() for name in reports) < EM_TOLERANCE:

@@ -15,6 +15,11 @@ def no_progress(share: float) -> None:
     """For callers that show no progress."""
 
 
+def part_of(on_progress: OnProgress, start: float, length: float) -> OnProgress:
+    """For a part of the work, which begins at the share `start` of the whole."""
+    return lambda share: on_progress(start + share * length)
+
+
 @dataclass(frozen=True)
 class Recipe:
     """How counts become tables.

@@ -8,116 +8,90 @@ Dirichlet priors, weighed by how well they predict its records when left out, an
 from collections.abc import Mapping
 
 import numpy as np
-import scipy
 
-from engine.arrays import Floats, Ints, softmax_rows
-from engine.learning.dirichlet import empirical_bayes, laplace, posterior_mean
-from engine.learning.families import FLOOR, FamilyCounts, every_row
+from engine.arrays import Floats
+from engine.learning.dirichlet import empirical_bayes_each, laplace, posterior_mean, row_totals
+from engine.learning.families import FLOOR, FamilyCounts
+from engine.learning.regression import SoftmaxRegression
 
-PENALTIES = (16.0, 4.0, 1.0, 0.25)  # L2: each gives one regression, as the mean of a prior
+PENALTIES = np.array([16.0, 4.0, 1.0, 0.25])  # L2: each gives one regression, as the mean of a prior
 SAMPLE_SIZES = np.array([1.0, 2.0, 8.0, 32.0, 128.0])  # at which each mean is tried
 MAX_COEFFICIENTS = 800  # beyond this the fit is slow, and the pooled distribution stands in for it
-NEWTON_ROUNDS, NEWTON_TOLERANCE = 25, 0.02  # in log-odds; the mean of a prior needs no more precision
 HYPERPRIOR_ROUNDS = 10
 
 
-def shrunk_to_softmax(tallies: Mapping[str, FamilyCounts]) -> dict[str, Floats]:
-    """Each family's table, (every row, states)."""
-    tables, candidates = {}, {}
-    for name, tally in tallies.items():
-        if not tally.sizes:
-            tables[name] = laplace(tally.counts)
-        elif (1 + sum(tally.sizes)) * tally.counts.shape[1] > MAX_COEFFICIENTS:
-            tables[name] = posterior_mean(tally.dense(), *empirical_bayes(tally.counts))
-        else:
-            candidates[name] = _CandidatePriors(tally)
-    weights = _posterior_weights(np.array([each.scores for each in candidates.values()])) if candidates else ()
-    return tables | {name: candidates[name].average(own) for name, own in zip(candidates, weights, strict=True)}
+class Shrinkage:
+    """The full tables of a network through the rounds of EM. They are learned together, as they share a hyperprior."""
+
+    def __init__(self) -> None:
+        self._candidates: dict[str, _CandidatePriors] = {}
+        self._weights: dict[str, Floats] = {}
+
+    def tables(self, tallies: Mapping[str, FamilyCounts], thorough: bool) -> dict[str, Floats]:
+        """Each family's table, (every row, fits, states). The first call must be `thorough`, and name them all.
+
+        Otherwise each regression takes one Newton step, and the priors keep their weights. That has the same fixed
+        point (Lange 1995), and spares leaving out every record, which costs most and changes least.
+        """
+        tables = {}
+        for name, tally in tallies.items():
+            states = tally.counts.shape[-1]
+            if not tally.sizes or states == 1:
+                tables[name] = laplace(tally.dense())
+            elif (1 + sum(tally.sizes)) * states > MAX_COEFFICIENTS:
+                tables[name] = posterior_mean(tally.dense(), *empirical_bayes_each(tally.counts))
+            else:
+                self._candidates[name] = self._candidates.get(name) or _CandidatePriors(tally)
+                self._candidates[name].follow(tally, thorough)
+        if thorough and self._candidates:
+            weights = _posterior_weights(np.array([each.scores for each in self._candidates.values()]))
+            self._weights = dict(zip(self._candidates, weights, strict=True))
+        averaged = tallies.keys() & self._candidates.keys()
+        return tables | {name: self._candidates[name].average(self._weights[name]) for name in averaged}
 
 
 def _posterior_weights(scores: Floats) -> Floats:
-    """(tables, means, sample sizes): each table's posterior over the candidates, by EM on a shared hyperprior."""
-    likelihoods = np.exp(scores - scores.max(axis=(1, 2), keepdims=True))
+    """(tables, fits, means, sample sizes): each table's posterior over the candidates, by EM on a shared hyperprior."""
+    likelihoods = np.exp(scores - scores.max(axis=(2, 3), keepdims=True))
     weights = np.zeros_like(likelihoods)
     for _ in range(HYPERPRIOR_ROUNDS):
-        weights = likelihoods * (weights.sum(axis=0) + 1 / likelihoods[0].size)
-        weights /= weights.sum(axis=(1, 2), keepdims=True)
+        weights = likelihoods * (weights.sum(axis=0) + 1 / likelihoods[0, 0].size)
+        weights /= weights.sum(axis=(2, 3), keepdims=True)
     return weights
 
 
 class _CandidatePriors:
     """For one table: a regression for each penalty and, last, the uniform row, each scored at every sample size."""
 
+    scores: Floats  # (fits, means, sample sizes): the log-probability of the records, each predicted without itself
+
     def __init__(self, tally: FamilyCounts) -> None:
-        self.tally, self.design = tally, _design_matrix(tally.given, tally.sizes)
-        coefficients = np.zeros((self.design.shape[1], tally.counts.shape[1]))
-        self.coefficients, left_out = [], []
-        for penalty in PENALTIES:
-            coefficients, covariance = self._fit(coefficients, penalty)
-            self.coefficients.append(coefficients)
-            left_out.append(self._leave_one_out(coefficients, covariance))
-        self.coefficients.append(np.zeros_like(coefficients))
-        left_out.append(np.full_like(tally.counts, 1 / tally.counts.shape[1]))
-        self.scores = self._scores(np.array(left_out))
+        self._tally, self._regression = tally, SoftmaxRegression(tally, PENALTIES)
+        self._scored: FamilyCounts | None = None
+
+    def follow(self, tally: FamilyCounts, thorough: bool) -> None:
+        self._tally = tally
+        if tally is self._scored:
+            return
+        if not thorough:
+            return self._regression.fit(tally, rounds=1)
+        self._regression.fit(tally)
+        self._scored, self.scores = tally, self._scores(self._regression.left_out(tally))
 
     def average(self, weights: Floats) -> Floats:
         """The weighted mean of (counts + size × mean) / (total + size) over the candidates."""
-        counts, design = self.tally.dense(), _design_matrix(every_row(self.tally.sizes), self.tally.sizes)
-        rows = np.zeros_like(counts)
-        for coefficients, by_size in zip(self.coefficients, weights, strict=True):
-            mean = softmax_rows(design @ coefficients)[0]
-            shares = by_size / (counts.sum(axis=1, keepdims=True) + SAMPLE_SIZES)
-            rows += counts * shares.sum(axis=1, keepdims=True) + mean * (shares @ SAMPLE_SIZES)[:, None]
-        return rows
-
-    def _fit(self, coefficients: Floats, penalty: float) -> tuple[Floats, Floats]:
-        """The coefficients (features, states) by Newton's method from a start, and their covariance."""
-        identity = np.eye(coefficients.size)
-        for _ in range(NEWTON_ROUNDS):
-            fitted = softmax_rows(self.design @ coefficients)[0]
-            residuals = self.tally.counts - self.tally.support[:, None] * fitted
-            gradient = self.design.T @ residuals - penalty * coefficients
-            cholesky = scipy.linalg.cho_factor(self._information(fitted) + penalty * identity, check_finite=False)
-            step = scipy.linalg.cho_solve(cholesky, gradient.ravel(), check_finite=False).reshape(coefficients.shape)
-            # Far from the optimum a full step overshoots, and may never return.
-            coefficients = coefficients + step / max(1.0, np.abs(step).max())
-            if np.abs(step).max() < NEWTON_TOLERANCE:
-                break
-        covariance = scipy.linalg.cho_solve(cholesky, identity, check_finite=False)
-        return coefficients, covariance.reshape(*coefficients.shape, *coefficients.shape)
-
-    def _information(self, fitted: Floats) -> Floats:
-        """The negative Hessian of the log-likelihood, Σ n xxᵀ ⊗ (diag p - ppᵀ), over the flattened coefficients."""
-        features, states = self.design.shape[1], fitted.shape[1]
-        outer = (self.design[:, :, None] * fitted[:, None, :]).reshape(len(fitted), features * states)
-        weighted = outer * self.tally.support[:, None]
-        information = -(weighted.T @ outer).reshape(features, states, features, states)
-        same = np.arange(states)
-        information[:, same, :, same] += (self.design.T @ weighted).reshape(features, features, -1).transpose(2, 0, 1)
-        return information.reshape(features * states, -1)
-
-    def _leave_one_out(self, coefficients: Floats, covariance: Floats) -> Floats:
-        """(rows, states): each cell's fitted probability without one of its records, by one Newton step."""
-        logits = self.design @ coefficients
-        fitted, identity = softmax_rows(logits)[0], np.eye(logits.shape[1])
-        logit_covariance = np.einsum("rkgl,rg->rkl", np.tensordot(self.design, covariance, 1), self.design)
-        residuals = identity - fitted[:, :, None]  # (rows, logits, the state left out)
-        own_information = residuals * fitted[:, None, :] * np.minimum(self.tally.support, 1)[:, None, None]
-        step = np.linalg.solve(identity - logit_covariance @ own_information, logit_covariance @ residuals)
-        moved = logits[:, None, :] - step.transpose(0, 2, 1)  # (rows, the state left out, logits)
-        return softmax_rows(moved.reshape(-1, len(identity)))[0].reshape(moved.shape).diagonal(axis1=1, axis2=2)
+        counts = self._tally.dense()
+        scales = 1 / (row_totals(counts) + SAMPLE_SIZES).transpose(1, 0, 2)  # (fits, rows, sample sizes)
+        of_counts = (scales @ weights.sum(axis=1)[..., None]).transpose(1, 0, 2)
+        of_means = (scales @ (weights * SAMPLE_SIZES).mT).transpose(1, 0, 2)  # (rows, fits, means)
+        regressed = (of_means[:, :, None, :-1] @ self._regression.means())[:, :, 0]
+        return counts * of_counts + regressed + of_means[..., -1:] / counts.shape[-1]
 
     def _scores(self, left_out: Floats) -> Floats:
-        """(means, sample sizes): the log-probability of the records, each predicted without itself."""
-        counts, sizes = self.tally.counts, SAMPLE_SIZES[:, None, None]
+        fits, penalties, _rows, states = left_out.shape
+        counts = self._tally.counts.transpose(1, 0, 2).reshape(fits, 1, -1)
+        support = self._tally.support.T.repeat(states, axis=1)[:, None]
+        means = np.concatenate([left_out.reshape(fits, penalties, -1), np.full_like(counts, 1 / states)], axis=1)
         own = np.minimum(counts, 1)
-        predicted = (counts - own + sizes * left_out[:, None]) / (self.tally.support[:, None] - own + sizes)
-        return np.asarray((counts * np.log(np.maximum(predicted, FLOOR))).sum(axis=(2, 3)))
-
-
-def _design_matrix(given: Ints, sizes: tuple[int, ...]) -> Floats:
-    """(rows, features): 1 for the intercept and for the state of each parent."""
-    design = np.zeros((len(given), 1 + sum(sizes)))
-    design[:, 0] = 1.0
-    np.put_along_axis(design, given + np.cumsum([1, *sizes[:-1]]), 1.0, axis=1)
-    return design
+        predicted = ((counts - own + size * means) / (support - own + size) for size in SAMPLE_SIZES)
+        return np.stack([np.vecdot(counts, np.log(np.maximum(each, FLOOR))) for each in predicted], axis=-1)

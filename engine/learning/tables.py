@@ -1,30 +1,26 @@
 """The tables of a given network, from records: Oniśko et al. (2000), and shrinkage that does better."""
 
-import math
-from collections.abc import Collection, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, normalised
-from engine.errors import InputError
-from engine.learning.dirichlet import empirical_bayes, laplace, posterior_mean
-from engine.learning.families import Families, FamilyCounts, every_row
-from engine.learning.noisy_max import noisy_max_from_counts, severity_order
-from engine.learning.pooling import pooled_counts
-from engine.learning.recipes import OnProgress, Recipe, no_progress
+from engine.arrays import Bools, Floats, Ints, chunks
+from engine.learning.dirichlet import laplace
+from engine.learning.expectation import Expectation
+from engine.learning.families import Families, FamilyCounts
+from engine.learning.maximisation import Maximisation, NormalStates
+from engine.learning.recipes import OnProgress, Recipe, no_progress, part_of
 from engine.learning.records import Records
-from engine.learning.softmax import shrunk_to_softmax
-from engine.learning.updating import uninformed, updated
-from engine.messages import message as _
-from engine.model import CausalTable, FullTable, Network, NoisyMax, SparseTable, Table, each_alone, noisy_max_through
-
-NormalStates = Mapping[str, Collection[str]]
+from engine.learning.stacks import TableStack
+from engine.model import Network
 
 EM_ROUNDS = 25
 EM_TOLERANCE = 0.05  # records: EM stops when no expected count moves by more
-MAX_FULL_ENTRIES = 200_000  # a larger causal table is never written out
-CAUSAL_SAMPLE_SIZE = 2.0  # of the uniform prior on a causal table's parameters: Laplace's, for two states
+# The rounds in which shrinkage weighs its priors again, as it does at the end. Only after these can it have converged.
+THOROUGH_ROUNDS = frozenset({0, 1, 2, *range(4, EM_ROUNDS - 1, 4)})
+ENTRIES_AT_ONCE = 500_000  # fits are learned together while their tables hold this many numbers
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +29,26 @@ class Learned:
     tallies: Mapping[str, FamilyCounts]  # only the variables that the records say something about
     changed: tuple[str, ...]
     replaced: float  # among the rows that the recipe lets be noisy-MAX rows, the share that are
+
+
+@dataclass(frozen=True, eq=False)
+class Fits:
+    """Some fits that were learned together."""
+
+    numbers: Ints  # their positions among all that were asked for
+    start: Network
+    tables: Mapping[str, TableStack]  # only those that were learned
+    tallies: Mapping[str, FamilyCounts]
+    replaced: Floats
+
+    def stack(self, name: str) -> TableStack:
+        return self.tables.get(name) or TableStack.of(self.start[name].table)
+
+    def learned(self, place: int) -> Learned:
+        variables = (replace(self.start[name], table=tables.table(place)) for name, tables in self.tables.items())
+        tallies = {name: tally.of_fit(place) for name, tally in self.tallies.items()}
+        changed = tuple(name for name in tallies if name in self.tables)
+        return Learned(self.start.replacing(variables), tallies, changed, float(self.replaced[place]))
 
 
 def learn_tables(
@@ -48,25 +64,40 @@ def learn_tables(
     `diagnoses` are the variables that the recipe's `pooling` and `keep_priors` concern. `normal` gives variables their
     normal states, which cause nothing. A variable that no record informs keeps its table.
 
-    >>> from engine import Variable
+    >>> from engine import FullTable, Variable
     >>> coin = Network([Variable("side", ("heads", "tails"), (), FullTable([0.5, 0.5]))])
     >>> tosses = Records.from_answers(coin, [{"side": "heads"}] * 3)
     >>> learn_tables(coin, tosses, Recipe("counts")).network.dense("side")
     array([0.8, 0.2])
     """
-    recipe, normal = recipe or Recipe(), normal or {}
-    m_step = _MStep(network, records, recipe, set(diagnoses), normal)
-    families = Families(network, training_records(network, records, recipe, normal))
-    tallies = families.tallies(network if recipe.method == "expert" else _starting_point(network, families))
-    learned = m_step.network_from(tallies)
-    for done in range(EM_ROUNDS if families.uncertain else 0):
-        on_progress(done / EM_ROUNDS)
-        before, tallies = tallies, families.tallies(learned)
-        learned = m_step.network_from(tallies)
-        if max(np.abs(tallies[name].counts - before[name].counts).max() for name in tallies) < EM_TOLERANCE:
-            break
-    changed = tuple(name for name in tallies if learned[name] is not network[name])
-    return Learned(learned, tallies, changed, m_step.replaced_share(tallies))
+    everyone = np.ones((len(records), 1), dtype=np.bool_)
+    (fits,) = learn_each(network, records, everyone, recipe or Recipe(), diagnoses, normal or {}, on_progress)
+    return fits.learned(0)
+
+
+def learn_each(
+    network: Network,
+    records: Records,
+    training: Bools,
+    recipe: Recipe,
+    diagnoses: Sequence[str],
+    normal: NormalStates,
+    on_progress: OnProgress = no_progress,
+) -> Iterator[Fits]:
+    """As `learn_tables` on the cases that each column of `training`, (cases, fits), marks, but far quicker."""
+    read, done = training_records(network, records, recipe, normal), 0
+    for alike in _alike(records, training, recipe):
+        used = training[:, alike].any(axis=1)
+        e_step = Expectation(Families(network, read.take(used)))
+        written = sum(network[name].table.parameters.size for name in e_step.families.named)
+        at_once = max(1, ENTRIES_AT_ONCE // max(1, e_step.entries_a_fit + written))
+        for numbers in (alike[span] for span in chunks(len(alike), at_once)):
+            own = training[:, numbers]
+            m_step = Maximisation(network, records.take(own[:, 0]), own.sum(axis=0), recipe, set(diagnoses), normal)
+            report = part_of(on_progress, done / training.shape[1], len(numbers) / training.shape[1])
+            tables, tallies = _by_em(e_step, m_step, own[used], report)
+            yield Fits(numbers, network, tables, tallies, m_step.replaced_shares(tallies))
+            done += len(numbers)
 
 
 def training_records(network: Network, records: Records, recipe: Recipe, normal: NormalStates) -> Records:
@@ -76,149 +107,50 @@ def training_records(network: Network, records: Records, recipe: Recipe, normal:
     return records.filled({n: network[n].positions(normal[n])[0] for n in records.columns if normal.get(n)})
 
 
-def constant_table(distribution: Floats) -> SparseTable:
-    """The same distribution, (states,), whatever the parents' states."""
-    return SparseTable(distribution, np.empty(0, dtype=np.intp), np.empty(0))
+def _alike(records: Records, training: Bools, recipe: Recipe) -> list[Ints]:
+    """The fits that can go together: they answer the same variables, and for gates have the same commonest states."""
+    if training.shape[1] == 1:
+        return [np.arange(1)]
+    weights, traits = training.T.astype(np.float64), [training.any(axis=0)]
+    for column in records.columns.values():
+        traits.append(weights @ column.answered > 0)
+        if recipe.method not in ("shrink", "expert"):
+            traits.append((weights @ column.shares()).argmax(axis=1))
+    groups = defaultdict(list)
+    for number, own in enumerate(np.array(traits).T.tolist()):
+        groups[tuple(own)].append(number)
+    return [np.array(numbers) for numbers in groups.values()]
 
 
-def _starting_point(network: Network, families: Families) -> Network:
+def _by_em(
+    e_step: Expectation, m_step: Maximisation, training: Bools, on_progress: OnProgress
+) -> tuple[dict[str, TableStack], dict[str, FamilyCounts]]:
+    """A fit that has converged keeps its counts while the others go on, so it ends as it would alone."""
+    families, network = e_step.families, m_step.network
+    tables = {family.name: TableStack.of(network[family.name].table) for family in families.uncertain}
+    start = {} if m_step.recipe.method == "expert" else _starting_point(families, training)
+    on_progress(0.0)
+    certain, expected = e_step.certain(training), e_step.uncertain(tables | start, training)
+    moving = np.ones(training.shape[1], dtype=np.bool_)
+    for done in range(EM_ROUNDS if expected else 0):
+        on_progress(done / EM_ROUNDS)
+        thorough = done in THOROUGH_ROUNDS or m_step.recipe.method != "shrink"
+        tables |= m_step.tables(expected if done else certain | expected, thorough)
+        before, expected = expected, e_step.uncertain(tables, training)
+        for name in expected if not moving.all() else ():
+            expected[name].counts[:, ~moving] = before[name].counts[:, ~moving]
+        moves = [np.abs(expected[name].counts - before[name].counts).max(axis=0).max(axis=1) for name in expected]
+        if thorough and not (moving := np.max(moves, axis=0) >= EM_TOLERANCE).any():
+            break
+    tallies = {name: certain.get(name) or expected[name] for name in families.named}
+    return m_step.tables(tallies, thorough=True), tallies
+
+
+def _starting_point(families: Families, training: Bools) -> dict[str, TableStack]:
     """Each variable's observed frequencies, except around hidden variables, which only the given tables define."""
-    hidden = {name for name, column in families.columns.items() if not column.answered.any()}
-    return network.replacing(
-        replace(network[family.name], table=constant_table(laplace(family.column.shares().sum(axis=0))))
+    hidden = {family.name for family in families.all if not family.column.answered.any()}
+    return {
+        family.name: TableStack.constant(laplace(training.T @ family.column.shares()))
         for family in families.uncertain
         if hidden.isdisjoint(family.scope)
-    )
-
-
-class _MStep:
-    """Turns expected counts into tables, by one recipe."""
-
-    def __init__(
-        self, network: Network, records: Records, recipe: Recipe, diagnoses: set[str], normal: NormalStates
-    ) -> None:
-        self.network, self.records, self.recipe = network, records, recipe
-        self.diagnoses, self.normal = diagnoses, normal
-        self.noisy = self._noisy_variables() if recipe.method in ("threshold", "noisy") else set()
-
-    def network_from(self, tallies: Mapping[str, FamilyCounts]) -> Network:
-        kept = self.diagnoses if self.recipe.keep_priors else ()
-        wanted = {name: tally for name, tally in tallies.items() if name not in kept}
-        if self.recipe.method == "shrink":
-            tables = self._shrunk(wanted)
-        else:
-            estimate = self._updated if self.recipe.method == "expert" else self._counted
-            tables = {name: estimate(name, tally) for name, tally in wanted.items()}
-        return self.network.replacing(
-            replace(self.network[name], table=self._with_structural_zeros(name, table))
-            for name, table in tables.items()
-        )
-
-    def _with_structural_zeros(self, name: str, table: Table) -> Table:
-        """No record can show a hidden state that was impossible, such as a stage that a diagnosis does not have."""
-        given = self.network[name].table
-        if name in self.records.columns or not (isinstance(given, FullTable) and isinstance(table, FullTable)):
-            return table
-        return table.with_parameters(normalised(table.parameters * (given.parameters > 0)))
-
-    def replaced_share(self, tallies: Mapping[str, FamilyCounts]) -> float:
-        rows = replaced = 0
-        for name in self.noisy & tallies.keys():
-            count = math.prod(tallies[name].sizes)
-            rows += count
-            replaced += count if self._all_noisy(name) else int(self._thin(self._counts(name, tallies[name])).sum())
-        return replaced / rows if rows else 0.0
-
-    def _updated(self, name: str, tally: FamilyCounts) -> Table:
-        """Stages share the worth of their diagnosis's row, or adding a stage would make the expert count for more."""
-        table, parents = self.network[name].table, self.network[name].parents
-        hidden = [parent for parent in parents if parent not in self.records.columns]
-        if not (hidden and isinstance(table, FullTable)):
-            return updated(table, tally, self.recipe.worth / math.prod(len(self.network[p].states) for p in hidden))
-        stages = np.prod([self._possible_states(parent, parents, tally) for parent in hidden], axis=0)
-        worth = self.recipe.worth / stages[:, None]
-        return table.with_parameters(posterior_mean(tally.dense(), table.parameters, worth))
-
-    def _possible_states(self, hidden: str, parents: Sequence[str], tally: FamilyCounts) -> Floats:
-        """For each row of a table with these parents, how many states the hidden one can have."""
-        variable, rows = self.network[hidden], every_row(tally.sizes)
-        if not set(variable.parents) <= set(parents):
-            return np.full(len(rows), float(len(variable.states)))
-        axes = [parents.index(parent) for parent in variable.parents]
-        chances = variable.table.rows(rows[:, axes], tuple(tally.sizes[axis] for axis in axes))
-        return np.asarray((chances > 0).sum(axis=1), dtype=float)
-
-    def _shrunk(self, tallies: Mapping[str, FamilyCounts]) -> dict[str, Table]:
-        """Every table keeps its kind. The full ones are learned together, since they share a hyperprior."""
-        tables, full = {}, {}
-        for name, tally in tallies.items():
-            table = self.network[name].table
-            if isinstance(table, CausalTable):
-                tables[name] = updated(uninformed(table), tally, CAUSAL_SAMPLE_SIZE)
-            elif isinstance(table, SparseTable):
-                pooled, sample_size = empirical_bayes(tally.counts)
-                tables[name] = updated(constant_table(pooled), tally, sample_size)
-            elif name in self.diagnoses:
-                full[name] = FamilyCounts(every_row(tally.sizes), self._counts(name, tally), tally.sizes)
-            else:
-                full[name] = tally  # no pooling: the softmax carries single effects over to rows with several disorders
-        for name, rows in shrunk_to_softmax(full).items():
-            tables[name] = self.network[name].table.with_parameters(rows)
-        return tables
-
-    def _counted(self, name: str, tally: FamilyCounts) -> Table:
-        """The paper's methods: smoothed counts, with noisy-MAX rows for none, some or all of them."""
-        if self._all_noisy(name):
-            return self._noisy_max(name, tally)
-        if isinstance(self.network[name].table, SparseTable) and name not in self.noisy:
-            states = tally.counts.shape[1]
-            return updated(constant_table(np.full(states, 1 / states)), tally, self.recipe.pseudo * states)
-        counts = self._counts(name, tally)
-        rows = laplace(counts, self.recipe.pseudo)
-        if name in self.noisy:
-            thin = self._thin(counts)
-            rows[thin] = self._noisy_max(name, tally).rows(every_row(tally.sizes)[thin], tally.sizes)
-        return FullTable(rows.reshape(*tally.sizes, -1))
-
-    def _counts(self, name: str, tally: FamilyCounts) -> Floats:
-        if not self.recipe.pooling or len(self.diagnoses) < 2:
-            return tally.dense()
-        disorders = {
-            axis: np.isin(self.network[parent].states, list(self.normal.get(parent, ())), invert=True)
-            for axis, parent in enumerate(self.network[name].parents)
-            if parent in self.diagnoses
-        }
-        return pooled_counts(tally, disorders, "independent" if name in self.diagnoses else self.recipe.pooling)
-
-    def _thin(self, counts: Floats) -> Bools:
-        return np.asarray(counts.sum(axis=1) < self.recipe.threshold * len(self.records))
-
-    def _noisy_variables(self) -> set[str]:
-        if self.recipe.gates is None:
-            return {v.name for v in self.network if len(v.parents) > 1 or (v.parents and isinstance(v.table, NoisyMax))}
-        if roots := [name for name in self.recipe.gates if not self.network[name].parents]:
-            raise InputError(_("“{}” has no parents, so it cannot be a noisy-OR. Leave it out.", roots[0]))
-        return set(self.recipe.gates)
-
-    def _all_noisy(self, name: str) -> bool:
-        variable = self.network[name]
-        entries = math.prod(self.network.parent_sizes(name)) * len(variable.states)
-        too_large = isinstance(variable.table, CausalTable) and entries > MAX_FULL_ENTRIES
-        return too_large or (name in self.noisy and self.recipe.method == "noisy")
-
-    def _noisy_max(self, name: str, tally: FamilyCounts) -> NoisyMax:
-        """From the records, or from the expert: her own noisy-MAX, or the one that her single-cause rows imply."""
-        variable = self.network[name]
-        own = variable.table if isinstance(variable.table, NoisyMax) else None
-        harmless = {parent: self._harmless_state(parent) for parent in variable.parents}
-        order = own.order if own else severity_order(len(variable.states), self._harmless_state(name))
-        if self.recipe.source == "data":
-            return noisy_max_from_counts(tally, list(harmless.values()), order)
-        leak = variable.table.rows(np.array([list(harmless.values())]), tally.sizes)[0]
-        return own or noisy_max_through(leak, [each_alone(self.network, name, harmless, p) for p in harmless], order)
-
-    def _harmless_state(self, name: str) -> int:
-        """The normal state, or failing that the commonest."""
-        if self.normal.get(name):
-            return self.network[name].positions(self.normal[name])[0]
-        return int(self.records.columns[name].shares().sum(axis=0).argmax()) if name in self.records.columns else 0
+    }

@@ -1,14 +1,16 @@
 """Cross-validation: diagnosing each record with tables that were learned without it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.learning.families import FLOOR, CellProbabilities, Families, Family
+from engine.learning.expectation import CellProbabilities, expected_counts, lookup_in, posteriors_from
+from engine.learning.families import FLOOR, Families, Family, FamilyCounts
+from engine.learning.maximisation import NormalStates
 from engine.learning.recipes import OnProgress, Recipe, no_progress
 from engine.learning.records import Records
-from engine.learning.tables import NormalStates, learn_tables, training_records
+from engine.learning.tables import learn_each, training_records
 from engine.model import FullTable, Network, row_numbers
 
 
@@ -28,42 +30,51 @@ def cross_validate(
     """
     plain_counts = recipe.method == "counts" and not recipe.pooling and not recipe.keep_priors
     if folds is None and plain_counts and all(isinstance(variable.table, FullTable) for variable in network):
-        training = Families(network, training_records(network, records, recipe, normal or {}))
-        if not training.uncertain and len(training.all) == len(network):
-            return _by_subtraction(network, training, records.without(diagnoses), diagnoses, recipe.pseudo)
+        read = training_records(network, records, recipe, normal or {})
+        if not (counted := Families(network, read)).uncertain and len(counted.all) == len(network):
+            tallies = expected_counts(network, read)
+            return _by_subtraction(network, counted, tallies, records.without(diagnoses), diagnoses, recipe.pseudo)
     folds = np.arange(len(records)) if folds is None else folds
     posteriors = {name: np.empty((len(records), len(network[name].states))) for name in diagnoses}
-    numbers = np.unique(folds)
-    for done, fold in enumerate(numbers):
-        on_progress(done / len(numbers))
-        learned = learn_tables(network, records.take(folds != fold), recipe, diagnoses, normal).network
-        tested = Families(learned, records.take(folds == fold).without(diagnoses), diagnoses)
-        for name, posterior in tested.posteriors(learned, diagnoses).items():
-            posteriors[name][folds == fold] = posterior
+    numbers, fit_of = np.unique(folds, return_inverse=True)
+    training, evidence = folds[:, None] != numbers, records.without(diagnoses)
+    for fits in learn_each(network, records, training, recipe, diagnoses, normal or {}, on_progress):
+        held_out = np.isin(fit_of, fits.numbers)
+        tested, own = Families(network, evidence.take(held_out), diagnoses), fits.numbers.searchsorted(fit_of[held_out])
+        lookups = [lookup_in(fits.stack(family.name), family, own) for family in tested.uncertain]
+        for name, posterior in posteriors_from(tested, lookups, diagnoses).items():
+            posteriors[name][held_out] = posterior
     return posteriors
 
 
 def _by_subtraction(
-    network: Network, training: Families, evidence: Records, diagnoses: Sequence[str], pseudo: float
+    network: Network,
+    training: Families,
+    tallies: Mapping[str, FamilyCounts],
+    evidence: Records,
+    diagnoses: Sequence[str],
+    pseudo: float,
 ) -> dict[str, Floats]:
     """Counts once. Each case then sees those counts less its own, so no table is ever learned again."""
-    tested, tallies = Families(network, evidence, diagnoses), training.tallies(network)
-    counted = {family.name: family for family in training.all}
+    tested = Families(network, evidence, diagnoses)
 
     def without_own_record(family: Family) -> CellProbabilities:
-        own, states = counted[family.name], family.column.states
+        own, states = training.named[family.name], family.column.states
         # A row left with no records and no pseudo-count must come out uniform, not 0/0.
         counts = tallies[family.name].dense() + max(pseudo, FLOOR * training.count)
         totals, tested_rows = counts.sum(axis=1), row_numbers(family.given, family.sizes)
-        own_rows = np.where(training.informed[family.name], row_numbers(own.given, own.sizes)[own.pattern], -1)
+        own_rows = np.where(own.informed, row_numbers(own.given, own.sizes)[own.pattern], -1)
 
-        def probabilities(cells: Ints, chunk: slice) -> Floats:
-            row, state = np.divmod(cells, states)
+        def probabilities(cells: Ints, cases: Ints) -> Floats:
+            barren = cells == family.cell_count
+            row, state = np.divmod(np.where(barren, 0, cells), states)
             row = tested_rows[row]
-            in_own_row = row == own_rows[chunk]
-            in_own_cell = in_own_row & (state == own.column.codes[chunk])
-            return np.asarray((counts.ravel()[row * states + state] - in_own_cell) / (totals[row] - in_own_row))
+            in_own_row = row == own_rows[cases]
+            in_own_cell = in_own_row & (state == own.column.codes[cases])
+            return np.where(
+                barren, 1.0, (counts.ravel()[row * states + state] - in_own_cell) / (totals[row] - in_own_row)
+            )
 
         return probabilities
 
-    return tested.posteriors_from([without_own_record(family) for family in tested.uncertain], diagnoses)
+    return posteriors_from(tested, [without_own_record(family) for family in tested.uncertain], diagnoses)

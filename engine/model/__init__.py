@@ -24,6 +24,7 @@ from engine.model.transforms import (
     noisy_max_through,
     over_stages,
     rows_given,
+    without_leak,
 )
 
 __all__ = [
@@ -54,4 +55,5 @@ __all__ = [
     "rows_given",
     "terms_of",
     "topological_order",
+    "without_leak",
 ]

@@ -62,20 +62,20 @@ def _relinked(network: Network, name: str, merged: Variable, parts: Mapping[str,
 
 
 def noisy_max_through(baseline: Floats, alone: Sequence[Floats], order: Sequence[int]) -> NoisyMax:
-    """The noisy-MAX that gives `baseline` with no cause, and `alone` (parent states, states) for each parent by itself.
+    """The noisy-MAX that gives `baseline` with no cause, and `alone` (parent states, states) for each parent."""
+    return NoisyMax(tuple(without_leak(rows, baseline, order) for rows in alone), baseline, tuple(order))
 
-    Dividing the leak out turns Henrion's parameters into Díez's. A cause can only raise the level, so a state that
-    makes the variable milder than the baseline becomes harmless.
+
+def without_leak(alone: Floats, leak: Floats, order: Sequence[int]) -> Floats:
+    """From Henrion's parameters to Díez's, along the last axis, by dividing the leak out.
+
+    A cause can only raise the level, so a state that makes the variable milder than the leak becomes harmless.
     """
     levels = list(order)
-    leak = np.cumsum(baseline[levels])
-    strengths = []
-    for rows in alone:
-        at_most = np.cumsum(rows[:, levels], axis=1)
-        ratio = np.divide(at_most, leak, out=np.ones_like(at_most), where=leak > 0).clip(max=1)
-        rising = np.minimum.accumulate(ratio[:, ::-1], axis=1)[:, ::-1]
-        strengths.append(normalised(np.diff(rising, axis=1, prepend=0.0))[:, np.argsort(levels)])
-    return NoisyMax(tuple(strengths), baseline, tuple(levels))
+    at_most, by_leak = np.cumsum(alone[..., levels], axis=-1), np.cumsum(leak[..., levels], axis=-1)
+    ratio = np.divide(at_most, by_leak, out=np.ones_like(at_most), where=by_leak > 0).clip(max=1)
+    rising = np.minimum.accumulate(ratio[..., ::-1], axis=-1)[..., ::-1]
+    return normalised(np.diff(rising, axis=-1, prepend=0.0))[..., np.argsort(levels)]
 
 
 def from_henrion(alone: Sequence[ArrayLike], leak: ArrayLike, order: Sequence[int]) -> NoisyMax:

@@ -3,7 +3,15 @@
 from engine.trials.disorders import Design, merged, split
 from engine.trials.ratings import PERMUTATIONS, case_weights, permutation_test, rated, spread, wilcoxon_tests
 from engine.trials.scoring import DEPTH, NOTHING, CaseScores, Label, Truths
-from engine.trials.sensitivity import TableRow, condition, influential_rows, with_noise, with_odds_scaled
+from engine.trials.sensitivity import (
+    TableRow,
+    condition,
+    influential_rows,
+    likeliest_state,
+    predicted_posteriors,
+    with_noise,
+    with_odds_scaled,
+)
 from engine.trials.sharing import deal
 from engine.trials.transfer import Corrected, Looks, Transfer
 from engine.trials.users import CaseAnswers, SimulatedUser, by_value_of_information, in_order
@@ -28,8 +36,10 @@ __all__ = [
     "deal",
     "in_order",
     "influential_rows",
+    "likeliest_state",
     "merged",
     "permutation_test",
+    "predicted_posteriors",
     "rated",
     "split",
     "spread",

@@ -9,7 +9,7 @@ from engine.arrays import Floats, Ints, normalised
 from engine.inference import Answers, Diagnoser
 from engine.learning import OnProgress, Recipe, Records, cross_validate, no_progress
 from engine.learning.noisy_max import severity_order
-from engine.learning.tables import constant_table
+from engine.learning.stacks import constant_table
 from engine.model import FullTable, Network, Variable, disagreement, noisy_max_through
 from engine.trials.scoring import Label
 

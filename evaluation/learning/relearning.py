@@ -1,18 +1,20 @@
 """New numbers for an existing base."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.arrays import UNANSWERED
+from engine.arrays import UNANSWERED, Bools
 from engine.learning import (
-    Families,
     FamilyCounts,
     OnProgress,
     Recipe,
     Records,
-    learn_tables,
+    expected_counts,
+    learn_each,
     no_progress,
+    part_of,
     training_records,
 )
 from evaluation.learning.hierarchy import completed
@@ -36,16 +38,34 @@ class Relearned:
 
 def relearn(model: Compiled, records: Records, recipe: Recipe, on_progress: OnProgress = no_progress) -> Relearned:
     """By the default recipe, a base of learned subtypes is learned afresh in the way that it was made."""
-    normal = normal_states(model)
+    ((_fit, result),) = relearn_each(model, records, np.ones((len(records), 1), dtype=np.bool_), recipe, on_progress)
+    return result
+
+
+def relearn_each(
+    model: Compiled, records: Records, training: Bools, recipe: Recipe, on_progress: OnProgress = no_progress
+) -> Iterator[tuple[int, Relearned]]:
+    """`relearn` on the cases that each column of `training`, (cases, fits), marks. They come numbered, in any order."""
     if recipe.missing == "normal":
         records, recipe = _filled(model, records, recipe), replace(recipe, missing="unknown")
-    records = completed(model, records)
-    if recipe.method == "shrink" and not recipe.keep_priors and _can_start_afresh(model, records):
-        tallies = Families(model.network, records).tallies(model.network)
-        return Relearned(with_subtypes(model.document, records, on_progress), tallies, afresh=True)
-    learned = learn_tables(model.network, records, recipe, model.diagnosis_variables, normal, on_progress)
-    document = with_opening(with_tables(model.document, learned, only_reached=recipe.method == "expert"), records)
-    return Relearned(document, dict(learned.tallies), learned.replaced)
+    count, read = training.shape[1], completed(model, records)
+    afresh = recipe.method == "shrink" and not recipe.keep_priors and _can_start_afresh(model, read)
+    # Which findings of a hierarchy are learned depends on the cases, and one that is held out must have no say in that.
+    if count > 1 and (afresh or model.follow_ups.terms):
+        for fit, cases in enumerate(training.T):
+            yield fit, relearn(model, records.take(cases), recipe, part_of(on_progress, fit / count, 1 / count))
+    elif afresh:
+        read = read.take(training[:, 0])
+        document = with_subtypes(model.document, read, on_progress)
+        yield 0, Relearned(document, expected_counts(model.network, read), afresh=True)
+    else:
+        diagnoses, normal = model.diagnosis_variables, normal_states(model)
+        for fits in learn_each(model.network, read, training, recipe, diagnoses, normal, on_progress):
+            for place, fit in enumerate(fits.numbers.tolist()):
+                learned = fits.learned(place)
+                document = with_tables(model.document, learned, only_reached=recipe.method == "expert")
+                document = with_opening(document, read.take(training[:, fit]))
+                yield fit, Relearned(document, dict(learned.tallies), learned.replaced)
 
 
 def _filled(model: Compiled, records: Records, recipe: Recipe) -> Records:

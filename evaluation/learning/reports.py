@@ -9,11 +9,11 @@ import numpy as np
 
 from engine.learning import (
     MIN_RANKED_ANSWERS,
-    Families,
     FamilyCounts,
     Records,
     RowComparison,
     disagreements,
+    expected_counts,
     visible_rows,
 )
 from engine.messages import message as _
@@ -109,7 +109,7 @@ def support_rows(tables: Sequence[Mapping[str, Any]]) -> Iterator[list[Any]]:
 
 def disagreement_rows(model: Compiled, cases: CaseSet) -> list[dict[str, Any]]:
     """Judged against the tables as they were, before the cases moved them."""
-    tallies = Families(model.network, cases.records).tallies(model.network)
+    tallies = expected_counts(model.network, cases.records)
     found = disagreements(model.network, tallies, _hidden(model), MAX_LISTED)
     return [_disagreement(model, row) for row, chance in found if chance < CHANCE]
 

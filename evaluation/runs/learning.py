@@ -5,10 +5,10 @@ from functools import partial
 
 import numpy as np
 
-from engine.learning import Recipe
+from engine.learning import Recipe, part_of
 from engine.messages import message as _
 from engine.trials import CaseScores
-from evaluation.learning.relearning import relearn
+from evaluation.learning.relearning import relearn_each
 from evaluation.reports import Section
 from evaluation.runs import accuracy
 from evaluation.runs.folds import folds_of, folds_text, recipe_for
@@ -36,13 +36,13 @@ def _recipes(cases: CaseSet, options: Options) -> dict[str, Recipe]:
 
 def _held_out(cases: CaseSet, options: Options, progress: Callable[..., None]) -> Iterator[accuracy.Performance]:
     base, folds, recipes = cases.base, folds_of(cases, options), _recipes(cases, options)
-    tests = [np.flatnonzero(folds == fold) for fold in np.unique(folds)]
+    training = folds[:, None] != np.unique(folds)
+    tests = [np.flatnonzero(~own) for own in training.T]
     order = np.argsort(np.concatenate(tests))
     for done, (name, recipe) in enumerate(recipes.items()):
-        parts: list[CaseScores] = []
-        for test in tests:
-            progress(done * len(tests) + len(parts), len(recipes) * len(tests))
-            learned = Compiled(relearn(base, cases.records.take(folds != folds[test[0]]), recipe).document)
-            result = cases.take(test).diagnosed(learned, options.slip)
-            parts.append(cases.truths.score(result.probabilities, test.tolist()))
-        yield accuracy.Performance(name, cases, CaseScores.joined(parts).take(order))
+        parts: dict[int, CaseScores] = {}
+        report = part_of(lambda share: progress(share, len(recipes)), done, 1)
+        for fold, learned in relearn_each(base, cases.records, training, recipe, report):
+            result = cases.take(tests[fold]).diagnosed(Compiled(learned.document), options.slip)
+            parts[fold] = cases.truths.score(result.probabilities, tests[fold].tolist())
+        yield accuracy.Performance(name, cases, CaseScores.joined(map(parts.__getitem__, sorted(parts))).take(order))

@@ -7,12 +7,21 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine import Network
-from engine.arrays import Floats
+from engine.arrays import Floats, top
 from engine.inference import variant
 from engine.messages import message as _
 from engine.model import disagreement
 from engine.sampling import sample
-from engine.trials import CaseScores, TableRow, condition, influential_rows, with_noise, with_odds_scaled
+from engine.trials import (
+    CaseScores,
+    TableRow,
+    condition,
+    influential_rows,
+    likeliest_state,
+    predicted_posteriors,
+    with_noise,
+    with_odds_scaled,
+)
 from evaluation.reports import Cell, Section, Table, share
 from evaluation.runs.options import Options
 from evaluation.wording import Wording
@@ -22,9 +31,12 @@ MOST_CASES = 200
 NOISES = (0.25, 0.5, 1.0, 2.0)
 DRAWS = 10
 FACTOR = 3.0  # what a single cell's odds are multiplied and divided by
+FACTORS = (FACTOR, 1 / FACTOR)
 # Every trial compiles the network again, so the larger it is, the fewer tables and cells are tried.
 MOST_TRIED, LEAST_TRIED, ENTRIES_TRIED = 700, 10, 4_000_000
 LISTED = 15
+CELLS_SHARE = 0.4  # of the progress bar
+SHORTLISTED = 2 * LISTED  # by their predicted effect, which is close enough to the real one for that
 
 
 @dataclass(frozen=True)
@@ -47,15 +59,25 @@ class Bench:
         self.cells = sum(rows for rows, _states in sizes)
         entries = sum(rows * states for rows, states in sizes)
         self.budget = int(np.clip(ENTRIES_TRIED // entries, LEAST_TRIED, MOST_TRIED))
-        self.trials = 0
+        # The share of the bar for single cells is fixed, since how many need a trial is known only later.
+        self.done, self.step = 0.0, (1 - CELLS_SHARE) / (len(NOISES) * DRAWS + min(self.budget, len(self.network)))
+
+    def shortlist(self, cells: list[TableRow]) -> list[TableRow]:
+        """Those that may be among the most telling: all, unless their effects can be predicted."""
+        if len(cells) > SHORTLISTED and (
+            predicted := predicted_posteriors(self.diagnoser, self.cases.answers, cells, FACTORS)
+        ):
+            moved = disagreement(self.cases.base.probabilities(predicted), self.probabilities).mean(axis=2).max(axis=1)
+            cells = [cells[place] for place in sorted(top(moved, SHORTLISTED))]
+        self.step = (1 - self.done) / max(1, len(FACTORS) * len(cells))
+        return cells
 
     def _probabilities(self, network: Network) -> Floats:
         return self.cases.base.probabilities(variant(self.diagnoser, network=network).batch(self.cases.answers))
 
     def trial(self, network: Network) -> Effect:
-        self.trials += 1
-        planned = len(NOISES) * DRAWS + min(self.budget, len(self.network)) + 2 * min(self.budget, self.cells)
-        self.progress(self.trials, planned)
+        self.progress(self.done, 1)
+        self.done += self.step
         probabilities = self._probabilities(network)
         scores = self.cases.truths.score(probabilities)
         moved = disagreement(probabilities, self.probabilities).mean()
@@ -101,7 +123,7 @@ def _table_effects(bench: Bench, rng: np.random.Generator) -> dict[str, float]:
 
 def _cells(bench: Bench, effects: dict[str, float], rng: np.random.Generator) -> Table:
     cells = influential_rows(bench.network, effects, sample(bench.network, 1000, rng), bench.budget)
-    tried = sorted((_cell(bench, cell) for cell in cells), key=lambda pair: -pair[0])
+    tried = sorted((_cell(bench, cell) for cell in bench.shortlist(cells)), key=lambda pair: -pair[0])
     note = _(
         "Tried: {tried} of {all:,} cells. The odds of each one's likeliest value were multiplied and divided by "
         "{factor:g}. A negative change in log loss means that these cases favour the move.",
@@ -116,8 +138,8 @@ def _cells(bench: Bench, effects: dict[str, float], rng: np.random.Generator) ->
 def _cell(bench: Bench, cell: TableRow) -> tuple[float, list[Cell]]:
     variable, wording = bench.network[cell.variable], Wording(bench.cases.base)
     now = variable.table.parameters[cell.row]
-    state = int(now.argmax())
-    outcomes = [bench.trial(with_odds_scaled(bench.network, cell, state, factor)) for factor in (FACTOR, 1 / FACTOR)]
+    state = likeliest_state(bench.network, cell)
+    outcomes = [bench.trial(with_odds_scaled(bench.network, cell, state, factor)) for factor in FACTORS]
     moved = max(outcome.moved for outcome in outcomes)
     name = f"{wording.finding(variable.name)} = {wording.values(variable.name, [variable.states[state]])}"
     changes = [round(outcome.scores.log_loss - bench.scores.log_loss, 4) for outcome in outcomes]

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine import Diagnoser, FullTable, InputError, Network, NoisyMax, Variable
-from engine.learning import elimination
-from engine.learning.families import Families
+from engine.learning import expectation
+from engine.learning.expectation import expected_counts, posteriors
 from engine.learning.recipes import Recipe
 from engine.learning.records import Records
 from engine.learning.tables import learn_tables
@@ -46,12 +46,19 @@ def says_something(network, case, name):
     return name in case or any(says_something(network, case, child) for child in network.children[name])
 
 
+@pytest.fixture(params=[0, 1e9], ids=["listed", "dense"], scope="class")
+def either_layout(request):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(expectation, "LISTING_COST", request.param)
+        yield
+
+
 @given(seeds)
-def test_expected_counts_match_enumeration(seed):
+def test_expected_counts_match_enumeration(either_layout, seed):
     rng = np.random.default_rng(seed)
     network = random_network(rng, 6)
     cases = ragged_cases(rng, network, 8)
-    tallies = Families(network, Records.from_answers(network, cases)).tallies(network)
+    tallies = expected_counts(network, Records.from_answers(network, cases))
     joints = [posterior_joint(network, case) for case in cases]
     for variable in network:
         family = (*variable.parents, variable.name)
@@ -65,13 +72,13 @@ def test_expected_counts_match_enumeration(seed):
             assert tallies[variable.name].dense().ravel() == pytest.approx(sum(parts).ravel(), abs=1e-8)
 
 
-def test_chunks_change_nothing(monkeypatch):
+def test_chunks_change_nothing(either_layout, monkeypatch):
     rng = np.random.default_rng(0)
     network = random_network(rng)
     records = Records.from_answers(network, ragged_cases(rng, network, 30))
-    whole = Families(network, records).tallies(network)
-    monkeypatch.setattr(elimination, "CHUNK_ENTRIES", 500)
-    for name, tally in Families(network, records).tallies(network).items():
+    whole = expected_counts(network, records)
+    monkeypatch.setattr(expectation, "CHUNK_ENTRIES", 500)
+    for name, tally in expected_counts(network, records).items():
         assert tally.counts == pytest.approx(whole[name].counts)
 
 
@@ -81,7 +88,7 @@ def test_two_thousand_findings_do_not_underflow():
     findings = [Variable(f"f{n}", ("yes", "no"), ("cause",), FullTable(table)) for n, table in enumerate(tables)]
     network = Network([cause, *findings])
     records = Records.from_answers(network, [{finding.name: "yes" for finding in findings}])
-    assert Families(network, records).posteriors(network, ["cause"])["cause"][0] == pytest.approx([2 / 3, 1 / 3])
+    assert posteriors(network, records, ["cause"])["cause"][0] == pytest.approx([2 / 3, 1 / 3])
 
 
 def noisy_or_of_many(count):

@@ -13,7 +13,7 @@ from engine import Explained, FullTable, InputError, Network, NoisyMax, SparseTa
 from engine.learning import subtypes, tables
 from engine.learning.dirichlet import log_marginal_likelihood
 from engine.learning.disagreement import disagreements
-from engine.learning.families import Families
+from engine.learning.expectation import expected_counts
 from engine.learning.recipes import Recipe
 from engine.learning.records import Records
 from engine.learning.tables import learn_tables
@@ -181,7 +181,7 @@ def test_the_marginal_likelihood_matches_scipy():
 def test_the_worst_disagreement_comes_first_with_its_g_test():
     network = two_causes(NOISY_OR)
     records = records_of({(0, 0, 0): 18, (0, 0, 1): 2, (1, 0, 0): 17, (1, 0, 1): 3, (0, 1, 0): 12, (0, 1, 1): 8})
-    tally = Families(network, records).tallies(network)["e"]
+    tally = expected_counts(network, records)["e"]
     (row, chance), *_ = disagreements(network, {"e": tally}, (), 3)
     assert row.given == (("a", 1), ("b", 0))
     assert chance == pytest.approx(power_divergence([17, 3], [7.2, 12.8], lambda_=0).pvalue)
