@@ -199,3 +199,15 @@ def test_faults_name_their_place(items, specs, said):
 def test_a_file_alone_says_what_else_is_needed():
     assert "holds chars, items and specs" in problems(read, CHARS, "chars")
     assert "Export its directives" in problems(read, b"\0\1", "key.dlt")
+
+
+def test_a_variant_does_not_take_over_a_score_that_it_closes():
+    key = delta(f"# Oak/ 1,1 2,2\n#+ Oak in winter/ 1,2{OTHER}", "*DEPENDENT CHARACTERS 1,2:2")
+    assert cells(key, SHAPE) == {"Oak": "ovate", "Other": "linear"}
+    assert "do not apply" not in notices(key) and "puts above others: “Oak”" in notices(key)
+
+
+def test_a_file_may_begin_with_a_directive_that_is_not_read():
+    specs = f"*SPECIAL STORAGE\n{SPECS}*IMPLICIT VALUES 5,2"
+    key = read(zipped({"chars": CHARS, "specs": specs, "items": f"*ITEM DESCRIPTIONS # Oak/ 1,1{OTHER}"}), "key.zip")
+    assert cells(key, BARK)["Oak"] == "flaky"

@@ -105,6 +105,7 @@ def test_further_blocks():
         ("Fox 01\nWolf 011", {}, "Line 7: The row “Fox” does not have 3 entries"),
         ("Fox 011\nWolf 0110", {}, "Line 8: The row “Wolf” does not have 3 entries"),
         ("Fox 011\nWolf 01", {"form": "INTERLEAVE"}, "The row “Wolf”"),
+        ("A 0[01]1\nB 110", {}, "Line 7: The row “A” does not have 3 entries"),
         ("Fox 011", {}, "should have 2 rows, but has 1"),
         ("Fox 011\nWolf 012", {"form": 'SYMBOLS="01"'}, "Line 8: “Wolf”, character 3: “2” is not a state"),
         ("Fox 011\nWolf 0(11", {}, "“Wolf”"),
@@ -123,3 +124,50 @@ def test_a_file_without_a_whole_matrix():
     assert "no matrix" in problems(read, "#NEXUS\nBEGIN TREES; TREE t = (a,b); END;", "t.nex")
     assert "cut short" in problems(read, "#NEXUS\nBEGIN DATA; DIMENSIONS NTAX=2 NCHAR=1; MATRIX a 0 b", "t.nex")
     assert "does not begin as" in problems(read, "a,b", "t.nex")
+
+
+TWO_MATRICES = """#NEXUS
+BEGIN TAXA; TITLE Dogs; DIMENSIONS NTAX=2; TAXLABELS Fox Wolf; END;
+BEGIN TAXA; TITLE Cats; DIMENSIONS NTAX=1; TAXLABELS Lynx; END;
+BEGIN CHARACTERS; TITLE 'The body'; LINK TAXA = Dogs; DIMENSIONS NCHAR=2;
+CHARSTATELABELS 1 tail / short long, 2 ears / round pointed; MATRIX Wolf 10 Fox 01; END;
+BEGIN CHARACTERS; TITLE Life; LINK TAXA = Dogs; DIMENSIONS NCHAR=2; CHARLABELS diet home; MATRIX 1 01 2 10; END;
+"""
+
+
+@pytest.mark.parametrize(
+    ("sets", "groups"),
+    [
+        ("CHARPARTITION * p (CHARACTERS = The_body) = a : 1 - 2; CHARPARTITION q (CHARACTERS = Life) = b : 2", "aa-b"),
+        ("LINK CHARACTERS = 'The body'; CHARSET a = ears", "-a--"),
+        ("CHARSET gene2 = 1; CHARSET gene1 = 2; CHARPARTITION p = a:gene2, b:gene1", "--ab"),
+        ("CHARSET a (VECTOR) = 01", "----"),
+    ],
+)
+def test_sets_are_of_the_matrix_and_characters_that_they_name(sets, groups):
+    key = read(f"{TWO_MATRICES} BEGIN SETS; {sets}; END;", "key.nex")
+    assert "".join(finding.group or "-" for finding in key.document.with_role("finding")) == groups
+    assert ("passed over" in notices(key)) == ("VECTOR" in sets) and "Lynx" not in notices(key)
+
+
+def test_notes_are_on_what_they_name():
+    notes = (
+        "CHARACTERS = 'The body'; TEXT CHARACTER=1 TEXT=To_the_tip; TEXT CHARACTER=ears STATE=1 TEXT='As a cat''s';"
+        "TEXT TAXON=(1-2) TEXT='A dog.'; TEXT TAXON=Wolf TEXT='Large.';"
+        "AN T = 1 C = 2 A = JD TF = (CM 'in the type') TF = (R Smith); CHARACTERS = Life; TEXT CHARACTER=2 TEXT=Den"
+    )
+    key = read(f"{TWO_MATRICES} BEGIN NOTES; {notes}; END;", "key.nex")
+    assert [finding.help for finding in key.document.with_role("finding")] == ["To the tip", "", "", "Den"]
+    assert [state.help for state in finding_of(key, "ears").states] == ["", "As a cat's"]
+    assert [taxon_of(key, name).help for name in ("Fox", "Wolf")] == ["A dog.\nEars: in the type", "A dog.\nLarge."]
+
+
+def test_each_part_of_a_mixed_matrix_has_its_own_symbols():
+    key = nexus("A 0AR\nB 1TT", "DATATYPE=mixed(Standard:1, DNA:2-3)")
+    assert [own["A"] for own in table(key).values()] == ["0", "A", "A, G"]
+
+
+def test_a_mark_for_inches_quotes_nothing():
+    after = "BEGIN NOTES; TEXT TAXON=1 TEXT='to 5\" long'; END;"
+    key = nexus("A 0\nB 1", size="NTAX=2 NCHAR=1", labels='CHARSTATELABELS 1 tail / 3"_long longer;', after=after)
+    assert finding_of(key, "tail").state_keys == ['3" long', "longer"]

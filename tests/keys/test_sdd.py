@@ -306,3 +306,39 @@ def test_faults(text, said):
 def test_a_zip_of_two_keys_is_refused():
     text = sdd_text(ALL, [ASH, ASH])
     assert "several keys" in problems(read, zipped({"a.xml": text, "b.xml": text}), "keys.zip")
+
+
+def first_of_two(*scores):
+    more = [modifier("unscoped", "OtherModifierClass"), modifier("not", "Certainty", 0, 0)]
+    terms = concepts(("fixed", f"<Modifiers>{''.join(more)}</Modifiers>"))
+    rated = '<Ratings><Rating context="ObservationConvenience" rating="Rating5of5"/></Ratings>'
+    other = described("Elm", scored("a", "a1"), scored("b", rated, "b1"), measured(Min=1, Max=2))
+    return sdd([LEAF, BARK, HEIGHT], [described("Oak", *scores), other], terms)
+
+
+@pytest.mark.parametrize(
+    ("score", "finding", "cell"),
+    [
+        (scored("a", modified("a1", "unscoped")), "Leaf", None),
+        (measured('<Modifier ref="unscoped"/>', Min=0, Max=0), "Height", None),
+        (scored("a", "a1", modified("a2", "not")), "Leaf", "simple"),
+        (scored("a", modified("a2", "not")), "Leaf", "simple, none"),
+        (measured(UMethCentral=5), "Height", "5"),
+        (measured(SEMean=0.1, Mean=9), "Height", "9"),
+        (measured(Mean=5, Var=4), "Height", "5 ± 2"),
+        (measured(MinOC=2, MaxOC=7), "Height", "2-7"),
+    ],
+)
+def test_modifiers_and_measures_mean_what_the_schema_says(score, finding, cell):
+    assert cells(first_of_two(score), finding).get("Oak") == cell
+
+
+def test_a_weight_counts_though_the_first_taxon_lacks_the_character():
+    assert finding_of(first_of_two(scored("a", "a2")), "Bark").cost == 0.25
+
+
+def test_synonyms_are_written_with_no_role_since_the_schema_has_none_for_them():
+    document = first_of_two(scored("a", "a2")).document
+    document.sole_diagnosis.states[0].synonyms = ["Quercus"]
+    data = write_base(document, ".xml").data
+    assert b"<Label>Quercus</Label>" in data and taxon_of(read(data, "key.xml"), "Oak").synonyms == ["Quercus"]

@@ -38,6 +38,9 @@ class _Builder:
         self.groups = names_of(matrix.groups, "Group", self.omissions)
         self.inapplicable: list[State] = []  # the values that were added to say so
         self.probabilities = 0
+        # The characters of a long matrix share their few states.
+        self._cell = cache(cell_of)
+        self._bare_names = cache(lambda labels: names_of(list(map(Wording, labels)), "State", self.omissions))
 
     def document(self) -> Document:
         settings = self._settings()
@@ -78,6 +81,10 @@ class _Builder:
                 settings.categories.append(part := Category(key=named.key))
             if not scored and position not in higher:
                 self.omissions.add(_("Taxa that have no scores, so that no answer tells against them"), named.key)
+            if scored and position in higher:
+                self.omissions.add(
+                    _("Taxa that have scores of their own, but that the key puts above others"), named.key
+                )
             part.is_a = [self.taxa[each].key for each in dict.fromkeys(taxon.broader)]
             self._word(part, named, taxon.wording, self._notes(taxon))
         settings.categories.sort(key=lambda category: category.key)
@@ -93,7 +100,7 @@ class _Builder:
 
     def _word(self, part: State | Variable | Category, named: Named, wording: Wording, notes: list[str]) -> None:
         part.label = "" if named.label == named.key.replace("_", " ") and "_" not in named.key else named.label
-        part.help, part.synonyms = "\n".join(filter(None, [wording.detail, *notes])), named.synonyms
+        part.help, part.synonyms = "\n".join(filter(None, [wording.detail, *notes])), list(named.synonyms)
         for language, translated in wording.translations.items():
             translate(part, "label", language, named.translated.get(language, ""))
             translate(part, "help", language, translated.detail and "\n".join([translated.detail, *notes]))
@@ -126,23 +133,28 @@ class _Builder:
         finding = Variable(key=named.key, states=[], parents=[DIAGNOSIS], unit=character.unit, cost=character.cost)
         finding.group = "" if character.group is None else self.groups[character.group].key
         self._word(finding, named, character.wording, [])
-        for wording, name in zip(character.states, names_of(character.states, "State", self.omissions), strict=True):
+        for wording, name in zip(character.states, self._state_names(character.states), strict=True):
             finding.states.append(state := State(key=name.key))
             self._word(state, name, wording, [])
         self._count(len(finding.states) * len(scores))
-        keys, measured = finding.state_keys, character.kind != "states"
+        keys, measured = tuple(finding.state_keys), character.kind != "states"
         word = not_applicable(self.matrix.language)
         inapplicable = next((key for key in keys if fold(key) == word), word)
         if inapplicable not in keys and any(score.inapplicable for score in scores.values()):
             finding.states.append(State(key=inapplicable))
             self.inapplicable.append(finding.states[-1])
-        cell = cache(lambda score: cell_of(score, keys, inapplicable, measured=measured))
+        cell = cache(lambda score: self._cell(score, keys, inapplicable, measured=measured))
         finding.table.cells = {taxon: text for taxon, score in scores.items() if (text := cell(score))}
         if measured:
             _check_ranges(finding, scores)
             make_measured(finding, counts=character.kind == "count")
             self._count(len(finding.states) * len(scores))
         return finding
+
+    def _state_names(self, states: list[Wording]) -> list[Named]:
+        if any(each.fuller or each.synonyms or each.translations for each in states):
+            return names_of(states, "State", self.omissions)
+        return self._bare_names(tuple(each.label for each in states))
 
     def _count(self, probabilities: int) -> None:
         self.probabilities += probabilities

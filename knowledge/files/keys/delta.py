@@ -151,7 +151,9 @@ class _Reader:
             if not rest:
                 raise item.error(_("The item's name does not end. Put a slash and a space after it."))
             taxon = Taxon(_wording(name.text))
-            taxon.scores = dict(taxa[main].scores if variant and main is not None else self.when_unlisted)
+            taxon.scores = dict(self.when_unlisted)
+            if variant and main is not None:  # what it takes over holds only where the character still applies
+                taxon.scores = {i: score._replace(implicit=True) for i, score in taxa[main].scores.items()}
             listed = set()
             for attribute in attributes_in(item.part(rest[0].start - item.start)):
                 if attribute.character in listed:

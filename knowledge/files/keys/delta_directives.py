@@ -53,7 +53,9 @@ class Passage(NamedTuple):
 
 
 def starts_with_directive(text: str) -> bool:
-    return bool(_KNOWN.match(text.lstrip()))
+    """One that is not known counts if it is in capitals, and a known one follows."""
+    text = text.lstrip()
+    return bool(_KNOWN.match(text) or (re.match(r"\*[A-Z]{3}", text) and any(map(_KNOWN.match, text.splitlines()))))
 
 
 class Directives:

@@ -45,6 +45,10 @@ def _written(measure: Measure) -> str:
     return measurement_text(finite(measure.low), finite(measure.high), measure.least, measure.most)
 
 
+def _is_range(state: State) -> bool:
+    return state.low is not None or state.high is not None
+
+
 class _Extractor:
     def __init__(self, document: Document, diagnosis: Variable, picture: Callable[[str], bytes]) -> None:
         self.document, self.settings, self.diagnosis, self.picture = document, document.settings, diagnosis, picture
@@ -182,6 +186,7 @@ class _Extractor:
             _("costs"): any(finding.cost != 1 or finding.price for finding in self.findings),
             _("broader findings"): any(finding.is_a for finding in self.findings),
             _("circumstances"): bool(self.document.with_role("context")),
+            _("number ranges"): any(not f.measured and any(map(_is_range, f.states)) for f in self.findings),
             _("utilities"): bool(self.settings.utilities),
             _("the notice"): bool(self.settings.notice),
         }

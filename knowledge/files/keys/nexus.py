@@ -3,22 +3,21 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from functools import cache
+from functools import lru_cache
 from typing import NamedTuple
 
 from engine import InputError
 from engine.messages import message as _
 from knowledge.core.italics import plain_text
 from knowledge.core.names import fold
-from knowledge.files.keys.markup import from_html
 from knowledge.files.keys.matrix import Character, Matrix, Score, Taxon, Wording, check_size
-from knowledge.files.keys.nexus_commands import QUOTED, Block, Command, blocks_in, label_of, unquoted
-from knowledge.files.keys.nexus_entries import Format
+from knowledge.files.keys.nexus_annotations import Annotator, Numbering, Subject
+from knowledge.files.keys.nexus_commands import QUOTED, Block, Command, blocks_in, label_of
+from knowledge.files.keys.nexus_entries import Format, formats_of
 
 _ROW_NAME = re.compile(rf"\s*+({QUOTED}|\S++)")
 _GAP = re.compile(r"[\s,]*+")
 _GAP_IN_LINE = re.compile(r"(?:[^\S\n]|,)*+")
-_RUN = re.compile(r"(\d{1,9})(?:\s*+-\s*+(\d{1,9}|\.)(?:\s*+\\\s*+(\d{1,9}))?)?")
 
 
 class _Row(NamedTuple):
@@ -31,13 +30,13 @@ def read_nexus(text: str) -> Matrix:
     reader = _Reader()
     for block in blocks_in(text):
         if block.name == "TAXA":
-            reader.declared = _taxon_labels(block)
+            reader.declared = reader.declared_as[_title(block)] = _taxon_labels(block)
         elif block.name in ("DATA", "CHARACTERS") and block.all("MATRIX"):
             reader.add_matrix(block)
         elif block.name == "SETS":
-            reader.add_groups(block)
+            reader.annotator.add_groups(block)
         elif block.name == "NOTES":
-            reader.add_notes(block)
+            reader.annotator.add_notes(block)
         else:
             reader.found.omissions.add(_("Blocks that were passed over"), block.name or "?")
     if not reader.found.characters:
@@ -49,12 +48,14 @@ class _Reader:
     def __init__(self) -> None:
         self.found = Matrix()
         self.declared: list[str] = []  # by the last TAXA block
+        self.declared_as: dict[str, list[str]] = {}  # by the title of each
         self.taxa: dict[tuple[str, int], Taxon] = {}  # by name, and which of that name it is
-        self.latest: list[int] = []  # the positions of the last matrix's characters, to which later blocks refer
+        self.annotator = Annotator(self.found)
 
     def add_matrix(self, block: Block) -> None:
         form, matrix = Format(block.options("FORMAT")), block.all("MATRIX")[0]
-        declared = _taxon_labels(block) or self.declared
+        link = block.options("LINK").get("TAXA")
+        declared = _taxon_labels(block) or (link and self.declared_as.get(fold(label_of(link)))) or self.declared
         sizes = block.options("DIMENSIONS")
         if not all(re.fullmatch(r"\d{1,9}", sizes.get(name, usual)) for name, usual in (("NCHAR", ""), ("NTAX", "0"))):
             raise matrix.error(_("The matrix has no size. Put DIMENSIONS NTAX=… NCHAR=…; before it."))
@@ -71,15 +72,21 @@ class _Reader:
             rows = [_Row("", 0, list(entries)) for entries in zip(*(row.entries for row in rows), strict=True)]
         taxa = list(self._taxa(rows, declared))
         check_size(len(self.found.taxa), len(self.found.characters) + width)
-        self.latest = list(range(len(self.found.characters), len(self.found.characters) + width))
-        for column, position in enumerate(self.latest):
-            character = Character(Wording(labels[column]), "number" if form.continuous else "states")
-            scores = _column(matrix, rows, column, form, states[column])
-            for taxon, score in zip(taxa, _with_states(character, scores, states[column], form), strict=True):
-                taxon.scores[position] = score
+        first, symbols = len(self.found.characters), []
+        for column, own in enumerate(formats_of(block.options("FORMAT"), width)):
+            character = Character(Wording(labels[column]), "number" if own.continuous else "states")
+            scores = _column(matrix, rows, column, own, tuple(states[column]))
+            named, scores = _with_states(scores, states[column], own)
+            character.states = [Wording(label) for _symbol, label in named]
+            symbols.append([symbol for symbol, _label in named])
+            for taxon, score in zip(taxa, scores, strict=True):
+                taxon.scores[first + column] = score
             self.found.characters.append(character)
-        for position in self._listed(" ".join(command.text for command in block.all("ELIMINATE"))):
-            self.found.characters[position].kind = "excluded"
+        characters, names = Numbering(labels), declared or [taxon.wording.label for taxon in taxa]
+        for column in characters.listed(" ".join(command.text for command in block.all("ELIMINATE"))):
+            self.found.characters[first + column].kind = "excluded"
+        numbered = [self.taxa.get((fold(name), 1)) for name in declared] or taxa
+        self.annotator.add_subject(Subject(_title(block), first, characters, symbols, Numbering(names), numbered))
 
     def _taxa(self, rows: list[_Row], declared: list[str]) -> Iterator[Taxon]:
         """A row may give a taxon's number in place of its name, or neither."""
@@ -96,47 +103,9 @@ class _Reader:
             if fold(name) not in seen:
                 self.found.omissions.add(_("Taxa that have no row in a matrix"), plain_text(name))
 
-    def _listed(self, text: str) -> Iterator[int]:
-        r"""The positions in a list such as `1 4-9 10-.\3`."""
-        for first, last, step in dict.fromkeys(_RUN.findall(text)):
-            stop = len(self.latest) if last == "." else int(last or first)
-            yield from self.latest[max(int(first) - 1, 0) : stop : int(step or 1) or 1]
 
-    def add_groups(self, block: Block) -> None:
-        """From a partition of the characters, or else from their named sets."""
-        named = [
-            part
-            for command in block.all("CHARPARTITION")[:1]
-            for part in re.findall(rf"({QUOTED}|(?<![^\s:,])[^\s:,]++)\s*+:([^,]*+)", command.text.partition("=")[2])
-        ]
-        for command in () if named else block.all("CHARSET"):
-            named += re.findall(rf"^[\s*]*+({QUOTED}|[^\s=]++)[^=]*+=(.*)", command.text, re.DOTALL)
-        check_size(len(named), len(self.latest))
-        for name, members in named:
-            for character in (self.found.characters[position] for position in self._listed(members)):
-                if character.group is None:
-                    character.group = len(self.found.groups)
-                    character.wording.fuller = f"{label_of(name)}: {character.wording.label}"
-            self.found.groups.append(Wording(label_of(name)))
-
-    def add_notes(self, block: Block) -> None:
-        for options in (command.options() for command in block.all("TEXT")):
-            text = from_html(unquoted(options.get("TEXT", "")))
-            subjects = options.get("TAXON", ""), options.get("CHARACTER", "")
-            number, column = (int(each) if re.fullmatch(r"\d{1,9}", each) else 0 for each in subjects)
-            name = fold(self.declared[number - 1]) if 0 < number <= len(self.declared) else ""
-            by_row = self.found.taxa[number - 1] if 0 < number <= len(self.found.taxa) and not self.declared else None
-            taxon = self.taxa.get((name, 1)) if name else by_row
-            position = self.latest[column - 1] if 0 < column <= len(self.latest) else None
-            if options.get("SOURCE", "INLINE").upper() != "INLINE" or (taxon is None and position is None):
-                self.found.omissions.add(_("Notes left out because they are on no taxon or character"), text or "?")
-            elif taxon and position is not None:
-                taxon.notes.append((position, text))
-            else:
-                wording = taxon.wording if taxon else self.found.characters[position or 0].wording
-                wording.detail = f"{wording.detail}\n{text}".strip()
-        if block.all("PICTURE"):
-            self.found.omissions.add(_("The pictures of the NOTES block were left out"))
+def _title(block: Block) -> str:
+    return fold(label_of(" ".join(command.text for command in block.all("TITLE")).strip()))
 
 
 def _taxon_labels(block: Block) -> list[str]:
@@ -168,6 +137,7 @@ def _rows(matrix: Command, form: Format, length: int, count: int) -> list[_Row]:
     gap = _GAP_IN_LINE if form.interleaved else _GAP
     rows: list[_Row] = []
     by_name: dict[str, _Row] = {}
+    overrun: _Row | None = None  # the first to end in the middle of a later line, as when it takes a name for entries
     while (position := _end(_GAP, text, position)) < len(text):
         start, name = position, ""
         if form.labelled and (named := _ROW_NAME.match(text, position)):
@@ -184,10 +154,13 @@ def _rows(matrix: Command, form: Format, length: int, count: int) -> list[_Row]:
             position = entry.end()
         after = _end(_GAP_IN_LINE, text, position) if form.interleaved else position
         if position == start or text[after : after + 1].strip(",").strip():
-            raise matrix.error(_wrong_length(row, length), start)
+            raise _wrong_length(matrix, overrun or row._replace(position=start), length)
+        ends_line = text[(end := _end(_GAP_IN_LINE, text, position)) : end + 1] in "\n"
+        if not (overrun or ends_line) and "\n" in text[start:position]:
+            overrun = row
     for row in rows:
         if len(row.entries) != length:
-            raise matrix.error(_wrong_length(row, length), row.position)
+            raise _wrong_length(matrix, overrun or row, length)
     return rows
 
 
@@ -196,33 +169,36 @@ def _end(gap: re.Pattern[str], text: str, position: int) -> int:
     return found.end() if found else position
 
 
-def _wrong_length(row: _Row, length: int) -> str:
-    remedy = _("Correct it or DIMENSIONS, and put quotes round a name that has spaces.")
-    return _("The row “{}” does not have {:,} entries. {}", plain_text(row.name)[:60], length, remedy)
+def _wrong_length(matrix: Command, row: _Row, length: int) -> InputError:
+    problem = _("The row “{}” does not have {:,} entries.", plain_text(row.name)[:60], length)
+    remedy = _("Correct it or DIMENSIONS. Put quotes round a name that has spaces, and write (01) for [01].")
+    return matrix.error(_("{} {}", problem, remedy), row.position)
 
 
-def _column(matrix: Command, rows: list[_Row], column: int, form: Format, labels: list[str]) -> list[Score]:
+def _column(matrix: Command, rows: list[_Row], column: int, form: Format, labels: tuple[str, ...]) -> list[Score]:
     scores: list[Score] = []
-    read = cache(lambda entry: form.score(entry, labels))
     for row in rows:
         entry = row.entries[column]
         try:
-            scores.append(scores[0] if entry == form.match and scores else read(entry))
+            scores.append(scores[0] if entry == form.match and scores else form.score(entry, labels))
         except InputError as error:
             place = _("“{}”, character {}: {}", plain_text(row.name)[:60], column + 1, error)
             raise matrix.error(place, row.position) from None
     return scores
 
 
-def _with_states(character: Character, scores: list[Score], labels: list[str], form: Format) -> list[Score]:
-    """Gives the character the states that have a label or are used, and numbers the scores to match."""
-    if form.continuous:
-        return scores
+def _with_states(scores: list[Score], labels: list[str], form: Format) -> tuple[list[tuple[str, str]], list[Score]]:
+    """The symbol and label of each state that has a label or is used, and the scores numbered to match."""
     distinct = set(scores)
     used = {state for score in distinct for state, _proportion in score.states}
-    kept = {old: new for new, old in enumerate(sorted(used | {state for state, label in enumerate(labels) if label}))}
-    character.states = [
-        Wording((labels[state] if state < len(labels) else "") or form.symbols[state]) for state in kept
-    ]
-    renumbered = {each: each._replace(states=tuple((kept[old], how) for old, how in each.states)) for each in distinct}
-    return [renumbered[score] for score in scores]
+    labelled = {state: label for state, label in enumerate(labels) if label and not form.continuous}
+    kept = tuple(sorted(used | labelled.keys()))
+    symbols = [form.symbols[state] if state < len(form.symbols) else "" for state in kept]
+    named = [(symbol, labelled.get(state, symbol)) for state, symbol in zip(kept, symbols, strict=True)]
+    renumbered = {each: _renumbered(each, kept) for each in distinct}
+    return named, [renumbered[score] for score in scores]
+
+
+@lru_cache(10_000)  # a long matrix has few different scores
+def _renumbered(score: Score, kept: tuple[int, ...]) -> Score:
+    return score._replace(states=tuple((kept.index(old), proportion) for old, proportion in score.states))

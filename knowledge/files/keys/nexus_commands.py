@@ -9,8 +9,8 @@ from engine.messages import message as _
 from knowledge.files.keys.markup import from_html
 
 _BREAK = "\f"  # a line's end within a comment: it is counted, but does not end a row
-# An apostrophe within a word, as in Darwin's_finch, quotes nothing.
-QUOTED = r"""(?<![^\W_])'(?:[^']|'')*+'|"[^"]*+\""""
+# A mark within a word, as in Darwin's_finch or 3"_long, quotes nothing.
+QUOTED = r"""(?<![^\W_])'(?:[^']|'')*+'|(?<![^\W_])"[^"]*+\""""
 _SPECIAL = re.compile(rf"{QUOTED}|[\[;]|(?<![^\W_])'")
 _IN_COMMENT = re.compile(r"[\[\]]")
 _WORD = re.compile(rf"{QUOTED}|[,/=()]|[^\s,/=()]+")

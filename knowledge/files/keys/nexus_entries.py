@@ -3,7 +3,8 @@
 import math
 import re
 import string
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 from engine import InputError, limits
 from engine.messages import message as _
@@ -13,6 +14,7 @@ from knowledge.files.keys.matrix import INAPPLICABLE, UNKNOWN, Proportion, Score
 from knowledge.files.keys.nexus_commands import QUOTED, label_of, unquoted
 
 MOST_SYMBOLS = 200
+MOST_PARTS = 200  # of a matrix of mixed types
 
 _BASES = "R={AG} Y={CT} M={AC} K={GT} S={CG} W={AT} H={ACT} B={CGT} V={ACG} D={AGT} N={ACGT} X={ACGT}"
 _MOLECULES = {  # the symbols of each, and what IUPAC's other letters stand for
@@ -25,7 +27,7 @@ _SET = r"\([^()]*+\)|\{[^{}]*+\}"
 
 
 class Format:
-    def __init__(self, options: dict[str, str]) -> None:
+    def __init__(self, options: Mapping[str, str]) -> None:
         def is_set(name: str) -> bool:
             return options.get(name, "no").lower() not in ("no", "false")
 
@@ -43,14 +45,14 @@ class Format:
         own, equates = _MOLECULES.get(kind, ("", ""))
         declared = _expanded("".join(self._cased(unquoted(options.get("SYMBOLS", ""))).split()))
         # The standard's default is "01", but programs that write more states often do not say so.
-        assumed = string.digits + (string.ascii_uppercase if kind.startswith("MIXED") else "")
-        self.symbols = list(dict.fromkeys(own + declared or assumed))
+        self.symbols = list(dict.fromkeys(own + declared or string.digits))
         limits.check_limit(len(self.symbols), MOST_SYMBOLS, _("The matrix"), _("symbols"))
         equates += " " + self._cased(unquoted(options.get("EQUATE", "")))
         self._equates = dict(re.findall(rf"(\S)\s*+=\s*+({_SET}|\S)", equates))
         self.entry = re.compile(rf"{_SET}|{QUOTED}|[^\s(){{}},]+" if self.tokens else rf"{_SET}|\S(?:[/&]\w)*+")
+        self.score = lru_cache(10_000)(self._score)  # a long matrix has few different entries
 
-    def score(self, entry: str, labels: Sequence[str]) -> Score:
+    def _score(self, entry: str, labels: Sequence[str]) -> Score:
         """Its states are positions among the symbols, as `labels` are. Polymorphism and doubt read alike."""
         inner = entry[1:-1] if entry[0] in "({" and len(entry) > 1 else entry
         if self.continuous:
@@ -104,6 +106,19 @@ class Format:
             given = [number for number in numbers if number is not None]
             text = measurement_text(min(given), max(given))
         return Score(ranges=((text, None),) if text else ())
+
+
+def formats_of(options: Mapping[str, str], width: int) -> list[Format]:
+    """One for each character. They differ under MrBayes's `DATATYPE=MIXED(STANDARD:1-9,DNA:10-99)`."""
+    formats = [Format(options)] * width
+    kinds = options.get("DATATYPE", "").upper()
+    parts = re.findall(r"(?<![A-Z])([A-Z]++)\s*+:\s*+(\d{1,9})(?:\s*+-\s*+(\d{1,9}))?", kinds)
+    limits.check_limit(len(parts), MOST_PARTS, _("The matrix"), _("parts of different types"))
+    for kind, first, last in parts:
+        own = Format({**options, "DATATYPE": kind, **({"SYMBOLS": ""} if kind in _MOLECULES else {})})
+        for column in range(width)[max(int(first) - 1, 0) : int(last or first)]:
+            formats[column] = own
+    return formats
 
 
 def _number(word: str) -> float:

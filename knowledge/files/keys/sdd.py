@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from functools import cache
 from xml.etree.ElementTree import Element
 
 from engine import InputError, limits
@@ -32,7 +33,12 @@ from knowledge.files.keys.sdd_wording import Representations, language_of
 
 _PREFIXES = {"kilo": "k", "hecto": "h", "deci": "d", "centi": "c", "milli": "m", "micro": "µ", "nano": "n"}
 _RATINGS = {f"Rating{number}of5": cost_of((number - 3) / 2) for number in range(1, 6)}
-_CENTRES = ("mean", "median", "mode", "avg")
+# The schema's measures of a typical specimen, the best first. "SEMean" and "MeanDevMode" are spreads.
+_CENTRES = (
+    *("mean", "median", "mode", "umethcentral", "observerestcentral"),
+    *("trimmean", "interqmean", "geomean", "hmean", "avg"),
+)
+_UNSCOPED = "unscoped"  # Lucid's modifier for a character that is not scored for a taxon
 
 
 def read_sdd(text: str) -> Matrix:
@@ -65,7 +71,8 @@ class _Reader:
         self.characters: dict[str, int] = {}
         self.states: list[dict[str, int]] = []  # for each character
         self.owners: dict[str, list[int]] = defaultdict(list)  # the characters that have a state
-        self._modifier_words: dict[str, str] = {}
+        self._modifier_words = cache(lambda ref: self.words.of(self.modifiers[ref]).label)
+        self._rated: set[int] = set()
 
     def matrix(self) -> Matrix:
         descriptions = self.dataset.findall("CodedDescriptions/CodedDescription")
@@ -220,13 +227,20 @@ class _Reader:
     def _score(self, element: Element, position: int, taxon: Taxon) -> Score:
         character, states, figures = self.found.characters[position], {}, {}
         inapplicable = incomplete = False
+        denied = set()
+        if self._is_unscoped(element):
+            return Score()
         for child in element:
-            if child.tag == "State":
+            if child.tag == "State" and len(child) and self._is_unscoped(child):
+                incomplete = True
+            elif child.tag == "State":
                 if (state := self.states[position].get(child.get("ref", ""))) is None:
                     self._dangling(child.get("ref", ""))
                     continue
                 proportion, remarks = self._modified(child) if len(child) else (None, "")
-                if proportion != 0:
+                if proportion == 0:
+                    denied.add(state)
+                else:
                     states[state] = proportion
                 if remarks:
                     taxon.notes.append((position, f"{character.states[state].label} ({remarks})"))
@@ -237,13 +251,20 @@ class _Reader:
                 incomplete |= child.get("code") not in ("NotApplicable", "ToBeChecked")
             elif child.tag in ("Note", "Content") and (note := self.words.text(child)):
                 taxon.notes.append((position, note))
-            elif child.tag == "Ratings" and not self.found.taxa:  # Xper repeats a character's weight for every taxon
+            elif child.tag == "Ratings" and position not in self._rated:  # Xper repeats a weight for every taxon
+                self._rated.add(position)
                 character.cost = next((_RATINGS.get(each.get("rating", ""), 1.0) for each in child), 1.0)
             elif child.tag == "MediaObject":
                 taxon.wording.pictures += self.words.illustrations([child])
+        if denied and not (states or inapplicable):  # "not red" alone allows every other state
+            states = {state: None for state in range(len(character.states)) if state not in denied}
         text = _range(figures) if figures and self._is_measured(position) else ""
         ranges = ((text, self._modified(element)[0]),) if text else ()
         return Score(tuple(states.items()), ranges, inapplicable, incomplete)
+
+    def _is_unscoped(self, element: Element) -> bool:
+        refs = (each.get("ref", "") for each in element.findall("Modifier"))
+        return any(ref in self.modifiers and fold(self._modifier_words(ref)) == _UNSCOPED for ref in refs)
 
     def _figure(self, measure: Element, character: Character, taxon: Taxon) -> float | None:
         number, text = _number(measure.get("value")), measure.get("value", "").strip()
@@ -259,10 +280,8 @@ class _Reader:
             if (modifier := self.modifiers.get(ref := used.get("ref", ""))) is None:
                 self._dangling(ref)
                 continue
-            if ref not in self._modifier_words:
-                self._modifier_words[ref] = self.words.of(modifier).label
-            if (proportion := _proportion(used, modifier, self._modifier_words[ref])) is None:
-                remarks.append(self._modifier_words[ref])
+            if (proportion := _proportion(used, modifier, self._modifier_words(ref))) is None:
+                remarks.append(self._modifier_words(ref))
             else:
                 proportions.append(proportion)
         remarks += map(self.words.text, element.findall("Note"))
@@ -324,7 +343,7 @@ def _number(text: str | None) -> float | None:
 
 
 def _proportion(used: Element, modifier: Element, label: str) -> Proportion:
-    """A state that people see by mistake counts as rare, since they do report it."""
+    """A state that people see by mistake counts as rare, since they do report it. No certainty is certainly not."""
     kind, span = modifier.findtext("ModifierClass", "").strip(), modifier.find("ProportionRange")
     if kind == "TreatAsMisinterpretation":
         return RARELY
@@ -335,18 +354,19 @@ def _proportion(used: Element, modifier: Element, label: str) -> Proportion:
     if not given or kind not in ("Frequency", "Certainty"):
         return proportion_of(label)
     middle = sum(given) / len(given)
-    return middle if kind == "Frequency" else SOMETIMES if middle < 0.5 else None
+    return middle if kind == "Frequency" or not middle else SOMETIMES if middle < 0.5 else None
 
 
 def _range(figures: dict[str, float | None]) -> str:
     """A confidence interval is that of the mean, and says nothing of a specimen."""
     known = {kind: number for kind, number in figures.items() if number is not None and not kind.startswith("conf")}
-    least, most = known.get("min"), known.get("max")
+    least, most = (known.get(end, known.get(f"{end}oc")) for end in ("min", "max"))  # or corrected for outliers
     low, high = (next((n for kind, n in known.items() if kind.endswith(end)), None) for end in ("lower", "upper"))
-    centre = next((number for kind, number in known.items() if kind.endswith(_CENTRES)), None)
+    centre = next((known[kind] for kind in _CENTRES if kind in known), None)
+    deviation = known.get("sd") or known.get("sdp") or math.sqrt(abs(known.get("var") or known.get("varp") or 0))
     if least is not None and most is not None:
         least, most = sorted((least, most))
         if low == high == 0 and least > 0:  # fields that were never filled in
             low = high = None
         return measurement_text(low, high, least, most)
-    return measurement_text(low, high, least, most, centre, known.get("sd"))
+    return measurement_text(low, high, least, most, centre, deviation)

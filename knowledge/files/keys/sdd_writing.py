@@ -82,8 +82,8 @@ class _Writer:
         for language, each in wordings:
             if each.label or each is wording:
                 _add(representation, "Label", to_html(each.label) or "_", **language)
-                for synonym in each.synonyms:
-                    _add(representation, "Label", to_html(synonym), role="Alternative", **language)
+                for synonym in each.synonyms:  # the schema has no role for them, but allows several full labels
+                    _add(representation, "Label", to_html(synonym), **language)
         for language, each in wordings:
             if each.detail:
                 _add(representation, "Detail", to_html(each.detail), role=detail_role or "Description", **language)
