@@ -3,6 +3,7 @@
 This is the one definition of an answer that contradicts a diagnosis. It takes no account of slips or of other answers.
 """
 
+from collections.abc import Iterable, Mapping
 from enum import StrEnum, auto
 from functools import lru_cache
 from itertools import product
@@ -12,7 +13,7 @@ from typing import NamedTuple
 from knowledge.core import cells
 from knowledge.core.compiled import Compiled, per_base
 from knowledge.core.diagnoses import Diagnosis
-from knowledge.core.document import Cell, Variable, row_key
+from knowledge.core.document import Cell, Scale, Variable, row_key
 from knowledge.core.kinds import kind_of
 from knowledge.core.measurements import Bins
 
@@ -47,25 +48,33 @@ class Description(NamedTuple):
 class Descriptions:
     """The table over findings and diagnoses. A large base has too many entries, so each is worked out when read."""
 
-    def __init__(self, base: Compiled) -> None:
-        self._variables, self._scale = base.variables, base.settings.scale
-        self._several = base.several
-        # An ontology's kinds are too many to look through, and its profiles say what they match.
-        self._kinds = {} if base.settings.profiles else base.follow_ups.hierarchy.children
-        self._bins = lru_cache(None)(lambda key: Bins(base.variables[key]))
-        self._allowed_by_text = lru_cache(REMEMBERED)(lambda text, key: self._parsed(text, base.variables[key]))
+    def __init__(
+        self,
+        variables: Mapping[str, Variable],
+        scale: Scale,
+        several: bool = False,
+        kinds: Mapping[str, Iterable[str]] = {},
+    ) -> None:
+        self._variables, self._scale, self._several, self._kinds = variables, scale, several, kinds
+        self._bins = lru_cache(None)(lambda key: Bins(variables[key]))
+        self._allowed_by_text = lru_cache(REMEMBERED)(lambda text, key: self._parsed(text, variables[key]))
         self._of = lru_cache(REMEMBERED)(self._describe)
 
     def of(self, finding: str, diagnosis: Diagnosis) -> Description:
         """Where a case can have several causes nothing is described, since no one of them must explain an answer."""
         return Description() if self._several else self._of(finding, diagnosis.variable, diagnosis.state)
 
+    def applies(self, finding: Variable, variable: str, state: str) -> bool:
+        """False for a follow-up that the diagnosis never opens."""
+        if not (gate := finding.ask_if):
+            return True
+        opener = self._of(gate.finding, variable, state)
+        return opener.agreement(tuple(gate.values)) not in (Agreement.DIFFERS, Agreement.INAPPLICABLE)
+
     def _describe(self, key: str, variable: str, state: str) -> Description:
         finding = self._variables[key]
-        if gate := finding.ask_if:
-            opener = self._of(gate.finding, variable, state)
-            if opener.agreement(tuple(gate.values)) in (Agreement.DIFFERS, Agreement.INAPPLICABLE):
-                return Description(complete=True, applies=False)
+        if not self.applies(finding, variable, state):
+            return Description(complete=True, applies=False)
         written = self._cells(finding, variable, state)
         filled = [cell for cell in written if not cells.is_blank(cell)]
         if not filled and key in self._kinds:
@@ -122,4 +131,6 @@ def _cell(variable: Variable, given: tuple[str, ...]) -> Cell:
 
 @per_base
 def descriptions_of(base: Compiled) -> Descriptions:
-    return Descriptions(base)
+    # An ontology's kinds are too many to look through, and its profiles say what they match.
+    kinds = {} if base.settings.profiles else base.follow_ups.hierarchy.children
+    return Descriptions(base.variables, base.settings.scale, base.several, kinds)

@@ -4,11 +4,14 @@ A diagnosis with a single stage is shown as having none.
 """
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from itertools import product
 from statistics import fmean
 
 from engine import InputError
 from engine.messages import message as _
 from knowledge.core import cells
+from knowledge.core.descriptions import Descriptions
 from knowledge.core.document import STAGE, Document, Scale, Skeleton, State, Variable
 from knowledge.core.kinds import kind_of
 from knowledge.core.names import fold
@@ -89,13 +92,24 @@ def leave_unstaged(document: Skeleton, added: Sequence[State]) -> None:
 
 
 def blanks_in(variable: Variable, variables: Mapping[str, Variable], scale: Scale) -> tuple[int, int]:
-    """As `TableKind.blanks`, without the rows of stages that a diagnosis does not have."""
-    stage = variables.get(STAGE)
-    by_stage = stage and stage.parents and variable.parents == [*stage.parents, STAGE]
-    if not (stage and by_stage and stage.table.cells and variable.table.kind == "full"):
+    """As `TableKind.blanks`, without the stages that a diagnosis does not have or the follow-ups that it closes."""
+    stage, parents = variables.get(STAGE), variable.parents
+    if variable.table.kind != "full" or not parents or parents[0] not in variables:
         return kind_of(variable).blanks(variables)
-    rows = [[key, own] for key in variables[stage.parents[0]].state_keys for own in _weights(stage, key, scale)]
-    return sum(cells.is_blank(cell_for(variable.table, row) or "") for row in rows), len(rows)
+    keys = variables[parents[0]].state_keys
+    if stage and stage.table.cells and stage.parents and parents == [*stage.parents, STAGE]:
+        rows = [[key, own] for key in keys for own in _weights(stage, key, scale)]
+    elif variable.ask_if and parents[1:] in ([], [STAGE] if stage else []):
+        rows = [list(row) for row in product(*(variables[parent].state_keys for parent in parents))]
+    else:
+        return kind_of(variable).blanks(variables)
+    blank = [row[0] for row in rows if cells.is_blank(cell_for(variable.table, row) or "")]
+    closed = 0
+    # The openers of a draft may be gone, run in a circle, or have cells that cannot be read. Other checks say so.
+    with suppress(KeyError, RecursionError, InputError):
+        descriptions = Descriptions(variables, scale)
+        closed = sum(not descriptions.applies(variable, parents[0], key) for key in blank)
+    return len(blank) - closed, len(rows) - closed
 
 
 def _first_stage(document: Document, diagnosis: Variable, name: str) -> Variable:

@@ -11,6 +11,7 @@ from knowledge.core.document import AskIf, Document, Table, Variable, row_key, y
 from knowledge.workbench import layout, states, structure
 from knowledge.workbench.checks import run_checks
 from knowledge.workbench.diff import difference
+from tests.keys.samples import delta
 from tests.workbench.bases import clinic, moulds, staged, wide
 
 
@@ -32,6 +33,15 @@ def test_blank_cells_are_counted_and_a_cell_for_every_stage_fills_them_all():
     base = staged()
     del base.variables[2].table.cells[row_key("blue", "late")]
     assert failed(base)["blanks"] == ["spores: 1 of 4"]
+
+
+def test_a_blank_that_an_opener_closes_is_not_counted():
+    items = "# Box/ 1,2 3,1 5,1 6,1\n# Oak/ 1,1 2,1 3,1 5,1 6,1\n# Elm/ 1,1 3,1 5,1 6,1"
+    base = delta(items, "*DEPENDENT CHARACTERS 1,2:2").document
+    assert failed(base)["blanks"] == ["leaves (shape): 1 of 2"]
+    for opener in ("gone", "leaves (shape)"):
+        base.variables[2].ask_if.finding = opener
+        assert failed(base)["blanks"] == ["leaves (shape): 2 of 3"]
 
 
 def test_every_unreadable_cell_is_named():
