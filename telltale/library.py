@@ -108,6 +108,10 @@ class Base:
     def __repr__(self) -> str:
         return f"<Base {self.settings.name!r}: {len(self.diagnoses):,} diagnoses, {len(self.findings):,} findings>"
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickled as its document, so that joblib and multiprocessing can pass it on."""
+        return _unpickled, (self._compiled.plain.document, self._compiled.language, self.notices, self._pictures)
+
     @property
     def diagnoser(self) -> Diagnoser:
         """The engine's, with the base's slip, temperature and follow-ups. It takes exact keys."""
@@ -286,6 +290,8 @@ def learn_base(
     >>> learn_base(cases, "disease").diagnose(["fever"]).differential(1)[0].name
     'flu'
     """
+    if np.ndim(diagnosis):
+        raise InputError(_("`diagnosis` is the name of a column. Add the diagnoses to the table, and name theirs."))
     with _opened(cases, encoding) as sheet:
         prepare_cases(sheet)
         table = case_table(sheet, diagnosis)
@@ -295,6 +301,10 @@ def learn_base(
     learned = as_chosen(table, diagnosis, choices, LearningRun(lambda *_progress: None, compares=False))
     notices = notices_of(learned.report, _(" To use it anyway, name it in `keep`."))
     return Base(_compiled(learned.document, name or _name_of(sheet.name)), notices)
+
+
+def _unpickled(document: Document, language: str, notices: list[str], pictures: Mapping[str, bytes]) -> Base:
+    return Base(Compiled(document).in_language(language), notices, pictures)
 
 
 def _compiled(document: Document, name: str) -> Compiled:

@@ -72,6 +72,8 @@ def _is_list(column: Texts) -> bool:
     if fold(column.name) in (FINDINGS, OPENING):
         return True
     cells = {text: items for text in column.used if (items := _items(column.name, text))}
+    if cells and lists_findings(column.name) and all(map(is_bracketed, cells)):  # a program's lists, however short
+        return True
     several = sum(column.used[text] for text, items in cells.items() if len(items) > 1)
     if not several or several < SEVERAL_ITEMS * column.filled.sum():
         return False

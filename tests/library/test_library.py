@@ -4,6 +4,7 @@ import csv
 import doctest
 import io
 import os
+import pickle
 import subprocess
 import sys
 import warnings
@@ -190,3 +191,27 @@ def test_a_public_table_needs_no_converter(reference, name, column):
     with warnings.catch_warnings(action="ignore"):  # of symptoms that only the unseen cases have
         assert np.mean(names[base.predict_proba(unseen).argmax(axis=1)] == unseen[column]) > 0.8
     assert "top5_diagnoses" not in base.findings
+
+
+def test_a_base_survives_pickling():
+    base = learn_base({"disease": ["flu", "cold"] * 5, "symptoms": [["fever"], ["sneezing"]] * 5}, "disease")
+    again = pickle.loads(pickle.dumps(base))
+    assert again.diagnose(["fever"]).probabilities.tolist() == base.diagnose(["fever"]).probabilities.tolist()
+
+
+def test_diagnoses_given_apart_from_the_cases_are_refused():
+    with pytest.raises(InputError, match="name of a column"):
+        learn_base(pd.DataFrame({"fever": [1, 0]}), pd.Series(["flu", "cold"]))
+
+
+def test_sdd_says_that_it_loses_number_ranges():
+    cases = {"disease": ["flu", "cold"] * 10, "age": list(range(20))}
+    with pytest.warns(UserWarning, match="number ranges"):
+        learn_base(cases, "disease", ranges={"age": [10]}, keep="age").save("base.xml")
+
+
+def test_lists_are_of_findings_though_nearly_all_have_one():
+    cases = {"disease": ["flu", "cold"] * 10, "symptoms": [["fever", "aches"], ["cough"]] + [["fever"], ["cough"]] * 9}
+    base = learn_base(cases, "disease")
+    assert {"fever", "cough"} <= base.findings.keys()
+    assert [base.diagnoses[i].name for i in base.predict_proba(cases).argmax(axis=1)] == cases["disease"]
