@@ -1,10 +1,12 @@
 """Bringing a backup back, whole or not at all, into SQLite or PostgreSQL."""
 
+import io
 import json
 import shutil
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any
@@ -20,7 +22,7 @@ from django.db import DatabaseError, DataError, IntegrityError, connection, conn
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
-from django.db.models import JSONField, Model
+from django.db.models import CharField, DateField, JSONField, Model, TextField
 from pydantic import BaseModel
 
 from engine import InputError
@@ -31,6 +33,7 @@ from telltale.storage import OUR_FOLDERS, stored_names
 MAX_ROW_BYTES = 256 * 2**20  # the frozen document of 12,000 diseases is a twentieth of this
 MAX_MANIFEST_BYTES = 2**20
 ROWS_AT_ONCE = 2000
+REMEMBERED_DATES = 4096  # a million records share a few thousand
 DAMAGE = (BadZipFile, zlib.error, EOFError, LookupError, ValueError, TypeError, RecursionError, NotImplementedError)
 MISFITS = (ValidationError, SuspiciousOperation, DataError, IntegrityError)
 
@@ -151,24 +154,38 @@ def _load_table(model: type[Model], table: TableManifest, entry: IO[bytes]) -> N
     fields = [by_name[column] for column in table.columns]
     columns, marks = ", ".join(quote(str(field.column)) for field in fields), ", ".join(["%s"] * len(fields))
 
-    def stored(field: Any, value: Any) -> Any:
-        is_final = value is None or (isinstance(value, int | float) and not isinstance(field, JSONField))
-        return value if is_final else field.get_db_prep_save(field.to_python(value), database)
+    converters = [_converter(field, database) for field in fields]
+
+    def stored(row: list[Any]) -> list[Any]:
+        return [None if value is None else convert(value) for convert, value in zip(converters, row, strict=True)]
 
     rows, count = _rows(entry), 0
     with database.cursor() as cursor:
-        while chunk := [
-            [stored(*cell) for cell in zip(fields, row, strict=True)] for row in islice(rows, ROWS_AT_ONCE)
-        ]:
+        while chunk := [stored(row) for row in islice(rows, ROWS_AT_ONCE)]:
             cursor.executemany(f"INSERT INTO {quote(model._meta.db_table)} ({columns}) VALUES ({marks})", chunk)
             count += len(chunk)
     if count != table.rows:
         raise ValueError(f"{model._meta.db_table} has {count} of its {table.rows} rows")
 
 
+def _converter(field: Any, database: Any) -> Callable[[Any], Any]:
+    """From a column's value in the backup to what the driver takes. Django's own way is slow, and mostly needless."""
+
+    def prepared(value: Any) -> Any:
+        return field.get_db_prep_save(field.to_python(value), database)
+
+    if isinstance(field, JSONField):
+        return partial(database.ops.adapt_json_value, encoder=None)
+    if isinstance(field, DateField):
+        return lru_cache(REMEMBERED_DATES)(prepared)
+    final = str if isinstance(field, CharField | TextField) else (int, float)
+    return lambda value: value if isinstance(value, final) else prepared(value)
+
+
 def _rows(entry: IO[bytes]) -> Iterator[list[Any]]:
-    while line := entry.readline(MAX_ROW_BYTES):
-        yield json.loads(line)
+    lines = io.BufferedReader(entry)  # a zip's own `readline` is slow when it is given a limit
+    while line := lines.readline(MAX_ROW_BYTES):
+        yield json.loads(line.decode())
 
 
 @contextmanager

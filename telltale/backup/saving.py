@@ -16,12 +16,11 @@ from django.apps import apps
 from django.core.files.storage import default_storage
 from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
-from django.db.models import Model
+from django.db.models import JSONField, Model, TextField, Value
+from django.db.models.functions import Cast, Coalesce
 
 from engine import InputError
-from engine.messages import stored
 from jobs.outages import is_disk_full
-from pages.wording import MessageField
 from telltale.backup import FILES, FORMAT, LEFT_OUT, MANIFEST, table_entry
 from telltale.storage import stored_names
 
@@ -79,16 +78,21 @@ def _snapshot() -> Iterator[None]:
 
 
 def _write_table(archive: ZipFile, model: type[Model]) -> dict[str, Any]:
-    columns = [field.attname for field in model._meta.concrete_fields]
-    rows = model._base_manager.order_by().values_list(*columns).iterator(ROWS_AT_ONCE)
-    if any(isinstance(field, MessageField) for field in model._meta.concrete_fields):
-        rows = map(stored, rows)  # loading has worded them
+    """JSON columns come last, and are copied as text: parsing them and writing them again is slow."""
+    as_json = [field.attname for field in model._meta.concrete_fields if isinstance(field, JSONField)]
+    plain = [field.attname for field in model._meta.concrete_fields if field.attname not in as_json]
+    texts = [Coalesce(Cast(column, TextField()), Value("null"), output_field=TextField()) for column in as_json]
+    rows = model._base_manager.order_by().values_list(*plain, *texts).iterator(ROWS_AT_ONCE)
     encode, count = json.JSONEncoder(default=_as_text, separators=(",", ":")).encode, 0
+
+    def line(row: tuple) -> str:
+        return ",".join([encode(row[: len(plain)]).removesuffix("]"), *row[len(plain) :]]) + "]\n"
+
     with archive.open(table_entry(model._meta.db_table), "w", force_zip64=True) as entry:
-        while lines := [encode(row) + "\n" for row in islice(rows, ROWS_AT_ONCE)]:
+        while lines := [line(row) for row in islice(rows, ROWS_AT_ONCE)]:
             entry.write("".join(lines).encode())
             count += len(lines)
-    return {"columns": columns, "rows": count}
+    return {"columns": plain + as_json, "rows": count}
 
 
 def _as_text(value: object) -> str:
