@@ -56,7 +56,7 @@ def one_of(name: str, count: int, *, wait: bool = True) -> Iterator[bool]:
     """Take one of `count` places on this machine, and say whether there was one. A process that dies frees its own."""
     while True:
         for number in range(count):
-            with (settings.HOME / f"{name}-{number}.lock").open("w") as place:
+            with (settings.HOME / f"{name}-{number}.lock").open("a") as place:
                 if locks.lock(place, locks.LOCK_EX | locks.LOCK_NB):
                     yield True
                     return
