@@ -1,10 +1,9 @@
 """One web process."""
 
 import socket
-import threading
 import time
-from collections.abc import Callable, Iterable
-from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
+from collections.abc import Callable
+from wsgiref.types import WSGIApplication
 
 from django.conf import settings
 from django.db import connection
@@ -12,9 +11,9 @@ from waitress import create_server, wasyncore
 from waitress.server import BaseWSGIServer
 
 from telltale.serving.connections import MOST_CONNECTIONS, READ_BYTES, Channel
+from telltale.serving.sqlite import ShortWrites
 
 THREADS = 8  # Python runs one at a time, so more would only add waiting
-TURN_SECONDS = 0.025  # several times what an answer takes
 STOPPING_SECONDS = 5  # for the requests that are under way
 
 
@@ -22,7 +21,7 @@ def serve(site: WSGIApplication, sockets: list[socket.socket], goes_on: Callable
     """Answer requests until `goes_on`, which is asked at least once a second, says no."""
     channels: dict = {}
     create_server(
-        InTurn(site) if connection.vendor == "sqlite" else site,
+        ShortWrites(site) if connection.vendor == "sqlite" else site,
         map=channels,
         sockets=sockets,
         threads=THREADS,
@@ -49,26 +48,3 @@ def serve(site: WSGIApplication, sockets: list[socket.socket], goes_on: Callable
 
 def _is_busy(channel: object) -> bool:
     return isinstance(channel, Channel) and bool(channel.requests or channel.total_outbufs_len)
-
-
-class InTurn:
-    """Lets a request finish before the next begins, unless it takes long.
-
-    A thread gives up the interpreter at every query. Among busy threads it then waits to get it back, while it holds
-    SQLite's one write lock and so stops every other process. A database server is worth waiting for side by side.
-    """
-
-    def __init__(self, site: WSGIApplication) -> None:
-        self.site = site
-        self.line = threading.Lock()
-        self.finished, self.turn_ends = threading.Event(), 0.0
-
-    def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        with self.line:
-            self.finished.wait(self.turn_ends - time.monotonic())
-            finished = self.finished = threading.Event()
-            self.turn_ends = time.monotonic() + TURN_SECONDS
-        try:
-            return self.site(environ, start_response)
-        finally:
-            finished.set()

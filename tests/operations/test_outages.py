@@ -2,10 +2,13 @@
 
 import errno
 import io
+import os
 import sqlite3
+import threading
 import zipfile
 from contextlib import closing
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 from django.core.files.base import ContentFile
@@ -19,11 +22,12 @@ from django_tasks_db.models import DBTaskResult
 
 from diagnose import sessions
 from jobs import outages, queue
-from jobs.heartbeat import beat
+from jobs.heartbeat import a_worker_is_alive, beat
 from jobs.models import Heartbeat, Job
 from jobs.registry import job
 from pages.sharing import Tally, one_of
 from telltale.management.commands import worker
+from telltale.serving.sqlite import ShortWrites
 from telltale.storage import PARTIAL, stored_names
 
 pytestmark = pytest.mark.django_db
@@ -135,7 +139,7 @@ def test_a_page_and_the_api_say_which_outage_it_is(base, monkeypatch, locked, fu
         page = client.post(session.get_absolute_url() + "q/1/", {"value": "yes"})
         call = client.post("/api/v1/kb/moulds/sessions", {}, content_type="application/json")
         assert (page.status_code, call.status_code) == (status, status)
-        assert words in page.text
+        assert words in page.text.partition("<h1>")[2].partition("</div>")[0]
         assert status == 500 or words in call.json()["detail"]
 
 
@@ -195,6 +199,32 @@ def test_a_backup_that_does_not_fit_leaves_the_earlier_one_and_nothing_else(tmp_
     with pytest.raises(CommandError, match="No backup was made"):
         call_command("backup", file)
     assert (list(tmp_path.iterdir()), file.read_text(), connection.in_atomic_block) == ([file], "earlier", False)
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL syncs its own log")
+@pytest.mark.django_db(transaction=True)
+def test_a_write_is_synced_before_its_reply_and_after_the_lock_is_free(monkeypatch):
+    log, synced = Path(f"{connection.settings_dict['NAME']}-wal"), []
+
+    def sync(descriptor):
+        synced.append((os.fstat(descriptor).st_ino, connection.connection.in_transaction))
+
+    monkeypatch.setattr(os, "fdatasync", sync, raising=False)
+    connection.ensure_connection()
+    ShortWrites(lambda *_: [a_worker_is_alive()])({}, None)
+    assert synced == []
+    ShortWrites(lambda *_: [beat()])({}, None)
+    assert synced == [(log.stat().st_ino, False)]
+    connection.close()  # other tests have no use for syncing
+
+
+def test_a_slow_request_does_not_keep_its_turn():
+    writes, served = ShortWrites(lambda *_: served.append("quick")), []
+    with writes.turn():
+        other = threading.Thread(target=writes, args=({}, None), daemon=True)
+        other.start()
+        other.join(60)
+        assert served == ["quick"]
 
 
 def test_a_tally_keeps_keys_apart_even_in_one_slot_and_starts_again():
