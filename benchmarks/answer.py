@@ -7,6 +7,7 @@ import tempfile
 from collections import defaultdict
 from html import unescape
 from statistics import median
+from typing import Any
 
 from benchmarks.server import Client, serving
 from benchmarks.timing import parser, print_table
@@ -16,17 +17,23 @@ MOST_ANSWERS = 15
 BARE, SWAPPED, PLAIN, API = "Bare insert", "Answer", "Answer without JavaScript (two requests)", "API step"
 
 
+def random_answer(page: str, rng: random.Random) -> dict[str, Any] | None:
+    """The fields that the page's form would send, or None if it asks nothing."""
+    if not (inputs := re.findall(r'name="(value|present|sign)" value="([^"]+)"', page)):
+        return None
+    name, value = rng.choice(inputs)  # an answer, a line of a checklist, or a card of the opening
+    lines = re.findall(r'name="line" value="([^"]+)"', page)
+    fields = {name: unescape(value), "line": list(map(unescape, lines)), "request_id": str(rng.random())}
+    return fields | dict(re.findall(r'name="(csrfmiddlewaretoken|form_stamp)" value="([^"]+)"', page)[-2:])
+
+
 def interview(client: Client, slug: str, htmx: bool, rng: random.Random, seconds: dict[str, list[float]]) -> None:
     """Random answers, with a bare request before each, so that both meet the same load."""
     address = client.send("GET", client.post(f"/kb/{slug}/start/", {}).location).location
     page = client.send("GET", address).text
     for _ in range(MOST_ANSWERS):
-        if not (inputs := re.findall(r'name="(value|present|sign)" value="([^"]+)"', page)):
+        if not (fields := random_answer(page, rng)):
             return
-        name, value = rng.choice(inputs)  # an answer, a line of a checklist, or a card of the opening
-        lines = re.findall(r'name="line" value="([^"]+)"', page)
-        fields = {name: unescape(value), "line": list(map(unescape, lines)), "request_id": str(rng.random())}
-        fields |= dict(re.findall(r'name="(csrfmiddlewaretoken|form_stamp)" value="([^"]+)"', page)[-2:])
         seconds[BARE].append(client.send("POST", "/bare/").seconds)
         if htmx:
             reply = client.post(address, fields, HX_Request="true")
