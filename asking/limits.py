@@ -1,4 +1,7 @@
-"""How much strangers may send: at once, in one request, from one address, to one base, and in all."""
+"""How much strangers may send: at once, in one request, from one address, to one base, and in all.
+
+These limit the experts' work and the photos. The messages themselves take room from `diagnose/allowance.py`.
+"""
 
 from datetime import timedelta
 
@@ -10,7 +13,6 @@ from django.utils.crypto import salted_hmac
 from asking.models import Attachment, Receipt
 from engine import InputError
 from engine.messages import message as _
-from pages.senders import network_of
 
 MB = 2**20
 DAY = timedelta(days=1)
@@ -27,8 +29,8 @@ POSTS_A_BASE, POSTS_A_SITE = 1500, 5000  # in a day
 BASE_SHARE = 0.5  # of the disk for such photos, so that one flooded base leaves room for the others
 
 
-def visitor_key(address: str) -> str:
-    return salted_hmac("asking.visitor", network_of(address), algorithm="sha256").hexdigest()
+def visitor_key(sender: str) -> str:
+    return salted_hmac("asking.visitor", sender, algorithm="sha256").hexdigest()
 
 
 def require_turn(base_id: int, visitor: str) -> None:

@@ -17,6 +17,7 @@ from django.utils import timezone
 from asking import limits
 from asking.mailing import announce
 from asking.models import Desk, Enquiry, Post, Receipt
+from diagnose import allowance
 from diagnose.cases.keeping import bare_photo, store_photo
 from diagnose.core.trail import Action, Trail
 from diagnose.models import Session
@@ -52,7 +53,7 @@ def ask(session: Session, sent: Submission) -> None:
     if _seen(session, sent):
         return
     _require_welcome(session, sent)  # first without the lock, to spare the decoding
-    photos, left_out = _decoded(sent.files)
+    photos, left_out = _decoded(sent.files, sent.visitor)
     with transaction.atomic():
         Desk.objects.select_for_update().get(base=session.base_id)  # one at a time, so that the limits hold
         if _seen(session, sent):
@@ -89,15 +90,17 @@ def _require_welcome(session: Session, sent: Submission) -> None:
     if len(sent.note) > limits.MAX_TEXT:
         raise InputError(_("The note is over the limit of {} characters. Shorten it.", limits.MAX_TEXT))
     limits.require_turn(session.base_id, sent.visitor)
+    allowance.require_room(session)
 
 
-def _decoded(files: Sequence[File]) -> tuple[list[BarePhoto], list[str]]:
+def _decoded(files: Sequence[File], visitor: str) -> tuple[list[BarePhoto], list[str]]:
     """Done at once and not by a job, so that an original, which says where it was taken, is never stored."""
     photos, left_out = list[BarePhoto](), list[str]()
     for file in files[: limits.PHOTOS_AT_ONCE]:
         name = str(file.name)[-LONGEST_NAME:]
         try:
-            with one_of("decoding", DECODERS):
+            # Senders fall into sixteen groups, each with one decoder at a time, so nobody can hold them all.
+            with one_of(f"decoding-for-{visitor[:1]}", 1), one_of("decoding", DECODERS):
                 photos.append(BarePhoto(name, bare_photo(file.read(MAX_BYTES + 1), name)))
         except InputError as error:
             left_out += error.problems
@@ -118,6 +121,7 @@ def _store(session: Session, sent: Submission, photos: list[BarePhoto], left_out
 
     enquiry, new = Enquiry.objects.select_for_update().get_or_create(session=session, base_id=session.base_id)
     post = enquiry.posts.create(kind=Post.Kind.ASKED, text=sent.note, at=at, entries=entries, left_out=left_out)
+    allowance.charge(session, 2 * (1 + len(photos)), sent.note, entries, left_out)  # the files have their own room
     for name, content in photos:
         post.attachments.create(photo=store_photo(session.case, content, name), size=len(content))
     if new or enquiry.state != Enquiry.State.WAITING:

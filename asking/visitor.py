@@ -34,7 +34,7 @@ from pages.languages.catalogues import shipped
 from pages.languages.tags import ENGLISH
 from pages.once import logs_request_id
 from pages.removing import ask_first
-from pages.senders import client_address, takes_up_to
+from pages.senders import sender_of, takes_up_to
 
 
 def hers(view: View) -> View:
@@ -82,7 +82,7 @@ def _submission(request: HttpRequest, session: Session) -> sending.Submission:
         language=best_of([*shipped(), *session.version.languages]) or ENGLISH,
         request_id=field("request_id")[:64],
         at=_moment(field("at")),
-        visitor=limits.visitor_key(client_address(request)),
+        visitor=limits.visitor_key(sender_of(request)),
         origin=origin_of(request),
     )
 

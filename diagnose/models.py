@@ -133,6 +133,7 @@ class Session(models.Model):
     started_at = models.DateTimeField(default=timezone.now)
     finished_at = models.DateTimeField(null=True, blank=True)
     synced_at = models.DateTimeField(null=True, blank=True)  # when a phone last sent what was done on it earlier
+    stored_bytes = models.PositiveBigIntegerField(default=0)  # as allowance.py counts them
 
     sequence = models.PositiveIntegerField(default=0)  # of the last event
     updated_at = models.DateTimeField(default=timezone.now)

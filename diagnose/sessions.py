@@ -6,8 +6,10 @@ from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
+from django.db.models import F
 from django.utils import timezone
 
+from diagnose import allowance
 from diagnose.core.actions import act, require_asked
 from diagnose.core.assessment import Assessment
 from diagnose.core.trail import Action
@@ -26,7 +28,9 @@ LOGGED_LEADERS = 5
 def start_session(version: Version, user: User | None = None, *, case: Case | None = None, **fields: Any) -> Session:
     """A session on a new case, unless one is given. `fields` are the session's own, such as `group` and `purpose`."""
     session = Session(base_id=version.base_id, version=version, user=user, **fields)
+    allowance.require_room(session)
     session.offered = _offered(assess_session(session))
+    session.stored_bytes = allowance.count(session, 2, session.offered)  # its own row, and its case's
     case = case or Case(base_id=version.base_id, owner=user)
     with transaction.atomic():
         if case.pk is None:
@@ -106,6 +110,7 @@ def _append(session: Session, assessment: Assessment, via: str, request_id: str,
         raise InputError(_("This specimen is finished, and its answers can no longer be changed."))
     if session.sequence + len(assessment.changes) > MAX_EVENTS:
         raise InputError(_("This session has reached its limit of {} changes. Start a new one.", MAX_EVENTS))
+    allowance.require_room(session)
     leaders = [[ranked.diagnosis.key, ranked.probability] for ranked in assessment.differential(LOGGED_LEADERS)]
     events = [
         Event(
@@ -137,11 +142,14 @@ def _append(session: Session, assessment: Assessment, via: str, request_id: str,
         "leader": leaders[0][0],
         "leader_probability": leaders[0][1],
     }
+    texts = [(each.finding, each.values, each.offered, each.shown) for each in events]
+    # Its entries stay in the session's row as well.
+    size = allowance.count(session, len(events), texts, [(each.finding, each.values) for each in events])
     try:
         with transaction.atomic():
             # The log's unique constraints decide between two requests that race.
             Event.objects.bulk_create(events)
-            Session.objects.filter(pk=session.pk).update(**summary)
+            Session.objects.filter(pk=session.pk).update(**summary, stored_bytes=F("stored_bytes") + size)
     except IntegrityError:
         return False
     vars(session).update(summary)

@@ -40,6 +40,11 @@ class Tally:
             self.memory[place : place + SLOT.size] = SLOT.pack(owner, ends, total + amount)
         return total + amount, ends - now
 
+    def total(self, key: Hashable) -> float:
+        """Without opening a window, or taking another key's slot."""
+        holder, ends, total = SLOT.unpack_from(self.memory, self._place_of(hash(key)))
+        return total if holder == hash(key) and ends > time.monotonic() else 0
+
     def _place_of(self, owner: int) -> int:
         """Its own slot, or else the oldest nearby. A crowd can make a total be forgotten, but never adds to it."""
         windows = []

@@ -16,7 +16,9 @@ from diagnose.api import router as diagnose_router
 from diagnose.api.callers import AnyCaller, SignedIn
 from engine import InputError, UnknownName
 from pages.languages.middleware import API_PARAMETER
+from pages.senders import NoRoom
 from surveillance.api import router as surveillance_router
+from telltale.limits import too_busy
 
 MOST_PROBLEMS = 20
 # The reference fills in the examples, so that "Try it out" works as it stands.
@@ -91,6 +93,11 @@ def no_such_call(request: HttpRequest, address: str) -> HttpResponse:
 def bad_input(request: HttpRequest, error: Any) -> HttpResponse:
     names = {"name": error.name, "nearest": error.nearest} if isinstance(error, UnknownName) else {}
     return _refusal(request, 422, [str(problem) for problem in error.problems], **names)
+
+
+@api.exception_handler(NoRoom)
+def no_room(request: HttpRequest, error: Any) -> HttpResponse:
+    return too_busy(request, str(error.problems[0]), error.seconds)
 
 
 @api.exception_handler(ValidationError)

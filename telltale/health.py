@@ -10,6 +10,8 @@ from knowledge.commands import needs_migrating
 
 Handler = Callable[[HttpRequest], HttpResponseBase]
 
+PROBES = ("/healthz", "/readyz", "/workerz")
+
 
 def health_middleware(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponseBase:

@@ -9,6 +9,7 @@ from django.conf import settings
 from django.contrib.auth import get_user
 from django.contrib.sessions.backends.db import SessionStore
 from django.core.files.storage import default_storage
+from django.core.exceptions import TooManyFieldsSent, TooManyFilesSent
 from django.db import DataError
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.template.loader import render_to_string
@@ -18,7 +19,7 @@ from django.views import defaults
 
 from jobs.outages import is_database_away, is_disk_full
 from jobs.queue import noting_uploads
-from pages.senders import client_address, strangers_limit
+from pages.senders import NoRoom, current_request, sender_of, strangers_limit
 from pages.sharing import Tally
 
 logger = logging.getLogger(__name__)
@@ -27,7 +28,8 @@ WINDOW_SECONDS = 60
 # A page brings many pictures, and they cost little.
 PICTURE_WEIGHT = 0.1
 UNREAD = "telltale.unread"  # where `serve` has left a body unread, the status that says why
-RETRY_SECONDS = 5  # while the database is away
+WAITED = "telltale.waited"  # the seconds for which `serve` kept a request waiting for its turn
+RETRY_SECONDS = 5  # while the database is away, or the server is busy
 
 
 class RequestLimits:
@@ -44,9 +46,9 @@ class RequestLimits:
                 "Too many requests came from your address. Try again in %(seconds)d seconds.",
                 seconds,
             )
-            response = refusal(request, 429, message % {"seconds": seconds})
-            response["Retry-After"] = seconds
-            return response
+            return too_busy(request, message % {"seconds": seconds}, seconds)
+        if request.META.get(UNREAD) == 429:
+            return too_busy(request, _("Your network is sending too much at once. Try again shortly."))
         if "%00" in request.META.get("QUERY_STRING", "") or "\0" in request.path:
             return refusal(request, 400, _("The address holds a null character, which no name can. Remove it."))
         if request.META.get(UNREAD) == 507:
@@ -57,23 +59,46 @@ class RequestLimits:
         ):
             message = _("This upload is over the limit of %(size)d MB. Sign in, or send it in smaller parts.")
             return refusal(request, 413, message % {"size": limit // 2**20})
-        with noting_uploads() as uploads:
-            reply = self.get_response(request)
+        token = current_request.set(request)
+        try:
+            with noting_uploads() as uploads:
+                reply = self.get_response(request)
+        finally:
+            current_request.reset(token)
         if reply.status_code == 507:  # the first files of a batch would keep the disk full for a week
             for name in uploads:
                 default_storage.delete(name)
         return _explained(request, reply) if reply.status_code == 405 else reply
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        """PostgreSQL refuses text with a null character, wherever in a form or a JSON body it came."""
+        if isinstance(error, NoRoom):
+            return too_busy(request, str(error.problems[0]), error.seconds)
+        # PostgreSQL refuses text with a null character, wherever in a form or a JSON body it came.
         if isinstance(error, DataError) and "NUL" in str(error):
             return refusal(request, 400, _("The text holds a null character, which cannot be stored. Remove it."))
         return None
 
     def seconds_to_wait(self, request: HttpRequest) -> int:
         weight = PICTURE_WEIGHT if request.path.startswith("/pictures/") else 1
-        count, seconds = self.requests.add(client_address(request), weight)
+        count, seconds = self.requests.add(sender_of(request), weight)
         return math.ceil(seconds) if count > settings.RATE_LIMIT else 0
+
+
+def too_busy(request: HttpRequest, message: str, seconds: int = RETRY_SECONDS) -> HttpResponse:
+    response = refusal(request, 429, message)
+    response["Retry-After"] = seconds
+    return response
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    """Django's own page would not say which of its limits a form has passed."""
+    if isinstance(exception, TooManyFilesSent):
+        message = _("More than %(most)d files were sent at once, which is the limit. Send them in smaller batches.")
+        return refusal(request, 400, message % {"most": settings.DATA_UPLOAD_MAX_NUMBER_FILES})
+    if isinstance(exception, TooManyFieldsSent):
+        message = _("The form has more than %(most)d fields, which is the limit. Send it in smaller parts.")
+        return refusal(request, 400, message % {"most": settings.DATA_UPLOAD_MAX_NUMBER_FIELDS})
+    return defaults.bad_request(request, exception)
 
 
 def server_error(request: HttpRequest) -> HttpResponse:

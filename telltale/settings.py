@@ -68,6 +68,7 @@ MIDDLEWARE = [
     "csp.middleware.CSPMiddleware",
     "pages.languages.middleware.Languages",  # outside the limits, whose refusals are translated
     "telltale.limits.RequestLimits",
+    "telltale.budget.CpuBudget",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "pages.stamps.Stamps",
@@ -150,6 +151,10 @@ KEEP_DAYS = whole_number("TELLTALE_KEEP_DAYS", 0)  # 0 keeps sessions and record
 WEB_PROCESSES = whole_number("TELLTALE_PROCESSES", 0)  # 0 goes by the cores
 COMPILED_CACHE_BYTES = whole_number("TELLTALE_CACHE_MB", 512) * 2**20
 RATE_LIMIT = whole_number("TELLTALE_RATE_LIMIT", 1200)  # requests a minute from one address
+# For visitors with no account: an hour's processor time and a day's room for one address, and the room for all.
+CPU_SECONDS = whole_number("TELLTALE_CPU_SECONDS", 600)
+ADDRESS_BYTES = whole_number("TELLTALE_ADDRESS_MB", 50) * 2**20
+ANONYMOUS_BYTES = whole_number("TELLTALE_ANONYMOUS_MB", 4096) * 2**20
 MAX_REQUEST_BYTES = 2 * 2**30  # 200 phone photos at once
 MAX_ANONYMOUS_REQUEST_BYTES = DATA_UPLOAD_MAX_MEMORY_SIZE = 16 * 2**20
 ASKING_BYTES = whole_number("TELLTALE_ASKING_MB", 4096) * 2**20  # of all the photos that were sent to experts

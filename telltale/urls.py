@@ -15,6 +15,7 @@ def nowhere(request: HttpRequest, **parts: str) -> NoReturn:
     raise Http404
 
 
+handler400 = "telltale.limits.bad_request"
 handler500 = "telltale.limits.server_error"
 
 urlpatterns = [

@@ -49,3 +49,18 @@ def make_user(django_user_model):
         return user
 
     return make
+
+
+@pytest.fixture
+def allowances(settings, monkeypatch):
+    """The settings, with the default limits on visitors in force and nothing counted yet."""
+    from diagnose import allowance
+    from pages.sharing import Tally
+    from telltale import settings as defaults
+
+    for name in ("RATE_LIMIT", "ADDRESS_BYTES", "ANONYMOUS_BYTES"):
+        setattr(settings, name, getattr(defaults, name))
+    for name, tally in list(vars(allowance).items()):
+        if isinstance(tally, Tally):
+            monkeypatch.setattr(allowance, name, Tally(tally.seconds))
+    return settings

@@ -11,7 +11,7 @@ atexit.register(shutil.rmtree, os.environ["TELLTALE_HOME"], ignore_errors=True)
 from telltale.settings import *  # noqa: F403
 from telltale.settings import DATABASES, HOME
 
-RATE_LIMIT = 0
+RATE_LIMIT = ADDRESS_BYTES = ANONYMOUS_BYTES = 0
 TASKS = {"default": {"BACKEND": "django_tasks.backends.immediate.ImmediateBackend"}}
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 WHITENOISE_AUTOREFRESH = True  # or every test client scans all static files

@@ -11,6 +11,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 
+from diagnose import allowance
 from diagnose.core.trail import Trail
 from diagnose.matcher import Candidate, Matcher, Reading, Unread
 from diagnose.models import Note, Session, new_token
@@ -85,7 +86,8 @@ def keep_note(request: HttpRequest, session: Session, text: str, parts: Sequence
     if parts:
         user = request.user.pk
         browser = "" if user else request.session.setdefault(_BROWSER, new_token())
-        session.notes.create(user_id=user, browser=browser, text=text, parts=[_stored(part) for part in parts])
+        note = session.notes.create(user_id=user, browser=browser, text=text, parts=[_stored(part) for part in parts])
+        allowance.charge(session, 2, text, note.parts)  # a new browser's secret takes a row too
 
 
 @transaction.atomic

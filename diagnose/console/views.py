@@ -10,6 +10,7 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_http_methods, require_safe
 
+from diagnose import allowance
 from diagnose.cases.phenopackets import phenopacket_actions, phenopacket_of, takes_phenopackets
 from diagnose.cases.report import CaseReport
 from diagnose.console.board import Board
@@ -96,6 +97,7 @@ def _enter(request: HttpRequest, session: Session, base: Compiled) -> Assessment
         return entered
     # A form sends line breaks as two characters, and no database stores a NUL.
     text = form.get("text", "").replace("\r\n", "\n").replace("\0", " ").strip()
+    allowance.require_room(session)  # for the note, even if it enters nothing
     matcher = matcher_for(base)
     reading = matcher.read(text)
     replaced = superseded(list(notes_of(request, session)), text, session.trail)

@@ -69,5 +69,6 @@ class Migration(migrations.Migration):
             model_name="case", name="clashing_code", field=models.CharField(blank=True, db_index=True, max_length=9)
         ),
         migrations.AddField(model_name="session", name="synced_at", field=models.DateTimeField(blank=True, null=True)),
+        migrations.AddField(model_name="session", name="stored_bytes", field=models.PositiveBigIntegerField(default=0)),
         migrations.RunPython(mark_volunteered, migrations.RunPython.noop),
     ]

@@ -16,7 +16,7 @@ from pydantic import ValidationError
 from diagnose import permissions
 from diagnose.interview.resuming import remember
 from diagnose.models import Session
-from diagnose.offline import allowance, exporting, saving, syncing
+from diagnose.offline import exporting, saving, syncing
 from diagnose.offline.guide import why_not
 from diagnose.offline.sent import MAX_BYTES, SentSession
 from engine import InputError
@@ -24,7 +24,7 @@ from engine.messages import message as _
 from knowledge import access
 from knowledge.models import KnowledgeBase
 from pages.resuming import SIGNED_OUT
-from pages.senders import client_address, network_of
+from pages.senders import NoRoom
 
 
 @require_safe
@@ -107,17 +107,15 @@ def sync(request: HttpRequest, slug: str) -> HttpResponse:
     owner = session.user_id if session else sent.account
     if owner and owner != request.user.pk:
         return _refusal(401, _("Sign in to the account that you used for this case."))
-    sender = "" if request.user.is_authenticated else network_of(client_address(request))
-    if sender and allowance.use(sender, 0) <= 0:
-        return _refusal(429, _("Your network has sent as many cases as it may today. This one is sent tomorrow."))
-    before = session.sequence if session else -1  # A new case counts as a change.
     try:
         user = request.user if owner and request.user.is_authenticated else None
         session = syncing.sync(sent, version, user, session)
+    except NoRoom as error:
+        refusal = _refusal(429, *error.problems)
+        refusal["Retry-After"] = error.seconds
+        return refusal
     except InputError as error:
         return _refusal(422, *error.problems)
-    if sender:
-        allowance.use(sender, session.sequence - before)
     response = JsonResponse(syncing.handed_over(session))
     remember(request, response, session)
     return response

@@ -56,7 +56,15 @@ def labelled(table: TextTable, diagnosis: str) -> tuple[TextTable, values.Coding
     found = {"name": column.name, "count": len(coding.states), "cases": int(column.filled.sum())}
     if len(coding.states) < 2:
         raise InputError(_("“{name}” holds fewer than two diagnoses. Choose the column that names them.", **found))
-    if len(coding.states) > min(MAX_DIAGNOSES, max(MANY_TEXTS, MOSTLY * column.filled.sum())):
+    if len(coding.states) > MAX_DIAGNOSES:
+        problem = _(
+            "“{name}” has {count:,} different values in {cases:,} cases, and the limit is {most:,} diagnoses. "
+            "Choose a column of diagnoses, or merge the rarest.",
+            most=MAX_DIAGNOSES,
+            **found,
+        )
+        raise InputError(problem)
+    if len(coding.states) > max(MANY_TEXTS, MOSTLY * column.filled.sum()):
         raise InputError(
             _("“{name}” has {count} different values in {cases} cases. Choose a column of diagnoses.", **found)
         )

@@ -11,6 +11,7 @@ import pickle
 import signal
 import subprocess
 import sys
+import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable
@@ -29,14 +30,22 @@ LONG_SECONDS = 5  # a file that took this long leaves the child swollen, and a n
 PACKAGES = Path(__file__).resolve().parents[2]
 
 _idle: dict[int, list[Child]] = defaultdict(list)  # by process, since a server may fork after it has read a file
+_spent = threading.local()
+
+
+def seconds_decoding() -> float:
+    """The processor time that children have spent for this thread so far."""
+    return getattr(_spent, "seconds", 0.0)
 
 
 def decoded(decoder: Callable[..., T], data: bytes, name: str, *options: Any) -> T:
     """What `decoder(data, name, *options)` returns, or the InputError that it raises. It must not need Django."""
     memory, seconds = limits.MAX_DECODING_BYTES, limits.MAX_DECODING_SECONDS
     started, child = time.monotonic(), _child_for((decoder, memory, seconds))
-    result = _ask(child, (data, name, *options))
+    reply = _ask(child, (data, name, *options))
     taken = time.monotonic() - started
+    result, spent = reply or (None, taken)
+    _spent.seconds = seconds_decoding() + spent
     if result is None and taken >= seconds:
         raise InputError(_("{} takes over {} seconds to read, which is the limit. Save a smaller copy.", name, seconds))
     if result is None:
@@ -108,10 +117,11 @@ def _serve() -> None:
             _end_after(seconds)
             _limit_memory(memory)
             _send(True, replies)
+            started = time.process_time()
             try:
-                _send(decoder(*pickle.load(requests)), replies)
+                _send((decoder(*pickle.load(requests)), time.process_time() - started), replies)
             except InputError as error:
-                _send(error, replies)
+                _send((error, time.process_time() - started), replies)
 
 
 def _end_after(seconds: float) -> None:

@@ -108,7 +108,7 @@ def _adjusted(read: Read, options: Options) -> Read:
 
 def _read_sheets(file: BinaryIO, name: str, options: Options) -> Read:
     if not tabular.is_workbook(file, name):
-        sheet = tabular.read_table(file, name, options.encoding or None)
+        sheet = tabular.read_sheet_of_base(file, name, options.encoding or None)
         return read_sheets({layout_of(sheet): sheet}, several=options.several)
     tabs = read_tabs(file, name)
     named = {fold(tab.title): tab for tab in tabs if fold(tab.title) in SHEETS}
@@ -140,7 +140,9 @@ def _read_members(members: bundles.Members, name: str, options: Options) -> Read
             )
         return _read_sheets(io.BytesIO(members[tables[0]]()), tables[0], options)
     encoding = options.encoding or None
-    sheets = {key: tabular.read_table(io.BytesIO(members[each]()), each, encoding) for key, each in named.items()}
+    sheets = {
+        key: tabular.read_sheet_of_base(io.BytesIO(members[each]()), each, encoding) for key, each in named.items()
+    }
     read = read_sheets(sheets, several=options.several)
     others = [member for member in tables if member not in named.values()]
     read.notices.extend(_("{} is not named after a sheet, and was passed over.", member) for member in others)

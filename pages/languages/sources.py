@@ -42,6 +42,7 @@ SOME_FOR_VISITORS: dict[str, tuple[str, ...]] = {
     "knowledge/models.py": ("Version",),
     "knowledge/pictures.py": (),
     "telltale/accounts/views.py": (),
+    "telltale/budget.py": (),
     "telltale/limits.py": (),
     **{
         f"templates/evaluation/{name}.html": ()

@@ -4,6 +4,8 @@ import logging
 import socket
 import time
 from contextlib import suppress
+from pathlib import Path
+from tempfile import gettempdir
 from typing import Any
 
 from django.conf import settings
@@ -15,14 +17,18 @@ from waitress.channel import HTTPChannel
 from waitress.parser import HTTPRequestParser
 from waitress.task import WSGITask
 
+from jobs.outages import require_room
 from pages.senders import strangers_limit
-from telltale.limits import UNREAD, size_limit
+from telltale.limits import UNREAD, WAITED, size_limit
+from telltale.serving.turns import sender_on
 
 logger = logging.getLogger(__name__)
 
 MOST_CONNECTIONS = 400  # each may also hold a temporary file, and a process may commonly open 1,024 in all
 DRAIN_SECONDS = 30
 READ_BYTES = 2**16
+CHECKED_BYTES = 2**20  # each time that a body has grown by this much, there must still be room for it
+STALE_SECONDS = 0.25  # after this wait, we look whether the sender is still there
 
 
 class Request(HTTPRequestParser):
@@ -30,8 +36,14 @@ class Request(HTTPRequestParser):
 
     unread = 0  # the status that the request is to get, if its body was left unread
     limit = 0
+    waited = 0.0
+    refused = 0  # the status that it is to get for lack of room
+    checked = 0  # the size of its body when there was last found to be room
 
     def received(self, data: bytes) -> int:
+        if self.refused:
+            self.leave_unread(self.refused)
+            return len(data)
         try:
             consumed = super().received(data)
         except OSError as error:
@@ -67,7 +79,7 @@ class Request(HTTPRequestParser):
 
 class Task(WSGITask):
     def get_environment(self) -> dict[str, Any]:
-        return super().get_environment() | {UNREAD: self.request.unread}
+        return super().get_environment() | {UNREAD: self.request.unread, WAITED: self.request.waited}
 
 
 class Channel(HTTPChannel):
@@ -87,8 +99,40 @@ class Channel(HTTPChannel):
             quietest.still_sending = False
             quietest.handle_close()
 
+    def received(self, data: bytes) -> bool:
+        request = self.request
+        if request and request.body_rcv is not None and request.body_bytes_received >= request.checked + CHECKED_BYTES:
+            request.checked = request.body_bytes_received
+            request.refused = self.lack_of_room(request)
+        return super().received(data)
+
+    def lack_of_room(self, request: Request) -> int:
+        """The status of a refusal. All that one sender has in the temporary folder may be as large as one upload."""
+        try:
+            require_room(Path(gettempdir()))
+        except OSError:
+            return 507
+        sender = sender_on(self, request)
+        held = sum(
+            each.checked
+            for channel in list(self._map.values())
+            if isinstance(channel, Channel)
+            for each in (channel.request, *channel.requests)
+            if each and each.checked and sender_on(channel, each) == sender
+        )
+        return 429 if held > settings.MAX_REQUEST_BYTES else 0
+
+    def has_hung_up(self) -> bool:
+        """waitress reads nothing from a connection while its request waits, and so does not notice."""
+        try:
+            return not self.socket or not self.socket.recv(1, socket.MSG_PEEK)
+        except OSError as error:
+            return not isinstance(error, BlockingIOError)
+
     def service(self) -> None:
         request = self.requests[0]
+        if request.waited > STALE_SECONDS and self.has_hung_up():
+            self.connected = False  # waitress then closes it without running the request
         self.still_sending = bool(request.unread)
         if len(self.requests) > 1:  # replies to a client that asks ahead and never reads would pile up
             request.headers["CONNECTION"] = "close"

@@ -12,6 +12,7 @@ from waitress.server import BaseWSGIServer
 
 from telltale.serving.connections import MOST_CONNECTIONS, READ_BYTES, Channel
 from telltale.serving.sqlite import ShortWrites
+from telltale.serving.turns import Turns
 
 THREADS = 8  # Python runs one at a time, so more would only add waiting
 STOPPING_SECONDS = 5  # for the requests that are under way
@@ -34,8 +35,9 @@ def serve(site: WSGIApplication, sockets: list[socket.socket], goes_on: Callable
         ident="Telltale",
     )
     listeners = [each for each in channels.values() if isinstance(each, BaseWSGIServer)]
+    turns = Turns(listeners[0].task_dispatcher, THREADS)
     for listener in listeners:
-        listener.channel_class = Channel
+        listener.channel_class, listener.task_dispatcher = Channel, turns
     while goes_on():
         wasyncore.loop(timeout=1, use_poll=True, map=channels, count=1)
 

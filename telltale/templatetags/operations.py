@@ -1,12 +1,14 @@
 from django import template
 from django.conf import settings
 
+from diagnose import allowance
 from jobs.heartbeat import a_worker_is_alive
 from jobs.outages import LOW, free_bytes
 
 register = template.Library()
 
 register.simple_tag(a_worker_is_alive)
+register.simple_tag(allowance.is_nearly_full, name="visitors_room_is_nearly_full")
 
 
 @register.simple_tag

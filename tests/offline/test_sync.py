@@ -247,15 +247,15 @@ def test_a_base_that_no_phone_can_hold_takes_no_log(client, base, monkeypatch):
     assert not Session.objects.exists()
 
 
-def test_an_address_with_no_account_can_store_only_so_much_a_day(base, make_user, monkeypatch):
-    monkeypatch.setattr("diagnose.offline.allowance.CHANGES_A_DAY", 4)
+def test_an_address_with_no_account_can_store_only_so_much_a_day(base, make_user, allowances):
+    allowances.ADDRESS_BYTES = 1000  # one short case
     tokens = (letter * 24 for letter in "abcdef")
 
     def status(client):
         return send(client, kept(base, entry("a", "soft", "yes"), id=next(tokens))).status_code
 
-    assert [status(Client(REMOTE_ADDR=f"2001:db8::{host}")) for host in (1, 2, 3)] == [200, 200, 429]
-    assert Session.objects.count() == 2
+    assert [status(Client(REMOTE_ADDR=f"2001:db8::{host}")) for host in (1, 2, 3)] == [200, 429, 429]
+    assert Session.objects.count() == 1
     member = Client(REMOTE_ADDR="2001:db8::1")
     member.force_login(make_user("ada"))
     assert [status(member), status(Client(REMOTE_ADDR="2001:db8:1::1"))] == [200, 200]

@@ -1,9 +1,12 @@
 """The one table reader, for sheets, cases and records."""
 
+import codecs
 import gzip
+import json
 import re
 import zlib
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain, islice
 from pathlib import PurePath
 from shutil import copyfileobj
@@ -18,7 +21,17 @@ from knowledge.core.tabular.phenopackets import read_phenopackets, sheet_of
 from knowledge.core.tabular.sheet import LOOK_AHEAD, Row, Sheet, sheet_from
 from knowledge.core.tabular.workbooks import Tab, read_tabs
 
-__all__ = ["TABLE_EXTENSIONS", "Row", "Sheet", "extension_of", "in_utf8", "is_workbook", "main_tab", "read_table"]
+__all__ = [
+    "TABLE_EXTENSIONS",
+    "Row",
+    "Sheet",
+    "extension_of",
+    "in_utf8",
+    "is_workbook",
+    "main_tab",
+    "read_sheet_of_base",
+    "read_table",
+]
 
 WORKBOOK_EXTENSIONS = (".xlsx", ".xlsm", ".ods")
 TABLE_EXTENSIONS = (".csv", ".tsv", ".txt", *WORKBOOK_EXTENSIONS, ".arff", ".cas")
@@ -49,6 +62,19 @@ def read_table(file: BinaryIO, name: str, encoding: str | None = None, *, dated:
     sheet = sheet_from(name, _bounded(_text_rows(_lines(file, name, encoding), name, declared), name))
     sheet.declared = declared
     return sheet
+
+
+def read_sheet_of_base(file: BinaryIO, name: str, encoding: str | None) -> Sheet:
+    """As `read_table`. One that is too long for a base is refused before anything has been built of its rows."""
+    if not is_workbook(file, name) and _least_lines(text := _unpacked(file, name)) > limits.MAX_BASE_ROWS:
+        filled = (
+            row
+            for row in _text_rows(text_lines(text, name, limits.MAX_LINE_CHARACTERS, encoding), name, {})
+            if any(row.cells)
+        )
+        below_header = sum(1 for _row in islice(filled, 1, limits.MAX_BASE_ROWS + 2))
+        limits.check_limit(below_header, limits.MAX_BASE_ROWS, name, "rows")
+    return read_table(file, name, encoding)
 
 
 def in_utf8(file: BinaryIO, name: str, encoding: str = "") -> BinaryIO:
@@ -120,10 +146,23 @@ def lines_of(file: BinaryIO, name: str, encoding: str | None = None) -> Iterator
 
 
 def _lines(file: BinaryIO, name: str, encoding: str | None) -> Iterator[str]:
+    limits.check_limit(_least_lines(file), limits.MAX_ROWS, name, "rows")
     for number, line in enumerate(text_lines(file, name, limits.MAX_LINE_CHARACTERS + 1, encoding), 1):
         limits.check_limit(len(line), limits.MAX_LINE_CHARACTERS, f"A line of {name}", "characters")
         limits.check_limit(number, limits.MAX_ROWS, name, "rows")
         yield line
+
+
+def _least_lines(file: BinaryIO) -> int:
+    """Counting their ends is far quicker than reading them. Only UTF-16 and UTF-32 need decoding for that."""
+    file.seek(0)
+    codec = json.detect_encoding(file.read(4)).removesuffix("-sig")
+    file.seek(0)
+    pieces = codecs.iterdecode(
+        iter(partial(file.read, limits.MB), b""), "latin-1" if codec == "utf-8" else codec, "replace"
+    )
+    counts = [(piece.count("\n"), piece.count("\r")) for piece in pieces]
+    return max(map(sum, zip(*counts, strict=True)), default=0)
 
 
 def _bounded(rows: Iterator[Row], name: str) -> Iterator[Row]:

@@ -1,0 +1,106 @@
+"""Whose request gets a thread next.
+
+waitress serves in order of arrival, so twenty slow requests would hold every thread. Here one sender's requests wait
+behind each other, with no thread, while other pages and other senders pass. No page has to say that it is costly.
+"""
+
+import threading
+import time
+from collections import Counter, deque
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from django.conf import settings
+from django.urls import Resolver404, resolve
+from waitress.task import ThreadedTaskDispatcher
+
+from pages.senders import address_from, network_of
+from telltale.health import PROBES
+
+AT_ONCE_FOR_A_ROUTE = 2  # of one sender, such as the results of two sessions. The very same page is served one by one
+KEPT_FREE = 2  # threads, for senders who have none
+MOST_WAITING = 200  # of one sender: a class of 30 whose browsers each open six connections
+
+
+class Asked(NamedTuple):
+    sender: str
+    route: str
+    path: str
+
+
+class Turn(NamedTuple):
+    """What waitress's threads take for a task."""
+
+    turns: "Turns"
+    asked: Asked
+    channel: Any
+    since: float
+
+    def service(self) -> None:
+        try:
+            self.channel.requests[0].waited = time.monotonic() - self.since
+            self.channel.service()
+        finally:
+            self.turns.end(self.asked)
+
+    def cancel(self) -> None:
+        self.channel.cancel()
+
+
+class Turns:
+    """Stands between waitress's connections and its threads."""
+
+    def __init__(self, pool: ThreadedTaskDispatcher, threads: int) -> None:
+        self.pool, self.threads = pool, threads
+        self.lock = threading.Lock()
+        self.running: list[Asked] = []
+        self.lines: dict[Asked, deque[Turn]] = {}  # a line that has been served goes to the back
+        self.waiting = Counter[str]()
+
+    def add_task(self, channel: Any) -> None:
+        request = channel.requests[0]
+        if request.error or request.path in PROBES or request.path.startswith(settings.STATIC_URL):
+            return self.pool.add_task(channel)
+        asked = _asked_by(channel)
+        with self.lock:
+            if self.waiting[asked.sender] >= MOST_WAITING:
+                request.unread = 429
+                return self.pool.add_task(channel)
+            self.waiting[asked.sender] += 1
+            self.lines.setdefault(asked, deque()).append(Turn(self, asked, channel, time.monotonic()))
+            if self._may_start(asked):
+                self._start(asked)
+
+    def end(self, asked: Asked) -> None:
+        with self.lock:
+            self.running.remove(asked)
+            while following := next(filter(self._may_start, self.lines), None):
+                self._start(following)
+
+    def _may_start(self, asked: Asked) -> bool:
+        own = [each for each in self.running if each.sender == asked.sender]
+        if len(self.running) >= self.threads - (KEPT_FREE if own else 0):
+            return False
+        return asked not in own and sum(each.route == asked.route for each in own) < AT_ONCE_FOR_A_ROUTE
+
+    def _start(self, asked: Asked) -> None:
+        line = self.lines.pop(asked)
+        self.running.append(asked)
+        self.pool.add_task(line.popleft())
+        if line:
+            self.lines[asked] = line
+        self.waiting[asked.sender] -= 1
+        if not self.waiting[asked.sender]:
+            del self.waiting[asked.sender]
+
+
+def sender_on(channel: Any, request: Any) -> str:
+    return network_of(address_from(channel.addr[0], request.headers.get("X_FORWARDED_FOR", "")))
+
+
+def _asked_by(channel: Any) -> Asked:
+    request, route = channel.requests[0], ""
+    path = "/" + request.path.lstrip("/")  # as waitress hands it on
+    with suppress(Resolver404):
+        route = resolve(path).route
+    return Asked(sender_on(channel, request), route, path)
