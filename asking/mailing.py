@@ -19,8 +19,10 @@ from asking.limits import DAY
 from asking.models import Enquiry, Mail, Post
 from engine.messages import message as _
 from jobs.mail import Failure, deliver
-from jobs.queue import Progress, start_job
-from jobs.registry import job
+from jobs.models import Job
+from jobs.progress import Progress
+from jobs.queue import start_job
+from jobs.registry import job, name_of
 
 MONTH = timedelta(days=30)
 REPLIES_A_MAILBOX = {DAY: 10, MONTH: 40}
@@ -52,6 +54,9 @@ def announce(base_id: int) -> None:
 
 
 def retry_mail() -> None:
+    cancelled = Job.objects.filter(name=name_of(send), status=Job.Status.CANCELLED).values_list("arguments", flat=True)
+    given_up = Mail.objects.filter(pk__in=[arguments["mail_id"] for arguments in cancelled], status=Mail.Status.QUEUED)
+    given_up.update(status=Mail.Status.FAILED)
     for mail in Mail.objects.filter(status=Mail.Status.DELAYED):
         if timezone.now() - mail.at >= FIRST_RETRY * 2 ** (mail.attempts - 1):
             with transaction.atomic():

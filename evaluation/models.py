@@ -5,11 +5,14 @@ from typing import Any
 from django.conf import settings
 from django.db import models
 from django.db.models import Q
+from django.db.models.signals import post_delete
+from django.dispatch import receiver
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from diagnose.models import Case, Session, new_code, new_token
 from jobs.models import Job
+from jobs.queue import cancel
 from knowledge.core.document import Document
 from knowledge.models import Content, KnowledgeBase, Version
 from pages.wording import MessageField
@@ -134,6 +137,12 @@ class Run(Experiment):
     job = models.ForeignKey(Job, null=True, on_delete=models.SET_NULL, related_name="+")
     user = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, on_delete=models.SET_NULL, related_name="+")
     finished_at = models.DateTimeField(null=True)
+
+
+@receiver(post_delete, sender=Run)
+def _cancel_job(instance: Run, **signal: object) -> None:
+    for job in Job.objects.filter(pk=instance.job_id) if instance.job_id else ():
+        cancel(job)
 
 
 class KeptCase(models.Model):

@@ -10,6 +10,14 @@ from django.utils.translation import gettext_lazy as _
 from pages.wording import MessageField
 
 
+class Lane(models.TextChoices):
+    """The values are the names of the task queues."""
+
+    SHORT = "default"
+    RECORDS = "records"
+    LONG = "long"
+
+
 class Job(models.Model):
     """Background work and its progress."""
 
@@ -18,6 +26,9 @@ class Job(models.Model):
         RUNNING = "running", _("Running")
         DONE = "done", _("Done")
         FAILED = "failed", _("Failed")
+        CANCELLED = "cancelled", _("Cancelled")
+
+    UNFINISHED = (Status.WAITING, Status.RUNNING)
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     title = MessageField()
@@ -30,6 +41,8 @@ class Job(models.Model):
     name = models.TextField()  # of its work in the registry
     arguments = models.JSONField(default=dict)
     status = models.CharField(max_length=10, choices=Status, default=Status.WAITING, db_index=True)
+    lane = models.CharField(max_length=10, default=Lane.SHORT.value)
+    stopping = models.BooleanField(default=False)  # it was cancelled while it ran
     attempts = models.PositiveSmallIntegerField(default=0)
     share_done = models.FloatField(null=True, blank=True)
     message = MessageField(default=str, blank=True)
@@ -46,6 +59,10 @@ class Job(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("job", args=[self.pk])
+
+    @property
+    def is_unfinished(self) -> bool:
+        return self.status in self.UNFINISHED
 
 
 class Heartbeat(models.Model):

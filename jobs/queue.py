@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 import re
 import secrets
 import time
@@ -9,14 +10,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import timedelta
+from functools import partial
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
 from django.contrib.auth.models import User
 from django.core.files import File
 from django.core.files.storage import default_storage
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import F
+from django.db.models.signals import post_delete
+from django.dispatch import receiver
 from django.utils import timezone
 from django_tasks import TaskResultStatus, task
 from django_tasks_db.models import DBTaskResult
@@ -25,33 +29,17 @@ from engine import InputError
 from engine.messages import message as _
 from jobs.models import Job
 from jobs.outages import is_database_away, is_disk_full
-from jobs.registry import Work, name_of, work_named
+from jobs.progress import Cancelled, Progress
+from jobs.registry import Work, lane_of, name_of, work_named
 
 logger = logging.getLogger(__name__)
 
 SILENCE = timedelta(seconds=30)  # a worker that has given no sign of life for this long is dead
 MAX_ATTEMPTS = 3
-SECONDS_BETWEEN_REPORTS = 0.5
 UPLOAD = re.compile(r'"(uploads/[0-9a-f]{32}[\w.]*)"')  # as `keep_upload` names one, which nobody else can guess
 
-running: set[str] = set()  # the jobs that this process is working on
+running: dict[str, Progress] = {}  # the jobs that this process is working on
 _new_uploads: ContextVar[list[str]] = ContextVar("new_uploads")
-
-
-class Progress:
-    """Call it as `progress(done, total, message)` as often as you like."""
-
-    def __init__(self, job_id: str) -> None:
-        self.job_id = job_id
-        self.message = ""
-        self.reported_at = 0.0
-
-    def __call__(self, done: float = 0, total: float = 0, message: str = "") -> None:
-        message = message or self.message
-        if message == self.message and time.monotonic() - self.reported_at < SECONDS_BETWEEN_REPORTS:
-            return
-        self.message, self.reported_at = message, time.monotonic()
-        Job.objects.filter(pk=self.job_id).update(share_done=done / total if total else None, message=message)
 
 
 @transaction.atomic
@@ -64,9 +52,42 @@ def start_job(
     **arguments: Any,
 ) -> Job:
     """Queue work that is marked with `registry.job`. Its arguments are JSON, and it is deleted with its `base`."""
-    job = Job.objects.create(title=title, user=user, base=base, name=name_of(work), arguments=arguments)
-    run_job.enqueue(str(job.pk))
+    job = Job.objects.create(
+        title=title, user=user, base=base, name=name_of(work), lane=lane_of(work).value, arguments=arguments
+    )
+    _enqueue(job)
     return job
+
+
+def _enqueue(job: Job) -> None:
+    run_job.using(queue_name=job.lane).enqueue(str(job.pk))
+
+
+def cancel(job: Job) -> None:
+    """A waiting job never starts. A running one stops as soon as it can, unless it has finished by then."""
+    jobs = Job.objects.filter(pk=job.pk)
+    if jobs.filter(status=Job.Status.WAITING).update(**_cancelled(job)):
+        _drop_uploads(job)
+    else:
+        jobs.filter(status=Job.Status.RUNNING).update(stopping=True)
+
+
+def _cancelled(job: Job, *remarks: str) -> dict[str, Any]:
+    if job.attempts > (job.status == Job.Status.RUNNING):
+        remarks += (_("An earlier attempt was cut short, and what it had saved by then is kept."),)
+    return {"status": Job.Status.CANCELLED, "problems": remarks, "alive_at": timezone.now()}
+
+
+def _drop_uploads(job: Job) -> None:
+    """They may hold patients' names, or say where a photo was taken."""
+    for name in UPLOAD.findall(json.dumps(job.arguments)):
+        default_storage.delete(name)
+
+
+@receiver(post_delete, sender=Job)
+def _deleted(instance: Job, **signal: Any) -> None:
+    if instance.is_unfinished:
+        transaction.on_commit(partial(_drop_uploads, instance))
 
 
 class KeptUpload(NamedTuple):
@@ -104,17 +125,22 @@ def run_job(job_id: str) -> None:
     )
     if not claimed:
         return
-    running.add(job_id)
+    progress = running[job_id] = Progress(job_id)
     try:
-        jobs.update(**_outcome(jobs.get()))
+        for job in jobs.all():  # unless its base has just been deleted
+            jobs.update(**_outcome(job, progress))
     finally:
-        running.discard(job_id)
+        running.pop(job_id, None)
 
 
-def _outcome(job: Job) -> dict[str, Any]:
+def _outcome(job: Job, progress: Progress) -> dict[str, Any]:
     started = time.monotonic()
     try:
-        address = work_named(job.name)(Progress(str(job.pk)), **job.arguments)
+        with connection.execute_wrapper(progress.before_query):
+            address = work_named(job.name)(progress, **job.arguments)
+    except Cancelled as stop:
+        _drop_uploads(job)
+        return _cancelled(job, *stop.args)
     except InputError as error:
         return {"status": Job.Status.FAILED, "problems": error.problems}
     except Exception as error:
@@ -122,11 +148,11 @@ def _outcome(job: Job) -> dict[str, Any]:
             raise  # the job falls silent, and is queued again like one whose worker died
         if is_disk_full(error):
             logger.error("%s failed: the disk is full", job.name)
-            for name in UPLOAD.findall(json.dumps(job.arguments)):
-                default_storage.delete(name)
+            _drop_uploads(job)
             problem = _("The server's disk is full, so this was not finished. Tell the administrator, then try again.")
             return {"status": Job.Status.FAILED, "problems": [problem]}
-        logger.exception("%s failed", job.name)
+        if progress.wanted.exists():  # or else it only missed what was deleted under it
+            logger.exception("%s failed", job.name)
         problem = _("Something went wrong inside Telltale. The administrator will find the details in the log.")
         return {"status": Job.Status.FAILED, "problems": [problem]}
     logger.info("%s finished in %.1f s", job.name, time.monotonic() - started)
@@ -138,24 +164,37 @@ def keep_alive() -> None:
         Job.objects.filter(pk__in=list(running)).update(alive_at=timezone.now())
 
 
+def end_if_cancelled() -> None:
+    """For a process that runs one job. While that has saved nothing, there is no need to wait for it to notice."""
+    for job_id, progress in list(running.items()):
+        if not progress.wanted.exists() and not progress.has_written:
+            for job in (jobs := Job.objects.filter(pk=job_id, status=Job.Status.RUNNING)).all():
+                jobs.update(**_cancelled(job))
+                _drop_uploads(job)
+            os._exit(0)
+
+
 def recover_jobs() -> None:
     """Queue again what dead workers left. A job that keeps killing its worker is given up."""
     silent = Job.objects.filter(status=Job.Status.RUNNING, alive_at__lt=timezone.now() - SILENCE)
     for job in silent.exclude(pk__in=list(running)):
         with transaction.atomic():
-            if job.attempts >= MAX_ATTEMPTS:
+            if job.stopping:
+                if silent.filter(pk=job.pk).update(status=Job.Status.WAITING):
+                    cancel(Job.objects.get(pk=job.pk))
+            elif job.attempts >= MAX_ATTEMPTS:
                 problem = _("The worker stopped each time it ran this. It may have run out of memory.")
                 silent.filter(pk=job.pk).update(status=Job.Status.FAILED, problems=[problem])
             elif silent.filter(pk=job.pk).update(status=Job.Status.WAITING):
                 logger.info("%s lost its worker and is queued again", job.name)
-                run_job.enqueue(str(job.pk))
+                _enqueue(job)
     _requeue_dropped()
 
 
 def _requeue_dropped() -> None:
     """A worker may take a job's task and die before it starts the job. A second task does no harm."""
     waiting = Job.objects.filter(status=Job.Status.WAITING, created_at__lt=timezone.now() - SILENCE)
-    if ids := {str(pk) for pk in waiting.values_list("pk", flat=True)}:
+    if jobs := {str(job.pk): job for job in waiting.only("lane")}:
         tasks = DBTaskResult.objects.filter(status=TaskResultStatus.READY, task_path=run_job.module_path)
-        for job_id in ids - {call["args"][0] for call in tasks.values_list("args_kwargs", flat=True)}:
-            run_job.enqueue(job_id)
+        for job_id in jobs.keys() - {call["args"][0] for call in tasks.values_list("args_kwargs", flat=True)}:
+            _enqueue(jobs[job_id])

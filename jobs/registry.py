@@ -10,17 +10,20 @@ from typing import TypeVar
 
 from django.conf import settings
 
+from jobs.models import Lane
+
 Work = Callable[..., str | None]
 W = TypeVar("W", bound=Work)
 
 _names: dict[Work, str] = {}
+_lanes: dict[Work, Lane] = {}
 
 
-def job(name: str) -> Callable[[W], W]:
+def job(name: str, lane: Lane = Lane.SHORT) -> Callable[[W], W]:
     """Marks `work(progress, **arguments)`, which returns the address of its result, as something to queue."""
 
     def register(work: W) -> W:
-        _names[work] = name
+        _names[work], _lanes[work] = name, lane
         return work
 
     return register
@@ -28,6 +31,10 @@ def job(name: str) -> Callable[[W], W]:
 
 def name_of(work: Work) -> str:
     return _names[work]
+
+
+def lane_of(work: Work) -> Lane:
+    return _lanes[work]
 
 
 def work_named(name: str) -> Work:

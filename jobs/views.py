@@ -1,27 +1,50 @@
-"""The progress of a job."""
+"""The progress of a job, and cancelling it."""
 
 from uuid import UUID
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
-from django.http import Http404, HttpRequest, HttpResponseBase, HttpResponseRedirect
-from django.shortcuts import get_object_or_404, render
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponseBase, HttpResponseRedirect
+from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_safe
-from django_htmx.http import HttpResponseClientRedirect
+from django.views.decorators.http import require_POST, require_safe
+from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefresh
 
+from jobs import queue
+from jobs.lanes import why_waiting
 from jobs.models import Job
 from pages.htmx import is_swap, page_behind
+
+MOST_LISTED = 200
+
+
+def _open_to(request: HttpRequest) -> QuerySet[Job]:
+    return Job.objects.all() if request.user.is_superuser else Job.objects.filter(user=request.user.pk)
+
+
+@require_safe
+@never_cache
+@login_required
+def unfinished(request: HttpRequest) -> HttpResponseBase:
+    jobs = _open_to(request).filter(status__in=Job.UNFINISHED).select_related("base", "user").defer("arguments")
+    return render(request, "jobs.html", {"jobs": jobs.order_by("created_at")[:MOST_LISTED]})
+
+
+@require_POST
+@login_required
+def cancel(request: HttpRequest, job_id: UUID) -> HttpResponseBase:
+    job = get_object_or_404(_open_to(request), pk=job_id)
+    queue.cancel(job)
+    return redirect(job)
 
 
 @require_safe
 @never_cache
 @login_required
 def job(request: HttpRequest, job_id: UUID) -> HttpResponseBase:
-    job = get_object_or_404(Job, pk=job_id)
-    if job.user_id != request.user.pk and not request.user.is_superuser:
-        raise Http404
+    job = get_object_or_404(_open_to(request), pk=job_id)
     partial, following = is_swap(request), job.result_url if job.status == Job.Status.DONE else ""
     # A page whose job can fail in part shows the problems itself, beside what was done.
     if job.status == Job.Status.FAILED and url_has_allowed_host_and_scheme(request.GET.get("report_to"), None):
@@ -30,6 +53,10 @@ def job(request: HttpRequest, job_id: UUID) -> HttpResponseBase:
             messages.error(request, problem)
     if following:
         return HttpResponseClientRedirect(following) if partial else HttpResponseRedirect(following)
+    if partial and not job.is_unfinished:
+        return HttpResponseClientRefresh()  # the button that cancels lies outside the part that is swapped
     back = page_behind(request)
-    context = {"job": job, "back": "" if back == "/" or back.startswith(request.path) else back}
+    context: dict[str, object] = {"job": job, "back": "" if back == "/" or back.startswith(request.path) else back}
+    if job.status == Job.Status.WAITING:
+        context["wait"] = why_waiting(job)
     return render(request, "job.html#progress" if partial else "job.html", context)

@@ -13,6 +13,7 @@ from django.db.migrations.executor import MigrationExecutor
 from engine import InputError
 from engine.messages import message as _
 from jobs.outages import is_database_away, is_disk_full
+from jobs.terminal import TerminalProgress
 from knowledge.core.upgrades import FORMAT
 from knowledge.models import Draft, KnowledgeBase
 
@@ -47,6 +48,10 @@ class TelltaleCommand(BaseCommand):
             if not isinstance(error, OSError) or error.filename is None:
                 raise
             raise CommandError(_("{}: {}. Check the path.", error.filename, error.strerror)) from None
+
+    def progress(self, message: str) -> TerminalProgress:
+        """A context for long work, which is called as a job's progress is."""
+        return TerminalProgress(self.stderr, message)
 
     def prepare_database(self) -> None:
         # Commands that start together on an empty data folder take turns, or each would create the same tables.

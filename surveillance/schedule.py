@@ -10,18 +10,20 @@ from django.utils import timezone
 
 from engine import InputError
 from engine.messages import message as _
-from jobs.models import Job
-from jobs.queue import Progress, start_job
+from jobs.models import Job, Lane
+from jobs.progress import Cancelled, Progress
+from jobs.queue import start_job
 from jobs.registry import job, name_of
 from knowledge.models import KnowledgeBase
 from surveillance.intake.loading import load_file
 from surveillance.intake.sessions import pull_sessions
+from surveillance.intake.undoing import undone_if_cancelled
 from surveillance.mailing import mail_alerts
 from surveillance.models import Alert, Source, Watch
 from surveillance.sources import delete_source, source_named
 
 LOADING = timedelta(seconds=30)  # after its last write, a file is taken to be still loading
-RETRY = timedelta(minutes=30)  # after an analysis that failed
+RETRY = timedelta(minutes=30)  # after an analysis that failed or was cancelled
 
 
 def tick() -> None:
@@ -29,8 +31,8 @@ def tick() -> None:
     now, watches = timezone.now(), Watch.objects.filter(base__current__isnull=False).select_related("base")
     for watch in watches.filter(Q(use_sessions=True) | Q(sessions_until__isnull=False)).defer("report"):
         pull_sessions(watch)
-    busy = Q(status__in=[Job.Status.WAITING, Job.Status.RUNNING]) | Q(
-        status=Job.Status.FAILED, alive_at__gt=now - RETRY
+    busy = Q(status__in=Job.UNFINISHED) | Q(
+        status__in=[Job.Status.FAILED, Job.Status.CANCELLED], alive_at__gt=now - RETRY
     )
     jobs = Job.objects.filter(busy, base=OuterRef("base"), name=name_of(analysis_job))
     due = watches.filter(~Q(revision=F("analysed_revision")) | ~Q(analysed_version=F("base__current")), ~Exists(jobs))
@@ -40,7 +42,7 @@ def tick() -> None:
         mail_alerts(base)
 
 
-@job("surveillance.analyse")
+@job("surveillance.analyse", Lane.RECORDS)
 def analysis_job(progress: Progress, slug: str) -> str:
     # Imported here, so that starting the server does not load SciPy's statistics.
     from surveillance.analysis.running import analyse
@@ -52,7 +54,7 @@ def analysis_job(progress: Progress, slug: str) -> str:
     return reverse("surveillance:dashboard", args=[slug])
 
 
-@job("surveillance.upload")
+@job("surveillance.upload", Lane.RECORDS)
 def upload_job(
     progress: Progress,
     slug: str,
@@ -71,27 +73,34 @@ def upload_job(
     # that has only the analysis left to do.
     if default_storage.exists(stored):
         try:
-            with default_storage.open(stored) as file:
-                load_file(sender, cast(BinaryIO, file), name, attributes, progress)
+            with default_storage.open(stored) as file, undone_if_cancelled(sender) as note:
+                load_file(sender, cast(BinaryIO, file), name, attributes, progress, note)
         except InputError:
             default_storage.delete(stored)
             raise
         default_storage.delete(stored)
     elif sender.pk is None:
         raise InputError(_("The upload has expired. Send the file again."))
-    analysis_job(progress, slug)
+    _analyse_after(progress, slug, _("All the records had been loaded already. They will be analysed shortly."))
     return sender.get_absolute_url()
 
 
-@job("surveillance.simulate")
+@job("surveillance.simulate", Lane.LONG)
 def simulation_job(progress: Progress, slug: str, source: str, settings: dict[str, Any]) -> str:
     from surveillance.simulation.runs import run_simulation
 
     return run_simulation(KnowledgeBase.objects.get(slug=slug), source, settings, progress).get_absolute_url()
 
 
-@job("surveillance.delete_source")
+@job("surveillance.delete_source", Lane.RECORDS)
 def deletion_job(progress: Progress, slug: str, source: int) -> str:
     for found in Source.objects.filter(pk=source, base__slug=slug):
         delete_source(found)
-    return analysis_job(progress, slug)
+    return _analyse_after(progress, slug, _("The source had been deleted already."))
+
+
+def _analyse_after(progress: Progress, slug: str, what_stays: str) -> str:
+    try:
+        return analysis_job(progress, slug)
+    except Cancelled:
+        raise Cancelled(what_stays) from None

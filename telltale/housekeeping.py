@@ -25,7 +25,7 @@ def tidy() -> None:
     for name in (*stored_names("uploads/"), *stored_names(PARTIAL)):
         if default_storage.get_modified_time(name) < stale:
             default_storage.delete(name)
-    Job.objects.filter(created_at__lt=stale, status__in=[Job.Status.DONE, Job.Status.FAILED]).delete()
+    Job.objects.filter(created_at__lt=stale).exclude(status__in=Job.UNFINISHED).delete()
     DBTaskResult.objects.filter(started_at__lt=stale).delete()
     forget_expired()
     call_command("clearsessions")

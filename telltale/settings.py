@@ -144,7 +144,7 @@ if env("TELLTALE_S3_BUCKET"):
         "OPTIONS": {"bucket_name": env("TELLTALE_S3_BUCKET"), "endpoint_url": env("TELLTALE_S3_ENDPOINT")},
     }
 
-TASKS = {"default": {"BACKEND": "django_tasks_db.DatabaseBackend"}}
+TASKS = {"default": {"BACKEND": "django_tasks_db.DatabaseBackend", "QUEUES": []}}  # any queue: see jobs/lanes.py
 PERIODIC = ["surveillance.schedule.tick", "asking.schedule.tick", "telltale.housekeeping.tidy"]
 KEEP_DAYS = whole_number("TELLTALE_KEEP_DAYS", 0)  # 0 keeps sessions and records for ever
 

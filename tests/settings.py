@@ -12,7 +12,7 @@ from telltale.settings import *  # noqa: F403
 from telltale.settings import DATABASES, HOME
 
 RATE_LIMIT = ADDRESS_BYTES = ANONYMOUS_BYTES = 0
-TASKS = {"default": {"BACKEND": "django_tasks.backends.immediate.ImmediateBackend"}}
+TASKS = {"default": {"BACKEND": "django_tasks.backends.immediate.ImmediateBackend", "QUEUES": []}}
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 WHITENOISE_AUTOREFRESH = True  # or every test client scans all static files
 DATABASES["default"]["CONN_MAX_AGE"] = 0

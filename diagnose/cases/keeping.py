@@ -1,12 +1,16 @@
 """Every write to a case but its confirmation: title, notes, photos and deletion."""
 
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
+from django.db import transaction
 
 from diagnose.models import Case, Photo, new_token
 from engine import InputError
 from engine.messages import message as _
-from jobs.queue import Progress
+from jobs.progress import Cancelled
 from jobs.registry import job
 from knowledge.core.copies import SIZES, clean_image, webp
 
@@ -34,17 +38,19 @@ def store_photo(case: Case, bare: bytes, name: str, caption: str = "", token: st
     """For what `bare_photo` gave. That is slow, and this is quick enough for a transaction."""
     if case.photos.exclude(token=token).count() >= MAX_PHOTOS:
         raise InputError(_("{name} was left out: a case holds {most} photos.", name=name, most=MAX_PHOTOS))
-    photo = Photo(token=token or new_token())
-    default_storage.save(photo.path, ContentFile(bare))
-    return Photo.objects.get_or_create(case=case, token=photo.token, defaults={"caption": caption})[0]
+    with transaction.atomic():  # the row first, so that a job which is cancelled here leaves no file
+        photo = Photo.objects.get_or_create(case=case, token=token or new_token(), defaults={"caption": caption})[0]
+        default_storage.save(photo.path, ContentFile(bare))
+    return photo
 
 
 @job("cases.add_photos")
-def add_uploaded_photos(progress: Progress, case_id: int, caption: str, uploads: list[list[str]]) -> str:
+def add_uploaded_photos(progress: Callable[..., None], case_id: int, caption: str, uploads: list[list[str]]) -> str:
     """A job. Each upload is [storage name, file name, token]; the tokens make it safe to repeat."""
     case, problems = Case.objects.get(pk=case_id), list[str]()
     for done, (stored, name, token) in enumerate(uploads):
-        progress(done, len(uploads), name)
+        with taking_back(uploads):
+            progress(done, len(uploads), name)
         if not default_storage.exists(stored):
             continue
         try:
@@ -57,6 +63,16 @@ def add_uploaded_photos(progress: Progress, case_id: int, caption: str, uploads:
     if problems:
         raise InputError(*problems, _("Any other photos were added to the case."))
     return case.get_absolute_url()
+
+
+@contextmanager
+def taking_back(uploads: Sequence[Sequence[str]]) -> Iterator[None]:
+    """A cancelled batch leaves none of its photos."""
+    try:
+        yield
+    except Cancelled:
+        Photo.objects.filter(token__in=[token for _stored, _name, token in uploads]).delete()
+        raise
 
 
 def remove_photo(photo: Photo) -> None:

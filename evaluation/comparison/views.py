@@ -19,7 +19,8 @@ from evaluation.pages import counted, csv_download, form_page, job_for, page_of,
 from evaluation.previews import preview_cases
 from evaluation.runs.cases import FileOrCases, case_sets, confirmed, sampled
 from evaluation.runs.options import Source
-from jobs.queue import Progress, keep_upload
+from jobs.progress import Progress
+from jobs.queue import keep_upload
 from jobs.registry import job
 from knowledge.access import EVALUATE, requires
 from knowledge.models import KnowledgeBase, Version

@@ -35,7 +35,6 @@ class LearningCommand(TelltaleCommand):
     note = "Learned from cases"  # of the version
     in_place = False  # it starts from the base that it writes to
     origin: KnowledgeBase | None = None
-    _stage = ""
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("cases", nargs="?", type=Path, metavar="CASES", help="a table with a row for each case")
@@ -62,7 +61,8 @@ class LearningCommand(TelltaleCommand):
         if existing and has_unpublished_edits(existing) and not (self.in_place and options["draft"]):
             remedy = _("Add --draft to learn on top of them.") if self.in_place else _("Or use another slug.")
             raise InputError(_("“{}” has unpublished edits. Publish or discard them in the admin. {}", slug, remedy))
-        outcome = self.outcome(options, LearningRun(self._progress, options["compare"]))
+        with self.progress("Reading the cases") as progress:
+            outcome = self.outcome(options, LearningRun(progress, options["compare"]))
         for warning in notices_of(outcome.report, _(" To use it anyway, add --keep COLUMN.")):
             self.stderr.write(warning)
         for line in self.results(outcome.report, options["compare"]):
@@ -90,11 +90,6 @@ class LearningCommand(TelltaleCommand):
 
     def origin_slug(self, options: dict[str, Any]) -> str:
         return options["from"] or ("" if options.get("diagnosis") else options["slug"])
-
-    def _progress(self, done: float, total: float, message: str) -> None:
-        if message != self._stage:
-            self._stage = message
-            self.stderr.write(f"{message}…")
 
     def _save(self, outcome: Proposed, existing: KnowledgeBase | None, options: dict[str, Any]) -> str:
         slug, document, cases = options["slug"], outcome.document, options["cases"]

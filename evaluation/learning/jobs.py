@@ -18,7 +18,8 @@ from evaluation.learning.new_base import blanks_are_normal
 from evaluation.learning.texts import TextTable
 from evaluation.learning.values import in_order, plain_number
 from evaluation.models import Proposal
-from jobs.queue import Progress
+from jobs.models import Lane
+from jobs.progress import Progress
 from jobs.registry import job
 from knowledge.core.cases import likely_truth
 from knowledge.core.document import Settings
@@ -61,7 +62,7 @@ def _columns(table: TextTable, diagnosis: str, blank_is_normal: bool) -> dict[st
     return {**counts, "columns": columns, "blank_is_normal": blank_is_normal}
 
 
-@job("learning.new_base")
+@job("learning.new_base", Lane.LONG)
 def learn_new(
     progress: Progress, proposal_id: int, slug: str, name: str, diagnosis: str, chosen: list[dict], normal: bool
 ) -> str:
@@ -76,7 +77,7 @@ def learn_new(
     return proposal.get_absolute_url()
 
 
-@job("learning.improve")
+@job("learning.improve", Lane.LONG)
 def improve(progress: Progress, proposal_id: int, truth: str, options: dict[str, Any]) -> str:
     proposal = Proposal.objects.select_related("base").get(pk=proposal_id)
     if proposal.content_id is None and (base := proposal.base):

@@ -19,7 +19,7 @@ from engine import InputError
 from engine.messages import joined
 from engine.messages import message as _
 from evaluation.wording import Wording
-from jobs.queue import Progress
+from jobs.progress import Progress
 from jobs.registry import job
 from knowledge.core.cases import first_column
 from knowledge.core.names import fold

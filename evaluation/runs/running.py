@@ -16,7 +16,9 @@ from evaluation.models import KeptCase, Run
 from evaluation.runs.cases import FileOrCases, confirmed, sampled
 from evaluation.runs.evaluating import evaluate
 from evaluation.runs.options import Options
-from jobs.queue import Progress, start_job
+from jobs.models import Lane
+from jobs.progress import Cancelled, Progress
+from jobs.queue import start_job
 from jobs.registry import job
 from knowledge.core.caseset import AnsweredCase
 from knowledge.models import KnowledgeBase
@@ -35,14 +37,18 @@ def start_run(
     return run
 
 
-@job("runs.perform")
+@job("runs.perform", Lane.LONG)
 def perform(progress: Progress, run_id: int, earlier_id: int | None) -> str:
     run = Run.objects.filter(pk=run_id).first()
     if run is None:
         raise InputError(_("This run was deleted."))
     options = Options(**run.options)
     versions = [run.base.versions.get(number=number) for number in options.versions]
-    sections = evaluate(versions, options, _cases(run, options, earlier_id), progress).sections
+    try:
+        sections = evaluate(versions, options, _cases(run, options, earlier_id), progress).sections
+    except Cancelled:
+        KeptCase.objects.filter(run=run_id).delete()
+        raise
     Run.objects.filter(pk=run_id).update(report=reports.stored(sections), finished_at=timezone.now())
     return run.get_absolute_url()
 

@@ -20,6 +20,7 @@ from evaluation.learning.proposals import changed, with_observers
 from evaluation.models import Assignment, Study
 from evaluation.studies.report import Look, Results, report
 from evaluation.wording import as_message
+from jobs.models import Lane
 from jobs.registry import job
 from knowledge.core.caseset import AnsweredCase, known_answers
 from knowledge.core.document import Document, ObserverGroup, content_hash
@@ -68,7 +69,7 @@ def results_of(study: Study) -> Results:
     return Results(base, specimens, looks)
 
 
-@job("studies.report")
+@job("studies.report", Lane.LONG)
 def make_report(progress: Callable[..., None], study_id: int) -> str:
     study, now = Study.objects.get(pk=study_id), timezone.now()
     basis, results = _basis(study), results_of(study)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from django.db import transaction
 
-from diagnose.cases.keeping import add_uploaded_photos
+from diagnose.cases.keeping import add_uploaded_photos, taking_back
 from diagnose.matcher import matcher_for
 from diagnose.models import Case
 from engine import InputError
@@ -17,7 +17,7 @@ from engine.messages import joined
 from engine.messages import message as _
 from evaluation.models import Specimen, Study
 from evaluation.runs.cases import label_problem
-from jobs.queue import Progress
+from jobs.progress import Progress
 from jobs.registry import job
 from knowledge.core.cases import first_column, read_cases
 from knowledge.core.compiled import Compiled
@@ -146,9 +146,10 @@ def store_photos(progress: Progress, address: str, uploads: list[tuple[int, list
     """A job. Each upload is a case and [storage name, file name, token]. No caption keeps a file's name."""
     problems = []
     for done, (case_id, upload) in enumerate(uploads):
-        progress(done, len(uploads))
         try:
-            add_uploaded_photos(progress, case_id, "", [upload])
+            with taking_back([each for _case, each in uploads]):
+                progress(done, len(uploads))
+                add_uploaded_photos(lambda *_done: None, case_id, "", [upload])
         except InputError as error:
             name = Specimen.objects.filter(case=case_id).values_list("name", flat=True).first()
             problems.append(_("Specimen {}: {}", name, error.problems[0]))

@@ -30,6 +30,24 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.RunPython(recode_uploads),
+        migrations.AddField(model_name="job", name="lane", field=models.CharField(default="default", max_length=10)),
+        migrations.AddField(model_name="job", name="stopping", field=models.BooleanField(default=False)),
+        migrations.AlterField(
+            model_name="job",
+            name="status",
+            field=models.CharField(
+                choices=[
+                    ("waiting", "Waiting"),
+                    ("running", "Running"),
+                    ("done", "Done"),
+                    ("failed", "Failed"),
+                    ("cancelled", "Cancelled"),
+                ],
+                db_index=True,
+                default="waiting",
+                max_length=10,
+            ),
+        ),
         migrations.CreateModel(
             name="Heartbeat",
             fields=[

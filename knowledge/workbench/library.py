@@ -9,8 +9,9 @@ from django.db.models import Q
 from pydantic import BaseModel
 
 from engine import InputError
-from jobs.queue import Progress
+from jobs.progress import Cancelled, Progress
 from knowledge import drafts
+from knowledge.core import document
 from knowledge.core.copies import MAX_BYTES
 from knowledge.core.document import Document, Excerpt
 from knowledge.history import action
@@ -33,14 +34,18 @@ def take_photos(
     progress: Progress, base: KnowledgeBase, user: User, files: list[list[str]], credit: str, licence: str, place: str
 ) -> PhotoBatch:
     """Store uploads, given as (storage name, path), and attach each to `place` or where its name and folders say."""
-    batch, added = PhotoBatch(), []
+    batch, added = PhotoBatch(), list[tuple[str, document.Picture]]()
+    before = set(base.pictures.values_list("digest", flat=True))
     for done, (stored, name) in enumerate(files):
-        progress(done, len(files))
         try:
+            progress(done, len(files))
             with default_storage.open(stored) as file:
                 added.append((name, add_picture(base, file.read(MAX_BYTES + 1), name, credit=credit, licence=licence)))
         except InputError as error:
             batch.skipped.extend(error.problems)
+        except Cancelled:
+            base.pictures.filter(digest__in={picture.digest for _name, picture in added} - before).delete()
+            raise
         except FileNotFoundError:  # The job is being run again, after it had finished with this file.
             continue
 

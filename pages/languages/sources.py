@@ -20,6 +20,7 @@ NOT_FOR_VISITORS = [
     "templates/asking/editors/*",
     "templates/cases/keys.html",
     "templates/job.html",
+    "templates/jobs.html",
     "templates/preview.html",
     "templates/workbench/*",
 ]

@@ -19,7 +19,7 @@ from knowledge.core.tabular.sheet import Sheet, ragged_problem
 from surveillance.intake.dates import DateColumn, depends_on_format
 from surveillance.intake.receipts import Receipt
 from surveillance.intake.rows import RecordColumns, RowReader
-from surveillance.intake.storing import BATCH, store
+from surveillance.intake.storing import BATCH, Replaced, store
 from surveillance.models import MAX_NAME, Delivery, Record, Source, Watch
 from surveillance.sources import keep_attributes, save_source
 
@@ -34,10 +34,12 @@ def load_file(
     name: str,
     attributes: Sequence[str] = (),
     progress: Callable[..., None] = lambda *_: None,
+    note: Callable[[Replaced], None] | None = None,
 ) -> Delivery:
     """Store a file's records, and keep `attributes` from now on. The source may be new.
 
-    The file is read twice: once to refuse it whole, before anything is saved, and once to store it.
+    The file is read twice: once to refuse it whole, before anything is saved, and once to store it. `note` is told what
+    each batch replaced.
     """
     sheet = _opened(file, name)
     new = {fold(attribute) for attribute in attributes} - {fold(attribute) for attribute in source.attributes}
@@ -52,6 +54,8 @@ def load_file(
     total, dates, ids = 0, DateColumn(), Counter[str]()
     for row in sheet.rows:
         total += 1
+        if total % BATCH == 0:
+            progress(0, 0, _("Checking the file"))
         dates.add(row.cells[layout.own["date"]])
         if total <= SURVEYED:
             ids[row.cells[layout.own["id"]].strip()[:MAX_NAME]] += 1
@@ -63,7 +67,7 @@ def load_file(
         reader.receipt.reject(_("Row {}", number), InputError(ragged_problem(_("It"))))
 
     rows, message = _opened(file, name).rows, _("Reading the records")
-    return _load(reader, name[:MAX_NAME], sheet.header, rows, lambda done: progress(done, total, message))
+    return _load(reader, name[:MAX_NAME], sheet.header, rows, lambda done: progress(done, total, message), note)
 
 
 def _opened(file: BinaryIO, name: str) -> Sheet:
@@ -80,7 +84,12 @@ def load_rows(
 
 
 def _load(
-    reader: RowReader, name: str, header: Sequence[str], rows: Numbered, progress: Callable[..., None]
+    reader: RowReader,
+    name: str,
+    header: Sequence[str],
+    rows: Numbered,
+    progress: Callable[..., None],
+    note: Callable[[Replaced], None] | None = None,
 ) -> Delivery:
     source, watches = reader.source, Watch.objects.filter(base=reader.source.base)
     records = _readable(reader, reader.layout(header), rows)
@@ -91,7 +100,9 @@ def _load(
                 require_room(settings.HOME)
             # Half a backlog could raise alerts that the whole does not, so the schedule keeps away meanwhile.
             watches.update(loading_at=timezone.now())
-            store(source, batch, reader.receipt)
+            replaced = store(source, batch, reader.receipt)
+            if note:
+                note(replaced)
             kept += len(batch)
             progress(reader.receipt.accepted + reader.receipt.rejected)
         watches.update(loading_at=None)

@@ -10,7 +10,8 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
 from engine.messages import message as _
-from jobs.queue import Progress, start_job
+from jobs.progress import Progress
+from jobs.queue import start_job
 from jobs.registry import job
 from knowledge.examples.installing import Standing
 from telltale.examples.catalogue import EXAMPLES, having, overview, take_up, worded

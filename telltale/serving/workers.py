@@ -20,8 +20,11 @@ class JobWorker:
         self.process: subprocess.Popen[bytes] | None = None
         self.next_start = 0.0
 
+    def is_running(self) -> bool:
+        return self.process is not None and self.process.poll() is None
+
     def keep_running(self) -> None:
-        if time.monotonic() < self.next_start or (self.process and self.process.poll() is None):
+        if time.monotonic() < self.next_start or self.is_running():
             return
         if self.process:
             logger.warning("The job worker has ended, and is started again")

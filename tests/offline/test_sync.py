@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from diagnose import sessions
 from diagnose.core.actions import act
 from diagnose.core.trail import Action, Trail
-from diagnose.models import Case, Event, Session
+from diagnose.models import Case, Event, Session, new_code
 from diagnose.offline.clocks import true_times
 from diagnose.offline.sent import MAX_ENTRIES
 from diagnose.offline.syncing import handed_over, version_name
@@ -252,7 +252,7 @@ def test_an_address_with_no_account_can_store_only_so_much_a_day(base, make_user
     tokens = (letter * 24 for letter in "abcdef")
 
     def status(client):
-        return send(client, kept(base, entry("a", "soft", "yes"), id=next(tokens))).status_code
+        return send(client, kept(base, entry("a", "soft", "yes"), id=next(tokens), code=new_code())).status_code
 
     assert [status(Client(REMOTE_ADDR=f"2001:db8::{host}")) for host in (1, 2, 3)] == [200, 429, 429]
     assert Session.objects.count() == 1

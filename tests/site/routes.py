@@ -76,6 +76,8 @@ PAGES = [
         (GET, "kb/{slug}/guide.zip", EDITORS),
         (GET, "pictures/{slug}/{picture}/640.webp", MEMBERS),
         (GET, "jobs/{job}/", EVALUATORS),  # whoever started it
+        (POST, "jobs/{job}/cancel/", EVALUATORS),
+        (GET, "jobs/", SIGNED_IN),
     ),
     *under(
         "/accounts/",

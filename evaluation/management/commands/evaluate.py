@@ -1,12 +1,9 @@
 import json
 import math
-import sys
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from django.core.management import CommandParser
-from tqdm import tqdm
 
 from engine import InputError, metrics
 from engine.inference import METHODS
@@ -51,8 +48,8 @@ class Command(TelltaleCommand):
         with opened_table(given["cases"], given["encoding"]) as file:
             file.seek(0)
             data = file.read()
-        with tqdm(disable=None, leave=False, file=sys.stderr, bar_format="{desc} {percentage:3.0f}%|{bar}|") as bar:
-            outcome = evaluate(versions, options, data, partial(_show, bar))
+        with self.progress("Evaluating") as progress:
+            outcome = evaluate(versions, options, data, progress)
         for warning in [*outcome.results[0].cases.notices, *(section.warning for section in outcome.sections)]:
             if warning:
                 self.stderr.write(warning)
@@ -65,13 +62,6 @@ class Command(TelltaleCommand):
             raise InputError(f"“{base.slug}” has no version {missing[0]}. Its versions are 1 to {len(published)}.")
         current = [number for number, version in published.items() if version == base.current]
         return [published[number] for number in dict.fromkeys(numbers or current)]
-
-
-def _show(bar: tqdm, done: float = 0, total: float = 0, message: str = "") -> None:
-    if message:
-        bar.set_description_str(message, refresh=False)
-    bar.total = total or 1
-    bar.update(done - bar.n)
 
 
 def _as_json(outcome: Evaluation) -> str:

@@ -54,9 +54,10 @@ class Command(TelltaleCommand):
         if slug is not None:
             check_slug(slug)
         reading = {name: options[name] for name in ("several", "slip", "encoding", "parent_order", "ontology", "only")}
-        imported = read_path(
-            file, diagnoses=options["diagnosis"], keep=keep_nothing if preview else store_picture, **reading
-        )
+        with self.progress("Reading the file"):
+            imported = read_path(
+                file, diagnoses=options["diagnosis"], keep=keep_nothing if preview else store_picture, **reading
+            )
         for notice in imported.notices:
             self.stderr.write(notice, self.style.WARNING)
         if preview or slug is None:
@@ -65,7 +66,8 @@ class Command(TelltaleCommand):
             self.stdout.write("Nothing was stored.")
             return
         said = len(imported.notices)
-        version = publish_import(slug, imported, public=public, note=action("base.import", file=file.name))
+        with self.progress("Publishing"):
+            version = publish_import(slug, imported, public=public, note=action("base.import", file=file.name))
         for notice in imported.notices[said:]:
             self.stderr.write(notice, self.style.WARNING)
         counts = "{diagnoses:,} diagnoses, {findings:,} findings".format_map(version.summary)

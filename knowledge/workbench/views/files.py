@@ -17,7 +17,8 @@ from pydantic import BaseModel
 from engine import InputError
 from engine.formats import PARENT_ORDERS
 from engine.messages import message as _
-from jobs.queue import Progress, keep_upload
+from jobs.progress import Progress
+from jobs.queue import keep_upload
 from knowledge import access, drafts
 from knowledge.models import KnowledgeBase
 from knowledge.workbench.reports import Worded, keep_report, read_report

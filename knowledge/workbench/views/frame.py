@@ -19,7 +19,8 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
 from engine import InputError
-from jobs.queue import Progress, start_job
+from jobs.progress import Progress
+from jobs.queue import start_job
 from jobs.registry import job
 from knowledge import access
 from knowledge.models import KnowledgeBase

@@ -9,7 +9,8 @@ from django.shortcuts import get_object_or_404
 
 from engine import InputError
 from engine.messages import message as _
-from jobs.queue import Progress, keep_upload
+from jobs.progress import Progress
+from jobs.queue import keep_upload
 from knowledge import drafts
 from knowledge.core.names import fold
 from knowledge.models import KnowledgeBase

@@ -8,7 +8,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
 from engine.messages import message as _
-from jobs.queue import Progress
+from jobs.progress import Progress
 from knowledge import drafts, publishing
 from knowledge.core.document import Document
 from knowledge.models import Change, KnowledgeBase

@@ -16,7 +16,8 @@ from pydantic import BaseModel
 
 from engine import InputError
 from engine.messages import message as _
-from jobs.queue import Progress, keep_upload
+from jobs.progress import Progress
+from jobs.queue import keep_upload
 from knowledge import drafts
 from knowledge.core.cases import AnsweredCase, read_cases
 from knowledge.core.document import Variable

@@ -11,7 +11,7 @@ from django.http import HttpRequest, HttpResponse, QueryDict
 
 from engine import InputError
 from engine.messages import message as _
-from jobs.queue import Progress
+from jobs.progress import Progress
 from knowledge import drafts
 from knowledge.core.compiled import Compiled
 from knowledge.core.document import Document, Excerpt, Group, Scale, State, Variable, Word

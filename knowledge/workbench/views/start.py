@@ -10,7 +10,7 @@ from django.shortcuts import redirect
 
 from engine import InputError
 from engine.messages import message as _
-from jobs.queue import Progress
+from jobs.progress import Progress
 from knowledge import drafts
 from knowledge.models import KnowledgeBase
 from knowledge.workbench import starting

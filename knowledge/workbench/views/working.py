@@ -21,7 +21,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from engine import InputError
 from engine.messages import message as _
-from jobs.queue import Progress
+from jobs.progress import Progress
 from knowledge import drafts
 from knowledge.models import KnowledgeBase
 from knowledge.workbench import replacing

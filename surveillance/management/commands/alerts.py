@@ -21,7 +21,8 @@ class Command(TelltaleCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         base = published_base(options["slug"])
         if options["run"] is None:
-            analyse(base)
+            with self.progress("Analysing") as progress:
+                analyse(base, progress)
             alerts = list(base.alerts.filter(withdrawn=False))
         elif run := base.simulated_runs.filter(name=options["run"].strip()).first():
             alerts = alerts_of(run)

@@ -38,13 +38,14 @@ class Command(TelltaleCommand):
         source.unlisted = options["missing"] or options["unlisted"] or source.unlisted
         kept = Source(base=base, attributes=[*source.attributes, *options["attribute"]], synonyms=source.synonyms)
         check_columns(kept, pairs_in(options["column"]))
-        with opened_table(options["file"], options["encoding"]) as file:
-            receipt = Receipt(**load_file(source, file, options["file"].name, options["attribute"]).receipt)
+        with opened_table(options["file"], options["encoding"]) as file, self.progress("Loading") as progress:
+            receipt = Receipt(**load_file(source, file, options["file"].name, options["attribute"], progress).receipt)
         self._warn(receipt)
         if receipt.rejected and not receipt.accepted:
             raise InputError("Every row was rejected, for the reasons above. Nothing was loaded.")
         earlier = set(base.alerts.values_list("pk", flat=True))
-        analyse(base)
+        with self.progress("Analysing") as progress:
+            analyse(base, progress)
         self.stdout.write(receipt_in_words(receipt))
         for phrase in commonest(source)[:LISTED] if receipt.unknown else ():
             self.stderr.write(f"“{phrase}” was not understood in {phrase.records:,} records. See --synonym.", str)

@@ -37,7 +37,8 @@ class Command(TelltaleCommand):
         base = published_base(options["slug"])
         settings = {name: options[name] for name in SETTINGS if options[name] is not None}
         if options["name"]:
-            run = run_simulation(base, options["name"], settings)
+            with self.progress("Simulating") as progress:
+                run = run_simulation(base, options["name"], settings, progress)
             self.stdout.write(f"Simulated {run.result['records']:,} records as “{run}”, apart from the real ones.")
             self.stdout.write("\n".join(in_lines(alerts_of(run))))
         else:

@@ -13,6 +13,7 @@ class Command(TelltaleCommand):
         parser.add_argument("file", type=Path)
 
     def handle(self, *args: Any, file: Path, **options: Any) -> None:
-        manifest = write_backup(file)
+        with self.progress("Writing the backup"):
+            manifest = write_backup(file)
         rows = sum(table["rows"] for table in manifest["tables"].values())
         self.stdout.write(f"Saved {rows:,} rows and {manifest['files']:,} files to {file}.")

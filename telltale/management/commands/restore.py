@@ -15,6 +15,7 @@ class Command(TelltaleCommand):
         parser.add_argument("--replace", action="store_true", help="discard the data that is here now")
 
     def handle(self, *args: Any, file: Path, replace: bool, **options: Any) -> None:
-        manifest = restore_backup(file, replace=replace)
+        with self.progress("Restoring"):
+            manifest = restore_backup(file, replace=replace)
         rows = sum(table.rows for table in manifest.tables.values())
         self.stdout.write(f"Restored {rows:,} rows and {manifest.files:,} files.")

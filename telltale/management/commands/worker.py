@@ -14,9 +14,11 @@ from django.db import close_old_connections, connection
 from django.utils.module_loading import import_string
 
 from jobs.heartbeat import SECONDS_BETWEEN_BEATS, beat
+from jobs.models import Lane
 from jobs.outages import is_database_away, is_disk_full
-from jobs.queue import keep_alive, recover_jobs
+from jobs.queue import end_if_cancelled, keep_alive, recover_jobs
 from knowledge.commands import TelltaleCommand
+from telltale.serving.helpers import Helpers
 
 logger = logging.getLogger(__name__)
 
@@ -28,21 +30,29 @@ class Command(TelltaleCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--attached", action="store_true", help="end when standard input closes")
+        parser.add_argument("--one-of", choices=Lane.values, metavar="LANE", help="run one job of this lane, and end")
 
-    def handle(self, *args: Any, attached: bool, **options: Any) -> None:
+    def handle(self, *args: Any, attached: bool, one_of: str | None, **options: Any) -> None:
         if attached:
             threading.Thread(target=end_with_parent, daemon=True).start()
         if hasattr(os, "nice"):
             os.nice(5)  # people who are answering questions come first
+        if one_of:
+            every(3, keep_alive)
+            every(0.5, end_if_cancelled)
+            take_jobs(one_of, "--batch", "--max-tasks=1")
+            return
+        helpers = Helpers()
+        every(0.3, helpers.start_those_needed)
         every(SECONDS_BETWEEN_BEATS, beat)
-        every(3, keep_alive, recover_jobs)
+        every(3, keep_alive, helpers.vouch, recover_jobs)
         every(60, *map(import_string, settings.PERIODIC))
         take_jobs()
 
 
-def take_jobs() -> None:
+def take_jobs(lane: str = Lane.SHORT.value, *more: str) -> None:
     """Until the process is told to stop. The library's loop ends at the first error of the database."""
-    options = ["--no-reload", "--no-startup-delay", "--interval=0.3"]
+    options = ["--no-reload", "--no-startup-delay", "--interval=0.3", f"--queue-name={lane}", *more]
     while True:
         try:
             call_command("db_worker", *options, verbosity=0, skip_checks=True)
