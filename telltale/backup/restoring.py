@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, cast
 from zipfile import BadZipFile, ZipFile
 
 from django.conf import settings
@@ -183,7 +183,7 @@ def _converter(field: Any, database: Any) -> Callable[[Any], Any]:
 
 
 def _rows(entry: IO[bytes]) -> Iterator[list[Any]]:
-    lines = io.BufferedReader(entry)  # a zip's own `readline` is slow when it is given a limit
+    lines = io.BufferedReader(cast(io.RawIOBase, entry))  # a zip's own `readline` is slow when it is given a limit
     while line := lines.readline(MAX_ROW_BYTES):
         yield json.loads(line.decode())
 
