@@ -25,6 +25,8 @@ def csv_rows(lines: Iterator[str], name: str) -> Iterator[Row]:
     top = list(islice(lines, LOOK_AHEAD))
     if top and (declared := re.fullmatch(r'"?sep=(.)"?[,;\t]*\n', top[0], re.I)) and declared[1] not in '" ':
         separator, top[0] = declared[1], "\n"
+    elif _is_one_list(top):
+        separator = "\t"  # so that each line stays whole
     else:
         separator = max(SEPARATORS, key=lambda separator: _regularity(top, separator))
     reader = csv.reader(chain(top, lines), delimiter=separator, skipinitialspace=True, strict=True)
@@ -60,6 +62,18 @@ def _swallowed(name: str, first: int, last: int) -> str:
     lines = _("line {}", first) if first == last else _("lines {} to {}", first, last)
     problem = _("{}, {}: two quotation marks swallow all that stands between them. ", name, lines)
     return problem + _("If they are ditto marks, write the values out. Otherwise remove them.")
+
+
+def _is_one_list(lines: list[str]) -> bool:
+    """Whether the only column is `findings`, whose semicolons and commas part no cells.
+
+    With a capital, the word may instead be the title of a table. That has as many separators in every line.
+    """
+    heading, *rest = [line.strip() for line in lines if line.strip()] or [""]
+    if heading.casefold() != "findings":
+        return False
+    counts = ({line.count(separator) for line in rest} for separator in SEPARATORS)
+    return heading.islower() or all(0 in each or len(each) > 1 for each in counts)
 
 
 def _regularity(lines: list[str], separator: str) -> tuple[bool, int, int]:
