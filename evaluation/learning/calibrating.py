@@ -45,12 +45,13 @@ def calibrate(given: CaseSet, how: Calibrating, run: LearningRun) -> Proposed:
         settings = {"temperature": round(tempering.temperature, DIGITS), "overlap": round(tempering.overlap, DIGITS)}
         settings["fit_threshold"] = None  # one that is stored was for another temperature
 
-    run.progress(0.8, 1, _("Checking the warning that nothing fits"))
-    warnings = _false_warnings(
-        cases, Compiled(changed(model.document, {}, **settings)) if settings else model, how, rng
-    )
-    if warnings.threshold:
-        settings["fit_threshold"] = warnings.threshold
+    warnings = None
+    if not model.settings.profiles:  # which never warn
+        run.progress(0.8, 1, _("Checking the warning that nothing fits"))
+        new = Compiled(changed(model.document, {}, **settings)) if settings else model
+        warnings = _false_warnings(cases, new, how, rng)
+        if warnings.threshold:
+            settings["fit_threshold"] = warnings.threshold
     report = {"cases": len(cases), "notices": notices, "comparison": None, "unchanged": not settings}
     report["sections"] = calibration_report(model, outcome, scores, warnings)
     return Proposed(changed(model.document, {}, **settings), report)
@@ -79,7 +80,9 @@ def _tempering(
 
 
 def _forecasts(cases: CaseSet, weights: Floats) -> Forecasts:
-    plain = Compiled(changed(cases.base.document, {}, temperature=1.0, overlap=0.0))
+    plain = cases.base
+    if plain.diagnoser().tempering:
+        plain = Compiled(changed(plain.document, {}, temperature=1.0, overlap=0.0))
     context, keys = plain.diagnoser().context, plain.diagnosis_variables
     known = [{key: case[key] for key in context if key in case} for case in cases.answers]
     posteriors, priors = cases.diagnosed(plain).posteriors, diagnosed(plain, known, cases.groups).posteriors

@@ -58,6 +58,14 @@ def improve(
     base: KnowledgeBase, origin: Document, path: str, options: dict[str, Any], file: CaseFile | None, run: LearningRun
 ) -> Proposed:
     """What the cases make of `origin`, a document of the base. Without a file they are its confirmed sessions."""
+    if origin.settings.profiles and path != Proposal.Path.CALIBRATE:
+        raise InputError(
+            _(
+                "A base of profiles cannot learn from cases. Its frequencies are weighed against all its other "
+                "diagnoses, and a patient's list of terms does not say what was looked for. Calibrate it instead, "
+                "or learn a new base from the cases."
+            )
+        )
     learner, model = LEARNERS[path], Compiled(origin)
     missing, options = options.get("missing", ""), {name: value for name, value in options.items() if value != ""}
 

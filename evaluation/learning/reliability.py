@@ -29,7 +29,7 @@ class FalseWarnings(NamedTuple):
 
 
 def calibration_report(
-    model: Compiled, outcome: Outcome, scores: Sequence[CaseScores], warnings: FalseWarnings
+    model: Compiled, outcome: Outcome, scores: Sequence[CaseScores], warnings: FalseWarnings | None
 ) -> list[dict[str, Any]]:
     """`scores` are those of the base as it stands and, if calibrating is better, the held-out ones."""
     names = [_("Before"), _("After")] if outcome == "better" else [_("As it stands")]
@@ -41,6 +41,8 @@ def calibration_report(
     tables = [reliability_chart(named, _("What it said, and how often it was right"), _note(outcome))]
     tables += [_overall(names, scores, curves), *(_bands(name, curve) for name, curve in named)]
     stated = Section(title=_verdict(outcome), text=joined("\n", sentences), warning=_caveat(model), tables=tables)
+    if warnings is None:
+        return stored([stated])
     fit = Section(title=_("The warning that nothing fits"), text=_on_warnings(warnings, outcome))
     return stored([stated, fit])
 

@@ -25,7 +25,7 @@ from knowledge.core.compiled import Compiled
 from knowledge.core.lists import is_in_doubt, lists_findings
 from knowledge.core.names import fold
 from knowledge.core.tabular.reading import read_table
-from knowledge.core.vocabulary import LISTS, Columns
+from knowledge.core.vocabulary import LISTS, Columns, consistent
 from knowledge.history import listed
 from knowledge.models import KnowledgeBase
 
@@ -115,7 +115,7 @@ def _coded(model: Compiled, table: TextTable, columns: Columns, notices: list[st
         column, remarks = texts[position], {}
         found: dict[str, dict[int, int]] = defaultdict(dict)
         for code, text in enumerate(column.texts):
-            said = read(text)
+            said = consistent(model, read(text))
             for key, values in said.answers:
                 found[key][code] = numbers[key][values] if text else 0
             if said.remarks:
