@@ -10,8 +10,9 @@ from engine import InputError
 from engine.messages import message as _
 from knowledge.core.caseset import causes_or_none
 from knowledge.core.compiled import Compiled
-from knowledge.core.ontology import prefix_of, term_prefixes, usable_answers
+from knowledge.core.ontology import term_prefixes, usable_answers
 from knowledge.core.tabular.phenopackets import not_a_phenopacket, read_phenopackets
+from knowledge.core.term_ids import prefix_of
 
 Json = dict[str, Any]
 

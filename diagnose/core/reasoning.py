@@ -24,6 +24,8 @@ from knowledge.core.languages import language_of
 LEAST_GAIN = 1e-9
 MOST_LISTED = 300  # more diagnoses than this are typed in full, not picked from a list
 CONTENDERS = 3
+# A broader finding is not listed as expected beside a kind that makes up nearly all of it. A few levels may so repeat.
+NEARLY_ALL, LEVELS = 0.9, 4
 
 
 class AnswerEffect(NamedTuple):
@@ -172,9 +174,12 @@ class Reasoning:
     def expected(self, diagnosis: Diagnosis, limit: int) -> list[ExpectedFinding]:
         if not self.probability(diagnosis):
             return []
-        found = _pursuit(self.base).expected(self._step, diagnosis, self.assessment.askable, limit)
-        findings = self.base.findings
-        return [ExpectedFinding(findings[key], findings[key].state(value), chance) for key, value, chance in found]
+        found = _pursuit(self.base).expected(self._step, diagnosis, self.assessment.askable, limit * LEVELS)
+        findings, above = self.base.findings, self.base.follow_ups.hierarchy.above
+        chances = {key: chance for key, _value, chance in found}
+        repeats = {up for key in chances for up in above(key) if chances[key] >= NEARLY_ALL * chances.get(up, 0)}
+        kept = [each for each in found if each[0] not in repeats][:limit]
+        return [ExpectedFinding(findings[key], findings[key].state(value), chance) for key, value, chance in kept]
 
     def questions(self, limit: int, pursued: Diagnosis | None = None) -> list[NextQuestion]:
         """By the interview's score, or by what they tell about one diagnosis for their cost."""

@@ -61,7 +61,7 @@ def case_sets(bases: Sequence[Compiled], source: Source, data: FileOrCases) -> l
     ]
     counts = Counter(case.label for case in readings[0])
     unknown = {label: problem for label in counts if (problem := label_problem(bases, label))}
-    left_out = [_("Left out: {count}. {why}", count=counts[text], why=why) for text, why in unknown.items()]
+    left_out = [_("Cases left out: {}. {}", counts[text], why) for text, why in unknown.items()]
     if len(unknown) == len(counts):
         raise InputError(_("No case has a true diagnosis that the knowledge base knows."), *left_out[:LISTED])
     notices = [*_shortened(left_out), *_shortened(list(dict.fromkeys(notes)))]

@@ -15,6 +15,7 @@ from knowledge.core.diagnoses import Diagnosis
 from knowledge.core.document import NO, YES, Category, Variable
 from knowledge.core.italics import plain_text
 from knowledge.core.languages import language_of, primary
+from knowledge.core.term_ids import compact_id, prefix_of
 
 T = TypeVar("T")
 Raw = str | float | bool | Sequence[str | float | bool]
@@ -106,12 +107,14 @@ class Index(Generic[T]):
 
     def __init__(self, entries: Iterable[tuple[T, str, str, Sequence[str]]]) -> None:
         self.keys: list[str] = []
+        self._suggested: list[str] = []
         spellings: tuple[Callable[[str], str], ...] = (str, str.strip, lambda text: text.strip().casefold(), fold)
         self._tiers: list[tuple[Callable[[str], str], dict[str, list[T]]]] = [
             (spelling, {}) for spelling in (*spellings, fold, fold)
         ]
         for thing, key, label, synonyms in entries:
             self.keys.append(key)
+            self._suggested.append(label if label and prefix_of(key) else key)
             self.add(thing, label, synonyms, key)
 
     def add(self, thing: T, label: str, synonyms: Sequence[str], *key: str) -> None:
@@ -124,11 +127,18 @@ class Index(Generic[T]):
         for spelling, found in self._tiers:
             if things := found.get(spelling(text)):
                 return things
+        if (term := compact_id(text)) != text:
+            return self.find(term)
         return self.find(text.rstrip(".")) if text.endswith(".") else []
 
-    def nearest(self, text: str) -> list[str]:
-        matches = process.extract(text[:200], self.keys, scorer=fuzz.ratio, processor=fold, limit=3)
-        return [match[0] for match in matches]
+    def nearest(self, text: str, least: float = 0) -> list[str]:
+        """Names that are at least so many percent alike. Ids that look alike have nothing else in common, so an id
+        has no nearest, and what is keyed by one is suggested by its label.
+        """
+        if prefix_of(text) and any(map(prefix_of, self.keys)):
+            return []
+        matches = process.extract(text[:200], self._suggested, scorer=fuzz.ratio, processor=fold, limit=3)
+        return [name for name, likeness, _position in matches if likeness >= least]
 
 
 class Wording(NamedTuple):

@@ -4,19 +4,12 @@ Its cases come from records that others coded, with another release and no check
 cannot be used is named and left out, where a smaller base would refuse the case or call it a conflict.
 """
 
-import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from engine.messages import message as _
 from knowledge.core.compiled import Compiled, per_base
 from knowledge.core.names import Raw
-
-_ID = re.compile(r"([A-Za-z][\w.]{0,19}):\w{1,30}")
-
-
-def prefix_of(key: str) -> str:
-    """HP for HP:0001250. Empty if it is no such id."""
-    return match[1] if (match := _ID.fullmatch(key)) else ""
+from knowledge.core.term_ids import compact_id, prefix_of
 
 
 @per_base
@@ -27,9 +20,14 @@ def term_prefixes(base: Compiled) -> frozenset[str]:
 
 def unknown_term(base: Compiled, name: str) -> str:
     """A remark, if this is an id of the base's own kind that it lacks. Any other id might identify a person."""
-    if prefix_of(name).upper() not in term_prefixes(base.plain) or base.names.has_finding(name):
+    if prefix_of(compact_id(name)).upper() not in term_prefixes(base.plain) or base.names.has_finding(name):
         return ""
-    return _("{} is not a term of this base, and was left out. It may be newer than the base's ontology.", name)
+    reasons = _("It may be mistyped, newer than the base's ontology, or no sign, such as a mode of inheritance.")
+    return _("{} {}", left_out(name), reasons)
+
+
+def left_out(term: str) -> str:
+    return _("{} is not a term of this base, and was left out.", term)
 
 
 def usable_answers(base: Compiled, typed: Mapping[str, Raw | None]) -> tuple[Mapping[str, Raw | None], list[str]]:
@@ -37,9 +35,25 @@ def usable_answers(base: Compiled, typed: Mapping[str, Raw | None]) -> tuple[Map
     if not base.settings.profiles:
         return typed, []
     unknown = {name: remark for name in typed if (remark := unknown_term(base, name))}
-    known = base.names.answers({name: raw for name, raw in typed.items() if name not in unknown})
+    each = (base.names.answers({name: raw}) for name, raw in typed.items() if name not in unknown)
+    known, twice = one_answer_each(base, (answer for own in each for answer in own.items()))
     answers, overruled = without_overruled(base, known)
-    return answers, [*unknown.values(), *overruled]
+    return answers, [*unknown.values(), *twice, *overruled]
+
+
+def one_answer_each(
+    base: Compiled, answers: Iterable[tuple[str, tuple[str, ...]]]
+) -> tuple[dict[str, tuple[str, ...]], list[str]]:
+    """A term that is both present and excluded, as at two ages or by an old id and a new, is present. With remarks."""
+    kept: dict[str, tuple[str, ...]] = {}
+    remarks = {}
+    for key, values in answers:
+        earlier, finding = kept.get(key), base.findings[key]
+        if earlier and values and earlier != values and finding.present:
+            values = (finding.present.key,)
+            remarks[key] = _("“{}” is both present and excluded. It was read as present.", finding.name)
+        kept[key] = values or earlier or ()
+    return kept, list(remarks.values())
 
 
 def without_overruled(

@@ -16,8 +16,9 @@ from knowledge.core.document import Variable
 from knowledge.core.lists import is_bracketed, items_in, lists_findings, name_and_value, qualified, stem_of
 from knowledge.core.marks import MEANS_NO, MEANS_YES, Crosses, unflagged
 from knowledge.core.names import NOT_KNOWN, fold
-from knowledge.core.ontology import unknown_term, without_overruled
+from knowledge.core.ontology import left_out, one_answer_each, unknown_term, without_overruled
 from knowledge.core.ranges import range_in
+from knowledge.core.term_ids import prefix_of
 
 # Columns that may speak of any finding. Where they disagree the later wins, and a finding's own column wins over all.
 COMPLAINT, OPENING, FINDINGS = LISTS = ("complaint", "opening", "findings")
@@ -168,6 +169,9 @@ class Vocabulary:
     def _listed(self, text: str) -> Said:
         """An item that leaves a finding in doubt does not undo another that states it."""
         said = Said.together([self._item(item) for item in items_in(text)])
+        if self.base.settings.profiles:
+            answers, remarks = one_answer_each(self.base, said.answers)
+            return Said(tuple(answers.items()), (*said.remarks, *remarks), said.phrases)
         return said._replace(answers=tuple(sorted(said.answers, key=lambda answer: bool(answer[1]))))
 
     def volunteered(self, text: str) -> frozenset[str]:
@@ -200,7 +204,11 @@ class Vocabulary:
         if fold(text) in NOT_KNOWN or fold(text) in ("none", " "):
             return Said()
         said = self._complaint(text.replace("|", "; "))
-        if said.remarks and not said.answers and _is_quotable(text) and not self._may_be_someone(text):
+        if not said.remarks or any(values for _key, values in said.answers):
+            return said
+        if self.base.settings.profiles and not self._discreet and prefix_of(term := text.partition("=")[0].strip()):
+            return said._replace(remarks=(left_out(term),))  # of another ontology
+        if _is_quotable(text) and not self._may_be_someone(text):
             remark = _("“{}” is not a known finding. Correct it, or add it as a synonym.", text)
             return said._replace(remarks=(remark,))
         return said

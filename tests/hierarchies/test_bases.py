@@ -1,13 +1,16 @@
 """Hierarchies from sheets to verdicts, tables of cases and learning."""
 
+import csv
 import io
 
 import numpy as np
 import pytest
+from django.core.management import call_command
 
 from diagnose.core.actions import NotAsked, act, require_asked
 from diagnose.core.assessment import assess
 from diagnose.core.comparing import compare
+from diagnose.core.reasoning import Reasoning
 from diagnose.core.trail import Action, Trail
 from diagnose.core.verdict import verdict_of
 from engine import InputError
@@ -60,6 +63,8 @@ def test_a_written_cell_stands_unless_it_is_rarer_than_a_narrower_finding():
             "Rubella,Viral rsah",
             "“Viral rsah” is not a diagnosis, but “Viral rash” is",
         ),
+        ("diagnoses", "Flu,infection", "Flu,infections", "“Infection” is one letter from the category “infections”"),
+        ("findings", "spots,rash", "spots,exanthema", r"“exanthema” is not a finding\. If it is a new one"),
         ("diagnoses", "Flu,infection", "Flue,infection", "“Flue” is not in the grid"),
     ],
 )
@@ -77,6 +82,30 @@ def test_a_no_takes_back_what_lies_under_it_and_what_is_settled_is_not_asked():
         require_asked(base, trail, "rash")
     assert act(base, trail, [Action("skipped", "rash")])[0].answers == trail.answers
     assert act(base, trail, [Action("answered", "skin trouble", NO)])[0].answers == {"skin trouble": NO}
+
+
+@pytest.mark.parametrize("shape", ["grid", "several"])
+def test_the_command_ranks_broader_diagnoses_after_each_cases_own(make_base, tmp_path, capsys, shape):
+    make_base(document := skin(shape), "skin")
+    (cases := tmp_path / "cases.csv").write_text("id,findings\na,spots; fever")
+    call_command("diagnose", "skin", cases, "--broader", "--names")
+    rows = list(csv.DictReader(io.StringIO(capsys.readouterr().out)))
+    assert [(row["rank"], row["variable"], row["state"], row["name"]) for row in rows[4:]] == [
+        ("1", "broader", "infection", "infection"),
+        ("2", "broader", "Viral rash", "a viral rash"),
+    ]
+    chance = {row["name"]: float(row["probability"]) for row in rows}
+    either = chance["Measles"] + chance["Rubella"]
+    if document.several:
+        assert max(chance["Measles"], chance["Rubella"]) < chance["a viral rash"] < either
+    else:
+        assert (chance["a viral rash"], chance["infection"]) == pytest.approx((either, either + chance["Flu"]))
+
+
+def test_an_expected_finding_is_not_repeated_by_those_above_it():
+    base = Compiled(skin())
+    expected = Reasoning(assess(base, {})).expected(base.named("Measles"), 9)
+    assert {each.finding.key for each in expected} & {"spots", "rash", "skin trouble"} == {"spots"}
 
 
 def test_blanks_as_normal_contradict_nothing():

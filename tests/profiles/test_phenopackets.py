@@ -15,6 +15,7 @@ from phenopackets import Phenopacket
 
 from diagnose.confirming import confirm
 from diagnose.sessions import start_session
+from engine import UnknownName
 from knowledge.core.lists import name_and_value
 from knowledge.core.tabular.reading import read_table
 from knowledge.models import KnowledgeBase
@@ -24,6 +25,7 @@ from tests.profiles import miniature as m
 from tests.profiles.miniature import TINY, packet, saved
 
 UNTIDY = packet(m.FOCAL, m.NEWER, "HP:0009001", excluded=[m.NERVOUS, m.SHORT, m.FOCAL])
+RETIRED = "HP:0002279"  # now m.SEIZURE
 TIDY = packet(m.FOCAL, m.CATARACT, excluded=[m.SHORT])
 
 
@@ -51,8 +53,18 @@ def test_both_versions_and_both_spellings(fields):
 
 def test_families_cohorts_and_lists_have_a_row_for_each_patient():
     one, two = packet(m.SHORT), packet(m.EYE, id="p2")
-    for content in ([one, two], {"members": [one, two]}, {"proband": one, "relatives": [two]}):
+    family = {"proband": one, "relatives": [two]}
+    interpreted = [{"phenopacket": each, "metaData": {}} for each in (one, two)]
+    for content in ([one, two], {"members": [one, two]}, family, {"family": family, "metaData": {}}, interpreted):
         assert rows_of(content) == [["p1", m.SHORT], ["p2", m.EYE]]
+
+
+@pytest.mark.parametrize("heading", ["findings", "Findings"])
+def test_a_table_whose_only_column_is_findings_keeps_every_case(heading):
+    listed = ["a", "a; b", "a=no; b; c", "a, b"]
+    sheet = read_table(io.BytesIO("\n".join([heading, *listed]).encode()), "a.csv")
+    assert (sheet.header, [row.cells for row in sheet.rows]) == ([heading], [[each] for each in listed])
+    assert read_table(io.BytesIO(b"Findings\nid;fever\n1;yes\n2;no"), "a.csv").header == ["id", "fever"]
 
 
 def test_the_truth_is_a_solved_interpretation_or_a_disease_that_is_not_excluded():
@@ -72,7 +84,59 @@ def test_what_cannot_be_used_is_named_and_the_rest_counts(rare, tmp_path, capsys
     assert [row["probability"] for row in untidy] == [row["probability"] for row in tidy]
     assert f"{m.NEWER} is not a term of this base" in untidy[0]["note"]
     assert "“Abnormal nervous system” is excluded, but “Focal seizure” is present" in untidy[0]["note"]
-    assert f"{m.FOCAL} is both present and excluded" in warnings
+    assert f"patient.json, patient “p1”: {m.FOCAL} is both present and excluded" in warnings
+    assert f"patient.json, patient “p1”: {m.NEWER} is not a term" in warnings
+
+
+def test_an_id_may_be_written_as_obo_writes_it(tiny):
+    spellings = ["HP_0004322", "http://purl.obolibrary.org/obo/HP_0004322"]
+    assert [rows_of(packet(each)) for each in spellings] == [[["p1", m.SHORT]]] * 2
+    assert [tiny.names.finding(each).key for each in spellings] == [m.SHORT] * 2
+
+
+def test_a_table_names_what_it_could_not_use(rare, tmp_path, capsys):
+    listed = [m.SEIZURE, f"{m.SEIZURE}; {m.SEIZURE}=no", f"{RETIRED}=no; {m.SEIZURE}; NCIT:C3117", f"{m.SEIZURE}=no"]
+    (cases := tmp_path / "cases.csv").write_text("\n".join(["findings", *listed]))
+    call_command("diagnose", "rare", cases, "--top", "1", "--names", "--broader")
+    printed = capsys.readouterr()
+    plain, twice, foreign, excluded = csv.DictReader(io.StringIO(printed.out))
+    assert (plain["state"], plain["name"], plain["note"]) == (m.EPILEPSY, "Example epilepsy", "")
+    assert plain["probability"] == twice["probability"] == foreign["probability"]
+    assert "“Seizure” is both present and excluded" in twice["note"]
+    assert "NCIT:C3117 is not a term of this base" in foreign["note"]
+    assert "No term is present" in excluded["note"]
+    assert "--broader adds nothing" in printed.err
+
+
+def test_a_name_is_suggested_by_its_label_and_never_for_a_like_id(tiny):
+    for given, nearest in (("OMIM:900009", []), ("Example epilepsie", ["Example epilepsy"])):
+        with pytest.raises(UnknownName) as refusal:
+            tiny.names.diagnoses(given)
+        assert list(refusal.value.nearest[:1]) == nearest
+
+
+@pytest.mark.parametrize("command", [["learn"], ["learn", "--worth", "10"], ["learn_observers"]])
+def test_profiles_are_not_learned_from_cases(rare, command):
+    with pytest.raises(CommandError, match="A base of profiles cannot learn from cases"):
+        call_command(*command, TINY / "patients", "--from", "rare", "--slug", "copy")
+    assert KnowledgeBase.objects.count() == 1
+
+
+def test_calibrating_makes_profiles_as_sure_as_they_are_right(rare, tmp_path, capsys):
+    """The overruled exclusion must be left out here too, or every case would be a conflict."""
+    listed = f"{m.CATARACT}; {m.SHORT}; {m.EYE}=no"
+    rows = [f"{disease},{listed}" for disease in [m.CLOUDED, m.EPILEPSY, m.ATAXIC, m.CLOUDED] * 40]
+    (cases := tmp_path / "cases.csv").write_text("\n".join(["disease,findings", *rows]))
+
+    def stated():
+        return float(diagnosed(capsys, cases)[0][0]["probability"])
+
+    before = stated()
+    call_command("calibrate", "rare", cases)
+    printed = capsys.readouterr()
+    assert "The exclusion was left out" in printed.err
+    assert "nothing fits" not in printed.out
+    assert abs(stated() - 0.5) < 0.1 < abs(before - 0.5)
 
 
 def test_a_folder_is_a_table_for_every_command(rare, capsys):
@@ -136,6 +200,17 @@ def test_the_console_loads_one_patient(client, session):
     page = load(client, session, UNTIDY)
     assert session.trail.answers == {m.FOCAL: ("yes",), m.CATARACT: ("yes",), m.SHORT: ("no",)}
     assert all(text in page for text in (m.NEWER, "The exclusion was left out", "How the findings meet its profile"))
+
+
+def test_a_term_that_is_excluded_by_its_retired_id_does_not_sink_the_case(client, session):
+    assert "“Seizure” is both present and excluded" in load(client, session, packet(m.SEIZURE, excluded=[RETIRED]))
+    assert session.trail.answers == {m.SEIZURE: ("yes",)}
+
+
+def test_the_console_and_both_forms_of_the_report_credit_the_release(client, session):
+    for name, times in (("view", 1), ("report", 2)):
+        page = client.get(reverse(f"console:{name}", args=[session.token])).content.decode()
+        assert page.count("Human Phenotype Ontology, release 2030-01-02") == times
 
 
 def test_a_case_exports_as_a_phenopacket_that_the_schemas_own_library_reads(client, session):

@@ -29,6 +29,7 @@ class Command(TelltaleCommand):
         parser.add_argument("--slip", type=float, metavar="P", help="in place of the base's own")
         parser.add_argument("--method", choices=METHODS, default=METHODS[0], help="the others exist for comparison")
         parser.add_argument("--broader", action="store_true", help="also rank the broader diagnoses of each case")
+        parser.add_argument("--names", action="store_true", help="add a last column with each diagnosis's name")
         add_case_options(parser)
 
     def handle(self, *args: Any, slug: str, cases: Path, top: int | None, **options: Any) -> None:
@@ -37,6 +38,8 @@ class Command(TelltaleCommand):
         version = published_base(slug).current
         assert version is not None
         base = compiled(version)
+        if options["broader"] and not base.diagnosis_tree.members:
+            self._warn(f"No diagnosis of {slug} is a kind of another, so --broader adds nothing.")
         with opened_table(cases, options["encoding"]) as file:
             sheet = read_table(file, cases.name)
             rows = read_cases(base, sheet, matcher_for=matcher_for, missing=options["missing"])
@@ -44,7 +47,8 @@ class Command(TelltaleCommand):
                 self._warn(f"Not findings of {slug}, so passed over: the columns {', '.join(unknown)}.")
             # tqdm shows itself only on a terminal; a log gets a line now and then.
             watched = tqdm(self._reported(rows), unit=" cases", disable=None, delay=1, leave=False)
-            for lines in result_lines(base, iter(watched), top, options["slip"], options["method"], options["broader"]):
+            chosen = (options[name] for name in ("slip", "method", "broader", "names"))
+            for lines in result_lines(base, iter(watched), top, *chosen):
                 self.stdout.write(lines, ending="")
         for notice in sheet.notices:
             self._warn(notice)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 from pydantic.alias_generators import to_camel
 
 from engine import InputError, limits
@@ -13,9 +13,11 @@ from engine.formats import whole_text
 from engine.messages import message as _
 from knowledge.core.document import NO
 from knowledge.core.tabular.sheet import MAX_PROBLEMS, Row, Sheet, cleaned
+from knowledge.core.term_ids import compact_id
 
 MAX_TERMS = 1000  # of one patient
-_GROUP_FIELDS = ("proband", "relatives", "members")
+# Of a family, of a cohort, and of the interpretation that version 1 puts round either a patient or a family.
+_GROUP_FIELDS = ("proband", "relatives", "members", "phenopacket", "family")
 _OWN_FIELDS = {"subject", "phenotypicFeatures", "phenotypic_features", "metaData", "meta_data"}
 
 
@@ -32,6 +34,11 @@ class _Message(BaseModel):
 
 class OntologyClass(_Message):
     id: str = Field(pattern=r"^\s*[\w.-]{1,40}:[\w.-]{1,60}\s*$")
+
+    @field_validator("id", mode="before")
+    @classmethod
+    def _compact(cls, given: Any) -> Any:
+        return compact_id(given) if isinstance(given, str) else given
 
 
 class Feature(_Message):
@@ -153,10 +160,10 @@ def folder_as_one(folder: Path, encoding: str | None = None) -> bytes:
 
 def sheet_of(packets: Sequence[Phenopacket], name: str, *, dated: bool = False) -> Sheet:
     """A row for each patient. If `dated`, with the day of the last encounter, or else of the file's making."""
-    notices, rows = [], []
+    remarked, rows = [], []
     for number, packet in enumerate(packets, 1):
         terms, remarks = packet.terms()
-        notices += [_("{}, row {}: {}", name, number, remark) for remark in remarks]
+        remarked += [(number, remark) for remark in remarks]
         row = {
             "id": cleaned(packet.id or packet.subject.id) or str(number),
             "disease": "|".join(packet.diagnoses()),
@@ -164,8 +171,12 @@ def sheet_of(packets: Sequence[Phenopacket], name: str, *, dated: bool = False) 
         }
         day = (packet.subject.time_at_last_encounter.timestamp or packet.meta_data.created).partition("T")[0]
         rows.append(row | {"date": cleaned(day)})
-    if dated and not all(packet.subject.time_at_last_encounter.timestamp for packet in packets):
-        notices.append(_("A phenopacket without a date of the last encounter is dated by when it was created."))
     header = ["id", *["date"] * dated, *["disease"] * any(row["disease"] for row in rows), "findings"]
     cells = (Row(number, [row[column] for column in header]) for number, row in enumerate(rows, 1))
-    return Sheet(name, header, cells, 0, list(range(len(header))), notices[-MAX_PROBLEMS:])
+    sheet = Sheet(name, header, cells, 0, list(range(len(header))))
+    # What is said of surveillance records is stored and shown to others, so it names no patient.
+    sheet.patients = () if dated else [row["id"] for row in rows]
+    sheet.notices += [_("{}: {}", sheet.place(number), remark) for number, remark in remarked[:MAX_PROBLEMS]]
+    if dated and not all(packet.subject.time_at_last_encounter.timestamp for packet in packets):
+        sheet.notices.append(_("A phenopacket without a date of the last encounter is dated by when it was created."))
+    return sheet

@@ -42,9 +42,12 @@ class Sheet:
     all_rows_count: bool = False  # a program's table, where even an empty row is a case
     ragged: list[int] | None = None  # set it before reading to have rows with too many cells listed here, not refused
     crosses: Mapping[str, frozenset[str]] = field(default_factory=dict)  # of cases: see `marks.crosses_in`
+    patients: Sequence[str] = ()  # the id of each row, where the file has phenopackets and no rows to count
 
     def place(self, row: Row | int, column: int | str | None = None) -> str:
         number = row if isinstance(row, int) else row.number
+        if 0 < number <= len(self.patients):
+            return f"{self.name}, patient “{self.patients[number - 1][:100]}”"
         if column is None:
             return f"{self.name}, row {number}"
         index = self.header.index(column) if isinstance(column, str) else column

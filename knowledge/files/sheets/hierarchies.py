@@ -18,6 +18,7 @@ from knowledge.files.sheets.outline import BaseOutline
 from knowledge.files.sheets.report import SheetRow, flag
 
 IS_A = "is a"
+LEAST_LIKENESS = 60  # percent; a name that is less like any finding is no misspelling, but a new one
 CATEGORIES_NAMED = 10
 
 
@@ -90,10 +91,12 @@ class _Diagnoses:
     def _new(self, known: Index[str], name: str) -> str:
         """A name with no row of its own is a category, unless it looks like a slip of the finger."""
         if fold(name) not in self._added and len(self._added) < MOST_COMPARED:
-            near = process.extract(name, known.keys, scorer=OSA.distance, processor=fold, score_cutoff=1)
-            if other := next((other for other, *_rest in near if differ_in_a_word(name, other)), None):
+            if other := _one_letter_from(name, known.keys):
                 problem = _("“{}” is not a diagnosis, but “{}” is. Correct it, or give it a row.", name[:80], other)
                 raise InputError(problem)
+            if other := _one_letter_from(name, [each.key for each in self._added.values()]):
+                problem = _("“{}” is one letter from the category “{}”. ", name[:80], other)
+                raise InputError(problem + _("Spell them alike, or give each a row."))
         return self._added.setdefault(fold(name), Category(key=name)).key
 
     def _note_added(self) -> None:
@@ -102,6 +105,11 @@ class _Diagnoses:
             more = _("; and {:,} more", len(names) - CATEGORIES_NAMED) if len(names) > CATEGORIES_NAMED else ""
             shown = joined("; ", names[:CATEGORIES_NAMED])
             self.outline.report.notices.append(_("These were added as categories of diagnoses: {}{}.", shown, more))
+
+
+def _one_letter_from(name: str, others: list[str]) -> str | None:
+    near = process.extract(name, others, scorer=OSA.distance, processor=fold, score_cutoff=1)
+    return next((other for other, *_rest in near if differ_in_a_word(name, other)), None)
 
 
 def _distinct(keys: Iterable[str]) -> list[str]:
@@ -117,5 +125,7 @@ def _one(known: Index[str], name: str) -> str | None:
 
 
 def _no_finding(known: Index[str], name: str) -> str:
-    problem = _("“{}” is not a finding. The nearest is “{}”. ", name[:80], known.nearest(name)[0])
+    problem = _("“{}” is not a finding. ", name[:80])
+    if nearest := known.nearest(name, LEAST_LIKENESS):
+        problem += _("The nearest is “{}”. ", nearest[0])
     raise InputError(problem + _("If it is a new one, give it a row in this sheet: it needs no cells."))
