@@ -37,8 +37,8 @@ def result_lines(
     # There can be millions of lines, so the parts that repeat are quoted once.
     names = [_cells(diagnosis.variable, diagnosis.state) for diagnosis in compiled.diagnoses]
     endings = {
-        each.key: f",{_cells(plain_text(each.name))}\n" if named else "\n"
-        for each in (*compiled.diagnoses, *compiled.categories.values())
+        key: f",{_cells(plain_text(compiled.named(key).name))}\n" if named else "\n"
+        for key in (*compiled.positions, *compiled.categories)
     }
     ends = [endings[diagnosis.key] for diagnosis in compiled.diagnoses]
     size = max(1, min(MAX_CHUNK, CHUNK_ENTRIES // (len(names) + len(compiled.findings))))
