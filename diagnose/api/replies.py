@@ -84,12 +84,13 @@ def explanation(assessment: Assessment, asked: Explain) -> Json:
     base, reasoning = assessment.compiled, Reasoning(assessment)
     chosen = one_diagnosis(base, asked.diagnosis) if asked.diagnosis else assessment.differential(1)[0].diagnosis
     rival = one_diagnosis(base, asked.against) if asked.against else None
+    possible = reasoning.probability(chosen) > 0 and not assessment.conflict  # which spares an inference an answer
     return {
         "diagnosis": ranked(Ranked(chosen, reasoning.probability(chosen))),
         "against": ranked(Ranked(rival, reasoning.probability(rival))) if rival else None,
         "agreement": None if base.several else _agreement(assessment, chosen),
         "weights": [_weight(*pair) for pair in reasoning.evidence.weights(chosen, rival).items()],
-        "ruled_out_by": reasoning.evidence.ruled_out_by(chosen),
+        "ruled_out_by": () if possible else reasoning.evidence.ruled_out_by(chosen),
         "expected": reasoning.expected(chosen, asked.limit),
         "separating": _separating(reasoning, chosen, rival, asked.limit) if rival else [],
         "matches": [

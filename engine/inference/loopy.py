@@ -119,7 +119,7 @@ class LoopyPropagation(Algorithm):
     def clamped(self, evidence: Evidence, masks: Floats) -> Floats:
         """(value axis, masks): the marginals when only the diagnoses in each mask are allowed."""
         cliques, parts = self.structure.cliques, []
-        with_evidence = cliques.logs_with_evidence(evidence, self.observation)[:, None]
+        with_evidence = cliques.logs_with_evidence([evidence], self.observation)
         for rows in chunks(masks.shape[1], self.structure.rows_at_once):
             log_potentials = with_evidence.repeat(rows.stop - rows.start, axis=1)
             for clique, clamp in cliques.clamps(masks[:, rows]).items():
@@ -129,9 +129,7 @@ class LoopyPropagation(Algorithm):
 
     def _values(self, all_evidence: list[Evidence]) -> tuple[Floats, Floats]:
         cliques = self.structure.cliques
-        log_potentials = np.column_stack(
-            [cliques.logs_with_evidence(evidence, self.observation) for evidence in all_evidence]
-        )
+        log_potentials = cliques.logs_with_evidence(all_evidence, self.observation)
         beliefs, log_evidence = self.structure.propagate(log_potentials)
         return cliques.marginals(beliefs), log_evidence
 

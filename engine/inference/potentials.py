@@ -1,5 +1,6 @@
 """Clique potentials as one flat array, and the index maps that enter evidence and read marginals."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import accumulate, pairwise
@@ -93,12 +94,17 @@ class CliquePotentials:
             kept[finding, ticked] = found
         return found
 
-    def logs_with_evidence(self, evidence: Evidence, observation: ObservationModel) -> Floats:
-        potentials = log_of(self.potentials)
-        for finding, ticked in evidence.items():
+    def logs_with_evidence(self, cases: Sequence[Evidence], observation: ObservationModel) -> Floats:
+        """(entries, cases). An answer that several cases share is worked out once."""
+        potentials = np.tile(log_of(self.potentials), (len(cases), 1))
+        givers = defaultdict(list)
+        for row, evidence in enumerate(cases):
+            for answer in evidence.items():
+                givers[answer].append(row)
+        for (finding, ticked), rows in givers.items():
             span, table, index = self._evidence_maps[finding]
-            potentials[span] += log_of(observation.likelihood(finding, ticked).dot(table))[index]
-        return potentials
+            potentials[rows, span] += log_of(observation.likelihood(finding, ticked).dot(table))[index]
+        return np.ascontiguousarray(potentials.T)
 
     def clamps(self, masks: Floats) -> Clamps:
         """From the diagnoses that each row allows, (diagnosis axis, rows)."""

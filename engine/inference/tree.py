@@ -156,7 +156,7 @@ class TreePropagation(Algorithm):
 
     def _propagate_logs(self, evidence: Evidence, masks: Floats | None) -> tuple[Floats, float]:
         tree = self.structure.dense
-        potentials = tree.cliques.logs_with_evidence(evidence, self.observation)
+        potentials = tree.cliques.logs_with_evidence([evidence], self.observation)[:, 0]
         all_clamps = [{}] if masks is None else self.structure.clamps_for(tree, masks)
         parts = [tree.propagate_logs(potentials, clamps, self._fixed(evidence)) for clamps in all_clamps]
         largest = max(scale for _, scale in parts)

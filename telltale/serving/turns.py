@@ -20,6 +20,7 @@ from telltale.health import PROBES
 AT_ONCE_FOR_A_ROUTE = 2  # of one sender, such as the results of two sessions. The very same page is served one by one
 KEPT_FREE = 2  # threads, for senders who have none
 MOST_WAITING = 200  # of one sender: a class of 30 whose browsers each open six connections
+LONG_SECONDS = 10  # behind a request that has run this long, only one may wait
 
 
 class Asked(NamedTuple):
@@ -53,7 +54,7 @@ class Turns:
     def __init__(self, pool: ThreadedTaskDispatcher, threads: int) -> None:
         self.pool, self.threads = pool, threads
         self.lock = threading.Lock()
-        self.running: list[Asked] = []
+        self.running: dict[Asked, float] = {}  # with the time at which each started
         self.lines: dict[Asked, deque[Turn]] = {}  # a line that has been served goes to the back
         self.waiting = Counter[str]()
 
@@ -64,8 +65,7 @@ class Turns:
         asked = _asked_by(channel)
         with self.lock:
             if self.waiting[asked.sender] >= MOST_WAITING:
-                request.unread = 429
-                return self.pool.add_task(channel)
+                return self._refuse(channel)
             self.waiting[asked.sender] += 1
             self.lines.setdefault(asked, deque()).append(Turn(self, asked, channel, time.monotonic()))
             if self._may_start(asked):
@@ -73,9 +73,22 @@ class Turns:
 
     def end(self, asked: Asked) -> None:
         with self.lock:
-            self.running.remove(asked)
+            del self.running[asked]
             while following := next(filter(self._may_start, self.lines), None):
                 self._start(following)
+
+    def shorten_lines(self) -> None:
+        """Those who would wait for minutes are told at once, since the budget hears of a request only when it ends."""
+        with self.lock:
+            for asked, started in self.running.items():
+                line = self.lines.get(asked, deque())
+                while len(line) > 1 and time.monotonic() - started > LONG_SECONDS:
+                    self.waiting[asked.sender] -= 1
+                    self._refuse(line.pop().channel)
+
+    def _refuse(self, channel: Any) -> None:
+        channel.requests[0].unread = 429  # the site words it
+        self.pool.add_task(channel)
 
     def _may_start(self, asked: Asked) -> bool:
         own = [each for each in self.running if each.sender == asked.sender]
@@ -85,7 +98,7 @@ class Turns:
 
     def _start(self, asked: Asked) -> None:
         line = self.lines.pop(asked)
-        self.running.append(asked)
+        self.running[asked] = time.monotonic()
         self.pool.add_task(line.popleft())
         if line:
             self.lines[asked] = line

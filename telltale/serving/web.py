@@ -40,6 +40,7 @@ def serve(site: WSGIApplication, sockets: list[socket.socket], goes_on: Callable
         listener.channel_class, listener.task_dispatcher = Channel, turns
     while goes_on():
         wasyncore.loop(timeout=1, use_poll=True, map=channels, count=1)
+        turns.shorten_lines()
 
     for listener in listeners:
         wasyncore.dispatcher.close(listener)  # its own `close` would also stop threads from waking the loop

@@ -2,6 +2,7 @@
 
 import json
 import re
+import select
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -91,6 +92,14 @@ def test_a_sender_can_keep_only_so_many_requests_waiting(held, monkeypatch):
         held.ask("/api/v1/kb/munin/explain")
         held.ask("/healthz").getresponse()
     assert [held.ask("/", sender).getresponse().status for sender in ("192.0.2.1", "192.0.2.2")] == [429, 200]
+
+
+def test_the_line_behind_a_long_request_is_short(held, monkeypatch):
+    monkeypatch.setattr(turns, "LONG_SECONDS", 0)
+    flood = [held.ask("/api/v1/kb/munin/explain") for _ in range(6)]
+    until(lambda: len(select.select([each.sock for each in flood], [], [], 0)[0]) == 4)
+    held.go.set()
+    assert sorted(each.getresponse().status for each in flood) == [200] * 2 + [429] * 4
 
 
 def test_a_senders_unfinished_uploads_are_bounded_together(held, settings):
