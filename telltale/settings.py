@@ -150,7 +150,7 @@ KEEP_DAYS = whole_number("TELLTALE_KEEP_DAYS", 0)  # 0 keeps sessions and record
 
 WEB_PROCESSES = whole_number("TELLTALE_PROCESSES", 0)  # 0 goes by the cores
 COMPILED_CACHE_BYTES = whole_number("TELLTALE_CACHE_MB", 512) * 2**20
-RATE_LIMIT = whole_number("TELLTALE_RATE_LIMIT", 1200)  # requests a minute from one address
+RATE_LIMIT = whole_number("TELLTALE_RATE_LIMIT", 3000)  # requests a minute from one address: 100 each for a class
 # For visitors with no account: an hour's processor time and a day's room for one address, and the room for all.
 CPU_SECONDS = whole_number("TELLTALE_CPU_SECONDS", 600)
 ADDRESS_BYTES = whole_number("TELLTALE_ADDRESS_MB", 50) * 2**20

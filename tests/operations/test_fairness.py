@@ -1,6 +1,7 @@
 """No visitor takes the processor or the disk from the others, and a class behind one address is never refused."""
 
 import json
+import random
 import re
 import select
 import socket
@@ -10,12 +11,14 @@ from contextlib import closing, contextmanager
 from http.client import HTTPConnection
 from time import time
 from types import SimpleNamespace
+from urllib.parse import urlencode
 
 import pytest
 from django.http import HttpResponse
 from django.test import Client
 from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
 
+from benchmarks.answer import random_answer
 from diagnose import allowance
 from diagnose.cases.keys import create_key
 from diagnose.models import Case, Event, Note, Session, new_code, new_token
@@ -232,7 +235,7 @@ print(Session.objects.exclude(finished_at=None).count(), Photo.objects.count())
 """
 
 
-def lesson(url, slug, picture):
+def lesson(url, slug, picture, seed):
     """All that one pupil does, with no pause. Any refusal raises, or is missing from the counts."""
     pupil = Visitor(url)
     token = {"X-CSRFToken": next(cookie.value for cookie in pupil.cookies if cookie.name == "csrftoken")}
@@ -240,12 +243,13 @@ def lesson(url, slug, picture):
     for address in (guide["page"], *guide["files"]):
         if not address.startswith("/static/"):  # no limit applies to those
             pupil.fetch(address)
-    root, log = pupil.start(slug), []
-    call = f"/api/v1/sessions/{root.split('/')[2]}"
-    page = pupil.get(root + "q/1/")
-    while "/q/" in pupil.path and len(log) < 20 and (value := re.search(r'name="value" value="([^"]+)"', page)):
-        page = pupil.post(pupil.path, value=value[1])
-        log.append(value[1])
+    root, rng = pupil.start(slug), random.Random(seed)
+    call, page = f"/api/v1/sessions/{root.split('/')[2]}", pupil.get(root)
+    while fields := random_answer(page, rng):  # until the interview offers its result
+        question = pupil.path
+        for address in re.findall(r'src="(/pictures/[^"]+)"', page):
+            pupil.fetch(address)
+        page = pupil.get(question, urlencode(fields, doseq=True).encode(), token)
     pupil.post(root + "finish/")
     now = int(time() * 1000)
     actions = [
@@ -268,5 +272,5 @@ def test_a_class_of_thirty_at_once_is_never_refused(install, grid):
     site.python(OPEN_DESK)
     server = site.serve("--no-worker")
     with ThreadPoolExecutor(30) as pupils:
-        list(pupils.map(lambda _pupil: lesson(server.url, "moulds", photo), range(30)))
+        list(pupils.map(lambda seed: lesson(server.url, "moulds", photo, seed), range(30)))
     assert site.python(COUNTS) == "60 60"
