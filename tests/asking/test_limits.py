@@ -6,7 +6,7 @@ import pytest
 from django.core.files.storage import default_storage
 from django.utils import timezone
 
-from asking import limits, schedule, sending
+from asking import limits, remembering, schedule, sending
 from asking.models import Attachment, Enquiry, Post, Receipt
 from diagnose.cases.keeping import delete_case
 from diagnose.models import Case, Photo, Session
@@ -85,6 +85,18 @@ def test_a_stranger_may_send_large_photos_to_this_page_alone(grower):
     large.seek(0)
     grower.ask(photos=[large])
     assert Photo.objects.count() == 1
+
+
+def test_a_browser_remembers_only_so_many_requests_and_drops_first_those_that_were_read(base, editor, monkeypatch):
+    monkeypatch.setattr(remembering, "REMEMBERED", 2)
+    waiting, read, latest = (Grower(base) for _ in range(3))
+    waiting.cookies = read.cookies = latest.cookies
+    waiting.ask()
+    read.ask()
+    editor.reply(read)
+    read.read()
+    latest.ask()
+    assert latest.cookies[remembering.COOKIE].value.split(".") == [latest.case_session.token, waiting.case_session.token]
 
 
 DELETIONS = {

@@ -138,6 +138,23 @@ def test_a_mailbox_is_bounded_however_it_is_spelt_and_whatever_is_deleted(base, 
     assert "No mail was sent" in third.read()
 
 
+def test_a_mailbox_is_bounded_over_a_month_too(base, editor, postbox, monkeypatch):
+    monkeypatch.setitem(mailing.REPLIES_A_MAILBOX, mailing.MONTH, 2)
+    for days, mails in ((10, 1), (10, 2), (11, 2), (0, 3)):
+        answered(base, editor)
+        assert len(postbox.to(ANNA)) == mails
+        pass_time(days=days)
+
+
+def test_an_editors_mailbox_is_bounded(base, editor, postbox, monkeypatch):
+    monkeypatch.setitem(mailing.NOTICES_A_MAILBOX, timedelta(days=1), 2)
+    for _ in range(3):
+        answered(base, editor, address="")
+        pass_time(hours=2)
+    assert len(postbox.to(ERIKA)) == 2
+    assert Mail.objects.last().status == Mail.Status.HELD
+
+
 @pytest.mark.parametrize("limit", ["MAILS_A_BASE", "MAILS_A_SITE"])
 def test_mail_to_many_addresses_is_bounded(base, editor, postbox, monkeypatch, limit):
     monkeypatch.setattr(mailing, limit, 3)

@@ -141,3 +141,13 @@ def test_links_lists_of_values_and_captions_are_translated_where_they_stand():
     assert [italian.diagnoses[0].name, fever.name, fever.states[0].name] == ["influenza", "febbre", "alta"]
     assert fever.pictures[0].caption == "Caldo"
     assert "Caldo" in sheets_of(document)["pictures"][1]
+
+
+def test_the_languages_of_a_base_are_bounded():
+    tags = "af ar bg ca cs cy da de el es et eu fa fi fr ga he hi hr hu id is it ja ko lt lv nl pl pt ro".split()
+
+    def about(count):
+        return "setting,value\nname,Moulds\n" + "".join(f"name@{tag},Muffe\n" for tag in tags[:count])
+
+    assert len(read(about=about(30)).settings.languages) == 30
+    assert "translated into 30 languages" in problems(read, about=about(31))

@@ -16,7 +16,7 @@ from diagnose.core.actions import act
 from diagnose.core.trail import Action, Trail
 from diagnose.models import Case, Event, Session, new_code
 from diagnose.offline.clocks import true_times
-from diagnose.offline.sent import MAX_ENTRIES
+from diagnose.offline.sent import MAX_BYTES, MAX_ENTRIES
 from diagnose.offline.syncing import handed_over, version_name
 from engine import InputError
 from evaluation.logs.labs import LabResult, attach
@@ -259,6 +259,11 @@ def test_an_address_with_no_account_can_store_only_so_much_a_day(base, make_user
     member = Client(REMOTE_ADDR="2001:db8::1")
     member.force_login(make_user("ada"))
     assert [status(member), status(Client(REMOTE_ADDR="2001:db8:1::1"))] == [200, 200]
+
+
+def test_a_log_is_bounded_in_size(client, base):
+    assert send(client, kept(base, padding="x" * MAX_BYTES)).status_code == 413
+    assert not Case.objects.exists()
 
 
 def test_a_form_is_no_log(client, base):

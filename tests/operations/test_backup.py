@@ -15,11 +15,23 @@ for model in apps.get_models(include_auto_created=True):
         print(model._meta.label, len(rows), hashlib.sha256("".join(rows).encode()).hexdigest())
 """
 
-ASK = """
+# The examples hold translations. This adds a request, a case from a phone, a key, and HPO's hierarchy.
+FURNISH = """
+from django.apps import apps
 from django.contrib.auth.models import User
+from diagnose.offline.sent import SentSession
+from diagnose.offline.syncing import sync
 from knowledge.models import KnowledgeBase
-from tests.site.world import add_request
-add_request(KnowledgeBase.objects.get(slug="apple-storage"), User.objects.create_superuser("erika"))
+from knowledge.publishing import publish_document
+from tests.keys.samples import delta
+from tests.profiles.miniature import imported
+from tests.site.world import add_request, phone_log
+base = KnowledgeBase.objects.get(slug="apple-storage")
+add_request(base, User.objects.create_superuser("erika"))
+sync(SentSession(**phone_log(base)), base.current, None, None)
+publish_document("trees", delta("# Oak/ 3,20-30 5,3\\n#+ young/ 3,1-4\\n# Box/ 3,1-3 5,1").document)
+publish_document("rare", imported().document)
+assert all(model.objects.exists() for model in apps.get_app_config("asking").get_models())
 """
 
 
@@ -34,7 +46,7 @@ def test_a_backup_taken_while_serving_comes_back_whole_even_on_another_database(
     visitor = Visitor(source.serve("--no-worker").url)
     root = visitor.start("apple-storage")
     visitor.post(root + "q/1/", value="yes")
-    source.python(ASK)
+    source.python(FURNISH)
 
     source.run("backup", backup)
     target.run("restore", backup)

@@ -17,7 +17,8 @@ from diagnose import sessions
 from diagnose.cases import keeping
 from diagnose.cases.keys import create_key
 from diagnose.confirming import confirm
-from diagnose.models import new_token
+from diagnose.models import new_code, new_token
+from diagnose.offline.syncing import version_name
 from evaluation.comparison.views import prepare
 from evaluation.learning import drafting
 from evaluation.learning import jobs as learning
@@ -105,6 +106,16 @@ def add_request(base, user, text=str):
         "enquiry": enquiry.pk,
         "mail": Mail.objects.get(post__enquiry=enquiry).token,
     }
+
+
+def phone_log(base):
+    """What a phone sends of a new case with a few answers."""
+    now, model = timezone.now().timestamp() * 1000, compiled(base.current)
+    findings = [each for each in model.finding_list if not (each.ask_if or each.is_a)][:MOST_ANSWERS]
+    actions = [{"kind": "answered", "finding": each.key, "values": [each.states[0].key]} for each in findings]
+    log = [{"id": f"tap-{number}", "at": now, "actions": [action]} for number, action in enumerate(actions)]
+    times = dict.fromkeys(("started", "finished", "now"), now)
+    return {"id": new_token(), "code": new_code(), "version": version_name(base.current), "log": log, **times}
 
 
 def add_library_picture(base, user, text=str):

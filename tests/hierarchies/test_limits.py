@@ -1,0 +1,49 @@
+"""The limits of docs/limits.md that hold for hierarchies, and what is done beyond them."""
+
+import pytest
+
+from engine import Diagnoser
+from engine.inference import refinements, remainders
+from knowledge.core import rolling_up
+from knowledge.core.compiled import Compiled
+from tests.files.reading import problems
+from tests.hierarchies.skin import skin
+from tests.hierarchies.test_rule import diagnoser
+
+
+def test_a_hierarchy_is_bounded_in_depth():
+    def under(levels):
+        chain = "".join(f"\nlevel {n},level {n + 1},,," for n in range(1, levels))
+        findings = f"finding,is a,ask if,values,label\nhives,level 1,,,{chain}\nlevel {levels},,,,"
+        return skin(findings=findings, values="finding,value")
+
+    assert "level 49" in under(49).by_key()
+    assert "more than 50 levels deep" in problems(under, 51)
+
+
+def flat(own):
+    return Diagnoser(own.network, own.diagnoses, slip=0.05)
+
+
+def test_in_a_large_base_a_broad_yes_and_a_denied_kind_each_stand_alone(monkeypatch):
+    said = {"skin": "yes", "hives": "no"}
+    alone = pytest.approx(flat(diagnoser("full")).step(said).posterior_array)
+    assert diagnoser("full").step(said).posterior_array != alone
+    monkeypatch.setattr(remainders, "MOST_ENTRIES", 10)
+    assert diagnoser("full").step(said).posterior_array == alone
+
+
+@pytest.mark.parametrize(("shape", "limit"), [("full", "MOST_ENTRIES"), ("several", "MOST_CAUSES")])
+def test_in_a_large_base_the_gain_of_a_kind_is_as_if_it_stood_alone(monkeypatch, shape, limit):
+    alone = pytest.approx(flat(diagnoser(shape)).step({"rash": "yes"}).gains["hives"])
+    assert diagnoser(shape).step({"rash": "yes"}).gains["hives"] != alone
+    monkeypatch.setattr(refinements, limit, 2)
+    assert diagnoser(shape).step({"rash": "yes"}).gains["hives"] == alone
+
+
+def test_with_several_causes_only_the_likeliest_broader_diagnoses_get_a_probability(monkeypatch):
+    base, answers = Compiled(skin("several")), {"fever": ("yes",)}
+    chances = base.probabilities(base.diagnoser().step(answers).posteriors)
+    likeliest, _next = rolling_up.rolled_up(base, base.diagnoser(), answers, chances)
+    monkeypatch.setattr(rolling_up, "MOST_INFERRED", 1)
+    assert rolling_up.rolled_up(base, base.diagnoser(), answers, chances) == [likeliest]
