@@ -131,3 +131,16 @@ def test_the_settings_for_https_pass_the_deployment_checks(install):
     installation = install(sqlite=True)
     installation.environment["TELLTALE_URL"] = "https://telltale.example.org"
     assert "no issues" in installation.run("check", "--deploy", "--fail-level", "WARNING")
+
+
+@pytest.mark.parametrize("charset", ["utf-16", "utf-7", "unicode_escape"])
+def test_a_form_in_another_charset_is_refused_and_an_address_is_read_as_ever(client, base, charset):
+    def sent(method, address, body, kind):
+        return client.generic(method, address, body, f"{kind}; charset={charset}").status_code
+
+    client.handler.enforce_csrf_checks = True
+    client.get("/accounts/login/")
+    part = b'--a\r\nContent-Disposition: form-data; name="username"\r\n\r\n+2AA- \\ud800\r\n--a--\r\n'
+    assert sent("POST", "/accounts/login/", b"username=a", "application/x-www-form-urlencoded") == 400
+    assert sent("POST", "/accounts/login/", part, "multipart/form-data; boundary=a") == 400
+    assert sent("GET", "/api/v1/kb/moulds/suggest?q=soft", b" ", "application/json") == 200
