@@ -96,7 +96,10 @@ def test_a_browser_remembers_only_so_many_requests_and_drops_first_those_that_we
     editor.reply(read)
     read.read()
     latest.ask()
-    assert latest.cookies[remembering.COOKIE].value.split(".") == [latest.case_session.token, waiting.case_session.token]
+    assert latest.cookies[remembering.COOKIE].value.split(".") == [
+        latest.case_session.token,
+        waiting.case_session.token,
+    ]
 
 
 DELETIONS = {

@@ -144,10 +144,10 @@ def test_links_lists_of_values_and_captions_are_translated_where_they_stand():
 
 
 def test_the_languages_of_a_base_are_bounded():
-    tags = "af ar bg ca cs cy da de el es et eu fa fi fr ga he hi hr hu id is it ja ko lt lv nl pl pt ro".split()
+    tags = "af ar bg ca cs cy da de el es et eu fa fi fr ga he hi hr hu id is it ja ko lt lv nl pl pt ro"
 
     def about(count):
-        return "setting,value\nname,Moulds\n" + "".join(f"name@{tag},Muffe\n" for tag in tags[:count])
+        return "setting,value\nname,Moulds\n" + "".join(f"name@{tag},Muffe\n" for tag in tags.split()[:count])
 
     assert len(read(about=about(30)).settings.languages) == 30
     assert "translated into 30 languages" in problems(read, about=about(31))

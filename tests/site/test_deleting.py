@@ -7,6 +7,7 @@ from django.core.files.storage import default_storage
 from django.test import Client
 
 from diagnose.models import Case, Photo
+from evaluation.models import Proposal
 from telltale.backup import LEFT_OUT
 from tests.site.institute import SLUG
 
@@ -30,8 +31,8 @@ def test_a_base_takes_all_its_words_and_photos_with_it(institute, django_capture
     client.force_login(institute.users["administrator"])
     with django_capture_on_commit_callbacks() as afterwards:
         client.post(f"/admin/kb/{SLUG}/sharing/", {"delete": SLUG})
-    # An upload for a new base belongs to none yet, and goes after a week.
-    assert tables_holding("zebra") == {"auth.User", "diagnose.ApiKey", "evaluation.Proposal"}
+    assert tables_holding("zebra") == {"auth.User", "admin.LogEntry", "diagnose.ApiKey", "evaluation.Proposal"}
+    assert Proposal.objects.get().pk == institute.blanks["survey"]  # an upload for a new base, which has none yet
     assert deleted_by(afterwards, photos) == photos
 
 

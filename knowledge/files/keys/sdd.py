@@ -294,7 +294,7 @@ def _ref(element: Element, path: str) -> str:
 
 
 def _ancestors(node: Element, nodes: dict[str, Element]) -> Iterator[Element]:
-    for _level in range(limits.MAX_NESTING):
+    for _level in range(limits.MAX_NESTING + 1):
         if not (ref := _ref(node, "Parent")) or ref not in nodes:
             return
         yield (node := nodes[ref])
