@@ -125,7 +125,7 @@ def variable(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
     key, state = request.GET.get("key", ""), request.GET.get("state")
     edited = rows.variable_at(base, key)
     states = [each for each in edited.states if state in (None, each.key)] if edited else []
-    if not edited or not states:
+    if not edited or not states or (state is not None and edited.measured and states[0] not in words_of(edited)):
         return redirect(frame.address("findings" if state is None else "diagnoses", base))
     sole = edited.role == "diagnosis" and rows.has_sole_diagnosis(base)
     if state is None and (sole or len(states) > MOST_INLINE_STATES):
