@@ -170,8 +170,9 @@ def test_a_base_is_learned_from_a_folder(db, tmp_path):
         ('{"phenotypicFeatures": [{"type": {"id": "HP:1"}, "excluded": "perhaps"}]}', "phenotypicFeatures.1.excluded"),
         ('{"members": [{"subject": {}}, 7]}', "bad.json, patient 2 is not a valid phenopacket"),
         ("[" * 100_000, "nested too deeply"),
+        (r'{"id": "half \ud800", "phenotypicFeatures": []}', "bad.json is not a valid phenopacket, at id"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_bad_file_is_named(rare, tmp_path, text, problem):
     saved(tmp_path, TIDY)

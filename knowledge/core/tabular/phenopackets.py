@@ -24,7 +24,10 @@ _OWN_FIELDS = {"subject", "phenotypicFeatures", "phenotypic_features", "metaData
 class _Message(BaseModel):
     """As protocol buffers read JSON: a field has two spellings, and null is its default. Others are passed over."""
 
-    model_config = ConfigDict(alias_generator=to_camel, populate_by_name=True, coerce_numbers_to_str=True)
+    # Stripping also refuses half of a character, which JSON can write and no file or database can hold.
+    model_config = ConfigDict(
+        alias_generator=to_camel, populate_by_name=True, coerce_numbers_to_str=True, str_strip_whitespace=True
+    )
 
     @model_validator(mode="before")
     @classmethod
@@ -33,7 +36,7 @@ class _Message(BaseModel):
 
 
 class OntologyClass(_Message):
-    id: str = Field(pattern=r"^\s*[\w.-]{1,40}:[\w.-]{1,60}\s*$")
+    id: str = Field(pattern=r"^[\w.-]{1,40}:[\w.-]{1,60}$")
 
     @field_validator("id", mode="before")
     @classmethod
@@ -84,8 +87,7 @@ class Phenopacket(_Message):
     def terms(self) -> tuple[dict[str, bool], list[str]]:
         """Whether each is present, and remarks. One that is both, as at two ages, is present."""
         present, excluded = (
-            [each.type.id.strip() for each in self.phenotypic_features if each.excluded is wanted]
-            for wanted in (False, True)
+            [each.type.id for each in self.phenotypic_features if each.excluded is wanted] for wanted in (False, True)
         )
         both = sorted(set(present) & set(excluded))
         remarks = [_("{} is both present and excluded. It was read as present.", term) for term in both]
@@ -95,7 +97,7 @@ class Phenopacket(_Message):
         """Those of its solved interpretations, or else its diseases."""
         solved = [each.diagnosis.disease for each in self.interpretations if each.progress_status == "SOLVED"]
         found = [each for each in solved if each] or [each.term for each in self.diseases if not each.excluded]
-        return list(dict.fromkeys(each.id.strip() for each in found))
+        return list(dict.fromkeys(each.id for each in found))
 
 
 def read_phenopackets(file: BinaryIO, name: str, encoding: str | None = None) -> list[Phenopacket]:
