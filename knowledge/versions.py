@@ -1,13 +1,11 @@
 """Stored versions, each compiled once in a process and kept in a cache that is bounded by bytes."""
 
-import gc
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 from cachetools import LRUCache, cached
 from django.conf import settings
 
+from knowledge.collecting import without_collections
 from knowledge.core.compiled import Compiled
 from knowledge.core.document import Document
 from knowledge.models import Content, Version
@@ -28,21 +26,9 @@ def shown(version: Version) -> Compiled:
     return compiled(version).in_language(*wanted())
 
 
-@contextmanager
-def _without_collections() -> Iterator[None]:
-    """A large base is a million objects that all stay. Searching them for garbage took a third of its loading."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
-
-
 # With a condition, many requests for a cold version compile it once, and hold up no other base.
 @cached(_cache, key=str, condition=threading.Condition())
-@_without_collections()
+@without_collections()
 def _with_size(digest: str) -> tuple[Compiled, float]:
     text = Content.objects.get(digest=digest).text
     document, size = Document.thawed(text, read_only=True), len(text) * BYTES_PER_CHARACTER

@@ -3,7 +3,6 @@
 import hashlib
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from engine import InputError
@@ -45,15 +44,23 @@ NAME_LENGTH = 16  # hexadecimal digits, so that no two of a million texts share 
 WORDED_BY_THE_INTERFACE = frozenset({YES, NO, PRESENT, ABSENT})
 
 
-@dataclass(frozen=True)
-class Passage:
-    """One text of a base."""
+class Passage(NamedTuple):
+    """One text of a base. A large base has 70,000 and a page shows 50, so its wording is worked out when read."""
 
     place: Place
     part: Translatable
     field: str
-    heading: str  # the finding or diagnosis that it belongs to
-    detail: str = ""  # the value or picture within that
+    source: str
+    owners: Sequence[Translatable]  # from the finding or diagnosis that it belongs to, down to the part
+
+    @property
+    def heading(self) -> str:
+        return _name(self.owners[0])
+
+    @property
+    def detail(self) -> str:
+        """The value or picture under the heading."""
+        return joined(": ", [_name(each) for each in self.owners[1:]])
 
     @property
     def name(self) -> str:
@@ -62,10 +69,6 @@ class Passage:
     @property
     def label(self) -> str:
         return joined(": ", [self.detail, field_label(self.field)])
-
-    @property
-    def source(self) -> str:
-        return source_of(self.part, self.field)
 
     def status(self, language: str) -> Status:
         return status_of(self.part, self.field, language)
@@ -94,13 +97,17 @@ def passages_of(document: Excerpt) -> list[Passage]:
             parts |= translatable_parts(variable, ("variables", variable.key))
     passages = []
     for place, part in parts.items():
-        owners = [parts[place[:end]] for end in range(1, len(place) + 1) if place[:end] in parts]
-        if _is_bin(part, owners[0]):
-            continue
-        heading, *details = [_name(each) for each in owners if not _only_holds(each, owners, sole)]
-        for field in part.TEXTS:
-            if (part.translations or source_of(part, field)) and not _is_unnamed(part, field, sole):
-                passages.append(Passage(place, part, field, heading, joined(": ", details)))
+        texts = [
+            (field, source)
+            for field in part.TEXTS
+            if (part.translations or field == "label" or getattr(part, field)) and not _is_unnamed(part, field, sole)
+            if (source := source_of(part, field)) or part.translations
+        ]
+        if texts:
+            owners = [parts[place[:end]] for end in range(1, len(place) + 1) if place[:end] in parts]
+            if not _is_bin(part, owners[0]):
+                named = [each for each in owners if not _only_holds(each, owners, sole)]
+                passages += [Passage(place, part, field, source, named) for field, source in texts]
     return passages
 
 
@@ -120,6 +127,8 @@ def _is_bin(part: Translatable, owner: Translatable) -> bool:
 def _name(part: Translatable) -> str:
     if isinstance(part, Group):
         return _("The group “{}”", part.name)
+    if isinstance(part, State | Variable):
+        return str(part.name)
     fixed = {Settings: _("The knowledge base"), Utilities: _("Costs of mistakes"), Picture: _("Picture")}
     return fixed.get(type(part)) or str(getattr(part, "name", ""))
 

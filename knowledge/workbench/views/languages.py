@@ -12,6 +12,7 @@ from django.shortcuts import redirect
 from engine import InputError
 from engine.messages import message as _
 from knowledge import drafts
+from knowledge.collecting import without_collections
 from knowledge.core.document import Excerpt, Settings
 from knowledge.core.languages import english_name, known_tag, tag_of
 from knowledge.core.names import fold
@@ -54,6 +55,7 @@ class OwnLanguageForm(MergingForm):
 
 
 @editor_page
+@without_collections()
 def languages(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
     document, data = drafts.load_draft(base, ()), posted(request)
     settings = document.settings
