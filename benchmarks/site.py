@@ -9,7 +9,7 @@ from functools import partial
 from http.client import HTTPException
 from pathlib import Path
 from statistics import median
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import django
 
@@ -18,8 +18,11 @@ from benchmarks.server import Client, Reply, environment, serving
 from benchmarks.timing import parser, print_table
 from tests.site.routes import NOBODY, ROUTES, SOURCE, Route, under
 
-REPEATS, ENOUGH_SECONDS = 7, 2.0
-SMALL = ("apple-storage", "clinic")
+if TYPE_CHECKING:
+    from benchmarks.site_data import Size
+
+ENOUGH_SECONDS = 1.0
+FILES = (".xlsx", ".csv", ".xml", ".json", ".site")  # in a command line, these lie in a temporary folder
 
 # The forms that people send most. Each can be sent again and again.
 FORMS = [
@@ -38,6 +41,32 @@ FORMS = [
     ),
     *under("/admin/kb/{slug}/", ("POST", "files/", NOBODY, {"format": ".xlsx"})),
 ]
+# These are made afresh each time, by `send`.
+SYNC = Route("POST", "/kb/{slug}/sync/", NOBODY)
+ASK = Route("POST", "/s/{token}/ask/", NOBODY)
+REPLY = Route("POST", "/inbox/{enquiry}/", NOBODY, {})
+PHENOPACKET = Route("POST", "/s/{token}/console/?phenopacket", NOBODY)
+VIEWS = [
+    *under(
+        "/s/{token}/",
+        ("GET", "console/tree/", NOBODY),
+        ("GET", "console/tree/?at={broader}", NOBODY),
+        ("GET", "console/tree/?q={words}", NOBODY),
+        ("GET", "report/?as=phenopacket", NOBODY),
+    ),
+    *under(
+        "/admin/kb/{slug}/",
+        ("GET", "variable/?key={broader}", NOBODY),
+        ("GET", "languages/?show=missing&q={words}", NOBODY),
+    ),
+]
+# A request whose name holds one of these is made only on a base with that blank.
+NEEDS = {
+    **dict.fromkeys(("/offline/", "/guide.zip", "/sync/"), "offline"),
+    "phenopacket": "phenopackets",
+    "/ask/": "enquiry",
+    "/tree/": "broader",
+}
 TIMED = [route for route in ROUTES if route.allowed and (route.method == "GET" or route.template.startswith("/api/"))]
 
 Blanks = dict[str, Any]
@@ -62,25 +91,35 @@ def signed_in(port: int) -> Client:
 
 
 def send(client: Client, route: Route, blanks: Blanks) -> Reply:
-    from benchmarks.site_data import spare_case
+    from benchmarks import site_data
     from tests.site.world import image
 
     if route.method == "DELETE" or (route.method, route.body) == ("POST", None):
-        blanks = blanks | spare_case(blanks["slug"])
+        blanks = blanks | site_data.spare_case(blanks["slug"])
     address, sent = route.address(blanks), route.sent(blanks)
     if route.method == "GET":
         return client.send("GET", address)
     if route in FORMS:
         return client.post(address, sent)
+    if route == REPLY:
+        return client.post(address, site_data.reply_to(blanks["enquiry"]))
+    if route == SYNC:
+        sent = site_data.phone_log(blanks["slug"])
+    elif route == PHENOPACKET:
+        packet = json.dumps(site_data.phenopackets(blanks["slug"], 1)).encode()
+        return upload(client, address, "phenopacket", "patient.json", packet)
+    elif route.method == "POST" and sent is None:
+        return upload(client, address, "photos" if route == ASK else "photo", "photo.jpg", image())
     headers = {"X_CSRFToken": client.cookies["csrftoken"], "Content_Type": "application/json"}
-    body = json.dumps(sent).encode()
     if route.allowed == SOURCE:
         headers["Authorization"] = f"Bearer {blanks['source_key']}"
-    elif route.method == "POST" and sent is None:
-        headers["Content_Type"] = "multipart/form-data; boundary=part"
-        start = b'--part\r\nContent-Disposition: form-data; name="photo"; filename="photo.jpg"\r\n\r\n'
-        body = start + image() + b"\r\n--part--\r\n"
-    return client.send(route.method, address, body, **headers)
+    return client.send(route.method, address, json.dumps(sent).encode(), **headers)
+
+
+def upload(client: Client, address: str, field: str, name: str, content: bytes) -> Reply:
+    start = f'--part\r\nContent-Disposition: form-data; name="{field}"; filename="{name}"\r\n\r\n'.encode()
+    headers = {"X_CSRFToken": client.cookies["csrftoken"], "Content_Type": "multipart/form-data; boundary=part"}
+    return client.send("POST", address, start + content + b"\r\n--part--\r\n", **headers)
 
 
 def repeated(name: str, request: Callable[[], Reply], repeats: int) -> Row:
@@ -93,11 +132,13 @@ def repeated(name: str, request: Callable[[], Reply], repeats: int) -> Row:
 
 def requests(scenes: dict[str, Blanks]) -> Iterator[tuple[str, Route, Blanks]]:
     """Each route for each base that can fill its blanks. One that has none is asked once."""
-    for route in (*TIMED, *FORMS):
+    for route in (*TIMED, *VIEWS, *FORMS, SYNC, ASK, REPLY, PHENOPACKET):
         if "{" not in route.template:
             yield str(route), route, {}
         else:
-            yield from ((f"{route} on {slug}", route, blanks) for slug, blanks in scenes.items() if route.fits(blanks))
+            needed = {blank for part, blank in NEEDS.items() if part in route.template}
+            fitting = {slug: own for slug, own in scenes.items() if route.fits(own) and needed <= own.keys()}
+            yield from ((f"{route} on {slug}", route, blanks) for slug, blanks in fitting.items())
 
 
 def time_requests(home: Path, scenes: dict[str, Blanks], only: str, repeats: int) -> None:
@@ -121,36 +162,55 @@ def time_requests(home: Path, scenes: dict[str, Blanks], only: str, repeats: int
         print_table(["Request", "Error"], failures, "Failed")
 
 
-def commands(scenes: dict[str, Blanks], folder: Path, quick: bool) -> Iterator[str]:
+def commands(scenes: dict[str, Blanks], home: Path, folder: Path, size: "Size") -> Iterator[list[str]]:
     """Command lines, in an order in which each finds what it needs. They leave the seeded bases as they are."""
-    from benchmarks.site_data import write_cases
+    from benchmarks.site_data import sources
 
-    yield from ("help", "examples")
+    yield from (["help"], ["examples"])
     for slug, blanks in scenes.items():
-        cases = write_cases(slug, folder / f"{slug}-cases.csv", 20 if quick else 1000)
-        yield f"export_kb {slug} {slug}.xlsx"
-        yield f"import_kb {slug}.xlsx --slug=copy-of-{slug}"
-        yield f"diagnose {slug} {cases.name} --top=5"
-        yield f"evaluate {slug} {cases.name} --truth=truth"
-        if "proposal" in blanks:
-            yield f"learn {cases.name} --slug=learned-{slug} --diagnosis=truth"
-            yield f"learn {cases.name} --slug=improved-{slug} --from={slug} --truth=truth"
-            yield f"learn_observers {cases.name} --slug=observed-{slug} --from={slug} --truth=truth"
-        if "alert" in blanks:
-            yield f"alerts {slug}"
-            yield f"simulate {slug} --days=28 --volume={5 if quick else 100}"
-            yield f"ingest copy-of-{slug} simulate.csv --source=Benchmark"
-    yield from ("forget --older-than=3650", "backup backup.zip", "restore backup.zip")
+        for number, source in enumerate(sources(slug, home, size)):
+            yield ["import_kb", *source, f"--slug=import-{number}-of-{slug}"]
+        for line in commands_on(slug, blanks, folder, size):
+            yield [str(folder / word) if Path(word).suffix in FILES else word for word in line.split()]
+    yield ["forget", "--older-than=3650"]
+    yield from ([name, str(folder / "backup.zip")] for name in ("backup", "restore"))
 
 
-def time_commands(home: Path, scenes: dict[str, Blanks], only: str, quick: bool) -> None:
+def commands_on(slug: str, blanks: Blanks, folder: Path, size: "Size") -> Iterator[str]:
+    from benchmarks.site_data import KEYS, phenopackets, write_cases
+
+    cases = write_cases(slug, folder / f"{slug}-cases.csv", size.cases)
+    yield f"export_kb {slug} {slug}.xlsx"
+    yield f"import_kb {slug}.xlsx --slug=copy-of-{slug}"
+    yield f"diagnose {slug} {cases.name} --top=5"
+    yield f"evaluate {slug} {cases.name} --truth=truth"
+    if slug in KEYS:
+        yield f"export_kb {slug} {slug}.xml"
+    if "offline" in blanks:
+        yield f"export_guide {slug} {slug}.site"
+    if "phenopackets" in blanks:
+        (folder / f"{slug}.json").write_text(json.dumps(phenopackets(slug, size.cases)))
+        yield f"diagnose {slug} {slug}.json --top=5"
+    if "proposal" in blanks:
+        yield f"learn {cases.name} --slug=learned-{slug} --diagnosis=truth"
+        yield f"learn {cases.name} --slug=improved-{slug} --from={slug} --truth=truth"
+        yield f"learn_observers {cases.name} --slug=observed-{slug} --from={slug} --truth=truth"
+    if "alert" in blanks:
+        yield f"alerts {slug}"
+        yield f"simulate {slug} --days=28 --volume={size.volume}"
+        yield f"ingest copy-of-{slug} simulate.csv --source=Benchmark"
+
+
+def time_commands(home: Path, scenes: dict[str, Blanks], only: str, size: "Size") -> None:
     from knowledge.models import KnowledgeBase
 
     rows, seeded = [], list(KnowledgeBase.objects.values_list("pk", flat=True))
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        for line in (line for line in commands(scenes, folder, quick) if only in f"telltale {line}"):
-            words = [folder / word if word.endswith((".xlsx", ".csv", ".zip")) else word for word in line.split()]
+        for words in commands(scenes, home, folder, size):
+            line = " ".join(Path(word).name for word in words)
+            if only not in f"telltale {line}":
+                continue
             data = folder / "restored" if words[0] == "restore" else home
             try:
                 seconds, _memory = telltale(data, *words, output=folder / f"{words[0]}.csv")
@@ -175,6 +235,7 @@ def main() -> None:
     arguments.add_argument("--home", type=Path, metavar="FOLDER", help="keep the data here, and use it again")
     arguments.add_argument("--only", default="", metavar="SUBSTRING", help="time the rows whose names hold this")
     arguments.add_argument("--base", action="append", metavar="SLUG", help="make and time this base; by default all")
+    arguments.add_argument("--short", action="store_true", help="the large bases, with fewer sessions and records")
     options = arguments.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
         home = (options.home or Path(temporary)).resolve()
@@ -183,10 +244,10 @@ def main() -> None:
         from benchmarks import site_data
 
         site_data.prepare()
-        slugs = options.base or (SMALL if options.quick else site_data.SCENES)
-        scenes = {slug: site_data.scene(slug, home, options.quick) for slug in slugs}
-        time_requests(home, scenes, options.only, 0 if options.quick else REPEATS)
-        time_commands(home, scenes, options.only, options.quick)
+        size = site_data.SIZES["quick" if options.quick else "short" if options.short else "full"]
+        scenes = {slug: site_data.scene(slug, home, size) for slug in options.base or size.bases}
+        time_requests(home, scenes, options.only, size.repeats)
+        time_commands(home, scenes, options.only, size)
 
 
 if __name__ == "__main__":
