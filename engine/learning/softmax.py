@@ -36,7 +36,7 @@ class Shrinkage:
         tables = {}
         for name, tally in tallies.items():
             states = tally.counts.shape[-1]
-            if not tally.sizes or states == 1:
+            if not tally.sizes or states == 1 or not tally.counts.any():
                 tables[name] = laplace(tally.dense())
             elif (1 + sum(tally.sizes)) * states > MAX_COEFFICIENTS:
                 tables[name] = posterior_mean(tally.dense(), *empirical_bayes_each(tally.counts))
@@ -89,8 +89,9 @@ class _CandidatePriors:
 
     def _scores(self, left_out: Floats) -> Floats:
         fits, penalties, _rows, states = left_out.shape
-        counts = self._tally.counts.transpose(1, 0, 2).reshape(fits, 1, -1)
-        support = self._tally.support.T.repeat(states, axis=1)[:, None]
+        reached = self._regression.reached
+        counts = self._tally.counts[reached].transpose(1, 0, 2).reshape(fits, 1, -1)
+        support = self._tally.support[reached].T.repeat(states, axis=1)[:, None]
         means = np.concatenate([left_out.reshape(fits, penalties, -1), np.full_like(counts, 1 / states)], axis=1)
         own = np.minimum(counts, 1)
         predicted = ((counts - own + size * means) / (support - own + size) for size in SAMPLE_SIZES)
