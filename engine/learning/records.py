@@ -107,6 +107,8 @@ class Records:
         return self.count
 
     def take(self, cases: Ints | Bools) -> "Records":
+        if cases.dtype == np.bool_ and cases.all():
+            return self
         rows = np.arange(self.count)[cases]
         openings = [self.openings[row] for row in rows.tolist()] if self.openings else ()
         return Records({name: column.take(cases) for name, column in self.columns.items()}, len(rows), openings)

@@ -60,8 +60,11 @@ def relearn_each(
         yield 0, Relearned(document, expected_counts(model.network, read), afresh=True)
     else:
         diagnoses, normal = model.diagnosis_variables, normal_states(model)
+        done = 0
         for fits in learn_each(model.network, read, training, recipe, diagnoses, normal, on_progress):
+            done += len(fits.numbers)
             for place, fit in enumerate(fits.numbers.tolist()):
+                on_progress(done / count)  # writing them out takes time too
                 learned = fits.learned(place)
                 document = with_tables(model.document, learned, only_reached=recipe.method == "expert")
                 document = with_opening(document, read.take(training[:, fit]))

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from engine import InputError
-from engine.learning import Recipe, learn_tables
+from engine.learning import OnProgress, Recipe, learn_tables, part_of
 from engine.messages import joined
 from engine.messages import message as _
 from engine.trials import Design, merged, split
@@ -18,7 +18,7 @@ THRESHOLDS = (0.0, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.4)
 USUAL_THRESHOLD = 0.05  # fixed beforehand: the best point of a curve would be chosen on the test cases
 WINDOWS = (1, 2, 3, 4)
 MOST_SPLIT = 20
-TRIALS = 2 * len(THRESHOLDS) + 3
+TRIALS = 3 * len(THRESHOLDS) + 3  # two curves, the rows replaced, and the other models
 
 
 class Trials:
@@ -38,15 +38,17 @@ class Trials:
         self.done = 0
 
     def result(self, name: str, design: Design, recipe: Recipe) -> Performance:
-        probabilities = design.cross_validate(
-            self.records[design], recipe, self.folds, lambda part: self.progress(self.done + part, TRIALS)
-        )
-        self.done += 1
+        probabilities = design.cross_validate(self.records[design], recipe, self.folds, self._next())
         return Performance(name, self.cases, self.cases.truths.score(probabilities))
 
     def replaced(self, threshold: float) -> float:
         design, recipe = self.several, replace(self.counts, method="threshold", threshold=threshold)
-        return learn_tables(design.network, self.records[design], recipe, design.diagnoses, design.normal).replaced
+        records, report = self.records[design], self._next()
+        return learn_tables(design.network, records, recipe, design.diagnoses, design.normal, report).replaced
+
+    def _next(self) -> OnProgress:
+        self.done += 1
+        return part_of(lambda done: self.progress(done, TRIALS), self.done - 1, 1)
 
 
 def section(cases: CaseSet, options: Options, progress: Callable[..., None]) -> Section:
