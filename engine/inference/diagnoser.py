@@ -12,6 +12,7 @@ from engine.errors import InputError
 from engine.inference.algorithm import Algorithm, BatchBeliefs, Beliefs
 from engine.inference.compilation import compiled_network
 from engine.inference.conflicts import smallest_conflict
+from engine.inference.enumeration import Enumeration, JointTable
 from engine.inference.evidence import Answers, Evidence, evidence_from, position_of
 from engine.inference.evidence_batch import EvidenceBatch
 from engine.inference.explanations import leading
@@ -20,7 +21,7 @@ from engine.inference.listing import Listing, listed_size, listing_of
 from engine.inference.observation import ObservationModel
 from engine.inference.profiles.annotations import Ontology
 from engine.inference.profiles.matches import ProfileMatcher
-from engine.inference.remainders import Remainders, cases_with_remainders
+from engine.inference.remainders import Remainders, cases_with_remainders, remainders_fit
 from engine.inference.results import Batch, Explanation, Step
 from engine.inference.tempering import Tempered, Tempering
 from engine.inference.unions import chance_of_any
@@ -100,6 +101,7 @@ class Diagnoser:
         for name in self.follow_ups.terms:
             position_of(layout, name)
         self.coded_follow_ups = CodedFollowUps(self.follow_ups, network, layout.findings)
+        self._has_remainders = bool(self.follow_ups.terms) and not profiles and remainders_fit(layout)
         self._algorithm = self._algorithm_for(confusion or {})
         self._volunteering = None
         if volunteering and not profiles and can_hear_opening(layout):
@@ -156,14 +158,12 @@ class Diagnoser:
         return self._step(evidence_from(self._layout, answers), volunteered)
 
     def _step(self, given: Evidence, volunteered: Collection[str]) -> Step:
-        opening, remainders = self._volunteering if volunteered else None, None
+        opening = self._volunteering if volunteered else None
         in_force, evidence, algorithm, beliefs = self._infer(given, opening)
-        conflict = () if algorithm is self._algorithm_after(opening) else self._conflict(given, evidence)
-        if self.follow_ups.terms and beliefs.by_bayes_rule and algorithm is self._algorithm_after(opening):
-            remainders = Remainders.of(
-                self._layout, self.coded_follow_ups, evidence, self._algorithm.observation.matrix
-            )
-            beliefs = remainders.revised(beliefs) if remainders else beliefs
+        possible = algorithm is self._algorithm_after(opening)
+        conflict = () if possible else self._conflict(given, evidence)
+        if remainders := self._remainders(evidence) if possible else None:
+            beliefs = remainders.revised(beliefs) if self._layout.single else remainders.inferred(self._listed)
         if opening:
             odds = opening.log_odds(evidence, volunteered)
             beliefs = beliefs.reweighted(softmax(log_of(beliefs.posteriors) + odds)[0])
@@ -208,7 +208,7 @@ class Diagnoser:
         if self._layout.single:
             ranked = leading(self.step(answers).posteriors[self.diagnoses[0]], normal, limit)
         else:
-            _in_force, evidence, algorithm, _beliefs = self._infer(evidence_from(self._layout, answers))
+            algorithm, evidence = self._over_causes(answers)
             ranked = algorithm.explain(evidence, normal, limit)
         return [Explanation(tuple(states[column] for column in causes), chance) for causes, chance in ranked]
 
@@ -235,7 +235,7 @@ class Diagnoser:
         places = [[layout.columns[name].start + self.network[name].index[s] for name, s in own] for own in groups]
         if layout.single:
             return [float(reported[columns].sum()) for columns in places]
-        _in_force, evidence, algorithm, _beliefs = self._infer(evidence_from(layout, answers))
+        algorithm, evidence = self._over_causes(answers)
         restricted = algorithm.restricted(evidence)
         return [chance_of_any(restricted, reported, columns) for columns in places]
 
@@ -259,6 +259,11 @@ class Diagnoser:
         return self._compiled.algorithm(self._algorithm.observation.lenient(self._compiled.overall, self.context))
 
     @cached_property
+    def _listed(self) -> Enumeration:
+        own = self._algorithm
+        return own if isinstance(own, Enumeration) else Enumeration(JointTable(self._layout), own.observation)
+
+    @cached_property
     def _states(self) -> tuple[list[tuple[str, str]], Bools]:
         """Along the diagnosis axis: (variable, state), and whether that is normal."""
         states = [(name, state) for name in self.diagnoses for state in self.network[name].states]
@@ -275,6 +280,17 @@ class Diagnoser:
         beliefs = self._lenient.infer(evidence)
         assert beliefs is not None
         return _Inferred(in_force, evidence, self._lenient, beliefs)
+
+    def _remainders(self, counted: Evidence) -> Remainders | None:
+        if not self._has_remainders:
+            return None
+        return Remainders.of(self._layout, self.coded_follow_ups, counted, self._algorithm.observation.matrix)
+
+    def _over_causes(self, answers: Answers) -> tuple[Algorithm, Evidence]:
+        """What gives the joint posterior of several causes, as a step has it before any temperature."""
+        _in_force, evidence, algorithm, _beliefs = self._infer(evidence_from(self._layout, answers))
+        remainders = self._remainders(evidence) if algorithm is self._algorithm else None
+        return remainders.weighed(self._listed) if remainders else algorithm, evidence
 
     def _conflict(self, given: Evidence, counted: Evidence) -> tuple[str, ...]:
         def impossible(sets: Sequence[Sequence[int]]) -> Bools:
@@ -305,8 +321,8 @@ class Diagnoser:
                 counts = (np.delete(cases.codes, self._context, axis=1) != UNANSWERED).sum(axis=1)
                 priors = self._priors_given_context(cases)
                 part.posteriors[:] = self.tempering.applied(self._layout, part.posteriors, priors, counts)
-            if self.follow_ups.terms and not self.profiles:
-                which = cases_with_remainders(cases, self._layout, self.coded_follow_ups) & ~conflicts[rows]
+            if self._has_remainders:
+                which = cases_with_remainders(cases, self.coded_follow_ups) & ~conflicts[rows]
                 self._step_through(part, cases, which, volunteered[rows])
             beliefs.write(rows, part)
         posteriors = {name: beliefs.posteriors[:, columns] for name, columns in self._layout.columns.items()}

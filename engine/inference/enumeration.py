@@ -1,6 +1,7 @@
 """Inference by listing the core's joint states: one diagnosis with its stages and context, or a few causes."""
 
 from collections.abc import Callable
+from copy import copy
 from functools import cached_property
 
 import numpy as np
@@ -46,7 +47,13 @@ class Enumeration(Algorithm):
         super().__init__(structure, observation)
         self.reported = observation.reported(structure.table[: self.layout.value_count], 1.0)
         self.log_reported = log_of(self.reported)
-        self._starts = self.layout.starts.tolist()
+        self._starts, self._log_prior = self.layout.starts.tolist(), structure.core.log_prior
+
+    def times(self, factor: Floats) -> "Enumeration":
+        """With one more likelihood in all its results, given for each joint state. The tables are shared."""
+        other = copy(self)
+        other._log_prior = self._log_prior + log_of(factor)
+        return other
 
     @cached_property
     def conditional_entropy(self) -> Floats:
@@ -75,7 +82,7 @@ class Enumeration(Algorithm):
 
     def _log_weights(self, evidence: Evidence) -> Floats:
         rows = [self._starts[finding] + ticked[0] for finding, ticked in evidence.items() if len(ticked) == 1]
-        total = np.add.reduce(self.log_reported.take(rows, axis=0)) + self.structure.core.log_prior
+        total = np.add.reduce(self.log_reported.take(rows, axis=0)) + self._log_prior
         if len(rows) < len(evidence):
             total += sum(self._log_either(finding, ticked) for finding, ticked in evidence.items() if len(ticked) > 1)
         return total
@@ -88,7 +95,7 @@ class Enumeration(Algorithm):
         indicators, extra = cases.indicators()
         log_table = np.vstack([self.log_reported, *(self._log_either(*answer) for answer in extra)])
         for rows in chunks(len(cases), max(64, _ENTRIES_AT_ONCE // core.size)):
-            weights, log_evidence = softmax_rows(indicators[rows] @ log_table + core.log_prior)
+            weights, log_evidence = softmax_rows(indicators[rows] @ log_table + self._log_prior)
             beliefs.write(rows, (self.structure.posteriors(weights), log_evidence))
         return beliefs
 

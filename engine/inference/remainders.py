@@ -1,24 +1,28 @@
 """A yes to a broader finding, when some of its kinds are denied, is a yes to the rest of them.
 
 "A rash, but no hives" speaks against a diagnosis whose only rash is hives. Algorithms take the two answers as
-independent, so their result is multiplied by P(rash | no hives) / P(rash) under each diagnosis. With no slips,
-P(no rash | no hives) = P(no rash) / P(no hives), since no rash means no hives. With them, each such divisor is the
-chance of that no over its chance where it is true. This is exact where the denied kinds are independent given the
-diagnosis and its stage, and none lies under two of the yeses.
+independent, so their result is multiplied by P(rash | no hives) / P(rash) under each diagnosis, or under each
+combination of several causes. With no slips, P(no rash | no hives) = P(no rash) / P(no hives), since no rash means no
+hives. With them, each such divisor is the chance of that no over its chance where it is true. This is exact where the
+denied kinds are independent given the diagnoses and their stage, no table depends on them, and none lies under two of
+the yeses.
 """
 
 from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from engine.arrays import TINY, Bools, Floats
+from engine.arrays import TINY, Bools, Floats, Ints
 from engine.inference.algorithm import Beliefs
+from engine.inference.enumeration import Enumeration
 from engine.inference.evidence import Evidence
 from engine.inference.evidence_batch import EvidenceBatch
+from engine.inference.joint_states import core_size
 from engine.inference.layout import ValueLayout
 from engine.model import CodedFollowUps
 
 # Values of all findings x diagnoses. Beyond, as in an ontology, answers and gains are left as if each stood alone.
+# With several causes it bounds the table of their joint states too.
 MOST_ENTRIES = 2_000_000
 UNLISTED = 0.001  # the chance of a kind that the base does not list, so that denying all that it does is no conflict
 
@@ -43,8 +47,6 @@ class Remainders:
         cls, layout: ValueLayout, rule: CodedFollowUps, counted: Evidence, reporting: Reporting
     ) -> "Remainders | None":
         """None if no yes has a no below it."""
-        if not _applies(layout, rule):
-            return None
         denied: dict[int, list[int]] = {}
         for finding, answer in counted.items():
             # A follow-up's table holds given its opener, so its no is not the absence of a kind.
@@ -54,18 +56,31 @@ class Remainders:
                         denied.setdefault(broader, []).append(finding)
         return cls(layout, rule, counted, denied, reporting) if denied else None
 
-    def apply(self, table: Floats) -> Floats:
-        """To P(reported value | something), (values, …), in place. Returns the factor on the answers' likelihood."""
+    def factor(self, table: Floats) -> Floats:
+        """What the answers' likelihood is multiplied by, from P(reported value | something), (values, …)."""
         factor = np.ones(table.shape[1:])
-        for broader, kinds in self._denied.items():
-            (yes,), (no,), start = self._terms[broader].present, self._terms[broader].absent, self._starts[broader]
-            if_absent, if_present = self._reporting(broader)[[no, yes], yes]
-            alone, divisor = table[start + yes], np.prod([self._divisor(table, kind) for kind in kinds], axis=0)
-            given = if_present - (if_present - alone) / np.maximum(divisor, TINY)
-            given = np.minimum(np.maximum(given, max(if_absent, UNLISTED)), alone)
-            factor *= given / np.maximum(alone, TINY)
-            table[start + yes], table[start + no] = given, 1 - given
+        for broader in self._denied:
+            factor *= self._yes_given_noes(table, broader) / np.maximum(table[self._rows(broader)[0]], TINY)
         return factor
+
+    def apply(self, table: Floats) -> None:
+        """Makes the broader findings' rows of such a table conditional on the noes, in place."""
+        for broader in self._denied:
+            given = self._yes_given_noes(table, broader)
+            table[self._rows(broader)] = given, 1 - given
+
+    def _rows(self, broader: int) -> Ints:
+        """Those of its yes and its no."""
+        term = self._terms[broader]
+        return np.add(self._starts[broader], [*term.present, *term.absent])
+
+    def _yes_given_noes(self, table: Floats, broader: int) -> Floats:
+        (yes,), (no,) = self._terms[broader].present, self._terms[broader].absent
+        if_absent, if_present = self._reporting(broader)[[no, yes], yes]
+        alone = table[self._starts[broader] + yes]
+        divisor = np.prod([self._divisor(table, kind) for kind in self._denied[broader]], axis=0)
+        given = if_present - (if_present - alone) / np.maximum(divisor, TINY)
+        return np.asarray(np.minimum(np.maximum(given, max(if_absent, UNLISTED)), alone))
 
     def _divisor(self, table: Floats, kind: int) -> Floats:
         ticked = list(self._counted[kind])
@@ -73,28 +88,39 @@ class Remainders:
         return np.asarray(table[self._starts[kind] + ticked].sum(axis=0) / max(if_true, TINY))
 
     def revised(self, beliefs: Beliefs) -> Beliefs:
+        """With one diagnosis variable."""
         table, shares = beliefs.strata(np.arange(beliefs.layout.column_count))
-        weights = beliefs.posteriors * np.vecdot(self.apply(table.copy()), shares)
+        weights = beliefs.posteriors * np.vecdot(self.factor(table), shares)
         log_evidence = beliefs.log_evidence + float(np.log(weights.sum()))
         revised = beliefs.reweighted(weights / weights.sum())
         revised.log_evidence = log_evidence
         return revised
 
+    def weighed(self, listed: Enumeration) -> Enumeration:
+        """With several, the factor does not split by cause, so it goes on each of their joint states."""
+        return listed.times(self.factor(listed.reported))
 
-def cases_with_remainders(cases: EvidenceBatch, layout: ValueLayout, rule: CodedFollowUps) -> Bools:
+    def inferred(self, listed: Enumeration) -> Beliefs:
+        beliefs = self.weighed(listed).infer(self._counted)
+        assert beliefs is not None  # the factor rules nothing out
+        return beliefs
+
+
+def cases_with_remainders(cases: EvidenceBatch, rule: CodedFollowUps) -> Bools:
     """Of cases that are settled, those in which a yes has a no below it."""
     found = np.zeros(len(cases), dtype=np.bool_)
-    if _applies(layout, rule):
-        denied_below: dict[int, Bools] = {}
-        for finding in rule.hierarchy.upwards(cases.answered()):
-            below = denied_below.get(finding, np.False_)
-            found |= below & cases.among(finding, rule.terms[finding].present)
-            below = below | cases.among(finding, rule.terms[finding].absent)
-            for parent in rule.terms[finding].broader:
-                denied_below[parent] = below | denied_below.get(parent, np.False_)
+    denied_below: dict[int, Bools] = {}
+    for finding in rule.hierarchy.upwards(cases.answered()):
+        below = denied_below.get(finding, np.False_)
+        found |= below & cases.among(finding, rule.terms[finding].present)
+        below = below | cases.among(finding, rule.terms[finding].absent)
+        for parent in rule.terms[finding].broader:
+            denied_below[parent] = below | denied_below.get(parent, np.False_)
     return found
 
 
-def _applies(layout: ValueLayout, rule: CodedFollowUps) -> bool:
-    """With several causes the factor would be needed for every combination of them."""
-    return bool(rule.terms) and layout.single and layout.value_count * layout.column_count <= MOST_ENTRIES
+def remainders_fit(layout: ValueLayout) -> bool:
+    """Whether the table that the factor is read from is within the limit."""
+    if layout.single:
+        return layout.value_count * layout.column_count <= MOST_ENTRIES
+    return (layout.value_count + layout.column_count) * core_size(layout) <= MOST_ENTRIES

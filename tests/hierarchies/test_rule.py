@@ -9,6 +9,10 @@ from hypothesis import strategies as st
 
 from engine import Diagnoser, FullTable, Gate, InputError, Network, NoisyMax, Variable
 from engine.analysis import GoodnessOfFit, WeightOfEvidence
+from engine.inference import compilation, remainders
+from engine.inference.causes.algorithm import TwoLayerInference
+from engine.inference.causes.two_layers import TwoLayers
+from engine.inference.selection import Selection, _propagating, choose
 from engine.model import Hierarchy, SparseTable, passed_up
 from engine.sampling import sample_cases
 from knowledge.core.diagnoses import Diagnosis
@@ -96,6 +100,75 @@ def test_a_broad_yes_with_some_kinds_denied_by_enumeration(shape, slip, denied):
     weights *= own.priors["disease"]
     assert own.step(said).posterior_array == pytest.approx(weights / weights.sum())
     assert own.batch([said]).log_evidence[0] == pytest.approx(np.log(weights.sum()))
+
+
+ALGORITHMS = {
+    "listing": choose,
+    "tree": lambda layout, _ontology: _propagating(layout),
+    "sweep": lambda layout, _ontology: Selection(TwoLayerInference, lambda: TwoLayers(layout)),
+}
+
+
+def joint_with_causes(own, said):
+    """P(a, b, c, the answers), summed over the true values of the leaves. A broader finding is the OR of those."""
+    unrelated = [*LEAVES, "fever"]
+    joint = np.zeros((2, 2, 2))
+    for values in product((0, 1), repeat=len(unrelated)):  # 0 is yes
+        true = dict(zip(unrelated, values, strict=True))
+        chances = np.prod([own.network.dense(name)[..., value] for name, value in true.items()], axis=0)
+        true |= {name: min(true[leaf] for leaf in TREE.below(name) & {*LEAVES}) for name in TREE.children}
+        joint += chances * np.prod([own.reporting(f)[true[f], YES_NO.index(value)] for f, value in said.items()])
+    return joint * np.einsum("a,b,c", *(own.priors[cause] for cause in CAUSES))
+
+
+@pytest.mark.parametrize("slip", [0, 0.1])
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+@pytest.mark.parametrize(
+    "said",
+    [
+        {"rash": "yes", "hives": "no"},
+        {"skin": "yes", "hives": "no", "itch": "no", "fever": "yes"},
+        {"skin": "yes", "rash": "no", "wheeze": "yes"},
+    ],
+)
+def test_a_broad_yes_with_some_kinds_denied_and_several_causes_by_enumeration(monkeypatch, algorithm, slip, said):
+    monkeypatch.setattr(compilation, "choose", ALGORITHMS[algorithm])
+    monkeypatch.setattr(remainders, "UNLISTED", 0)  # the sum knows of no other kinds, and one leak is below this floor
+    own = diagnoser("several", slip=slip)
+    joint = joint_with_causes(own, said)
+    posterior, step, batch = joint / joint.sum(), own.step(said), own.batch([{}, said])
+    assert [step.log_evidence, batch.log_evidence[1]] == pytest.approx([np.log(joint.sum())] * 2)
+    for cause in CAUSES:
+        expected = np.einsum(f"abc->{cause}", posterior)
+        assert step.posteriors[cause] == pytest.approx(expected)
+        assert batch[cause][1] == pytest.approx(expected)
+    explained = np.zeros_like(posterior)
+    for each in own.explanations(said, 8):
+        explained[tuple(int((cause, "yes") not in each.causes) for cause in CAUSES)] = each.probability
+    assert explained == pytest.approx(posterior)
+    assert own.chances_of_any(said, [[("a", "yes"), ("b", "yes")]]) == pytest.approx([1 - posterior[1, 1].sum()])
+
+
+@pytest.mark.parametrize("count", [2, 14])
+def test_a_broad_yes_does_not_favour_a_cause_that_has_only_the_denied_kind(count):
+    causes = [Variable(f"cause {i}", YES_NO, (), FullTable([0.2, 0.8])) for i in range(count)]
+    names, kinds = [cause.name for cause in causes], {"hives": ["rash"], "spots": ["rash"]}
+
+    def finding(name, parents):
+        return Variable(name, YES_NO, tuple(parents), NoisyMax((both([0.5, 0]),) * len(parents), both(0.01), (1, 0)))
+
+    network = Network([*causes, finding("hives", names[:1]), finding("spots", names[1:]), finding("rash", [])])
+    options = {"normal": dict.fromkeys(["rash", *kinds], ("no",)), "broader": kinds}
+    own = Diagnoser(passed_up(network, Diagnoser(network, names, **options).follow_ups, {}), names, **options)
+    spots = own.step({"spots": "yes", "hives": "no"})
+    assert own.step({"rash": "yes", "hives": "no"}).posterior_array == pytest.approx(spots.posterior_array)
+
+
+def test_with_several_causes_a_broad_yes_with_every_kind_denied_says_only_what_the_noes_do():
+    own, noes = diagnoser("several", slip=0), {"hives": "no", "spots": "no"}
+    step = own.step(noes | {"rash": "yes"})
+    assert not step.conflict
+    assert step.posterior_array == pytest.approx(own.step(noes).posterior_array)
 
 
 @settings(max_examples=60, deadline=None)

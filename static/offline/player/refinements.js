@@ -20,9 +20,10 @@ export function replaceable({ base, answers, evidence }) {
 }
 
 /** For each yes that counts, the noes below it. */
-export function deniedBelow({ base, evidence }) {
+export function deniedBelow({ base, evidence, weights }) {
   const found = new Map();
-  if (base.several || base.valueCount * base.columnCount > base.rules.remainders.MOST_ENTRIES) return found;
+  const entries = base.several ? (base.valueCount + base.columnCount) * weights.length : base.valueCount * base.columnCount;
+  if (entries > base.rules.remainders.MOST_ENTRIES) return found;
   for (const [finding, answer] of evidence) {
     const { term, gate } = base.findings[finding];
     for (const broader of !gate && denied(base, finding, answer) ? term.above : []) {

@@ -44,16 +44,19 @@ export class Step {
   }
 
   weighRemainders() {
-    const { reported, stratified } = this.model;
-    const alone = (each) => (stratified ? reported[each] : reported[each].map((row) => this.summed(this.weights, row).map((p, column) => p / (this.posteriors[column] || 1))));
+    const { reported } = this.model;
+    const byState = this.model.stratified || this.base.several;
+    const alone = (each) => (byState ? reported[each] : reported[each].map((row) => this.summed(this.weights, row).map((p, column) => p / (this.posteriors[column] || 1))));
     const factors = [...this.deniedBelow].map(([broader, kinds]) => {
       const before = alone(broader)[this.evidence.get(broader)[0]];
       return remainder(this, broader, kinds, alone).map((p, i) => p / Math.max(before[i], TINY));
     });
     const factor = factors.reduce((one, other) => one.map((p, i) => p * other[i]));
-    const weights = stratified ? this.summed(this.weights, factor) : this.posteriors.map((p, column) => p * factor[column]);
-    this.logEvidence += Math.log(sum(weights));
-    this.reweight(normalised(weights));
+    const weights = byState ? this.summed(this.weights, factor) : this.posteriors.map((p, column) => p * factor[column]);
+    const total = sum(this.base.variables[0].columns, (column) => weights[column]);
+    this.logEvidence += Math.log(total);
+    if (this.base.several) this.weights = normalised(times(this.weights, factor));
+    this.reweight(weights.map((weight) => weight / total));
   }
 
   hearOpening() {
