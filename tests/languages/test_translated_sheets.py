@@ -42,6 +42,18 @@ def every_translation(document):
     }
 
 
+@pytest.mark.parametrize(("language", "comma"), [("ar", "\u060c "), ("ja", "\u3001")])
+def test_a_translated_list_may_have_the_commas_of_its_script(language, comma):
+    heading = f"finding,values,values@{language},synonyms@{language}\n"
+    row = f'colour,"green, white",G{comma}W,"hue{comma}""tint{comma}shade"""\n'
+    document = read(findings=heading + row)
+    colour = next(each for each in document.variables if each.key == "colour")
+    assert [translation_of(state, "label", language) for state in colour.states] == ["G", "W"]
+    assert translation_of(colour, "synonyms", language).splitlines() == ["hue", f"tint{comma}shade"]
+    again = imported(write_base(document, ".xlsx").data, "base.xlsx").document
+    assert every_translation(again) == every_translation(document)
+
+
 def test_columns_and_rows_are_read_and_blanks_fall_back():
     about = "setting,value\nname,Moulds\nname@it,Muffe\n"
     base = Compiled(read(about=about, values="finding,value,value@it\ncolour,green,verde\n"))

@@ -73,9 +73,12 @@ OPEN_ENDED = ("grid", "utilities")  # their other columns are named after findin
 REMARKS = frozenset({"note", "notes", "remark", "remarks", "comment", "comments", "source", "sources"})
 ANY_VALUE = ANY_NUMBER  # as a whole cell
 HEALTHY_NAMES = frozenset({"absent", "no", "false", "normal"})
+# Arabic, Chinese and Japanese commas and semicolons. Only translations part at them: stored keys may hold one.
+OTHER_COMMAS = "\u060c\u061b\u3001\uff0c\uff1b"
 
 _NAME = r'\s*+(?:"((?:[^"]|"")*+)"\s*+|({}*+))'
 _LISTED = re.compile(_NAME.format(r"[^,;\n]") + r"(?:[,;\n]|\Z)")
+_LISTED_IN_ANY_SCRIPT = re.compile(_NAME.format(rf"[^,;\n{OTHER_COMMAS}]") + rf"(?:[,;\n{OTHER_COMMAS}]|\Z)")
 _BEFORE_EQUALS = re.compile(_NAME.format("[^=]") + "=")
 
 
@@ -109,6 +112,11 @@ def names_in(text: str) -> list[str]:
     return [name for match in _LISTED.finditer(text) if (name := _name(match))]
 
 
+def translated_names_in(text: str) -> list[str]:
+    """As `names_in`, for a list that is typed with its own script's commas."""
+    return [name for match in _LISTED_IN_ANY_SCRIPT.finditer(text) if (name := _name(match))]
+
+
 def name_and_rest(text: str) -> tuple[str, str]:
     """The two sides of `name = …`. Without the sign, the rest is empty."""
     match = _BEFORE_EQUALS.match(text + "=")
@@ -133,7 +141,8 @@ def _name(match: re.Match[str]) -> str:
 
 
 def list_text(names: Iterable[str]) -> str:
-    return ", ".join(map(quoted, names))
+    written = map(quoted, names)
+    return ", ".join(f'"{name}"' if name[:1] != '"' and set(name) & set(OTHER_COMMAS) else name for name in written)
 
 
 def picture_name(digest: str) -> str:

@@ -42,7 +42,9 @@ class _Named:
         variable = self.outline.known(named.name)
         keys, texts = layout.names_in(self.outline.says(variable, "values")), layout.names_in(cell.text)
         if len(keys) != len(texts):
-            problem = _("This lists {} values, and “values” lists {}. List them alike.", len(texts), len(keys))
+            texts = layout.translated_names_in(cell.text)
+        if len(keys) != len(texts):
+            problem = _("“values” lists {}, and this lists {}. List them alike.", len(keys), len(texts))
             raise InputError(problem)
         for key, text in zip(keys, texts, strict=True):
             yield Waiting(variable.state(self.outline.state(variable, key)), "label", cell._replace(text=text))

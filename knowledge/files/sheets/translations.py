@@ -82,7 +82,7 @@ def apply_translations(document: Document, waiting: list[Waiting], refuse: Refus
     own = document.settings.language
     for each in sorted(_without_repeats(waiting, refuse), key=lambda each: each.cell.language != own):
         listed = isinstance(getattr(each.part, each.field), list)
-        text = "\n".join(layout.names_in(each.cell.text)) if listed else each.cell.text
+        text = "\n".join(layout.translated_names_in(each.cell.text)) if listed else each.cell.text
         if each.cell.language != own:
             translate(each.part, each.field, each.cell.language, text, outdated=each.cell.outdated)
         elif text == (plain := source_of(each.part, each.field)):
