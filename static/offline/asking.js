@@ -2,6 +2,7 @@
 import { keepForm } from "./outbox.js";
 import { addressOf } from "./sessions.js";
 import { fill } from "./shelf.js";
+import { all } from "./store.js";
 import { sendNow } from "./upkeep.js";
 
 // One for each session, so that what she has typed is still there after Back and Forward.
@@ -17,6 +18,12 @@ export function offerFor(session) {
   offer.querySelector("[data-open]").addEventListener("click", () => openForm(offer));
   offer.querySelector("form").addEventListener("submit", (event) => (event.preventDefault(), send(event.target, offer, session)));
   return offers.set(session.id, offer).get(session.id);
+}
+
+// If she has asked already, the list that says so comes before the offer, lest she ask twice.
+export async function showAsked(offer, session) {
+  const forms = await all("forms").catch(() => []);
+  if (offer.isConnected && forms.some((form) => form.session === session.id)) offer.before(document.getElementById("shelf"));
 }
 
 async function send(form, offer, session) {

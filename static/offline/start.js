@@ -1,5 +1,5 @@
 // The page of a saved or static guide. It gives the player its sessions, keeps them, and has them sent.
-import { offerFor, openForm } from "./asking.js";
+import { offerFor, openForm, showAsked } from "./asking.js";
 import { guideFor, holdOpen, savedGuides } from "./guides.js";
 import { load } from "./player.js";
 import { offerSaving } from "./saving.js";
@@ -89,6 +89,7 @@ document.addEventListener("player:drawn", ({ detail: { screen, session } }) => {
   const first = offer && screen.verdict.code !== "most_likely" && player.stage.querySelector(".diagnosis");
   if (first) first.before(offer);
   else if (offer) (player.stage.querySelector(".otherwise") ?? code).after(offer);
+  if (offer) showAsked(offer, session);
 });
 
 // Back may lead to another path, of which the player is not told: the front page, or an earlier case.

@@ -328,6 +328,9 @@ def test_a_request_to_an_expert_waits_and_is_sent_once(phone, signal, base, make
     lose_if("after sending", "deaf")
     button(phone, "Send to the expert").click()
     expect(phone.locator("[data-list=waiting]")).to_contain_text("Ask an expert")
+    if lost == "before the start":
+        phone.reload()
+        expect(phone.locator("#shelf:has(+ .ask-offer) [data-list=waiting]")).to_contain_text("Ask an expert")
     phone.goto(signal.url)
     regain_signal(phone, signal)
     expect(phone.locator("[data-list=kept]")).to_contain_text("Ask an expert")
