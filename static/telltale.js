@@ -31,6 +31,7 @@ document.documentElement.classList.add("js");
   // Work is what someone changed in a form that posts, or what came back refused or still to be used (`data-pending`).
   const touched = new Set();
   let agreed = false;
+  let accepted = null; // the form whose reply is leading to another page
   const guarded = (field) => posts(field.form) && !field.closest("[data-unguarded], #changelist") && !field.form.querySelector("[type=password]");
   const ticks = (field) => /checkbox|radio/.test(field.type);
 
@@ -50,8 +51,8 @@ document.documentElement.classList.add("js");
   on("input", ({ target }) => touched.add(target), true);
   // Agreeing to leave holds for one departure, which may turn out to be a download.
   on("beforeunload", (event) => {
-    if (!agreed && (unsent || unsaved().length)) event.preventDefault();
-    agreed = false;
+    if (!agreed && (unsent || unsaved(accepted).length)) event.preventDefault();
+    [agreed, accepted] = [false, null];
   });
 
   // A failed request: how to send it again, and what to do after it.
@@ -173,6 +174,7 @@ document.documentElement.classList.add("js");
     if (xhr.status >= 400) return;
     doubtful = false;
     if (sent.verb === "post") forget(sent.elt.closest("form"));
+    if (sent.verb === "post" && xhr.getResponseHeader("HX-Redirect")) accepted = sent.elt.closest("form");
     if (unsent && sent.elt !== unsent.form) return;
     unsent = retry = null;
     banner().hidden = true;

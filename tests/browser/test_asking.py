@@ -84,6 +84,17 @@ def test_it_works_without_javascript(plain_phone, site, grower):
     expect(plain_phone.get_by_alt_text("Photo 1")).to_be_visible()
 
 
+def test_she_is_not_warned_of_losing_a_photo_that_was_just_sent(phone, site, grower):
+    asked = []
+    phone.on("dialog", lambda dialog: (asked.append(dialog.type), dialog.accept()))
+    phone.goto(site + grower.page)
+    take(phone)
+    expect(phone.locator(".photo-list canvas")).to_be_visible()
+    press(phone, "Send to the expert")
+    expect(phone.get_by_alt_text("Photo 1")).to_be_visible()
+    assert asked == []
+
+
 def test_the_phone_sends_a_small_upright_copy_that_names_no_camera(phone, site, grower):
     phone.goto(site + grower.page)
     take(phone, size=(4000, 3000))
