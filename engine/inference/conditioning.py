@@ -49,7 +49,7 @@ def cuttable(graph: Factorisation, observation: ObservationModel) -> dict[int, i
     return {
         finding: graph.number[name]
         for finding, name in enumerate(layout.findings)
-        if layout.size(name) > 1
+        if graph.sizes[graph.number[name]] == layout.size(name) > 1  # so that a value's code is its state's position
         and not (layout.is_leaf(name) or observation.rates[finding] or finding in observation.confusion)
     }
 

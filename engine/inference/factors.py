@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import Floats, Ints
 from engine.inference.layout import ValueLayout
 from engine.model import CausalTable, MaxModel, max_transition
 
@@ -30,14 +30,19 @@ class Readout(NamedTuple):
 
 
 class Factorisation:
-    """Variables with one state appear in no scope."""
+    """A variable keeps only the states that can occur, and one that is left with a single state appears in no scope.
+
+    Diagnosis variables keep all theirs, so that they line up with the diagnosis axis.
+    """
 
     def __init__(self, layout: ValueLayout) -> None:
         self.layout, network = layout, layout.network
         self.number = {variable.name: number for number, variable in enumerate(network)}
         self.sizes = [len(variable.states) for variable in network]
         self.factors: list[Factor] = []
-        self.readouts = [self._add(name) for name in layout.spans]  # in the order of the value axis
+        self._kept: dict[int, Ints] = {}  # the states of each variable that has lost some
+        readouts = {name: self._add(name) for name in network.order}
+        self.readouts = [readouts[name] for name in layout.spans]  # in the order of the value axis
 
     def size(self, scope: Sequence[int] | frozenset[int] | set[int]) -> int:
         return math.prod(self.sizes[variable] for variable in scope)
@@ -57,15 +62,26 @@ class Factorisation:
             order = np.argsort(parents).tolist()  # Sorted, so that leaves with the same parents share a scope.
             by_value = np.ascontiguousarray(table.transpose(len(parents), *order).reshape(size, -1))
             return Readout(self._varying(sorted(parents)), by_value)
+        states = np.eye(size)
+        if name not in self.layout.columns and not (occurs := table.reshape(-1, size).any(axis=0)).all():
+            self._kept[own], self.sizes[own] = np.flatnonzero(occurs), int(occurs.sum())
+            table, states = table[..., occurs], states[:, occurs]
         self._add_factor([*parents, own], table)
-        return Readout(self._varying([own]), np.eye(size))
+        return Readout(self._varying([own]), states)
 
     def _conditional(self, name: str) -> tuple[list[int], Floats]:
         network = self.layout.network
         table, parents = network[name].table, [self.number[parent] for parent in network[name].parents]
-        if isinstance(table, CausalTable) and len(parents) > 2 and self.size(parents) > _LARGEST_CAUSAL_TABLE_IN_FULL:
+        rows = math.prod(network.parent_sizes(name))
+        if isinstance(table, CausalTable) and len(parents) > 2 and rows > _LARGEST_CAUSAL_TABLE_IN_FULL:
             return self._chain(parents, table.max_model())
-        return parents, network.dense(name)
+        return parents, self._given_kept(parents, network.dense(name))
+
+    def _given_kept(self, parents: list[int], table: Floats) -> Floats:
+        for axis, parent in enumerate(parents):
+            if parent in self._kept:
+                table = table.take(self._kept[parent], axis=axis)
+        return table
 
     def _chain(self, parents: list[int], model: MaxModel) -> tuple[list[int], Floats]:
         """A new variable after each parent holds the highest level so far (Heckerman 1993).
@@ -74,7 +90,7 @@ class Factorisation:
         """
         previous: list[int] = []
         for position in np.argsort(parents):
-            strength, link = model.levels[position], len(self.sizes)
+            strength, link = self._given_kept([parents[position]], model.levels[position]), len(self.sizes)
             self.sizes.append(len(model.outcome))
             step = max_transition(strength).swapaxes(0, 1) if previous else strength
             self._add_factor([*previous, parents[position], link], step)
