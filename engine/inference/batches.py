@@ -67,7 +67,8 @@ class BatchPlan:
         scopes += [(*lookup.scope, ROW) if lookup.findings else lookup.scope for lookup in self.lookups]
         self.rows_at_once = _rows_at_once(elimination.entries + 1)
         order = ending_at(elimination, keep, graph.sizes).order
-        self.contraction = Contraction(scopes, graph.sizes, order, range(len(diagnoses)), self.rows_at_once)
+        runs = len(cases) / self.rows_at_once
+        self.contraction = Contraction(scopes, graph.sizes, order, range(len(diagnoses)), self.rows_at_once, runs)
 
     def serves(self, cases: EvidenceBatch) -> bool:
         """Whether it is right for these cases, and was not made for far fewer, or for far fuller ones."""

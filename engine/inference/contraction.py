@@ -1,17 +1,16 @@
 """Variable elimination as a tree of pairwise products, with a reverse pass for the marginals (Darwiche 2003)."""
 
-import math
+from collections import Counter
 from collections.abc import Collection, Sequence
-from itertools import combinations
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from engine.arrays import Floats
 from engine.inference.factors import Scope
+from engine.inference.pairing import paired
 from engine.inference.products import ROW, FactorProduct
-
-_PAIRS_COMPARED = 8  # the smallest factors among which the next pair is sought, to keep planning linear
 
 
 class Contraction:
@@ -21,21 +20,23 @@ class Contraction:
     """
 
     def __init__(
-        self, scopes: Sequence[Scope], sizes: Sequence[int], order: Sequence[int], wanted: Collection[int], rows: int
+        self,
+        scopes: Sequence[Scope],
+        sizes: Sequence[int],
+        order: Sequence[int],
+        wanted: Collection[int],
+        rows: int,
+        runs: float,
     ) -> None:
+        """`runs` is how often it is likely to be run, which sets how much planning is worth while."""
         self.sizes = {**dict(enumerate(sizes)), ROW: rows}
         self.scopes = list(scopes)  # of every node: the factors, their partners, and then the products
         self.wanted = list(wanted)
-        self._holders: dict[int, set[int]] = {}  # for each variable, the unused nodes that hold it
-        self._unused: set[int] = set()
         self._on_path = set(wanted)  # from a wanted factor up to the total
-        for node in range(len(scopes)):
-            self._offer(node)
         self._partners = self._add_partners()
         self.forward: list[tuple[int, int, FactorProduct]] = []
-        for variable in order:
-            self._multiply_all(self._holders.get(variable, set()))
-        self._multiply_all(self._unused)
+        for left, right, kept in paired(self.scopes, self.sizes, order, wanted, runs):
+            self._multiply(left, right, kept)
         self.backward: list[tuple[int, int, int, FactorProduct]] = []
         self.gradient_scopes = {len(self.scopes) - 1: self.scopes[-1]}
         self._plan_backward()
@@ -60,51 +61,21 @@ class Contraction:
                 del gradients[parent]
         return total, [gradients[node].transpose(axes) for node, axes in zip(self.wanted, self._axes, strict=True)]
 
-    def _offer(self, node: int) -> None:
-        self._unused.add(node)
-        for variable in set(self.scopes[node]) - {ROW}:
-            self._holders.setdefault(variable, set()).add(node)
-
     def _add_partners(self) -> list[tuple[int, list[int]]]:
         """A product sums only over variables that both sides hold, so a factor's private ones get a partner of ones."""
-        partners = []
+        partners, holders = [], Counter(chain(*self.scopes))
         for node, scope in enumerate(list(self.scopes)):
-            if axes := [axis for axis, variable in enumerate(scope) if self._holders.get(variable) == {node}]:
+            if axes := [axis for axis, variable in enumerate(scope) if variable != ROW and holders[variable] == 1]:
                 partners.append((node, axes))
                 self.scopes.append(tuple(scope[axis] for axis in axes))
-                self._offer(len(self.scopes) - 1)
         return partners
 
-    def _multiply_all(self, nodes: set[int]) -> None:
-        """Greedily, the pair with the smallest result first."""
-        waiting = sorted(nodes, key=lambda node: (*self._cost(node), sorted(self.scopes[node]), node))
-        while len(waiting) > 1:
-            pair = min(combinations(waiting[:_PAIRS_COMPARED], 2), key=lambda two: self._cost(*two))
-            self._multiply(*pair)
-            waiting = [len(self.scopes) - 1, *(node for node in waiting if node not in pair)]
-
-    def _kept(self, *nodes: int) -> set[int]:
-        variables = {variable for node in nodes for variable in self.scopes[node]}
-        return {variable for variable in variables if variable == ROW or not self._holders[variable] <= {*nodes}}
-
-    def _cost(self, *nodes: int) -> tuple[int, bool]:
-        """Among equals, wanted factors join last, which keeps the way back to them short."""
-        return self._size(self._kept(*nodes)), not self._on_path.isdisjoint(nodes)
-
-    def _size(self, variables: Collection[int]) -> int:
-        return math.prod(self.sizes[variable] for variable in variables)
-
-    def _multiply(self, left: int, right: int) -> None:
-        product = FactorProduct(self.scopes[left], self.scopes[right], self._kept(left, right), self.sizes)
-        for node in (left, right):
-            self._unused.remove(node)
-            for variable in set(self.scopes[node]) - {ROW}:
-                self._holders[variable].remove(node)
+    def _multiply(self, left: int, right: int, kept: set[int]) -> None:
+        product = FactorProduct(self.scopes[left], self.scopes[right], kept, self.sizes)
         self.forward.append((left, right, product))
         if not self._on_path.isdisjoint((left, right)):
             self._on_path.add(len(self.scopes))
         self.scopes.append(product.scope)
-        self._offer(len(self.scopes) - 1)
 
     def _plan_backward(self) -> None:
         """Only the paths from the total down to the wanted factors are walked."""

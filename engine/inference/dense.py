@@ -13,6 +13,8 @@ from engine.inference.products import ROW
 Fixed = Mapping[int, int]  # the variables that answers leave one state, and that state
 Windows = dict[int, tuple[slice, ...]]  # for a clique with fixed variables, the part of it that can be nonzero
 
+_STEPS_PLANNED_FOR = 300  # a few dozen interviews
+
 
 class DenseTree:
     """The axis of a fixed variable is cut down to its one state, so every answer shrinks the cliques that hold it."""
@@ -23,7 +25,7 @@ class DenseTree:
         clamped = () if carried else cliques.clamps(np.ones((graph.layout.column_count, 1)))
         scopes = [(*scope, ROW) if clique in clamped else scope for clique, scope in enumerate(cliques.scopes)]
         self._read_from = sorted(set(cliques.readout_cliques))
-        self.contraction = Contraction(scopes, graph.sizes, order, self._read_from, rows)
+        self.contraction = Contraction(scopes, graph.sizes, order, self._read_from, rows, _STEPS_PLANNED_FOR)
 
     def propagate(self, potentials: Floats, clamps: Clamps, fixed: Fixed) -> Floats:
         """Each clique's unnormalised marginal: (entries, rows), or (entries,) with no clamps."""

@@ -19,6 +19,15 @@ _TINY = 256  # multiplications, below which the number of calls is all that coun
 _LONG_AXIS = 32  # entries, from which an inner loop runs at full speed
 _WORTH_BLAS = 32  # multiplications in one matrix product
 _WORTH_MOVING = 4.5  # multiplications for each entry that has to be moved
+# Rough costs in nanoseconds, which only have to rank plans: a multiplication by einsum and by BLAS, an entry that is
+# written or regrouped, and one that is moved across the rows.
+_EINSUM, _BLAS, _WRITTEN, _MOVED = 0.45, 0.05, 0.6, 1.8
+
+
+def nanoseconds(work: float, left: float, right: float, result: float, shared_rows: int) -> float:
+    """About how long a product of `work` multiplications takes, from the sizes of its factors and of its result."""
+    by_blas = _BLAS * work + (_MOVED if shared_rows >= _LONG_AXIS else _WRITTEN) * (left + right + result)
+    return min(by_blas, _EINSUM * work + _WRITTEN * result) if shared_rows >= _LONG_AXIS else by_blas
 
 
 class FactorProduct:
