@@ -17,8 +17,8 @@ Clamps = dict[int, Floats]  # for a clique: (its entries, rows), 1 where the row
 # For an answer: its clique's entries, and its likelihoods there.
 LikelihoodCache = dict[tuple[int, Ticked], tuple[slice, Floats]]
 
-# On small networks, working these out again is a tenth to a third of a step. At most 16 MB are kept.
-_LARGEST_KEPT, _MOST_KEPT = 2048, 1024  # entries, answers
+# On small networks, working these out again is a tenth to a third of a step.
+_ENTRIES_KEPT = 2_000_000  # 16 MB
 
 
 class ScopeIndex:
@@ -90,9 +90,16 @@ class CliquePotentials:
     ) -> tuple[slice, Floats]:
         span, table, index = self._evidence_maps[finding]
         found = span, observation.likelihood(finding, ticked).dot(table).take(index)
-        if len(index) <= _LARGEST_KEPT and len(kept) < _MOST_KEPT:
+        if len(ticked) == 1 and finding in self._worth_keeping:
             kept[finding, ticked] = found
         return found
+
+    @cached_property
+    def _worth_keeping(self) -> set[int]:
+        """The findings with the smallest likelihoods, as many as there is room for."""
+        sizes = np.array([len(table) * len(index) for _span, table, index in self._evidence_maps])
+        smallest_first = sizes.argsort(kind="stable")
+        return set(smallest_first[sizes[smallest_first].cumsum() <= _ENTRIES_KEPT].tolist())
 
     def logs_with_evidence(self, cases: Sequence[Evidence], observation: ObservationModel) -> Floats:
         """(entries, cases). An answer that several cases share is worked out once."""
@@ -115,9 +122,14 @@ class CliquePotentials:
             clamps[clique] = clamps.get(clique, 1.0) * masks[span][self._evidence_maps[readout][2]]
         return clamps
 
+    def each_value(self, finding: int) -> Clamps:
+        """A row for each true value of a finding."""
+        _span, table, index = self._evidence_maps[finding]
+        return {self.readout_cliques[finding]: table.T[index]}
+
     def marginals(self, beliefs: Floats) -> Floats:
         """From beliefs (entries, …) to (value axis x carried states, …)."""
-        to_families, to_values = self._marginal_maps
+        to_families, to_values = self.marginal_maps
         return to_values @ (to_families @ beliefs)
 
     @cached_property
@@ -127,7 +139,7 @@ class CliquePotentials:
         return [(self.spans[self._families[scope]], table, columns[scope]) for scope, table in self.graph.readouts]
 
     @cached_property
-    def _marginal_maps(self) -> tuple[Any, Any]:
+    def marginal_maps(self) -> tuple[Any, Any]:
         """Two sparse matrices: from the cliques' entries to those of each family, and from there to values.
 
         A family's entry is a joint state of a readout's scope and of the carried variable, if any clique entry has it.

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
@@ -18,10 +18,12 @@ from engine.inference.junction import JunctionTree, outline_of
 from engine.inference.layout import ValueLayout
 from engine.inference.ordering import MAX_ENTRIES, Elimination
 from engine.inference.potentials import Clamps, LikelihoodCache
+from engine.inference.survivors import Survivors, worth_thinning
 
 # A batch gets a plan of its own if it has this many cases, or if taking them one by one would touch this many entries.
 _CASES_WORTH_A_PLAN, _ENTRIES_WORTH_A_PLAN = 64, 50_000_000
 _MAX_JUNCTION_WORK = 6_000_000  # laying a junction tree out takes 50 to 100 bytes for each
+_ENTRIES_AT_ONCE = MAX_ENTRIES // 4  # clique entries x rows
 # Rough costs in nanoseconds, which only have to rank the two kinds of tree.
 _JUNCTION_ENTRY, _DENSE_ENTRY, _DENSE_TABLE = 3.0, 2.0, 25_000
 
@@ -38,20 +40,31 @@ class CliqueTree:
 
     def __init__(self, graph: Factorisation, elimination: Elimination, carried: Scope) -> None:
         self.graph, self.elimination, self.carried = graph, elimination, carried
-        self.rows_at_once = max(1, MAX_ENTRIES // (4 * elimination.entries + 1))
-        self.rows = 1 if carried else min(row_count(graph.layout), self.rows_at_once)
-        self.work = elimination.entries * (1 if carried else row_count(graph.layout))  # entries, for one case
+        self.rows = 1 if carried else row_count(graph.layout)
+        self.work = elimination.entries * self.rows  # entries, for one case
         self.fast = self._quickest()
         if not carried:
             self.masks, self.mixing = _clamped_rows(graph.layout)
-        self.clamps = [{}] if carried else self.clamps_for(self.fast, self.masks)
+        self.clamps = {} if carried else self.fast.cliques.clamps(self.masks)
 
     @cached_property
     def dense(self) -> DenseTree:
         return DenseTree(self.graph, self.elimination.order, self.carried, self.rows)
 
-    def clamps_for(self, tree: DenseTree | JunctionTree, masks: Floats) -> list[Clamps]:
-        return [tree.cliques.clamps(masks[:, rows]) for rows in chunks(masks.shape[1], self.rows_at_once)]
+    @cached_property
+    def survivors(self) -> Survivors | None:
+        if isinstance(self.fast, JunctionTree) and worth_thinning(self.fast, self.rows):
+            return Survivors(self.fast, self.clamps, self.rows)
+        return None
+
+    def in_turns(self, tree: DenseTree | JunctionTree, clamps: Clamps, fixed: Fixed) -> list[Clamps]:
+        """As many rows at a time as fit in memory, which is more once some variables are fixed."""
+        rows = next(iter(clamps.values())).shape[1] if clamps else 0
+        if rows * self.elimination.entries <= _ENTRIES_AT_ONCE:
+            return [clamps]
+        entries = tree.entries(fixed) if isinstance(tree, DenseTree) else len(tree.cliques.potentials)
+        turns = chunks(rows, max(1, _ENTRIES_AT_ONCE // entries))
+        return [{clique: clamp[:, turn] for clique, clamp in clamps.items()} for turn in turns]
 
     def _quickest(self) -> DenseTree | JunctionTree:
         graph, entries = self.graph, self.elimination.entries
@@ -86,7 +99,9 @@ class TreePropagation(Algorithm):
 
     def infer(self, evidence: Evidence) -> JointBeliefs | None:
         tree, layout = self.structure, self.layout
-        values, log_scale = self._propagate(evidence, tree.clamps), 0.0
+        values, log_scale = self._propagate_survivors(evidence), 0.0
+        if values is None:
+            values = self._propagate(evidence, tree.clamps)
         if (total := self._total(values)) < SAFE_TOTAL:
             values, log_scale = self._propagate_logs(evidence, None if tree.carried else tree.masks)
             if log_scale == -np.inf:
@@ -112,7 +127,7 @@ class TreePropagation(Algorithm):
         tree = self.structure
 
         def posteriors_under(masks: Floats) -> Floats:
-            values = self._propagate(evidence, tree.clamps_for(tree.fast, masks))
+            values = self._propagate(evidence, tree.fast.cliques.clamps(masks))
             if self._total(values) < SAFE_TOTAL:
                 values = self._propagate_logs(evidence, masks)[0]
             weights = values[self.layout.first_diagnosis :]
@@ -145,20 +160,38 @@ class TreePropagation(Algorithm):
             return float(values[layout.first_diagnosis * layout.column_count :].sum())
         return float(values[layout.spans[layout.diagnoses[0]], 0].sum())
 
-    def _propagate(self, evidence: Evidence, all_clamps: list[Clamps]) -> Floats:
+    def _propagate_survivors(self, evidence: Evidence) -> Floats | None:
+        """None if the answers rule too little out."""
+        observation, starts, fixing = self.observation, self._starts, self._cuttable
+        if not evidence or observation.slips or observation.confusion or not (survivors := self.structure.survivors):
+            return None
+        values = [starts[finding] + ticked[0] for finding, ticked in evidence.items() if len(ticked) == 1]
+        if (links := survivors.links_left(values)) is None:
+            return None
+        # An answer that fixes a variable has done all that it does by ruling entries out.
+        weighing = {finding: ticked for finding, ticked in evidence.items() if finding not in fixing or len(ticked) > 1}
+        return survivors.marginals(self.structure.fast.cliques.with_evidence(weighing, observation, self._weights), links)
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        return list(self.layout.starts.tolist())
+
+    def _propagate(self, evidence: Evidence, clamps: Clamps) -> Floats:
         tree = self.structure.fast
         potentials = tree.cliques.with_evidence(evidence, self.observation, self._weights)
-        propagate = (
-            partial(tree.propagate, fixed=self._fixed(evidence)) if isinstance(tree, DenseTree) else tree.propagate
-        )
-        parts = [tree.cliques.marginals(propagate(potentials, clamps)) for clamps in all_clamps]
+        if isinstance(tree, DenseTree):
+            fixed = self._fixed(evidence)
+            beliefs = (tree.propagate(potentials, some, fixed) for some in self.structure.in_turns(tree, clamps, fixed))
+        else:
+            beliefs = (tree.propagate(potentials, some) for some in self.structure.in_turns(tree, clamps, {}))
+        parts = list(map(tree.cliques.marginals, beliefs))
         return parts[0] if len(parts) == 1 else np.hstack(parts)
 
     def _propagate_logs(self, evidence: Evidence, masks: Floats | None) -> tuple[Floats, float]:
         tree = self.structure.dense
         potentials = tree.cliques.logs_with_evidence([evidence], self.observation)[:, 0]
-        all_clamps = [{}] if masks is None else self.structure.clamps_for(tree, masks)
-        parts = [tree.propagate_logs(potentials, clamps, self._fixed(evidence)) for clamps in all_clamps]
+        clamps, fixed = {} if masks is None else tree.cliques.clamps(masks), self._fixed(evidence)
+        parts = [tree.propagate_logs(potentials, some, fixed) for some in self.structure.in_turns(tree, clamps, fixed)]
         largest = max(scale for _, scale in parts)
         scaled = [tree.cliques.marginals(beliefs) * math.exp(scale - largest) for beliefs, scale in parts]
         return np.hstack(scaled), largest

@@ -12,7 +12,7 @@ from tests.engine.oracle import Oracle, distributions, some_of
 
 def diagnoser_using(choose, network, diagnoses, **options):
     """A Diagnoser made to use the algorithm that `choose` gives, on a copy so that no compiled model is reused."""
-    with mock.patch("engine.inference.compilation.choose", choose):
+    with mock.patch("engine.inference.compilation.choose", lambda layout, _ontology: choose(layout)):
         return Diagnoser(Network(network), diagnoses, **options)
 
 
