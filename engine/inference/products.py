@@ -19,6 +19,7 @@ _TINY = 256  # multiplications, below which the number of calls is all that coun
 _LONG_AXIS = 32  # entries, from which an inner loop runs at full speed
 _WORTH_BLAS = 32  # multiplications in one matrix product
 _WORTH_MOVING = 4.5  # multiplications for each entry that has to be moved
+_WORTH_JOINING = 16  # joint states of the shared variables, from which they are worth copying into one axis
 # Rough costs in nanoseconds, which only have to rank plans: a multiplication by einsum and by BLAS, an entry that is
 # written or regrouped, and one that is moved across the rows.
 _EINSUM, _BLAS, _WRITTEN, _MOVED = 0.45, 0.05, 0.6, 1.8
@@ -51,7 +52,11 @@ class FactorProduct:
         # BLAS wants its matrices last. Without it the inner loop should be long, so the shared variables go last.
         self.stacked = self.blas or ROW in groups["b"]
         layouts = ("sak", "skb", "sab") if self.stacked else ("kas", "kbs", "abs")
-        self.left, self.right = _Regrouping(left, layouts[0], groups), _Regrouping(right, layouts[1], groups)
+        self.left, self.right = (
+            _Regrouping(scope, layout, groups, sizes) for scope, layout in zip((left, right), layouts, strict=False)
+        )
+        shared = prod(sizes[variable] for variable in groups["s"] if variable != ROW)
+        self.direct = not self.blas and (self.stacked or k == 1 or shared < _WORTH_JOINING)
         self.scope = tuple(variable for letter in layouts[2] for variable in groups[letter])
         source_axes = [(*left, *right).index(variable) for variable in self.scope]
         self._row_axis = self.scope.index(ROW) if many_rows and self.blas and ROW in left else None
@@ -68,20 +73,21 @@ class FactorProduct:
         if self.swapped:
             left, right = right, left
         left_shape, right_shape, shape = self._shapes(left.shape, right.shape)
-        if not self.blas:
-            # Given its output, einsum loops innermost over the rows. Asked for C order, it would loop over the sums.
+        # Given its output, einsum loops innermost over the rows. Asked for C order, it would loop over the sums.
+        if self.direct:
             return np.einsum(self._subscripts, left, right, out=np.empty(shape))
-        left = left.transpose(self.left.axes).reshape(left_shape)
-        right = right.transpose(self.right.axes).reshape(right_shape)
-        return self._shaped(left * right if left_shape[2] == 1 else left @ right, shape)
+        left, right = self.left(left, left_shape), self.right(right, right_shape)
+        if not self.blas:
+            result = np.empty((left.shape[1], *right.shape[1:]))
+            return np.einsum("kas,kbs->abs", left, right, out=result).reshape(shape)
+        return self._shaped(left * right if left.shape[2] == 1 else left @ right, shape)
 
     def in_logs(self, left: Floats, right: Floats) -> Floats:
         """The same for logarithms: many times slower, but nothing underflows."""
         if self.swapped:
             left, right = right, left
         left_shape, right_shape, shape = self._shapes(left.shape, right.shape)
-        left = left.transpose(self.left.axes).reshape(left_shape)
-        right = right.transpose(self.right.axes).reshape(right_shape)
+        left, right = self.left(left, left_shape), self.right(right, right_shape)
         if self.stacked:
             left, right = left.transpose(2, 0, 1)[..., None], right.transpose(1, 0, 2)[:, :, None]
         else:
@@ -99,9 +105,18 @@ class FactorProduct:
 class _Regrouping:
     """How a factor becomes three axes, one for each group of variables."""
 
-    def __init__(self, scope: Scope, layout: str, groups: dict[str, list[int]]) -> None:
+    def __init__(self, scope: Scope, layout: str, groups: dict[str, list[int]], sizes: Mapping[int, int]) -> None:
         self.parts = [[scope.index(variable) for variable in groups[letter]] for letter in layout]
+        # BLAS reads a transposed matrix as quickly, so the last axis is left last: that copy is quicker, or needless.
+        last = [axis for axis, variable in enumerate(scope) if sizes[variable] > 1][-1:]
+        self.transposed = layout[0] == "s" and not set(last).isdisjoint(self.parts[1])
+        if self.transposed:
+            self.parts[1:] = self.parts[:0:-1]
         self.axes = tuple(axis for part in self.parts for axis in part)
+
+    def __call__(self, factor: Floats, shape: Shape) -> Floats:
+        regrouped = factor.transpose(self.axes).reshape(shape)
+        return regrouped.mT if self.transposed else regrouped
 
     def shape(self, shape: Shape) -> Shape:
         return tuple([prod([shape[axis] for axis in part]) for part in self.parts])
