@@ -1,7 +1,9 @@
 """The networks that the speed benchmarks share: published ones, and generated ones of other shapes."""
 
+import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +20,9 @@ DIAGNOSES = {
     "pathfinder": "Fault",
     "andes": "NEED1 GRAV2 VALUE3 SLIDING4 CONSTANT5",
 }
+# More of the same repository's networks. The engine was not tuned on hailfinder or mildew.
+FURTHER = {"insurance": "Accident", "water": "C_NI_12_00 CKNI_12_00 CBODD_12_15", "hailfinder": "Scenario"}
+LARGE = {"pigs": "p630400490 p48124091", "barley": "jordtype", "mildew": "meldug_1"}
 
 
 class Subject(NamedTuple):
@@ -27,18 +32,20 @@ class Subject(NamedTuple):
 
 
 def published(name: str) -> Subject:
-    return Subject(name, read_network(reference_data() / "networks" / f"{name}.bif"), DIAGNOSES[name].split())
+    return Subject(name, read_network(_path(name)), (DIAGNOSES | FURTHER | LARGE)[name].split())
 
 
 def options(parser: ArgumentParser) -> Namespace:
-    parser.add_argument("--seed", type=int, default=2028, help="generates the held-out networks")
-    parser.add_argument("--only", choices=["standard", "held-out"])
+    parser.add_argument("--seed", type=int, default=2028, help="of the generated networks")
+    parser.add_argument("--only", choices=["standard", "large", "generated"])
     return parser.parse_args()
 
 
 def groups(options: Namespace) -> list[tuple[str, Iterator[Subject]]]:
-    both = {"standard": standard(options.quick), "held-out": held_out(options.quick, options.seed)}
-    return [(f"{name} networks", subjects) for name, subjects in both.items() if options.only in (None, name)]
+    every = {"standard": standard(options.quick), "generated": generated(options.quick, options.seed)}
+    if not options.quick:
+        every["large"] = _at_hand(LARGE)
+    return [(f"{name} networks", subjects) for name, subjects in every.items() if options.only in (None, name)]
 
 
 def interviews(diagnoser: Diagnoser, count: int, answered: int, rng: np.random.Generator) -> list[dict[str, str]]:
@@ -49,10 +56,10 @@ def interviews(diagnoser: Diagnoser, count: int, answered: int, rng: np.random.G
 
 def standard(quick: bool) -> Iterator[Subject]:
     yield naive(21, 27)
-    yield from map(published, ["child"] if quick else DIAGNOSES)
+    yield from [published("child")] if quick else _at_hand(DIAGNOSES | FURTHER)
 
 
-def held_out(quick: bool, seed: int) -> Iterator[Subject]:
+def generated(quick: bool, seed: int) -> Iterator[Subject]:
     """Generated from the seed, so any new seed gives networks that the engine was not tuned on."""
     yield banded("narrow", seed, count=40, parents=2, reach=6, states=(2, 3, 4), diagnoses=3)
     if not quick:
@@ -93,6 +100,18 @@ def noisy_or(rng: np.random.Generator, causes: int, findings: int, links: int) -
         strengths = tuple([[1, 0], [1 - q, q]] for q in rng.choice([0.025, 0.2, 0.5, 0.8, 0.985], len(parents)))
         variables.append(Variable(f"f{number}", states, parents, NoisyMax(strengths, [1 - leak, leak], (0, 1))))
     return Subject(f"{causes} causes", Network(variables), [variable.name for variable in variables[:causes]])
+
+
+def _path(name: str) -> Path:
+    return reference_data() / "networks" / f"{name}.bif"
+
+
+def _at_hand(names: Iterable[str]) -> Iterator[Subject]:
+    for name in names:
+        if _path(name).exists():
+            yield published(name)
+        else:
+            print(f"Left out, since it is missing: {_path(name)}", file=sys.stderr)
 
 
 def _variable(rng: np.random.Generator, name: str, size: int, parents: list[Variable]) -> Variable:

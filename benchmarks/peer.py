@@ -1,6 +1,6 @@
 """The same work in pyAgrum, done in every way that we know, so that its quickest can be the baseline."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import product
@@ -9,14 +9,16 @@ import numpy as np
 import pyagrum as gum
 
 from benchmarks.timing import best_of
-from engine import Network
+from engine import Diagnoser, Network
 from engine.arrays import Floats
 
 ENGINES = (gum.LazyPropagation, gum.ShaferShenoyInference)
 METHODS = ("clamp diagnoses", "declared joints", "undeclared joints", "clamp findings")
-_HOPELESS = 4  # times slower than the best
+HOPELESS = 4  # times slower than the best
+_FAR_MORE = 25  # times the propagations of clamping the diagnoses; on a large network, trying would take minutes
 
 Evidence = Mapping[str, int]
+Likelihoods = Mapping[str, list[float]]
 Result = tuple[dict[str, Floats], dict[str, float]]  # posteriors and gains
 
 
@@ -35,6 +37,12 @@ def bayes_net(network: Network) -> gum.BayesNet:
 
 def evidence_of(network: Network, answers: Mapping[str, str]) -> dict[str, int]:
     return {name: network[name].index[value] for name, value in answers.items()}
+
+
+def likelihoods_of(diagnoser: Diagnoser, answers: Mapping[str, str]) -> dict[str, list[float]]:
+    """Answers that may have slipped. pyAgrum itself treats those that leave one value as hard evidence."""
+    positions = evidence_of(diagnoser.network, answers)
+    return {name: diagnoser.reporting(name)[:, position].tolist() for name, position in positions.items()}
 
 
 class Peer:
@@ -99,16 +107,20 @@ def contenders(net: gum.BayesNet, diagnoses: Sequence[str], cases: Sequence[Evid
     tried = {}
     for method, engine in product(METHODS, ENGINES):
         peer = Peer(net, diagnoses, method, engine)
+        if method == "clamp findings" and _states(net, {*peer.findings} - {*cases[0]}) > _FAR_MORE * _states(
+            net, diagnoses
+        ):
+            continue
         with suppress(gum.GumException):  # Joints that were not declared are often refused.
             seconds = best_of(partial(peer.step, cases[0]), 1)
-            if seconds <= _HOPELESS * min(tried.values(), default=seconds):
+            if seconds <= HOPELESS * min(tried.values(), default=seconds):
                 for case in cases[1:]:
                     peer.step(case)
                 tried[peer] = seconds
-    return [peer for peer, seconds in tried.items() if seconds <= _HOPELESS * min(tried.values())]
+    return [peer for peer, seconds in tried.items() if seconds <= HOPELESS * min(tried.values())]
 
 
-def batch(net: gum.BayesNet, diagnoses: Sequence[str], cases: Sequence[Evidence], engine: type) -> Floats:
+def batch(net: gum.BayesNet, diagnoses: Sequence[str], cases: Sequence[Evidence | Likelihoods], engine: type) -> Floats:
     """(cases, the states of all diagnosis variables)"""
     inference, rows = _engine(engine, net, set(diagnoses)), []
     for case in cases:
@@ -116,6 +128,11 @@ def batch(net: gum.BayesNet, diagnoses: Sequence[str], cases: Sequence[Evidence]
         inference.makeInference()
         rows.append(np.concatenate([inference.posterior(name).toarray() for name in diagnoses]))
     return np.array(rows)
+
+
+def _states(net: gum.BayesNet, names: Iterable[str]) -> int:
+    """The propagations that clamping these variables takes."""
+    return sum(net.variable(name).domainSize() - 1 for name in names)
 
 
 def _engine(engine: type, net: gum.BayesNet, targets: set[str]) -> gum.LazyPropagation:

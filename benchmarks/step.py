@@ -1,4 +1,7 @@
-"""One step (the posteriors, and the gain of every unanswered finding) against pyAgrum's quickest method."""
+"""One step (the posteriors, and the gain of every unanswered finding) against pyAgrum's quickest method.
+
+There are no slips, which suits pyAgrum: it prunes the network by answers that are certain.
+"""
 
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -31,17 +34,19 @@ def rows(subjects: Iterable[networks.Subject], quick: bool) -> Iterator[list[obj
     ratios = []
     for name, network, diagnoses in subjects:
         diagnoser, net = Diagnoser(network, diagnoses), peer.bayes_net(network)
+        brief = quick or name in networks.LARGE
         for answered in (5, 15):
-            cases = networks.interviews(diagnoser, 2 if quick else 8, answered, np.random.default_rng(answered))
+            cases = networks.interviews(diagnoser, 2 if brief else 8, answered, np.random.default_rng(answered))
             evidence = [peer.evidence_of(network, case) for case in cases]
             contenders = peer.contenders(net, diagnoses, evidence)
-            timed = {rival: best_of(partial(peer_steps, rival, evidence), 1 if quick else 3) for rival in contenders}
+            timed = {rival: best_of(partial(peer_steps, rival, evidence), 1 if brief else 3) for rival in contenders}
             best = min(timed, key=timed.__getitem__)
-            ours = best_of(partial(steps, diagnoser, cases), 2 if quick else 10)
+            ours = best_of(partial(steps, diagnoser, cases), 2 if brief else 10)
             ratios.append(timed[best] / ours)
             gap = max(difference(diagnoser, case, best) for case in cases)
             yield [name, answered, 1e3 * ours / len(cases), 1e3 * timed[best] / len(cases), ratios[-1], gap, best.name]
-    yield ["Geometric mean", "", "", "", geometric_mean(ratios), "", ""]
+    if ratios:
+        yield ["Geometric mean", "", "", "", geometric_mean(ratios), "", ""]
 
 
 def main() -> None:

@@ -35,8 +35,10 @@ class Contraction:
         self._on_path = set(wanted)  # from a wanted factor up to the total
         self._partners = self._add_partners()
         self.forward: list[tuple[int, int, FactorProduct]] = []
-        for left, right, kept in paired(self.scopes, self.sizes, order, wanted, runs):
-            self._multiply(left, right, kept)
+        pairing = paired(self.scopes, self.sizes, order, wanted, runs)
+        kept_next = {node: kept for left, right, kept in pairing for node in (left, right)}
+        for left, right, kept in pairing:
+            self._multiply(left, right, kept, kept - kept_next.get(len(self.scopes), kept))
         self.backward: list[tuple[int, int, int, FactorProduct]] = []
         self.gradient_scopes = {len(self.scopes) - 1: self.scopes[-1]}
         self._plan_backward()
@@ -70,8 +72,8 @@ class Contraction:
                 self.scopes.append(tuple(scope[axis] for axis in axes))
         return partners
 
-    def _multiply(self, left: int, right: int, kept: set[int]) -> None:
-        product = FactorProduct(self.scopes[left], self.scopes[right], kept, self.sizes)
+    def _multiply(self, left: int, right: int, kept: set[int], summed_next: set[int]) -> None:
+        product = FactorProduct(self.scopes[left], self.scopes[right], kept, self.sizes, summed_next)
         self.forward.append((left, right, product))
         if not self._on_path.isdisjoint((left, right)):
             self._on_path.add(len(self.scopes))

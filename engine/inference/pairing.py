@@ -120,8 +120,7 @@ class _Annealing:
     def anneal(self, rotations: int) -> None:
         children, scopes, costs, draw = self.children, self.scopes, self.costs, random.Random(0).random
         for turn in range(rotations):
-            # Each product but the last is the inner one of two rotations. Its parent is what is drawn.
-            while True:
+            while True:  # until a product is drawn with a product below it
                 outer = self.factor_count + int(draw() * len(children))
                 inner, c = children[outer] if draw() < 0.5 else children[outer][::-1]
                 if inner in children:

@@ -1,6 +1,6 @@
 """Multiplying two dense factors and summing variables out, by whichever NumPy routine suits their shapes."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping, Set
 from functools import lru_cache, partial
 from math import prod
 from string import ascii_letters
@@ -37,31 +37,48 @@ class FactorProduct:
     The sizes only guide the plan. An axis may come shorter, as that of an answered variable does.
     """
 
-    def __init__(self, left: Scope, right: Scope, keep: Collection[int], sizes: Mapping[int, int]) -> None:
+    def __init__(
+        self,
+        left: Scope,
+        right: Scope,
+        keep: Collection[int],
+        sizes: Mapping[int, int],
+        summed_next: Set[int] = frozenset(),
+    ) -> None:
+        def size(variables: Iterable[int]) -> int:
+            return prod(map(sizes.__getitem__, variables))
+
+        # A result that outgrows its factors is laid out for the next product, whose copy of it is then quick or needless.
+        if size({*left, *right}.intersection(keep)) <= 2 * max(size(left), size(right)):
+            summed_next = frozenset()
         self.swapped = ROW in left and ROW not in right
+        if summed_next and (sizes[ROW] == 1 or (ROW in left) == (ROW in right)):
+            self.swapped = size(summed_next - {*right}) > size(summed_next - {*left})
         if self.swapped:
             left, right = right, left
         groups = _groups(left, right, keep, sizes)
-        s, k, a, b = (prod(map(sizes.__getitem__, groups[letter])) for letter in "skab")
-        self.work = s * k * a * b
+        for letter in "sab":
+            groups[letter].sort(key=lambda variable: (variable == ROW, variable in summed_next))
+        s, k, a, b = (size(groups[letter]) for letter in "skab")
+        work = s * k * a * b
         many_rows = ROW in right and sizes[ROW] >= _LONG_AXIS
         if many_rows:  # The rows make a long inner loop already, which BLAS beats only if they need not be moved.
             self.blas = a * k * b >= _WORTH_MOVING * (a * k + k * b + a * b) if ROW in left else k > 1
         else:
-            self.blas = self.work > _TINY and (a * k * b >= _WORTH_BLAS or s < _LONG_AXIS)
+            self.blas = work > _TINY and (a * k * b >= _WORTH_BLAS or s < _LONG_AXIS)
         # BLAS wants its matrices last. Without it the inner loop should be long, so the shared variables go last.
         self.stacked = self.blas or ROW in groups["b"]
         layouts = ("sak", "skb", "sab") if self.stacked else ("kas", "kbs", "abs")
         self.left, self.right = (
             _Regrouping(scope, layout, groups, sizes) for scope, layout in zip((left, right), layouts, strict=False)
         )
-        shared = prod(sizes[variable] for variable in groups["s"] if variable != ROW)
+        shared = size({*groups["s"]} - {ROW})
         self.direct = not self.blas and (self.stacked or k == 1 or shared < _WORTH_JOINING)
         self.scope = tuple(variable for letter in layouts[2] for variable in groups[letter])
         source_axes = [(*left, *right).index(variable) for variable in self.scope]
         self._row_axis = self.scope.index(ROW) if many_rows and self.blas and ROW in left else None
         if self._row_axis is not None:
-            self.scope = tuple(_row_last(self.scope))
+            self.scope = (*(variable for variable in self.scope if variable != ROW), ROW)
         letters = dict(zip({*left, *right}, ascii_letters, strict=False))
         self._subscripts = "{},{}->{}".format(
             *("".join(map(letters.__getitem__, x)) for x in (left, right, self.scope))
@@ -135,12 +152,8 @@ def _groups(left: Scope, right: Scope, keep: Collection[int], sizes: Mapping[int
     larger = max(left, right, key=lambda scope: prod(map(sizes.__getitem__, scope)))
     common = [variable for variable in larger if variable in left and variable in right]
     return {
-        "s": _row_last([variable for variable in common if variable in keep]),
+        "s": [variable for variable in common if variable in keep],
         "k": [variable for variable in common if variable not in keep],
         "a": [variable for variable in left if variable not in right],
-        "b": _row_last([variable for variable in right if variable not in left]),
+        "b": [variable for variable in right if variable not in left],
     }
-
-
-def _row_last(variables: Collection[int]) -> list[int]:
-    return sorted(variables, key=lambda variable: variable == ROW)

@@ -20,7 +20,9 @@ _MAX_BITS = 100_000_000  # kept, and the work of finding them: some tenths of a 
 
 def worth_thinning(tree: JunctionTree, rows: int) -> bool:
     links = tree.work + tree.cliques.marginal_maps[0].nnz
-    return bool(links * rows >= _LEAST_WORK and links * (tree.cliques.graph.layout.value_count + 64 * rows) <= _MAX_BITS)
+    return bool(
+        links * rows >= _LEAST_WORK and links * (tree.cliques.graph.layout.value_count + 64 * rows) <= _MAX_BITS
+    )
 
 
 class Survivors:

@@ -170,7 +170,9 @@ class TreePropagation(Algorithm):
             return None
         # An answer that fixes a variable has done all that it does by ruling entries out.
         weighing = {finding: ticked for finding, ticked in evidence.items() if finding not in fixing or len(ticked) > 1}
-        return survivors.marginals(self.structure.fast.cliques.with_evidence(weighing, observation, self._weights), links)
+        return survivors.marginals(
+            self.structure.fast.cliques.with_evidence(weighing, observation, self._weights), links
+        )
 
     @cached_property
     def _starts(self) -> list[int]:

@@ -8,9 +8,13 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
+from engine import FullTable, Network, Variable
 from engine.inference.enumeration import Enumeration, JointTable
 from engine.inference.factors import Factorisation
+from engine.inference.layout import ValueLayout
 from engine.inference.ordering import eliminate
+from engine.inference.pairing import paired
+from engine.inference.products import ROW
 from engine.inference.selection import Selection
 from engine.inference.sparse import SparseInference, SparseLinks
 from engine.inference.tree import CliqueTree, TreePropagation
@@ -33,7 +37,10 @@ def tree(layout):
 
 
 def dense_tree(layout):
-    with mock.patch("engine.inference.tree._MAX_JUNCTION_WORK", -1):
+    with (
+        mock.patch("engine.inference.tree._MAX_JUNCTION_WORK", -1),
+        mock.patch("engine.inference.dense._LARGEST_MERGED", 8),
+    ):
         structure = tree(layout).build()
     return Selection(TreePropagation, lambda: structure)
 
@@ -41,6 +48,14 @@ def dense_tree(layout):
 def deep_tree(layout):
     with mock.patch("engine.inference.junction._ENTRIES_WORTH_A_MERGE", 0):
         structure = tree(layout).build()
+    return Selection(TreePropagation, lambda: structure)
+
+
+def thinned_tree(layout):
+    """However small the tree, and however many entries the answers leave."""
+    structure = deep_tree(layout).build()
+    with mock.patch("engine.inference.survivors._LEAST_WORK", 0):
+        assert structure.survivors or structure.fast is structure.dense
     return Selection(TreePropagation, lambda: structure)
 
 
@@ -83,7 +98,7 @@ def test_sparse_links(seed):
     assert_agrees(sparse, rng, network, names[:1], names[1:])
 
 
-@pytest.mark.parametrize("choose", [enumeration, tree, deep_tree, dense_tree])
+@pytest.mark.parametrize("choose", [enumeration, tree, deep_tree, thinned_tree, dense_tree])
 @examples
 @seeds
 def test_any_network(choose, seed):
@@ -91,4 +106,50 @@ def test_any_network(choose, seed):
     network = random_network(rng, rng.integers(1, 10), max_parents=5, sizes=(1, 2, 2, 3, 3), zeros=rng.choice([0, 0.4]))
     names = some_of(rng, [variable.name for variable in network], 4, least=1)
     split = rng.integers(1, len(names) + 1)
-    assert_agrees(choose, rng, network, names[:split], names[split:])
+    with mock.patch("engine.inference.survivors._FEW", 2):
+        assert_agrees(choose, rng, network, names[:split], names[split:])
+
+
+@settings(examples, max_examples=30)
+@seeds
+def test_rows_in_turns_and_every_kind_of_product(seed):
+    """What only large networks would call for."""
+    rng = np.random.default_rng(seed)
+    network = random_network(rng, 9, max_parents=4, sizes=(2, 3), zeros=rng.choice([0, 0.4]))
+    with (
+        mock.patch("engine.inference.tree._ENTRIES_AT_ONCE", rng.choice([1, 1000])),
+        mock.patch.multiple("engine.inference.pairing", _PLANNING_SHARE=1e9, _SWEEPS=(0, 20)),
+        mock.patch.multiple("engine.inference.products", _WORTH_JOINING=1, _TINY=rng.choice([0, 256])),
+        mock.patch("engine.inference.batches._ROWS_AT_ONCE", (1, rng.choice([8, 64]))),
+    ):
+        assert_agrees(dense_tree, rng, network, some_of(rng, list(network.order), 3, least=1))
+
+
+def test_annealing_improves_on_a_poor_order():
+    """A chain of matrices that ends in a vector is cheapest from that end, and the order starts at the other."""
+    scopes, sizes = [(0, ROW), (0, 1), (1, 2), (2, 3), (3,)], {ROW: 500, **dict.fromkeys(range(4), 100)}
+    first, improved = (paired(scopes, sizes, range(4), (), runs) for runs in (0, 1e6))
+    assert [kept for _, _, kept in first] == [{1, ROW}, {2, ROW}, {3, ROW}, {ROW}]
+    assert [kept for _, _, kept in improved] == [{2}, {1}, {0}, {ROW}]
+
+
+def test_states_that_cannot_occur_are_dropped_and_can_still_be_reported():
+    states = ("low", "middle", "high")
+    network = Network(
+        [
+            Variable("start", states, (), FullTable([0, 1, 0])),
+            Variable("fault", ("no", "yes"), (), FullTable([0.8, 0.2])),
+            Variable(
+                "level",
+                states,
+                ("start", "fault"),
+                FullTable([[[1, 0, 0]] * 2, [[0, 0.9, 0.1], [0, 0.3, 0.7]], [[0, 0, 1]] * 2]),
+            ),
+            Variable("gauge", states, ("level",), FullTable(0.1 + 0.7 * np.eye(3))),
+        ]
+    )
+    diagnoser = diagnoser_using(dense_tree, network, ["fault"])
+    assert Factorisation(ValueLayout(network, ("fault",))).sizes == [1, 2, 2, 3]
+    assert_allclose(diagnoser.step({"level": "high"}).posteriors["fault"], np.array([0.08, 0.14]) / 0.22)
+    assert diagnoser.step({"level": "low"}).conflict == ("level",)
+    assert diagnoser.batch([{"level": "low"}, {"level": "high"}] * 40).conflicts.tolist() == [True, False] * 40

@@ -15,9 +15,12 @@ def assert_matches_pyagrum(network, diagnoses):
     rival = peer.Peer(net, diagnoses, "clamp diagnoses", peer.ENGINES[1])
     for answered in (5, 15):
         assert difference(diagnoser, networks.interviews(diagnoser, 1, answered, rng)[0], rival) < 1e-6
-    cases = sample_cases(diagnoser, 300, rng, missing=0.3).answers()
-    expected = peer.batch(net, diagnoses, [peer.evidence_of(network, case) for case in cases[:10]], peer.ENGINES[0])
-    assert_allclose(np.hstack(list(diagnoser.batch(cases).values()))[:10], expected, atol=1e-6)
+    for observer in (diagnoser, Diagnoser(network, diagnoses, slip=0.08)):
+        cases = sample_cases(observer, 150, rng, missing=0.3).answers()
+        expected = peer.batch(
+            net, diagnoses, [peer.likelihoods_of(observer, case) for case in cases[:5]], peer.ENGINES[0]
+        )
+        assert_allclose(np.hstack(list(observer.batch(cases).values()))[:5], expected, atol=1e-6)
 
 
 @pytest.mark.usefixtures("reference")
