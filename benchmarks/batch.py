@@ -1,7 +1,7 @@
 """10,000 cases with 30% of the answers missing, from names to posteriors, against pyAgrum's quicker engine.
 
-Answers slip, as they do by default, and pyAgrum is given the same likelihoods, ready made. As it takes cases one by one,
-its time is measured on up to a few hundred and scaled up. Our first batch includes making its plan.
+Answers slip, as they do by default, and pyAgrum is given the same likelihoods, ready made. As it takes cases one by
+one, its time is measured on up to a few hundred and scaled up. Our first batch includes making its plan.
 """
 
 from collections.abc import Iterable, Iterator

@@ -48,7 +48,7 @@ class FactorProduct:
         def size(variables: Iterable[int]) -> int:
             return prod(map(sizes.__getitem__, variables))
 
-        # A result that outgrows its factors is laid out for the next product, whose copy of it is then quick or needless.
+        # A result that outgrows its factors is laid out for the next product, which can then copy it quickly.
         if size({*left, *right}.intersection(keep)) <= 2 * max(size(left), size(right)):
             summed_next = frozenset()
         self.swapped = ROW in left and ROW not in right
