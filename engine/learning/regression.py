@@ -131,7 +131,7 @@ class SoftmaxRegression:
         batch = main.shape[:2]
         coupling = curvature.coupling.reshape(*batch, -1, curvature.schur.shape[-1])
         reduced = rest.reshape(*batch, -1, 1) - coupling.mT @ main.reshape(*batch, -1, 1)
-        step = np.linalg.solve(curvature.schur, reduced)
+        step = np.asarray(np.linalg.solve(curvature.schur, reduced), dtype=np.float64)
         alone = (curvature.main @ main[..., None])[..., 0]
         return alone - (coupling @ step).reshape(main.shape), step.reshape(rest.shape)
 
@@ -158,7 +158,7 @@ def _times(rows: Floats, matrix: Floats) -> Floats:
 def _inverse(matrices: Floats) -> Floats:
     """LAPACK takes longer to start on a tiny matrix than to invert it, so the commonest sizes go by their formulas."""
     if matrices.shape[-1] > 2:
-        return np.linalg.inv(matrices)
+        return np.asarray(np.linalg.inv(matrices), dtype=np.float64)
     if matrices.shape[-1] == 1:
         return 1 / matrices
     determinants = matrices[..., 0, 0] * matrices[..., 1, 1] - matrices[..., 0, 1] * matrices[..., 1, 0]

@@ -87,7 +87,7 @@ def learn_each(
     """As `learn_tables` on the cases that each column of `training`, (cases, fits), marks, but far quicker."""
     read, done = training_records(network, records, recipe, normal), 0
     for alike in _alike(records, training, recipe):
-        used = training[:, alike].any(axis=1)
+        used = np.asarray(training[:, alike].any(axis=1))
         e_step = Expectation(Families(network, read.take(used)))
         written = sum(network[name].table.parameters.size for name in e_step.families.named)
         at_once = max(1, ENTRIES_AT_ONCE // max(1, e_step.entries_a_fit + written))

@@ -10,10 +10,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from engine.arrays import Floats, Ints, normalised, top
-from engine.inference import Answers, Diagnoser
+from engine.inference import Diagnoser
 from engine.learning import Column, Records
 from engine.learning.expectation import family_posteriors
 from engine.model import FullTable, Network, Variable
+from engine.trials.users import CaseAnswers
 
 MOST_PREDICTED = 5_000_000  # diagnoses x cases x rows, which bounds the memory
 MOST_ENTRIES = 200_000_000  # in all the passes of a prediction: a few seconds
@@ -78,7 +79,7 @@ def influential_rows(
 
 
 def predicted_posteriors(
-    diagnoser: Diagnoser, cases: Sequence[Answers], rows: Sequence[TableRow], factors: Sequence[float]
+    diagnoser: Diagnoser, cases: Sequence[CaseAnswers], rows: Sequence[TableRow], factors: Sequence[float]
 ) -> dict[str, Floats] | None:
     """(rows, factors, cases, states) for each diagnosis variable, with each row's likeliest state `with_odds_scaled`.
 
