@@ -17,7 +17,7 @@ from tests.engine.oracle import Oracle, random_network
 OFF_ON = ("off", "on")
 
 
-def loopy(layout):
+def loopy(layout, ontology=None):
     return Selection(LoopyPropagation, lambda: FactorGraph(Factorisation(layout)))
 
 

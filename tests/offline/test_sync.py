@@ -248,7 +248,7 @@ def test_a_base_that_no_phone_can_hold_takes_no_log(client, base, monkeypatch):
 
 
 def test_an_address_with_no_account_can_store_only_so_much_a_day(base, make_user, allowances):
-    allowances.ADDRESS_BYTES = 1000  # one short case
+    allowances.ADDRESS_BYTES = 800  # one short case
     tokens = (letter * 24 for letter in "abcdef")
 
     def status(client):
