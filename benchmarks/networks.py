@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks.timing import reference_data
-from engine import Diagnoser, FullTable, Network, NoisyMax, Variable, read_network
+from engine import Diagnoser, Explained, FullTable, Network, NoisyMax, Variable, read_network
+from engine.model import Table
 from engine.sampling import sample_cases
 
 DIAGNOSES = {
@@ -112,6 +113,29 @@ def _at_hand(names: Iterable[str]) -> Iterator[Subject]:
             yield published(name)
         else:
             print(f"Left out, since it is missing: {_path(name)}", file=sys.stderr)
+
+
+def syndromes(seed: int, causes: int, explained: float = 0.0) -> Subject:
+    """A base as an expert might write it: each cause has 4 to 12 findings, and some findings are common to many.
+
+    A case has 1.3 causes on average. A share of the findings have `explained` tables, and the rest are noisy-OR.
+    """
+    rng, states, findings = np.random.default_rng([seed, causes]), ("absent", "present"), 20 + 2 * causes
+    priors = np.exp(rng.uniform(0, np.log(30), causes))
+    priors = np.minimum(1.3 * priors / priors.sum(), 0.3)
+    variables = [Variable(f"c{n}", states, (), FullTable([1 - prior, prior])) for n, prior in enumerate(priors)]
+    popularity, linked = (5.0 + np.arange(findings)) ** -0.7, np.zeros((findings, causes), dtype=np.bool_)
+    for column in linked.T:
+        column[rng.choice(findings, rng.integers(4, 13), replace=False, p=popularity / popularity.sum())] = True
+    for number, row in enumerate(linked):
+        parents, leak = tuple(f"c{n}" for n in np.flatnonzero(row)), rng.uniform(0.1, 2) / max(findings, 100)
+        strengths = tuple([[1, 0], [1 - q, q]] for q in rng.choice([0.1, 0.3, 0.5, 0.7, 0.9], len(parents)))
+        table: Table = NoisyMax(strengths, [1 - leak, leak], (0, 1))
+        if rng.random() < explained:
+            chance = rng.uniform(0.4, 0.9)
+            table = Explained(([False, True],) * len(parents), [1 - chance, chance], [1 - leak, leak])
+        variables.append(Variable(f"f{number}", states, parents, table if parents else FullTable([1 - leak, leak])))
+    return Subject(f"{causes} causes", Network(variables), [variable.name for variable in variables[:causes]])
 
 
 def _variable(rng: np.random.Generator, name: str, size: int, parents: list[Variable]) -> Variable:

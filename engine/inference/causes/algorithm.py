@@ -6,17 +6,20 @@ from functools import cached_property
 import numpy as np
 
 from engine.arrays import Bools, Floats, softmax
-from engine.inference.algorithm import Algorithm
+from engine.inference.algorithm import Algorithm, BatchBeliefs
+from engine.inference.causes.batches import MAX_COMPONENT_WORK, WORTH_A_BATCH, CaseBatch
 from engine.inference.causes.beam import Beam
 from engine.inference.causes.beliefs import TwoLayerBeliefs
 from engine.inference.causes.sweep import MAX_WORK, Sweep
 from engine.inference.causes.two_layers import Absorbed, ReportedOutcomes, TwoLayers
 from engine.inference.evidence import Evidence
+from engine.inference.evidence_batch import EvidenceBatch
 from engine.inference.explanations import RankedExplanations
 
 BEAM_WIDTH = 200  # items kept, at least
 # In place of the sweep, the beam is as wide as this many array entries allow, which takes about as long.
 _FALLBACK_WORK, _WIDEST_FALLBACK = 20_000_000, 2**16
+_MANY_WEAK = 64  # answers, from which a case is seldom within exact reach, so that it pays to find out first
 
 
 class TwoLayerInference(Algorithm):
@@ -27,13 +30,37 @@ class TwoLayerInference(Algorithm):
         return ReportedOutcomes(self.structure, self.observation)
 
     def infer(self, evidence: Evidence) -> TwoLayerBeliefs | None:
-        if (absorbed := self.structure.absorb(evidence, self.observation, self.reported.by_finding)) is None:
+        if (absorbed := self.structure.absorb(self.reported.effects(list(evidence.items())))) is None:
             return None
         sweep, rows = Sweep(absorbed.coupling), len(absorbed.contexts)
         if not sweep.feasible or sweep.work * rows > MAX_WORK:
             return self._estimate(absorbed, sweep, evidence)
         log_totals, posteriors = sweep.run(absorbed.priors)
         return self._beliefs(absorbed, sweep, absorbed.log_weights + log_totals, posteriors, evidence)
+
+    def infer_batch(self, cases: EvidenceBatch) -> BatchBeliefs:
+        """Exact wherever `infer` is, and often where it is not."""
+        distinct, which = cases.distinct()
+        weak = (distinct.codes >= 0) & self.reported.can_be_weak
+        many = weak.sum(axis=1) > _MANY_WEAK
+        if len(distinct) < WORTH_A_BATCH and not many.any():
+            return super().infer_batch(cases)
+        batch, rows = CaseBatch(self.reported, distinct), np.arange(len(distinct))
+        hopeless = rows[many][self._too_wide(weak[many])]
+        left = batch.exactly(np.setdiff1d(rows, hopeless), MAX_COMPONENT_WORK)
+        hopeless = np.union1d(hopeless, left[self._too_wide(weak[left])])
+        left = np.union1d(np.setdiff1d(left, hopeless), batch.approximately(hopeless))
+        batch.beliefs.write(left, super().infer_batch(distinct[left]))
+        return batch.beliefs.repeated(which)
+
+    def _too_wide(self, findings: Bools) -> Bools:
+        """For each row of (cases, findings), whether those alone are too much for the sweep."""
+        layers, verdicts = self.structure, {}
+        for row in findings:
+            if row.tobytes() not in verdicts:
+                coupling = [layers.coupling(f, layers.outcomes[f, :, 0]) for f in np.flatnonzero(row).tolist()]
+                verdicts[row.tobytes()] = not Sweep(coupling).feasible
+        return np.array([verdicts[row.tobytes()] for row in findings], dtype=np.bool_)
 
     def explain(self, evidence: Evidence, normal: Bools, limit: int) -> RankedExplanations:
         beliefs, layers = self.infer(evidence), self.structure

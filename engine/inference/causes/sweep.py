@@ -183,28 +183,28 @@ class _PrivateParents:
     def __init__(self, finding: CouplingFinding, private: Bools, priors: Floats) -> None:
         self.parents: Ints = finding.parents[private]
         self._strengths = finding.strengths[private]
-        self._logs = _log_at_most(np.einsum("rks,ksg->rkg", priors[:, self.parents], self._strengths))
-        self.start = _levels(self._logs.sum(axis=1))  # (rows, levels)
+        self._logs = log_at_most(np.einsum("rks,ksg->rkg", priors[:, self.parents], self._strengths))
+        self.start = levels_from(self._logs.sum(axis=1))  # (rows, levels)
 
     def likelihoods(self, gradient: Floats) -> Floats:
         """(rows, private parents, states), up to a factor for each row."""
         others = np.zeros_like(self._logs)
         others[:, 1:] += self._logs[:, :-1].cumsum(axis=1)
         others[:, :-1] += self._logs[:, :0:-1].cumsum(axis=1)[:, ::-1]
-        return np.vecdot(_levels(others[:, :, None] + _log_at_most(self._strengths)), gradient[:, None, None])
+        return np.vecdot(levels_from(others[:, :, None] + log_at_most(self._strengths)), gradient[:, None, None])
 
 
-def _log_at_most(distributions: Floats) -> Floats:
+def log_at_most(distributions: Floats) -> Floats:
     """Accurate at both ends: near 1 it is taken from the levels above."""
     below = distributions.cumsum(axis=-1)
     above = distributions @ np.tri(distributions.shape[-1], k=-1)
     return np.where(below < 0.5, log_of(below), np.log1p(-np.minimum(above, 0.5))).clip(min=_LOG_ZERO)
 
 
-def _levels(log_at_most: Floats) -> Floats:
-    """Differences of the cumulative probabilities, taken with expm1 so that tiny ones keep their digits."""
-    levels = np.exp(log_at_most)
-    levels[..., 1:] *= -np.expm1(np.minimum(log_at_most[..., :-1] - log_at_most[..., 1:], 0))
+def levels_from(logs: Floats) -> Floats:
+    """The reverse of `log_at_most`, with expm1 so that tiny differences keep their digits."""
+    levels = np.exp(logs)
+    levels[..., 1:] *= -np.expm1(np.minimum(logs[..., :-1] - logs[..., 1:], 0))
     return levels
 
 

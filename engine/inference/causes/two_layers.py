@@ -4,13 +4,14 @@ A negative finding factorises over its parents and is absorbed into their priors
 """
 
 import math
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Floats, Ints, log_of
-from engine.inference.evidence import Evidence
+from engine.arrays import TINY, Bools, Floats, Ints, log_of
+from engine.inference.evidence import Ticked
 from engine.inference.joint_states import JointStates, core_names
 from engine.inference.layout import ValueLayout
 from engine.inference.observation import ObservationModel
@@ -45,6 +46,24 @@ class CouplingFinding(NamedTuple):
     likelihood: Floats  # (levels,): the likelihood of the answer, given the highest level
 
 
+class AnswerEffects(NamedTuple):
+    """What some answers say of their findings' parents. Each array runs along the answers."""
+
+    findings: Ints
+    likelihoods: Floats  # (answers, levels): given the highest level, over the greatest of them
+    log_scales: Floats  # that greatest
+    log_ranges: Floats  # the greatest over the least
+    couples: Bools  # If not, the finding has one parent, or none of them acted. With slips a "no" is never that certain
+    weak: Bools  # it couples, is likeliest if no parent acted, and rules nothing out
+    of_context: Ints  # the answers about context
+    by_context: Floats  # their log likelihoods: (those answers, contexts)
+
+    def log_factors(self, layers: "TwoLayers", answers: Ints, links: Ints) -> Floats:
+        """The log likelihood of each answer, were one of its links the only one: (links, parent states)."""
+        strengths, likelihoods = layers.strengths.take(links, axis=0), self.likelihoods.take(answers, axis=0)
+        return log_of(np.einsum("nsg,ng->ns", strengths, likelihoods))
+
+
 class Absorbed(NamedTuple):
     """Answers, with all that factorises folded into the priors. Contexts that they rule out are left out."""
 
@@ -75,8 +94,10 @@ class TwoLayers:
         parents = [network[name].parents if layout.is_leaf(name) else () for name in layout.findings]
         self.levels = [len(model.outcome) for model in models]
         self.link_ends = np.cumsum([0, *map(len, parents)])
-        self.link_findings = np.arange(len(models)).repeat(np.diff(self.link_ends))
+        self.link_counts = np.diff(self.link_ends)
+        self.link_findings = np.arange(len(models)).repeat(self.link_counts)
         self.link_parents = np.array([number[parent] for some in parents for parent in some], dtype=np.intp)
+        self.link_sizes = np.maximum(sizes[self.link_parents], np.repeat(self.levels, self.link_counts))
         self.outcomes = np.zeros((len(models), max(self.levels, default=1), layout.sizes.max(initial=1)))
         for outcome, model in zip(self.outcomes, models, strict=True):
             outcome[: model.outcome.shape[0], : model.outcome.shape[1]] = model.outcome
@@ -90,58 +111,28 @@ class TwoLayers:
     def links(self, finding: int) -> slice:
         return slice(self.link_ends[finding], self.link_ends[finding + 1])
 
-    def absorb(self, evidence: Evidence, observation: ObservationModel, reported: Floats) -> Absorbed | None:
-        """None if the answers that factorise are already impossible. `reported` is `ReportedOutcomes.by_finding`."""
-        others, log_weight, log_factors = self._absorb_negatives(evidence, reported)
-        log_weights, coupling = self.context.log_prior + log_weight, []
-        for finding, ticked in others.items():
-            name, likelihood = self.layout.findings[finding], observation.likelihood(finding, ticked)
-            if name in self.context.states:
-                log_weights += log_of(likelihood)[self.context.states[name]]
-                continue
-            links, levels = self.links(finding), self.levels[finding]
-            parents, strengths = self.link_parents[links], self.strengths[links, :, :levels]
-            by_level = self.outcomes[finding, :levels, : len(likelihood)] @ likelihood
-            if len(parents) == 1:
-                log_factors[parents] += log_of(strengths @ by_level)
-            elif len(parents) and by_level[1:].any():
-                coupling.append(CouplingFinding(parents, strengths, by_level))
-            else:  # No parent acted at all. With slips no answer is this certain, so a "no" couples them too.
-                log_factors[parents] += log_of(strengths[:, :, 0])
-                log_weights += log_of(by_level[0])
-        return self._renormalised(log_weights, log_factors, coupling)
+    def links_of(self, findings: Ints, chosen: Bools) -> tuple[Ints, Ints]:
+        """Every link of the chosen ones among some findings: the place of its finding among those, and the link."""
+        counts = self.link_counts[findings] * chosen
+        places = np.arange(len(findings)).repeat(counts)
+        return places, np.arange(len(places)) + (self.link_ends[findings + 1] - counts.cumsum())[places]
 
-    def _renormalised(
-        self, log_weights: Floats, log_factors: Floats, coupling: list[CouplingFinding]
-    ) -> Absorbed | None:
-        """Multiplies the factors into the priors, whose totals then move into each context's weight."""
-        contexts = np.flatnonzero(log_weights > -np.inf)
-        logs = log_of(self.priors[contexts]) + log_factors
-        peaks = logs.max(axis=2)
-        if not (possible := (peaks > -np.inf).all(axis=1)).any():
+    def coupling(self, finding: int, likelihood: Floats) -> CouplingFinding:
+        links, levels = self.links(finding), self.levels[finding]
+        return CouplingFinding(self.link_parents[links], self.strengths[links, :, :levels], likelihood[:levels])
+
+    def absorb(self, effects: AnswerEffects) -> Absorbed | None:
+        """None if the answers that factorise are already impossible."""
+        log_weights = self.context.log_prior + effects.log_scales.sum() + effects.by_context.sum(axis=0)
+        answers, links = self.links_of(effects.findings, ~effects.couples)
+        contexts, log_factors = np.flatnonzero(log_weights > -np.inf), np.zeros(self.priors.shape[1:])
+        np.add.at(log_factors, self.link_parents[links], effects.log_factors(self, answers, links))
+        log_totals, priors, log_priors = renormalised(log_of(self.priors[contexts]) + log_factors)
+        if not (possible := log_totals > -np.inf).any():
             return None
-        contexts, logs = contexts[possible], logs[possible] - peaks[possible, :, None]
-        log_totals = np.log(np.exp(logs).sum(axis=2))
-        log_priors = logs - log_totals[:, :, None]
-        # What is possible must stay so, or an answer that only it explains would look like a conflict.
-        priors = np.where(log_priors > -np.inf, np.maximum(np.exp(log_priors), _LEAST_PRIOR), 0)
-        log_weights = log_weights[contexts] + (peaks[possible] + log_totals).sum(axis=1)
-        return Absorbed(contexts, log_weights, priors, log_priors, coupling)
-
-    def _absorb_negatives(self, evidence: Evidence, reported: Floats) -> tuple[Evidence, float, Floats]:
-        """Folds in, at once, the answers which say that no parent acted: a full record has thousands of them.
-
-        Returns the other answers, the log weight, and the log factors on the priors.
-        """
-        single = {finding: ticked[0] for finding, ticked in evidence.items() if len(ticked) == 1}
-        findings, values = np.fromiter(single, np.intp), np.fromiter(single.values(), np.intp)
-        likelihood = reported[:, values, findings]
-        folded = np.zeros(len(self.levels), dtype=np.bool_)
-        folded[findings] = ~likelihood[1:].any(axis=0) & (self.link_ends[findings + 1] > self.link_ends[findings])
-        links, log_factors = np.flatnonzero(folded[self.link_findings]), np.zeros(self.priors.shape[1:])
-        np.add.at(log_factors, self.link_parents[links], log_of(self.strengths[links, :, 0]))
-        others = {finding: ticked for finding, ticked in evidence.items() if not folded[finding]}
-        return others, float(log_of(likelihood[0, folded[findings]]).sum()), log_factors
+        coupling = list(map(self.coupling, effects.findings[effects.couples], effects.likelihoods[effects.couples]))
+        log_weights = log_weights[contexts] + log_totals
+        return Absorbed(contexts[possible], log_weights[possible], priors[possible], log_priors[possible], coupling)
 
     def _max_model(self, name: str) -> MaxModel:
         variable = self.layout.network[name]
@@ -152,6 +143,18 @@ class TwoLayers:
         # With one parent any table is a max model, whose levels are the parent's states.
         outcome = self.layout.network.dense(name).reshape(-1, len(variable.states))
         return MaxModel([np.eye(len(outcome))] * len(variable.parents), outcome)
+
+
+def renormalised(logs: Floats) -> tuple[Floats, Floats, Floats]:
+    """From log weights, (rows, parents, states): the log of each row's total, the priors, and their logarithms."""
+    peaks = logs.max(axis=2, keepdims=True)
+    logs = logs - np.where(peaks > -np.inf, peaks, 0)
+    weights = np.exp(logs)
+    totals = np.maximum(weights.sum(axis=2, keepdims=True), 1)
+    log_totals = np.log(totals)
+    # What is possible must stay so, or an answer that only it explains would look like a conflict.
+    priors = np.maximum(weights / totals, _LEAST_PRIOR) * (logs > -np.inf)
+    return (peaks + log_totals).sum(axis=(1, 2)), priors, logs - log_totals
 
 
 class ReportedOutcomes:
@@ -168,3 +171,51 @@ class ReportedOutcomes:
     @cached_property
     def by_link(self) -> Floats:
         return self.by_finding.take(self.layers.link_findings, axis=2)
+
+    def effects(self, answers: Sequence[tuple[int, Ticked]]) -> AnswerEffects:
+        layers, names = self.layers, self.layers.layout.findings
+        findings = np.array([finding for finding, _ in answers], dtype=np.intp)
+        ticks = np.array([len(ticked) for _, ticked in answers], dtype=np.intp)
+        values = np.array([value for _, ticked in answers for value in ticked], dtype=np.intp)
+        by_level = np.add.reduceat(self.by_finding[:, values, findings.repeat(ticks)], ticks.cumsum() - ticks, axis=1)
+        of_context = np.flatnonzero(self._is_context[findings])
+        by_level[:, of_context] = 1
+        reachable = self._reachable.take(findings, axis=1)
+        scales = (by_level * reachable).max(axis=0)
+        likelihoods = by_level * reachable / np.maximum(scales, TINY)
+        least = np.where(reachable, likelihoods, 1).min(axis=0)
+        couples = (layers.link_counts[findings] > 1) & likelihoods[1:].any(axis=0)
+        by_context = [
+            log_of(self.observation.likelihood(*answers[at]))[layers.context.states[names[findings[at]]]]
+            for at in of_context
+        ]
+        return AnswerEffects(
+            findings,
+            likelihoods.T.copy(),
+            log_of(scales),
+            -np.log(least + TINY),
+            couples,
+            couples & (likelihoods[0] == 1) & (least > 0),
+            of_context,
+            np.reshape(by_context, (-1, layers.context.size)),
+        )
+
+    @cached_property
+    def every_answer(self) -> list[tuple[int, Ticked]]:
+        """Along the value axis."""
+        return [(finding, (value,)) for finding, size in enumerate(self.layers.layout.sizes) for value in range(size)]
+
+    @cached_property
+    def can_be_weak(self) -> Bools:
+        """For each finding."""
+        effects = self.effects(self.every_answer)
+        return np.bincount(effects.findings[effects.weak], minlength=len(self.layers.levels)) > 0
+
+    @cached_property
+    def _is_context(self) -> Bools:
+        return np.array([name in self.layers.context.states for name in self.layers.layout.findings], dtype=np.bool_)
+
+    @cached_property
+    def _reachable(self) -> Bools:
+        """(levels, findings). Without parents, a finding stays at its lowest level."""
+        return np.arange(len(self.by_finding))[:, None] < np.where(self.layers.link_counts, self.layers.levels, 1)
