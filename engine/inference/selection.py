@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from engine.errors import InputError
 from engine.inference.algorithm import Algorithm
 from engine.inference.causes.algorithm import TwoLayerInference
+from engine.inference.causes.shortcuts import COSTLY_TABLE, COSTLY_TREE, CausesTree, ListedCauses
 from engine.inference.causes.two_layers import TwoLayers, is_layered
 from engine.inference.enumeration import Enumeration, JointTable
 from engine.inference.factors import Factorisation
@@ -79,9 +80,11 @@ def _layered(layout: ValueLayout) -> Selection | None:
         found = eliminate(graph.scopes(), graph.sizes, tries=4)
     listable = core * (layout.first_diagnosis + layout.column_count) <= _FEW_CAUSES_TABLE
     if listable and (not found or core <= found.entries):
-        return Selection(Enumeration, lambda: JointTable(layout))
+        costly = core * layout.first_diagnosis > COSTLY_TABLE
+        return Selection(ListedCauses if costly else Enumeration, lambda: JointTable(layout))
     if found and found.entries * row_count(layout) <= _FEW_CAUSES_TREE:
-        return Selection(TreePropagation, lambda: CliqueTree(graph, found, ()))
+        costly = found.entries > COSTLY_TREE
+        return Selection(CausesTree if costly else TreePropagation, lambda: CliqueTree(graph, found, ()))
     return Selection(TwoLayerInference, lambda: TwoLayers(layout))
 
 

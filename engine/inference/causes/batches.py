@@ -71,8 +71,9 @@ class CaseBatch:
 
     def _infer(self, cases: Ints, opened: Any, max_work: float) -> Ints:
         """`opened` is (cases, links), as `_links_of`. A case has a row for each context that it allows."""
-        effects, context = self.effects, self.layers.context
-        indicators, undone = self.indicators[cases], [cases[:0]]
+        if not len(cases):
+            return cases
+        effects, context, indicators, undone = self.effects, self.layers.context, self.indicators[cases], []
         log_weights = (indicators @ effects.log_scales)[:, None] + context.log_prior
         log_weights += indicators[:, effects.of_context] @ effects.by_context
         rows = np.maximum((log_weights > -np.inf).sum(axis=1), 1)
