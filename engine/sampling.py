@@ -12,6 +12,7 @@ from engine.messages import message as _
 from engine.model import Network, rows_given
 
 _ENTRIES_AT_ONCE = 1_000_000
+_SIGNS_LISTED = 8  # at most, on average: about as many as a published patient has
 
 Given = Mapping[str, int | Ints]  # a state's position, or one for each case
 
@@ -64,6 +65,18 @@ def sample_cases(
     for column in reported.values():
         column[rng.random(count) < missing] = UNANSWERED
     return Sample(diagnoser, codes, {name: true[name] for name in diagnoser.diagnoses})
+
+
+def sample_listed(diagnoser: Diagnoser, count: int, rng: np.random.Generator, given: Given | None = None) -> Ints:
+    """Codes of records on a base of profiles, which list a few signs of their diagnosis and say nothing of the rest."""
+    name, codes = diagnoser.diagnoses[0], np.full((count, len(diagnoser.findings)), UNANSWERED, dtype=np.int8)
+    priors = diagnoser.priors[name]
+    states = np.broadcast_to((given or {}).get(name, rng.choice(len(priors), count, p=priors / priors.sum())), count)
+    for cases in chunks(count, max(1, _ENTRIES_AT_ONCE // len(diagnoser.findings))):
+        chances, yes = diagnoser.signs(states[cases])
+        chances /= np.maximum(chances.sum(axis=1, keepdims=True) / _SIGNS_LISTED, 1)
+        codes[cases] = np.where(rng.random(chances.shape) < chances, yes, UNANSWERED)
+    return codes
 
 
 def _make_broader_follow(diagnoser: Diagnoser, true: dict[str, Ints], rng: np.random.Generator) -> None:

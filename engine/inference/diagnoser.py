@@ -134,6 +134,11 @@ class Diagnoser:
         """What tells how findings meet the signs listed for one diagnosis. It needs `profiles`."""
         return ProfileMatcher(self._algorithm.structure, state)
 
+    def signs(self, states: Ints) -> tuple[Floats, Ints]:
+        """The written frequencies, (some diagnoses, findings), and each finding's code for yes. It needs `profiles`."""
+        profiles = self._algorithm.structure
+        return profiles.by_disease[states].toarray(), 1 - profiles.annotations.absent
+
     def anything_abnormal(self, answers: Mapping[str, Sequence[str]]) -> bool:
         """Whether any of a step's answers reports a sign: a value that is not normal, and no mere circumstance."""
         return any(

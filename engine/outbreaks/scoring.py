@@ -10,11 +10,11 @@ from functools import cached_property
 
 import numpy as np
 
-from engine.arrays import Floats, Ints, normalised
+from engine.arrays import Floats, Ints, chunks, normalised
 from engine.inference import Diagnoser
 from engine.outbreaks import constants
 from engine.outbreaks.tallies import SUMS, tally
-from engine.sampling import sample_cases
+from engine.sampling import Given, sample_cases, sample_listed
 
 ENTRIES = 2_000_000  # in any array that has a row for each record
 
@@ -49,8 +49,11 @@ class Scored:
 
     def tally(self, rows: Ints, counts: Floats) -> Floats:
         """The tally, (SUMS, causes + 1), of the records at `rows`, each taken `counts` times."""
-        part = Scored(self.posteriors[rows], self.priors[rows], self.misfit[rows])
-        return tally(part.watched, part.watched_priors, counts)
+        total = np.zeros((SUMS, self.priors.shape[1] + 1))
+        for some in chunks(len(rows), max(1, ENTRIES // total.size)):
+            part = Scored(self.posteriors[rows[some]], self.priors[rows[some]], self.misfit[rows[some]])
+            total += tally(part.watched, part.watched_priors, counts[some])
+        return total
 
 
 class Scorer:
@@ -66,11 +69,13 @@ class Scorer:
         self._sizes = np.array([len(network[name].states) for name in diagnoser.findings], dtype=np.intp)
         self._misattributions: dict[int, Floats] = {}
         # How many distinct records to score at once, so that a base of any size takes the same memory.
-        self.chunk = max(1, ENTRIES // (len(diagnoser.findings) + SUMS * (len(self.causes) + 1)))
+        self.chunk = max(1, ENTRIES // (len(diagnoser.findings) + 2 * len(self.causes)))
 
     def score(self, cases: Patterns) -> Scored:
         """The probability of each cause in each record, and how badly the model fits the record."""
         posteriors, priors, fit = self.probabilities(cases)
+        if self.diagnoser.profiles:  # They give no chance of a record to set against the rival's.
+            return Scored(posteriors, priors, np.full(len(fit), -np.inf))
         return Scored(posteriors, priors, self._rival_evidence(self.diagnoser.counted_codes(cases.codes)) - fit)
 
     def probabilities(self, cases: Patterns) -> tuple[Floats, Floats, Floats]:
@@ -100,7 +105,7 @@ class Scorer:
         if cause not in self._misattributions:
             name, state = self.causes[cause]
             given = {name: self.diagnoser.network[name].index[state]}
-            codes = sample_cases(self.diagnoser, len(self._sample) // 4, np.random.default_rng(0), given=given).codes
+            codes = self._drawn(len(self._sample) // 4, given)
             rise = np.concatenate(list(self._watched(codes))).mean(axis=0) - self.quiet.mean(axis=0)
             least = np.append([constants.LEAST_MISATTRIBUTED] * len(self.causes), constants.MISATTRIBUTED_UNEXPLAINED)
             self._misattributions[cause] = np.maximum(least, rise / max(rise[cause], 1e-3))
@@ -109,7 +114,12 @@ class Scorer:
     @cached_property
     def _sample(self) -> Ints:
         count = np.clip(ENTRIES // (len(self._sizes) + len(self.causes)), 400, 8000)
-        return sample_cases(self.diagnoser, int(count), np.random.default_rng(0)).codes
+        return self._drawn(int(count))
+
+    def _drawn(self, count: int, given: Given | None = None) -> Ints:
+        if self.diagnoser.profiles:
+            return sample_listed(self.diagnoser, count, np.random.default_rng(0), given)
+        return sample_cases(self.diagnoser, count, np.random.default_rng(0), given=given).codes
 
     def _watched(self, codes: Ints) -> Iterator[Floats]:
         for start in range(0, len(codes), self.chunk):
@@ -128,17 +138,18 @@ class Scorer:
 
     @cached_property
     def _rival(self) -> Floats:
-        """Log probabilities: (flattenings, findings, values + 1). The last value is "unanswered", and costs nothing."""
+        """Log probabilities: (flattenings, findings, values)."""
         values = np.arange(self._sizes.max(initial=1))
         exists = values < self._sizes[:, None]
         counts = np.stack([(self._sample == value).sum(axis=0) for value in values], axis=1) + 0.5 * exists
         frequencies = normalised(counts ** np.array(constants.FLATTENINGS)[:, None, None])
-        logs = np.log(frequencies, where=exists & ~self._is_context[:, None], out=np.zeros(frequencies.shape))
-        return np.pad(logs, ((0, 0), (0, 0), (0, 1)))
+        return np.log(frequencies, where=exists & ~self._is_context[:, None], out=np.zeros(frequencies.shape))
 
     def _rival_evidence(self, codes: Ints) -> Floats:
-        findings = np.arange(codes.shape[1])
-        each = [logs[findings, codes].sum(axis=1) for logs in self._rival]
+        each = np.zeros((len(self._rival), len(codes)))
+        for value in range(self._rival.shape[2]):
+            having = np.flatnonzero(self._sizes > value)
+            each += self._rival[:, having, value] @ (codes == value)[:, having].T
         return np.logaddexp.reduce(each, axis=0) - np.log(len(each))
 
 

@@ -27,6 +27,7 @@ from surveillance.models import Day, Event, Record
 from surveillance.watches import real_sources
 
 MAX_RECORDS = 20_000  # a longer window is sampled
+_SAMPLE_ENTRIES = 20_000_000  # records x the numbers that each brings, which bounds the time of a report
 MAX_CAUSES = 30  # the commonest, in the dashboard's report
 MAX_GROUPS = 12  # values of an attribute, in a breakdown
 # An outbreak's source shows best in its first weeks, before it spreads from person to person.
@@ -49,7 +50,9 @@ class Sample:
 
 def sample_size(model: Model) -> int:
     """The most records that are scored for one figure."""
-    return min(MAX_RECORDS, max(500, 10 * model.scorer.chunk))
+    return min(
+        MAX_RECORDS, max(500, _SAMPLE_ENTRIES // (len(model.scorer.diagnoser.findings) + SUMS * len(model.keys)))
+    )
 
 
 def cases_on(days: QuerySet[Day], model: Model) -> Floats:

@@ -24,9 +24,9 @@ WORTH_A_BATCH = 16  # cases; fewer are quicker one by one
 MAX_COMPONENT_WORK = 8_000_000  # entries passed over
 _ENTRIES_AT_ONCE = 1_000_000  # of the priors and the open links, which bounds the memory
 # A weak link is opened if it may move a probability by this much; by the next, where that costs too much; and so on.
-_TOLERANCES = (1e-5, 1e-3, 1e-1)
-_ESTIMATE_WORK = 200_000  # entries passed over for one component, which is too much in that sense
-_LIKELY = 0.01  # the chance that some cause acts on a finding, from which the others may be spared its weak answer
+_TOLERANCES = (1e-4, 1e-3, 1e-2, 1e-1)
+_ESTIMATE_WORK = 2_000_000  # entries passed over for one component, which is too much in that sense
+_LIKELY = 0.01  # the probability from which a cause may spare the others its findings' weak answers
 
 
 class CaseBatch:
@@ -109,21 +109,33 @@ class CaseBatch:
     def _meetings(self, cases: Ints, tolerance: float) -> Any:
         """The weak links that are worth opening, judged by the cases' present posteriors. As `_links_of`."""
         layers, effects, indicators = self.layers, self.effects, self.indicators[cases]
-        to_findings = summing_matrix(layers.link_findings, len(layers.levels)).T
         weak = indicators.multiply(effects.weak).tocsr()
         answers = (weak.multiply(np.arange(1, len(effects.weak) + 1)) @ self._findings).toarray().astype(np.intp)
         # A cause that is folded in too low, since a likely one would spare it several answers, must not be missed.
         posteriors = self.beliefs.posteriors[cases]
-        covered = scipy.sparse.csr_array(posteriors * (posteriors > _LIKELY / 10)) @ self._acting @ to_findings > _LIKELY
+        likely = scipy.sparse.csr_array(posteriors * (posteriors > _LIKELY)) @ self._acting
+        covered = likely @ self._to_findings + scipy.sparse.csr_array(answers * self._context_acts) > 0
         spared = (weak.multiply(covered @ self._findings.T) @ self.log_factors[:, self._columns]).toarray()
         hopes = np.exp(np.minimum(log_of(posteriors) - spared, 0))
-        acts = (scipy.sparse.csr_array(hopes * (hopes > tolerance)) @ self._acting).tocoo()
-        cells = acts.row, layers.link_findings[acts.col]
-        others = (acts @ to_findings).toarray()[cells] + self._context_acts[cells[1]] - acts.data
-        matters = (acts.data * others > tolerance) & (answers[cells] > 0)
-        rows, links = acts.row[matters], acts.col[matters]
-        opened = sparse_matrix([(rows, links, answers[cells][matters])], acts.shape)
+        # Of two causes that meet, the likelier must act as things stand, or every doubt would open every link.
+        at_best = scipy.sparse.csr_array(hopes * (hopes > tolerance)) @ self._acting
+        now = scipy.sparse.csr_array(posteriors * (hopes > tolerance)) @ self._acting
+        meetings = (self._meeting(at_best, now) + self._meeting(now, at_best) > tolerance).tocoo()
+        numbers = answers[meetings.row, layers.link_findings[meetings.col]]
+        opened = sparse_matrix([(meetings.row, meetings.col, numbers)], meetings.shape)
         return opened + (weak @ self.weak_links).multiply(self._is_context_link) if self._context_acts.any() else opened
+
+    def _meeting(self, acts: Any, other_acts: Any) -> Any:
+        """From chances that causes act, (cases, links): the chance that one does, and another on the same finding."""
+        findings, met = self.layers.link_findings, acts.tocoo()
+        totals = (other_acts @ self._to_findings).toarray() + self._context_acts
+        met.data = met.data * totals[met.row, findings[met.col]]
+        return met.tocsr() - acts.multiply(other_acts)
+
+    @cached_property
+    def _to_findings(self) -> Any:
+        """(links, findings)"""
+        return summing_matrix(self.layers.link_findings, len(self.layers.levels)).T
 
     @cached_property
     def _log_priors(self) -> Floats:

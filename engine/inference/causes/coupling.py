@@ -28,6 +28,7 @@ class OpenLinks(NamedTuple):
     @classmethod
     def of(cls, layers: TwoLayers, answers: Any) -> "OpenLinks":
         """From a sparse matrix (rows, links) of the answers' numbers, counted from 1."""
+        answers.eliminate_zeros()
         answers.sort_indices()
         rows, links = np.arange(answers.shape[0]).repeat(np.diff(answers.indptr)), answers.indices.astype(np.intp)
         causes = rows * layers.priors.shape[1] + layers.link_parents[links]
@@ -46,7 +47,9 @@ def couple(
     is_first = np.diff(opened.rows * len(effects.findings) + opened.answers, prepend=-1) != 0
     findings, answers = is_first.cumsum() - 1, opened.answers[is_first]
     shared = _shared(effects, opened, flat)
-    private = _PrivateLinks(layers, opened.links[~shared], findings[~shared], opened.causes[~shared], flat, len(answers))
+    private = _PrivateLinks(
+        layers, opened.links[~shared], findings[~shared], opened.causes[~shared], flat, len(answers)
+    )
     # The likelihood of each answer, given the highest level of its shared causes and that of its private ones.
     by_both = effects.likelihoods.T.take(answers, axis=1)[np.maximum.outer(np.arange(levels), np.arange(levels))]
     final = np.einsum("spf,pf->sf", by_both, private.levels)
