@@ -63,6 +63,9 @@ SINGLE_CAUSE_MARGIN = 0.3  # where no other records show that a week was merely 
 RUNS, BLOCK, BLOCKS = 96, 28, 10  # simulated streams, and their periods in blocks: 74 years in all
 ENOUGH_ALARMS = 100  # simulated, below which their number is too noisy to set a threshold by
 SIMULATED_CAUSES = 16  # a limit on cost; the others are taken to alarm as often as these
+# Nats for each factor of e by which the causes outnumber those. The threshold then lies far past the simulated alarms,
+# where the evidence of a rare cause, which comes a case at a time, has a longer tail than theory gives it.
+UNSIMULATED_MARGIN = 0.2
 
 # Prevalence
 EM_ITERATIONS, EM_TOLERANCE = 200, 1e-5  # the tolerance is a share of the records

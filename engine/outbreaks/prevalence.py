@@ -25,12 +25,19 @@ def _reweighted(probabilities: Floats, factors: Floats, starts: Ints) -> Floats:
     return weights / np.repeat(np.maximum(totals, 1e-300), np.diff(starts, append=len(factors)), axis=1)
 
 
+def _reweighted_sums(probabilities: Floats, counts: Floats, factors: Floats, starts: Ints) -> Floats:
+    """`counts @ _reweighted`. One diagnosis variable, which may have thousands of states, needs only two products."""
+    if len(starts) > 1:
+        return counts @ _reweighted(probabilities, factors, starts)
+    return (counts / np.maximum(1 + probabilities @ (factors - 1), 1e-300)) @ probabilities * factors
+
+
 def _prior_factors(posteriors: Floats, priors: Floats, counts: Floats, starts: Ints) -> Floats:
     """EM for the factors, each variable taken alone. One made-up record at the prior keeps them above 0."""
     factors, usual = np.ones(posteriors.shape[1]), counts @ priors / counts.sum() + 1e-12
     for _ in range(constants.EM_ITERATIONS):
-        found = counts @ _reweighted(posteriors, factors, starts) + usual
-        assumed = (counts @ _reweighted(priors, factors, starts)) * (1 + 1 / counts.sum()) + 1e-12
+        found = _reweighted_sums(posteriors, counts, factors, starts) + usual
+        assumed = _reweighted_sums(priors, counts, factors, starts) * (1 + 1 / counts.sum()) + 1e-12
         factors = factors * found / assumed
         if np.abs(found - assumed).max() < constants.EM_TOLERANCE * counts.sum():
             break

@@ -4,7 +4,7 @@
 usual. Its posterior is then one more column, and is watched by the same signals as the causes.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -96,7 +96,7 @@ class Scorer:
     @cached_property
     def quiet(self) -> Floats:
         """What the detector counts for records sampled from the model: (records, causes + 1)."""
-        return np.concatenate(list(self._watched(self._sample)))
+        return self._watched(self._sample)
 
     def misattribution(self, cause: int) -> Floats:
         """How far cases of one cause, given by its column, raise each soft count against its own: (causes + 1,)."""
@@ -106,7 +106,7 @@ class Scorer:
             name, state = self.causes[cause]
             given = {name: self.diagnoser.network[name].index[state]}
             codes = self._drawn(len(self._sample) // 4, given)
-            rise = np.concatenate(list(self._watched(codes))).mean(axis=0) - self.quiet.mean(axis=0)
+            rise = self._watched(codes).mean(axis=0, dtype=np.float64) - self.quiet.mean(axis=0, dtype=np.float64)
             least = np.append([constants.LEAST_MISATTRIBUTED] * len(self.causes), constants.MISATTRIBUTED_UNEXPLAINED)
             self._misattributions[cause] = np.maximum(least, rise / max(rise[cause], 1e-3))
         return self._misattributions[cause]
@@ -121,9 +121,12 @@ class Scorer:
             return sample_listed(self.diagnoser, count, np.random.default_rng(0), given)
         return sample_cases(self.diagnoser, count, np.random.default_rng(0), given=given).codes
 
-    def _watched(self, codes: Ints) -> Iterator[Floats]:
-        for start in range(0, len(codes), self.chunk):
-            yield self.score(Patterns(codes[start : start + self.chunk], {})).watched
+    def _watched(self, codes: Ints) -> Floats:
+        """In single precision, which halves what a base of thousands of causes holds."""
+        watched: Floats = np.empty((len(codes), len(self.causes) + 1), dtype=np.dtype("f4"))
+        for rows in chunks(len(codes), self.chunk):
+            watched[rows] = self.score(Patterns(codes[rows], {})).watched
+        return watched
 
     def _columns(self, posteriors: Mapping[str, Floats]) -> Floats:
         return np.concatenate([posteriors[name] for name in self.diagnoser.diagnoses], axis=1)[:, self._disorders]

@@ -84,7 +84,7 @@ class Signals:
         volume, volume_variance = self.volumes.expected(weekday)
         volume = volume * known
         sums = (tallies[:, :, : LOGS.start] * known[:, :, None, None]).sum(axis=1)
-        observed, usual_case = sums[:, CASES], self.shares.case_weight
+        observed, usual_case = sums[:, CASES].copy(), self.shares.case_weight
         expected = volume[..., None] * shares
         expected *= _volume_factor(sums, volume.sum(axis=1)[:, None], expected.sum(axis=1) / usual_case)[:, None]
 

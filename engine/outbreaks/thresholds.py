@@ -39,11 +39,12 @@ def _simulated_threshold(posteriors: Floats, volume: float, rate: float, rng: np
     """The threshold that quiet streams of `volume` records a period pass `rate` times a period."""
     causes = posteriors.shape[1]
     chosen = rng.permutation(causes)[: constants.SIMULATED_CAUSES]
-    peaks = np.sort(_quiet_peaks(posteriors[:, chosen], volume, rng), axis=None)[::-1]
+    peaks = np.sort(_quiet_peaks(posteriors[:, chosen].astype(np.float64), volume, rng), axis=None)[::-1]
     allowed = rate * RUNS * BLOCK * BLOCKS * len(chosen) / causes
     counted = min(max(constants.ENOUGH_ALARMS, round(allowed)), len(peaks) // 2)
     # Past the simulated range, a CUSUM of log-likelihood ratios alarms e times less often for each further nat.
-    return max(1.0, float(peaks[counted]) + math.log(counted / allowed))
+    beyond = math.log(counted / allowed) + constants.UNSIMULATED_MARGIN * math.log(causes / len(chosen))
+    return max(1.0, float(peaks[counted]) + beyond)
 
 
 def _quiet_peaks(posteriors: Floats, volume: float, rng: np.random.Generator) -> Floats:

@@ -19,7 +19,7 @@ from surveillance.context import days_from
 from surveillance.models import Alert, Day, Reading, Source, Watch
 from surveillance.watches import real_sources
 
-ENTRIES = 4_000_000  # of tallies in memory at once
+ENTRIES = 1_000_000  # of tallies in memory at once
 
 
 @dataclass(frozen=True)
