@@ -64,6 +64,7 @@ VIEWS = [
 NEEDS = {
     **dict.fromkeys(("/offline/", "/guide.zip", "/sync/"), "offline"),
     "phenopacket": "phenopackets",
+    "/preview/": "inline",
     "/ask/": "enquiry",
     "/tree/": "broader",
 }
@@ -168,20 +169,21 @@ def commands(scenes: dict[str, Blanks], home: Path, folder: Path, size: "Size") 
 
     yield from (["help"], ["examples"])
     for slug, blanks in scenes.items():
-        for number, source in enumerate(sources(slug, home, size)):
+        for number, source in enumerate(files := sources(slug, home, size)):
             yield ["import_kb", *source, f"--slug=import-{number}-of-{slug}"]
-        for line in commands_on(slug, blanks, folder, size):
+        for line in commands_on(slug, blanks, folder, size, workbook=size.workbooks or not files):
             yield [str(folder / word) if Path(word).suffix in FILES else word for word in line.split()]
     yield ["forget", "--older-than=3650"]
     yield from ([name, str(folder / "backup.zip")] for name in ("backup", "restore"))
 
 
-def commands_on(slug: str, blanks: Blanks, folder: Path, size: "Size") -> Iterator[str]:
+def commands_on(slug: str, blanks: Blanks, folder: Path, size: "Size", *, workbook: bool) -> Iterator[str]:
     from benchmarks.site_data import KEYS, phenopackets, write_cases
 
     cases = write_cases(slug, folder / f"{slug}-cases.csv", size.cases)
-    yield f"export_kb {slug} {slug}.xlsx"
-    yield f"import_kb {slug}.xlsx --slug=copy-of-{slug}"
+    if workbook:
+        yield f"export_kb {slug} {slug}.xlsx"
+        yield f"import_kb {slug}.xlsx --slug=copy-of-{slug}"
     yield f"diagnose {slug} {cases.name} --top=5"
     yield f"evaluate {slug} {cases.name} --truth=truth"
     if slug in KEYS:

@@ -24,7 +24,7 @@ from diagnose.models import Session
 from diagnose.offline.guide import why_not
 from evaluation.runs.cases import MOST_SAMPLED_ANSWERS, sampled
 from knowledge.core.tabular.writing import csv_lines
-from knowledge.drafts import edit_draft, load_draft
+from knowledge.drafts import edit_draft, is_large, load_draft
 from knowledge.examples import APPLE
 from knowledge.models import KnowledgeBase
 from knowledge.publishing import publish_document
@@ -57,6 +57,7 @@ class Size(NamedTuple):
     repeats: int
     key: tuple[int, int] = GENERATED  # taxa and characters
     catalogues: tuple[str, ...] = ()  # options that leave out most of HPO
+    workbooks: bool = True  # whether a base that was imported also goes through a workbook
 
 
 def _base(slug: str) -> KnowledgeBase:
@@ -117,6 +118,7 @@ def _features(base: KnowledgeBase, user: User) -> Blanks:
     model = compiled(version)
     kinds = model.follow_ups.hierarchy.children
     found = {
+        "inline": not is_large(base),  # the workbench leaves the preview of a large draft to a job
         "offline": not why_not(version),
         "phenopackets": takes_phenopackets(model),
         "broader": max(kinds, key=lambda key: len(kinds[key]), default=""),
@@ -139,11 +141,10 @@ SCENES: dict[str, tuple[Callable[[str, Path, Size], None] | None, tuple[Callable
     BUSY_CLINIC: (_busy_clinic, (world.add_records,)),
 }
 
+LARGE = ("pathfinder", LARGE_KEY, "hpo", BUSY_APPLE, BUSY_CLINIC)
 SIZES = {
     "quick": Size((APPLE, "clinic", SMALL_KEY, SMALL_HPO), 20, 2000, 20, 5, 0, SMALL_KEY_SIZE, ("--only=DECIPHER",)),
-    "short": Size(
-        (APPLE, SMALL_KEY, "pathfinder", LARGE_KEY, "hpo", BUSY_APPLE, BUSY_CLINIC), 5000, 20_000, 200, 20, 3
-    ),
+    "short": Size(LARGE, 5000, 20_000, 200, 20, 3, workbooks=False),
     "full": Size(tuple(SCENES), 100_000, 1_000_000, 1000, 100, 7),
 }
 

@@ -97,7 +97,7 @@ def _settle_charset(request: HttpRequest) -> bool:
     """Whether the body can be read. Django would apply any codec that is declared, and to the address too."""
     charset, known = codecs.lookup(request.encoding or "utf-8").name, FORM_CHARSETS.get(request.content_type or "", ())
     if request.encoding:
-        request.encoding = charset if charset in known else None
+        request.encoding = charset if charset in known else "utf-8"
     return not known or charset in known
 
 
