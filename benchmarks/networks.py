@@ -21,7 +21,7 @@ DIAGNOSES = {
     "pathfinder": "Fault",
     "andes": "NEED1 GRAV2 VALUE3 SLIDING4 CONSTANT5",
 }
-# More of the same repository's networks. The engine was not tuned on hailfinder or mildew.
+# More of the same repository's networks. Hailfinder and mildew played no part in tuning the engine.
 FURTHER = {"insurance": "Accident", "water": "C_NI_12_00 CKNI_12_00 CBODD_12_15", "hailfinder": "Scenario"}
 LARGE = {"pigs": "p630400490 p48124091", "barley": "jordtype", "mildew": "meldug_1"}
 
