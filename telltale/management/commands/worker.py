@@ -35,7 +35,7 @@ class Command(TelltaleCommand):
     def handle(self, *args: Any, attached: bool, one_of: str | None, **options: Any) -> None:
         if attached:
             threading.Thread(target=end_with_parent, daemon=True).start()
-        if hasattr(os, "nice"):
+        if hasattr(os, "nice") and one_of in (None, Lane.LONG):  # the other helpers keep what they inherit
             os.nice(5)  # people who are answering questions come first
         if one_of:
             every(3, keep_alive)
