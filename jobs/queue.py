@@ -151,8 +151,10 @@ def _outcome(job: Job, progress: Progress) -> dict[str, Any]:
             _drop_uploads(job)
             problem = _("The server's disk is full, so this was not finished. Tell the administrator, then try again.")
             return {"status": Job.Status.FAILED, "problems": [problem]}
-        if progress.wanted.exists():  # or else it only missed what was deleted under it
-            logger.exception("%s failed", job.name)
+        if not progress.wanted.exists():  # it missed what was deleted under it
+            _drop_uploads(job)
+            return _cancelled(job)
+        logger.exception("%s failed", job.name)
         problem = _("Something went wrong inside Telltale. The administrator will find the details in the log.")
         return {"status": Job.Status.FAILED, "problems": [problem]}
     logger.info("%s finished in %.1f s", job.name, time.monotonic() - started)

@@ -41,7 +41,7 @@ def start_run(
 def perform(progress: Progress, run_id: int, earlier_id: int | None) -> str:
     run = Run.objects.filter(pk=run_id).first()
     if run is None:
-        raise InputError(_("This run was deleted."))
+        raise Cancelled  # it was deleted just as its job began
     options = Options(**run.options)
     versions = [run.base.versions.get(number=number) for number in options.versions]
     try:
