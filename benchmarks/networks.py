@@ -39,10 +39,13 @@ def published(name: str) -> Subject:
 def options(parser: ArgumentParser) -> Namespace:
     parser.add_argument("--seed", type=int, default=2028, help="of the generated networks")
     parser.add_argument("--only", choices=["standard", "large", "generated"])
+    parser.add_argument("--networks", nargs="+", choices=[*DIAGNOSES, *FURTHER, *LARGE], help="just these")
     return parser.parse_args()
 
 
 def groups(options: Namespace) -> list[tuple[str, Iterator[Subject]]]:
+    if options.networks:
+        return [("chosen networks", map(published, options.networks))]
     every = {"standard": standard(options.quick), "generated": generated(options.quick, options.seed)}
     if not options.quick:
         every["large"] = _at_hand(LARGE)
