@@ -13,6 +13,14 @@ hypothesis_settings.register_profile(
 hypothesis_settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """`-m database` picks the tests that a second database could fail."""
+    for item in items:
+        if item.get_closest_marker("django_db") or {"db", "transactional_db", "install"} & {*item.fixturenames}:
+            item.add_marker("database")
+
+
 @pytest.fixture(scope="session")
 def reference():
     """The folder of real networks, cases and photos, which are not part of this project."""

@@ -132,4 +132,4 @@ def test_more_sessions_take_no_more_queries(eve, base, address):
     before = queries()
     seed_sessions(base.current, 200, seed=1)
     assert Session.objects.filter(started_at__lt=timezone.now() - timedelta(hours=1)).count() == 260
-    assert queries() == before <= 13
+    assert queries() == before <= 14

@@ -58,7 +58,10 @@ def test_near_certainty_is_not_rounded_to_it():
 
 @pytest.mark.parametrize(
     ("language", "shown"),
-    [("en-gb", "12,346 0.667 1.5e-07 >99.9% −1,235 0.25"), ("de", "12.346 0,667 1,5e-07 >99,9% −1.235 0,25")],
+    [
+        ("en-gb", "12,346 0.667 1.5e-07 >99.9% −1,235 0.25"),
+        ("de", "12.346 0,667 1,5e-07 >99,9\N{NO-BREAK SPACE}% −1.235 0,25"),
+    ],
 )
 def test_numbers_follow_the_language_and_coordinates_do_not(language, shown):
     with translation.override(language):

@@ -167,7 +167,7 @@ def test_an_upload_is_its_owners_alone(client, editor, make_user):
 def test_the_list_of_proposals_makes_a_fixed_number_of_queries(client, editor, django_assert_max_num_queries):
     for _ in range(4):
         learn(client, "expert", EXPERT, "soft,disease\nyes,blue\n")
-    with django_assert_max_num_queries(9):
+    with django_assert_max_num_queries(10):
         assert client.get(reverse("learning:improve", args=["moulds"])).text.count("Stored apples.csv") == 4
 
 

@@ -45,7 +45,7 @@ def test_the_console_and_the_api(client, liver):
 
 
 def test_ingest(liver, complaints, monkeypatch):
-    monkeypatch.setattr("surveillance.management.commands.ingest.analyse", lambda base: None)
+    monkeypatch.setattr("surveillance.management.commands.ingest.analyse", lambda base, progress: None)
     call_command("ingest", "liver", complaints, source="Ward", stdout=io.StringIO(), stderr=io.StringIO())
     for record in Record.objects.all():
         reading = matcher("liver").read(TEXTS[int(record.reference)])

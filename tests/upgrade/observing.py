@@ -58,7 +58,7 @@ with override_settings(MAIL_CONFIGURED=True, EMAIL_BACKEND="django.core.mail.bac
     recover_jobs()
     for _ in range(2):
         tick()
-        call_command("db_worker", "--batch", "--no-reload", "--no-startup-delay", verbosity=0)
+        call_command("db_worker", "--batch", "--no-reload", "--no-startup-delay", "--queue-name=*", verbosity=0)
 print(json.dumps({"mail": len(mail.outbox), **{str(job.pk): [job.status, job.problems] for job in Job.objects.all()}}))
 """
 
