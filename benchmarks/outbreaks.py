@@ -86,6 +86,7 @@ def false_alarms(worlds: dict[str, World], runs: int, rng: np.random.Generator) 
         ),
         "300, closed at weekends and silent for 3 weeks": lambda: 300.0 * (day % 7 < 5) * (abs(day - 200) > 10),
         "300, doubling on one day": lambda: np.where(day < 200, 300.0, 600.0),
+        "6, and then 300": lambda: np.where(day < 200, 6.0, 300.0),
     }
     thresholds = {name: Thresholds(world.scorer, 1.0) for name, world in worlds.items()}
     for label, volume in volumes.items():

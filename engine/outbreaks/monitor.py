@@ -33,10 +33,28 @@ class Episode:
 
 
 @dataclass(frozen=True)
+class _Outcome:
+    """What an alarm looks back on, of a `Forecast`. With thousands of causes the rest is too much to keep."""
+
+    observed: Floats
+    expected: Floats
+    case_weight: Floats
+
+    @classmethod
+    def of(cls, forecast: Forecast) -> "_Outcome":
+        return cls(forecast.observed, forecast.expected, forecast.case_weight)
+
+    @property
+    def excess(self) -> Floats:
+        return self.observed - self.expected
+
+
+@dataclass(frozen=True)
 class _Past:
     day: date
-    share: Forecast
-    count: Forecast
+    share: _Outcome
+    count: _Outcome
+    share_variance: Floats
     expected_of_new: Floats
 
 
@@ -72,7 +90,8 @@ class Monitor:
             self._close(key)
         if period is None:
             return None
-        self._past.append(_Past(day, period.share, period.count, period.expected_of_new))
+        share, count = _Outcome.of(period.share), _Outcome.of(period.count)
+        self._past.append(_Past(day, share, count, period.share.variance, period.expected_of_new))
         self._cusums = np.maximum(0.0, self._cusums + period.evidence)
         self._lengths = np.where(self._cusums > 0, self._lengths + 1, 0)
 
@@ -125,7 +144,7 @@ class Monitor:
     def _is_misattributed(self, window: list[_Past], run: int, cause: int) -> bool:
         """Whether an open episode accounts for this rise: the cases of one disease also raise its look-alikes."""
         excess = np.sum([past.share.excess[run] for past in window], axis=0)
-        variance = np.sum([past.share.variance[run] for past in window], axis=0)
+        variance = np.sum([past.share_variance[run] for past in window], axis=0)
         z_scores = divided(excess, np.sqrt(variance))
         stronger = np.flatnonzero(self._alerted[run] & (z_scores > z_scores[cause])).tolist()
         explained = sum(max(0.0, excess[other]) * self._misattribution(other)[cause] for other in stronger)

@@ -17,6 +17,7 @@ from engine.outbreaks.tallies import SUMS, tally
 from engine.sampling import Given, sample_cases, sample_listed
 
 ENTRIES = 2_000_000  # in any array that has a row for each record
+_TALLIED_AT_ONCE = 250_000  # entries, to stay near the cache
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class Scored:
     def tally(self, rows: Ints, counts: Floats) -> Floats:
         """The tally, (SUMS, causes + 1), of the records at `rows`, each taken `counts` times."""
         total = np.zeros((SUMS, self.priors.shape[1] + 1))
-        for some in chunks(len(rows), max(1, ENTRIES // total.size)):
+        for some in chunks(len(rows), max(1, _TALLIED_AT_ONCE // total.size)):
             part = Scored(self.posteriors[rows[some]], self.priors[rows[some]], self.misfit[rows[some]])
             total += tally(part.watched, part.watched_priors, counts[some])
         return total

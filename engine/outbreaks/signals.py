@@ -59,8 +59,8 @@ class Signals:
         while len(self.waiting) > min(constants.GUARD_BAND, self.learned // constants.GUARD_GROWTH):
             self._learn(self.waiting.popleft(), alerted)
         shares, relative_variances = self.shares.expected(tallies)
+        count, count_evidence, relative_variances = self._count(weekday, tallies, reporting, shares, relative_variances)
         share, share_evidence = self._share(tallies, shares, relative_variances)
-        count, count_evidence = self._count(weekday, tallies, reporting, shares, relative_variances)
         evidence = np.concatenate([share_evidence, count_evidence], axis=1) - constants.ALLOWANCE
         of_new = (tallies[:, :, RECORDS] * shares * (self.volumes.learned == 0)[..., None]).sum(axis=1)
         self.waiting.append(Period(weekday, tallies, reporting, share, count, of_new, evidence))
@@ -78,7 +78,8 @@ class Signals:
 
     def _count(
         self, weekday: int, tallies: Floats, reporting: Bools, shares: Floats, relative_variances: Floats
-    ) -> tuple[Forecast, Floats]:
+    ) -> tuple[Forecast, Floats, Floats]:
+        """Also returns the shares' relative variances, widened where the stream has outgrown its history."""
         # A new source adds records without any outbreak, so it is left out until its volume is known.
         known = reporting & (self.volumes.learned > 0)
         volume, volume_variance = self.volumes.expected(weekday)
@@ -86,7 +87,9 @@ class Signals:
         sums = (tallies[:, :, : LOGS.start] * known[:, :, None, None]).sum(axis=1)
         observed, usual_case = sums[:, CASES].copy(), self.shares.case_weight
         expected = volume[..., None] * shares
-        expected *= _volume_factor(sums, volume.sum(axis=1)[:, None], expected.sum(axis=1) / usual_case)[:, None]
+        busy = _volume_factor(sums, volume.sum(axis=1)[:, None], expected.sum(axis=1) / usual_case)[:, None]
+        expected *= busy
+        relative_variances = relative_variances * np.interp(busy, constants.OUTGROWN, (1, constants.OUTGROWN_ERROR))
 
         case = np.maximum(usual_case, divided(sums[:, SQUARES], observed))
         mean = expected.sum(axis=1)
@@ -94,7 +97,7 @@ class Signals:
         forecast = self.count_dispersion.forecast(observed, mean, case * mean, estimation, case)
         ratios = observed[:, None] * np.log1p(_RISES) - mean[:, None] * _RISES
         evidence = ratios * divided(mean, forecast.variance)[:, None]
-        return forecast, np.where(case[:, None] < constants.VAGUE, np.minimum(evidence, 0.0), evidence)
+        return forecast, np.where(case[:, None] < constants.VAGUE, np.minimum(evidence, 0.0), evidence), relative_variances
 
     def _learn(self, period: Period, alerted: Bools) -> None:
         weight, scale, day_weight = self._weights(period, alerted)
@@ -123,6 +126,8 @@ def _volume_factor(sums: Floats, volume: Floats, alike: Floats) -> Floats:
     The records that look nothing like a cause measure it. Of the `volume` that was expected, `alike` look like it.
     """
     others, usual = sums[:, RECORDS] - divided(sums[:, CASES] ** 2, sums[:, SQUARES]), np.maximum(volume - alike, 0.0)
-    factor = shrunk_ratio(others, usual, constants.BUSY_PRIOR / (1 + usual / constants.BUSY_RECORDS))
+    worth = constants.BUSY_PRIOR / (1 + usual / constants.BUSY_RECORDS)
+    # Belief in an ordinary day fades once the day is plainly none, or a small stream that grew would alarm for weeks.
+    factor = shrunk_ratio(others, usual, worth * np.minimum(1.0, divided(usual + worth, others)))
     weight = np.clip(divided(usual, volume) / constants.FEW_OTHERS - 1, 0.0, 1.0)
     return 1 + weight * np.maximum(0.0, factor - 1)

@@ -165,3 +165,11 @@ def test_a_lone_cause_keeps_its_rate_on_weekly_counts_that_drift():
     counts = rng.poisson(15 * seasons * rng.gamma(25, 1 / 25, seasons.shape))
     found = episodes(scorer, Thresholds(scorer, 1.0), counts[..., None, None] * record, step=7)
     assert sum(map(len, found)) / (60 * 2) < 1.5
+
+
+@pytest.mark.parametrize("pilot", [1, 6])
+def test_a_stream_that_grows_fiftyfold_stays_quiet_and_still_shows_an_outbreak(pilot):
+    rates = usual(np.where(DAY < 70, pilot, 50 * pilot))
+    assert raised(watch(rates), DAYS)[:, 70:].sum() <= 0.2 * RUNS
+    found = raised(watch(plus(rates, RARE, 15 * pilot * (DAY >= 84))), DAYS, RARE)
+    assert found[:, 84:91].any(axis=1).mean() >= 0.8

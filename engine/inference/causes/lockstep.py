@@ -17,7 +17,7 @@ from engine.inference.causes.schedule import Schedule
 from engine.model import max_transition
 
 NO_LINK = -1
-_MAX_STATE = 2**14  # entries; from there on, sweeping one case at a time costs no more
+_MAX_STATE = 2**15  # entries; from there on, sweeping one case at a time costs no more
 _STATES_AT_ONCE = 2**15  # entries, to stay in the processor's cache
 _STORED_AT_ONCE = 4_000_000  # entries kept for the way back
 
