@@ -7,9 +7,13 @@ from unittest import mock
 
 import numpy as np
 
-from benchmarks.networks import noisy_or
+from benchmarks.networks import noisy_or, syndromes
 from benchmarks.timing import best_of, parser, print_table
 from engine import Diagnoser
+from engine.inference.causes.batches import CaseBatch
+from engine.inference.causes.two_layers import ReportedOutcomes, TwoLayers
+from engine.inference.evidence_batch import EvidenceBatch
+from engine.inference.layout import ValueLayout
 from engine.sampling import sample_cases
 
 NEGATIVES = 10
@@ -55,6 +59,18 @@ def fallback_error(diagnoser: Diagnoser, count: int, positives: int) -> list[obj
     return [positives, len(errors), median(errors), max(errors)]
 
 
+def batch_error(count: int, explained: float, slip: float) -> list[object]:
+    """A batch's approximation, forced on full records of a base small enough to be exact."""
+    exact = Diagnoser(*syndromes(1, 18, explained)[1:], slip=slip)
+    codes = sample_cases(exact, count, np.random.default_rng(0)).codes
+    layout = ValueLayout(exact.network, exact.diagnoses)
+    observation = exact._algorithm.observation
+    batch = CaseBatch(ReportedOutcomes(TwoLayers(layout), observation), EvidenceBatch(layout, codes.astype(np.int32)))
+    done = np.setdiff1d(np.arange(count), batch.approximately(np.arange(count)))
+    errors = abs(batch.beliefs.posteriors - np.hstack(list(exact.batch_codes(codes).values()))).max(axis=1)[done]
+    return ["explained" if explained else "noisy-OR", slip, len(done), *np.quantile(errors, [0.5, 0.99, 1]).tolist()]
+
+
 def ranking(diagnoser: Diagnoser, count: int) -> Iterator[list[object]]:
     for positives in (2, 5, 10):
         cases, budgets = patients(diagnoser, count, positives), "engine.inference.causes.beliefs"
@@ -88,6 +104,8 @@ def main() -> None:
         (fallback_error(diagnoser, count, n) for n in ((20,) if chosen.quick else (20, 30))),
         "The fallback against the sweep",
     )
+    header = ["Tables", "Slip", "Cases", "Largest error in a case: median", "99th percentile", "Worst"]
+    print_table(header, (batch_error(40 * count, *kind) for kind in ((1, 0.0), (0, 0.08))), "Batches on 18 causes")
     header = ["Positive findings", "Gains", "Best question first", "Share of the best gain: mean", "Worst"]
     print_table(header, ranking(diagnoser_of(*SMALL), count), "The first question against exact gains, on 150 causes")
 

@@ -53,10 +53,9 @@ def main() -> None:
     options = parser(__doc__)
     options.add_argument("--seed", type=int, default=1, help="generates the bases")
     chosen = options.parse_args()
-    kinds = [(0.0, "normal"), (0.0, "unknown"), (1.0, "normal")]
-    bases = [(8, *kinds[0])] if chosen.quick else [(causes, *kind) for causes in (8, 60, 600) for kind in kinds]
-    pool, runs = (1000, 2) if chosen.quick else (20_000, 40)
-    rows = (measured(chosen.seed, *base, pool, runs) for base in bases)
+    bases = [(8, 0, "normal"), (60, 0, "normal"), (600, 0, "normal"), (60, 1, "normal"), (60, 0, "unknown")]
+    pool, runs = (1000, 2) if chosen.quick else (20_000, 30)
+    rows = (measured(chosen.seed, *base, pool, runs) for base in (bases[:1] if chosen.quick else bases))
     print_table(["Causes", "Tables", "Blanks", "3 a day", "30 a day"], rows, f"{runs} quiet years a cell")
 
 

@@ -15,7 +15,7 @@ from engine.outbreaks.monitor import Episode, Monitor
 from engine.outbreaks.predictors import Candidates, is_borrowed
 from engine.outbreaks.prevalence import fitted_posteriors, sharpened
 from engine.outbreaks.rules import Condition, Rule, leaf_share
-from engine.outbreaks.scoring import Patterns, Scorer
+from engine.outbreaks.scoring import Patterns, Scored, Scorer
 from engine.outbreaks.signals import Period
 from engine.outbreaks.tallies import CASES, POINTING, RECORDS, SUMS
 from engine.outbreaks.thresholds import Thresholds
@@ -35,6 +35,7 @@ __all__ = [
     "Period",
     "Rule",
     "Scenario",
+    "Scored",
     "Scorer",
     "StateCurve",
     "Stream",

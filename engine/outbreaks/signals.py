@@ -97,7 +97,11 @@ class Signals:
         forecast = self.count_dispersion.forecast(observed, mean, case * mean, estimation, case)
         ratios = observed[:, None] * np.log1p(_RISES) - mean[:, None] * _RISES
         evidence = ratios * divided(mean, forecast.variance)[:, None]
-        return forecast, np.where(case[:, None] < constants.VAGUE, np.minimum(evidence, 0.0), evidence), relative_variances
+        return (
+            forecast,
+            np.where(case[:, None] < constants.VAGUE, np.minimum(evidence, 0.0), evidence),
+            relative_variances,
+        )
 
     def _learn(self, period: Period, alerted: Bools) -> None:
         weight, scale, day_weight = self._weights(period, alerted)
@@ -128,6 +132,8 @@ def _volume_factor(sums: Floats, volume: Floats, alike: Floats) -> Floats:
     others, usual = sums[:, RECORDS] - divided(sums[:, CASES] ** 2, sums[:, SQUARES]), np.maximum(volume - alike, 0.0)
     worth = constants.BUSY_PRIOR / (1 + usual / constants.BUSY_RECORDS)
     # Belief in an ordinary day fades once the day is plainly none, or a small stream that grew would alarm for weeks.
-    factor = shrunk_ratio(others, usual, worth * np.minimum(1.0, divided(usual + worth, others)))
+    factor = shrunk_ratio(
+        others, usual, worth * np.minimum(1.0, divided(usual + worth, others)) ** constants.BUSY_FADING
+    )
     weight = np.clip(divided(usual, volume) / constants.FEW_OTHERS - 1, 0.0, 1.0)
     return 1 + weight * np.maximum(0.0, factor - 1)

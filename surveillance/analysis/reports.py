@@ -10,7 +10,7 @@ rest on priors that were fitted to these days, and are never shown as cases.
 import json
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from datetime import date, timedelta
 from typing import Any
 
@@ -18,7 +18,7 @@ import numpy as np
 from django.db.models import F, QuerySet
 
 from engine.arrays import Floats, Ints, top
-from engine.outbreaks import CASES, SUMS, Candidates, Patterns, Rule, fitted_posteriors, is_borrowed
+from engine.outbreaks import CASES, SUMS, Candidates, Patterns, Rule, Scored, fitted_posteriors, is_borrowed
 from knowledge.core.document import content_hash
 from knowledge.models import KnowledgeBase
 from surveillance.analysis.model import Lens, Model, Observed
@@ -46,6 +46,15 @@ class Sample:
     dates: Sequence[date]
     attributes: Sequence[dict[str, str]]
     total: int  # records that they stand for
+    _scored: list[tuple[Scored, Floats]] = field(default_factory=list, init=False, compare=False)
+
+    def scored(self, model: Model) -> tuple[Scored, Floats]:
+        """The patterns' scores, and their probabilities under fitted priors. Kept for the next report."""
+        if not self._scored:
+            scores, counts = model.scorer.score(self.patterns), np.bincount(self.rows).astype(float)
+            fitted = fitted_posteriors(model.scorer, self.patterns, scores, counts)
+            self._scored.append((scores, np.column_stack([fitted, scores.unexplained])))
+        return self._scored[0]
 
 
 def sample_size(model: Model) -> int:
@@ -72,17 +81,32 @@ def stamp_of(base: KnowledgeBase, first: date, last: date) -> str:
 
 
 def window_report(
-    base: KnowledgeBase, lens: Lens, first: date, last: date, column: int | None = None, traced: date = date.max
+    base: KnowledgeBase,
+    lens: Lens,
+    first: date,
+    last: date,
+    column: int | None = None,
+    traced: date = date.max,
+    latest: dict[str, Sample] | None = None,
 ) -> Report:
-    """The report on one column, or on the commonest. Predictors are sought among the records up to `traced`."""
-    stamp = stamp_of(base, first, last)
+    """The report on one column, or on the commonest. Predictors are sought among the records up to `traced`.
+
+    `latest` keeps the last sample from call to call, since alerts that are raised together often have the same days.
+    """
+    stamp, latest = stamp_of(base, first, last), {} if latest is None else latest
     days = Day.objects.filter(source__in=real_sources(base), date__range=(first, last))
+    if stamp not in latest:
+        latest.clear()
+        latest[stamp] = _sample(base, lens, first, last, sum(days.values_list("records", flat=True)))
+    cases = cases_on(days, lens.model)
+    return report_on(lens.model, latest[stamp], first, last, cases, column, traced) | {"stamp": stamp}
+
+
+def _sample(base: KnowledgeBase, lens: Lens, first: date, last: date, total: int) -> Sample:
     events = list(Event.objects.filter(base=base, first__lte=last, last__gte=first))
-    total = sum(days.values_list("records", flat=True))
     rows = _records(base, lens, first, last, total)
     attributes = _attributes([(row[0], json.loads(row[3])) for row in rows], events)
-    sample = Sample(*lens.cases([Observed(*row[:3]) for row in rows]), [row[0] for row in rows], attributes, total)
-    return report_on(lens.model, sample, first, last, cases_on(days, lens.model), column, traced) | {"stamp": stamp}
+    return Sample(*lens.cases([Observed(*row[:3]) for row in rows]), [row[0] for row in rows], attributes, total)
 
 
 def report_on(
@@ -93,8 +117,7 @@ def report_on(
     report = {"first": str(first), "last": str(last), "records": sample.total, "sampled": size < sample.total}
     if not (size and sample.total):
         return report | {"causes": []}
-    scores, counts = model.scorer.score(sample.patterns), np.bincount(sample.rows).astype(float)
-    fitted = np.column_stack([fitted_posteriors(model.scorer, sample.patterns, scores, counts), scores.unexplained])
+    (scores, fitted), counts = sample.scored(model), np.bincount(sample.rows).astype(float)
     priors, counted = counts @ scores.priors / size, scores.watched
     # One made-up record at the prior: a cause that no record shows is rare, not impossible.
     prevalences = (counts @ fitted + np.append(priors, 0)) / (size + 1)

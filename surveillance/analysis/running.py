@@ -12,7 +12,7 @@ from surveillance.alerts import is_old_news, save_alerts
 from surveillance.analysis.detection import detect
 from surveillance.analysis.identity import Identities
 from surveillance.analysis.model import Lens
-from surveillance.analysis.reports import TRACED, Report, stamp_of, window_report
+from surveillance.analysis.reports import TRACED, Report, Sample, stamp_of, window_report
 from surveillance.analysis.summaries import summarise
 from surveillance.mailing import mail_alerts
 from surveillance.models import Watch
@@ -34,11 +34,12 @@ def _analyse(watch: Watch, lens: Lens, progress: Callable[..., None]) -> None:
     progress(0, 0, _("Looking for outbreaks"))
     detected = detect(watch, lens)
     identities = Identities(base, lens, detected.alerts)
+    kept: dict[str, Sample] = {}
     for pairing in identities.pairings():
         alert, column = pairing.found, lens.model.columns[pairing.found.diagnosis]
         known = (each.report for each in pairing.earlier if each.report.get("stamp") == alert.grounds["stamp"])
         traced = alert.date + TRACED
-        alert.report = next(known, None) or window_report(base, lens, alert.start, alert.until, column, traced)
+        alert.report = next(known, None) or window_report(base, lens, alert.start, alert.until, column, traced, kept)
     report: Report = {}
     if latest := detected.latest:
         first = latest - timedelta(days=watch.window - 1)
