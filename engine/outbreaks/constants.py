@@ -41,7 +41,7 @@ ALLOWANCE = 0.1  # taken off each period; without it a CUSUM on a sparse stream 
 LEAST_VARIANCE = 0.02  # of a share, against the Poisson variance: it would be 0 where every record has the cause
 VAGUE = 0.25  # a case weight below which a soft count is only the number of records in disguise
 BUSY_PRIOR, BUSY_RECORDS = 10, 10  # records' worth of belief in an ordinary day, halved once this many are usual
-BUSY_FADING = 3  # the power by which that belief falls: an eighth is left at twice the records that it could explain
+BUSY_FADING = 2  # the power by which that belief falls, once a day has outgrown its history
 # How busy a day is while its history goes from adequate to too thin. The error of a thin history is the same day
 # after day, until the busy days are learned from, and so its variance is counted several times.
 OUTGROWN, OUTGROWN_ERROR = (3.0, 10.0), 5.0

@@ -132,8 +132,7 @@ def _volume_factor(sums: Floats, volume: Floats, alike: Floats) -> Floats:
     others, usual = sums[:, RECORDS] - divided(sums[:, CASES] ** 2, sums[:, SQUARES]), np.maximum(volume - alike, 0.0)
     worth = constants.BUSY_PRIOR / (1 + usual / constants.BUSY_RECORDS)
     # Belief in an ordinary day fades once the day is plainly none, or a small stream that grew would alarm for weeks.
-    factor = shrunk_ratio(
-        others, usual, worth * np.minimum(1.0, divided(usual + worth, others)) ** constants.BUSY_FADING
-    )
+    ordinary = np.minimum(1.0, divided(constants.OUTGROWN[0] * np.maximum(usual, 1.0), others))
+    factor = shrunk_ratio(others, usual, worth * ordinary**constants.BUSY_FADING)
     weight = np.clip(divided(usual, volume) / constants.FEW_OTHERS - 1, 0.0, 1.0)
     return 1 + weight * np.maximum(0.0, factor - 1)
