@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from engine.arrays import UNANSWERED, Floats, Ints, chunks
 from engine.errors import InputError
@@ -69,7 +71,8 @@ def sample_cases(
 
 def sample_listed(diagnoser: Diagnoser, count: int, rng: np.random.Generator, given: Given | None = None) -> Ints:
     """Codes of records on a base of profiles, which list a few signs of their diagnosis and say nothing of the rest."""
-    name, codes = diagnoser.diagnoses[0], np.full((count, len(diagnoser.findings)), UNANSWERED, dtype=np.int8)
+    name = diagnoser.diagnoses[0]
+    codes: NDArray[Any] = np.full((count, len(diagnoser.findings)), UNANSWERED, dtype=np.int8)  # a byte each, for HPO
     priors = diagnoser.priors[name]
     states = np.broadcast_to((given or {}).get(name, rng.choice(len(priors), count, p=priors / priors.sum())), count)
     for cases in chunks(count, max(1, _ENTRIES_AT_ONCE // len(diagnoser.findings))):

@@ -166,6 +166,6 @@ class CaseBatch:
         return self.layers.link_parents >= len(self.layers.layout.diagnoses)
 
     @cached_property
-    def _context_acts(self) -> Floats:
+    def _context_acts(self) -> Ints:
         """For each finding, how many context variables act on it directly. Their links are always opened."""
-        return np.bincount(self.layers.link_findings, self._is_context_link, len(self.layers.levels))
+        return np.bincount(self.layers.link_findings[self._is_context_link], minlength=len(self.layers.levels))

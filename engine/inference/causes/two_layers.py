@@ -187,7 +187,7 @@ class ReportedOutcomes:
         couples = (layers.link_counts[findings] > 1) & likelihoods[1:].any(axis=0)
         by_context = [
             log_of(self.observation.likelihood(*answers[at]))[layers.context.states[names[findings[at]]]]
-            for at in of_context
+            for at in of_context.tolist()
         ]
         return AnswerEffects(
             findings,
