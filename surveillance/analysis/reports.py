@@ -87,19 +87,19 @@ def window_report(
     last: date,
     column: int | None = None,
     traced: date = date.max,
-    latest: dict[str, Sample] | None = None,
+    kept: dict[str, Sample] | None = None,
 ) -> Report:
     """The report on one column, or on the commonest. Predictors are sought among the records up to `traced`.
 
-    `latest` keeps the last sample from call to call, since alerts that are raised together often have the same days.
+    `kept` holds the last sample from call to call, since alerts that are raised together often have the same days.
     """
-    stamp, latest = stamp_of(base, first, last), {} if latest is None else latest
+    stamp, kept = stamp_of(base, first, last), {} if kept is None else kept
     days = Day.objects.filter(source__in=real_sources(base), date__range=(first, last))
-    if stamp not in latest:
-        latest.clear()
-        latest[stamp] = _sample(base, lens, first, last, sum(days.values_list("records", flat=True)))
+    if stamp not in kept:
+        kept.clear()
+        kept[stamp] = _sample(base, lens, first, last, sum(days.values_list("records", flat=True)))
     cases = cases_on(days, lens.model)
-    return report_on(lens.model, latest[stamp], first, last, cases, column, traced) | {"stamp": stamp}
+    return report_on(lens.model, kept[stamp], first, last, cases, column, traced) | {"stamp": stamp}
 
 
 def _sample(base: KnowledgeBase, lens: Lens, first: date, last: date, total: int) -> Sample:

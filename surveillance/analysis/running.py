@@ -44,7 +44,7 @@ def _analyse(watch: Watch, lens: Lens, progress: Callable[..., None]) -> None:
     if latest := detected.latest:
         first = latest - timedelta(days=watch.window - 1)
         unchanged = watch.report.get("stamp") == stamp_of(base, first, latest)
-        report = watch.report if unchanged else window_report(base, lens, first, latest)
+        report = watch.report if unchanged else window_report(base, lens, first, latest, kept=kept)
 
     watches = Watch.objects.filter(pk=watch.pk)
     with transaction.atomic():
