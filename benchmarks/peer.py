@@ -1,6 +1,8 @@
 """The same work in pyAgrum, done in every way that we know, so that its quickest can be the baseline."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import math
+import time
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import product
@@ -15,7 +17,6 @@ from engine.arrays import Floats
 ENGINES = (gum.LazyPropagation, gum.ShaferShenoyInference)
 METHODS = ("clamp diagnoses", "declared joints", "undeclared joints", "clamp findings")
 HOPELESS = 4  # times slower than the best
-_FAR_MORE = 25  # times the propagations of clamping the diagnoses; on a large network, trying would take minutes
 
 Evidence = Mapping[str, int]
 Likelihoods = Mapping[str, list[float]]
@@ -52,6 +53,7 @@ class Peer:
         self.diagnoses, self.method, self.name = list(diagnoses), method, f"{method}, {engine.__name__}"
         self.findings = sorted(net.names() - set(diagnoses))
         self.engine = _engine(engine, net, net.names())
+        self.deadline = math.inf  # by which a trial has proved hopeless; on a large network it would go on for minutes
 
     def step(self, evidence: Evidence) -> Result:
         unanswered = [name for name in self.findings if name not in evidence]
@@ -84,6 +86,8 @@ class Peer:
         overall, starts = np.concatenate(marginals), np.cumsum([0, *map(len, marginals[:-1])])
         bits = np.zeros((len(clamped), len(overall)))
         for row, (name, chances) in zip(bits, clamped.items(), strict=True):
+            if time.perf_counter() > self.deadline:
+                raise TimeoutError
             # Impossible states are skipped, and the likeliest is what the others leave: no propagation for either.
             states = np.argsort(chances)[np.count_nonzero(chances == 0) :]
             if len(states) > 1:
@@ -107,12 +111,10 @@ def contenders(net: gum.BayesNet, diagnoses: Sequence[str], cases: Sequence[Evid
     tried = {}
     for method, engine in product(METHODS, ENGINES):
         peer = Peer(net, diagnoses, method, engine)
-        if method == "clamp findings" and _states(net, {*peer.findings} - {*cases[0]}) > _FAR_MORE * _states(
-            net, diagnoses
-        ):
-            continue
-        with suppress(gum.GumException):  # Joints that were not declared are often refused.
+        peer.deadline = time.perf_counter() + HOPELESS * min(tried.values(), default=math.inf)
+        with suppress(gum.GumException, TimeoutError):  # Joints that were not declared are often refused.
             seconds = best_of(partial(peer.step, cases[0]), 1)
+            peer.deadline = math.inf
             if seconds <= HOPELESS * min(tried.values(), default=seconds):
                 for case in cases[1:]:
                     peer.step(case)
@@ -128,11 +130,6 @@ def batch(net: gum.BayesNet, diagnoses: Sequence[str], cases: Sequence[Evidence 
         inference.makeInference()
         rows.append(np.concatenate([inference.posterior(name).toarray() for name in diagnoses]))
     return np.array(rows)
-
-
-def _states(net: gum.BayesNet, names: Iterable[str]) -> int:
-    """The propagations that clamping these variables takes."""
-    return sum(net.variable(name).domainSize() - 1 for name in names)
 
 
 def _engine(engine: type, net: gum.BayesNet, targets: set[str]) -> gum.LazyPropagation:
