@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -11,6 +12,7 @@ hypothesis_settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=40, database=None, suppress_health_check=list(HealthCheck)
 )
 hypothesis_settings.load_profile("seeded")
+gc.set_threshold(50_000)  # Thousands of collected tests make each search for cycles dear.
 
 
 @pytest.hookimpl(tryfirst=True)

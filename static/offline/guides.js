@@ -67,8 +67,10 @@ async function retire(matches) {
 
 export async function removeGuides(matches) {
   for (const guide of (await all("guides")).filter(matches)) {
-    await remove("guides", guide.id);
+    // The record goes last, so that a removal which is cut short is taken up again.
+    await amend("guides", guide.id, { ready: false, retired: true });
     await caches.delete(guide.id);
+    await remove("guides", guide.id);
   }
 }
 

@@ -270,7 +270,7 @@ def test_signing_out_removes_private_guides_and_keeps_what_is_unsent(
     expect(other.get_by_role("link", name="Sign in")).to_be_visible()
     expect(phone.locator(".code")).to_have_count(0)
     assert "have not been sent" in warnings[0]
-    assert other.evaluate(STORED) == {"caches": 1, "guides": 1, "sessions": 1}
+    until(other, lambda: other.evaluate(STORED) == {"caches": 1, "guides": 1, "sessions": 1})
 
     lose_signal(other, signal)
     other.goto(signal.url + private.get_absolute_url())

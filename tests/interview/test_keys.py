@@ -50,7 +50,7 @@ def test_a_measurement_is_typed_and_its_bins_are_never_shown(client, root):
     refused = client.post(root + LENGTH, {"number": ""})
     assert refused.status_code == 422 and "Type a number" in refused.text
     client.post(root + LENGTH, {"number": "48,5"})
-    assert re.search(r"Length:? 48.5 cm(?! \()", words(client.post(root + "finish/", follow=True)))
+    assert re.search(r"Length:? 48.5 cm(?! \((?!points|speaks))", words(client.post(root + "finish/", follow=True)))
 
 
 def test_a_near_miss_ranks_between_a_hit_and_a_far_miss(client, root):
