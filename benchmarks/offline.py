@@ -29,7 +29,7 @@ PLAY = """async () => {
   const player = document.getElementById("player");
   const any = (items) => items[Math.floor(Math.random() * items.length)];
   async function tap(button) {
-    await new Promise((resolve) => setTimeout(resolve, 60));
+    await new Promise((resolve) => setTimeout(resolve, 400)); // a quicker tap is taken for a double one
     const drawn = new Promise((resolve) => document.addEventListener("player:drawn", resolve, { once: true }));
     const start = performance.now();
     button.click();
@@ -100,7 +100,7 @@ def main() -> None:
         page.context.new_cdp_session(page).send("Emulation.setCPUThrottlingRate", {"rate": SLOWDOWN})
         host, slugs = f"http://127.0.0.1:{server.server_port}", [*EXAMPLES, "generated-key"]
         header = ["Guide", "MB", "Export, s", "Answer, median ms", "Answer, 95th percentile", "Result, ms"]
-        print_table(header, rows(page, home, host, slugs, 1 if quick else 10))
+        print_table(header, rows(page, home, host, slugs, 1 if quick else 5))
 
 
 if __name__ == "__main__":

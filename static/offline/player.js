@@ -6,9 +6,12 @@ import { OpeningScreen, ROOT } from "./player/screens.js";
 import { renderer } from "./player/templates.js";
 
 const HOME = `${ROOT}base/`;
+const REHEARSED = 12; // screens
 
 export async function load(document) {
-  return new Player(document, await opened(document.getElementById("pack").textContent));
+  const player = new Player(document, await opened(document.getElementById("pack").textContent));
+  player.rehearse();
+  return player;
 }
 
 class Player {
@@ -23,6 +26,20 @@ class Player {
     document.addEventListener("click", (event) => this.clicked(event));
     document.addEventListener("input", ({ target }) => target.name === "search" && this.search(target.form));
     addEventListener("hashchange", () => (!location.hash || location.hash.startsWith(ROOT)) && this.show(this.session));
+  }
+
+  /** Plays some screens unseen while she reads the front page, since code that has not run yet takes twice as long. */
+  async rehearse() {
+    const interview = new Interview(this.base, { group: "", started: 0, log: [] });
+    for (let turn = 0; turn < REHEARSED; turn++) {
+      await new Promise((resolve) => setTimeout(resolve));
+      const { plan } = interview.now;
+      if (this.home.hidden || plan.first === undefined) return;
+      const form = new FormData();
+      form.set("value", this.base.findings[plan.first].states[0].key);
+      const screen = interview.answer(plan.first, "", form);
+      this.render(screen.template, { screen });
+    }
   }
 
   /** Shows the screen that the hash names. With no hash or no session, that is the guide's front page. */

@@ -32,8 +32,8 @@ export const addressOf = (session) => (session.local ? `?case=${session.id}` : `
 export const idIn = ({ pathname, search }) => pathname.slice(ROOT.length).match(/^s\/([\w-]+)\//)?.[1] ?? new URLSearchParams(search).get("case");
 
 // Only added to, since another tab may have the same session open.
-export function append(id, entries, finished) {
-  return change("sessions", id, (kept) => kept && { ...kept, log: [...kept.log, ...entries], finished: finished ?? kept.finished });
+export function append(id, entries, finished, lost) {
+  return change("sessions", id, (kept) => kept && { ...kept, log: [...kept.log, ...entries], finished: finished ?? kept.finished }, lost);
 }
 
 // The server's state replaces ours, unless we have something that it lacks or the page that brought it is stale.

@@ -23,7 +23,12 @@ function adopt(session) {
 }
 
 async function keep(session) {
-  const writing = stored.has(session.id) ? append(session.id, session.log.slice(stored.get(session.id)), session.finished) : put("sessions", session);
+  const before = stored.get(session.id);
+  const lost = () => {
+    stored.set(session.id, Math.min(before, stored.get(session.id)));
+    document.getElementById("unkept").hidden = false;
+  };
+  const writing = stored.has(session.id) ? append(session.id, session.log.slice(before), session.finished, lost) : put("sessions", session);
   const kept = await orNothing(writing);
   if (kept) adopt(Object.assign(session, kept));
   document.getElementById("unkept").hidden = Boolean(kept);
@@ -79,10 +84,11 @@ const redrawShelf = showShelf(() => idIn(location));
 
 document.addEventListener("player:drawn", ({ detail: { screen, session } }) => {
   // Each screen has its session's ordinary address, which opens with or without a signal.
-  history.replaceState(history.state, "", screen ? addressOf(session) + location.hash : frontPage);
+  const address = new URL(screen ? addressOf(session) + location.hash : frontPage, location.href).href;
+  if (address !== location.href) history.replaceState(history.state, "", address);
   const code = player.stage.querySelector(".laboratory");
   if (code) code.after(shelf);
-  else shelfsPlace.append(shelf);
+  else if (shelf.parentElement !== shelfsPlace) shelfsPlace.append(shelf);
   redrawShelf();
   const offer = code && offerFor(session);
   // As on the site, it comes before the diagnoses unless one of them is likely.

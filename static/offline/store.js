@@ -28,14 +28,17 @@ export const get = async (name, id) => finished((await table(name)).get(id));
 const announcer = new BroadcastChannel(NAME);
 
 // `revise` is given the record, if there is one, and returns what is to be kept. Nothing deletes it.
-export async function change(name, id, revise) {
+// With `lost`, it returns once the browser has the change, and calls that if it then fails to reach the disk.
+export async function change(name, id, revise, lost) {
   const records = await table(name, "readwrite");
   const committed = finished(records.transaction);
   const revised = revise(await finished(records.get(id)));
   if (revised) records.put(revised);
   else records.delete(id);
-  await committed;
-  announcer.postMessage(name);
+  records.transaction.commit();
+  const announced = committed.then(() => announcer.postMessage(name));
+  if (lost) announced.catch(lost);
+  else await announced;
   return revised;
 }
 
