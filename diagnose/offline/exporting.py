@@ -53,16 +53,27 @@ def site_files(version: Version) -> Iterator[tuple[str, bytes]]:
 def write_folder(version: Version, folder: Path) -> list[Path]:
     """An earlier export there is replaced, and whatever else the folder holds is left alone."""
     front, files = folder / FRONT_PAGE, dict(site_files(version))
-    if front.exists() and b'<script id="pack"' not in front.read_bytes():
+    if front.exists() and not _is_guide(front):
         raise InputError(_("{} is some other page, and would be lost. Choose an empty folder.", front))
-    earlier = [*folder.glob("index.*.html*"), *folder.glob(f"pictures/{ANY_DIGEST}.webp")] if front.exists() else []
+    earlier = _earlier_export(folder) if front.exists() else []
     written = [folder / name for name in files]
     for path, content in zip(written, files.values(), strict=True):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content)
     for path in set(earlier) - set(written):
-        path.unlink()
+        path.unlink(missing_ok=True)
     return written
+
+
+def _is_guide(page: Path) -> bool:
+    return b'<script id="pack"' in page.read_bytes()
+
+
+def _earlier_export(folder: Path) -> list[Path]:
+    """Its translations and pictures. A page of the owner's own may have a name like a translation's."""
+    pages = filter(_is_guide, folder.glob("index.*.html"))
+    translations = [folder / f"{page.name}{ending}" for page in pages for ending in ("", ".json", ".webmanifest")]
+    return [*translations, *folder.glob(f"pictures/{ANY_DIGEST}.webp")]
 
 
 def write_zip(version: Version, file: IO[bytes]) -> None:

@@ -35,7 +35,8 @@ def test_another_export_drops_what_the_guide_no_longer_has_and_leaves_the_owners
     Image.new("RGB", (40, 40), "blue").save(image, "PNG")
     document.settings.pictures, document.settings.languages = [add_picture(base, image.getvalue(), "a.png")], ["de"]
     publish_document("moulds", document)
-    (tmp_path / "CNAME").write_text("guide.example.org")
+    for own in ("CNAME", "index.old.html", "index.de.html.bak"):
+        (tmp_path / own).write_text("guide.example.org")
     export("moulds", tmp_path)
     before = files_in(tmp_path).keys()
     publish_document("moulds", bases.moulds())
