@@ -12,7 +12,7 @@ from rapidfuzz import fuzz, process
 from engine import InputError, UnknownName
 from engine.messages import message as _
 from knowledge.core.diagnoses import Diagnosis
-from knowledge.core.document import NO, YES, Category, Variable
+from knowledge.core.document import NO, YES, Category, State, Variable
 from knowledge.core.italics import plain_text
 from knowledge.core.languages import language_of, primary
 from knowledge.core.term_ids import compact_id, prefix_of
@@ -77,7 +77,7 @@ def number_in(text: str, unit: str = "", *, decimal_comma: bool = False) -> floa
 
 def value_covering(variable: Variable, number: float) -> str:
     """The key of the value whose range holds a number. The top of the last range counts as inside it."""
-    ranged = [state for state in variable.states if state.low is not None or state.high is not None]
+    ranged = _ranged(variable)
     for state in ranged:
         if (state.low is None or state.low <= number) and (state.high is None or number < state.high):
             return state.key
@@ -87,8 +87,12 @@ def value_covering(variable: Variable, number: float) -> str:
     raise outside_ranges(variable, number)
 
 
+def _ranged(variable: Variable) -> list[State]:
+    return [state for state in variable.states if state.low is not None or state.high is not None]
+
+
 def outside_ranges(variable: Variable, number: float) -> InputError:
-    ranged = [state for state in variable.states if state.low is not None or state.high is not None]
+    ranged = _ranged(variable)
     if variable.measured:
         problem = _("“{name}” cannot be {number:g}. Check the number.", name=variable.name, number=number)
         return UnknownName(problem, f"{number:g}", [])

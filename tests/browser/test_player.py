@@ -30,7 +30,7 @@ GENERATED = [*range(36), 41, 89, 165]  # In the last three, a figure can fall ex
 @pytest.fixture
 def play(new_context):
     """play(version, count) gives interviews that the player has held."""
-    page, shown = new_context(timezone_id="UTC").new_page(), {}
+    page = new_context(timezone_id="UTC").new_page()
 
     def serve(route):
         path = urlsplit(route.request.url).path
@@ -42,8 +42,8 @@ def play(new_context):
     page.goto("http://localhost/")
 
     def play(version, count, drawn=False):
-        shown["pack"] = re.search(r'<script id="pack".*?</script>', guide_of(version).page, re.DOTALL)[0]
-        page.evaluate("pack => void (document.body.innerHTML = pack)", shown["pack"])
+        pack = re.search(r'<script id="pack".*?</script>', guide_of(version).page, re.DOTALL)[0]
+        page.evaluate("pack => void (document.body.innerHTML = pack)", pack)
         return json.loads(
             page.evaluate(PLAYING, {"seed": crc32(version.base.slug.encode()), "count": count, "drawn": drawn})
         )

@@ -36,7 +36,6 @@ function library({ percents, likelihoods, pictures, language, phrases }) {
     percent,
     bar,
     in_words: (p) => likelihoods[p === 0 ? 0 : wholePercent(p) + 1],
-    lower: (text) => text.toLowerCase(),
     length: (items) => items.length,
     default: (value, otherwise) => (truthy(value) ? value : otherwise),
     linebreaksbr: (text) => new Html(escaped(text).replace(/\r\n?|\n/g, "<br>")),
