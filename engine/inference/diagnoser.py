@@ -1,19 +1,17 @@
 """The one class that callers use, whatever the shape of the network."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine.arrays import UNANSWERED, Bools, Floats, Ints, bytes_held, chunks, frozen, log_of, softmax
+from engine.arrays import UNANSWERED, Bools, Floats, Ints, bytes_held, frozen
 from engine.errors import InputError
-from engine.inference.algorithm import Algorithm, BatchBeliefs, Beliefs
+from engine.inference.algorithm import Algorithm
+from engine.inference.batching import batch_of
 from engine.inference.compilation import compiled_network
-from engine.inference.conflicts import smallest_conflict
-from engine.inference.enumeration import Enumeration, JointTable
-from engine.inference.evidence import Answers, Evidence, evidence_from, position_of
+from engine.inference.evidence import Answers, evidence_from, position_of
 from engine.inference.evidence_batch import EvidenceBatch
 from engine.inference.explanations import leading
 from engine.inference.joint_states import core_names
@@ -21,23 +19,16 @@ from engine.inference.listing import Listing, listed_size, listing_of
 from engine.inference.observation import ObservationModel
 from engine.inference.profiles.annotations import Ontology
 from engine.inference.profiles.matches import ProfileMatcher
-from engine.inference.remainders import Remainders, cases_with_remainders, remainders_fit
+from engine.inference.remainders import remainders_fit
 from engine.inference.results import Batch, Explanation, Step
-from engine.inference.tempering import Tempered, Tempering
+from engine.inference.stepping import Stepper
+from engine.inference.tempering import Tempering
 from engine.inference.unions import chance_of_any
 from engine.inference.volunteering import Volunteering, can_hear_opening
 from engine.messages import message as _
 from engine.model import CodedFollowUps, FollowUps, Gate, Network, terms_of
 
-_CELLS_AT_ONCE = 4_000_000  # cases x (findings + diagnoses), which bounds a batch's working memory
 _FEW_NEUTRAL = 0.25  # of the findings; where more have no normal value, as in a key, they describe the specimen
-
-
-class _Inferred(NamedTuple):
-    in_force: Evidence
-    counted: Evidence
-    algorithm: Algorithm  # the one that can account for them
-    beliefs: Beliefs
 
 
 class Diagnoser:
@@ -95,18 +86,21 @@ class Diagnoser:
         ontology = Ontology(tuple(parents.items()), tuple(self.normal.items())) if profiles else None
         self._compiled = compiled_network(network, self.diagnoses, self.hidden, ontology)
         self._layout = layout = self._compiled.layout
-        self._context = [position_of(layout, name) for name in self.context]
+        known = [position_of(layout, name) for name in self.context]
         for follow_up, gate in self.gates.items():  # refuses unknown names
             evidence_from(layout, {follow_up: (), gate.finding: gate.values})
         for name in self.follow_ups.terms:
             position_of(layout, name)
         self.coded_follow_ups = CodedFollowUps(self.follow_ups, network, layout.findings)
-        self._has_remainders = bool(self.follow_ups.terms) and not profiles and remainders_fit(layout)
         self._algorithm = self._algorithm_for(confusion or {})
-        self._volunteering = None
+        opening = None
         if volunteering and not profiles and can_hear_opening(layout):
-            self._volunteering = Volunteering(self._algorithm, volunteering)
-        self.hears_opening = self._volunteering is not None
+            opening = Volunteering(self._algorithm, volunteering)
+        self.hears_opening = opening is not None
+        has_remainders = bool(self.follow_ups.terms) and not profiles and remainders_fit(layout)
+        self._stepper = Stepper(
+            self._compiled, self._algorithm, self.coded_follow_ups, known, opening, self.tempering, has_remainders
+        )
         self.findings = layout.findings
         self.column_starts = np.append(layout.column_starts, layout.column_count)  # in `Step.posterior_array`
         self.value_starts = np.append(layout.starts, layout.value_count)  # of each finding in `Step.forecast`
@@ -160,30 +154,14 @@ class Diagnoser:
         `volunteered` names the answers that were said unasked. If there are any, and the diagnoser `hears_opening`,
         that they were said and that the rest were not is evidence too.
         """
-        return self._step(evidence_from(self._layout, answers), volunteered)
-
-    def _step(self, given: Evidence, volunteered: Collection[str]) -> Step:
-        opening = self._volunteering if volunteered else None
-        in_force, evidence, algorithm, beliefs = self._infer(given, opening)
-        possible = algorithm is self._algorithm_after(opening)
-        conflict = () if possible else self._conflict(given, evidence)
-        if remainders := self._remainders(evidence) if possible else None:
-            beliefs = remainders.revised(beliefs) if self._layout.single else remainders.inferred(self._listed)
-        if opening:
-            odds = opening.log_odds(evidence, volunteered)
-            beliefs = beliefs.reweighted(softmax(log_of(beliefs.posteriors) + odds)[0])
-        context = {finding: evidence[finding] for finding in self._context if finding in evidence}
-        priors = self._infer(context).beliefs.posteriors if context and self.tempering else self._compiled.priors
-        tempered = Tempered(self.tempering, priors, len(evidence) - len(context))
-        if self.tempering:
-            softened = self.tempering.applied(self._layout, beliefs.posteriors[None], priors, tempered.answers)
-            beliefs = beliefs.reweighted(softened[0])
-        return Step(beliefs, in_force, evidence, self.coded_follow_ups, conflict, volunteered, tempered, remainders)
+        return self._stepper.step(evidence_from(self._layout, answers), volunteered)
 
     def batch(self, cases: Iterable[Answers], volunteered: Sequence[Collection[str]] = ()) -> Batch:
         """The posteriors of many cases, each answered as for `step`. Far quicker than a step for each."""
         listed = list(cases)
-        return self._batch(len(listed), lambda rows: self._compiled.encoder.cases(listed[rows]), volunteered)
+        return batch_of(
+            self._stepper, len(listed), lambda rows: self._compiled.encoder.cases(listed[rows]), volunteered
+        )
 
     def batch_codes(self, codes: Ints) -> Batch:
         """As `batch`, from the positions of values, (cases, findings), with -1 for no answer."""
@@ -195,7 +173,9 @@ class Diagnoser:
         if codes.size and (codes.min() < UNANSWERED or (codes.max(axis=0) >= self._layout.sizes).any()):
             raise InputError(_("A code must be the position of one of its finding's values, or -1 for no answer."))
         layout = self._layout
-        return self._batch(len(codes), lambda rows: EvidenceBatch(layout, codes[rows].astype(np.int32, order="C")))
+        return batch_of(
+            self._stepper, len(codes), lambda rows: EvidenceBatch(layout, codes[rows].astype(np.int32, order="C"))
+        )
 
     def counted_codes(self, codes: Ints) -> Ints:
         """Codes as for `batch_codes`, without the answers that only repeat a narrower yes or a broader no."""
@@ -213,15 +193,18 @@ class Diagnoser:
         if self._layout.single:
             ranked = leading(self.step(answers).posteriors[self.diagnoses[0]], normal, limit)
         else:
-            algorithm, evidence = self._over_causes(answers)
+            algorithm, evidence = self._stepper.over_causes(evidence_from(self._layout, answers))
             ranked = algorithm.explain(evidence, normal, limit)
         return [Explanation(tuple(states[column] for column in causes), chance) for causes, chance in ranked]
 
     def listing(self) -> Listing:
         """All that it knows, over listed joint states. See `listed_size` first."""
-        opening = self._volunteering
+        opening = self._stepper.volunteering
         return listing_of(
-            self._algorithm, self._lenient, opening.algorithm if opening else None, opening.odds if opening else {}
+            self._algorithm,
+            self._stepper.lenient,
+            opening.algorithm if opening else None,
+            opening.odds if opening else {},
         )
 
     @property
@@ -240,7 +223,7 @@ class Diagnoser:
         places = [[layout.columns[name].start + self.network[name].index[s] for name, s in own] for own in groups]
         if layout.single:
             return [float(reported[columns].sum()) for columns in places]
-        algorithm, evidence = self._over_causes(answers)
+        algorithm, evidence = self._stepper.over_causes(evidence_from(self._layout, answers))
         restricted = algorithm.restricted(evidence)
         return [chance_of_any(restricted, reported, columns) for columns in places]
 
@@ -260,105 +243,10 @@ class Diagnoser:
         return matrix / matrix.sum(axis=1, keepdims=True)
 
     @cached_property
-    def _lenient(self) -> Algorithm:
-        return self._compiled.algorithm(self._algorithm.observation.lenient(self._compiled.overall, self.context))
-
-    @cached_property
-    def _listed(self) -> Enumeration:
-        own = self._algorithm
-        return own if isinstance(own, Enumeration) else Enumeration(JointTable(self._layout), own.observation)
-
-    @cached_property
     def _states(self) -> tuple[list[tuple[str, str]], Bools]:
         """Along the diagnosis axis: (variable, state), and whether that is normal."""
         states = [(name, state) for name in self.diagnoses for state in self.network[name].states]
         return states, np.array([state in self.normal.get(name, ()) for name, state in states])
-
-    def _algorithm_after(self, opening: Volunteering | None) -> Algorithm:
-        return opening.algorithm if opening else self._algorithm
-
-    def _infer(self, given: Evidence, opening: Volunteering | None = None) -> _Inferred:
-        (in_force, contradicted), algorithm = self.coded_follow_ups.implied(given), self._algorithm_after(opening)
-        evidence = self.coded_follow_ups.counted(in_force)
-        if not contradicted and (beliefs := algorithm.infer(evidence)):
-            return _Inferred(in_force, evidence, algorithm, beliefs)
-        beliefs = self._lenient.infer(evidence)
-        assert beliefs is not None
-        return _Inferred(in_force, evidence, self._lenient, beliefs)
-
-    def _remainders(self, counted: Evidence) -> Remainders | None:
-        if not self._has_remainders:
-            return None
-        return Remainders.of(self._layout, self.coded_follow_ups, counted, self._algorithm.observation.matrix)
-
-    def _over_causes(self, answers: Answers) -> tuple[Algorithm, Evidence]:
-        """What gives the joint posterior of several causes, as a step has it before any temperature."""
-        _in_force, evidence, algorithm, _beliefs = self._infer(evidence_from(self._layout, answers))
-        remainders = self._remainders(evidence) if algorithm is self._algorithm else None
-        return remainders.weighed(self._listed) if remainders else algorithm, evidence
-
-    def _conflict(self, given: Evidence, counted: Evidence) -> tuple[str, ...]:
-        def impossible(sets: Sequence[Sequence[int]]) -> Bools:
-            verdicts = []
-            for rows in chunks(len(sets), self._cases_at_once):
-                cases = EvidenceBatch.of(self._layout, [{f: given[f] for f in some} for some in sets[rows]])
-                contradicted = cases.settle(self.coded_follow_ups)
-                verdicts.append(contradicted | np.isneginf(self._algorithm.infer_batch(cases).log_evidence))
-            return np.concatenate(verdicts)
-
-        suspects = sorted(given.keys() & counted.keys())
-        return tuple(self.findings[finding] for finding in smallest_conflict(suspects, impossible))
-
-    @property
-    def _cases_at_once(self) -> int:
-        return max(1, _CELLS_AT_ONCE // (len(self.findings) + self._layout.column_count))
-
-    def _batch(
-        self, count: int, coded: Callable[[slice], EvidenceBatch], volunteered: Sequence[Collection[str]] = ()
-    ) -> Batch:
-        beliefs, conflicts = BatchBeliefs.blank(self._layout, count), np.zeros(count, dtype=np.bool_)
-        for rows in chunks(count, self._cases_at_once):
-            cases = coded(rows)
-            part, conflicts[rows] = self._infer_batch(cases)
-            if self._volunteering and any(volunteered[rows]):
-                self._volunteering.revise(part, cases, volunteered[rows], conflicts[rows])
-            if self.tempering:
-                counts = (np.delete(cases.codes, self._context, axis=1) != UNANSWERED).sum(axis=1)
-                priors = self._priors_given_context(cases)
-                part.posteriors[:] = self.tempering.applied(self._layout, part.posteriors, priors, counts)
-            if self._has_remainders:
-                which = cases_with_remainders(cases, self.coded_follow_ups) & ~conflicts[rows]
-                self._step_through(part, cases, which, volunteered[rows])
-            beliefs.write(rows, part)
-        posteriors = {name: beliefs.posteriors[:, columns] for name, columns in self._layout.columns.items()}
-        return Batch(posteriors, beliefs.log_evidence, conflicts, beliefs.approximate)
-
-    def _step_through(
-        self, part: BatchBeliefs, cases: EvidenceBatch, which: Bools, volunteered: Sequence[Collection[str]]
-    ) -> None:
-        """Replaces the results of some cases by those of their steps."""
-        steps: dict[tuple[object, ...], Step] = {}
-        for row in np.flatnonzero(which).tolist():
-            evidence, said = cases.evidence(row), frozenset(volunteered[row] if volunteered else ())
-            if (case := (*evidence.items(), said)) not in steps:
-                steps[case] = self._step(evidence, said)
-            part.write(row, (steps[case].posterior_array, steps[case].log_evidence))
-
-    def _infer_batch(self, cases: EvidenceBatch) -> tuple[BatchBeliefs, Bools]:
-        contradicted = cases.settle(self.coded_follow_ups)
-        beliefs = self._algorithm.infer_batch(cases)
-        conflicts = contradicted | (beliefs.log_evidence == -np.inf)
-        if conflicts.any():
-            beliefs.write(conflicts, self._lenient.infer_batch(cases[conflicts]))
-        return beliefs, conflicts
-
-    def _priors_given_context(self, cases: EvidenceBatch) -> Floats:
-        if not self._context:
-            return self._compiled.priors
-        codes = np.full_like(cases.codes, UNANSWERED)
-        codes[:, self._context] = cases.codes[:, self._context]
-        distinct, which = EvidenceBatch(self._layout, codes, cases.several).distinct()
-        return self._infer_batch(distinct)[0].posteriors[which]
 
 
 def _names(names: Iterable[str]) -> tuple[str, ...]:
