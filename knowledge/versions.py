@@ -10,6 +10,7 @@ from knowledge.core.compiled import Compiled
 from knowledge.core.document import Document
 from knowledge.models import Content, Version
 from pages.languages import wanted
+from pages.waiting import alone
 
 # Memory that a compiled base holds for each character of its stored form, beside the engine's own arrays.
 BYTES_PER_CHARACTER = 12
@@ -18,7 +19,9 @@ _cache: LRUCache = LRUCache(settings.COMPILED_CACHE_BYTES, getsizeof=lambda entr
 
 
 def compiled(version: Version) -> Compiled:
-    return _with_size(version.content_id)[0]
+    """Many requests for a cold version compile it once, and hold up no other base."""
+    with alone(version.content_id):
+        return _with_size(version.content_id)[0]
 
 
 def shown(version: Version) -> Compiled:
@@ -26,8 +29,7 @@ def shown(version: Version) -> Compiled:
     return compiled(version).in_language(*wanted())
 
 
-# With a condition, many requests for a cold version compile it once, and hold up no other base.
-@cached(_cache, key=str, condition=threading.Condition())
+@cached(_cache, key=str, lock=threading.Lock())
 @without_collections()
 def _with_size(digest: str) -> tuple[Compiled, float]:
     text = Content.objects.get(digest=digest).text

@@ -5,10 +5,12 @@ import struct
 import threading
 import time
 from collections.abc import Hashable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 from django.conf import settings
 from django.core.files import locks
+
+from pages.waiting import aside
 
 SLOTS = 2**16
 PROBES = 8
@@ -59,13 +61,15 @@ class Tally:
 @contextmanager
 def one_of(name: str, count: int, *, wait: bool = True) -> Iterator[bool]:
     """Take one of `count` places on this machine, and say whether there was one. A process that dies frees its own."""
-    while True:
-        for number in range(count):
-            with (settings.HOME / f"{name}-{number}.lock").open("a") as place:
-                if locks.lock(place, locks.LOCK_EX | locks.LOCK_NB):
-                    yield True
-                    return
-        if not wait:
-            yield False
-            return
-        time.sleep(POLL_SECONDS)
+    with ExitStack() as opened:
+        places = [opened.enter_context((settings.HOME / f"{name}-{each}.lock").open("a")) for each in range(count)]
+
+        def take() -> bool:
+            return any(locks.lock(place, locks.LOCK_EX | locks.LOCK_NB) for place in places)
+
+        taken = take()
+        if wait and not taken:
+            with aside(for_a_lock=True):
+                while not (taken := take()):
+                    time.sleep(POLL_SECONDS)
+        yield taken

@@ -2,5 +2,8 @@ import os
 
 from django.core.wsgi import get_wsgi_application
 
+from telltale.serving.threads import unlock_cached_properties
+
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "telltale.settings")
+unlock_cached_properties()
 application = get_wsgi_application()

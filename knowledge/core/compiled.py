@@ -21,6 +21,7 @@ from knowledge.core.languages import best_match
 from knowledge.core.names import Names, Wording
 from knowledge.core.tables import network_of
 from knowledge.core.translations import translated
+from pages.waiting import alone
 
 T = TypeVar("T")
 
@@ -210,12 +211,12 @@ def per_base(build: Callable[[Compiled], T]) -> Callable[[Compiled], T]:
 
     Each language keeps its own. Pass `base.plain` where the result holds no text.
     """
-    name, lock = f"{build.__module__}.{build.__qualname__}", threading.Lock()
+    name = f"{build.__module__}.{build.__qualname__}"
 
     @wraps(build)
     def kept(base: Compiled) -> T:
         if name not in vars(base):
-            with lock:
+            with alone((id(base), name)):
                 if name not in vars(base):
                     vars(base)[name] = build(base)
         return vars(base)[name]

@@ -15,7 +15,7 @@ from telltale.serving import web
 from telltale.serving.workers import JobWorker
 
 FORKS = sys.platform == "linux"  # Windows cannot, and macOS's own libraries may crash in a forked process
-MOST_BY_DEFAULT = 4  # each has its own compiled versions and up to 8 connections, of PostgreSQL's usual 100
+MOST_BY_DEFAULT = 4  # each has its own compiled versions and up to 17 connections, of PostgreSQL's usual 100
 CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 
 

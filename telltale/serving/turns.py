@@ -2,23 +2,29 @@
 
 waitress serves in order of arrival, so twenty slow requests would hold every thread. Here one sender's requests wait
 behind each other, with no thread, while other pages and other senders pass. No page has to say that it is costly.
+A request that waits for a lock or for another's work gives up its place meanwhile: see `pages/waiting.py`.
 """
 
 import threading
 import time
 from collections import Counter, deque
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any, NamedTuple
 
 from django.conf import settings
+from django.db import connection
 from django.urls import Resolver404, resolve
-from waitress.task import ThreadedTaskDispatcher
 
 from pages.senders import address_from, network_of
+from pages.waiting import standing_aside_by
 from telltale.health import PROBES
+from telltale.serving.threads import Pool
 
 AT_ONCE_FOR_A_ROUTE = 2  # of one sender, such as the results of two sessions. The very same page is served one by one
-KEPT_FREE = 2  # threads, for senders who have none
+KEPT_FREE = 2  # places, for senders who have none
+SPARE_THREADS = 1  # for what takes no turn: probes, static files and refusals
 MOST_WAITING = 200  # of one sender: a class of 30 whose browsers each open six connections
 LONG_SECONDS = 10  # behind a request that has run this long, only one may wait
 
@@ -27,6 +33,7 @@ class Asked(NamedTuple):
     sender: str
     route: str
     path: str
+    posts: bool  # a page can be read while its form waits
 
 
 class Turn(NamedTuple):
@@ -40,7 +47,8 @@ class Turn(NamedTuple):
     def service(self) -> None:
         try:
             self.channel.requests[0].waited = time.monotonic() - self.since
-            self.channel.service()
+            with standing_aside_by(partial(self.turns.stand_aside, self.asked)):
+                self.channel.service()
         finally:
             self.turns.end(self.asked)
 
@@ -51,12 +59,15 @@ class Turn(NamedTuple):
 class Turns:
     """Stands between waitress's connections and its threads."""
 
-    def __init__(self, pool: ThreadedTaskDispatcher, threads: int) -> None:
-        self.pool, self.threads = pool, threads
+    def __init__(self, places: int, most_aside: int) -> None:
+        self.pool, self.places, self.most_aside = Pool(), places, most_aside
         self.lock = threading.Lock()
         self.running: dict[Asked, float] = {}  # with the time at which each started
         self.lines: dict[Asked, deque[Turn]] = {}  # a line that has been served goes to the back
         self.waiting = Counter[str]()
+        self.aside: set[Asked] = set()  # each has a thread but no place
+        self.returning: dict[Asked, threading.Event] = {}  # those of them that could go on
+        self._fit_pool()
 
     def add_task(self, channel: Any) -> None:
         request = channel.requests[0]
@@ -74,8 +85,20 @@ class Turns:
     def end(self, asked: Asked) -> None:
         with self.lock:
             del self.running[asked]
-            while following := next(filter(self._may_start, self.lines), None):
-                self._start(following)
+            self._fill_places()
+
+    @contextmanager
+    def stand_aside(self, asked: Asked, for_a_lock: bool) -> Iterator[bool]:
+        with self.lock:
+            if has_room := len(self.aside) < self.most_aside:
+                del self.running[asked]
+                self.aside.add(asked)
+                self._fill_places()
+        try:
+            yield has_room
+        finally:
+            if has_room:
+                self._come_back(asked, at_once=for_a_lock or connection.in_atomic_block)
 
     def shorten_lines(self) -> None:
         """Those who would wait for minutes are told at once, since the budget hears of a request only when it ends."""
@@ -90,9 +113,34 @@ class Turns:
         channel.requests[0].unread = 429  # the site words it
         self.pool.add_task(channel)
 
+    def _come_back(self, asked: Asked, *, at_once: bool) -> None:
+        with self.lock:
+            if at_once or self._has_place(asked):
+                return self._resume(asked)
+            called = self.returning[asked] = threading.Event()
+        called.wait()
+
+    def _resume(self, asked: Asked) -> None:
+        self.aside.remove(asked)
+        self.running[asked] = time.monotonic()
+
+    def _fill_places(self) -> None:
+        while earlier := next(filter(self._has_place, self.returning), None):
+            self._resume(earlier)
+            self.returning.pop(earlier).set()
+        while following := next(filter(self._may_start, self.lines), None):
+            self._start(following)
+        self._fit_pool()
+
+    def _fit_pool(self) -> None:
+        self.pool.set_thread_count(max(self.places, len(self.running)) + len(self.aside) + SPARE_THREADS)
+
     def _may_start(self, asked: Asked) -> bool:
+        return asked not in self.aside and self._has_place(asked)
+
+    def _has_place(self, asked: Asked) -> bool:
         own = [each for each in self.running if each.sender == asked.sender]
-        if len(self.running) >= self.threads - (KEPT_FREE if own else 0):
+        if len(self.running) >= self.places - (KEPT_FREE if own else 0):
             return False
         return asked not in own and sum(each.route == asked.route for each in own) < AT_ONCE_FOR_A_ROUTE
 
@@ -116,4 +164,4 @@ def _asked_by(channel: Any) -> Asked:
     path = "/" + request.path.lstrip("/")  # as waitress hands it on
     with suppress(Resolver404):
         route = resolve(path).route
-    return Asked(sender_on(channel, request), route, path)
+    return Asked(sender_on(channel, request), route, path, request.command == "POST")

@@ -12,20 +12,24 @@ from waitress.server import BaseWSGIServer
 
 from telltale.serving.connections import MOST_CONNECTIONS, READ_BYTES, Channel
 from telltale.serving.sqlite import ShortWrites
+from telltale.serving.threads import unlock_cached_properties
 from telltale.serving.turns import Turns
 
-THREADS = 8  # Python runs one at a time, so more would only add waiting
+PLACES = 8  # requests that run at once. Python runs one thread at a time, so more would only add waiting
+# Each request that stands aside keeps its connection: two open files of 1,024, or one of PostgreSQL's usual 100.
+MOST_ASIDE = {"sqlite": 64, "postgresql": 8}
 STOPPING_SECONDS = 5  # for the requests that are under way
 
 
 def serve(site: WSGIApplication, sockets: list[socket.socket], goes_on: Callable[[], bool]) -> None:
     """Answer requests until `goes_on`, which is asked at least once a second, says no."""
+    unlock_cached_properties()
     channels: dict = {}
     create_server(
         ShortWrites(site) if connection.vendor == "sqlite" else site,
         map=channels,
         sockets=sockets,
-        threads=THREADS,
+        threads=0,  # `Turns` has them
         connection_limit=MOST_CONNECTIONS + 50,  # reached only if every one has a request waiting
         recv_bytes=READ_BYTES,
         max_request_body_size=2**63,  # `connections.Request` sets the limit, by who is asking
@@ -35,7 +39,7 @@ def serve(site: WSGIApplication, sockets: list[socket.socket], goes_on: Callable
         ident="Telltale",
     )
     listeners = [each for each in channels.values() if isinstance(each, BaseWSGIServer)]
-    turns = Turns(listeners[0].task_dispatcher, THREADS)
+    turns = Turns(PLACES, MOST_ASIDE[connection.vendor])
     for listener in listeners:
         listener.channel_class, listener.task_dispatcher = Channel, turns
     while goes_on():

@@ -4,10 +4,9 @@ import json
 import random
 import re
 import select
-import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import closing
 from http.client import HTTPConnection
 from time import time
 from types import SimpleNamespace
@@ -26,24 +25,12 @@ from knowledge.core.decoding import seconds_decoding
 from pages.sharing import Tally, one_of
 from telltale import budget
 from telltale.limits import UNREAD, WAITED
-from telltale.serving import connections, turns, web
+from telltale.serving import connections, turns
 from tests.asking.people import Grower, open_desk, photo
+from tests.operations.in_thread import serving
 from tests.operations.installation import Visitor, until
 
 QUEUED = {WAITED: 3}
-
-
-@contextmanager
-def serving(site):
-    """One web process, in a thread."""
-    listener, going = socket.create_server(("127.0.0.1", 0)), [True]
-    thread = threading.Thread(target=web.serve, args=(site, [listener], lambda: bool(going)))
-    thread.start()
-    try:
-        yield listener.getsockname()[1]
-    finally:
-        going.clear()
-        thread.join()
 
 
 @pytest.fixture
