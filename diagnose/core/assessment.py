@@ -74,7 +74,7 @@ class Assessment:
     @cached_property
     def broader(self) -> list[RolledUp]:
         """The broader diagnoses, likeliest first."""
-        return rolled_up(self.compiled, self.diagnoser, self.answers, self.probabilities)
+        return rolled_up(self.compiled, self.probabilities, lambda: self.step)
 
     @cached_property
     def plan(self) -> Plan:

@@ -65,4 +65,4 @@ def _step_through(
         evidence, said = cases.evidence(row), frozenset(volunteered[row] if volunteered else ())
         if (case := (*evidence.items(), said)) not in steps:
             steps[case] = stepper.step(evidence, said)
-        part.write(row, (steps[case].posterior_array, steps[case].log_evidence))
+        part.write(row, (steps[case].posterior_array, steps[case].log_evidence, steps[case].approximate))

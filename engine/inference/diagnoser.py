@@ -19,11 +19,9 @@ from engine.inference.listing import Listing, listed_size, listing_of
 from engine.inference.observation import ObservationModel
 from engine.inference.profiles.annotations import Ontology
 from engine.inference.profiles.matches import ProfileMatcher
-from engine.inference.remainders import remainders_fit
 from engine.inference.results import Batch, Explanation, Step
 from engine.inference.stepping import Stepper
 from engine.inference.tempering import Tempering
-from engine.inference.unions import chance_of_any
 from engine.inference.volunteering import Volunteering, can_hear_opening
 from engine.messages import message as _
 from engine.model import CodedFollowUps, FollowUps, Gate, Network, terms_of
@@ -97,7 +95,7 @@ class Diagnoser:
         if volunteering and not profiles and can_hear_opening(layout):
             opening = Volunteering(self._algorithm, volunteering)
         self.hears_opening = opening is not None
-        has_remainders = bool(self.follow_ups.terms) and not profiles and remainders_fit(layout)
+        has_remainders = bool(self.follow_ups.terms) and not profiles
         self._stepper = Stepper(
             self._compiled, self._algorithm, self.coded_follow_ups, known, opening, self.tempering, has_remainders
         )
@@ -216,16 +214,6 @@ class Diagnoser:
     def listed_size(self) -> float:
         """The numbers in a table of `listing`. Infinite if that would not give the same results."""
         return listed_size(self._algorithm)
-
-    def chances_of_any(self, answers: Answers, groups: Iterable[Collection[tuple[str, str]]]) -> list[float]:
-        """For each group of (diagnosis variable, state), the probability that at least one of them holds."""
-        layout, reported = self._layout, self.step(answers).posterior_array
-        places = [[layout.columns[name].start + self.network[name].index[s] for name, s in own] for own in groups]
-        if layout.single:
-            return [float(reported[columns].sum()) for columns in places]
-        algorithm, evidence = self._stepper.over_causes(evidence_from(self._layout, answers))
-        restricted = algorithm.restricted(evidence)
-        return [chance_of_any(restricted, reported, columns) for columns in places]
 
     def _algorithm_for(self, confusion: Mapping[str, ArrayLike]) -> Algorithm:
         if not self.slip and not confusion:

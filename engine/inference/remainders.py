@@ -9,24 +9,24 @@ the yeses.
 """
 
 from collections.abc import Callable, Mapping
+from functools import partial
 
 import numpy as np
 
-from engine.arrays import TINY, Bools, Floats, Ints
+from engine.arrays import TINY, Bools, Floats, normalised
 from engine.inference.algorithm import Beliefs
-from engine.inference.enumeration import Enumeration
 from engine.inference.evidence import Evidence
 from engine.inference.evidence_batch import EvidenceBatch
 from engine.inference.joint_states import core_size
 from engine.inference.layout import ValueLayout
 from engine.model import CodedFollowUps
 
-# Values of all findings x diagnoses. Beyond, as in an ontology, answers and gains are left as if each stood alone.
-# With several causes it bounds the table of their joint states too.
+# Values of all findings x diagnoses, or x the joint states of several causes: the largest table that is written out.
 MOST_ENTRIES = 2_000_000
 UNLISTED = 0.001  # the chance of a kind that the base does not list, so that denying all that it does is no conflict
 
 Reporting = Callable[[int], Floats]  # a finding's P(reported value | true value), (true, reported)
+Rows = Callable[[int], Floats]  # a finding's P(reported value | something), (values, …)
 
 
 class Remainders:
@@ -39,8 +39,8 @@ class Remainders:
         reporting: Reporting,
     ) -> None:
         """`denied` gives each yes that counts the noes below it."""
-        self._starts, self._terms, self._counted = layout.starts, rule.terms, counted
-        self._denied, self._reporting = denied, reporting
+        self.layout, self.terms, self.counted = layout, rule.terms, counted
+        self.denied, self._reporting = denied, reporting
 
     @classmethod
     def of(
@@ -58,52 +58,72 @@ class Remainders:
 
     def factor(self, table: Floats) -> Floats:
         """What the answers' likelihood is multiplied by, from P(reported value | something), (values, …)."""
-        factor = np.ones(table.shape[1:])
-        for broader in self._denied:
-            factor *= self._yes_given_noes(table, broader) / np.maximum(table[self._rows(broader)[0]], TINY)
-        return factor
+        return self._factor(self._rows_of(table))
 
     def apply(self, table: Floats) -> None:
         """Makes the broader findings' rows of such a table conditional on the noes, in place."""
-        for broader in self._denied:
-            given = self._yes_given_noes(table, broader)
-            table[self._rows(broader)] = given, 1 - given
+        rows = self._rows_of(table)
+        for broader in self.denied:
+            given, term = self._yes_given_noes(rows, broader), self.terms[broader]
+            rows(broader)[[*term.present, *term.absent]] = given, 1 - given
 
-    def _rows(self, broader: int) -> Ints:
-        """Those of its yes and its no."""
-        term = self._terms[broader]
-        return np.add(self._starts[broader], [*term.present, *term.absent])
-
-    def _yes_given_noes(self, table: Floats, broader: int) -> Floats:
-        (yes,), (no,) = self._terms[broader].present, self._terms[broader].absent
-        if_absent, if_present = self._reporting(broader)[[no, yes], yes]
-        alone = table[self._starts[broader] + yes]
-        divisor = np.prod([self._divisor(table, kind) for kind in self._denied[broader]], axis=0)
-        given = if_present - (if_present - alone) / np.maximum(divisor, TINY)
-        return np.asarray(np.minimum(np.maximum(given, max(if_absent, UNLISTED)), alone))
-
-    def _divisor(self, table: Floats, kind: int) -> Floats:
-        ticked = list(self._counted[kind])
-        if_true = self._reporting(kind)[list(self._terms[kind].absent)][:, ticked].sum(axis=1).mean()
-        return np.asarray(table[self._starts[kind] + ticked].sum(axis=0) / max(if_true, TINY))
-
-    def revised(self, beliefs: Beliefs) -> Beliefs:
-        """With one diagnosis variable."""
-        table, shares = beliefs.strata(np.arange(beliefs.layout.column_count))
-        weights = beliefs.posteriors * np.vecdot(self.factor(table), shares)
+    def revised(self, beliefs: Beliefs) -> tuple[Beliefs, bool]:
+        """With one diagnosis variable. Also says whether the result is exact."""
+        layout, exact = self.layout, True
+        if layout.value_count * layout.column_count <= MOST_ENTRIES:
+            table, shares = beliefs.strata(np.arange(layout.column_count))
+            factor = np.vecdot(self.factor(table), shares)
+        else:  # Only the findings concerned are read, and so stages are not told apart.
+            factor, exact = (
+                self._factor(partial(self._given_diagnosis, beliefs)),
+                core_size(layout) == layout.column_count,
+            )
+        weights = beliefs.posteriors * factor
         log_evidence = beliefs.log_evidence + float(np.log(weights.sum()))
         revised = beliefs.reweighted(weights / weights.sum())
         revised.log_evidence = log_evidence
-        return revised
+        return revised, exact
 
-    def weighed(self, listed: Enumeration) -> Enumeration:
-        """With several, the factor does not split by cause, so it goes on each of their joint states."""
-        return listed.times(self.factor(listed.reported))
+    def chances_of_yes(self, broader: int) -> tuple[float, float]:
+        """That it is reported if it is truly absent, and if it is truly present."""
+        (yes,), (no,) = self.terms[broader].present, self.terms[broader].absent
+        if_absent, if_present = self._reporting(broader)[[no, yes], yes].tolist()
+        return if_absent, if_present
 
-    def inferred(self, listed: Enumeration) -> Beliefs:
-        beliefs = self.weighed(listed).infer(self._counted)
-        assert beliefs is not None  # the factor rules nothing out
-        return beliefs
+    def least_chance(self, broader: int) -> float:
+        """Of its yes, whatever is denied."""
+        return max(self.chances_of_yes(broader)[0], UNLISTED)
+
+    def chance_if_true(self, kind: int) -> float:
+        """Of the no that was given, where the kind is truly absent."""
+        ticked = list(self.counted[kind])
+        return float(self._reporting(kind)[list(self.terms[kind].absent)][:, ticked].sum(axis=1).mean())
+
+    def unbounded(self, rows: Rows, broader: int) -> Floats:
+        """P(yes | the noes) by the formula. It is negative if the broader finding is rarer than its kinds allow."""
+        if_present, alone = self.chances_of_yes(broader)[1], rows(broader)[self.terms[broader].present[0]]
+        divisors = [
+            rows(kind)[list(self.counted[kind])].sum(axis=0) / max(self.chance_if_true(kind), TINY)
+            for kind in self.denied[broader]
+        ]
+        return np.asarray(if_present - (if_present - alone) / np.maximum(np.prod(divisors, axis=0), TINY))
+
+    def _yes_given_noes(self, rows: Rows, broader: int) -> Floats:
+        given = np.maximum(self.unbounded(rows, broader), self.least_chance(broader))
+        return np.asarray(np.minimum(given, rows(broader)[self.terms[broader].present[0]]))
+
+    def _factor(self, rows: Rows) -> Floats:
+        factors = [
+            self._yes_given_noes(rows, broader) / np.maximum(rows(broader)[self.terms[broader].present[0]], TINY)
+            for broader in self.denied
+        ]
+        return np.asarray(np.prod(factors, axis=0))
+
+    def _rows_of(self, table: Floats) -> Rows:
+        return lambda finding: table[self.layout.spans[self.layout.findings[finding]]]
+
+    def _given_diagnosis(self, beliefs: Beliefs, finding: int) -> Floats:
+        return self._reporting(finding).T @ normalised(beliefs.true_joint(self.layout.findings[finding]), axis=0)
 
 
 def cases_with_remainders(cases: EvidenceBatch, rule: CodedFollowUps) -> Bools:
@@ -117,10 +137,3 @@ def cases_with_remainders(cases: EvidenceBatch, rule: CodedFollowUps) -> Bools:
         for parent in rule.terms[finding].broader:
             denied_below[parent] = below | denied_below.get(parent, np.False_)
     return found
-
-
-def remainders_fit(layout: ValueLayout) -> bool:
-    """Whether the table that the factor is read from is within the limit."""
-    if layout.single:
-        return layout.value_count * layout.column_count <= MOST_ENTRIES
-    return (layout.value_count + layout.column_count) * core_size(layout) <= MOST_ENTRIES

@@ -1,16 +1,17 @@
 """What a Diagnoser returns."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 from engine.arrays import ROUNDING, Bools, Floats, Ints, normalised
 from engine.errors import UnknownName
-from engine.inference.algorithm import Beliefs
+from engine.inference.algorithm import Algorithm, Beliefs
 from engine.inference.evidence import Evidence, position_of
 from engine.inference.refinements import Refinements
 from engine.inference.remainders import Remainders
 from engine.inference.tempering import Tempered
+from engine.inference.unions import chances_of_any
 from engine.messages import message as _
 from engine.model import CodedFollowUps
 
@@ -30,10 +31,11 @@ class Step:
         conflict: tuple[str, ...],
         volunteered: Collection[str],
         tempered: Tempered,
-        remainders: Remainders | None = None,
+        remainders: Remainders | None,
+        algorithm: Algorithm,
     ) -> None:
         self._beliefs, self._evidence, self._follow_ups, self._layout = beliefs, evidence, follow_ups, beliefs.layout
-        self._counted, self._remainders = counted, remainders
+        self._counted, self._remainders, self._algorithm = counted, remainders, algorithm
         self.conflict, self.volunteered, self.tempered = conflict, volunteered, tempered
         self.posterior_array = beliefs.posteriors  # of all the diagnosis variables, end to end
         self.log_evidence = beliefs.log_evidence
@@ -122,6 +124,11 @@ class Step:
         """The posteriors of the diagnosis and hidden variables if this diagnosis is right."""
         values = self._beliefs.given(self._column(variable, state))
         return {name: values[self._layout.spans[name]] for name in self.posteriors}
+
+    def chances_of_any(self, groups: Iterable[Collection[tuple[str, str]]]) -> list[float]:
+        """For each group of (diagnosis variable, state), the probability that at least one of them holds."""
+        places = [[self._column(*diagnosis) for diagnosis in group] for group in groups]
+        return chances_of_any(self._algorithm, self._beliefs, self._counted, places)
 
     def forecast(self, variable: str | None = None, state: str = "") -> Floats:
         """P(reported value | answers, and this diagnosis if named) of all findings. See `Diagnoser.value_starts`."""

@@ -7,9 +7,9 @@ import numpy as np
 
 from engine.arrays import Bools, chunks, log_of, softmax
 from engine.inference.algorithm import Algorithm, Beliefs
+from engine.inference.causes.denials import Denials
 from engine.inference.compilation import CompiledNetwork
 from engine.inference.conflicts import smallest_conflict
-from engine.inference.enumeration import Enumeration, JointTable
 from engine.inference.evidence import Evidence
 from engine.inference.evidence_batch import EvidenceBatch
 from engine.inference.remainders import Remainders
@@ -49,10 +49,15 @@ class Stepper:
 
     def step(self, given: Evidence, volunteered: Collection[str] = ()) -> Step:
         opening = self.volunteering if volunteered else None
-        in_force, counted, beliefs, possible = self._infer(given, opening.algorithm if opening else self.algorithm)
-        conflict = () if possible else self._conflict(given, counted)
+        algorithm = opening.algorithm if opening else self.algorithm
+        in_force, counted, beliefs, possible = self._infer(given, algorithm)
+        conflict, exact = () if possible else self._conflict(given, counted), True
+        algorithm = algorithm if possible else self.lenient
         if remainders := self._remainders(counted) if possible and self.has_remainders else None:
-            beliefs = remainders.revised(beliefs) if self.layout.single else remainders.inferred(self._listed)
+            if self.layout.single:
+                beliefs, exact = remainders.revised(beliefs)
+            else:
+                algorithm, beliefs, exact = self._denials.revised(remainders, beliefs)
         if opening:
             odds = opening.log_odds(counted, volunteered)
             beliefs = beliefs.reweighted(softmax(log_of(beliefs.posteriors) + odds)[0])
@@ -63,8 +68,10 @@ class Stepper:
         if self.tempering:
             softened = self.tempering.applied(self.layout, beliefs.posteriors[None], priors, answers)
             beliefs = beliefs.reweighted(softened[0])
+        if not exact:
+            beliefs.approximate = True
         tempered = Tempered(self.tempering, priors, answers)
-        return Step(beliefs, in_force, counted, self.follow_ups, conflict, volunteered, tempered, remainders)
+        return Step(beliefs, in_force, counted, self.follow_ups, conflict, volunteered, tempered, remainders, algorithm)
 
     def over_causes(self, given: Evidence) -> tuple[Algorithm, Evidence]:
         """What gives the joint posterior of several causes, as a step has it before any temperature."""
@@ -72,7 +79,7 @@ class Stepper:
         if not possible:
             return self.lenient, counted
         remainders = self._remainders(counted) if self.has_remainders else None
-        return remainders.weighed(self._listed) if remainders else self.algorithm, counted
+        return self._denials.algorithm_for(remainders) if remainders else self.algorithm, counted
 
     def _infer(self, given: Evidence, algorithm: Algorithm) -> tuple[Evidence, Evidence, Beliefs, bool]:
         """The answers in force, those that count, the beliefs, and whether this algorithm could account for them."""
@@ -88,9 +95,8 @@ class Stepper:
         return Remainders.of(self.layout, self.follow_ups, counted, self.algorithm.observation.matrix)
 
     @cached_property
-    def _listed(self) -> Enumeration:
-        own = self.algorithm
-        return own if isinstance(own, Enumeration) else Enumeration(JointTable(self.layout), own.observation)
+    def _denials(self) -> Denials:
+        return Denials(self.algorithm)
 
     def _conflict(self, given: Evidence, counted: Evidence) -> tuple[str, ...]:
         def impossible(sets: Sequence[Sequence[int]]) -> Bools:

@@ -3,7 +3,7 @@
 from engine.model.coded_follow_ups import CodedFollowUps
 from engine.model.follow_ups import FollowUps, Gate, Term, terms_of
 from engine.model.hierarchy import Hierarchy
-from engine.model.inheritance import passed_up
+from engine.model.inheritance import most_harmless, passed_up
 from engine.model.network import MAX_TABLE_ENTRIES, Network, Variable, topological_order
 from engine.model.tables import (
     CausalTable,
@@ -48,6 +48,7 @@ __all__ = [
     "each_alone",
     "from_henrion",
     "max_transition",
+    "most_harmless",
     "noisy_max_through",
     "over_stages",
     "passed_up",

@@ -35,6 +35,22 @@ def passed_up(network: Network, relations: FollowUps[str, str], written: Mapping
     return _Inheritance(network, relations, written).network() if relations.terms else network
 
 
+def most_harmless(
+    network: Network, variable: Variable, values: tuple[int, ...], denying: bool = True
+) -> dict[str, int]:
+    """For each parent, its state that makes these values likeliest if they deny the finding, and else least likely."""
+    table = variable.table
+    if isinstance(table, CausalTable):
+        effects = list(table.effects())
+    else:
+        dense = table.dense(tuple(len(network[parent].states) for parent in variable.parents))
+        effects = [
+            np.moveaxis(dense, i, 0).reshape(n, -1, dense.shape[-1]).mean(1) for i, n in enumerate(dense.shape[:-1])
+        ]
+    chances = (effect[:, values].sum(axis=1) for effect in effects)
+    return {p: int(own.argmax() if denying else own.argmin()) for p, own in zip(variable.parents, chances, strict=True)}
+
+
 class _Inheritance:
     def __init__(self, network: Network, relations: FollowUps[str, str], written: Mapping[str, Bools]) -> None:
         self._network, self._relations, self._written = network, relations, written
@@ -145,22 +161,10 @@ class _Inheritance:
 
         rest = dict.fromkeys(parents, 0)
         for each in filter(None, (source.opener, source)):
-            rest |= self._most_harmless(each, each is source)
+            rest |= most_harmless(self._network, each.variable, each.values, each is source)
         absent = alone(rest)
         at_rest = float(absent[0][rest[parents[0]]])
         return at_rest, {p: np.minimum(own / max(at_rest, TINY), 1) for p, own in zip(parents, absent, strict=True)}
-
-    def _most_harmless(self, source: _Source, denying: bool) -> dict[str, int]:
-        table, parents = source.variable.table, source.variable.parents
-        if isinstance(table, CausalTable):
-            effects = list(table.effects())
-        else:
-            dense = table.dense(self._sizes(parents))
-            effects = [
-                np.moveaxis(dense, i, 0).reshape(n, -1, dense.shape[-1]).mean(1) for i, n in enumerate(dense.shape[:-1])
-            ]
-        chances = (effect[:, source.values].sum(axis=1) for effect in effects)
-        return {p: int(own.argmax() if denying else own.argmin()) for p, own in zip(parents, chances, strict=True)}
 
     def _absent(self, source: _Source, given: Mapping[str, Ints]) -> Floats:
         if source.variable.name in given:  # Another of the narrower findings depends on it.

@@ -1,12 +1,12 @@
 """The probabilities of broader diagnoses: "an Alternaria disease, 80%"."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 import scipy
 
-from engine import Diagnoser
+from engine import Step
 from engine.arrays import Floats, to_digits, top
 from knowledge.core.compiled import Compiled, per_base
 from knowledge.core.diagnoses import Diagnosis
@@ -28,12 +28,11 @@ class RolledUp(NamedTuple):
         return self.broader.name
 
 
-def rolled_up(
-    base: Compiled, diagnoser: Diagnoser, answers: Mapping[str, Sequence[str]], probabilities: Floats
-) -> list[RolledUp]:
+def rolled_up(base: Compiled, probabilities: Floats, step: Callable[[], Step]) -> list[RolledUp]:
     """The broader diagnoses that are possible, likeliest first. One that must hold in any case is left out.
 
-    With one diagnosis at a time, its probability is the sum of theirs. With several, it is that of at least one.
+    With one diagnosis at a time, its probability is the sum of theirs. With several, it is that of at least one,
+    and only then is the `step` asked for.
     """
     keys, membership = _membership(base.plain)
     if not keys:
@@ -43,7 +42,7 @@ def rolled_up(
         places = top(to_digits(chances), MOST_INFERRED)
         groups = [[base.diagnoses[i] for i in base.diagnosis_tree.members[keys[place]]] for place in places.tolist()]
         chances = np.zeros(len(keys))
-        chances[places] = diagnoser.chances_of_any(answers, [[(d.variable, d.state) for d in own] for own in groups])
+        chances[places] = step().chances_of_any([[(d.variable, d.state) for d in own] for own in groups])
     return [RolledUp(base.named(keys[i]), chances.item(i)) for i in top(to_digits(chances)).tolist() if chances[i]]
 
 

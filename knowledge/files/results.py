@@ -1,6 +1,7 @@
 """The differential of each case in a table, as CSV."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 
 from engine.arrays import top as highest
@@ -63,7 +64,9 @@ def result_lines(
             ranked = enumerate(zip(order.tolist(), row[order].tolist(), strict=True), 1)
             yield "".join([f"{start},{rank},{names[i]},{p:#.10g},{end}{ends[i]}" for rank, (i, p) in ranked])
             if broader:
-                rolled = rolled_up(compiled, compiled.diagnoser(slip, case.group), case.answers, row)[:top]
+                rolled = rolled_up(compiled, row, partial(compiled.diagnoser(slip, case.group).step, case.answers))[
+                    :top
+                ]
                 for rank, each in enumerate(rolled, 1):
                     ending = end + endings[each.key]
                     yield f"{start},{rank},{_cells(BROADER, each.key)},{each.probability:#.10g},{ending}"

@@ -25,12 +25,16 @@ def flat(own):
     return Diagnoser(own.network, own.diagnoses, slip=0.05)
 
 
-def test_in_a_large_base_a_broad_yes_and_a_denied_kind_each_stand_alone(monkeypatch):
+@pytest.mark.parametrize("shape", ["full", "sparse"])
+def test_in_a_large_base_a_broad_yes_is_still_a_yes_to_the_kinds_that_are_not_denied(monkeypatch, shape):
     said = {"skin": "yes", "hives": "no"}
-    alone = pytest.approx(flat(diagnoser("full")).step(said).posterior_array)
-    assert diagnoser("full").step(said).posterior_array != alone
+    expected = diagnoser(shape).step(said)
     monkeypatch.setattr(remainders, "MOST_ENTRIES", 10)
-    assert diagnoser("full").step(said).posterior_array == alone
+    step = diagnoser(shape).step(said)
+    assert [*step.posterior_array, step.log_evidence] == pytest.approx(
+        [*expected.posterior_array, expected.log_evidence]
+    )
+    assert not step.approximate
 
 
 @pytest.mark.parametrize(("shape", "limit"), [("full", "MOST_ENTRIES"), ("several", "MOST_CAUSES")])
@@ -43,7 +47,8 @@ def test_in_a_large_base_the_gain_of_a_kind_is_as_if_it_stood_alone(monkeypatch,
 
 def test_with_several_causes_only_the_likeliest_broader_diagnoses_get_a_probability(monkeypatch):
     base, answers = Compiled(skin("several")), {"fever": ("yes",)}
-    chances = base.probabilities(base.diagnoser().step(answers).posteriors)
-    likeliest, _next = rolling_up.rolled_up(base, base.diagnoser(), answers, chances)
+    step = base.diagnoser().step(answers)
+    chances = base.probabilities(step.posteriors)
+    likeliest, _next = rolling_up.rolled_up(base, chances, lambda: step)
     monkeypatch.setattr(rolling_up, "MOST_INFERRED", 1)
-    assert rolling_up.rolled_up(base, base.diagnoser(), answers, chances) == [likeliest]
+    assert rolling_up.rolled_up(base, chances, lambda: step) == [likeliest]

@@ -146,10 +146,10 @@ def test_a_broad_yes_with_some_kinds_denied_and_several_causes_by_enumeration(mo
     for each in own.explanations(said, 8):
         explained[tuple(int((cause, "yes") not in each.causes) for cause in CAUSES)] = each.probability
     assert explained == pytest.approx(posterior)
-    assert own.chances_of_any(said, [[("a", "yes"), ("b", "yes")]]) == pytest.approx([1 - posterior[1, 1].sum()])
+    assert step.chances_of_any([[("a", "yes"), ("b", "yes")]]) == pytest.approx([1 - posterior[1, 1].sum()])
 
 
-@pytest.mark.parametrize("count", [2, 14])
+@pytest.mark.parametrize("count", [2, 14, 80])
 def test_a_broad_yes_does_not_favour_a_cause_that_has_only_the_denied_kind(count):
     causes = [Variable(f"cause {i}", YES_NO, (), FullTable([0.2, 0.8])) for i in range(count)]
     names, kinds = [cause.name for cause in causes], {"hives": ["rash"], "spots": ["rash"]}
@@ -246,10 +246,12 @@ def test_sampled_cases_obey_the_hierarchy_and_keep_their_frequencies(shape):
         assert share == pytest.approx(own.step({}).predicted(name)[0], abs=0.03)
 
 
-def test_the_chance_of_at_least_one_cause_by_enumeration():
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_the_chance_of_at_least_one_cause_by_enumeration(monkeypatch, algorithm):
+    monkeypatch.setattr(compilation, "choose", ALGORITHMS[algorithm])
     own, said = diagnoser("several"), {"rash": "yes", "fever": "yes"}
     expected = sum(each.probability for each in own.explanations(said, 8) if {*each.causes} - {("c", "yes")})
-    (found,) = own.chances_of_any(said, [[("a", "yes"), ("b", "yes")]])
+    (found,) = own.step(said).chances_of_any([[("a", "yes"), ("b", "yes")]])
     assert found == pytest.approx(expected)
     assert found < sum(own.step(said).posteriors[name][0] for name in "ab")
 

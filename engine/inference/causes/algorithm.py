@@ -1,6 +1,8 @@
 """Inference on a several-cause base of any size: exact by the sweep where its cost allows, and else by the beam."""
 
 from collections import defaultdict
+from collections.abc import Mapping
+from copy import copy
 from functools import cached_property
 
 import numpy as np
@@ -11,7 +13,7 @@ from engine.inference.causes.batches import MAX_COMPONENT_WORK, WORTH_A_BATCH, C
 from engine.inference.causes.beam import Beam
 from engine.inference.causes.beliefs import TwoLayerBeliefs
 from engine.inference.causes.sweep import MAX_WORK, Sweep
-from engine.inference.causes.two_layers import Absorbed, ReportedOutcomes, TwoLayers
+from engine.inference.causes.two_layers import Absorbed, CouplingFinding, ReportedOutcomes, TwoLayers
 from engine.inference.evidence import Evidence
 from engine.inference.evidence_batch import EvidenceBatch
 from engine.inference.explanations import RankedExplanations
@@ -24,14 +26,23 @@ _MANY_WEAK = 64  # answers, from which a case is seldom within exact reach, so t
 
 class TwoLayerInference(Algorithm):
     structure: TwoLayers
+    _stand_ins: Mapping[int, CouplingFinding] = {}
 
     @cached_property
     def reported(self) -> ReportedOutcomes:
         return ReportedOutcomes(self.structure, self.observation)
 
+    def standing_in(self, stand_ins: Mapping[int, CouplingFinding]) -> "TwoLayerInference":
+        """For one case, with these in the place of some findings' answers. The tables are shared."""
+        other = copy(self)
+        other.reported, other._stand_ins = self.reported, stand_ins
+        return other
+
     def infer(self, evidence: Evidence) -> TwoLayerBeliefs | None:
-        if (absorbed := self.structure.absorb(self.reported.effects(list(evidence.items())))) is None:
+        answers = [answer for answer in evidence.items() if answer[0] not in self._stand_ins]
+        if (absorbed := self.structure.absorb(self.reported.effects(answers))) is None:
             return None
+        absorbed.coupling.extend(self._stand_ins.values())
         sweep, rows = Sweep(absorbed.coupling), len(absorbed.contexts)
         if not sweep.feasible or sweep.work * rows > MAX_WORK:
             return self._estimate(absorbed, sweep, evidence)

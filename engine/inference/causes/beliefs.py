@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from engine.arrays import Floats, Ints, chunks, frozen, log_of, normalised, plogp
+from engine.arrays import Floats, Ints, chunks, frozen, log_of, normalised, plogp, softmax_rows
 from engine.inference.algorithm import Beliefs, value_information
 from engine.inference.causes.factorised import FactorisedPosterior
 from engine.inference.causes.sweep import Sweep
@@ -74,6 +74,16 @@ class TwoLayerBeliefs(Beliefs):
         priors = self._priors.copy()
         priors[:, parent] = np.arange(priors.shape[2]) == state
         return normalised(self.shares * self.by_context[:, parent, state]), self.sweep.run(priors)[1]
+
+    def restricted(self, masks: Floats) -> Floats:
+        """As the function that `Algorithm.restricted` gives. Each mask is one more row of the sweep."""
+        allowed = np.ones((masks.shape[1], self._priors[0].size))
+        allowed[:, self.layers.columns] = masks.T
+        weighted = self._priors * allowed.reshape(-1, 1, *self._priors.shape[1:])
+        log_totals, posteriors = self.sweep.run(normalised(weighted).reshape(-1, *self._priors.shape[1:]))
+        log_rows = self._log_weights + log_of(weighted.sum(axis=3)).sum(axis=2) + log_totals.reshape(len(allowed), -1)
+        by_mask = softmax_rows(log_rows)[0][:, None] @ posteriors.reshape(*log_rows.shape, -1)
+        return by_mask[:, 0, self.layers.columns].T
 
     @property
     def exact_gains(self) -> bool:  # type: ignore[override]

@@ -81,7 +81,7 @@ class TwoLayers:
         self.layout, self.context = layout, JointStates(layout, context_names(layout))
         network, context = layout.network, self.context
         acting = [name for name in context.states if any(map(layout.is_leaf, network.children[name]))]
-        number = {name: parent for parent, name in enumerate([*layout.diagnoses, *acting])}
+        self.parent_numbers = number = {name: parent for parent, name in enumerate([*layout.diagnoses, *acting])}
         sizes = np.array([layout.size(name) for name in number])
         self.priors = np.zeros((context.size, len(sizes), sizes.max()))
         for name, parent in number.items():

@@ -20,10 +20,8 @@ export function replaceable({ base, answers, evidence }) {
 }
 
 /** For each yes that counts, the noes below it. */
-export function deniedBelow({ base, evidence, weights }) {
+export function deniedBelow({ base, evidence }) {
   const found = new Map();
-  const entries = base.several ? (base.valueCount + base.columnCount) * weights.length : base.valueCount * base.columnCount;
-  if (entries > base.rules.remainders.MOST_ENTRIES) return found;
   for (const [finding, answer] of evidence) {
     const { term, gate } = base.findings[finding];
     for (const broader of !gate && denied(base, finding, answer) ? term.above : []) {
