@@ -18,8 +18,7 @@ ENGINES = (gum.LazyPropagation, gum.ShaferShenoyInference)
 METHODS = ("clamp diagnoses", "declared joints", "undeclared joints", "clamp findings")
 HOPELESS = 4  # times slower than the best
 
-Evidence = Mapping[str, int]
-Likelihoods = Mapping[str, list[float]]
+Evidence = Mapping[str, int | list[float]]  # a state, or a likelihood of each state
 Result = tuple[dict[str, Floats], dict[str, float]]  # posteriors and gains
 
 
@@ -122,7 +121,7 @@ def contenders(net: gum.BayesNet, diagnoses: Sequence[str], cases: Sequence[Evid
     return [peer for peer, seconds in tried.items() if seconds <= HOPELESS * min(tried.values())]
 
 
-def batch(net: gum.BayesNet, diagnoses: Sequence[str], cases: Sequence[Evidence | Likelihoods], engine: type) -> Floats:
+def batch(net: gum.BayesNet, diagnoses: Sequence[str], cases: Sequence[Evidence], engine: type) -> Floats:
     """(cases, the states of all diagnosis variables)"""
     inference, rows = _engine(engine, net, set(diagnoses)), []
     for case in cases:

@@ -1,6 +1,7 @@
 """One step (the posteriors, and the gain of every unanswered finding) against pyAgrum's quickest method.
 
-There are no slips, which suits pyAgrum: it prunes the network by answers that are certain.
+By default there are no slips, which suits pyAgrum: it prunes the network by answers that are certain. With `--slip` it
+is given the same likelihoods, but is spared working the slips into the gains, so only the posteriors are compared.
 """
 
 from collections.abc import Iterable, Iterator
@@ -20,24 +21,30 @@ def steps(diagnoser: Diagnoser, cases: list[dict[str, str]]) -> list[object]:
     return [(step.posteriors, step.gain_array) for step in map(diagnoser.step, cases)]
 
 
-def peer_steps(rival: peer.Peer, evidence: list[dict[str, int]]) -> list[peer.Result]:
+def peer_steps(rival: peer.Peer, evidence: list[peer.Evidence]) -> list[peer.Result]:
     return list(map(rival.step, evidence))
 
 
+def peer_evidence(diagnoser: Diagnoser, answers: dict[str, str]) -> peer.Evidence:
+    return peer.likelihoods_of(diagnoser, answers) if diagnoser.slip else peer.evidence_of(diagnoser.network, answers)
+
+
 def difference(diagnoser: Diagnoser, answers: dict[str, str], rival: peer.Peer) -> float:
-    step, (posteriors, gains) = diagnoser.step(answers), rival.step(peer.evidence_of(diagnoser.network, answers))
+    step, (posteriors, gains) = diagnoser.step(answers), rival.step(peer_evidence(diagnoser, answers))
     gaps = [abs(step.posteriors[name] - posteriors[name]).max() for name in posteriors]
-    return float(max(gaps + [abs(step.gains[name] - gains[name]) for name in gains]))
+    if not diagnoser.slip:
+        gaps += [abs(step.gains[name] - gains[name]) for name in gains]
+    return float(max(gaps))
 
 
-def rows(subjects: Iterable[networks.Subject], quick: bool) -> Iterator[list[object]]:
+def rows(subjects: Iterable[networks.Subject], quick: bool, slip: float) -> Iterator[list[object]]:
     ratios = []
     for name, network, diagnoses in subjects:
-        diagnoser, net = Diagnoser(network, diagnoses), peer.bayes_net(network)
+        diagnoser, net = Diagnoser(network, diagnoses, slip=slip), peer.bayes_net(network)
         brief = quick or name in networks.LARGE
         for answered in (5, 15):
             cases = networks.interviews(diagnoser, 2 if brief else 8, answered, np.random.default_rng(answered))
-            evidence = [peer.evidence_of(network, case) for case in cases]
+            evidence = [peer_evidence(diagnoser, case) for case in cases]
             contenders = peer.contenders(net, diagnoses, evidence)
             timed = {rival: best_of(partial(peer_steps, rival, evidence), 1 if brief else 3) for rival in contenders}
             best = min(timed, key=timed.__getitem__)
@@ -50,9 +57,11 @@ def rows(subjects: Iterable[networks.Subject], quick: bool) -> Iterator[list[obj
 
 
 def main() -> None:
-    options = networks.options(parser(__doc__))
+    arguments = parser(__doc__)
+    arguments.add_argument("--slip", type=float, default=0.0, help="the chance of a mistaken answer")
+    options = networks.options(arguments)
     for title, subjects in networks.groups(options):
-        print_table(HEADER, rows(subjects, options.quick), f"Step: {title}")
+        print_table(HEADER, rows(subjects, options.quick, options.slip), f"Step: {title}")
 
 
 if __name__ == "__main__":
