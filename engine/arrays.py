@@ -14,6 +14,7 @@ Bools = NDArray[np.bool_]
 
 UNANSWERED = -1  # the code of a finding that has no answer
 TINY = 1e-300
+TINY_OPERAND = np.array(TINY)  # Adding a float to a small array takes twice as long, since NumPy converts it first.
 ROUNDING = 1e-13  # A difference this small, beside its terms, is an exact zero and some noise.
 # Terms that underflow are below 1e-307 each, so they cannot matter to a sum of at least this.
 SAFE_TOTAL = 1e-250
@@ -45,7 +46,7 @@ def log_of(probabilities: Floats) -> Floats:
 
 def plogp(probabilities: Floats) -> Floats:
     """The sum of p log2 p along the last axis, which is minus the entropy in bits."""
-    logs = probabilities + TINY
+    logs = probabilities + TINY_OPERAND
     return np.vecdot(probabilities, np.log2(logs, out=logs))
 
 

@@ -6,11 +6,11 @@ the cliques lie in one flat array in order of depth.
 
 import heapq
 from itertools import groupby, pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import TINY, Floats, Ints, sparse_matrix
+from engine.arrays import TINY_OPERAND, Floats, Ints, sparse_matrix
 from engine.inference.factors import Factorisation, Scope
 from engine.inference.ordering import Elimination
 from engine.inference.potentials import Clamps, CliquePotentials
@@ -18,15 +18,33 @@ from engine.inference.potentials import Clamps, CliquePotentials
 Edges = dict[int, set[int]]
 
 _ENTRIES_WORTH_A_MERGE = 400  # times rows: about the cost of the NumPy calls that a merge saves
+_TERMS_WORTH_A_MATRIX = 1500  # SciPy's product is quicker for each term than `bincount`, but slower to call
+
+
+class SeparatorSums:
+    """Adds up some entries of cliques into the entries of separators."""
+
+    def __init__(self, entries: Ints, separator_of: Ints, count: int) -> None:
+        self.terms, self.count = len(entries), count
+        self._matrix = sparse_matrix([(separator_of, entries, 1)], (count, entries.max(initial=-1) + 1))
+        self._few = (entries, separator_of) if self.terms < _TERMS_WORTH_A_MATRIX else None
+
+    def of(self, beliefs: Floats) -> Floats:
+        """From (entries, …) to (separators' entries, …)."""
+        if self._few and beliefs.ndim == 1:
+            entries, separator_of = self._few
+            each_once = len(beliefs) == self.terms  # and then they are in order
+            return np.bincount(separator_of, beliefs if each_once else beliefs.take(entries), self.count)
+        return self._matrix @ beliefs
 
 
 class TreeLevel(NamedTuple):
     """The cliques at one depth, and their separators from the cliques above."""
 
     span: slice
-    above: slice
-    sum_own: Any  # sparse (separator entries, entries of this level)
-    sum_above: Any  # sparse (separator entries, entries above)
+    above: slice  # those of the cliques above that have children
+    sum_own: SeparatorSums
+    sum_above: SeparatorSums
     separator_of: Ints  # for each entry of this level
     # A level is sorted by number of children, so the cliques above that have an nth child are a run from its start.
     # For each n: that run, and for each of its entries the matching entry of the nth child's separator.
@@ -68,7 +86,7 @@ class JunctionTree:
     @property
     def work(self) -> int:
         """Entries that one row's messages touch."""
-        return sum(level.sum_own.nnz + level.sum_above.nnz for level in self.levels)
+        return sum(level.sum_own.terms + level.sum_above.terms for level in self.levels)
 
     def propagate(self, potentials: Floats, clamps: Clamps) -> Floats:
         """Each clique's unnormalised marginal: (entries, rows), or with no clamps (entries,), made in place."""
@@ -80,13 +98,13 @@ class JunctionTree:
             part *= clamp
         sent = []
         for level in reversed(self.levels):
-            sent.append(messages := level.sum_own @ beliefs[level.span])
+            sent.append(messages := level.sum_own.of(beliefs[level.span]))
             for run, separator_of in level.inflows:
                 part = beliefs[run]
                 part *= messages.take(separator_of, axis=0)
         for level in self.levels:
-            ratios = level.sum_above @ beliefs[level.above]
-            ratios /= sent.pop() + TINY
+            ratios = level.sum_above.of(beliefs[level.above])
+            ratios /= sent.pop() + TINY_OPERAND
             part = beliefs[level.span]
             part *= ratios.take(level.separator_of, axis=0)
         return beliefs
@@ -110,9 +128,9 @@ class JunctionTree:
         separator_of, runs = np.concatenate([of_child[child] for child in own]), list(map(np.concatenate, of_parents))
         return TreeLevel(
             span,
-            span_above,
-            sparse_matrix([(separator_of, np.arange(len(separator_of)), 1)], (total, len(separator_of))),
-            sparse_matrix([(run, np.arange(len(run)), 1) for run in runs], (total, span_above.stop - span_above.start)),
+            slice(span_above.start, span_above.start + len(runs[0])),
+            SeparatorSums(np.arange(len(separator_of)), separator_of, total),
+            SeparatorSums(np.concatenate([np.arange(len(run)) for run in runs]), np.concatenate(runs), total),
             separator_of,
             [(slice(span_above.start, span_above.start + len(run)), run) for run in runs],
         )

@@ -74,7 +74,7 @@ class Step:
     def gain_array(self) -> Floats:
         """Bits, in the order of `Diagnoser.findings`. Zero where answered, implied or closed."""
         gains = self._beliefs.gains()
-        if self._refinements:
+        if self._follow_ups.terms and self._refinements:
             self._refinements.revise_gains(gains)
         gains[gains < ROUNDING] = 0
         gains.put([*self._evidence, *self._follow_ups.closed(self._evidence)], 0)

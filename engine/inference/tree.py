@@ -163,16 +163,16 @@ class TreePropagation(Algorithm):
     def _propagate_survivors(self, evidence: Evidence) -> Floats | None:
         """None if the answers rule too little out."""
         observation, starts = self.observation, self._starts
-        if observation.slips or observation.confusion:
+        if observation.slips or observation.confusion or not evidence or not (survivors := self.structure.survivors):
             return None
         values = [starts[finding] + ticked[0] for finding, ticked in evidence.items() if len(ticked) == 1]
-        if not (values and (survivors := self.structure.survivors)) or (links := survivors.links_left(values)) is None:
+        if not values or (left := survivors.left_by(values)) is None:
             return None
         # An answer that fixes a variable has done all that it does by ruling entries out.
         fixing = self._cuttable
         weighing = {finding: ticked for finding, ticked in evidence.items() if finding not in fixing or len(ticked) > 1}
         return survivors.marginals(
-            self.structure.fast.cliques.with_evidence(weighing, observation, self._weights), links
+            self.structure.fast.cliques.with_evidence(weighing, observation, self._weights), left
         )
 
     @cached_property
