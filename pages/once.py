@@ -3,9 +3,11 @@
 import time
 from collections.abc import Callable
 from datetime import timedelta
+from functools import partial
 from typing import Any, TypeVar
 
 from django.contrib import messages
+from django.db import Error as DatabaseError
 from django.db import IntegrityError, transaction
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
 from django.shortcuts import render
@@ -16,7 +18,9 @@ from django.utils.translation import gettext as _
 from pages.htmx import page_behind
 from pages.models import Reply, index_of, seal
 from pages.resuming import asks_to_sign_in
+from pages.settling import settle
 from pages.stamps import account_of, fingerprint, has_password, made_for
+from pages.waiting import aside
 
 MOST_REPLIES = 5000  # to accounts, and as many to visitors, who so cannot push out those of accounts
 MAX_REPLY_BYTES = 64 * 2**10  # compressed, which is a page of about 500 kB
@@ -60,7 +64,10 @@ class Once(MiddlewareMixin):
                     return None
             elif first.content is not None:
                 return _repeat(request, first, secret)
-            time.sleep(POLL_SECONDS)
+            with aside():
+                time.sleep(POLL_SECONDS)
+                while earlier.filter(content=None).exists() and time.monotonic() < deadline:
+                    time.sleep(POLL_SECONDS)
         problem = _("This was sent before, and has not finished. Go back and see whether it was done.")
         return render(request, "problem.html", {"problems": [problem], "back": page_behind(request)}, status=409)
 
@@ -69,23 +76,28 @@ class Once(MiddlewareMixin):
             claim, secret = request.claim
             row = Reply.objects.filter(pk=claim.pk)
             if _changed_nothing(response):
-                row.delete()
+                settle(row.delete)
             else:
-                row.update(content=_sealed(request, response, secret))
+                settle(partial(row.update, content=_sealed(request, response, secret)))
         return response
 
 
 def _claim(request: Any, secret: str) -> Reply | None:
     form = index_of(account_of(request) + request.form_token + request.path + request.POST.get("request_id", ""))
+    claim = Reply(index=index_of(secret), form=form, anonymous=request.user.is_anonymous)
     try:
         with transaction.atomic():
             # Someone who sends A, then B, then A from one page has changed her mind twice.
             Reply.objects.filter(form=form, content__isnull=False).exclude(index=index_of(secret)).delete()
-            claim = Reply.objects.create(index=index_of(secret), form=form, anonymous=request.user.is_anonymous)
+            claim.save()
+            if claim.pk % PRUNE_EVERY == 0:
+                _prune()
     except IntegrityError:
         return None
-    if claim.pk % PRUNE_EVERY == 0:
-        _prune()
+    except DatabaseError:
+        if claim.pk:  # it may be only the news of the commit that was lost
+            settle(Reply.objects.filter(index=claim.index, created_at=claim.created_at).delete)
+        raise
     return claim
 
 

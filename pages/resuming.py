@@ -8,6 +8,7 @@ import base64
 import hashlib
 import secrets
 from datetime import timedelta
+from functools import partial
 from typing import Any
 from urllib.parse import quote, urlencode, urlsplit
 
@@ -26,6 +27,7 @@ from django.views.decorators.http import require_safe
 
 from pages.htmx import is_swap, leave_for, page_behind
 from pages.models import LIFETIME, KeptEntry, Reply, index_of, seal
+from pages.settling import settle
 from pages.stamps import NOBODY, TOKEN, account_of, fingerprint, has_password, made_for
 
 MOST_KEPT = 5  # for one account
@@ -140,9 +142,16 @@ class KeptEntries(MiddlewareMixin):
         entry = kept.opened(key) if kept and kept.account == account_of(request) else None
         if not (kept and entry and entry["address"] == request.get_full_path() and kept.delete()[0]):
             return redirect("home")
+        request.kept_entry = kept
         del request.POST[KEPT]
         for name, values in entry["fields"]:
             request.POST.setlist(name, values)
         for name, file_name, content in entry["files"]:
             request.FILES.appendlist(name, SimpleUploadedFile(file_name, base64.b64decode(content)))
         return None
+
+    def process_response(self, request: Any, response: HttpResponseBase) -> HttpResponseBase:
+        """An entry that the server could not take just now is put back, so that it can be sent again."""
+        if hasattr(request, "kept_entry") and (response.status_code >= 500 or response.status_code == 429):
+            settle(partial(KeptEntry.objects.bulk_create, [request.kept_entry], ignore_conflicts=True))
+        return response

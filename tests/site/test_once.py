@@ -3,12 +3,14 @@
 import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from datetime import timedelta
 from io import BytesIO
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
-from django.db import connection
+from django.db import OperationalError, connection
+from django.db.backends.utils import CursorWrapper
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
@@ -16,7 +18,7 @@ from django.utils import timezone
 from diagnose import sessions
 from diagnose.cases import views
 from diagnose.models import ApiKey, Case, Session
-from pages import once, resuming
+from pages import once, resuming, settling
 from pages.models import KeptEntry, Reply, forget_expired
 from tests.site import world
 from tests.site.forms import form_on, forms_in
@@ -81,6 +83,50 @@ def test_a_copy_that_arrives_meanwhile_waits_for_the_first_reply(transactional_d
     with ThreadPoolExecutor() as pool:
         assert len(set(pool.map(send, [browser_of(ann) for _ in range(4)]))) == 1
     assert waiting.is_set() and ApiKey.objects.count() == 1
+
+
+@pytest.fixture
+def outage(transactional_db, client, monkeypatch):
+    """In outage(words), the database fails from the first query that has these words until the block ends."""
+    monkeypatch.setattr(settling, "RETRY_SECONDS", 0.01)
+    client.raise_request_exception, execute = False, CursorWrapper.execute
+
+    @contextmanager
+    def outage(words):
+        begun = threading.Event()
+
+        def fail(cursor, sql, *values):
+            if begun.is_set() or words in sql:
+                begun.set()
+                raise OperationalError
+            return execute(cursor, sql, *values)
+
+        with monkeypatch.context() as patch:
+            patch.setattr(CursorWrapper, "execute", fail)
+            yield
+        assert begun.is_set()
+
+    return outage
+
+
+@pytest.mark.parametrize(("failing", "status"), [('INTO "diagnose_apikey"', 503), ('UPDATE "pages_reply"', None)])
+def test_a_form_that_is_resent_after_the_database_failed_is_done_once(outage, client, failing, status):
+    form = form_on(client, KEYS, "name")
+    with outage(failing):
+        first = form.send(client, {"name": "Script"})
+    again = secret_in(form.send(client, {"name": "Script"}))
+    assert (first.status_code == status if status else secret_in(first) == again) and ApiKey.objects.count() == 1
+
+
+def test_a_kept_entry_outlasts_a_failure_of_the_database(outage, client, ann, notes):
+    client.logout()
+    resume = way_back(notes.send(client, {"notes": "Bruised"}))
+    client.force_login(ann)
+    kept = forms_in(client.get(resume).content, resume)[-1]
+    with outage('UPDATE "diagnose_case"'):
+        assert kept.send(client).status_code == 503
+    assert kept.send(client).url == notes.page
+    assert (Case.objects.get().notes, KeptEntry.objects.count()) == ("Bruised", 0)
 
 
 def test_a_form_that_was_refused_or_changed_goes_through(client, notes):
