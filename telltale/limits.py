@@ -1,6 +1,5 @@
 """Limits on how often one address may ask, and on how much it may send."""
 
-import codecs
 import logging
 import math
 import sys
@@ -22,6 +21,7 @@ from jobs.outages import is_database_away, is_disk_full
 from jobs.queue import noting_uploads
 from pages.senders import NoRoom, current_request, sender_of, strangers_limit
 from pages.sharing import Tally
+from telltale.charsets import UNREADABLE
 
 logger = logging.getLogger(__name__)
 
@@ -31,11 +31,6 @@ PICTURE_WEIGHT = 0.1
 UNREAD = "telltale.unread"  # where `serve` has left a body unread, the status that says why
 WAITED = "telltale.waited"  # the seconds for which `serve` kept a request waiting for its turn
 RETRY_SECONDS = 5  # while the database is away, or the server is busy
-# What a form may declare. Django fails on others, or decodes them to half characters that no database stores.
-FORM_CHARSETS = {
-    "application/x-www-form-urlencoded": ("utf-8",),
-    "multipart/form-data": ("utf-8", "ascii", "iso8859-1", "cp1252"),
-}
 
 
 class RequestLimits:
@@ -46,7 +41,6 @@ class RequestLimits:
         self.requests = Tally(WINDOW_SECONDS)
 
     def __call__(self, request: HttpRequest) -> HttpResponseBase:
-        readable = _settle_charset(request)
         if settings.RATE_LIMIT and (seconds := self.seconds_to_wait(request)):
             message = ngettext(
                 "Too many requests came from your address. Try again in %(seconds)d second.",
@@ -66,7 +60,7 @@ class RequestLimits:
         ):
             message = _("This upload is over the limit of %(size)d MB. Sign in, or send it in smaller parts.")
             return refusal(request, 413, message % {"size": limit // 2**20})
-        if not readable:
+        if request.META.get(UNREADABLE):
             raise BadRequest("The form is not in UTF-8")
         token = current_request.set(request)
         try:
@@ -91,14 +85,6 @@ class RequestLimits:
         weight = PICTURE_WEIGHT if request.path.startswith("/pictures/") else 1
         count, seconds = self.requests.add(sender_of(request), weight)
         return math.ceil(seconds) if count > settings.RATE_LIMIT else 0
-
-
-def _settle_charset(request: HttpRequest) -> bool:
-    """Whether the body can be read. Django would apply any codec that is declared, and to the address too."""
-    charset, known = codecs.lookup(request.encoding or "utf-8").name, FORM_CHARSETS.get(request.content_type or "", ())
-    if request.encoding:
-        request.encoding = charset if charset in known else "utf-8"
-    return not known or charset in known
 
 
 def too_busy(request: HttpRequest, message: str, seconds: int = RETRY_SECONDS) -> HttpResponse:

@@ -12,7 +12,6 @@ from waitress.server import BaseWSGIServer
 
 from telltale.serving.connections import MOST_CONNECTIONS, READ_BYTES, Channel
 from telltale.serving.sqlite import ShortWrites
-from telltale.serving.threads import unlock_cached_properties
 from telltale.serving.turns import Turns
 
 PLACES = 8  # requests that run at once. Python runs one thread at a time, so more would only add waiting
@@ -23,7 +22,6 @@ STOPPING_SECONDS = 5  # for the requests that are under way
 
 def serve(site: WSGIApplication, sockets: list[socket.socket], goes_on: Callable[[], bool]) -> None:
     """Answer requests until `goes_on`, which is asked at least once a second, says no."""
-    unlock_cached_properties()
     channels: dict = {}
     create_server(
         ShortWrites(site) if connection.vendor == "sqlite" else site,

@@ -9,6 +9,7 @@ from diagnose import sessions
 from pages.senders import client_address
 from telltale.logs import SafeFormatter
 from telltale.serving.addresses import names_for
+from telltale.wsgi import application
 
 pytestmark = pytest.mark.django_db
 
@@ -133,14 +134,22 @@ def test_the_settings_for_https_pass_the_deployment_checks(install):
     assert "no issues" in installation.run("check", "--deploy", "--fail-level", "WARNING")
 
 
-@pytest.mark.parametrize("charset", ["utf-16", "utf-7", "unicode_escape"])
-def test_a_form_in_another_charset_is_refused_and_an_address_is_read_as_ever(client, base, charset):
-    def sent(method, address, body, kind):
-        return client.generic(method, address, body, f"{kind}; charset={charset}").status_code
+@pytest.mark.parametrize(
+    ("declared", "form", "address"),
+    [
+        ("charset=UTF8", 200, 200),
+        ("charset=unheard-of", 200, 200),
+        *((f"charset={name}", 400, 200) for name in ("utf-16", "utf-7", "unicode_escape", "hex", "rot13", "undefined")),
+        *((broken, 400, 400) for broken in ("charset*=unheard-of''a", "a*=b; a*0=c", "charset=a\0")),
+    ],
+)
+def test_a_form_in_another_charset_is_refused_and_an_address_is_read_as_ever(rf, base, declared, form, address):
+    def sent(method, path, body, kind):
+        environ = rf.generic(method, path, body, HTTP_COOKIE=f"csrftoken={'a' * 32}", HTTP_X_CSRFTOKEN="a" * 32).environ
+        request = application.request_class(environ | {"CONTENT_TYPE": f"{kind}; {declared}"})
+        return application.get_response(request).status_code
 
-    client.handler.enforce_csrf_checks = True
-    client.get("/accounts/login/")
     part = b'--a\r\nContent-Disposition: form-data; name="username"\r\n\r\n+2AA- \\ud800\r\n--a--\r\n'
-    assert sent("POST", "/accounts/login/", b"username=a", "application/x-www-form-urlencoded") == 400
-    assert sent("POST", "/accounts/login/", part, "multipart/form-data; boundary=a") == 400
-    assert sent("GET", "/api/v1/kb/moulds/suggest?q=soft", b" ", "application/json") == 200
+    assert sent("POST", "/accounts/login/?a=b", b"username=a", "application/x-www-form-urlencoded") == form
+    assert sent("POST", "/accounts/login/", part, "multipart/form-data; boundary=a") == form
+    assert sent("GET", "/api/v1/kb/moulds/suggest?q=soft", b" ", "application/json") == address

@@ -9,7 +9,6 @@ from http.client import HTTPConnection
 from types import SimpleNamespace
 
 import pytest
-from django.core.wsgi import get_wsgi_application
 from django.db import connection
 
 from diagnose import sessions
@@ -19,7 +18,7 @@ from knowledge.core.compiled import Compiled, per_base
 from pages.sharing import one_of
 from pages.waiting import standing_aside_by
 from telltale.serving import turns, web
-from telltale.serving.threads import unlock_cached_properties
+from telltale.wsgi import application
 from tests import bases
 from tests.operations.in_thread import serving
 from tests.operations.installation import until
@@ -41,7 +40,7 @@ def site(transactional_db, settings, monkeypatch):
         asking.request("POST" if body else "GET", path, body, headers)
         return asking
 
-    with serving(get_wsgi_application()) as port, ExitStack() as opened:
+    with serving(application) as port, ExitStack() as opened:
         until(lambda: made)
         yield SimpleNamespace(ask=ask, turns=made[0])
 
@@ -107,7 +106,6 @@ def test_what_is_worked_out_for_one_base_or_visitor_locks_no_other():
         def slow(self):
             return both.wait()
 
-    unlock_cached_properties()
     with ThreadPoolExecutor(2) as threads:
         for work in (lambda page: page.slow, per_base(lambda base: both.wait())):
             assert sorted(threads.map(work, [Page(), Page()])) == [0, 1]

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.conf import settings
 from django.core.management import CommandError
-from django.core.wsgi import get_wsgi_application
+from django.core.servers.basehttp import get_internal_wsgi_application
 from django.urls import get_resolver
 
 from knowledge.commands import TelltaleCommand
@@ -33,7 +33,7 @@ class Command(TelltaleCommand):
             raise CommandError(f"Cannot listen on {host}:{port}: {error}. Try another --port or --host.") from None
         if first_start.is_due():
             self.set_up(examples=not no_examples)
-        site = get_wsgi_application()
+        site = get_internal_wsgi_application()
         get_resolver().reverse_dict  # noqa: B018  (imports the views now, not during each process's first request)
         addresses = [settings.SITE_URL] if settings.SITE_URL else [f"http://{name}:{port}/" for name in names]
         self.say(f"Telltale is at {' and '.join(addresses)}  (Ctrl+C stops it)")
