@@ -77,6 +77,8 @@ def number_in(text: str, unit: str = "", *, decimal_comma: bool = False) -> floa
 
 def value_covering(variable: Variable, number: float) -> str:
     """The key of the value whose range holds a number. The top of the last range counts as inside it."""
+    if variable.measured == "count" and number % 1:
+        raise outside_ranges(variable, number)
     ranged = _ranged(variable)
     for state in ranged:
         if (state.low is None or state.low <= number) and (state.high is None or number < state.high):

@@ -20,7 +20,7 @@ async ({ seed, count, drawn }) => {
     }
     const { finding } = screen;
     const state = seen(finding);
-    if (finding.numeric && (finding.measured || luck < 0.6)) return [["number", luck < 0.18 ? any(["-7", "soft", "1,250"]) : String(state.low ?? state.high - 1)]];
+    if (finding.numeric && (finding.measured || luck < 0.6)) return [["number", luck < 0.18 ? any(["-7", "soft", "1,250"]) : String((finding.measured === "count" && luck > 0.3 ? Math.ceil : Number)(state.low ?? state.high - 1))]];
     return [state, ...(luck > 0.85 && finding.present === null ? [any(finding.states)] : [])].map(({ key }) => ["value", key]);
   }
   const lines = (screen) => screen.lines.map((line) => ["line", base.findings[line].key]);

@@ -64,6 +64,15 @@ def test_a_lone_figure_is_exact_only_in_a_count():
     assert differing(measured("20", "5-40", counts=True), 21) == [True, False]
 
 
+@pytest.mark.parametrize("fraction", [2.5, "2,5"])
+def test_a_count_is_a_whole_number(fraction):
+    count = measured("2", "1-9", counts=True)
+    assert chances(count, "2.0") == chances(count, 2) != chances(count, 3)
+    assert chances(measured("2", "1-9"), fraction)
+    with pytest.raises(InputError, match=r"cannot be 2\.5"):
+        chances(count, fraction)
+
+
 def test_a_number_is_negative_only_on_a_scale_that_has_such_numbers():
     assert differing(measured("-5 to 3", "0-10"), -2) == [False, True]
     with pytest.raises(InputError, match="cannot be -2"):

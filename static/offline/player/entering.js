@@ -38,11 +38,11 @@ function checklistActions({ base, answers, volunteered }, lines, form) {
 }
 
 function numberAction(base, finding, typed, ticked) {
-  const { states, unit, outside } = base.findings[finding];
+  const { states, unit, outside, measured } = base.findings[finding];
   const number = numberIn(base, typed, unit);
   const ranged = states.filter(({ low, high }) => low !== null || high !== null);
   const state = ranged.find(({ low, high }) => (low ?? -Infinity) <= number && number < (high ?? Infinity)) ?? ranged.find(({ high }) => high === number);
-  if (!state) throw new Refusal(outside.replace("{0}", numberText(base, number, 6)));
+  if (!state || (measured === "count" && number % 1)) throw new Refusal(outside.replace("{0}", numberText(base, number, 6)));
   if (ticked.some((value) => states[value] !== state)) throw new Refusal(say(base, "disagree"));
   return action("answered", finding, { values: [states.indexOf(state)], number });
 }
