@@ -59,7 +59,7 @@ def test_a_near_miss_ranks_between_a_hit_and_a_far_miss(client, root):
     assert ranked[0]["probability"] > ranked[1]["probability"] > ranked[2]["probability"]
 
 
-def test_the_result_says_which_answers_each_candidate_contradicts(client, root):
+def test_the_result_says_which_answers_each_candidate_contradicts(client, root, admin_client):
     for question, form in ((LENGTH, {"number": "48"}), (TAIL, {"value": "ringed"}), (RINGS, {"value": "few"})):
         client.post(root + question, form)
     result = words(client.post(root + "finish/", follow=True))
@@ -67,6 +67,8 @@ def test_the_result_says_which_answers_each_candidate_contradicts(client, root):
     assert "Length : you said 48 cm ; described as (38–)41–45 cm" in result
     assert "Rings : you said few ; described as many" in result
     assert "Rings : you said few ; this does not apply to it" in result
+    report = words(admin_client.get(Session.objects.get().case.get_absolute_url()))  # as in the inbox
+    assert "the answer was few ; described as many" in report and "you said" not in report
 
 
 def test_the_api_tells_a_difference_from_what_is_not_recorded(client, root):
