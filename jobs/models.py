@@ -64,6 +64,11 @@ class Job(models.Model):
     def is_unfinished(self) -> bool:
         return self.status in self.UNFINISHED
 
+    @property
+    def is_repeat(self) -> bool:
+        """Of one that is unfinished: whether an earlier attempt was cut short."""
+        return self.attempts > (self.status == self.Status.RUNNING)
+
 
 class Heartbeat(models.Model):
     """One row: when a worker last gave a sign of life."""

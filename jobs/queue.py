@@ -73,8 +73,8 @@ def cancel(job: Job) -> None:
 
 
 def _cancelled(job: Job, *remarks: str) -> dict[str, Any]:
-    if job.attempts > (job.status == Job.Status.RUNNING):
-        remarks += (_("An earlier attempt was cut short, and what it had saved by then is kept."),)
+    if job.is_repeat:
+        remarks += (_("An earlier attempt was cut short. If it had saved anything by then, that is kept."),)
     return {"status": Job.Status.CANCELLED, "problems": remarks, "alive_at": timezone.now()}
 
 

@@ -94,7 +94,7 @@ def test_a_cancelled_job_whose_worker_died_is_not_run_again(queued):
     Job.objects.update(status="running", stopping=True, attempts=1, alive_at=timezone.now() - timedelta(hours=1))
     queue.recover_jobs()
     assert Job.objects.get().status == "cancelled"
-    assert "what it had saved by then is kept" in Job.objects.get().problems[0]
+    assert "If it had saved anything by then" in Job.objects.get().problems[0]
 
 
 @pytest.mark.parametrize("deleted", ["run", "base"])
@@ -106,6 +106,16 @@ def test_a_run_stops_when_it_or_its_base_is_deleted(queued, base, make_user, at_
     ended = run(started)
     assert (len(stages), ended and ended.status) == (1, "cancelled" if deleted == "run" else None)
     assert "failed" not in caplog.text
+
+
+def test_the_pages_of_a_run_and_its_job_say_that_it_began_again_and_was_cancelled(queued, base, admin_client):
+    started = start_run(base, None, "A", Options(source=Source(kind="sampled", count=20), versions=[1]), None)
+    assert "starts again" not in admin_client.get(started.job.get_absolute_url()).text
+    Job.objects.update(attempts=1, message="Diagnosing")
+    assert "starts again" in admin_client.get(started.job.get_absolute_url()).text
+    queue.cancel(Job.objects.get())
+    assert "This run was cancelled" in admin_client.get(started.get_absolute_url()).text
+    assert 'href="/jobs/"' in admin_client.get(started.job.get_absolute_url()).text.partition("<main")[2]
 
 
 def upload(base, rows, **more):
