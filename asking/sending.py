@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 from django.conf import settings
 from django.core.files import File
-from django.db import transaction
 from django.utils import timezone
 
 from asking import limits
@@ -19,6 +18,7 @@ from asking.mailing import announce
 from asking.models import Desk, Enquiry, Post, Receipt
 from diagnose import allowance
 from diagnose.cases.keeping import bare_photo, store_photo
+from diagnose.cases.photo_files import atomic_with_files
 from diagnose.core.trail import Action, Trail
 from diagnose.models import Session
 from engine import InputError
@@ -54,7 +54,7 @@ def ask(session: Session, sent: Submission) -> None:
         return
     _require_welcome(session, sent)  # first without the lock, to spare the decoding
     photos, left_out = _decoded(sent.files, sent.visitor)
-    with transaction.atomic():
+    with atomic_with_files():
         Desk.objects.select_for_update().get(base=session.base_id)  # one at a time, so that the limits hold
         if _seen(session, sent):
             return

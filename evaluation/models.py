@@ -1,9 +1,11 @@
 """Comparisons, proposals, runs and studies."""
 
+from functools import partial
 from typing import Any
 
 from django.conf import settings
-from django.db import models
+from django.core.files.storage import default_storage
+from django.db import models, transaction
 from django.db.models import Q
 from django.db.models.signals import post_delete
 from django.dispatch import receiver
@@ -125,6 +127,13 @@ class Proposal(models.Model):
         assert self.content
         origin = self.origin or (self.version.content if self.version else None)
         return origin.document() if origin else None, self.content.document()
+
+
+@receiver(post_delete, sender=Proposal)
+def _drop_upload(instance: Proposal, **signal: object) -> None:
+    """A repeated proposal shares the cases of the first."""
+    if instance.upload and not Proposal.objects.filter(upload=instance.upload).exists():
+        transaction.on_commit(partial(default_storage.delete, instance.upload))
 
 
 class Run(Experiment):

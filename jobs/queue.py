@@ -80,14 +80,17 @@ def _cancelled(job: Job, *remarks: str) -> dict[str, Any]:
 
 def _drop_uploads(job: Job) -> None:
     """They may hold patients' names, or say where a photo was taken."""
-    for name in UPLOAD.findall(json.dumps(job.arguments)):
+    drop_uploads_in(json.dumps(job.arguments))
+
+
+def drop_uploads_in(json_text: str) -> None:
+    for name in UPLOAD.findall(json_text):
         default_storage.delete(name)
 
 
 @receiver(post_delete, sender=Job)
 def _deleted(instance: Job, **signal: Any) -> None:
-    if instance.is_unfinished:
-        transaction.on_commit(partial(_drop_uploads, instance))
+    transaction.on_commit(partial(_drop_uploads, instance))
 
 
 class KeptUpload(NamedTuple):

@@ -165,7 +165,7 @@ class InstalledExample(models.Model):
 
 
 class Picture(models.Model):
-    """A picture in a base's library. Its files are stored by digest and stay for as long as a version shows them."""
+    """A picture in a base's library. Its files are stored by digest and stay while any library or document has them."""
 
     base = models.ForeignKey(KnowledgeBase, on_delete=models.CASCADE, related_name="pictures")
     digest = models.CharField(max_length=64)

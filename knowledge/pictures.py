@@ -1,6 +1,5 @@
 """Storing pictures under the hash of their content, and a base's library of them."""
 
-from collections.abc import Callable
 from typing import Any
 
 from django.core.files.base import ContentFile
@@ -9,17 +8,15 @@ from django.core.files.storage import default_storage
 from knowledge.core import document
 from knowledge.core.copies import picture_copies
 from knowledge.models import KnowledgeBase, Picture
+from knowledge.picture_files import entered, picture_path, reserve
 
 
-def picture_path(digest: str, size: int) -> str:
-    return f"pictures/{digest[:2]}/{digest}-{size}.webp"
-
-
-def store_picture(data: bytes, name: str, path: Callable[[str, int], str] = picture_path) -> str:
-    """Write the files of a picture and return its digest."""
+def store_picture(data: bytes, name: str) -> str:
+    """Write the files of a picture and return its digest. They go again unless it is entered in a library."""
     digest, copies = picture_copies(data, name)
+    reserve(digest)
     for size, copy in copies.items():
-        default_storage.save(path(digest, size), ContentFile(copy))
+        default_storage.save(picture_path(digest, size), ContentFile(copy))
     return digest
 
 
@@ -45,6 +42,7 @@ def add_picture(
     stored, _new = Picture.objects.update_or_create(
         base=base, digest=picture.digest, defaults=said, create_defaults=fields
     )
+    entered([picture.digest])
     return as_attachment(stored)
 
 

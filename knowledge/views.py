@@ -9,7 +9,7 @@ from django.views.decorators.http import require_safe
 from knowledge import access
 from knowledge.core.copies import SIZES
 from knowledge.models import KnowledgeBase
-from knowledge.pictures import picture_path
+from knowledge.picture_files import picture_path
 
 YEAR = 365 * 24 * 3600
 

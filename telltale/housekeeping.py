@@ -9,7 +9,9 @@ from django.core.management import call_command
 from django.utils import timezone
 from django_tasks_db.models import DBTaskResult
 
+from diagnose.cases import photo_files
 from jobs.models import Job
+from knowledge import picture_files
 from pages.models import forget_expired
 from telltale.forgetting import forget_older_than
 from telltale.storage import PARTIAL, stored_names
@@ -27,5 +29,7 @@ def tidy() -> None:
             default_storage.delete(name)
     Job.objects.filter(created_at__lt=stale).exclude(status__in=Job.UNFINISHED).delete()
     DBTaskResult.objects.filter(started_at__lt=stale).delete()
+    picture_files.remove_abandoned()
+    photo_files.remove_abandoned()
     forget_expired()
     call_command("clearsessions")

@@ -8,6 +8,7 @@ from django.core.files import File
 from django.core.files.storage import FileSystemStorage, default_storage
 
 from jobs.outages import require_room
+from jobs.pending import PENDING
 
 OUR_FOLDERS = ("pictures/", "photos/", "uploads/")
 PARTIAL = "partial/"  # files that are being written. What a killed process leaves here is cleared with old uploads
@@ -38,5 +39,5 @@ def stored_names(folder: str = "") -> Iterator[str]:
         return
     yield from (folder + name for name in files)
     for name in folders:
-        if f"{folder}{name}/" != PARTIAL:
+        if f"{folder}{name}/" not in (PARTIAL, PENDING):
             yield from stored_names(f"{folder}{name}/")

@@ -3,10 +3,9 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
-from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
-from django.db import transaction
 
+from diagnose.cases.photo_files import atomic_with_files, write_file
 from diagnose.models import Case, Photo, new_token
 from engine import InputError
 from engine.messages import message as _
@@ -35,12 +34,12 @@ def bare_photo(data: bytes, name: str) -> bytes:
 
 
 def store_photo(case: Case, bare: bytes, name: str, caption: str = "", token: str = "") -> Photo:
-    """For what `bare_photo` gave. That is slow, and this is quick enough for a transaction."""
+    """For what `bare_photo` gave. That is slow, and this is quick enough for `atomic_with_files`."""
     if case.photos.exclude(token=token).count() >= MAX_PHOTOS:
         raise InputError(_("{name} was left out: a case holds {most} photos.", name=name, most=MAX_PHOTOS))
-    with transaction.atomic():  # the row first, so that a job which is cancelled here leaves no file
+    with atomic_with_files():  # the row first, so that a job which is cancelled here leaves no file
         photo = Photo.objects.get_or_create(case=case, token=token or new_token(), defaults={"caption": caption})[0]
-        default_storage.save(photo.path, ContentFile(bare))
+        write_file(photo, bare)
     return photo
 
 

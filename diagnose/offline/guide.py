@@ -18,7 +18,7 @@ from engine.messages import message as _
 from knowledge.core.compiled import Compiled
 from knowledge.core.copies import SIZES
 from knowledge.models import Version
-from knowledge.pictures import picture_path
+from knowledge.picture_files import picture_path
 from knowledge.templatetags.telltale import picture_url
 from knowledge.versions import compiled, shown
 

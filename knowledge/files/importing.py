@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
 from engine import InputError
@@ -13,7 +14,8 @@ from knowledge.drafts import draft_keys, load_draft, load_settings
 from knowledge.files import loading
 from knowledge.files.loading import Imported
 from knowledge.files.replacing import keep_translations
-from knowledge.pictures import library_columns, picture_path, store_picture
+from knowledge.picture_files import entered, is_stored, picture_path, reserve
+from knowledge.pictures import library_columns, store_picture
 from knowledge.publishing import publish_document
 
 
@@ -32,6 +34,7 @@ def add_to_library(base: models.KnowledgeBase, imported: Imported) -> None:
         models.Picture(base=base, name=name, **library_columns(picture)) for name, picture in imported.pictures.items()
     ]
     models.Picture.objects.bulk_create(rows, ignore_conflicts=True)
+    entered(row.digest for row in rows)
 
 
 def keep_nothing(data: bytes, name: str) -> str:
@@ -40,24 +43,27 @@ def keep_nothing(data: bytes, name: str) -> str:
 
 def keep_for_now(data: bytes, name: str) -> str:
     """Among the uploads, which are cleared, until `keep_for_good`."""
-    return store_picture(data, name, _waiting_path)
+    digest, copies = picture_copies(data, name)
+    for size, copy in copies.items():
+        default_storage.save(_waiting_path(digest, size), ContentFile(copy))
+    return digest
 
 
 def keep_for_good(imported: Imported) -> None:
-    for digest in {picture.digest for picture in imported.pictures.values() if not is_stored(picture.digest)}:
-        for size in SIZES:  # the largest last, since it stands for all three
-            if not default_storage.exists(_waiting_path(digest, size)):
-                raise InputError(_("This preview is too old. Upload the file again."))
-            with default_storage.open(_waiting_path(digest, size)) as file:
-                default_storage.save(picture_path(digest, size), file)
+    for digest in {picture.digest for picture in imported.pictures.values()}:
+        try:
+            for size in () if reserve(digest) else SIZES:
+                with default_storage.open(_waiting_path(digest, size)) as file:
+                    default_storage.save(picture_path(digest, size), file)
+        except FileNotFoundError:
+            if not is_stored(digest):  # or else another import has just moved it
+                raise InputError(_("This preview is too old. Upload the file again.")) from None
+        for size in SIZES:
+            default_storage.delete(_waiting_path(digest, size))
 
 
 def _waiting_path(digest: str, size: int) -> str:
     return f"uploads/picture-{digest}-{size}.webp"
-
-
-def is_stored(digest: str) -> bool:
-    return default_storage.exists(picture_path(digest, SIZES[-1]))
 
 
 def stored_picture(digest: str) -> bytes:
@@ -69,6 +75,6 @@ def stored_picture(digest: str) -> bytes:
 
 
 # The readers, with the pictures in this installation's storage unless another `keep` is given.
-read_path = partial(loading.read_path, keep=store_picture, has=is_stored)
-read_base = partial(loading.read_base, keep=store_picture, has=is_stored)
-read_folder = partial(loading.read_folder, keep=store_picture, has=is_stored)
+read_path = partial(loading.read_path, keep=store_picture, has=reserve)
+read_base = partial(loading.read_base, keep=store_picture, has=reserve)
+read_folder = partial(loading.read_folder, keep=store_picture, has=reserve)

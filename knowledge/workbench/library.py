@@ -16,6 +16,7 @@ from knowledge.core.copies import MAX_BYTES
 from knowledge.core.document import Document, Excerpt
 from knowledge.history import action
 from knowledge.models import KnowledgeBase, Picture
+from knowledge.picture_files import remove_unused
 from knowledge.pictures import add_picture, as_attachment, library_columns
 from knowledge.workbench import rows
 from knowledge.workbench.places import FileNames, attach, owner_of, place_at, places_in
@@ -44,7 +45,9 @@ def take_photos(
         except InputError as error:
             batch.skipped.extend(error.problems)
         except Cancelled:
-            base.pictures.filter(digest__in={picture.digest for _name, picture in added} - before).delete()
+            new = {picture.digest for _name, picture in added} - before
+            base.pictures.filter(digest__in=new).delete()
+            remove_unused(new)
             raise
         except FileNotFoundError:  # The job is being run again, after it had finished with this file.
             continue
@@ -127,7 +130,7 @@ def share_pictures(source: KnowledgeBase, target: KnowledgeBase, shown: Document
     digests = {picture.digest for picture in shown.pictures()}
     copies = [
         Picture(base=target, name=picture.name, **library_columns(picture))
-        for picture in source.pictures.all()
+        for picture in source.pictures.select_for_update()  # deleting the source then waits, and sees the copies
         if picture.digest in digests
     ]
     Picture.objects.bulk_create(copies, ignore_conflicts=True, batch_size=500)

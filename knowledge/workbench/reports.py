@@ -1,5 +1,6 @@
 """What a job hands to a page: an import's preview, a review, the outcome of a batch. Cleared with old uploads."""
 
+import re
 import secrets
 from typing import Annotated, TypeVar
 
@@ -31,6 +32,15 @@ def read_report(kind: type[Report], token: str, user_id: int | None, base_id: in
             return kind.model_validate_json(file.read())
     except FileNotFoundError:
         raise Http404 from None
+
+
+def reports_about(base_id: int) -> list[str]:
+    """Their paths."""
+    try:
+        names = default_storage.listdir("uploads")[1]
+    except FileNotFoundError:
+        return []
+    return [f"uploads/{name}" for name in names if re.search(rf"-{base_id}-\w{{32}}\.json$", name)]
 
 
 def _path(kind: type[BaseModel], token: str, user_id: int | None, base_id: int | None) -> str:

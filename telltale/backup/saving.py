@@ -21,6 +21,7 @@ from django.db.models.functions import Cast, Coalesce
 
 from engine import InputError
 from jobs.outages import is_disk_full
+from knowledge.picture_files import keeping_all
 from telltale.backup import FILES, FORMAT, LEFT_OUT, MANIFEST, table_entry
 from telltale.storage import stored_names
 
@@ -46,7 +47,7 @@ def _write_beside(target: Path) -> dict[str, Any]:
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".backup-") as folder:
         partial = Path(folder, "partial")
         partial.touch(mode=0o600)
-        with ZipFile(partial, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+        with keeping_all(), ZipFile(partial, "w", ZIP_DEFLATED, compresslevel=1) as archive:
             manifest = _write_database(archive)
             # A file is always stored before the row that names it, so listing them after the rows misses none.
             manifest["files"] = _write_files(archive)

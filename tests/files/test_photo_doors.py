@@ -11,7 +11,7 @@ from diagnose.models import Photo
 from diagnose.sessions import start_session
 from evaluation.models import Study
 from knowledge.core.copies import SIZES
-from knowledge.pictures import picture_path
+from knowledge.picture_files import picture_path
 from tests.files.test_photos import SMALL, TURNED, directory, saved, with_exif
 
 

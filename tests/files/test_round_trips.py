@@ -21,7 +21,7 @@ from knowledge.files.importing import publish_import, read_folder, stored_pictur
 from knowledge.files.sheets.layout import ABOUT
 from knowledge.files.sheets.reading import document_from_rows
 from knowledge.files.sheets.writing import sheets_of
-from knowledge.pictures import picture_path
+from knowledge.picture_files import picture_path
 from tests import bases
 from tests.files.documents import documents
 from tests.files.reading import assert_same_numbers, chances, imported, problems, zipped

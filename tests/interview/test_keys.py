@@ -68,7 +68,7 @@ def test_the_result_says_which_answers_each_candidate_contradicts(client, root, 
     assert "Rings : you said few ; described as many" in result
     assert "Rings : you said few ; this does not apply to it" in result
     report = words(admin_client.get(Session.objects.get().case.get_absolute_url()))  # as in the inbox
-    assert "the answer was few ; described as many" in report and "you said" not in report
+    assert "Rings: the answer was few ; described as many" in report and "you said" not in report
 
 
 def test_the_api_tells_a_difference_from_what_is_not_recorded(client, root):

@@ -16,13 +16,13 @@ from knowledge import drafts, examples
 from knowledge.core.copies import SIZES
 from knowledge.files.bundles import folder_members
 from knowledge.files.exporting import EXPORT_FORMATS, template_workbook, write_base
-from knowledge.files.importing import is_stored, stored_picture
+from knowledge.files.importing import stored_picture
 from knowledge.files.reading import read_members
 from knowledge.files.replacing import keep_unchanged
 from knowledge.files.sheets.reading import document_from_rows
 from knowledge.files.sheets.writing import sheets_of
 from knowledge.models import KnowledgeBase
-from knowledge.pictures import picture_path
+from knowledge.picture_files import is_stored, picture_path
 from knowledge.workbench.diff import difference
 from surveillance.clinic import clinic
 from tests.files.documents import documents

@@ -11,7 +11,8 @@ from knowledge.core.copies import SIZES, clean_image
 from knowledge.core.document import State
 from knowledge.drafts import load_draft
 from knowledge.models import KnowledgeBase
-from knowledge.pictures import picture_path, store_picture
+from knowledge.picture_files import picture_path
+from knowledge.pictures import store_picture
 from knowledge.publishing import publish
 from knowledge.workbench.places import FileNames, places_in
 from tests.workbench import bases

@@ -8,7 +8,6 @@ from django.contrib import messages
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
-from django.db.models import ManyToOneRel
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_safe
@@ -19,7 +18,8 @@ from knowledge import access
 from knowledge.drafts import record
 from knowledge.history import action
 from knowledge.labels import TEAMS
-from knowledge.models import Content, KnowledgeBase
+from knowledge.models import KnowledgeBase
+from knowledge.workbench.deleting import delete_base
 from knowledge.workbench.views.frame import editor_page, problems_shown, show, user_of
 from knowledge.workbench.views.working import saved
 from pages.removing import ask_first
@@ -76,7 +76,7 @@ def _delete(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
         raise PermissionDenied
     if request.POST.get("delete", "").strip() != base.slug:
         raise InputError(_("To delete the knowledge base, type “{}” exactly.", base.slug))
-    _delete_base(base)
+    delete_base(base)
     messages.success(request, _("Deleted “{}”.", base.name))
     return redirect("admin:index" if user_of(request).is_staff else "home")
 
@@ -122,18 +122,6 @@ def _remove_member(base: KnowledgeBase, user: User, role: str, username: str) ->
 def _may_delete(base: KnowledgeBase, user: User) -> bool:
     """A base that was ever published may hold other people's cases, so only an administrator deletes it."""
     return user.is_superuser or base.current_id is None
-
-
-@transaction.atomic
-def _delete_base(base: KnowledgeBase) -> None:
-    base.delete()
-    unused = Content.objects.only("pk")
-    # Bases can share a content, and other apps hold some too.
-    for link in Content._meta.get_fields(include_hidden=True):
-        if isinstance(link, ManyToOneRel):
-            holders = link.field.model._default_manager.exclude(**{link.field.name: None})
-            unused = unused.exclude(pk__in=holders.values(link.field.name))
-    unused.delete()
 
 
 @require_safe
