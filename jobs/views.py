@@ -17,7 +17,7 @@ from jobs.lanes import why_waiting
 from jobs.models import Job
 from pages.htmx import is_swap, page_behind
 
-MOST_LISTED = 200
+MOST_LISTED, MOST_FAILED = 200, 20
 
 
 def _open_to(request: HttpRequest) -> QuerySet[Job]:
@@ -28,8 +28,13 @@ def _open_to(request: HttpRequest) -> QuerySet[Job]:
 @never_cache
 @login_required
 def unfinished(request: HttpRequest) -> HttpResponseBase:
-    jobs = _open_to(request).filter(status__in=Job.UNFINISHED).select_related("base", "user").defer("arguments")
-    return render(request, "jobs.html", {"jobs": jobs.order_by("created_at")[:MOST_LISTED]})
+    """Those that failed are here too, since whoever left a job's page would not hear of it otherwise."""
+    jobs = _open_to(request).select_related("base", "user").defer("arguments")
+    listed = {
+        "jobs": jobs.filter(status__in=Job.UNFINISHED).order_by("created_at")[:MOST_LISTED],
+        "failed": jobs.filter(status=Job.Status.FAILED)[:MOST_FAILED],
+    }
+    return render(request, "jobs.html", listed)
 
 
 @require_POST

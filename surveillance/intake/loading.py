@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from copy import copy
 from itertools import islice
 from typing import Any, BinaryIO
 
 from django.conf import settings
-from django.db import DatabaseError, connection
+from django.db import DatabaseError, connection, transaction
 from django.utils import timezone
 
 from engine import InputError
@@ -93,7 +95,7 @@ def _load(
 ) -> Delivery:
     source, watches = reader.source, Watch.objects.filter(base=reader.source.base)
     records = _readable(reader, reader.layout(header), rows)
-    kept = 0
+    kept, so_far = 0, Receipt()
     try:
         while batch := list(islice(records, BATCH)):
             if connection.vendor == "sqlite":
@@ -103,17 +105,21 @@ def _load(
             replaced = store(source, batch, reader.receipt)
             if note:
                 note(replaced)
-            kept += len(batch)
+            kept, so_far = kept + len(batch), copy(reader.receipt)
             progress(reader.receipt.accepted + reader.receipt.rejected)
         watches.update(loading_at=None)
         return Delivery.objects.create(source=source, name=name, receipt=reader.receipt.stored())
     except (OSError, DatabaseError) as error:
         if not is_disk_full(error):
             raise
-        raise InputError(
+        problems = (
             _("The disk is full. Only the first {:,} records of {} were kept.", kept, name),
             _("Make room, and load the whole file again. Records that were kept are not counted twice."),
-        ) from None
+        )
+        so_far.unfinished, so_far.notices = True, [*problems, *so_far.notices]
+        with suppress(DatabaseError), transaction.atomic():  # the reserve is for such writes, but it may be gone
+            Delivery.objects.create(source=source, name=name, receipt=so_far.stored())
+        raise InputError(*problems) from None
 
 
 def load_objects(source: Source, objects: Sequence[Mapping[str, Any]]) -> tuple[Receipt, list[Record]]:

@@ -19,6 +19,7 @@ class Receipt:
     notices: list[str] = field(default_factory=list)  # what the table reader passed over
     dropped_columns: list[str] = field(default_factory=list)
     unknown: dict[str, int] = field(default_factory=dict)  # a word that was not understood, and in how many records
+    unfinished: bool = False  # the counts are of a part of the file, and a notice says why
 
     def __post_init__(self) -> None:
         self.unknown = dict(self.unknown)

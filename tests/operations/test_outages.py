@@ -161,14 +161,15 @@ def test_a_batch_of_photos_that_does_not_fit_gives_its_space_back(room, base, ad
     assert (page.status_code, list(stored_names())) == (507, [])
 
 
-def test_a_job_says_that_the_disk_is_full_and_gives_its_upload_back(room, full):
+def test_a_job_says_that_the_disk_is_full_and_gives_its_upload_back(room, full, admin_client):
     failures.append(full)
     queue.start_job(work, "A", stored=queue.keep_upload(ContentFile(b"a", "a.csv")))
     assert "disk is full" in Job.objects.get(status="failed").problems[0]
+    assert "disk is full" in admin_client.get("/jobs/").text.partition("Failed in the last week")[2].split("</ul>")[0]
     assert list(stored_names()) == []
 
 
-def test_an_ingest_says_how_many_records_it_kept_and_can_be_repeated(base, tmp_path, monkeypatch, full):
+def test_an_ingest_says_how_many_records_it_kept_and_can_be_repeated(base, tmp_path, monkeypatch, full, admin_client):
     from surveillance.intake import loading
     from surveillance.models import Record
 
@@ -185,6 +186,8 @@ def test_an_ingest_says_how_many_records_it_kept_and_can_be_repeated(base, tmp_p
         patch.setattr(loading, "store", fill)
         with pytest.raises(CommandError, match="Only the first 20 records"):
             call_command("ingest", "moulds", file, "--source=a")
+    page = admin_client.get(Record.objects.first().source.get_absolute_url()).text
+    assert "Only the first 20 records" in page and "20 added" in page
     call_command("ingest", "moulds", file, "--source=a", stdout=io.StringIO(), stderr=io.StringIO())
     assert Record.objects.count() == 25
 
