@@ -27,7 +27,7 @@ logger = logging.getLogger(__name__)
 
 WINDOW_SECONDS = 60
 # A page brings many pictures, and they cost little.
-PICTURE_WEIGHT = 0.1
+PICTURES, PICTURE_WEIGHT = "/pictures/", 0.1
 UNREAD = "telltale.unread"  # where `serve` has left a body unread, the status that says why
 WAITED = "telltale.waited"  # the seconds for which `serve` kept a request waiting for its turn
 RETRY_SECONDS = 5  # while the database is away, or the server is busy
@@ -82,7 +82,7 @@ class RequestLimits:
         return None
 
     def seconds_to_wait(self, request: HttpRequest) -> int:
-        weight = PICTURE_WEIGHT if request.path.startswith("/pictures/") else 1
+        weight = PICTURE_WEIGHT if request.path.startswith(PICTURES) else 1
         count, seconds = self.requests.add(sender_of(request), weight)
         return math.ceil(seconds) if count > settings.RATE_LIMIT else 0
 

@@ -20,6 +20,7 @@ from django.urls import Resolver404, resolve
 from pages.senders import address_from, network_of
 from pages.waiting import standing_aside_by
 from telltale.health import PROBES
+from telltale.limits import PICTURES
 from telltale.serving.threads import Pool
 
 AT_ONCE_FOR_A_ROUTE = 2  # of one sender, such as the results of two sessions. The very same page is served one by one
@@ -76,7 +77,9 @@ class Turns:
         asked = _asked_by(channel)
         with self.lock:
             if self.waiting[asked.sender] >= MOST_WAITING:
-                return self._refuse(channel)
+                # Over HTTP/2 a browser asks for all its pictures at once, and one costs no more than a refusal.
+                is_picture = asked.path.startswith(PICTURES) and not asked.posts
+                return self.pool.add_task(channel) if is_picture else self._refuse(channel)
             self.waiting[asked.sender] += 1
             self.lines.setdefault(asked, deque()).append(Turn(self, asked, channel, time.monotonic()))
             if self._may_start(asked):

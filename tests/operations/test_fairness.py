@@ -82,6 +82,7 @@ def test_a_sender_can_keep_only_so_many_requests_waiting(held, monkeypatch):
         held.ask("/api/v1/kb/munin/explain")
         held.ask("/healthz").getresponse()
     assert [held.ask("/", sender).getresponse().status for sender in ("192.0.2.1", "192.0.2.2")] == [429, 200]
+    assert held.ask("/pictures/apples/abc/320.webp").getresponse().status == 200
 
 
 def test_the_line_behind_a_long_request_is_short(held, monkeypatch):
