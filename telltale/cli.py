@@ -1,5 +1,6 @@
 """The `telltale` command, which is also manage.py."""
 
+import gc
 import io
 import os
 import sys
@@ -11,6 +12,15 @@ def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "telltale.settings")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # the locale's encoding may not hold the names
-    from django.core.management import execute_from_command_line
+    # What is imported stays. Searching it for garbage, as it grows and again at exit, took a third of a short command.
+    gc.disable()
+    from django.core.management import BaseCommand, ManagementUtility
 
-    execute_from_command_line(["telltale", *sys.argv[1:]])
+    class Utility(ManagementUtility):
+        def fetch_command(self, subcommand: str) -> BaseCommand:
+            command = super().fetch_command(subcommand)
+            gc.freeze()
+            gc.enable()
+            return command
+
+    Utility(["telltale", *sys.argv[1:]]).execute()

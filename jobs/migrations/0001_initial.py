@@ -58,6 +58,8 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
+        # Early, since each of its steps rebuilds every model that is related to a user by then.
+        ("auth", "0012_alter_user_first_name_max_length"),
         ("django_tasks_database", "0021_conditional_partial_index_ordering"),
         ("knowledge", "0001_initial"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),

@@ -1,3 +1,4 @@
+import gc
 from argparse import ArgumentParser
 from typing import Any
 
@@ -6,6 +7,7 @@ from django.core.management import CommandError
 from django.core.servers.basehttp import get_internal_wsgi_application
 from django.urls import get_resolver
 
+from knowledge.collecting import without_collections
 from knowledge.commands import TelltaleCommand
 from telltale import first_start
 from telltale.serving import processes
@@ -33,8 +35,10 @@ class Command(TelltaleCommand):
             raise CommandError(f"Cannot listen on {host}:{port}: {error}. Try another --port or --host.") from None
         if first_start.is_due():
             self.set_up(examples=not no_examples)
-        site = get_internal_wsgi_application()
-        get_resolver().reverse_dict  # noqa: B018  (imports the views now, not during each process's first request)
+        with without_collections():
+            site = get_internal_wsgi_application()
+            get_resolver().reverse_dict  # noqa: B018  (imports the views now, not in each process's first request)
+            gc.freeze()
         addresses = [settings.SITE_URL] if settings.SITE_URL else [f"http://{name}:{port}/" for name in names]
         self.say(f"Telltale is at {' and '.join(addresses)}  (Ctrl+C stops it)")
         workers = [] if no_worker else [JobWorker()]
