@@ -101,6 +101,18 @@ def sparse_matrix(blocks: Sequence[tuple[ArrayLike, ArrayLike, ArrayLike]], shap
     )
 
 
+def rows_matrix(rows: Ints, columns: Ints, shape: tuple[int, int], values: Floats | None = None) -> Any:
+    """A CSR matrix from entries that are in the order of their rows, and are 1 by default. It takes no sorting."""
+    ends = np.append(0, np.bincount(rows, minlength=shape[0]).cumsum())
+    return scipy.sparse.csr_array((np.ones(len(rows)) if values is None else values, columns, ends), shape=shape)
+
+
+def runs(starts: Ints, counts: Ints) -> tuple[Ints, Ints]:
+    """Some runs of consecutive numbers, end to end: the run of each number, and the number."""
+    owners = np.arange(len(counts)).repeat(counts)
+    return owners, np.arange(len(owners)) + (starts + counts - counts.cumsum())[owners]
+
+
 def summing_matrix(groups: Ints, count: int) -> Any:
     """The sparse (count, len(groups)) matrix that adds up the rows of each group. Making it takes no sorting."""
     starts = np.arange(len(groups) + 1, dtype=np.int32)

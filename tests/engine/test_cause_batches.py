@@ -101,7 +101,7 @@ def test_folding_weak_answers_is_close_and_says_that_it_is_approximate(explained
     with everything_too_wide(), mock.patch(f"{ALGORITHM}._MANY_WEAK", 0):
         batch, alone = swept.batch_codes(codes), swept.batch_codes(codes[:1])
     assert batch.approximate.all()
-    assert_allclose(columns(batch), columns(listed.batch_codes(codes)), atol=0.002)
+    assert_allclose(columns(batch), columns(listed.batch_codes(codes)), atol=0.0005)
     assert_allclose(columns(alone)[0], columns(batch)[0], atol=1e-12)
 
 
@@ -112,7 +112,21 @@ def test_folding_copes_with_context_and_grades(seed):
     swept, listed = (diagnoser_using(way, network, causes, slip=0.08) for way in (sweep, listing))
     cases = [random_answers(rng, network, swept.findings) for _ in range(30)]
     with everything_too_wide(), mock.patch(f"{ALGORITHM}._MANY_WEAK", 0):
-        assert_allclose(columns(swept.batch(cases)), columns(listed.batch(cases)), atol=0.002)
+        assert_allclose(columns(swept.batch(cases)), columns(listed.batch(cases)), atol=0.0005)
+
+
+@pytest.mark.parametrize("lockstep", [True, False])
+def test_folding_is_close_in_records_with_many_causes_at_once(lockstep):
+    _, network, causes = syndromes(4, 14, 1)
+    swept, listed = (diagnoser_using(way, network, causes) for way in (sweep, listing))
+    codes = sample_cases(listed, 2000, np.random.default_rng(0)).codes
+    codes = codes[np.argsort(-codes.sum(axis=1))[:20]]
+    work = mock.patch("engine.inference.causes.batches._MAX_FOLDED_WORK", 1e7 * lockstep)
+    with everything_too_wide(), mock.patch(f"{ALGORITHM}._MANY_WEAK", 0), work:
+        batch, expected = swept.batch_codes(codes), listed.batch_codes(codes)
+    assert batch.approximate.all()
+    assert_allclose(columns(batch), columns(expected), atol=0.003)
+    assert_allclose(batch.log_evidence, expected.log_evidence, atol=0.003)
 
 
 def test_answers_whose_chance_underflows_are_no_conflict():

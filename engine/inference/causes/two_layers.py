@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import TINY, Bools, Floats, Ints, log_of
+from engine.arrays import TINY, Bools, Floats, Ints, log_of, runs
 from engine.inference.evidence import Ticked
 from engine.inference.joint_states import JointStates, core_names
 from engine.inference.layout import ValueLayout
@@ -113,9 +113,7 @@ class TwoLayers:
 
     def links_of(self, findings: Ints, chosen: Bools) -> tuple[Ints, Ints]:
         """Every link of the chosen ones among some findings: the place of its finding among those, and the link."""
-        counts = self.link_counts[findings] * chosen
-        places = np.arange(len(findings)).repeat(counts)
-        return places, np.arange(len(places)) + (self.link_ends[findings + 1] - counts.cumsum())[places]
+        return runs(self.link_ends[findings], self.link_counts[findings] * chosen)
 
     def coupling(self, finding: int, likelihood: Floats) -> CouplingFinding:
         links, levels = self.links(finding), self.levels[finding]
