@@ -1,6 +1,5 @@
 """A request's posts, as both sides' pages show them."""
 
-from functools import cached_property
 from typing import NamedTuple
 
 from django.db.models import Prefetch
@@ -10,6 +9,7 @@ from asking.models import Attachment, Enquiry, Mail, Post
 from diagnose.cases.finding import diagnosis_name
 from diagnose.core.trail import Trail
 from diagnose.wording import entry_text
+from engine.lazy import cached_property
 from engine.messages import message as _
 from knowledge.versions import shown
 

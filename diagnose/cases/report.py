@@ -1,7 +1,5 @@
 """What a case came to, for paper, the clipboard and the API."""
 
-from functools import cached_property
-
 from django.template.loader import render_to_string
 
 from diagnose.agreement import Compared, compared
@@ -12,6 +10,7 @@ from diagnose.core.verdict import verdict_of
 from diagnose.models import Case, Session
 from diagnose.sessions import assess_session
 from diagnose.wording import entry_text, lack_of_signs, stated
+from engine.lazy import cached_property
 from engine.messages import message as _
 
 LEADERS = 5

@@ -2,13 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 from typing import Any
 
 from diagnose.console.buttons import answering
 from diagnose.core.assessment import Assessment
 from diagnose.matcher import matcher_for
 from diagnose.wording import entry_text
+from engine.lazy import cached_property
 from engine.model import Hierarchy
 from knowledge.core.diagnoses import Diagnosis
 from knowledge.core.document import Category, Variable

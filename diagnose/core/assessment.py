@@ -1,7 +1,6 @@
 """What a base makes of some answers. Pages and the API both start here, so they show the same numbers."""
 
 from collections.abc import Collection, Hashable, Mapping, Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +10,7 @@ from diagnose.core.trail import Trail, TrailEntry
 from engine.analysis import GoodnessOfFit
 from engine.arrays import Floats, Ints, to_digits, top
 from engine.decisions import Plan, Prospect
+from engine.lazy import cached_property
 from knowledge.core.compiled import Compiled
 from knowledge.core.diagnoses import Diagnosis
 from knowledge.core.document import Group

@@ -1,6 +1,5 @@
 """A base's utilities applied to an assessment: what to treat the case as, and which tests pay for themselves."""
 
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from diagnose.core.assessment import Assessment, Ranked
 from engine.arrays import Floats
 from engine.decisions import by_worth, deciding_diagnosis, expected_losses, values_of_information
+from engine.lazy import cached_property
 from knowledge.core.compiled import Compiled, per_base
 from knowledge.core.diagnoses import Diagnosis
 from knowledge.core.document import Utilities, Variable

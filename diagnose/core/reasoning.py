@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
@@ -15,6 +14,7 @@ from engine import Diagnoser, UnknownName
 from engine.analysis import Pursuit, WeightOfEvidence
 from engine.arrays import Floats, Ints, normalised, to_digits, top
 from engine.inference import TermMatch
+from engine.lazy import cached_property
 from engine.messages import message as _
 from knowledge.core.compiled import Compiled, per_base
 from knowledge.core.diagnoses import Diagnosis

@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum, auto
-from functools import cached_property
 from typing import Any, NamedTuple
+
+from engine.lazy import cached_property
 
 
 class TrailEntry(NamedTuple):

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 from django.core.exceptions import BadRequest
@@ -15,6 +14,7 @@ from diagnose.matcher import Candidate, Match, matcher_for
 from diagnose.models import Session
 from diagnose.wording import stated
 from engine import InputError
+from engine.lazy import cached_property
 from engine.messages import message as _
 from knowledge.core.compiled import Compiled
 from knowledge.core.document import Picture

@@ -1,6 +1,5 @@
 """What the question screen and the result both show of a session."""
 
-from functools import cached_property
 from typing import Literal, NamedTuple
 
 from django.http import HttpRequest
@@ -14,6 +13,7 @@ from diagnose.models import Session
 from diagnose.wording import entry_text
 from engine.arrays import whole_percent
 from engine.decisions import Prospect
+from engine.lazy import cached_property
 from engine.messages import message as _
 from knowledge.core.document import Group
 

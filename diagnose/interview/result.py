@@ -1,6 +1,5 @@
 """The result page: the verdict and its reasons in plain words."""
 
-from functools import cached_property
 from typing import Any, NamedTuple
 
 from diagnose import permissions
@@ -21,6 +20,7 @@ from diagnose.core.verdict import (
 from diagnose.interview.page import SessionPage
 from diagnose.models import Session
 from diagnose.wording import stated
+from engine.lazy import cached_property
 from engine.messages import joined
 from engine.messages import message as _
 from knowledge.core.diagnoses import Diagnosis

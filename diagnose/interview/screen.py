@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Sequence
-from functools import cached_property
 
 from cachetools import LRUCache, cached
 from django.http import HttpRequest
@@ -16,6 +15,7 @@ from diagnose.core.verdict import VerdictCode, stands_out, without_signs
 from diagnose.interview.page import SessionPage
 from diagnose.interview.questions import drawn_checklist, drawn_question, heading_of
 from diagnose.models import Photo, Session
+from engine.lazy import cached_property
 from knowledge.core.document import Group, Variable
 from pages.languages.numbers import for_typing
 

@@ -1,7 +1,6 @@
 """Turns typed words into answers: type-ahead for one finding, and reading of whole lists and sentences."""
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 from diagnose.matcher.language import language_of
@@ -12,6 +11,7 @@ from diagnose.matcher.results import Candidate, Match, Reading, Reason, Unread
 from diagnose.matcher.typeahead import TypeAhead
 from diagnose.matcher.words import tokens
 from engine import InputError
+from engine.lazy import cached_property
 from knowledge.core.compiled import per_base
 from knowledge.core.document import Variable
 from knowledge.core.languages import primary

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
 from rapidfuzz import process
@@ -12,6 +12,7 @@ from rapidfuzz.distance import OSA
 from diagnose.matcher.language import GRAMMAR, Language
 from diagnose.matcher.quantities import unit_name
 from diagnose.matcher.words import MARKS, Words, words_of
+from engine.lazy import cached_property
 from knowledge.core.document import State, Variable
 from knowledge.core.languages import language_of
 from knowledge.core.measurements import offered

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 import scipy
@@ -10,6 +9,7 @@ import scipy
 from engine.analysis.weight_of_evidence import DiagnosisState
 from engine.arrays import Bools, Floats, Ints, top
 from engine.inference import Diagnoser, Step
+from engine.lazy import cached_property
 
 EXPECTED = 0.25  # a value at least this likely under a diagnosis is worth looking for
 

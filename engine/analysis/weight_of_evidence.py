@@ -6,13 +6,13 @@ with and without the answer, so it holds on any network and carries the temperat
 """
 
 from collections.abc import Collection, Mapping, Sequence
-from functools import cached_property
 from typing import Protocol
 
 import numpy as np
 
 from engine.arrays import RANKED_DECIMALS, TINY, Floats, to_decimals
 from engine.inference import Batch, Diagnoser
+from engine.lazy import cached_property
 
 # Leaving each answer out in turn costs the square of their number, so only this many, the latest, are weighed.
 MOST_WEIGHED = 200

@@ -1,7 +1,6 @@
 """After one step: which screen comes next, whether to offer to stop, and what asking on could add."""
 
 from collections.abc import Collection, Iterator
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +10,7 @@ from engine.decisions.outlook import MAX_OUTCOMES, Prospect, price, prospects, s
 from engine.decisions.preposterior import Outcomes, Preposterior, combined, contenders, followed_up
 from engine.decisions.questionnaire import LATE_COST, Questionnaire, effort_of
 from engine.inference import Diagnoser, Step
+from engine.lazy import cached_property
 
 SURE = 0.95  # with one diagnosis variable and no utilities, a leader this likely is enough
 LONGEST_SEARCH = 10  # screens with nothing abnormal, after which a healthy specimen is let go like any other

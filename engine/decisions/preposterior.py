@@ -7,13 +7,14 @@ Without utilities a wrong diagnosis loses 1, and the value is the rise in the ch
 """
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property, reduce
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from engine.arrays import TINY, Floats, Ints, normalised, plogp, to_decimals, to_digits, top
 from engine.inference import Diagnoser, Step
+from engine.lazy import cached_property
 
 MOST_AT_STAKE = 200  # diagnoses over which a test is valued: the likeliest, and those with most to lose
 NOTHING = 1e-10  # of the largest loss: a value that is only rounding, and must not rank questions

@@ -1,6 +1,5 @@
 """A network compiled for some diagnosis variables, shared by all Diagnosers that differ only in how people report."""
 
-from functools import cached_property
 from weakref import WeakValueDictionary
 
 from engine.arrays import Floats, frozen, retain_freed_memory
@@ -11,6 +10,7 @@ from engine.inference.layout import ValueLayout
 from engine.inference.observation import ObservationModel
 from engine.inference.profiles.annotations import Ontology
 from engine.inference.selection import choose
+from engine.lazy import cached_property
 from engine.messages import message as _
 from engine.model import Network
 

@@ -1,7 +1,6 @@
 """The one class that callers use, whatever the shape of the network."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,6 +22,7 @@ from engine.inference.results import Batch, Explanation, Step
 from engine.inference.stepping import Stepper
 from engine.inference.tempering import Tempering
 from engine.inference.volunteering import Volunteering, can_hear_opening
+from engine.lazy import cached_property
 from engine.messages import message as _
 from engine.model import CodedFollowUps, FollowUps, Gate, Network, terms_of
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from copy import copy
-from functools import cached_property
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from engine.inference.evidence_batch import EvidenceBatch
 from engine.inference.joint_states import JointStates, core_names
 from engine.inference.layout import ValueLayout
 from engine.inference.observation import ObservationModel
+from engine.lazy import cached_property
 
 _ENTRIES_AT_ONCE = 50_000  # cases x joint states, to stay in the processor's cache
 _WORTH_DEDUPLICATING = 200  # joint states; with fewer, finding equal cases costs more than inferring them

@@ -34,7 +34,7 @@ class SeparatorSums:
         if self._few and beliefs.ndim == 1:
             entries, separator_of = self._few
             each_once = len(beliefs) == self.terms  # and then they are in order
-            return np.bincount(separator_of, beliefs if each_once else beliefs.take(entries), self.count)
+            return np.bincount(separator_of, beliefs if each_once else beliefs.take(entries), self.count)  # type: ignore[return-value]
         return self._matrix @ beliefs
 
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from functools import cached_property
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from engine.inference.evidence import Evidence
 from engine.inference.evidence_batch import EvidenceBatch
 from engine.inference.factors import Factorisation
 from engine.inference.potentials import CliquePotentials, maximal
+from engine.lazy import cached_property
 
 MAX_ROUNDS = 300  # messages that have not settled by then are oscillating
 TOLERANCE = 1e-7  # the change in a message at which it has settled

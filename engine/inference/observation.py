@@ -1,7 +1,6 @@
 """The observation model: how true values become reported ones, by slips and confusion matrices."""
 
 from collections.abc import Collection, Mapping
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ import scipy
 
 from engine.arrays import Floats, frozen
 from engine.inference.layout import ValueLayout
+from engine.lazy import cached_property
 
 CONFLICT_SLIP = 0.08  # the slip that explains answers which the tables rule out
 # In a conflict every report must be possible, even of a value that never occurs, or of a context.

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -12,6 +11,7 @@ from engine.arrays import Floats, Ints, log_of, sparse_matrix
 from engine.inference.evidence import Evidence, Ticked
 from engine.inference.factors import Factorisation, Scope, joined
 from engine.inference.observation import ObservationModel
+from engine.lazy import cached_property
 
 Clamps = dict[int, Floats]  # for a clique: (its entries, rows), 1 where the row allows the entry
 # For an answer: its clique's entries, and its likelihoods there.

@@ -6,7 +6,6 @@ P(no hives). Where several answers would be replaced, the divisor is the product
 """
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from engine.arrays import TINY, Floats, Ints, plogp
 from engine.inference.algorithm import Beliefs, value_information
 from engine.inference.evidence import Evidence
 from engine.inference.remainders import MOST_ENTRIES, Remainders
+from engine.lazy import cached_property
 from engine.model import CodedFollowUps
 
 MOST_CAUSES = 40  # Beyond, gains are left as if each finding stood alone, since each cause costs an inference.

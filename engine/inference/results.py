@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 
 from engine.arrays import ROUNDING, Bools, Floats, Ints, normalised
 from engine.errors import UnknownName
@@ -12,6 +11,7 @@ from engine.inference.refinements import Refinements
 from engine.inference.remainders import Remainders
 from engine.inference.tempering import Tempered
 from engine.inference.unions import chances_of_any
+from engine.lazy import cached_property
 from engine.messages import message as _
 from engine.model import CodedFollowUps
 

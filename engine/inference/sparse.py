@@ -1,6 +1,5 @@
 """One diagnosis among thousands, where each finding differs from its background for only a few of them."""
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from engine.inference.evidence_batch import EvidenceBatch
 from engine.inference.joint_states import JointStates, core_names
 from engine.inference.layout import ValueLayout
 from engine.inference.observation import ObservationModel
+from engine.lazy import cached_property
 from engine.model import SparseTable, row_numbers
 
 _ENTRIES_AT_ONCE = 1_000_000  # cases x joint states, to stay near the cache

@@ -1,7 +1,6 @@
 """From one case's evidence to its step: all that is the same whichever algorithm infers."""
 
 from collections.abc import Collection, Sequence
-from functools import cached_property
 
 import numpy as np
 
@@ -16,6 +15,7 @@ from engine.inference.remainders import Remainders
 from engine.inference.results import Step
 from engine.inference.tempering import Tempered, Tempering
 from engine.inference.volunteering import Volunteering
+from engine.lazy import cached_property
 from engine.model import CodedFollowUps
 
 _CELLS_AT_ONCE = 4_000_000  # cases x (findings + diagnoses), which bounds the working memory of many cases

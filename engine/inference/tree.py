@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from functools import cached_property
 
 import numpy as np
 
@@ -19,6 +18,7 @@ from engine.inference.layout import ValueLayout
 from engine.inference.ordering import MAX_ENTRIES, Elimination
 from engine.inference.potentials import Clamps, LikelihoodCache
 from engine.inference.survivors import Survivors, worth_thinning
+from engine.lazy import cached_property
 
 # A batch gets a plan of its own if it has this many cases, or if taking them one by one would touch this many entries.
 _CASES_WORTH_A_PLAN, _ENTRIES_WORTH_A_PLAN = 64, 50_000_000

@@ -3,13 +3,13 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from engine.arrays import Bools, Floats, Ints, chunks, summing_matrix
 from engine.errors import InputError
+from engine.lazy import cached_property
 from engine.learning.elimination import BucketTree, bucket_tree
 from engine.learning.entries import AllEntries, Entries, Grid, Names, PossibleEntries
 from engine.learning.families import FLOOR, Families, Family, FamilyCounts

@@ -3,12 +3,12 @@
 import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from engine.arrays import Bools, Floats, Ints, summing_matrix
 from engine.errors import InputError
+from engine.lazy import cached_property
 from engine.learning.dirichlet import row_totals
 from engine.learning.entries import Grid
 from engine.learning.records import MISSING, Column, Records

@@ -2,11 +2,11 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from engine.arrays import Bools, Floats, Ints, normalised
+from engine.lazy import cached_property
 from engine.model import Network
 
 MISSING = -1

@@ -1,12 +1,12 @@
 """The relations between findings, for many cases at once."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from engine.arrays import UNANSWERED, Bools, Ints
+from engine.lazy import cached_property
 from engine.model.follow_ups import FollowUps, Gate, Term
 from engine.model.network import Network
 

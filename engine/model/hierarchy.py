@@ -1,12 +1,12 @@
 """An "is a" hierarchy, of findings or of diagnoses: a directed acyclic graph in which each may have several parents."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 import scipy
 
+from engine.lazy import cached_property
 from engine.model.network import topological_order
 
 T = TypeVar("T", bound=Hashable)

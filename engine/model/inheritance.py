@@ -6,12 +6,12 @@ table does speak, that stands, except that it is never rarer than one of them. A
 
 import math
 from collections.abc import Mapping
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from engine.arrays import TINY, Bools, Floats, Ints
+from engine.lazy import cached_property
 from engine.model.follow_ups import FollowUps
 from engine.model.hierarchy import Hierarchy
 from engine.model.network import Network, Variable

@@ -3,12 +3,12 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from typing import TypeVar
 
 from engine.arrays import Floats
 from engine.errors import InputError, UnknownName
+from engine.lazy import cached_property
 from engine.messages import message as _
 from engine.model.tables import FullTable, Table
 

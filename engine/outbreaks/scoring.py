@@ -6,12 +6,12 @@ usual. Its posterior is then one more column, and is watched by the same signals
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from engine.arrays import Floats, Ints, chunks, normalised
 from engine.inference import Diagnoser
+from engine.lazy import cached_property
 from engine.outbreaks import constants
 from engine.outbreaks.tallies import SUMS, tally
 from engine.sampling import Given, sample_cases, sample_listed

@@ -6,12 +6,12 @@ other participants' looks at other specimens.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.inference import Answers, Diagnoser, variant
+from engine.lazy import cached_property
 from engine.learning import OnProgress, Recipe, Records, learn_tables, no_progress, observers
 from engine.metrics import stratified_folds
 from engine.trials.disorders import Design

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import combinations
 
 import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.decisions import expected_losses
+from engine.lazy import cached_property
 from engine.messages import message as _
 from engine.trials import PERMUTATIONS, case_weights, permutation_test, rated, spread, wilcoxon_tests
 from evaluation.comparison.rating import COMPARED, beliefs

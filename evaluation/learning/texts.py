@@ -5,7 +5,6 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from itertools import count, islice
 from typing import Any, TypeVar
 
@@ -13,6 +12,7 @@ import numpy as np
 
 from engine import InputError
 from engine.arrays import Bools, Floats, Ints
+from engine.lazy import cached_property
 from engine.learning import Column
 from engine.messages import message as _
 from knowledge.core.cases import column_named

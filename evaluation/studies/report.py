@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from diagnose.models import Session
 from engine import metrics
 from engine.arrays import Floats
+from engine.lazy import cached_property
 from engine.learning import MIN_RANKED_ANSWERS, agreement_rates
 from engine.messages import message as _
 from engine.trials import Corrected, Looks, Transfer

@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +11,7 @@ from numpy.typing import NDArray
 from engine import UnknownName
 from engine.arrays import Bools, Floats, Ints
 from engine.inference import posteriors_by_method
+from engine.lazy import cached_property
 from engine.learning import Records
 from engine.trials import Design, Label, Truths
 from knowledge.core.compiled import Compiled, per_base

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cache, cached_property
+from functools import cache
 from itertools import product
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ import numpy as np
 
 from engine import InputError
 from engine.arrays import Floats
+from engine.lazy import cached_property
 from engine.messages import joined
 from engine.messages import message as _
 from knowledge.core.document import Cell, Scale, State, Variable, Word, row_key, row_parts

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Mapping, MutableMapping
-from functools import cached_property, wraps
+from functools import wraps
 from typing import TypeVar
 
 import numpy as np
@@ -12,6 +12,7 @@ import engine
 from engine import Interviewer
 from engine.analysis import LEAST_THRESHOLD
 from engine.arrays import RANKED_DECIMALS, Floats, Ints
+from engine.lazy import cached_property
 from engine.learning import sampled_threshold
 from engine.messages import message as _
 from knowledge.core.diagnoses import Diagnosis, diagnoses_of

@@ -4,12 +4,12 @@ import math
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cached_property
 from typing import Generic, NamedTuple, TypeVar
 
 from rapidfuzz import fuzz, process
 
 from engine import InputError, UnknownName
+from engine.lazy import cached_property
 from engine.messages import message as _
 from knowledge.core.diagnoses import Diagnosis
 from knowledge.core.document import NO, YES, Category, State, Variable

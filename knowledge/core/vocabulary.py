@@ -3,13 +3,14 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property, lru_cache, partial
+from functools import lru_cache, partial
 from itertools import chain
 from typing import Any, NamedTuple
 
 from rapidfuzz.distance import OSA
 
 from engine import InputError
+from engine.lazy import cached_property
 from engine.messages import message as _
 from knowledge.core.compiled import Compiled
 from knowledge.core.document import Variable

@@ -4,12 +4,12 @@ import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import cached_property
 from pathlib import Path
 
 from django.contrib.auth.models import User
 from django.db import transaction
 
+from engine.lazy import cached_property
 from knowledge import drafts
 from knowledge.files.importing import Imported, add_to_library
 from knowledge.history import action

@@ -4,13 +4,14 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any
 
 from django.utils import timezone
 
 from diagnose.matcher import matcher_for
 from engine import InputError
+from engine.lazy import cached_property
 from engine.messages import joined
 from engine.messages import message as _
 from knowledge.core.blanks import missing_rule, normal_values

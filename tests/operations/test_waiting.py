@@ -4,7 +4,6 @@ import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
-from functools import cached_property
 from http.client import HTTPConnection
 from types import SimpleNamespace
 
@@ -13,6 +12,7 @@ from django.db import connection
 
 from diagnose import sessions
 from diagnose.models import Session
+from engine.lazy import cached_property
 from knowledge import versions
 from knowledge.core.compiled import Compiled, per_base
 from pages.sharing import one_of

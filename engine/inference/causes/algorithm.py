@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from copy import copy
-from functools import cached_property
 
 import numpy as np
 
@@ -17,6 +16,7 @@ from engine.inference.causes.two_layers import Absorbed, CouplingFinding, Report
 from engine.inference.evidence import Evidence
 from engine.inference.evidence_batch import EvidenceBatch
 from engine.inference.explanations import RankedExplanations
+from engine.lazy import cached_property
 
 BEAM_WIDTH = 200  # items kept, at least
 # In place of the sweep, the beam is as wide as this many array entries allow, which takes about as long.

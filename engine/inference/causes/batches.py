@@ -8,7 +8,6 @@ it once, and not twice. A full record has too many of those for any exact method
 its cause acted alone, and `meetings.py` corrects the result.
 """
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -21,6 +20,7 @@ from engine.inference.causes.situations import Situations
 from engine.inference.causes.sweep import Sweep
 from engine.inference.causes.two_layers import ReportedOutcomes, renormalised
 from engine.inference.evidence_batch import EvidenceBatch
+from engine.lazy import cached_property
 
 WORTH_A_BATCH = 16  # cases; fewer are quicker one by one
 MAX_COMPONENT_WORK = 8_000_000  # entries passed over

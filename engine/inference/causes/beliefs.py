@@ -1,7 +1,5 @@
 """What follows from a several-cause posterior: joints and gains, exact as far as a budget allows."""
 
-from functools import cached_property
-
 import numpy as np
 
 from engine.arrays import Floats, Ints, chunks, frozen, log_of, normalised, plogp, softmax_rows
@@ -10,6 +8,7 @@ from engine.inference.causes.factorised import FactorisedPosterior
 from engine.inference.causes.sweep import Sweep
 from engine.inference.causes.two_layers import Absorbed, ReportedOutcomes
 from engine.inference.evidence import Evidence
+from engine.lazy import cached_property
 
 # Budgets, in entries passed over. Past the first, only the findings with the best estimates get exact gains.
 ALL_GAINS_WORK, SHORTLIST_WORK = 40_000_000, 2_000_000

@@ -10,7 +10,6 @@ the yes where it is true, and t that of the noes where they are, the likelihood 
 
 import math
 from collections.abc import Sequence
-from functools import cached_property
 from itertools import product
 from typing import NamedTuple
 
@@ -25,6 +24,7 @@ from engine.inference.evidence import Evidence
 from engine.inference.evidence_batch import EvidenceBatch
 from engine.inference.joint_states import core_size
 from engine.inference.remainders import MOST_ENTRIES, Remainders
+from engine.lazy import cached_property
 from engine.model import NoisyMax, most_harmless
 
 MOST_YESES = 3  # in the sum, whose terms each of them triples, and whose digits each cancels by up to four

@@ -1,7 +1,5 @@
 """For a base of causes whose steps go by a tree or by listing, but whose batches would cost much that way."""
 
-from functools import cached_property
-
 import numpy as np
 
 from engine.inference.algorithm import Algorithm, BatchBeliefs
@@ -10,6 +8,7 @@ from engine.inference.causes.two_layers import ReportedOutcomes, TwoLayers
 from engine.inference.enumeration import Enumeration
 from engine.inference.evidence_batch import EvidenceBatch
 from engine.inference.tree import TreePropagation
+from engine.lazy import cached_property
 
 # Entries for each case, of a tree's cliques or of the listed table, that take about as long as a case in lockstep.
 COSTLY_TREE, COSTLY_TABLE = 30_000, 300_000

@@ -5,7 +5,6 @@ A negative finding factorises over its parents and is absorbed into their priors
 
 import math
 from collections.abc import Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +14,7 @@ from engine.inference.evidence import Ticked
 from engine.inference.joint_states import JointStates, core_names
 from engine.inference.layout import ValueLayout
 from engine.inference.observation import ObservationModel
+from engine.lazy import cached_property
 from engine.model import CausalTable, MaxModel
 
 _MAX_PRIORS = 2_000_000  # contexts x causes

@@ -8,7 +8,6 @@ surest are too sure.
 """
 
 from collections.abc import Iterator
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -21,6 +20,7 @@ from engine.inference.evidence import Evidence
 from engine.inference.evidence_batch import EvidenceBatch
 from engine.inference.observation import ObservationModel
 from engine.inference.profiles.weights import Profiles
+from engine.lazy import cached_property
 
 REPETITION = 1 / 3  # the power of the number of terms
 READINGS = (1, 2)  # powers of the likelihood ratio, each right for as many cases

@@ -1,9 +1,9 @@
 """Which of a disease's annotations a reported term meets, for explaining its weight."""
 
-from functools import cached_property
 from typing import Literal, NamedTuple
 
 from engine.inference.profiles.weights import Profiles
+from engine.lazy import cached_property
 
 WORTH_NAMING = 0.5  # what a match through a shared ancestor or a look-alike must add to a ratio
 

@@ -11,7 +11,6 @@ where F is the frequency passed up the hierarchy, and size is the sum of a disea
 docs/accuracy.md says what the constants were chosen on.
 """
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -23,6 +22,7 @@ from engine.inference.layout import ValueLayout
 from engine.inference.profiles.annotations import Annotations, Ontology, compact, with_entries
 from engine.inference.profiles.gains import ProfileGains
 from engine.inference.profiles.lookalikes import lookalikes
+from engine.lazy import cached_property
 
 ANCESTOR = 0.15  # the weight of a match through a broader term than the one reported
 TRUST = 0.75  # below 1, since a rare term's few annotations overstate how specific it is

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import product
 
 from engine import limits
+from engine.lazy import cached_property
 from engine.messages import message as _
 from knowledge.core.names import fold
 from knowledge.files.keys.markup import from_html

@@ -1,9 +1,9 @@
 """The knowledge base that is being read, and what the findings, values and diagnoses sheets say of its variables."""
 
 from collections import defaultdict
-from functools import cached_property
 
 from engine import InputError, limits
+from engine.lazy import cached_property
 from engine.messages import message as _
 from knowledge.core.document import DIAGNOSIS, AskIf, Settings, State, Variable
 from knowledge.core.names import fold

@@ -3,9 +3,9 @@
 import math
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import cached_property
 
 from engine import InputError
+from engine.lazy import cached_property
 from knowledge.core import cells
 from knowledge.core.document import ABSENT, DIAGNOSIS, PRESENT, STAGE, Cell, Document, Variable, row_key, row_parts
 from knowledge.core.kinds import kind_of

@@ -1,9 +1,9 @@
 """Translations that stand beside a name in any sheet, such as `diagnosis@it` in the grid or `group@it` in findings."""
 
 from collections.abc import Iterator
-from functools import cached_property
 
 from engine import InputError
+from engine.lazy import cached_property
 from engine.messages import message as _
 from knowledge.core.document import STAGE, Document, Translatable
 from knowledge.core.translations import declare_groups
