@@ -13,13 +13,11 @@ from pathlib import Path
 from statistics import median, quantiles
 from typing import Any
 
-import numpy as np
 from playwright.sync_api import Page, sync_playwright
 
+from benchmarks.keys import generated_key
 from benchmarks.server import environment
 from benchmarks.timing import parser, print_table
-from knowledge.core.document import Document, Settings, State, Table, Variable
-from knowledge.files.exporting import write_base
 
 EXAMPLES = ("apple-storage", "soybean", "clinic")
 SLOWDOWN = 4
@@ -54,17 +52,6 @@ class QuietHandler(SimpleHTTPRequestHandler):
         pass
 
 
-def generated_key(taxa: int, characters: int) -> Document:
-    rng, names = np.random.default_rng(0), [f"taxon {number}" for number in range(taxa)]
-    variables = [Variable(key="diagnosis", role="diagnosis", states=[State(key=name) for name in names])]
-    for number in range(characters):
-        states = [f"state {letter}" for letter in "abcdef"[: rng.integers(2, 7)]]
-        table = Table(cells={name: ", ".join(rng.choice(states, rng.integers(1, 3), False)) for name in names})
-        values = [State(key=state) for state in states]
-        variables.append(Variable(key=f"character {number}", states=values, parents=["diagnosis"], table=table))
-    return Document(settings=Settings(name="Key", identification=True), variables=variables)
-
-
 def telltale(home: Path, *arguments: object) -> float:
     start = time.perf_counter()
     command = [sys.executable, "-m", "telltale", *map(str, arguments)]
@@ -90,9 +77,9 @@ def main() -> None:
     quick = parser(__doc__).parse_args().quick
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         home = Path(folder)
-        (home / "key.zip").write_bytes(write_base(generated_key(*((50, 20) if quick else (1000, 150))), ".zip").data)
+        key = generated_key(home, *((50, 20) if quick else (1000, 150)))["SDD"]
         telltale(home, "examples")
-        telltale(home, "import_kb", home / "key.zip", "--slug", "generated-key")
+        telltale(home, "import_kb", key, "--slug", "generated-key")
         server = ThreadingHTTPServer(("127.0.0.1", 0), partial(QuietHandler, directory=folder))
         threading.Thread(target=server.serve_forever, daemon=True).start()
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
