@@ -75,19 +75,31 @@ class FactorGraph:
             alive = still
 
     def propagate(self, log_potentials: Floats) -> tuple[Floats, Floats]:
-        """From (entries, rows): each table's beliefs, and for each row Bethe's estimate of the log evidence."""
+        """From (entries, rows): each table's beliefs, and for each row Bethe's estimate of the log evidence.
+
+        A row drops out once it has settled, and one that is plainly impossible never starts. Its beliefs are all zero.
+        """
         log_potentials = self.pruned(log_potentials)
-        inward = outward = np.ones((len(self.state_of), log_potentials.shape[1]))
+        beliefs = np.zeros_like(log_potentials)
+        log_states = np.zeros((self.to_states.shape[0], log_potentials.shape[1]))
+        rows = np.flatnonzero((self.tables.sums @ (log_potentials > -np.inf)).all(axis=0))
+        moving = log_potentials.take(rows, axis=1)
+        inward = outward = np.ones((len(self.state_of), len(rows)))
         for turn in range(MAX_ROUNDS):
-            beliefs = self.tables.softmax(log_potentials + self.to_entries @ np.log(inward))
-            before, outward = outward, self.edges.normalised(self.to_edges @ beliefs / inward) + _FLOOR
+            if not len(rows):
+                break
+            of_tables = self.tables.softmax(moving + self.to_entries @ np.log(inward))
+            before, outward = outward, self.edges.normalised(self.to_edges @ of_tables / inward) + _FLOOR
             if turn >= _UNDAMPED_ROUNDS:
                 outward = (before + outward) / 2
             log_outward = np.log(outward)
-            log_states = self.to_states @ log_outward
-            before, inward = inward, self.edges.softmax(log_states[self.state_of] - log_outward) + _FLOOR
-            if abs(inward - before).max() < TOLERANCE:
-                break
+            of_states = self.to_states @ log_outward
+            before, inward = inward, self.edges.softmax(of_states[self.state_of] - log_outward) + _FLOOR
+            done = (abs(inward - before).max(axis=0) < TOLERANCE) | (turn == MAX_ROUNDS - 1)
+            if done.any():
+                beliefs[:, rows[done]], log_states[:, rows[done]] = of_tables[:, done], of_states[:, done]
+                rows = rows[~done]
+                moving, inward, outward = (part.compress(~done, axis=1) for part in (moving, inward, outward))
         return beliefs, self._bethe(log_potentials, beliefs, self.variables.softmax(log_states))
 
     def _bethe(self, log_potentials: Floats, beliefs: Floats, states: Floats) -> Floats:

@@ -59,6 +59,15 @@ def test_loopy_propagation_is_exact_on_trees(seed):
         )
 
 
+def test_a_loopy_result_does_not_depend_on_the_other_cases_of_its_batch():
+    rng = np.random.default_rng(0)
+    _name, network, diagnoses = banded("loops", 0, count=20, parents=3, reach=8, states=(2, 3), diagnoses=1)
+    diagnoser = diagnoser_using(loopy, network, diagnoses)
+    cases = [random_answers(rng, network, diagnoser.findings) for _ in range(12)]
+    alone = [diagnoser.step(case).posterior_array for case in cases]
+    assert_allclose(diagnoser.batch(cases)[diagnoses[0]], alone, rtol=0, atol=1e-13)
+
+
 def test_a_wide_network_is_recognised_without_allocating():
     _, network, diagnoses = banded("", 0, count=150, parents=4, reach=150, states=(2, 3), diagnoses=2)
     tracemalloc.start()
