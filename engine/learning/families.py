@@ -38,7 +38,7 @@ class FamilyCounts:
 
     def dense(self) -> Floats:
         """(every row, …), the last parent varying fastest."""
-        counts = np.zeros((math.prod(self.sizes), *self.counts.shape[1:]))
+        counts = np.zeros_like(self.counts, shape=(math.prod(self.sizes), *self.counts.shape[1:]))
         counts[row_numbers(self.given, self.sizes)] = self.counts
         return counts
 
@@ -90,17 +90,17 @@ class Family:
         possible[:, 0] |= ~possible.any(axis=1)
         return possible
 
-    def flattened(self, tables: TableStack, fits: int) -> Floats:
+    def flattened(self, tables: TableStack, fits: int, floor: float = FLOOR) -> Floats:
         """(cells + 1, fits): the probability at each position that `cells` gives."""
         flat = np.ones((self.cell_count + 1, fits))
         rows = tables.rows(self.given, self.sizes)[:, :fits].transpose(0, 2, 1)
-        np.maximum(rows, FLOOR, out=flat[:-1].reshape(len(self.given), -1, fits))
+        np.maximum(rows, floor, out=flat[:-1].reshape(len(self.given), -1, fits))
         return flat
 
     def tally(self, flat: Floats) -> FamilyCounts:
-        """From counts laid out as in `flattened`."""
+        """From counts laid out as in `flattened`. The fits stay innermost in memory, as the states are too few."""
         counts = flat[:-1].reshape(len(self.given), self.column.states, -1).transpose(0, 2, 1)
-        return FamilyCounts(self.given, np.ascontiguousarray(counts), self.sizes)
+        return FamilyCounts(self.given, counts, self.sizes)
 
 
 class Families:

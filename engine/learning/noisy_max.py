@@ -31,7 +31,7 @@ class NoisyMaxFit:
         self._sums = summing_matrix(np.where(acting.sum(axis=0) == 1, parameter, unused), unused + 1)
 
     def __call__(self, counts: Floats) -> TableStack:
-        sums = (self._sums @ counts.reshape(len(counts), -1)).reshape(-1, *counts.shape[1:])
+        sums = (self._sums @ counts.mT.reshape(len(counts), -1)).reshape(-1, *counts.mT.shape[1:]).mT
         leak = laplace(sums[-2], 1 / counts.shape[-1])
         # The prior is one case of the leak, so a cause that no record has alone adds nothing.
         strengths = without_leak(posterior_mean(sums[:-2], leak, 1.0), leak, self._form.order)

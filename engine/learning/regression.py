@@ -1,10 +1,12 @@
 """A main-effects softmax regression of a variable on its parents, for several fits and L2 penalties at once.
 
-Two things keep Newton's method cheap. With an L2 penalty each feature's coefficients sum to zero over the states, so
-it works in an orthonormal basis of such contrasts. And no row has two states of one parent, so the Hessian is block
-diagonal in the parent with most states, which a Schur complement then takes out (Boyd and Vandenberghe 2004, C.4).
+Two things keep Newton's method cheap. With an L2 penalty the coefficients sum to zero over the states, and over each
+parent's states too, so it works in orthonormal bases of such contrasts. And no row has two states of one parent, so
+the Hessian is block diagonal in the parent with most states, which a Schur complement then takes out (Boyd and
+Vandenberghe 2004, C.4).
 
-Coefficients and their curvature begin with the axes (fits, penalties). What belongs to a row has the rows before those.
+That parent's states are the `groups`, and the combinations of the rest the `others`. Arrays begin with their short axes
+of states or contrasts, and end with (others or features, penalties, groups, fits), or those of them that they have.
 """
 
 import math
@@ -13,20 +15,21 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from engine.arrays import Floats, Ints, sparse_matrix
-from engine.learning.dirichlet import row_totals
+from engine.arrays import Floats
 from engine.learning.families import FamilyCounts, every_row
+from engine.learning.small_matrices import inverse, product, solve, times
+from engine.model import row_numbers
 
 NEWTON_ROUNDS, NEWTON_TOLERANCE = 25, 0.02  # in log-odds; the mean of a prior needs no more precision
 INTERCEPT = 0  # among the features
 
 
 class _Curvature(NamedTuple):
-    """The inverse of the negative Hessian, in factors. `rest` stands for the other features × the contrasts."""
+    """The inverse of the negative Hessian, in factors. `rest` stands for the contrasts × the other features."""
 
-    main: Floats  # (…, main states, contrasts, contrasts): the inverse of each diagonal block
-    coupling: Floats  # (…, main states, contrasts, rest): that inverse times the block beside it
-    schur: Floats  # (…, rest, rest): what is left of the Hessian, not yet inverted
+    main: Floats  # (contrasts, contrasts, …): the inverse of each group's diagonal block
+    coupling: Floats  # (contrasts, rest, …): that inverse times the block beside it
+    schur: Floats  # (rest, rest, penalties, fits): what is left of the Hessian, not yet inverted
 
 
 class SoftmaxRegression:
@@ -34,132 +37,154 @@ class SoftmaxRegression:
 
     def __init__(self, tally: FamilyCounts, penalties: Floats) -> None:
         _rows, fits, states = tally.counts.shape
-        self._penalties, self._basis = penalties[:, None, None], scipy.linalg.helmert(states).T  # (states, contrasts)
-        self._axis, sizes = int(np.argmax(tally.sizes)), tally.sizes
-        self._other_sizes = sizes[: self._axis] + sizes[self._axis + 1 :]
+        self._penalties, self._basis = penalties[:, None], scipy.linalg.helmert(states).T  # (states, contrasts)
+        self._squares = (self._basis.T[:, None] * self._basis.T).reshape(-1, states)
+        self._axis, self._sizes = int(np.argmax(tally.sizes)), tally.sizes
+        other_sizes = self._sizes[: self._axis] + self._sizes[self._axis + 1 :]
         # Missing cells list many rows that no case can be in, whatever the tables.
         self.reached = np.flatnonzero(tally.support.any(axis=1))
         given = tally.given[self.reached]
-        self._groups = given[:, self._axis]
-        self._design = design = _design_matrix(np.delete(given, self._axis, axis=1), self._other_sizes)
-        (rows, features), count = np.nonzero(design), design.shape[1]
-        by_group = (self._groups[rows] * count + features, rows, 1)
-        self._sums = sparse_matrix([by_group], (sizes[self._axis] * count, len(design)))
-        self._main = np.zeros((fits, len(penalties), sizes[self._axis], states - 1))
-        self._rest = np.zeros((fits, len(penalties), count, states - 1))
+        self._groups, self._group_of = np.unique(given[:, self._axis], return_inverse=True)
+        numbers = row_numbers(np.delete(given, self._axis, axis=1), other_sizes)
+        others, self._other_of = np.unique(numbers, return_inverse=True)
+        self._features = _feature_basis(other_sizes)
+        self._whole_design = _indicators(other_sizes) @ self._features
+        self._design = design = self._whole_design[others]
+        self._pairs = (design[:, :, None] * design[:, None]).reshape(len(design), -1)
+        self._main = np.zeros((states - 1, len(penalties), len(self._groups), fits))
+        self._rest = np.zeros((states - 1, design.shape[1], len(penalties), fits))
 
     def fit(self, tally: FamilyCounts, rounds: int = NEWTON_ROUNDS) -> None:
         """To counts in the same rows as at first."""
-        counts = tally.counts[self.reached, :, None]
-        support = row_totals(counts)
+        counts = self._laid_out(tally)
+        support, observed = counts.sum(axis=0), times(self._basis.T, counts)
+        moving = np.ones(counts.shape[-1], dtype=np.bool_)  # a fit that has converged stays as it would alone
         for _ in range(rounds):
-            fitted = _softmax(self._logits())
-            gradients = self._by_group_and_feature(_times(counts - support * fitted, self._basis))
-            main, rest = self._newton_step(
-                self._curvature(self._information(fitted) * support[..., None]),
-                gradients[:, :, :, INTERCEPT] - self._penalties * self._main,
-                gradients.sum(axis=2) - self._penalties * self._rest,
+            fitted = self._fitted()
+            residuals = observed - support * times(self._basis.T, fitted)
+            main, rest = _newton_step(
+                self._curvature(self._information(fitted, support)),
+                residuals.sum(axis=1) - self._penalties[:, None] * self._main,
+                times(self._design.T, _over_groups(residuals), 1) - self._penalties * self._rest,
             )
-            steps = _times(np.concatenate([main, rest], axis=2), self._basis.T)
-            longest = np.abs(steps).max(axis=(2, 3), keepdims=True)
+            longest = np.maximum(
+                np.abs(times(self._basis, main)).max(axis=0).max(axis=1),
+                np.abs(times(self._features, times(self._basis, rest), 1)).max(axis=(0, 1)),
+            )
             # Far from the optimum a full step overshoots, and may never return.
-            self._main += main / np.maximum(longest, 1.0)
-            self._rest += rest / np.maximum(longest, 1.0)
-            if longest.max() < NEWTON_TOLERANCE:
+            lengths = moving / np.maximum(longest, 1.0)
+            self._main += main * lengths[:, None]
+            self._rest += rest * lengths
+            moving &= longest.max(axis=0) >= NEWTON_TOLERANCE
+            if not moving.any():
                 break
 
     def means(self) -> Floats:
-        """(every row, fits, penalties, states)"""
-        design = _design_matrix(every_row(self._other_sizes), self._other_sizes)
-        main, rest = (np.exp(logits) for logits in self._effects(design))
-        before = math.prod(self._other_sizes[: self._axis])
-        weights = (rest.reshape(before, 1, -1, *rest.shape[1:]) * main[:, None]).reshape(-1, *main.shape[1:])
-        return weights / row_totals(weights)
+        """(states, penalties, every row, fits)"""
+        seen, rest = self._odds(self._whole_design)
+        states, penalties, _groups, fits = seen.shape
+        main = np.ones((states, penalties, self._sizes[self._axis], fits))
+        main[:, :, self._groups] = seen
+        rest = rest.swapaxes(1, 2).reshape(states, penalties, math.prod(self._sizes[: self._axis]), 1, -1, fits)
+        weights = (rest * main[:, :, None, :, None]).reshape(states, penalties, -1, fits)
+        return np.asarray(weights / weights.sum(axis=0))
 
     def left_out(self, tally: FamilyCounts) -> Floats:
-        """(fits, penalties, reached rows, states): each cell's probability without one of its records, by one step."""
-        logits, basis, support = self._logits(), self._basis, tally.support[self.reached, :, None, None, None]
-        fitted, identity = _softmax(logits), np.eye(basis.shape[1])
-        information = self._information(fitted)
-        main, coupling, schur = self._curvature(information * support)
-        logits, fitted, own = (np.moveaxis(x, 0, 2) for x in (logits, fitted, information * np.minimum(support, 1)))
-        # How each row's logits move with the rest of the coefficients, once the main ones have followed.
-        moves = np.kron(self._design[:, None], identity) - coupling.take(self._groups, axis=2)
-        spread = (moves.reshape(*schur.shape[:2], -1, schur.shape[-1]) @ np.linalg.inv(schur)).reshape(moves.shape)
-        covariance = main.take(self._groups, axis=2) + spread @ moves.mT
-        residuals = basis.T - _times(fitted, basis)[..., None]  # (…, contrasts, the state left out)
-        steps = _inverse(identity - covariance @ own) @ (covariance @ residuals)
-        moved = logits[..., None, :] - _times(steps.mT, basis.T)  # (…, the state left out, states)
-        return _softmax(moved).diagonal(axis1=-2, axis2=-1)
+        """(reached rows, states, penalties, fits): each cell's probability without one of its records, by one step."""
+        fitted, support = self._fitted(), self._laid_out(tally).sum(axis=0)
+        covariance = self._covariance(self._curvature(self._information(fitted, support)))
+        covariance = inverse(inverse(covariance) - self._information(fitted, np.minimum(support, 1)))
+        # Leaving out a record of the state s moves the logit of t by (covariance @ fitted)[t] - covariance[t, s].
+        covariance = times(self._basis, times(self._basis, covariance), 1)
+        weights = np.exp(np.einsum("ts...,s...->t...", covariance, fitted)[:, None] - covariance)
+        weights *= fitted[:, None]
+        chances = np.einsum("ss...->s...", weights) / weights.sum(axis=0)
+        return np.asarray(chances[:, self._other_of, :, self._group_of])
 
-    def _effects(self, design: Floats) -> tuple[Floats, Floats]:
-        """The logits that each state of the main parent adds, and each row of a design of the others."""
-        main, rest = (_times(each.transpose(2, 0, 1, 3), self._basis.T) for each in (self._main, self._rest))
-        return main, (design @ rest.reshape(len(rest), -1)).reshape(-1, *rest.shape[1:])
+    def _laid_out(self, tally: FamilyCounts) -> Floats:
+        """(states, others, 1, groups, fits)"""
+        _rows, fits, states = tally.counts.shape
+        counts = np.zeros((states, len(self._design), 1, len(self._groups), fits))
+        counts[:, self._other_of, 0, self._group_of] = tally.counts[self.reached].transpose(2, 0, 1)
+        return counts
 
-    def _logits(self) -> Floats:
-        main, rest = self._effects(self._design)
-        return main.take(self._groups, axis=0) + rest
+    def _odds(self, design: Floats) -> tuple[Floats, Floats]:
+        """The factors of each group, and of each row of a design. The penalty keeps them far from overflowing."""
+        return np.exp(times(self._basis, self._main)), np.exp(times(design, times(self._basis, self._rest), 1))
 
-    def _by_group_and_feature(self, values: Floats) -> Floats:
-        """From (rows, fits, penalties, …) to their sums: (fits, penalties, main states, features, …)."""
-        sums = (self._sums @ values.reshape(len(values), -1)).reshape(self._main.shape[2], -1, *values.shape[1:])
-        return sums.transpose(2, 3, 0, 1, *range(4, sums.ndim))
+    def _fitted(self) -> Floats:
+        main, rest = self._odds(self._design)
+        weights = main[:, None] * rest[:, :, :, None]
+        weights /= weights.sum(axis=0)
+        return weights
 
-    def _information(self, fitted: Floats) -> Floats:
-        """Of one record in each row, diag p - ppᵀ, as (…, contrasts, contrasts)."""
-        basis, projected = self._basis, _times(fitted, self._basis)
-        first, second = np.indices((basis.shape[1],) * 2).reshape(2, -1)
-        flat = _times(fitted, basis[:, first] * basis[:, second]) - projected[..., first] * projected[..., second]
-        return flat.reshape(*projected.shape, -1)
+    def _information(self, fitted: Floats, records: Floats) -> Floats:
+        """Of so many records in each row, each diag p - ppᵀ, as (contrasts, contrasts, …)."""
+        projected = times(self._basis.T, fitted)
+        information = times(self._squares, fitted * records).reshape(len(projected), *projected.shape)
+        information -= (projected * records)[:, None] * projected
+        return information
 
     def _curvature(self, information: Floats) -> _Curvature:
-        beside, design = self._by_group_and_feature(information), self._design
-        *batch, groups, features, contrasts, _ = beside.shape
-        rest = features * contrasts
-        main = _inverse(beside[:, :, :, INTERCEPT] + self._penalties[:, None] * np.eye(contrasts))
-        beside = beside.reshape(*batch, groups, rest, contrasts).mT
-        coupling = main @ beside
-        pairs = (design[:, :, None] * design[:, None]).reshape(len(design), -1)
-        corner = (pairs.T @ information.reshape(len(design), -1)).reshape(features, features, *information.shape[1:])
-        corner = corner.transpose(2, 3, 0, 4, 1, 5).reshape(*batch, rest, rest) + self._penalties * np.eye(rest)
-        taken = beside.reshape(*batch, -1, rest).mT @ coupling.reshape(*batch, -1, rest)
-        return _Curvature(main, coupling, corner - taken)
+        contrasts, features, *batch = self._rest.shape
+        rest, beside = contrasts * features, times(self._design.T, information, 2)
+        blocks = beside[:, :, INTERCEPT] / self._design[0, INTERCEPT]
+        main = inverse(blocks + np.eye(contrasts)[:, :, None, None, None] * self._penalties[:, None])
+        beside = beside.reshape(contrasts, rest, *main.shape[2:])
+        coupling = product(main, beside)
+        corner = times(self._pairs.T, _over_groups(information), 2).reshape(
+            contrasts, contrasts, features, features, -1
+        )
+        schur = corner.swapaxes(1, 2).reshape(rest, rest, *batch) + np.eye(rest)[:, :, None, None] * self._penalties
+        schur -= (_by_fit(beside).mT @ _by_fit(coupling)).transpose(2, 3, 0, 1)
+        return _Curvature(main, coupling, schur)
 
-    def _newton_step(self, curvature: _Curvature, main: Floats, rest: Floats) -> tuple[Floats, Floats]:
-        """From the gradients of both sets of coefficients."""
-        batch = main.shape[:2]
-        coupling = curvature.coupling.reshape(*batch, -1, curvature.schur.shape[-1])
-        reduced = rest.reshape(*batch, -1, 1) - coupling.mT @ main.reshape(*batch, -1, 1)
-        step = np.asarray(np.linalg.solve(curvature.schur, reduced), dtype=np.float64)
-        alone = (curvature.main @ main[..., None])[..., 0]
-        return alone - (coupling @ step).reshape(main.shape), step.reshape(rest.shape)
-
-
-def _design_matrix(given: Ints, sizes: tuple[int, ...]) -> Floats:
-    """(rows, features): 1 for the intercept and for the state of each parent."""
-    design = np.zeros((len(given), 1 + sum(sizes)))
-    design[:, INTERCEPT] = 1.0
-    design[np.arange(len(given))[:, None], given + np.cumsum([1, *sizes])[:-1]] = 1.0
-    return design
+    def _covariance(self, curvature: _Curvature) -> Floats:
+        """Of each row's contrasts: through its group's coefficients, through the rest, and between the two."""
+        main, coupling, schur = curvature
+        (contrasts, features, penalties, fits), of_rest = self._rest.shape, inverse(schur)
+        between = _by_fit(coupling) @ np.ascontiguousarray(of_rest.transpose(2, 3, 0, 1))
+        between = np.ascontiguousarray(
+            between.reshape(penalties, fits, contrasts, -1, len(schur)).transpose(2, 4, 0, 3, 1)
+        )
+        of_group = main + product(between, coupling.swapaxes(0, 1))
+        mixed = times(self._design, between.reshape(contrasts, contrasts, features, *main.shape[2:]), 2)
+        of_rest = of_rest.reshape(contrasts, features, contrasts, features, -1).swapaxes(1, 2)
+        of_others = times(self._pairs, of_rest.reshape(contrasts, contrasts, -1, penalties, 1, fits), 2)
+        return of_group[:, :, None] + of_others - mixed - mixed.swapaxes(0, 1)
 
 
-def _softmax(logits: Floats) -> Floats:
-    """The penalty keeps logits far too small to overflow."""
-    weights = np.exp(logits)
-    return weights / row_totals(weights)
+def _newton_step(curvature: _Curvature, main: Floats, rest: Floats) -> tuple[Floats, Floats]:
+    """From the gradients of both sets of coefficients."""
+    coupling = curvature.coupling
+    step = solve(curvature.schur, rest.reshape(-1, *rest.shape[2:]) - np.einsum("irpgf,ipgf->rpf", coupling, main))
+    alone = np.einsum("ij...,j...->i...", curvature.main, main)
+    return alone - np.einsum("irpgf,rpf->ipgf", coupling, step), step.reshape(rest.shape)
 
 
-def _times(rows: Floats, matrix: Floats) -> Floats:
-    """`rows @ matrix` as one product, and not one for each small block."""
-    return (rows.reshape(-1, len(matrix)) @ matrix).reshape(*rows.shape[:-1], -1)
+def _over_groups(values: Floats) -> Floats:
+    """With few fits, this is several times quicker than `sum`."""
+    return np.asarray(np.ones(values.shape[-2]) @ values)
 
 
-def _inverse(matrices: Floats) -> Floats:
-    """LAPACK takes longer to start on a tiny matrix than to invert it, so the commonest sizes go by their formulas."""
-    if matrices.shape[-1] > 2:
-        return np.asarray(np.linalg.inv(matrices), dtype=np.float64)
-    if matrices.shape[-1] == 1:
-        return 1 / matrices
-    determinants = matrices[..., 0, 0] * matrices[..., 1, 1] - matrices[..., 0, 1] * matrices[..., 1, 0]
-    return matrices[..., ::-1, ::-1].mT * np.array([[1, -1], [-1, 1]]) / determinants[..., None, None]
+def _by_fit(blocks: Floats) -> Floats:
+    """From (contrasts, rest, penalties, groups, fits) to one matrix for each penalty and fit, with `rest` across."""
+    _contrasts, rest, penalties, _groups, fits = blocks.shape
+    return np.ascontiguousarray(blocks.transpose(2, 4, 0, 3, 1)).reshape(penalties, fits, -1, rest)
+
+
+def _indicators(sizes: tuple[int, ...]) -> Floats:
+    """(every row, indicators): 1 for the intercept and for the state of each parent."""
+    given = every_row(sizes)
+    indicators = np.zeros((len(given), 1 + sum(sizes)))
+    indicators[:, INTERCEPT] = 1.0
+    indicators[np.arange(len(given))[:, None], given + np.cumsum([1, *sizes])[:-1]] = 1.0
+    return indicators
+
+
+def _feature_basis(sizes: tuple[int, ...]) -> Floats:
+    """(indicators, features): an orthonormal basis of the indicators' rows. Their mean comes first."""
+    basis = scipy.linalg.block_diag([[1.0]], *(scipy.linalg.helmert(size).T for size in sizes))
+    mean = np.concatenate([[1.0], *(np.full(size, 1 / size) for size in sizes)])
+    basis[:, INTERCEPT] = mean / np.linalg.norm(mean)
+    return np.asarray(basis)

@@ -83,16 +83,20 @@ class _CandidatePriors:
         counts = self._tally.dense()
         scales = 1 / (row_totals(counts) + SAMPLE_SIZES).transpose(1, 0, 2)  # (fits, rows, sample sizes)
         of_counts = (scales @ weights.sum(axis=1)[..., None]).transpose(1, 0, 2)
-        of_means = (scales @ (weights * SAMPLE_SIZES).mT).transpose(1, 0, 2)  # (rows, fits, means)
-        regressed = (of_means[:, :, None, :-1] @ self._regression.means())[:, :, 0]
-        return counts * of_counts + regressed + of_means[..., -1:] / counts.shape[-1]
+        of_means = np.ascontiguousarray((scales @ (weights * SAMPLE_SIZES).mT).T)  # (means, rows, fits)
+        regressed = np.einsum("sprf,prf->srf", self._regression.means(), of_means[:-1])
+        regressed += of_means[-1] / len(regressed)
+        return np.asarray(counts * of_counts + regressed.transpose(1, 2, 0))
 
     def _scores(self, left_out: Floats) -> Floats:
-        fits, penalties, _rows, states = left_out.shape
         reached = self._regression.reached
-        counts = self._tally.counts[reached].transpose(1, 0, 2).reshape(fits, 1, -1)
-        support = self._tally.support[reached].T.repeat(states, axis=1)[:, None]
-        means = np.concatenate([left_out.reshape(fits, penalties, -1), np.full_like(counts, 1 / states)], axis=1)
-        own = np.minimum(counts, 1)
-        predicted = ((counts - own + size * means) / (support - own + size) for size in SAMPLE_SIZES)
-        return np.stack([np.vecdot(counts, np.log(np.maximum(each, FLOOR))) for each in predicted], axis=-1)
+        rows, states = np.nonzero(self._tally.counts[reached].any(axis=1))
+        counts, support = self._tally.counts[reached[rows], :, states], self._tally.support[reached[rows]]
+        means = np.full((1 + len(PENALTIES), *counts.shape), 1 / left_out.shape[1])  # (means, cells, fits)
+        means[:-1] = left_out[rows, states].swapaxes(0, 1)
+        own, scores = np.minimum(counts, 1), []
+        for size in SAMPLE_SIZES:
+            scale = 1 / (support - own + size)
+            predicted = np.maximum(means * (size * scale) + (counts - own) * scale, FLOOR)
+            scores.append(np.einsum("cf,mcf->fm", counts, np.log(predicted, out=predicted)))
+        return np.stack(scores, axis=-1)

@@ -31,13 +31,14 @@ class TableStack:
     def rows(self, given: Ints, sizes: tuple[int, ...]) -> Floats:
         """As `Table.rows`: (n, fits, states)."""
         used = parameters_used(self.form, given, sizes)
+        by_state = self.parameters.mT  # with the fits innermost, as in a tally
         if not isinstance(self.form, NoisyMax):
-            return self.parameters.take(used, axis=0)
-        each = self.form.at_most(self.parameters)
+            return by_state.take(used, axis=0).mT
+        each = np.ascontiguousarray(self.form.at_most(self.parameters).mT)
         at_most = each[used[0]]
         for cause in used[1:]:
             at_most *= each[cause]
-        return self.form.from_at_most(at_most)
+        return self.form.from_at_most(at_most.mT)
 
 
 def constant_table(distribution: Floats) -> SparseTable:

@@ -4,14 +4,17 @@ Findings that go together, such as a leaf spot's size and margin, would be count
 subtype they are closer to independent. Many quick fits are pooled, since any one of them is noisy on few cases.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import scipy
+from numpy.typing import DTypeLike
 
-from engine.arrays import Floats, Ints, chunks, normalised, softmax_rows
-from engine.learning.dirichlet import empirical_bayes, laplace, posterior_mean
+from engine.arrays import Bools, Floats, Ints, chunks, normalised, softmax_rows, summing_matrix
+from engine.learning.dirichlet import empirical_bayes, laplace, normalised_each
 from engine.learning.recipes import OnProgress, no_progress
 from engine.learning.records import Column
 from engine.metrics import stratified_folds
@@ -31,10 +34,50 @@ DISEASE, SUBTYPE = "disease", "subtype"
 
 
 @dataclass(frozen=True, eq=False)
+class _Answers:
+    """Columns side by side, as sparse matrices."""
+
+    sizes: Ints  # of the findings
+    codes: Any  # (cases, codes), 1 for each answer
+    ticks: Any  # (codes, values)
+    shares: Any  # (cases, values), as `Column.shares`
+
+    @classmethod
+    def of(cls, columns: Sequence[Column]) -> "_Answers":
+        sparse, sizes = scipy.sparse.csr_array, np.array([column.states for column in columns])
+        starts = np.cumsum([0, *(len(column.ticks) for column in columns)])
+        given = np.column_stack([column.codes for column in columns])
+        places, ends = (given + starts[:-1])[given >= 0], np.append(0, (given >= 0).sum(axis=1).cumsum())
+        codes = sparse((np.ones(len(places)), places, ends), shape=(len(given), starts[-1]))
+        blocks = [np.nonzero(column.ticks) for column in columns]
+        rows = np.concatenate([own + start for (own, _), start in zip(blocks, starts, strict=False)])
+        values = np.concatenate([own + start for (_, own), start in zip(blocks, sizes.cumsum() - sizes, strict=True)])
+        weights = np.concatenate([column.ticks[block] for column, block in zip(columns, blocks, strict=True)])
+        ends, shape = rows.searchsorted(np.arange(starts[-1] + 1)), (starts[-1], sizes.sum())
+        shares = sparse((weights / np.bincount(rows, weights)[rows], values, ends), shape=shape)
+        return cls(sizes, codes, sparse((weights, values, ends), shape=shape), codes @ shares)
+
+    def take(self, cases: Bools) -> "_Answers":
+        rows = np.flatnonzero(cases)
+        return replace(self, codes=self.codes[rows], shares=self.shares[rows])
+
+
+@dataclass(frozen=True, eq=False)
 class Subtypes:
     prior: Floats  # (diagnoses,)
     mix: Floats  # (diagnoses, subtypes): P(subtype | diagnosis)
-    tables: tuple[Floats, ...]  # for each finding, (diagnoses, subtypes, values)
+    values: Floats  # (the values of every finding, diagnoses, subtypes): P(value | diagnosis, subtype)
+    sizes: Ints  # of the findings
+
+    @cached_property
+    def tables(self) -> list[Floats]:
+        """For each finding, (diagnoses, subtypes, values)."""
+        return np.split(self.values.transpose(1, 2, 0), self.sizes.cumsum()[:-1], axis=2)
+
+    def rewritten(self, write: Callable[[Floats], Floats]) -> "Subtypes":
+        """As it is read back once each probability is written so, as when it is rounded."""
+        values = normalised_each(write(self.values).T, self.sizes).T
+        return Subtypes(normalised(write(self.prior)), normalised(write(self.mix)), values, self.sizes)
 
     def network(self, findings: Sequence[str]) -> Network:
         """With the variables DISEASE and SUBTYPE, and every state named by its position."""
@@ -47,15 +90,17 @@ class Subtypes:
 
     def log_likelihoods(self, columns: Sequence[Column], slip: float) -> Floats:
         """ln P(a case's reports | diagnosis), as (cases, diagnoses), with slips as a `Diagnoser` allows for them."""
-        weights = (self.prior[:, None] * self.mix).ravel()
-        logs = []
-        for table, column in zip(self.tables, columns, strict=True):
-            rows = table.reshape(len(weights), -1)
-            reported = (1 - slip) * rows + slip * normalised(np.sqrt(weights @ rows))
-            logs.append(np.log(column.ticks @ reported.T))
-        answers, log_tables, log_mix = _one_hot(columns), np.vstack(logs), np.log(self.mix)
-        parts = (answers[cases] @ log_tables for cases in chunks(answers.shape[0], CHUNK_ENTRIES // len(weights) or 1))
-        return np.vstack([scipy.special.logsumexp(p.reshape(-1, *log_mix.shape) + log_mix, axis=2) for p in parts])
+        return self._log_likelihoods(_Answers.of(columns), slip)
+
+    def _log_likelihoods(self, answers: _Answers, slip: float) -> Floats:
+        rows, precision = self.values.reshape(len(self.values), -1), self.values.dtype
+        draws = normalised_each(np.sqrt(rows @ (self.prior[:, None] * self.mix).ravel().astype(precision)), self.sizes)
+        logs = np.log(answers.ticks.astype(precision) @ ((1 - slip) * rows + slip * draws[:, None]))
+        codes, log_mix, parts = answers.codes.astype(precision), np.log(self.mix), []
+        for cases in chunks(codes.shape[0], CHUNK_ENTRIES // log_mix.size or 1):
+            joint = codes[cases] @ logs + log_mix.ravel()
+            parts.append(softmax_rows(joint.reshape(-1, log_mix.shape[1]))[1])
+        return np.concatenate(parts).reshape(-1, len(log_mix))
 
 
 def fit_subtypes(columns: Sequence[Column], labels: Ints, diagnoses: int, rng: np.random.Generator) -> Subtypes:
@@ -66,37 +111,64 @@ def fit_subtypes(columns: Sequence[Column], labels: Ints, diagnoses: int, rng: n
     >>> model.prior, model.tables[0].shape
     (array([0.6, 0.4]), (2, 48, 2))
     """
-    counts = (column.counts_by(labels, diagnoses) for column in columns)
-    naive = np.hstack([posterior_mean(each, *empirical_bayes(each)) for each in counts])  # (diagnoses, all values)
+    return _fit(_Answers.of(columns), labels, diagnoses, rng, np.float64)
+
+
+def _fit(answers: _Answers, labels: Ints, diagnoses: int, rng: np.random.Generator, precision: DTypeLike) -> Subtypes:
+    shares, sizes = answers.shares, answers.sizes
+    # Each answer's cell among (values, diagnoses)
+    cells = shares.indices.astype(np.intp) * diagnoses + labels.repeat(np.diff(shares.indptr))
+    counts = np.bincount(cells, shares.data, shares.shape[1] * diagnoses).reshape(-1, diagnoses).T
+    pooled, sample_sizes = empirical_bayes(counts, sizes)
+    naive = normalised_each(counts + pooled * sample_sizes.repeat(sizes), sizes).T.astype(precision, order="C")
     if restarts := min(RESTARTS, MAX_ENTRIES // (naive.size * SUBTYPES)):
-        mix, tables = _fit_mixtures(columns, labels, naive, restarts, rng)
+        start = rng.dirichlet(np.ones(SUBTYPES), (len(labels), restarts)).reshape(len(labels), restarts * SUBTYPES)
+        mix, values = _fit_mixtures(answers, cells, labels, naive, start.astype(precision))
     else:
-        mix, tables = np.ones((diagnoses, 1)), naive[:, None, :]
-    prior = laplace(np.bincount(labels, minlength=diagnoses).astype(np.float64))
-    return Subtypes(prior, mix, tuple(np.split(tables, np.cumsum([c.states for c in columns])[:-1], axis=2)))
+        mix, values = np.ones((diagnoses, 1)), naive[:, :, None]
+    return Subtypes(laplace(np.bincount(labels, minlength=diagnoses).astype(np.float64)), mix, values, sizes)
 
 
 def _fit_mixtures(
-    columns: Sequence[Column], labels: Ints, naive: Floats, restarts: int, rng: np.random.Generator
+    answers: _Answers, cells: Ints, labels: Ints, naive: Floats, responsibilities: Floats
 ) -> tuple[Floats, Floats]:
-    """The mix (diagnoses, subtypes) and the tables (diagnoses, subtypes, values), by EM for all restarts at once."""
-    cases, sizes, sparse = len(labels), np.array([column.states for column in columns]), scipy.sparse.csr_array
-    shares = _one_hot(columns) @ scipy.sparse.block_diag([sparse(normalised(c.ticks)) for c in columns], format="csr")
-    # Each diagnosis's values get a block of columns of their own, so that one sparse product serves all diagnoses.
-    in_block = shares.indices + np.repeat(labels * naive.shape[1], np.diff(shares.indptr))
-    answers = sparse((shares.data, in_block, shares.indptr), shape=(cases, naive.size))
-    members = sparse((np.ones(cases), (labels, np.arange(cases))), shape=(len(naive), cases))
+    """The mix and the values of `Subtypes`, by EM for all restarts at once, in the precision of `naive`.
 
-    def m_step(responsibilities: Floats) -> tuple[Floats, Floats]:
-        counts = (answers.T @ responsibilities).reshape(*naive.shape, -1) + SAMPLE_SIZE * naive[:, :, None]
-        totals = np.add.reduceat(counts, np.cumsum(sizes) - sizes, axis=1)
-        return normalised(members @ responsibilities + 1 / SUBTYPES), counts / np.repeat(totals, sizes, axis=1)
+    The rounds need only the cells that some case has. A diagnosis is a further cell of its cases, which gives the mix.
+    """
+    (values, diagnoses), precision, shares = naive.shape, naive.dtype, answers.shares
+    seen = np.bincount(cells, minlength=naive.size) > 0
+    listed, ends = np.flatnonzero(seen), shares.indptr[1:]
+    entries = np.insert(shares.data.astype(precision), ends, 1)
+    places = np.insert((seen.cumsum() - 1)[cells], ends, len(listed) + labels)
+    starts = shares.indptr + np.arange(len(labels) + 1)
+    has = scipy.sparse.csr_array((entries, places, starts), shape=(len(labels), len(listed) + diagnoses))
+    # Each listed cell's row among (findings, diagnoses)
+    finding_of = np.arange(len(answers.sizes)).repeat(answers.sizes)
+    rows = finding_of[listed // diagnoses] * diagnoses + listed % diagnoses
+    had_by, by_row = has.T, summing_matrix(rows, len(answers.sizes) * diagnoses).astype(precision)
+    pseudo_counts = np.append(SAMPLE_SIZE * naive.ravel()[listed], np.full(diagnoses, 1 / SUBTYPES, precision))
+    for done in range(EM_ROUNDS + 1):
+        counts = had_by @ responsibilities
+        totals = by_row @ counts[: len(listed)] + SAMPLE_SIZE
+        counts += pseudo_counts[:, None]
+        if done < EM_ROUNDS:
+            counts[: len(listed)] /= totals.take(rows, axis=0)
+            responsibilities = _within_restarts(has @ np.log(counts, out=counts))
+    tables = (SAMPLE_SIZE * naive.reshape(-1, 1)).repeat(counts.shape[1], axis=1)
+    tables[listed] = counts[: len(listed)]
+    tables = tables.reshape(values, diagnoses, -1)
+    tables /= totals.reshape(-1, *tables.shape[1:]).take(finding_of, axis=0)
+    return normalised(counts[len(listed) :]), tables
 
-    mix, tables = m_step(rng.dirichlet(np.ones(SUBTYPES), (cases, restarts)).reshape(cases, restarts * SUBTYPES))
-    for _ in range(EM_ROUNDS):
-        log_joint = answers @ np.log(tables).reshape(naive.size, -1) + np.log(mix)[labels]
-        mix, tables = m_step(softmax_rows(log_joint.reshape(-1, SUBTYPES))[0].reshape(log_joint.shape))
-    return mix, tables.transpose(0, 2, 1)
+
+def _within_restarts(log_joint: Floats) -> Floats:
+    """The softmax over each restart's subtypes. So short an axis is far quicker to reduce when it comes first."""
+    weights = log_joint.reshape(-1, SUBTYPES).T.copy()
+    weights -= weights.max(axis=0)
+    np.exp(weights, out=weights)
+    weights /= weights.sum(axis=0)
+    return weights.T.reshape(log_joint.shape)
 
 
 def fit_temperature(
@@ -147,24 +219,16 @@ def _cross_validated(
 ) -> tuple[Floats, Floats, Ints]:
     """Held-out cases' log-priors and log-likelihoods, (cases, diagnoses), and their labels."""
     folds = stratified_folds(labels, INNER_FOLDS, rng)
-    priors, likelihoods, truths = [], [], []
+    priors, likelihoods, truths, learned_from = [], [], [], _Answers.of(training)
+    tested_on = learned_from if tested is training else _Answers.of(tested)
     for fold in range(min(INNER_FOLDS, len(labels))):
         on_progress(fold / INNER_FOLDS)
         train, test = folds != fold, folds == fold
-        model = fit_subtypes([column.take(train) for column in training], labels[train], diagnoses, rng)
-        likelihoods.append(model.log_likelihoods([column.take(test) for column in tested], slip))
+        # These models are not kept, and single precision gives a temperature to more digits than are stored.
+        model = _fit(learned_from.take(train), labels[train], diagnoses, rng, np.float32)
+        likelihoods.append(model._log_likelihoods(tested_on.take(test), slip).astype(np.float64))
         priors.append(np.broadcast_to(np.log(model.prior), likelihoods[-1].shape))
         truths.append(labels[test])
         if sum(map(len, truths)) >= ENOUGH_HELD_OUT:
             break
     return np.vstack(priors), np.vstack(likelihoods), np.concatenate(truths)
-
-
-def _one_hot(columns: Sequence[Column]) -> "scipy.sparse.csr_array":
-    """(cases, the codes of every column side by side)."""
-    starts = np.cumsum([0, *(len(column.ticks) for column in columns)])
-    codes = np.column_stack([column.codes for column in columns])
-    answered = codes >= 0
-    ends = np.concatenate([[0], np.cumsum(answered.sum(axis=1))])
-    places = (codes + starts[:-1])[answered]
-    return scipy.sparse.csr_array((np.ones(len(places)), places, ends), shape=(len(codes), starts[-1]))

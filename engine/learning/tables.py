@@ -20,7 +20,7 @@ EM_ROUNDS = 25
 EM_TOLERANCE = 0.05  # records: EM stops when no expected count moves by more
 # The rounds in which shrinkage weighs its priors again, as it does at the end. Only after these can it have converged.
 THOROUGH_ROUNDS = frozenset({0, 1, 2, *range(4, EM_ROUNDS - 1, 4)})
-ENTRIES_AT_ONCE = 500_000  # fits are learned together while their tables hold this many numbers
+ENTRIES_AT_ONCE = 1_500_000  # fits are learned together while their tables hold this many numbers
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,17 @@ import pytest
 import scipy
 
 from engine import Diagnoser, FullTable, Network, Variable
-from engine.learning import Column, Recipe, Records, cross_validate, expectation, learn_each, learn_tables, tables
+from engine.learning import (
+    Column,
+    Recipe,
+    Records,
+    cross_validate,
+    expectation,
+    learn_each,
+    learn_tables,
+    small_matrices,
+    tables,
+)
 from engine.learning.families import FamilyCounts, every_row
 from engine.learning.regression import SoftmaxRegression
 from engine.sampling import sample
@@ -40,7 +50,7 @@ def ragged(seed, count):
 def test_folds_learned_together_end_as_they_would_alone(recipe, seed):
     network, records = ragged(seed, 24)
     folds, diagnoses = np.arange(24) % 4, ["v0", "v1"]
-    normal, tolerance = {name: ["s0"] for name in diagnoses}, 2e-3 if recipe.method == "shrink" else 1e-6
+    normal = {name: ["s0"] for name in diagnoses}
     training, shares = folds[:, None] != np.arange(4), []
     batches = list(learn_each(network, records, training, recipe, diagnoses, normal, shares.append))
     found = cross_validate(network, records, recipe, diagnoses, normal, folds)
@@ -53,7 +63,7 @@ def test_folds_learned_together_end_as_they_would_alone(recipe, seed):
             alone = learn_tables(network, records.take(training[:, fit]), recipe, diagnoses, normal)
             assert (together.changed, together.replaced) == (alone.changed, alone.replaced)
             for name in network.order:
-                assert together.network.dense(name) == pytest.approx(alone.network.dense(name), abs=tolerance)
+                assert together.network.dense(name) == pytest.approx(alone.network.dense(name), abs=1e-6)
             cases = records.take(folds == fit).without(diagnoses).answers(network)
             expected = Diagnoser(together.network, diagnoses).batch(cases)
             possible = ~expected.conflicts
@@ -102,6 +112,21 @@ def test_reports_that_no_state_could_give_count_for_nothing():
     assert counts[0] == pytest.approx([5 / 7, 2 / 7, 0])
 
 
+@pytest.mark.parametrize("size", [1, 2, 5, small_matrices.SMALL + 1])
+def test_small_matrices_match_lapack(size):
+    rng = np.random.default_rng(size)
+    roots, vectors = rng.normal(size=(3, 2, size, size)), rng.normal(size=(3, 2, size, 1))
+    matrices = roots @ roots.mT + np.eye(size)
+
+    def leading(array):
+        return array.transpose(2, 3, 0, 1)
+
+    assert small_matrices.inverse(leading(matrices)) == pytest.approx(leading(np.linalg.inv(matrices)))
+    assert small_matrices.product(leading(matrices), leading(roots)) == pytest.approx(leading(matrices @ roots))
+    solved = small_matrices.solve(leading(matrices), leading(vectors)[:, 0])
+    assert solved == pytest.approx(leading(np.linalg.solve(matrices, vectors))[:, 0])
+
+
 def plain_regression(given, sizes, counts, penalty):
     """The fitted rows, by a general optimiser on every coefficient."""
     design = np.column_stack(
@@ -125,13 +150,13 @@ def test_the_regression_and_its_left_out_records_match_a_general_optimiser(sizes
     tally = FamilyCounts(given[:-1], counts[:-1], sizes)
     regression = SoftmaxRegression(tally, PENALTIES)
     regression.fit(tally)
-    means, left_out = regression.means(), regression.left_out(tally)
+    means, left_out = regression.means().transpose(2, 3, 1, 0), regression.left_out(tally)
     for fit, place in np.ndindex(2, len(PENALTIES)):
         own = counts[:, fit].copy()
         assert means[:, fit, place] == pytest.approx(plain_regression(given, sizes, own, PENALTIES[place]), abs=1e-3)
         own[1, 0] -= 1
         fall = means[1, fit, place, 0] - plain_regression(given, sizes, own, PENALTIES[place])[1, 0]
-        assert means[1, fit, place, 0] - left_out[fit, place, 1, 0] == pytest.approx(fall, rel=0.1)
+        assert means[1, fit, place, 0] - left_out[1, 0, place, fit] == pytest.approx(fall, rel=0.1)
 
 
 @pytest.mark.parametrize("seed", range(4))

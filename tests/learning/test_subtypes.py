@@ -24,6 +24,17 @@ def test_subtypes_learn_what_naive_bayes_cannot():
     assert (posteriors(model, columns)[400:].argmax(axis=1) == labels[400:]).mean() > 0.95
 
 
+def test_single_precision_gives_the_same_temperature(monkeypatch):
+    rng = np.random.default_rng(0)
+    labels = rng.integers(3, size=90)
+    signs = [np.where(rng.random(90) < 0.7, labels, rng.integers(-1, 3, size=90)) for _ in range(3)]
+    columns = [Column.plain(sign, 3) for sign in signs * 3]
+    single, fit = fit_temperature(columns, labels, 3, 0.08, np.random.default_rng(0)), subtypes._fit
+    monkeypatch.setattr(subtypes, "_fit", lambda *given: fit(*given[:-1], np.float64))
+    assert single > 1.5
+    assert single == pytest.approx(fit_temperature(columns, labels, 3, 0.08, np.random.default_rng(0)), abs=1e-5)
+
+
 def test_the_temperature_is_fitted_to_what_the_diagnoser_computes():
     rng = np.random.default_rng(0)
     cells = [(), (0,), (1,), (2,), (0, 2)]
