@@ -14,8 +14,8 @@ from engine.learning.observers import (
 )
 from engine.learning.recipes import LearningMethod, OnProgress, Recipe, no_progress, part_of
 from engine.learning.records import MISSING, Column, Records
-from engine.learning.subtypes import filling_helps, fit_subtypes, fit_temperature
-from engine.learning.tables import Learned, learn_each, learn_tables, training_records
+from engine.learning.subtypes import Subtypes, filling_helps, fit_subtypes, fit_temperature
+from engine.learning.tables import Fits, Learned, learn_each, learn_tables, training_records
 from engine.learning.target_leakage import leakage
 from engine.learning.thresholds import held_out_threshold, sampled_threshold, scores_with_slips
 from engine.learning.validation import cross_validate
@@ -27,6 +27,7 @@ __all__ = [
     "NEGLIGIBLE",
     "Column",
     "FamilyCounts",
+    "Fits",
     "Forecasts",
     "Learned",
     "LearningMethod",
@@ -34,6 +35,7 @@ __all__ = [
     "Recipe",
     "Records",
     "RowComparison",
+    "Subtypes",
     "agreement_rates",
     "clearly_better",
     "cross_validate",

@@ -142,16 +142,21 @@ def family_posteriors(
     """(cases, every row × states) for each of these variables. None if a case would take over `most` entries."""
     # As reports, even sure answers leave their variable in the scope, so every family has all its cells.
     reports = {name: column.misreported(np.eye(column.states)) for name, column in records.columns.items()}
-    if sum(math.prod(network.parent_sizes(v.name)) * len(v.states) for v in network) > most:
-        return None
-    families = Families(network, records.replacing(reports), names)
-    try:
-        if _tree_of(families).entries > most:
-            return None
-    except InputError:
+    if (families := families_within(network, records.replacing(reports), names, most)) is None:
         return None
     found = _joints(families, _lookups(network, families), {name: families.named[name].scope for name in names})
     return {name: joint.reshape(len(records), -1) for name, joint in found.items()}
+
+
+def families_within(network: Network, records: Records, wanted: Collection[str], most: int) -> Families | None:
+    """None if the tables in full, or the posteriors of one case, would take over `most` entries."""
+    if sum(math.prod(network.parent_sizes(v.name)) * len(v.states) for v in network) > most:
+        return None
+    try:
+        families = Families(network, records, wanted)
+        return families if _tree_of(families).entries <= most else None
+    except InputError:
+        return None
 
 
 def _lookups(network: Network, families: Families) -> list[CellProbabilities]:
@@ -159,10 +164,10 @@ def _lookups(network: Network, families: Families) -> list[CellProbabilities]:
     return [lookup_in(TableStack.of(network[family.name].table), family, fits) for family in families.uncertain]
 
 
-def lookup_in(tables: TableStack, family: Family, fits: Ints) -> CellProbabilities:
+def lookup_in(tables: TableStack, family: Family, fits: Ints, floor: float = FLOOR) -> CellProbabilities:
     """Each case looks in the table of its own fit, (cases,)."""
     count = int(fits.max(initial=0)) + 1
-    flat = family.flattened(tables, count).ravel()
+    flat = family.flattened(tables, count, floor).ravel()
     return lambda cells, cases: flat.take(cells * count + fits[cases])
 
 
@@ -180,7 +185,7 @@ def _joints(families: Families, lookups: Sequence[CellProbabilities], scopes: Ma
     for span in chunks(families.count, max(1, CHUNK_ENTRIES // max(tree.entries, 1))):
         entries = AllEntries(np.arange(span.start, span.stop), families.sizes)
         factors = [
-            factor.weighed(np.maximum(lookup(factor.cells, entries.cases), FLOOR)[..., None])
+            factor.weighed(lookup(factor.cells, entries.cases)[..., None])
             for factor, lookup in zip(_Chunk(families, tree, entries).factors, lookups, strict=True)
         ]
         beliefs = tree.beliefs(entries, factors)

@@ -71,9 +71,8 @@ def _by_subtraction(
             row = tested_rows[row]
             in_own_row = row == own_rows[cases]
             in_own_cell = in_own_row & (state == own.column.codes[cases])
-            return np.where(
-                barren, 1.0, (counts.ravel()[row * states + state] - in_own_cell) / (totals[row] - in_own_row)
-            )
+            chances = (counts.ravel()[row * states + state] - in_own_cell) / (totals[row] - in_own_row)
+            return np.where(barren, 1.0, np.maximum(chances, FLOOR))
 
         return probabilities
 

@@ -1,6 +1,7 @@
 """Experiments on a model: scoring it on cases, simulating its users, shaking its numbers, comparing methods."""
 
 from engine.trials.disorders import Design, merged, split
+from engine.trials.own_fits import posteriors_by_own_fits, suits_own_fits
 from engine.trials.ratings import PERMUTATIONS, case_weights, permutation_test, rated, spread, wilcoxon_tests
 from engine.trials.scoring import DEPTH, NOTHING, CaseScores, Label, Truths
 from engine.trials.sensitivity import (
@@ -39,10 +40,12 @@ __all__ = [
     "likeliest_state",
     "merged",
     "permutation_test",
+    "posteriors_by_own_fits",
     "predicted_posteriors",
     "rated",
     "split",
     "spread",
+    "suits_own_fits",
     "wilcoxon_tests",
     "with_noise",
     "with_odds_scaled",

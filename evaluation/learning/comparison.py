@@ -1,7 +1,7 @@
 """How a proposal does on cases that it was not learned from, beside what it would replace."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -16,8 +16,20 @@ FOLDS = 5
 ENOUGH = 2000  # held-out cases; more would narrow the interval too little to be worth the wait
 MIN_SPECIMENS = 10
 
-# From the cases to learn from and the cases to test: each contender's probabilities, the proposal's first.
-Trial = Callable[[Bools, Bools], Mapping[str, Floats]]
+Results = Mapping[str, Floats]  # each contender's probabilities for the cases of one fold, the proposal's first
+# From the cases that each fold learns from, (cases, folds): the results on the others, fold by fold.
+Trial = Callable[[Bools, OnProgress], Iterator[Results]]
+
+
+def fold_by_fold(trial: Callable[[Bools, Bools], Results]) -> Trial:
+    """For a trial of one fold, which takes the cases to learn from and the cases to test."""
+
+    def each(training: Bools, on_progress: OnProgress) -> Iterator[Results]:
+        for fold, train in enumerate(training.T):
+            on_progress(fold / training.shape[1])
+            yield trial(train, ~train)
+
+    return each
 
 
 def specimens_of(cases: CaseSet) -> Ints:
@@ -37,15 +49,12 @@ def compare(cases: CaseSet, trial: Trial, on_progress: OnProgress) -> dict[str, 
     labels = np.unique(np.column_stack([column.codes for column in strata]), axis=0, return_inverse=True)[1].ravel()
     folds = metrics.stratified_folds(labels, max(FOLDS, len(cases) // ENOUGH), rng)[specimen]
     scores: dict[str, list[CaseScores]] = defaultdict(list)
-    tested = 0
-    for fold in range(FOLDS):
-        on_progress(fold / FOLDS)
-        test = folds == fold
-        truths = cases.take(test).truths
-        for name, probabilities in trial(~test, test).items():
+    needed = int(np.bincount(folds).cumsum().searchsorted(ENOUGH)) + 1
+    training = folds[:, None] != np.arange(min(FOLDS, needed))
+    for train, results in zip(training.T, trial(training, on_progress), strict=True):
+        truths = cases.take(~train).truths
+        for name, probabilities in results.items():
             scores[name].append(truths.score(probabilities))
-        if (tested := tested + int(test.sum())) >= ENOUGH:
-            break
     return _summary({name: CaseScores.joined(parts) for name, parts in scores.items()})
 
 

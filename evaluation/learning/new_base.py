@@ -11,6 +11,7 @@ from engine.learning import (
     Column,
     OnProgress,
     Records,
+    Subtypes,
     filling_helps,
     fit_subtypes,
     fit_temperature,
@@ -106,27 +107,33 @@ def _check_size(diagnoses: int, columns: Sequence[Column]) -> None:
         raise InputError(_("There are too many diagnoses and values to learn a table of each. Leave some columns out."))
 
 
+def learned_subtypes(
+    document: Document, records: Records, on_progress: OnProgress = no_progress
+) -> tuple[Subtypes, float]:
+    """For the findings of a one-diagnosis document, with the temperature."""
+    (diagnosis,) = document.with_role("diagnosis")
+    records = records.take(records.columns[diagnosis.key].exact)
+    columns = [records.columns[variable.key] for variable in document.with_role("finding")]
+    labels, count, rng = records.columns[diagnosis.key].codes, len(diagnosis.states), np.random.default_rng(SEED)
+    _check_size(count, columns)
+    model = fit_subtypes(columns, labels, count, rng)
+    return model, round(fit_temperature(columns, labels, count, document.settings.slip, rng, on_progress), DIGITS)
+
+
 def with_subtypes(document: Document, records: Records, on_progress: OnProgress = no_progress) -> Document:
     """A one-diagnosis document with every number learned afresh: subtypes, temperature and answer rates."""
     (diagnosis,) = document.with_role("diagnosis")
-    keys = [variable.key for variable in document.with_role("finding")]
     records = records.take(records.columns[diagnosis.key].exact)
-    columns, labels = [records.columns[key] for key in keys], records.columns[diagnosis.key].codes
-    count, rng = len(diagnosis.states), np.random.default_rng(SEED)
-    _check_size(count, columns)
-    model = fit_subtypes(columns, labels, count, rng)
-    temperature = fit_temperature(columns, labels, count, document.settings.slip, rng, on_progress)
-
+    model, temperature = learned_subtypes(document, records, on_progress)
     stage = _stage(document, diagnosis, model.mix.shape[1])
     axes = [[state.key for state in variable.states] for variable in (diagnosis, stage)]
     stage.table = full_table(axes[:1], model.mix, DIGITS)
     fields: dict[str, Mapping] = {diagnosis.key: {"table": full_table([], model.prior, DIGITS)}}
-    for key, column, table in zip(keys, columns, model.tables, strict=True):
-        learned = {"table": full_table(axes, table, DIGITS), "answer_rate": answer_rate(column)}
+    for finding, table in zip(document.with_role("finding"), model.tables, strict=True):
+        key = finding.key
+        learned = {"table": full_table(axes, table, DIGITS), "answer_rate": answer_rate(records.columns[key])}
         fields[key] = {"parents": [diagnosis.key, stage.key], **learned}
-    result = changed(
-        document, fields, temperature=round(temperature, 4), overlap=0.0, fit_threshold=None, subtypes=True
-    )
+    result = changed(document, fields, temperature=temperature, overlap=0.0, fit_threshold=None, subtypes=True)
     first, *rest = sorted((v for v in result.variables if v.role != "hidden"), key=lambda v: v.role != "diagnosis")
     result.variables = [first, stage, *rest]
     return with_opening(result, records)

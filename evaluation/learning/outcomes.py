@@ -1,6 +1,6 @@
 """Each learning path from start to finish, for jobs and commands alike: a document, and the report on it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
@@ -8,18 +8,19 @@ import numpy as np
 
 from engine import InputError
 from engine.arrays import Bools, Floats, normalised
-from engine.learning import LearningMethod, OnProgress, Recipe
+from engine.learning import LearningMethod, OnProgress, Recipe, part_of
 from engine.messages import message as _
 from evaluation.learning import new_base, observing, reports
-from evaluation.learning.comparison import Trial, compare
+from evaluation.learning.comparison import Results, Trial, compare, fold_by_fold
 from evaluation.learning.plans import ColumnPlan, labelled, overruled, propose
-from evaluation.learning.relearning import laplace_naive_bayes, relearn_from
+from evaluation.learning.relearning import laplace_naive_bayes, relearn_from, relearning_from
 from evaluation.learning.texts import TextTable
 from knowledge.core.caseset import CaseSet, diagnosed
 from knowledge.core.compiled import Compiled
 from knowledge.core.document import DIAGNOSIS, Document, Settings
 
 LEARNING_SHARE = 0.2  # of the work, when a comparison follows
+COUNTING_SHARE = 0.2  # of a comparison, for its baseline of plain counts
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +81,8 @@ def from_scratch(
     def schema_from(cases: TextTable) -> new_base.Schema:
         return new_base.schema_of(cases, diagnosis, diagnoses, plans, blank_is_normal)
 
-    def trial(train: Bools, test: Bools) -> dict[str, Floats]:
+    @fold_by_fold
+    def trial(train: Bools, test: Bools) -> Results:
         # Values and ranges are found again without the test cases, which must not shape them.
         seen = known.take(train)
         schema = schema_from(seen)
@@ -120,12 +122,18 @@ def from_scratch(
 def new_tables(cases: CaseSet, recipe: Recipe, run: LearningRun) -> Proposed:
     model = cases.base
 
-    def trial(train: Bools, test: Bools) -> dict[str, Floats]:
-        def by(method: LearningMethod) -> Compiled:
-            return Compiled(relearn_from(model, cases.take(train), replace(recipe, method=method)).document)
+    def trial(training: Bools, on_progress: OnProgress) -> Iterator[Results]:
+        tests = [cases.take(~train) for train in training.T]
 
-        rivals = {} if recipe.method == "counts" else {_("Plain counts"): by("counts")}
-        return _tested(model, by(recipe.method), rivals, cases.take(test))
+        def by(method: LearningMethod, start: float, length: float) -> dict[int, Floats]:
+            relearning = relearning_from(model, cases, replace(recipe, method=method))
+            each = relearning.each(training, part_of(on_progress, start, length))
+            return {fold: tests[fold].diagnosed(Compiled(own.document)).probabilities for fold, own in each}
+
+        proposed = by(recipe.method, 0, 1 - COUNTING_SHARE)
+        counted = {} if recipe.method == "counts" else by("counts", 1 - COUNTING_SHARE, COUNTING_SHARE)
+        for fold, test in enumerate(tests):
+            yield {**_beside_present(proposed[fold], test), **({_("Plain counts"): counted[fold]} if counted else {})}
 
     learned = relearn_from(model, cases, recipe, run.learning)
     report = {
@@ -142,9 +150,11 @@ def new_tables(cases: CaseSet, recipe: Recipe, run: LearningRun) -> Proposed:
 def new_observers(cases: CaseSet, how: observing.Observing, run: LearningRun) -> Proposed:
     model, cases = cases.base, how.grouped(cases)
 
-    def trial(train: Bools, test: Bools) -> dict[str, Floats]:
+    @fold_by_fold
+    def trial(train: Bools, test: Bools) -> Results:
         document = observing.with_groups(model.document, observing.observe(model, cases.take(train), how))
-        return _tested(model, Compiled(document), {}, cases.take(test))
+        tested = cases.take(test)
+        return _beside_present(tested.diagnosed(Compiled(document)).probabilities, tested)
 
     groups = observing.observe(model, cases, how, run.learning)
     if not groups and how.method == "paired":
@@ -162,6 +172,5 @@ def new_observers(cases: CaseSet, how: observing.Observing, run: LearningRun) ->
     return Proposed(observing.with_groups(model.document, groups), report)
 
 
-def _tested(current: Compiled, proposal: Compiled, rivals: dict[str, Compiled], cases: CaseSet) -> dict[str, Floats]:
-    contenders = {_("This proposal"): proposal, _("Without it"): current, **rivals}
-    return {name: cases.diagnosed(each).probabilities for name, each in contenders.items()}
+def _beside_present(proposed: Floats, cases: CaseSet) -> Results:
+    return {_("This proposal"): proposed, _("Without it"): cases.diagnosed().probabilities}

@@ -8,6 +8,7 @@ import numpy as np
 from engine.arrays import UNANSWERED, Bools
 from engine.learning import (
     FamilyCounts,
+    Fits,
     OnProgress,
     Recipe,
     Records,
@@ -36,39 +37,56 @@ class Relearned:
     afresh: bool = False  # nothing of the old numbers is left
 
 
+class Relearning:
+    """One recipe for one base. Each fit learns from the records that its column of `training`, (cases, fits), marks.
+
+    By the default recipe, a base of learned subtypes is learned `afresh` in the way that it was made.
+    """
+
+    def __init__(self, model: Compiled, records: Records, recipe: Recipe) -> None:
+        if recipe.missing == "normal":
+            records, recipe = _filled(model, records, recipe), replace(recipe, missing="unknown")
+        self.model, self.records, self.recipe, self.read = model, records, recipe, completed(model, records)
+        self.afresh = recipe.method == "shrink" and not recipe.keep_priors and _can_start_afresh(model, self.read)
+
+    def fits(self, training: Bools, on_progress: OnProgress = no_progress) -> Iterator[Fits]:
+        """The numbers alone, for a base that is not learned afresh."""
+        model, normal = self.model, normal_states(self.model)
+        diagnoses = model.diagnosis_variables
+        return learn_each(model.network, self.read, training, self.recipe, diagnoses, normal, on_progress)
+
+    def each(self, training: Bools, on_progress: OnProgress = no_progress) -> Iterator[tuple[int, Relearned]]:
+        """They come numbered, in any order."""
+        model, count = self.model, training.shape[1]
+        # Which findings of a hierarchy are learned depends on the cases, and one that is held out must have no say.
+        if count > 1 and (self.afresh or model.follow_ups.terms):
+            for fit, cases in enumerate(training.T):
+                report = part_of(on_progress, fit / count, 1 / count)
+                yield fit, relearn(model, self.records.take(cases), self.recipe, report)
+        elif self.afresh:
+            read = self.read.take(training[:, 0])
+            document = with_subtypes(model.document, read, on_progress)
+            yield 0, Relearned(document, expected_counts(model.network, read), afresh=True)
+        else:
+            done, expert = 0, model.network if self.recipe.method == "expert" else None
+            for fits in self.fits(training, on_progress):
+                done += len(fits.numbers)
+                for place, fit in enumerate(fits.numbers.tolist()):
+                    on_progress(done / count)  # writing them out takes time too
+                    learned = fits.learned(place)
+                    document = with_tables(model.document, learned, expert)
+                    if self.read.openings:
+                        document = with_opening(document, self.read.take(training[:, fit]))
+                    yield fit, Relearned(document, dict(learned.tallies), learned.replaced)
+
+
 def relearn(model: Compiled, records: Records, recipe: Recipe, on_progress: OnProgress = no_progress) -> Relearned:
-    """By the default recipe, a base of learned subtypes is learned afresh in the way that it was made."""
-    ((_fit, result),) = relearn_each(model, records, np.ones((len(records), 1), dtype=np.bool_), recipe, on_progress)
+    return _from_all(Relearning(model, records, recipe), on_progress)
+
+
+def _from_all(relearning: Relearning, on_progress: OnProgress) -> Relearned:
+    ((_fit, result),) = relearning.each(np.ones((len(relearning.records), 1), dtype=np.bool_), on_progress)
     return result
-
-
-def relearn_each(
-    model: Compiled, records: Records, training: Bools, recipe: Recipe, on_progress: OnProgress = no_progress
-) -> Iterator[tuple[int, Relearned]]:
-    """`relearn` on the cases that each column of `training`, (cases, fits), marks. They come numbered, in any order."""
-    if recipe.missing == "normal":
-        records, recipe = _filled(model, records, recipe), replace(recipe, missing="unknown")
-    count, read = training.shape[1], completed(model, records)
-    afresh = recipe.method == "shrink" and not recipe.keep_priors and _can_start_afresh(model, read)
-    # Which findings of a hierarchy are learned depends on the cases, and one that is held out must have no say in that.
-    if count > 1 and (afresh or model.follow_ups.terms):
-        for fit, cases in enumerate(training.T):
-            yield fit, relearn(model, records.take(cases), recipe, part_of(on_progress, fit / count, 1 / count))
-    elif afresh:
-        read = read.take(training[:, 0])
-        document = with_subtypes(model.document, read, on_progress)
-        yield 0, Relearned(document, expected_counts(model.network, read), afresh=True)
-    else:
-        diagnoses, normal = model.diagnosis_variables, normal_states(model)
-        done = 0
-        for fits in learn_each(model.network, read, training, recipe, diagnoses, normal, on_progress):
-            done += len(fits.numbers)
-            for place, fit in enumerate(fits.numbers.tolist()):
-                on_progress(done / count)  # writing them out takes time too
-                learned = fits.learned(place)
-                document = with_tables(model.document, learned, only_reached=recipe.method == "expert")
-                document = with_opening(document, read.take(training[:, fit]))
-                yield fit, Relearned(document, dict(learned.tallies), learned.replaced)
 
 
 def _filled(model: Compiled, records: Records, recipe: Recipe) -> Records:
@@ -102,14 +120,18 @@ def laplace_naive_bayes(outline: Document, records: Records) -> Document:
     ).document
 
 
-def relearn_from(model: Compiled, cases: CaseSet, recipe: Recipe, on_progress: OnProgress = no_progress) -> Relearned:
-    """Also uses what is known about the cases: how their diagnoses were given, who looked, and what was skipped."""
+def relearning_from(model: Compiled, cases: CaseSet, recipe: Recipe) -> Relearning:
+    """Also uses what is known about the cases: how their diagnoses were given, who looked, and what a blank means."""
     if model.several and cases.one_label and not recipe.pooling:
         recipe = replace(recipe, pooling="average")
-    records = _as_reported(model, cases) if recipe.method == "expert" else cases.records
     if cases.missing:  # their blanks were read with their file
         recipe = replace(recipe, missing="unknown")
-    result = relearn(model, records, recipe, on_progress)
+    return Relearning(model, _as_reported(model, cases) if recipe.method == "expert" else cases.records, recipe)
+
+
+def relearn_from(model: Compiled, cases: CaseSet, recipe: Recipe, on_progress: OnProgress = no_progress) -> Relearned:
+    """As `relearning_from` on all the cases. The document also notes their reading of blanks, and what was skipped."""
+    result = _from_all(relearning_from(model, cases, recipe), on_progress)
     if cases.missing:
         result = replace(result, document=changed(result.document, {}, missing=cases.missing))
     return replace(result, document=_with_answer_rates(result.document, model, cases)) if cases.skipped else result

@@ -3,18 +3,15 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-import numpy as np
-
 from engine.learning import Recipe, part_of
 from engine.messages import message as _
-from engine.trials import CaseScores
-from evaluation.learning.relearning import relearn_each
+from evaluation.learning.relearning import Relearning
 from evaluation.reports import Section
 from evaluation.runs import accuracy
 from evaluation.runs.folds import folds_of, folds_text, recipe_for
+from evaluation.runs.held_out import held_out_scores
 from evaluation.runs.options import Options
 from knowledge.core.caseset import CaseSet
-from knowledge.core.compiled import Compiled
 
 
 def section(cases: CaseSet, options: Options, progress: Callable[..., None]) -> Section:
@@ -35,14 +32,8 @@ def _recipes(cases: CaseSet, options: Options) -> dict[str, Recipe]:
 
 
 def _held_out(cases: CaseSet, options: Options, progress: Callable[..., None]) -> Iterator[accuracy.Performance]:
-    base, folds, recipes = cases.base, folds_of(cases, options), _recipes(cases, options)
-    training = folds[:, None] != np.unique(folds)
-    tests = [np.flatnonzero(~own) for own in training.T]
-    order = np.argsort(np.concatenate(tests))
+    folds, recipes = folds_of(cases, options), _recipes(cases, options)
     for done, (name, recipe) in enumerate(recipes.items()):
-        parts: dict[int, CaseScores] = {}
         report = part_of(lambda share: progress(share, len(recipes)), done, 1)
-        for fold, learned in relearn_each(base, cases.records, training, recipe, report):
-            result = cases.take(tests[fold]).diagnosed(Compiled(learned.document), options.slip)
-            parts[fold] = cases.truths.score(result.probabilities, tests[fold].tolist())
-        yield accuracy.Performance(name, cases, CaseScores.joined(map(parts.__getitem__, sorted(parts))).take(order))
+        relearning = Relearning(cases.base, cases.records, recipe)
+        yield accuracy.Performance(name, cases, held_out_scores(cases, relearning, folds, options.slip, report))
