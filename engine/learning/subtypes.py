@@ -6,7 +6,6 @@ subtype they are closer to independent. Many quick fits are pooled, since any on
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ import scipy
 from numpy.typing import DTypeLike
 
 from engine.arrays import Bools, Floats, Ints, chunks, normalised, softmax_rows, summing_matrix
+from engine.lazy import cached_property
 from engine.learning.dirichlet import empirical_bayes, laplace, normalised_each
 from engine.learning.recipes import OnProgress, no_progress
 from engine.learning.records import Column

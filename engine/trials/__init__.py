@@ -1,6 +1,6 @@
 """Experiments on a model: scoring it on cases, simulating its users, shaking its numbers, comparing methods."""
 
-from engine.trials.disorders import Design, merged, split
+from engine.trials.disorders import Design, merged, split, without
 from engine.trials.own_fits import posteriors_by_own_fits, suits_own_fits
 from engine.trials.ratings import PERMUTATIONS, case_weights, permutation_test, rated, spread, wilcoxon_tests
 from engine.trials.scoring import DEPTH, NOTHING, CaseScores, Label, Truths
@@ -49,4 +49,5 @@ __all__ = [
     "wilcoxon_tests",
     "with_noise",
     "with_odds_scaled",
+    "without",
 ]

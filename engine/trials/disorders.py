@@ -1,7 +1,7 @@
 """One disorder against several (Oniśko et al. 2000, section 4): the same diagnoses in either shape of network."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -81,6 +81,18 @@ def merged(several: Design) -> Design:
             variables.append(_blank(variable.name, variable.states, parents) if MERGED in parents else variable)
     outcomes = [(MERGED, state) for state in states[:-1]]
     return Design(Network(variables), (MERGED,), {**several.normal, MERGED: [HEALTHY]}, outcomes)
+
+
+def without(design: Design, hidden: str) -> Design:
+    """Without a hidden variable. The tables that depended on it are left to learn."""
+    variables = [
+        _blank(each.name, each.states, tuple(p for p in each.parents if p != hidden))
+        if hidden in each.parents
+        else each
+        for each in design.network
+        if each.name != hidden
+    ]
+    return replace(design, network=Network(variables))
 
 
 def _blank(name: str, states: tuple[str, ...], parents: tuple[str, ...]) -> Variable:

@@ -7,12 +7,13 @@ from engine import InputError
 from engine.learning import OnProgress, Recipe, learn_tables, part_of
 from engine.messages import joined
 from engine.messages import message as _
-from engine.trials import Design, merged, split
+from engine.trials import Design, merged, split, without
 from evaluation.reports import Cell, Section, Table, share
 from evaluation.runs.accuracy import Performance, by_diagnosis, recall_header, zero_r_row
 from evaluation.runs.folds import folds_of, folds_text, recipe_for
 from evaluation.runs.options import Options
 from knowledge.core.caseset import CaseSet
+from knowledge.workbench.shape import stage_of
 
 THRESHOLDS = (0.0, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.4)
 USUAL_THRESHOLD = 0.05  # fixed beforehand: the best point of a curve would be chosen on the test cases
@@ -30,6 +31,9 @@ class Trials:
         if not cases.base.several and len(cases.base.diagnoses) > MOST_SPLIT:
             raise InputError(_("Over {} diagnoses are too many to split into causes of their own.", MOST_SPLIT))
         own = Design.of(exact)
+        if cases.base.settings.subtypes and (subtype := stage_of(cases.base.document)):
+            # They came from cases, quite possibly these, and counts are far too thin to fill a row for each.
+            own = without(own, subtype.key)
         self.single, self.several = (merged(own), own) if cases.base.several else (own, split(exact))
         self.counts = recipe_for(cases, options, "counts")
         self.records = {

@@ -10,9 +10,13 @@ from sklearn.naive_bayes import CategoricalNB
 from diagnose.cases.keeping import delete_case
 from diagnose.confirming import confirm
 from evaluation import reports
+from evaluation.learning.new_base import with_subtypes
 from evaluation.models import KeptCase, RatedCase, Run
+from evaluation.runs.cases import sampled
+from knowledge.core.caseset import CaseSet
 from knowledge.core.document import Document, Settings
 from knowledge.publishing import publish_document, roll_back
+from knowledge.versions import compiled
 from tests import bases
 from tests.evaluation.making import HOME, play, rows_of, tables_of, upload
 
@@ -175,6 +179,18 @@ def test_leave_one_out_matches_scikit_learn(eve, base):
     assert learning["How good the probabilities are"].column(1)[-1] == pytest.approx(log_loss(truth, expected))
     assert hepar["Accuracy of each model"].column(5)[0] == pytest.approx(log_loss(truth, expected))
     assert hepar["Accuracy of each model"].column(1)[0] == pytest.approx(accuracy_score(truth, expected.argmax(1)))
+
+
+def test_the_one_disorder_model_takes_nothing_from_learned_subtypes(base, make_base, evaluate):
+    model = compiled(base.current)
+    records = CaseSet.of(model, sampled(model, 20, 0.0, np.random.default_rng(0))).records
+    make_base(with_subtypes(model.document, records), "learned")
+    rows = []
+    for slug in ("moulds", "learned"):
+        figures, _err = evaluate(CASES + "e,yes,blue\n", "--json", "--with", "hepar", "--folds", "0", slug=slug)
+        rows.append(figures["sections"][-1]["tables"][0]["rows"][0])
+    assert rows[0][0] == "One disorder"
+    assert rows[1][-1] == pytest.approx(rows[0][-1])
 
 
 @pytest.mark.parametrize(
