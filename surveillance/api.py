@@ -13,7 +13,7 @@ from engine import InputError
 from surveillance.analysis.model import Lens
 from surveillance.analysis.single import examine, explanations
 from surveillance.intake.loading import load_objects
-from surveillance.models import Source
+from surveillance.models import Record, Source
 from surveillance.sources import source_with_key
 from surveillance.watches import watch_of
 
@@ -76,10 +76,11 @@ def send_record(request: Any, slug: str, record: Body[dict[str, Any]]) -> dict[s
         raise InputError(*receipt.rejections)
     watch = watch_of(request.auth.base)
     lens = Lens(watch)
-    [examined] = examine(watch, lens, stored)
+    [(reference, content, _phrases)] = stored
+    [examined] = examine(watch, lens, [Record(reference=reference, **content._asdict())])
     return asdict(receipt) | {
-        "id": stored[0].reference,
-        "date": stored[0].date,
+        "id": reference,
+        "date": content.date,
         "causes": examined.causes,
         "explanations": [{"causes": names, "probability": p} for names, p in explanations(lens, examined)],
         "unexplained": examined.unexplained,

@@ -133,8 +133,6 @@ class Record(models.Model):
     attributes = models.TextField()  # {name: value}
     likely = models.TextField(default="")  # the columns of its likely causes, as ",0,4,"; written by the analysis
 
-    phrases: tuple[str, ...] = ()  # of its free text, on their way to being counted; never stored with it
-
     class Meta:
         constraints = [models.UniqueConstraint(fields=["source", "reference"], name="one_record_per_reference")]
         indexes = [models.Index(fields=["source", "date"])]

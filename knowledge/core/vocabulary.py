@@ -46,7 +46,7 @@ class Said(NamedTuple):
 Columns = dict[int, Callable[[str], Said]]  # how to read the cell at each position of a row; the later wins
 
 
-def said_in(columns: Columns, cells: Sequence[str]) -> Said:
+def said_in(columns: Columns, cells: Sequence[str] | Mapping[int, str]) -> Said:
     """All that a row says. A blank cell says nothing."""
     return Said.together([read(text) for position, read in columns.items() if (text := cells[position])])
 

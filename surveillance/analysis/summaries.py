@@ -13,7 +13,7 @@ from engine.arrays import Floats
 from engine.outbreaks import RECORDS
 from knowledge.models import KnowledgeBase
 from surveillance.analysis.model import Lens, Observed
-from surveillance.intake.storing import BATCH
+from surveillance.bulk import write_likely
 from surveillance.models import Day, Record
 
 PAGE = 10_000
@@ -82,8 +82,7 @@ def _score(lens: Lens, chunk: list[StaleRecord], sums: dict[StaleDay, Floats]) -
             changed.setdefault(labels[pattern], []).append(row.pk)
     with transaction.atomic():
         for label, pks in changed.items():
-            for start in range(0, len(pks), BATCH):
-                Record.objects.filter(pk__in=pks[start : start + BATCH]).update(likely=label)
+            write_likely(label, pks)
 
 
 def _save(sums: dict[StaleDay, Floats], stamp: Callable[[date], str]) -> None:

@@ -19,10 +19,11 @@ from knowledge.core.tabular.case_rows import prepare_records
 from knowledge.core.tabular.reading import read_table
 from knowledge.core.tabular.sheet import Sheet, ragged_problem
 from surveillance.intake.dates import DateColumn, depends_on_format
+from surveillance.intake.incoming import Incoming
 from surveillance.intake.receipts import Receipt
 from surveillance.intake.rows import RecordColumns, RowReader
 from surveillance.intake.storing import BATCH, Replaced, store
-from surveillance.models import MAX_NAME, Delivery, Record, Source, Watch
+from surveillance.models import MAX_NAME, Delivery, Source, Watch
 from surveillance.sources import keep_attributes, save_source
 
 SURVEYED = 100_000  # ids that the first reading of a file remembers
@@ -122,7 +123,7 @@ def _load(
         raise InputError(*problems) from None
 
 
-def load_objects(source: Source, objects: Sequence[Mapping[str, Any]]) -> tuple[Receipt, list[Record]]:
+def load_objects(source: Source, objects: Sequence[Mapping[str, Any]]) -> tuple[Receipt, list[Incoming]]:
     """Store records that come as JSON objects, each like a row of a file. Their dates are one column.
 
     If that has no one format, only the records whose dates depend on it are rejected.
@@ -155,7 +156,7 @@ def _repeated(ids: Counter[str]) -> Iterator[str]:
         yield _("Some ids are on several rows, such as {}. Only the last row of each counts.", ", ".join(repeated[:3]))
 
 
-def _readable(reader: RowReader, layout: RecordColumns, rows: Numbered) -> Iterator[Record]:
+def _readable(reader: RowReader, layout: RecordColumns, rows: Numbered) -> Iterator[Incoming]:
     for number, cells in rows:
         try:
             yield reader.record(layout, cells)

@@ -10,7 +10,8 @@ from collections.abc import Sequence
 from django.db.models import Min, QuerySet
 from django.utils.crypto import salted_hmac
 
-from surveillance.models import Phrase, Record, Source
+from surveillance.intake.incoming import Incoming
+from surveillance.models import Phrase, Source
 
 SEEN = 5  # records, before its words are stored
 MAX_PHRASES = 2000  # of one source that have been seen so often, and as many again that have not
@@ -18,12 +19,13 @@ LISTED = 10
 LONGEST = 60  # characters
 
 
-def count_phrases(source: Source, records: Sequence[Record]) -> None:
+def count_phrases(source: Source, records: Sequence[Incoming]) -> None:
     """For records that are new, in the transaction that stores them, so that sending one again counts for nothing."""
     counts = Counter(words for record in records for words in set(record.phrases) if len(words) <= LONGEST)
     if not counts:
         return
-    latest = {words: record.date for record in sorted(records, key=lambda each: each.date) for words in record.phrases}
+    by_date = sorted(records, key=lambda each: each.content.date)
+    latest = {words: record.content.date for record in by_date for words in record.phrases}
     digests = {words: _digest(source, words) for words, _count in counts.most_common(MAX_PHRASES)}
     known = {phrase.digest: phrase for phrase in source.phrases.filter(digest__in=digests.values())}
     changed = []

@@ -20,14 +20,17 @@ from knowledge.core.marks import Crosses
 from knowledge.core.names import Index, fold
 from knowledge.core.vocabulary import COMPLAINT, LISTS, Columns, Vocabulary, consistent, said_in
 from knowledge.versions import compiled
+from surveillance.bulk import Content
 from surveillance.intake.dates import read_date
+from surveillance.intake.incoming import Incoming
 from surveillance.intake.receipts import Receipt
-from surveillance.models import MAX_NAME, Record, Source
+from surveillance.models import MAX_NAME, Source
 from surveillance.watches import current_version
 
 OWN_COLUMNS = ("id", "date")
 LEFT_OUT = "-"  # what a column is renamed to so that it is dropped
 REMEMBERED_DATES = 50_000
+REMEMBERED_ROWS = 2000  # most records repeat the findings of another, and its attributes
 
 _ENCODER = json.JSONEncoder(sort_keys=True, separators=(",", ":"), ensure_ascii=False)
 
@@ -36,7 +39,7 @@ def canonical(values: Mapping[str, Any]) -> str:
     return _ENCODER.encode(values)
 
 
-@dataclass
+@dataclass(eq=False)
 class RecordColumns:
     """Where each part of a record stands in a row."""
 
@@ -59,6 +62,8 @@ class RowReader:
         self._renamed = {fold(theirs): ours for theirs, ours in source.columns.items()}
         self._kept = {fold(name): name for name in source.attributes}
         self._date = lru_cache(REMEMBERED_DATES)(read_date)
+        self._answers = lru_cache(REMEMBERED_ROWS)(self._read_answers)
+        self._attributes = lru_cache(REMEMBERED_ROWS)(_read_attributes)
         # Somewhere on earth it is already tomorrow.
         self._latest = timezone.localdate() + timedelta(days=1)
 
@@ -93,34 +98,28 @@ class RowReader:
         self.receipt.note_dropped(layout.dropped)
         return layout
 
-    def record(self, layout: RecordColumns, cells: Sequence[str]) -> Record:
-        """An unsaved record. Refuses a row that has no place in time, or could not be told from its repetition."""
+    def record(self, layout: RecordColumns, cells: Sequence[str]) -> Incoming:
+        """Refuses a row that has no place in time, or could not be told from its repetition."""
         reference = cells[layout.own["id"]].strip()
         if not reference:
             raise InputError(_("The id is missing. Give each record one that is unique within its source."))
         day = self._date(cells[layout.own["date"]], self.date_order)
         if day > self._latest:
             raise InputError(_("{} is in the future. Check the date, and the source's order of dates.", day))
-        attributes = {name: text for name, at in layout.attributes.items() if (text := cells[at].strip())}
-        for text in (reference, *attributes.values()):
-            if len(text) > MAX_NAME or "\0" in text:
-                raise InputError(
-                    _("An id or attribute must be plain text of at most {} characters. Shorten it.", MAX_NAME)
-                )
-        answers, remarks, phrases = consistent(self.vocabulary.base, said_in(layout.answers, cells))
+        _check_plain(reference)
+        attributes = self._attributes(layout, *[cells[at] for at in layout.attributes.values()])
+        answers, complete, remarks, phrases = self._answers(layout, *[cells[at] for at in layout.answers])
         for remark in remarks:
             self.receipt.note_unknown(remark)
+        return Incoming(reference, Content(day, answers, complete, attributes), phrases)
+
+    def _read_answers(self, layout: RecordColumns, *texts: str) -> tuple[str, bool, tuple[str, ...], tuple[str, ...]]:
+        """From the cells of the answers: those as they are stored, whether they are complete, remarks and phrases."""
+        cells = dict(zip(layout.answers, texts, strict=True))
+        answers, remarks, phrases = consistent(self.vocabulary.base, said_in(layout.answers, cells))
         in_doubt = any(is_in_doubt(name, cells[at]) for at, name in layout.lists.items())
-        record = Record(
-            source_id=self.source.pk,
-            reference=reference,
-            date=day,
-            answers=canonical(dict(answers) if in_doubt else self._with_graded(dict(answers))),
-            complete=self.missing != Source.Unlisted.UNKNOWN and not in_doubt,
-            attributes=canonical(attributes),
-        )
-        record.phrases = phrases
-        return record
+        stored = canonical(dict(answers) if in_doubt else self._with_graded(dict(answers)))
+        return stored, self.missing != Source.Unlisted.UNKNOWN and not in_doubt, remarks, phrases
 
     def _with_graded(self, answers: dict[str, tuple[str, ...]]) -> dict[str, tuple[str, ...]]:
         """Yes/no findings that a complete record leaves out are filled in when it is scored, and so are not stored."""
@@ -134,6 +133,18 @@ class RowReader:
         base = self.vocabulary.base
         keys = normal_values(base).answers if self.missing == Source.Unlisted.NORMAL else ()
         return [key for key in keys if not base.names.yes_and_no(base.findings[key])]
+
+
+def _read_attributes(layout: RecordColumns, *cells: str) -> str:
+    attributes = {name: text for name, cell in zip(layout.attributes, cells, strict=True) if (text := cell.strip())}
+    for text in attributes.values():
+        _check_plain(text)
+    return canonical(attributes)
+
+
+def _check_plain(text: str) -> None:
+    if len(text) > MAX_NAME or "\0" in text:
+        raise InputError(_("An id or attribute must be plain text of at most {} characters. Shorten it.", MAX_NAME))
 
 
 def check_columns(source: Source, columns: Mapping[str, str]) -> None:

@@ -6,10 +6,12 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from diagnose.models import Session
+from surveillance.bulk import Content
+from surveillance.intake.incoming import Incoming
 from surveillance.intake.receipts import Receipt
 from surveillance.intake.rows import canonical
 from surveillance.intake.storing import BATCH, store
-from surveillance.models import SESSIONS_NAME, Record, Source, Watch
+from surveillance.models import SESSIONS_NAME, Source, Watch
 from surveillance.retention import delete_matching
 from surveillance.sources import delete_source
 
@@ -33,7 +35,7 @@ def pull_sessions(watch: Watch) -> None:
     for start in range(0, len(cases), BATCH):
         sessions = finished.filter(case__in=cases[start : start + BATCH]).select_related("case")
         latest = {session.case_id: session for session in sessions.order_by("finished_at", "pk")}
-        store(source, [_record(source, session) for session in latest.values()], Receipt())
+        store(source, [_record(session) for session in latest.values()], Receipt())
     # Whoever has a session deleted expects its answers to be gone from here too.
     delete_matching(source, Q(~Exists(finished.filter(case__code=OuterRef("reference")))))
     Watch.objects.filter(pk=watch.pk).update(sessions_until=started)
@@ -46,12 +48,6 @@ def _changed_cases(finished: QuerySet[Session], since: datetime | None) -> list[
     return list(finished.order_by("case").values_list("case", flat=True).distinct())
 
 
-def _record(source: Source, session: Session) -> Record:
-    return Record(
-        source=source,
-        reference=session.case.code,
-        date=timezone.localdate(session.case.created_at),
-        answers=canonical(session.answers),
-        complete=False,
-        attributes=canonical({}),
-    )
+def _record(session: Session) -> Incoming:
+    day = timezone.localdate(session.case.created_at)
+    return Incoming(session.case.code, Content(day, canonical(session.answers), False, canonical({})))

@@ -8,8 +8,9 @@ from tempfile import TemporaryFile
 from django.db import transaction
 
 from jobs.progress import Cancelled
-from surveillance.intake.storing import CONTENT, Replaced
-from surveillance.models import Phrase, Record, Source, Watch
+from surveillance.bulk import write_records
+from surveillance.intake.storing import Replaced
+from surveillance.models import Phrase, Source, Watch
 from surveillance.sources import MAPPING, delete_source
 from surveillance.watches import lock_watch, spoil_days
 
@@ -51,12 +52,6 @@ def _put_back(source: Source, replaced: Replaced) -> None:
     loaded = source.records.filter(reference__in=list(replaced))
     dates = dict(loaded.values_list("reference", "date"))  # one that has been deleted since stays so
     loaded.filter(reference__in=[reference for reference, old in replaced.items() if old is None]).delete()
-    records = [
-        Record(source=source, reference=reference, **dict(zip(CONTENT, old, strict=True)))
-        for reference, old in replaced.items()
-        if old and reference in dates
-    ]
-    Record.objects.bulk_create(
-        records, update_conflicts=True, unique_fields=["source", "reference"], update_fields=CONTENT
-    )
-    spoil_days(source.base, [(source.pk, day) for day in {*dates.values(), *(record.date for record in records)}])
+    earlier = {reference: old for reference, old in replaced.items() if old and reference in dates}
+    write_records(source, list(earlier.items()))
+    spoil_days(source.base, [(source.pk, day) for day in {*dates.values(), *(old.date for old in earlier.values())}])

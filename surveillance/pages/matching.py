@@ -161,4 +161,4 @@ def _shown(reader: RowReader, layout: RecordColumns, row: Row) -> ShownRow:
     said = said_in(layout.answers, row.cells)
     places = [(name, row.cells[at]) for name, at in layout.attributes.items() if row.cells[at]]
     answers = list(chain(in_words(reader.vocabulary.base, dict(said.answers)), places))
-    return shown_row(row.number, [record.reference, date_format(record.date, "l j F Y")], answers, said.remarks)
+    return shown_row(row.number, [record.reference, date_format(record.content.date, "l j F Y")], answers, said.remarks)

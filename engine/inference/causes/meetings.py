@@ -17,7 +17,7 @@ from engine.inference.causes.situations import LOG_ZERO, Hashes, Situations, ran
 
 # The probabilities from which a combination is listed, and from which its neighbours are looked at. Errors are seldom
 # over ten times the second.
-_LISTED, _VISITED = 1e-6, 2e-4
+_LISTED, _VISITED = 1e-5, 3e-4
 _MOST_VISITS = 2000  # for one row, which bounds the work where the answers leave many causes in doubt
 ROWS_AT_ONCE = 400  # which then bounds the memory
 _ENTRIES_AT_ONCE = 500_000  # combinations x causes
@@ -48,6 +48,21 @@ class _Listed(NamedTuple):
     @classmethod
     def joined(cls, parts: list["_Listed"]) -> "_Listed":
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+class _Seen:
+    def __init__(self) -> None:
+        self._sorted = np.array([2**64 - 1], dtype=np.uint64)  # so that every search ends on an entry
+
+    def add(self, hashes: Hashes) -> Ints:
+        """Returns the place of each that is new, once."""
+        order = hashes.argsort()
+        hashes = hashes[order]
+        places = self._sorted.searchsorted(hashes)
+        new = self._sorted[places] != hashes
+        new[1:] &= hashes[1:] != hashes[:-1]
+        self._sorted = np.insert(self._sorted, places[new], hashes[new])
+        return order[new]
 
 
 class Meetings:
@@ -95,20 +110,19 @@ class Meetings:
     def _search(self, visits: _Visits) -> tuple[_Listed, Any]:
         """All that was listed, and the causes of all that was visited."""
         parts, visited, count = [], [], 0
-        listed_hashes, visited_hashes = visits.hashes[:0], visits.hashes
+        ever_listed, ever_visited = _Seen(), _Seen()
+        ever_visited.add(visits.hashes)
         while len(visits.rows):
             own, further = self._weighed(visits)
-            fresh = own.where(_unseen(own.hashes, listed_hashes))
+            fresh = own.where(ever_listed.add(own.hashes))
             self._count(fresh)
             longer = self._extensions(visits, own, further)
-            longer = longer.where(_unseen(longer.hashes, np.append(listed_hashes, fresh.hashes)))
+            longer = longer.where(ever_listed.add(longer.hashes))
             self._count(longer)
             parts += [part._replace(origins=part.origins + count) for part in (fresh, longer)]
             visited.append(visits.causes)
             count += len(visits.rows)
-            listed_hashes = np.concatenate([listed_hashes, fresh.hashes, longer.hashes])
-            visits = self._next(visits, own, longer, visited_hashes)
-            visited_hashes = np.append(visited_hashes, visits.hashes)
+            visits = self._next(visits, own, longer, ever_visited)
         return _Listed.joined(parts), scipy.sparse.vstack(visited)
 
     def _weighed(self, visits: _Visits) -> tuple[_Listed, list[Any]]:
@@ -136,14 +150,14 @@ class Meetings:
             parts.append(_Listed(own.rows[origins], hashes, origins, added, folded[chosen], factors[chosen]))
         return _Listed.joined(parts)
 
-    def _next(self, visits: _Visits, own: _Listed, longer: _Listed, visited: Hashes) -> _Visits:
+    def _next(self, visits: _Visits, own: _Listed, longer: _Listed, visited: _Seen) -> _Visits:
         """A cause is removed however unlikely that leaves the rest, since one or two others may then take its place."""
         log_own, log_longer = self._log_true(own), self._log_true(longer)
         longer = longer.where(log_longer > np.minimum(np.log(_VISITED), log_own[longer.origins]))
         owners, removed = visits.causes.nonzero()
         owners, removed = (each[log_own[owners] > np.log(_VISITED)] for each in (owners, removed))
         hashes = np.append(longer.hashes, own.hashes[owners] - self._hashes[removed])
-        new = _unseen(hashes, visited)
+        new = visited.add(hashes)
         origins, changed = np.append(longer.origins, owners), np.append(longer.added, removed)
         new = new[self._affordable(own.rows[origins[new]], log_own[origins[new]])]
         origins, changed = origins[new], changed[new]
@@ -173,9 +187,3 @@ class Meetings:
     def _log_true(self, listed: _Listed) -> Floats:
         """Their probabilities, as far as the mean F is known yet."""
         return listed.log_folded + listed.log_factors - self._log_means[listed.rows]
-
-
-def _unseen(hashes: Hashes, seen: Hashes) -> Ints:
-    """The place of each of these that is new, once."""
-    distinct, first = np.unique(hashes, return_index=True)
-    return first[~np.isin(distinct, seen, assume_unique=True)]

@@ -118,8 +118,9 @@ def _without_gaps(sheet: Sheet, rows: Iterator[Row]) -> Iterator[Row]:
     for row in rows:
         # A file of one column can only write an empty cell as "".
         if any(row.cells) or (sheet.keep_gaps and len(row.cells) == len(sheet.header) == 1):
-            yield from (Row(number, []) for number in gaps)
-            gaps.clear()
+            if gaps:
+                yield from (Row(number, []) for number in gaps)
+                gaps.clear()
             yield row
         elif sheet.keep_gaps and len(row.cells) > 1:
             gaps.append(row.number)
@@ -193,7 +194,7 @@ def _aligned(
         cells += [""] * (width - len(cells))
         for span in spans.get(number, ()):
             cells[span.start : span.stop] = [cells[span.start]] * len(span)
-        for position in sorted(position for position in unnamed if cells[position]):
+        for position in sorted(position for position in unnamed if cells[position]) if unnamed else ():
             sheet.notices.append(
                 _("{}: column {} has no name, and was passed over.", sheet.name, column_letter(position))
             )
