@@ -1,12 +1,14 @@
 """Reading and writing a base's draft."""
 
+import json
 from collections.abc import Callable, Collection, Iterable, Sequence
-from typing import Any, overload
+from typing import Any, NamedTuple, overload
 
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
-from django.db.models import Count, F, Q, Sum
+from django.db.models import Count, F, Q, Sum, TextField
+from django.db.models.functions import Cast
 
 from engine import InputError
 from engine.messages import message as _
@@ -72,6 +74,24 @@ def _loaded(
         rows.sort(key=lambda row: row.position)
     part = Excerpt if among else Document if tables is None else Skeleton
     return part(settings=load_settings(base), variables=[variable_of(row) for row in rows]), rows
+
+
+class StoredOutline(NamedTuple):
+    """A variable without its table, still as text, so that it is quick to read and to compare."""
+
+    key: str
+    role: str
+    label: str
+    details: str
+
+    def variable(self) -> Variable:
+        columns = {"key": self.key, "role": self.role, "label": self.label}
+        return Variable.model_validate(json.loads(self.details) | columns)
+
+
+def stored_outlines(base: KnowledgeBase) -> list[StoredOutline]:
+    rows = base.variables.values_list("key", "role", "label", Cast("details", TextField()))
+    return list(map(StoredOutline._make, rows))
 
 
 def draft_keys(base: KnowledgeBase) -> Keys:

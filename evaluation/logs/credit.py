@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from django.db.models import Case, Count, Exists, F, FloatField, OuterRef, Q, QuerySet, When
+from django.db.models import Case, Count, Exists, F, FloatField, IntegerField, OuterRef, Q, QuerySet, Value, When
 from django.db.models.fields.json import KT
 from django.db.models.functions import Cast
 
@@ -31,16 +31,21 @@ class Share(NamedTuple):
 
 
 class Labels:
-    """The confirmed labels of some sessions, as the current version reads them."""
+    """The confirmed labels of some sessions, as the current version reads them.
 
-    def __init__(self, base: KnowledgeBase, sessions: QuerySet[Session]) -> None:
+    The same pass over the sessions can list those that meet a condition, as `marked`.
+    """
+
+    def __init__(self, base: KnowledgeBase, sessions: QuerySet[Session], mark: Exists | None = None) -> None:
         counts = {"all": Count("*"), "with_answers": Count("pk", filter=Q(answered__gt=0))}
-        counted = sessions.filter(CONFIRMED).values_list("case__confirmed", "leader").annotate(**counts).order_by()
-        self.sessions = Counter[str]()
+        own = Case(When(mark, then="pk")) if mark else Value(None, IntegerField())
+        counted = sessions.filter(CONFIRMED).values_list("case__confirmed", "leader", own).annotate(**counts)
+        self.sessions, self.marked = Counter[str](), set[int]()
         self.leaders = Counter[tuple[str, str]]()  # the sessions with an answer, by their label and their leader
-        for label, leader, count, answered in counted:
+        for label, leader, pk, count, answered in counted.order_by():
             self.sessions[label] += count
-            self.leaders[label, leader] = answered
+            self.leaders[label, leader] += answered
+            self.marked.update([pk] if pk else ())
         self.causes: dict[str, Causes] = {}
         self.gaps: dict[str, list[str]] = {}  # for the labels that name any, the diagnoses that the base lacks
         if base.current and self.sessions:
@@ -60,19 +65,19 @@ class Credit:
     """
 
     def __init__(self, base: KnowledgeBase, sessions: QuerySet[Session]) -> None:
-        self.labels = Labels(base, sessions)
-        self._causes = {label: causes for label, causes in self.labels.causes.items() if causes}
-        unscored = self.labels.sessions.keys() - self._causes.keys()
-        self._sessions = sessions.filter(CONFIRMED, answered__gt=0).exclude(case__confirmed__in=unscored)
         last = Event.objects.filter(session=OuterRef("pk"), sequence=OuterRef("sequence"))
         runner_up = Cast(KT("shown__leaders__1__1"), FloatField())
         tied = Exists(last.alias(second=runner_up).filter(second__gte=OuterRef("leader_probability") * (1 - TIE)))
-        # Most sessions are not confirmed. Left to itself, SQLite would read the last event of them all.
-        tied_if_confirmed = Case(When(CONFIRMED, then=tied), default=False)
-        self._shared = Q(tied_if_confirmed) | Q(
-            case__confirmed__in=[label for label, own in self._causes.items() if len(own) > 1]
-        )
-        self._shares = _diagnosed_again(self._sessions.filter(self._shared), self._causes)
+        self.labels = Labels(base, sessions, tied)
+        self._causes = {label: causes for label, causes in self.labels.causes.items() if causes}
+        unscored = self.labels.sessions.keys() - self._causes.keys()
+        scored = Q(CONFIRMED, answered__gt=0) & ~Q(case__confirmed__in=unscored)
+        several = Q(case__confirmed__in=[label for label, own in self._causes.items() if len(own) > 1])
+        self._sessions, self._shared = sessions.filter(scored), Q(pk__in=self.labels.marked) | several
+        # Through `sessions`, the database would read them all again to find the few that are tied.
+        tied_alone = Session.objects.filter(scored, ~several, pk__in=self.labels.marked)
+        self._shares = _diagnosed_again(tied_alone, self._causes)
+        self._shares |= _diagnosed_again(self._sessions.filter(several), self._causes)
 
     def _covered(self, label: str) -> list[str]:
         return [key for cause in self._causes.get(label, ()) for key in cause]

@@ -7,7 +7,7 @@ from datetime import date, timedelta
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from django.db.models import CharField, Count, Q, QuerySet
+from django.db.models import CharField, Count, F, Q, QuerySet
 from django.db.models.functions import Cast, Left
 
 import charts
@@ -69,7 +69,9 @@ def summarise(base: KnowledgeBase, sessions: QuerySet[Session]) -> Summary:
     counts = {"started": Count("*"), "done": Count("finished_at"), "left": Count("pk", filter=abandoned())}
     # The day as text, because SQLite would call back into Python for every row to truncate a time. Times are UTC.
     day = Left(Cast("started_at", CharField()), 10)
-    counted = [Counted(*row) for row in sessions.values_list(day, "answered").annotate(**counts).order_by()]
+    # Grouped by the day first, the rows come from the index nearly sorted.
+    grouped = sessions.annotate(day=day, length=F("answered") + 0).values_list("day", "length").annotate(**counts)
+    counted = list(map(Counted._make, grouped.order_by()))
     total, finished, left = (sum(getattr(row, name) for row in counted) for name in counts)
     credit = Credit(base, sessions)
     (judged, earned), confirmed = credit.by_label(), credit.labels.sessions.total()

@@ -1,5 +1,6 @@
 """Choosing among a draft's rows, so that a page or an edit on a large base reads only those that it needs."""
 
+import re
 from collections.abc import Collection, Sequence
 from itertools import islice
 from typing import TypeVar
@@ -69,8 +70,10 @@ def follow_ups(base: KnowledgeBase) -> Q:
 
 def kinds_of(base: KnowledgeBase, key: str) -> list[str]:
     """The keys of the findings that lie directly under this one."""
-    narrower = base.variables.filter(details__has_key="is_a").values_list("key", "details__is_a")
-    return [each for each, broader in narrower if key in broader]
+    # Databases differ in how they escape the rest of a key within JSON.
+    plain = max(re.findall("[A-Za-z0-9]+", key), key=len, default="")
+    likely = base.variables.filter(details__icontains=plain, details__has_key="is_a")
+    return [each for each, broader in likely.values_list("key", "details__is_a") if key in broader]
 
 
 def outline(base: KnowledgeBase, among: Q, text: str = "") -> Excerpt:

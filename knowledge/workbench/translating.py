@@ -2,7 +2,9 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
+from types import MappingProxyType
 from typing import NamedTuple
 
 from engine import InputError
@@ -44,23 +46,31 @@ NAME_LENGTH = 16  # hexadecimal digits, so that no two of a million texts share 
 WORDED_BY_THE_INTERFACE = frozenset({YES, NO, PRESENT, ABSENT})
 
 
+class Rendering(NamedTuple):
+    text: str
+    status: Status
+
+
+_UNTRANSLATED: Mapping[str, Rendering] = MappingProxyType({})
+
+
 class Passage(NamedTuple):
-    """One text of a base. A large base has 70,000 and a page shows 50, so its wording is worked out when read."""
+    """One text of a base. A large base has 70,000, so it holds no part of the document, and can be kept."""
 
     place: Place
-    part: Translatable
     field: str
     source: str
-    owners: Sequence[Translatable]  # from the finding or diagnosis that it belongs to, down to the part
+    names: Sequence[str]  # from the finding or diagnosis that it belongs to, down to the part
+    renderings: Mapping[str, Rendering]  # by language
 
     @property
     def heading(self) -> str:
-        return _name(self.owners[0])
+        return self.names[0]
 
     @property
     def detail(self) -> str:
         """The value or picture under the heading."""
-        return joined(": ", [_name(each) for each in self.owners[1:]])
+        return joined(": ", self.names[1:])
 
     @property
     def name(self) -> str:
@@ -71,10 +81,10 @@ class Passage(NamedTuple):
         return joined(": ", [self.detail, field_label(self.field)])
 
     def status(self, language: str) -> Status:
-        return status_of(self.part, self.field, language)
+        return self.renderings[language].status if language in self.renderings else "missing"
 
     def translation(self, language: str) -> str:
-        return translation_of(self.part, self.field, language)
+        return self.renderings[language].text if language in self.renderings else ""
 
     def concerns(self, language: str) -> bool:
         """A text that is blank needs no translation, but may have one."""
@@ -89,12 +99,25 @@ class Rewording(NamedTuple):
 
 def passages_of(document: Excerpt) -> list[Passage]:
     """All that visitors can read, in the order of the base. The document is not changed."""
-    settings = document.settings.model_copy()
-    declare_groups(settings, (variable.group for variable in document.variables))
-    parts, sole = dict(translatable_parts(settings, ("settings",))), document.sole_diagnosis
-    for variable in document.variables:
-        if variable.role != "hidden" or (variable.key == STAGE and not settings.subtypes):
-            parts |= translatable_parts(variable, ("variables", variable.key))
+    settings, sole = document.settings, document.sole_diagnosis
+    own = (passages_of_variable(each, settings, is_sole=each is sole) for each in document.variables)
+    return [*passages_of_settings(settings, (each.group for each in document.variables)), *chain.from_iterable(own)]
+
+
+def passages_of_settings(settings: Settings, groups: Iterable[str]) -> list[Passage]:
+    """`groups` are all that the base's findings name."""
+    settings = settings.model_copy()
+    declare_groups(settings, groups)
+    return _passages(dict(translatable_parts(settings, ("settings",))), None)
+
+
+def passages_of_variable(variable: Variable, settings: Settings, *, is_sole: bool) -> list[Passage]:
+    if variable.role == "hidden" and (variable.key != STAGE or settings.subtypes):
+        return []
+    return _passages(dict(translatable_parts(variable, ("variables", variable.key))), variable if is_sole else None)
+
+
+def _passages(parts: Mapping[Place, Translatable], sole: Variable | None) -> list[Passage]:
     passages = []
     for place, part in parts.items():
         texts = [
@@ -106,9 +129,15 @@ def passages_of(document: Excerpt) -> list[Passage]:
         if texts:
             owners = [parts[place[:end]] for end in range(1, len(place) + 1) if place[:end] in parts]
             if not _is_bin(part, owners[0]):
-                named = [each for each in owners if not _only_holds(each, owners, sole)]
-                passages += [Passage(place, part, field, source, named) for field, source in texts]
+                names = tuple(_name(each) for each in owners if not _only_holds(each, owners, sole))
+                passages += [Passage(place, field, source, names, _renderings(part, field)) for field, source in texts]
     return passages
+
+
+def _renderings(part: Translatable, field: str) -> Mapping[str, Rendering]:
+    languages = (language for language, texts in part.translations.items() if field in texts)
+    found = {tag: Rendering(translation_of(part, field, tag), status_of(part, field, tag)) for tag in languages}
+    return found or _UNTRANSLATED
 
 
 def _only_holds(part: Translatable, owners: Sequence[Translatable], sole: Variable | None) -> bool:
@@ -142,8 +171,9 @@ def _is_unnamed(part: Translatable, field: str, sole: Variable | None) -> bool:
     return part is sole or part.role == "hidden"
 
 
-def tally(passages: Iterable[Passage], language: str) -> Counter[Status]:
-    return Counter(each.status(language) for each in passages if each.concerns(language))
+def tally(passages: Sequence[Passage], language: str) -> Counter[Status]:
+    counts = Counter(each.status(language) for each in passages if each.renderings and each.concerns(language))
+    return counts + Counter[Status](missing=sum(1 for each in passages if each.source and not each.renderings))
 
 
 def reword(document: Excerpt, language: str, rewordings: Sequence[Rewording], groups: Iterable[str]) -> str:

@@ -8,6 +8,7 @@ from knowledge.core.translations import declare_languages, status_of, translate,
 from knowledge.workbench import details
 from knowledge.workbench.checks import run_checks
 from knowledge.workbench.diff import difference
+from knowledge.workbench.draft_texts import DraftTexts
 from knowledge.workbench.translating import passages_of
 from tests.workbench import bases
 
@@ -45,6 +46,20 @@ def test_only_what_people_read_is_listed():
         ("spores", "spores"),
         *[("colour", name) for name in ("colour", "green", "white")],
     ]
+
+
+def test_the_texts_that_are_kept_follow_every_edit(draft):
+    def check():
+        document = drafts.load_draft(draft)
+        assert DraftTexts.of(draft, document.settings).passages == passages_of(document)
+
+    check()
+    reword(draft, "Does it give?")
+    check()
+    drafts.save_draft(draft, bases.staged(), None, "Replaced")
+    check()
+    drafts.edit_draft(draft, None, lambda document: setattr(document.settings, "subtypes", True) or "Learned")
+    check()
 
 
 def test_a_language_is_added_translated_and_told_in_the_history(expert, draft):

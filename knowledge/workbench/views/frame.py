@@ -23,6 +23,7 @@ from jobs.progress import Progress
 from jobs.queue import start_job
 from jobs.registry import job
 from knowledge import access
+from knowledge.collecting import without_collections
 from knowledge.models import KnowledgeBase
 from knowledge.workbench.reports import Report, read_report
 from pages.htmx import is_swap
@@ -53,7 +54,8 @@ def reporting(view: access.View) -> access.View:
 
 
 def editor_page(view: access.View) -> access.View:
-    return reporting(access.requires(access.EDIT)(view))
+    """What a page reads of a large draft is freed as it ends, so nothing is gained by searching that for garbage."""
+    return reporting(access.requires(access.EDIT)(without_collections()(view)))
 
 
 @contextmanager

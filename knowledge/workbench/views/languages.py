@@ -12,13 +12,13 @@ from django.shortcuts import redirect
 from engine import InputError
 from engine.messages import message as _
 from knowledge import drafts
-from knowledge.collecting import without_collections
-from knowledge.core.document import Excerpt, Settings
+from knowledge.core.document import Settings
 from knowledge.core.languages import english_name, known_tag, tag_of
 from knowledge.core.names import fold
 from knowledge.core.translations import fingerprint
 from knowledge.models import KnowledgeBase
 from knowledge.workbench import translating
+from knowledge.workbench.draft_texts import DraftTexts
 from knowledge.workbench.forms import MergingForm, Synonyms, Text
 from knowledge.workbench.navigation import Link
 from knowledge.workbench.rows import DIAGNOSES, NONE
@@ -55,12 +55,11 @@ class OwnLanguageForm(MergingForm):
 
 
 @editor_page
-@without_collections()
 def languages(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
-    document, data = drafts.load_draft(base, ()), posted(request)
-    settings = document.settings
+    settings, data = drafts.load_settings(base), posted(request)
     language = _chosen(request, settings)
-    passages = translating.passages_of(document) if language else []
+    texts = DraftTexts.of(base, settings) if language else DraftTexts([], [], [])
+    passages = texts.passages
     page = page_of(request, _wanted(passages, language, request.GET), PER_PAGE)
     # What is still to do may have changed since the page was opened, so a form is read by what it holds.
     shown = [each for each in passages if f"seen-{each.name}" in data] if data else list(page)
@@ -71,7 +70,7 @@ def languages(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
             return False
         if own.edits:
             drafts.edit_draft(base, user_of(request), partial(translating.set_own_language, **own.edits), (), NONE)
-        _save(request, base, document, language, _rewordings(request.POST, form, shown, language))
+        _save(request, base, texts, language, _rewordings(request.POST, form, shown, language))
         return True
 
     if reply := submitted(request, base, save):
@@ -151,13 +150,12 @@ def _rewordings(data: QueryDict, form: MergingForm, passages: Sequence[Passage],
     return found
 
 
-def _save(request: HttpRequest, base: KnowledgeBase, document: Excerpt, language: str, edits: list[Rewording]) -> None:
+def _save(request: HttpRequest, base: KnowledgeBase, texts: DraftTexts, language: str, edits: list[Rewording]) -> None:
     if not edits:
         return
     keys = {each.passage.place[1] for each in edits if each.passage.place[0] == "variables"}
-    diagnoses = DIAGNOSES if any(each.key in keys for each in document.with_role("diagnosis")) else NONE
-    groups = [variable.group for variable in document.variables]
-    change = partial(translating.reword, language=language, rewordings=edits, groups=groups)
+    diagnoses = DIAGNOSES if keys.intersection(texts.diagnoses) else NONE
+    change = partial(translating.reword, language=language, rewordings=edits, groups=texts.groups)
     drafts.edit_draft(base, user_of(request), change, (), Q(key__in=keys) | diagnoses)
 
 
