@@ -18,15 +18,19 @@ from django.db import connection
 from django.urls import Resolver404, resolve
 
 from pages.senders import address_from, network_of
+from pages.sharing import Tally
 from pages.waiting import standing_aside_by
+from telltale.budget import FREE_SECONDS
 from telltale.health import PROBES
 from telltale.limits import PICTURES
 from telltale.serving.threads import Pool
 
 AT_ONCE_FOR_A_ROUTE = 2  # of one sender, such as the results of two sessions. The very same page is served one by one
+AT_ONCE = 4  # of one sender
 KEPT_FREE = 2  # places, for senders who have none
 SPARE_THREADS = 1  # for what takes no turn: probes, static files and refusals
 MOST_WAITING = 200  # of one sender: a class of 30 whose browsers each open six connections
+LATELY_SECONDS = 60  # for which a costly session's requests go after the others
 LONG_SECONDS = 10  # behind a request that has run this long, only one may wait
 
 
@@ -34,6 +38,7 @@ class Asked(NamedTuple):
     sender: str
     route: str
     path: str
+    subject: tuple[str, str]  # its sender, with the session or base that it is about
     posts: bool  # a page can be read while its form waits
 
 
@@ -46,12 +51,13 @@ class Turn(NamedTuple):
     since: float
 
     def service(self) -> None:
+        started = time.thread_time()
         try:
             self.channel.requests[0].waited = time.monotonic() - self.since
             with standing_aside_by(partial(self.turns.stand_aside, self.asked)):
                 self.channel.service()
         finally:
-            self.turns.end(self.asked)
+            self.turns.end(self.asked, time.thread_time() - started)
 
     def cancel(self) -> None:
         self.channel.cancel()
@@ -66,6 +72,7 @@ class Turns:
         self.running: dict[Asked, float] = {}  # with the time at which each started
         self.lines: dict[Asked, deque[Turn]] = {}  # a line that has been served goes to the back
         self.waiting = Counter[str]()
+        self.lately = Tally(LATELY_SECONDS)  # processor time, by subject
         self.aside: set[Asked] = set()  # each has a thread but no place
         self.returning: dict[Asked, threading.Event] = {}  # those of them that could go on
         self._fit_pool()
@@ -78,15 +85,18 @@ class Turns:
         with self.lock:
             if self.waiting[asked.sender] >= MOST_WAITING:
                 # Over HTTP/2 a browser asks for all its pictures at once, and one costs no more than a refusal.
-                is_picture = asked.path.startswith(PICTURES) and not asked.posts
-                return self.pool.add_task(channel) if is_picture else self._refuse(channel)
+                if asked.path.startswith(PICTURES) and not asked.posts:
+                    return self.pool.add_task(channel)
+                return self._refuse(channel)
             self.waiting[asked.sender] += 1
             self.lines.setdefault(asked, deque()).append(Turn(self, asked, channel, time.monotonic()))
             if self._may_start(asked):
                 self._start(asked)
 
-    def end(self, asked: Asked) -> None:
+    def end(self, asked: Asked, seconds: float) -> None:
         with self.lock:
+            if seconds > FREE_SECONDS:
+                self.lately.add(asked.subject, seconds)
             del self.running[asked]
             self._fill_places()
 
@@ -119,7 +129,8 @@ class Turns:
     def _come_back(self, asked: Asked, *, at_once: bool) -> None:
         with self.lock:
             if at_once or self._has_place(asked):
-                return self._resume(asked)
+                self._resume(asked)
+                return
             called = self.returning[asked] = threading.Event()
         called.wait()
 
@@ -131,8 +142,8 @@ class Turns:
         while earlier := next(filter(self._has_place, self.returning), None):
             self._resume(earlier)
             self.returning.pop(earlier).set()
-        while following := next(filter(self._may_start, self.lines), None):
-            self._start(following)
+        while ready := list(filter(self._may_start, self.lines)):
+            self._start(min(ready, key=lambda each: self.lately.total(each.subject)))
         self._fit_pool()
 
     def _fit_pool(self) -> None:
@@ -145,7 +156,8 @@ class Turns:
         own = [each for each in self.running if each.sender == asked.sender]
         if len(self.running) >= self.places - (KEPT_FREE if own else 0):
             return False
-        return asked not in own and sum(each.route == asked.route for each in own) < AT_ONCE_FOR_A_ROUTE
+        routes = [each.route for each in own]
+        return asked not in own and len(own) < AT_ONCE and routes.count(asked.route) < AT_ONCE_FOR_A_ROUTE
 
     def _start(self, asked: Asked) -> None:
         line = self.lines.pop(asked)
@@ -163,8 +175,11 @@ def sender_on(channel: Any, request: Any) -> str:
 
 
 def _asked_by(channel: Any) -> Asked:
-    request, route = channel.requests[0], ""
+    request, route, named = channel.requests[0], "", {}
     path = "/" + request.path.lstrip("/")  # as waitress hands it on
     with suppress(Resolver404):
-        route = resolve(path).route
-    return Asked(sender_on(channel, request), route, path, request.command == "POST")
+        match = resolve(path)
+        route, named = match.route, match.kwargs
+    sender = sender_on(channel, request)
+    subject = sender, named.get("token") or named.get("slug") or path
+    return Asked(sender, route, path, subject, request.command == "POST")

@@ -21,6 +21,7 @@ from benchmarks.answer import random_answer
 from diagnose import allowance
 from diagnose.cases.keys import create_key
 from diagnose.models import Case, Event, Note, Session, new_code, new_token
+from diagnose.sessions import start_session
 from knowledge.core.decoding import seconds_decoding
 from pages.sharing import Tally, one_of
 from telltale import budget
@@ -74,6 +75,20 @@ def test_slow_requests_wait_behind_each_other_and_those_who_hung_up_are_not_run(
     held.go.set()
     assert flood[-1].getresponse().status == 200
     assert len(held.started) == 5
+
+
+def test_a_session_that_has_cost_little_goes_before_one_that_has_cost_much(held, monkeypatch):
+    monkeypatch.setattr(turns, "FREE_SECONDS", -1)
+    monkeypatch.setattr(turns, "AT_ONCE", 1)
+    held.ask("/s/costly/").getresponse()
+    paths = ["/s/first/result/", "/s/costly/result/", "/s/new/result/"]
+    asked = []
+    for path in paths:
+        asked.append(held.ask(path))
+        held.ask("/healthz").getresponse()
+    held.go.set()
+    asked[1].getresponse()
+    assert held.started == [paths[0], paths[2], paths[1]]
 
 
 def test_a_sender_can_keep_only_so_many_requests_waiting(held, monkeypatch):
@@ -135,6 +150,13 @@ def test_a_slow_page_is_not_queued_for_but_is_served_from_what_is_spare(explain,
     others = [{"call": "step"}, {"REMOTE_ADDR": "192.0.2.9"}, {"HTTP_AUTHORIZATION": f"Bearer {key}"}]
     assert [explain(8, **QUEUED, **other).status_code for other in others] == [200, 200, 200]
     assert explain(8, **QUEUED, HTTP_AUTHORIZATION="Bearer guessed").status_code == 429
+
+
+def test_very_slow_work_is_held_back_though_it_is_spread_over_sessions(explain, base, make_base, client):
+    explain(8)
+    sessions = [start_session(each.current) for each in (base, base, base, make_base(slug="other"))]
+    assert [client.get(f"/s/{each.token}/result/", **QUEUED).status_code for each in sessions] == [200, 200, 429, 200]
+    assert explain(0.01, "step", **QUEUED).status_code == 200
 
 
 def test_compiling_a_base_costs_a_class_nothing(explain):
