@@ -7,7 +7,9 @@ from django.contrib.auth.decorators import login_required
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponseBase, HttpResponseRedirect
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
+from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefresh
@@ -49,6 +51,9 @@ def cancel(request: HttpRequest, job_id: UUID) -> HttpResponseBase:
 @never_cache
 @login_required
 def job(request: HttpRequest, job_id: UUID) -> HttpResponseBase:
+    if is_swap(request) and not _open_to(request).filter(pk=job_id).exists():
+        messages.info(request, _("That job was cancelled, since what it was working on has been deleted."))
+        return HttpResponseClientRedirect(reverse("jobs"))
     job = get_object_or_404(_open_to(request), pk=job_id)
     partial, following = is_swap(request), job.result_url if job.status == Job.Status.DONE else ""
     # A page whose job can fail in part shows the problems itself, beside what was done.

@@ -116,6 +116,9 @@ def test_the_pages_of_a_run_and_its_job_say_that_it_began_again_and_was_cancelle
     queue.cancel(Job.objects.get())
     assert "This run was cancelled" in admin_client.get(started.get_absolute_url()).text
     assert 'href="/jobs/"' in admin_client.get(started.job.get_absolute_url()).text.partition("<main")[2]
+    base.delete()  # while the job's page asks for its progress
+    sent_to = admin_client.get(started.job.get_absolute_url(), headers={"HX-Request": "true"})["HX-Redirect"]
+    assert "has been deleted" in admin_client.get(sent_to).text
 
 
 def upload(base, rows, **more):
