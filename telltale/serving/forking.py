@@ -58,6 +58,7 @@ class Parent(Arbiter):
     def manage_workers(self) -> None:
         super().manage_workers()
         for worker in self.app.job_workers:
+            worker.end_if_hung(HUNG_SECONDS)
             worker.keep_running()
 
 

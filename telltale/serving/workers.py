@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import suppress
 
 logger = logging.getLogger(__name__)
 
@@ -18,7 +19,7 @@ class JobWorker:
         # -P: import nothing from the current folder
         self.command = [sys.executable, "-P", "-m", "telltale", "worker", "--attached", *arguments]
         self.process: subprocess.Popen[bytes] | None = None
-        self.next_start = 0.0
+        self.next_start = self.pinged_at = 0.0
 
     def is_running(self) -> bool:
         return self.process is not None and self.process.poll() is None
@@ -35,6 +36,21 @@ class JobWorker:
             self.process = subprocess.Popen(self.command, stdin=subprocess.PIPE, env=environment)
         except OSError as error:
             logger.error("The job worker cannot be started: %s", error.strerror)
+
+    def end_if_hung(self, seconds: float) -> None:
+        """For Linux, which tells how much of a pipe is unread. The database has no part in it, since it may be away."""
+        import fcntl
+        import termios
+
+        if not (self.is_running() and self.process and (pipe := self.process.stdin)):
+            return
+        if not any(fcntl.ioctl(pipe, termios.FIONREAD, bytes(4))):
+            self.pinged_at = time.monotonic()
+            with suppress(BrokenPipeError):
+                os.write(pipe.fileno(), b".")
+        elif time.monotonic() > self.pinged_at + seconds:
+            logger.warning("The job worker hangs, and is ended")
+            self.stop()
 
     def let_go(self) -> None:
         """Close this process's end of the pipe."""

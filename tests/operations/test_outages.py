@@ -3,7 +3,9 @@
 import errno
 import io
 import os
+import signal
 import sqlite3
+import sys
 import threading
 import zipfile
 from contextlib import closing
@@ -28,7 +30,9 @@ from jobs.registry import job
 from pages.sharing import Tally, one_of
 from telltale.management.commands import worker
 from telltale.serving.sqlite import ShortWrites
+from telltale.serving.workers import JobWorker
 from telltale.storage import PARTIAL, stored_names
+from tests.operations.installation import until
 
 pytestmark = pytest.mark.django_db
 
@@ -104,6 +108,23 @@ def test_the_worker_outlives_the_database(monkeypatch, locked, full):
     monkeypatch.setattr(worker, "RETRY_SECONDS", 0)
     worker.take_jobs()
     assert errors == []
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux tells how much of a pipe is unread")
+def test_a_worker_that_hangs_is_ended_and_one_that_reads_is_not():
+    watched = JobWorker()
+    watched.command = [sys.executable, "-c", "import os\nwhile os.read(0, 1): pass"]
+    watched.keep_running()
+    try:
+        pings = set()
+        until(lambda: watched.end_if_hung(60) or pings.add(watched.pinged_at) or len(pings) == 3)
+        watched.process.send_signal(signal.SIGSTOP)
+        watched.end_if_hung(60)
+        assert watched.is_running()
+        until(lambda: watched.end_if_hung(0.05) or not watched.is_running())
+    finally:
+        watched.stop()
+        watched.let_go()
 
 
 def test_a_job_that_loses_the_database_is_run_again_and_does_not_fail(locked):

@@ -65,7 +65,8 @@ def take_jobs(lane: str = Lane.SHORT.value, *more: str) -> None:
 
 
 def end_with_parent() -> None:
-    os.read(sys.stdin.fileno(), 1)
+    while os.read(sys.stdin.fileno(), 1):  # reading what `serve` sends shows that this process does not hang
+        pass
     os._exit(0)
 
 
