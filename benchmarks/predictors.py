@@ -29,7 +29,8 @@ def estimates(scorer: Scorer, stream: Stream) -> tuple[Floats, Floats]:
     codes, rows, counts = np.unique(stream.codes, axis=0, return_inverse=True, return_counts=True)
     patterns = Patterns(codes, {})
     scored = scorer.score(patterns)
-    return fitted_posteriors(scorer, patterns, scored, counts.astype(float))[rows], scored.posteriors[rows]
+    fitted = fitted_posteriors(scorer, patterns, scored, counts.astype(float))
+    return np.column_stack([fitted.column(at) for at in range(len(scorer.causes))])[rows], scored.posteriors[rows]
 
 
 def conditions_found(scorer: Scorer, cause: str, cases: int, planted: bool, rng: np.random.Generator) -> set[Condition]:

@@ -13,7 +13,7 @@ from engine.outbreaks.constants import MEMORY
 from engine.outbreaks.generator import Curve, Scenario, StateCurve, Stream, generate
 from engine.outbreaks.monitor import Episode, Monitor
 from engine.outbreaks.predictors import Candidates, is_borrowed
-from engine.outbreaks.prevalence import fitted_posteriors, sharpened
+from engine.outbreaks.prevalence import Reweighted, fitted_posteriors, sharpened
 from engine.outbreaks.rules import Condition, Rule, leaf_share
 from engine.outbreaks.scoring import Patterns, Scored, Scorer
 from engine.outbreaks.signals import Period
@@ -33,6 +33,7 @@ __all__ = [
     "Monitor",
     "Patterns",
     "Period",
+    "Reweighted",
     "Rule",
     "Scenario",
     "Scored",

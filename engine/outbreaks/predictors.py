@@ -21,6 +21,7 @@ from engine.outbreaks.constants import (
     SMALLEST_LEAF,
 )
 from engine.outbreaks.rules import Condition, Rule, number_of
+from engine.outbreaks.scoring import Scored
 
 AT_ONCE = 20  # shuffles, which bounds the memory and lets a hopeless split stop early
 
@@ -91,17 +92,21 @@ class Candidates:
 
 
 def is_borrowed(
-    cases: Floats, counts: Floats, inside: Floats, cause: int, tried: int, misattribution: Callable[[int], Floats]
+    scores: Scored, counts: Floats, inside: Floats, cause: int, tried: int, misattribution: Callable[[int], Floats]
 ) -> bool:
     """Whether a cause seems commoner in a group only because a look-alike is, by the rule that the monitor uses.
 
-    `cases` is `Scored.watched` for records that each occurred `counts` times, `inside` of them in the group.
+    The records that were scored each occurred `counts` times, `inside` of them in the group.
     `misattribution` is that of `Scorer`. What the look-alike leaves unexplained must stand out among every cause and
     all the conditions that were `tried` (Bonferroni), since the shuffles vouched only for the whole excess.
     """
     size, others = inside.sum(), counts - inside
-    excess = inside @ cases - size * (others @ cases) / others.sum()
-    variance = counts @ (cases - counts @ cases / counts.sum()) ** 2 / counts.sum()
+    sums = np.zeros((3, scores.posteriors.shape[1] + 1))
+    for rows, part in scores.parts(np.arange(len(counts))):
+        cases = part.watched
+        sums += inside[rows] @ cases, others[rows] @ cases, counts[rows] @ cases**2
+    excess, means = sums[0] - size * sums[1] / others.sum(), (sums[0] + sums[1]) / counts.sum()
+    variance = np.maximum(sums[2] / counts.sum() - means**2, 0)
     deviation = np.sqrt(variance * size * counts.sum() / others.sum()) + 1e-12
     strongest = int((excess / deviation)[:-1].argmax())
     if strongest == cause:

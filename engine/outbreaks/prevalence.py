@@ -4,58 +4,76 @@ The mean posterior, which is the paper's estimate, is pulled towards the prior. 
 pull: it finds the factor on each cause's prior odds under which the records are likeliest.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.arrays import Floats, Ints, normalised
+from engine.arrays import TINY, Floats, Ints, normalised
 from engine.inference import Diagnoser, variant
+from engine.lazy import cached_property
 from engine.model import FullTable
 from engine.outbreaks import constants
 from engine.outbreaks.scoring import Patterns, Scored, Scorer
 
 
-def _reweighted(probabilities: Floats, factors: Floats, starts: Ints) -> Floats:
-    """Probabilities, (records, causes), after each cause's prior is multiplied by its factor.
+@dataclass(frozen=True)
+class Reweighted:
+    """Probabilities, (records, causes), after each cause's prior is multiplied by its factor. They are not written out.
 
     `starts` holds the first column of each diagnosis variable. Healthy states have no column and keep a factor of 1.
     """
-    weights = probabilities * factors
-    totals = 1 + np.add.reduceat(weights - probabilities, starts, axis=1)
-    return weights / np.repeat(np.maximum(totals, 1e-300), np.diff(starts, append=len(factors)), axis=1)
+
+    before: Floats
+    factors: Floats
+    starts: Ints
+
+    def column(self, column: int) -> Floats:
+        return self.before[:, column] * self.factors[column] / self._totals[:, self._variables[column]]
+
+    def sums(self, counts: Floats) -> Floats:
+        """Over records that each occurred `counts` times."""
+        weights = counts[:, None] / self._totals
+        if len(self.starts) == 1:
+            return weights[:, 0] @ self.before * self.factors
+        return np.asarray(np.einsum("rc,rc->c", weights[:, self._variables], self.before) * self.factors)
+
+    @cached_property
+    def _totals(self) -> Floats:
+        """(records, variables). One variable, which may have thousands of states, needs only a product."""
+        if len(self.starts) == 1:
+            return np.maximum(1 + self.before @ (self.factors - 1), TINY)[:, None]
+        return np.maximum(1 + np.add.reduceat(self.before * (self.factors - 1), self.starts, axis=1), TINY)
+
+    @cached_property
+    def _variables(self) -> Ints:
+        return np.arange(len(self.starts)).repeat(np.diff(self.starts, append=len(self.factors)))
 
 
-def _reweighted_sums(probabilities: Floats, counts: Floats, factors: Floats, starts: Ints) -> Floats:
-    """`counts @ _reweighted`. One diagnosis variable, which may have thousands of states, needs only two products."""
-    if len(starts) > 1:
-        return counts @ _reweighted(probabilities, factors, starts)
-    return (counts / np.maximum(1 + probabilities @ (factors - 1), 1e-300)) @ probabilities * factors
-
-
-def _prior_factors(posteriors: Floats, priors: Floats, counts: Floats, starts: Ints) -> Floats:
+def _prior_factors(scores: Scored, counts: Floats, starts: Ints) -> Floats:
     """EM for the factors, each variable taken alone. One made-up record at the prior keeps them above 0."""
-    factors, usual = np.ones(posteriors.shape[1]), counts @ priors / counts.sum() + 1e-12
+    priors, by_context = scores.context_priors, scores.by_context(counts)
+    factors, usual = np.ones(priors.shape[1]), by_context @ priors / counts.sum() + 1e-12
     for _ in range(constants.EM_ITERATIONS):
-        found = _reweighted_sums(posteriors, counts, factors, starts) + usual
-        assumed = _reweighted_sums(priors, counts, factors, starts) * (1 + 1 / counts.sum()) + 1e-12
+        found = Reweighted(scores.posteriors, factors, starts).sums(counts) + usual
+        assumed = Reweighted(priors, factors, starts).sums(by_context) * (1 + 1 / counts.sum()) + 1e-12
         factors = factors * found / assumed
         if np.abs(found - assumed).max() < constants.EM_TOLERANCE * counts.sum():
             break
     return factors
 
 
-def fitted_posteriors(scorer: Scorer, cases: Patterns, scores: Scored, counts: Floats) -> Floats:
-    """Posteriors, (records, causes), under the priors that fit the records best.
+def fitted_posteriors(scorer: Scorer, cases: Patterns, scores: Scored, counts: Floats) -> Reweighted:
+    """The posteriors under the priors that fit the records best.
 
     `scores` is `scorer.score(cases)`. Each record occurred `counts` times; the mean weighted by them is the prevalence.
     """
     starts = np.sort(np.unique([name for name, _ in scorer.causes], return_index=True)[1])
-    factors = _prior_factors(scores.posteriors, scores.priors, counts, starts)
+    factors = _prior_factors(scores, counts, starts)
     for _ in range(constants.INFERENCE_ROUNDS - 1 if 1 < len(starts) <= constants.FEW_CAUSES else 0):
         scorer = Scorer(_with_factors(scorer, factors))
-        scores = Scored(*scorer.probabilities(cases)[:2], scores.misfit)
-        factors = _prior_factors(scores.posteriors, scores.priors, counts, starts)
-    return _reweighted(scores.posteriors, factors, starts)
+        scores = scorer.probabilities(cases)
+        factors = _prior_factors(scores, counts, starts)
+    return Reweighted(scores.posteriors, factors, starts)
 
 
 def sharpened(posterior: float, prior: float, prevalence: float) -> float:

@@ -4,8 +4,8 @@
 usual. Its posterior is then one more column, and is watched by the same signals as the causes.
 """
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -30,9 +30,17 @@ class Patterns:
 
 @dataclass(frozen=True)
 class Scored:
+    """With thousands of causes, all that has their shape but the posteriors is for a few records at a time."""
+
     posteriors: Floats  # (records, causes)
-    priors: Floats  # (records, causes), given each record's context
+    context_priors: Floats  # (distinct contexts, causes)
+    contexts: Ints  # (records,)
     misfit: Floats  # (records,): how much likelier the rival makes the record than the model does, in nats
+
+    @property
+    def priors(self) -> Floats:
+        """(records, causes), given each record's context."""
+        return self.context_priors[self.contexts]
 
     @property
     def unexplained(self) -> Floats:
@@ -41,20 +49,35 @@ class Scored:
     @property
     def watched(self) -> Floats:
         """What the detector counts: (records, causes + 1), with "unexplained" last."""
-        explained = 1 - _posterior(constants.DISCOUNT_PRIOR, self.misfit)
-        return np.column_stack([self.posteriors * explained[:, None], self.unexplained])
+        return np.column_stack([self.posteriors * self._explained[:, None], self.unexplained])
+
+    def watched_column(self, column: int) -> Floats:
+        return self.unexplained if column == self.posteriors.shape[1] else self.posteriors[:, column] * self._explained
 
     @property
     def watched_priors(self) -> Floats:
-        return np.column_stack([self.priors, np.full(len(self.priors), constants.UNEXPLAINED_AT_FIRST)])
+        return np.column_stack([self.priors, np.full(len(self.contexts), constants.UNEXPLAINED_AT_FIRST)])
+
+    def by_context(self, counts: Floats) -> Floats:
+        """From a count for each record to one for each context."""
+        return np.bincount(self.contexts, counts, len(self.context_priors)).astype(np.float64)
+
+    def parts(self, rows: Ints) -> Iterator[tuple[slice, "Scored"]]:
+        """The records at `rows`, a few at a time, each time with their places among those."""
+        for some in chunks(len(rows), max(1, _TALLIED_AT_ONCE // (SUMS * (self.posteriors.shape[1] + 1)))):
+            own = rows[some]
+            yield some, Scored(self.posteriors[own], self.context_priors, self.contexts[own], self.misfit[own])
 
     def tally(self, rows: Ints, counts: Floats) -> Floats:
         """The tally, (SUMS, causes + 1), of the records at `rows`, each taken `counts` times."""
-        total = np.zeros((SUMS, self.priors.shape[1] + 1))
-        for some in chunks(len(rows), max(1, _TALLIED_AT_ONCE // total.size)):
-            part = Scored(self.posteriors[rows[some]], self.priors[rows[some]], self.misfit[rows[some]])
+        total = np.zeros((SUMS, self.posteriors.shape[1] + 1))
+        for some, part in self.parts(rows):
             total += tally(part.watched, part.watched_priors, counts[some])
         return total
+
+    @property
+    def _explained(self) -> Floats:
+        return 1 - _posterior(constants.DISCOUNT_PRIOR, self.misfit)
 
 
 class Scorer:
@@ -68,26 +91,30 @@ class Scorer:
         self.causes = [states[position] for position in self._disorders]
         self._is_context = np.isin(diagnoser.findings, list(diagnoser.context))
         self._sizes = np.array([len(network[name].states) for name in diagnoser.findings], dtype=np.intp)
+        self.code_type = np.min_scalar_type(-self._sizes.max(initial=1))  # the smallest that holds every code
         self._misattributions: dict[int, Floats] = {}
         # How many distinct records to score at once, so that a base of any size takes the same memory.
         self.chunk = max(1, ENTRIES // (len(diagnoser.findings) + 2 * len(self.causes)))
 
     def score(self, cases: Patterns) -> Scored:
         """The probability of each cause in each record, and how badly the model fits the record."""
-        posteriors, priors, fit = self.probabilities(cases)
+        scores = self.probabilities(cases)
         if self.diagnoser.profiles:  # They give no chance of a record to set against the rival's.
-            return Scored(posteriors, priors, np.full(len(fit), -np.inf))
-        return Scored(posteriors, priors, self._rival_evidence(self.diagnoser.counted_codes(cases.codes)) - fit)
+            return replace(scores, misfit=np.full(len(cases.codes), -np.inf))
+        return replace(scores, misfit=scores.misfit + self._rival_evidence(self.diagnoser.counted_codes(cases.codes)))
 
-    def probabilities(self, cases: Patterns) -> tuple[Floats, Floats, Floats]:
-        """Posteriors and priors, (records, causes), and each record's log probability given its context."""
-        batch = self.diagnoser.batch_codes(cases.codes)
-        posteriors = self._columns(batch)
-        if cases.choices:
-            answers = [{**self.answers(cases.codes[row]), **more} for row, more in cases.choices.items()]
-            posteriors[list(cases.choices)] = self._columns(self.diagnoser.batch(answers))
-        priors, context_evidence = self._given_context(cases.codes)
-        return posteriors, priors, np.where(batch.conflicts, -np.inf, batch.log_evidence - context_evidence)
+    def probabilities(self, cases: Patterns) -> Scored:
+        """Without the rival: the misfit is only each record's surprise, given its context."""
+        posteriors, fit = np.empty((len(cases.codes), len(self.causes))), np.empty(len(cases.codes))
+        for rows in chunks(len(fit), self.chunk):
+            batch = self.diagnoser.batch_codes(cases.codes[rows])
+            posteriors[rows], fit[rows] = self._columns(batch), np.where(batch.conflicts, -np.inf, batch.log_evidence)
+        chosen = list(cases.choices)
+        for some in (chosen[rows] for rows in chunks(len(chosen), self.chunk)):
+            answers = [{**self.answers(cases.codes[row]), **cases.choices[row]} for row in some]
+            posteriors[some] = self._columns(self.diagnoser.batch(answers))
+        priors, log_evidence, contexts = self._contexts(cases.codes)
+        return Scored(posteriors, priors, contexts, log_evidence[contexts] - fit)
 
     def answers(self, codes: Ints) -> dict[str, Sequence[str]]:
         """One row of codes by name."""
@@ -132,13 +159,13 @@ class Scorer:
     def _columns(self, posteriors: Mapping[str, Floats]) -> Floats:
         return np.concatenate([posteriors[name] for name in self.diagnoser.diagnoses], axis=1)[:, self._disorders]
 
-    def _given_context(self, codes: Ints) -> tuple[Floats, Floats]:
-        """Each record's priors, and the log probability of its context."""
+    def _contexts(self, codes: Ints) -> tuple[Floats, Floats, Ints]:
+        """The priors in each distinct context and its log probability, and which is each record's."""
         contexts, rows = np.unique(codes[:, self._is_context], axis=0, return_inverse=True)
         alone = np.full((len(contexts), codes.shape[1]), -1)
         alone[:, self._is_context] = contexts
         batch = self.diagnoser.batch_codes(alone)
-        return self._columns(batch)[rows], np.where(batch.conflicts, 0.0, batch.log_evidence)[rows]
+        return self._columns(batch), np.where(batch.conflicts, 0.0, batch.log_evidence), rows
 
     @cached_property
     def _rival(self) -> Floats:

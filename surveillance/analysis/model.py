@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine import InputError
-from engine.arrays import UNANSWERED, Ints
+from engine.arrays import UNANSWERED, Ints, chunks
 from engine.messages import message as _
 from engine.outbreaks import Patterns, Scorer, Thresholds
 from knowledge.core.caseset import known_answers
@@ -58,7 +58,7 @@ class Model:
         patterns: dict[tuple[str, bool, tuple[tuple[str, str], ...]], int] = {}
         rows = [patterns.setdefault((r.answers, r.complete, contexts[r.date]), len(patterns)) for r in records]
 
-        codes = np.full((len(patterns), len(self._absent)), UNANSWERED)
+        codes = np.full((len(patterns), len(self._absent)), UNANSWERED, dtype=self.scorer.code_type)
         mentioned = np.zeros(codes.shape, dtype=np.bool_)
         choices: dict[int, dict[str, Sequence[str]]] = {}
         for row, (answers, _complete, context) in enumerate(patterns):
@@ -68,10 +68,12 @@ class Model:
                     codes[row, self._positions[key]] = self._states[key][values[0]] if len(values) == 1 else SEVERAL
                 if len(values) > 1:
                     choices.setdefault(row, {})[key] = values
-        complete = np.array([pattern[1] for pattern in patterns], dtype=np.bool_)
+        complete = np.flatnonzero([pattern[1] for pattern in patterns])
         follow_ups = self.scorer.diagnoser.coded_follow_ups
-        codes[complete] = follow_ups.blanks_as_normal(codes[complete], self._absent, mentioned[complete])
-        return Patterns(np.where(codes == SEVERAL, UNANSWERED, codes), choices), np.array(rows, dtype=np.intp)
+        for some in (complete[part] for part in chunks(len(complete), self.scorer.chunk)):
+            codes[some] = follow_ups.blanks_as_normal(codes[some], self._absent, mentioned[some])
+        codes[codes == SEVERAL] = UNANSWERED
+        return Patterns(codes, choices), np.array(rows, dtype=np.intp)
 
     def _known(self, answers: str, context: dict[str, str]) -> dict[str, tuple[str, ...]]:
         """A record may be older than this version. An answer that is dropped is not known, rather than absent."""

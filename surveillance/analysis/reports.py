@@ -18,7 +18,7 @@ import numpy as np
 from django.db.models import F, QuerySet
 
 from engine.arrays import Floats, Ints, top
-from engine.outbreaks import CASES, SUMS, Candidates, Patterns, Rule, Scored, fitted_posteriors, is_borrowed
+from engine.outbreaks import CASES, SUMS, Candidates, Patterns, Reweighted, Rule, Scored, fitted_posteriors, is_borrowed
 from knowledge.core.document import content_hash
 from knowledge.models import KnowledgeBase
 from surveillance.analysis.model import Lens, Model, Observed
@@ -46,14 +46,13 @@ class Sample:
     dates: Sequence[date]
     attributes: Sequence[dict[str, str]]
     total: int  # records that they stand for
-    _scored: list[tuple[Scored, Floats]] = field(default_factory=list, init=False, compare=False)
+    _scored: list[tuple[Scored, Reweighted]] = field(default_factory=list, init=False, compare=False)
 
-    def scored(self, model: Model) -> tuple[Scored, Floats]:
+    def scored(self, model: Model) -> tuple[Scored, Reweighted]:
         """The patterns' scores, and their probabilities under fitted priors. Kept for the next report."""
         if not self._scored:
             scores, counts = model.scorer.score(self.patterns), np.bincount(self.rows).astype(float)
-            fitted = fitted_posteriors(model.scorer, self.patterns, scores, counts)
-            self._scored.append((scores, np.column_stack([fitted, scores.unexplained])))
+            self._scored.append((scores, fitted_posteriors(model.scorer, self.patterns, scores, counts)))
         return self._scored[0]
 
 
@@ -118,20 +117,21 @@ def report_on(
     if not (size and sample.total):
         return report | {"causes": []}
     (scores, fitted), counts = sample.scored(model), np.bincount(sample.rows).astype(float)
-    priors, counted = counts @ scores.priors / size, scores.watched
+    priors = scores.by_context(counts) @ scores.context_priors / size
     # One made-up record at the prior: a cause that no record shows is rare, not impossible.
-    prevalences = (counts @ fitted + np.append(priors, 0)) / (size + 1)
+    prevalences = np.append(fitted.sums(counts) + priors, counts @ scores.unexplained) / (size + 1)
     candidates, scale = Candidates(sample.attributes), sample.total / size
     early = np.flatnonzero([day <= traced for day in sample.dates])
 
     def cause(at: int) -> Report:
-        tree = candidates.rules(fitted[sample.rows, at], np.random.default_rng(0), early)
+        posteriors = fitted.column(at) if at < len(model.causes) else scores.unexplained
+        tree = candidates.rules(posteriors[sample.rows], np.random.default_rng(0), early)
         if tree and at < len(model.causes):
             inside = np.bincount(sample.rows[candidates.meeting(tree[0].condition)], minlength=len(counts))
             tried = len(candidates.conditions)
-            if is_borrowed(counted, counts, inside.astype(float), at, tried, model.scorer.misattribution):
+            if is_borrowed(scores, counts, inside.astype(float), at, tried, model.scorer.misattribution):
                 tree = []
-        labels = counted[sample.rows, at]
+        labels = scores.watched_column(at)[sample.rows]
         return {
             "key": model.keys[at],
             "name": model.names[at],

@@ -46,7 +46,7 @@ def select(
         return Selection([row[0] for row in rows])
     sample = rows[:: math.ceil(len(rows) / sample_size(lens.model))]
     patterns, positions = lens.cases([Observed(*row[3:]) for row in sample])
-    cases, sampled = lens.model.scorer.score(patterns).watched[positions, column], len(sample) < len(rows)
+    cases, sampled = lens.model.scorer.score(patterns).watched_column(column)[positions], len(sample) < len(rows)
     # Of too many to score, it is known only which ones the analysis found likely.
     weights = np.array([f",{column}," in row[1] for row in rows], dtype=float) if sampled else cases
     ids = [rows[at][0] for at in np.argsort(-weights, kind="stable")]

@@ -52,7 +52,11 @@ def examine(watch: Watch, lens: Lens, records: Sequence[Record]) -> list[Examine
             if r and r["first"] <= str(record.date) and (r is watch.report or str(record.date) <= r["last"])
         ]
         share = leaf_share(next(filter(None, (rules_of(report, key, "tree") for report in covering)), []), attributes)
-        sharper = None if share is None else sharpened(posterior, float(scores.priors[row, column]), share)
+        sharper = (
+            None
+            if share is None
+            else sharpened(posterior, float(scores.context_priors[scores.contexts[row], column]), share)
+        )
         return Cause(key, model.names[column], posterior, sharper)
 
     examined, counted = [], scores.watched

@@ -99,7 +99,9 @@ def _trace(
             first, last = ((day - simulation.dates[0]).days for day in (alert.start, alert.until))
             for row in np.flatnonzero((first <= days) & (days <= last) & (lots * total < sample_size(model))).tolist():
                 attributes = {name: values[row] for name, values in block.attributes.items()}
-                rows.append((block.stream.codes[row].copy(), simulation.dates[days[row]], attributes))
+                rows.append(
+                    (block.stream.codes[row].astype(model.scorer.code_type), simulation.dates[days[row]], attributes)
+                )
     for alert, total, rows in zip(alerts, totals, kept, strict=True):
         codes, dates, attributes_of = zip(*rows, strict=True)
         distinct, positions = np.unique(codes, axis=0, return_inverse=True)

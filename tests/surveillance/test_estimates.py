@@ -22,7 +22,7 @@ AILMENTS = Compiled(bases.ailments()).diagnoser()
 
 def prevalence(diagnoser, codes, counts):
     scorer, patterns = Scorer(diagnoser), Patterns(np.array(codes), {})
-    return counts @ fitted_posteriors(scorer, patterns, scorer.score(patterns), counts) / counts.sum()
+    return fitted_posteriors(scorer, patterns, scorer.score(patterns), counts).sums(counts) / counts.sum()
 
 
 def test_em_undoes_the_pull_towards_the_prior():
