@@ -14,6 +14,7 @@ from engine.outbreaks.predictors import Candidates, log_marginal
 from engine.outbreaks.prevalence import fitted_posteriors, sharpened
 from engine.outbreaks.rules import Condition, leaf_share
 from engine.outbreaks.scoring import Patterns, Scorer
+from engine.sampling import sample_cases
 from knowledge.core.compiled import Compiled
 from tests import bases
 
@@ -23,6 +24,20 @@ AILMENTS = Compiled(bases.ailments()).diagnoser()
 def prevalence(diagnoser, codes, counts):
     scorer, patterns = Scorer(diagnoser), Patterns(np.array(codes), {})
     return fitted_posteriors(scorer, patterns, scorer.score(patterns), counts).sums(counts) / counts.sum()
+
+
+def test_scores_and_fitted_columns_do_not_depend_on_how_many_records_go_at_once():
+    scorer, counts = Scorer(AILMENTS), np.arange(1.0, 10)
+    codes = sample_cases(AILMENTS, 9, np.random.default_rng(0)).codes
+    first = AILMENTS.findings[0]
+    patterns = Patterns(codes, {key: {first: AILMENTS.network[first].states} for key in (1, 4, 8)})
+    whole = scorer.score(patterns)
+    scorer.chunk = 2
+    parted = scorer.score(patterns)
+    columns = range(len(scorer.causes))
+    assert np.column_stack([*map(parted.watched_column, range(len(columns) + 1))]) == pytest.approx(whole.watched)
+    fitted = fitted_posteriors(scorer, patterns, parted, counts)
+    assert [counts @ fitted.column(at) for at in columns] == pytest.approx(fitted.sums(counts))
 
 
 def test_em_undoes_the_pull_towards_the_prior():
