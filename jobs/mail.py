@@ -3,7 +3,10 @@
 import logging
 import smtplib
 import ssl
+import time
+from contextlib import ExitStack, suppress
 
+from django.conf import settings
 from django.core.mail import EmailMessage
 from django.db import models
 from django.utils.translation import gettext_lazy as _
@@ -11,6 +14,8 @@ from django.utils.translation import gettext_lazy as _
 logger = logging.getLogger(__name__)
 
 PERMANENT = 500  # SMTP's replies from here on mean that trying again is no use
+REST_SECONDS = 45  # after the server has let us wait in vain. Under the minute at which mail is tried again
+SILENT = "silent-mail-server"  # a file in the data folder, since mails are sent by many processes
 
 
 class Failure(models.TextChoices):
@@ -26,13 +31,40 @@ class Failure(models.TextChoices):
 
 def deliver(letter: EmailMessage) -> Failure | None:
     """None if the server took it. Only after `Failure.ADDRESS` is it no use to try again as things stand."""
+    if _was_silent():
+        return Failure.UNREACHABLE
     try:
-        letter.send()
+        with ExitStack() as opened:
+            _connect(letter, opened)
+            letter.send()
     except (OSError, ValueError) as error:  # smtplib's and ssl's errors are OSErrors
         failure = _failure_of(error)
         logger.warning("A mail was not sent: %s (%s)", failure.value, type(error).__name__)
         return failure
     return None
+
+
+def _connect(letter: EmailMessage, opened: ExitStack) -> None:
+    """No recipient has been named yet, so a server that is silent now would be so for every mail that waits."""
+    started = time.monotonic()
+    try:
+        opened.enter_context(letter.get_connection())
+    except OSError:
+        if time.monotonic() - started >= settings.EMAIL_TIMEOUT:
+            with suppress(OSError):
+                (settings.HOME / SILENT).write_text(_server())
+        raise
+
+
+def _was_silent() -> bool:
+    with suppress(OSError):
+        note = settings.HOME / SILENT
+        return 0 <= time.time() - note.stat().st_mtime < REST_SECONDS and note.read_text() == _server()
+    return False
+
+
+def _server() -> str:
+    return f"{settings.EMAIL_HOST}:{settings.EMAIL_PORT}"
 
 
 def _failure_of(error: Exception) -> Failure:

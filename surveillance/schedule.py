@@ -50,8 +50,20 @@ def analysis_job(progress: Progress, slug: str) -> str:
     base = KnowledgeBase.objects.get(slug=slug)
     for watch in Watch.objects.filter(base=base):
         pull_sessions(watch)
-    analyse(base, progress)
+    analyse(base, progress, _queue_mail)
     return reverse("surveillance:dashboard", args=[slug])
+
+
+def _queue_mail(base: KnowledgeBase) -> None:
+    """In another lane, since every base's records would wait for a slow mail server."""
+    waiting = base.jobs.filter(name=name_of(mail_job), status=Job.Status.WAITING)
+    if base.alerts.filter(mail_due=True).exists() and not waiting.exists():
+        start_job(mail_job, _("Mailing the alerts"), base=base, slug=base.slug)
+
+
+@job("surveillance.mail")
+def mail_job(progress: Progress, slug: str) -> None:
+    mail_alerts(KnowledgeBase.objects.get(slug=slug))
 
 
 @job("surveillance.upload", Lane.RECORDS)

@@ -19,13 +19,17 @@ from surveillance.models import Watch
 from surveillance.watches import lock_watch, watch_of
 
 
-def analyse(base: KnowledgeBase, progress: Callable[..., None] = lambda *_: None) -> None:
+def analyse(
+    base: KnowledgeBase,
+    progress: Callable[..., None] = lambda *_: None,
+    mail: Callable[[KnowledgeBase], None] = mail_alerts,
+) -> None:
     """Bring everything up to date with the records. Safe to repeat, to kill, and to run twice at once."""
     base.refresh_from_db(fields=["current"])
     watch = watch_of(base)
     if watch.pending and not watch._state.adding:
         _analyse(watch, Lens(watch), progress)
-    mail_alerts(base)
+    mail(base)
 
 
 def _analyse(watch: Watch, lens: Lens, progress: Callable[..., None]) -> None:

@@ -1,5 +1,7 @@
 """Invitations and new passwords through a real mail server, which insists on STARTTLS and a sign-in."""
 
+import select
+import socket
 import ssl
 from datetime import UTC, datetime, timedelta
 from ipaddress import ip_address
@@ -9,9 +11,10 @@ from aiosmtpd.smtp import AuthResult
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
+from django.core.mail import EmailMessage
 from django.test import Client
 
-from jobs.mail import Failure
+from jobs.mail import Failure, deliver
 from tests.asking.postbox import serving
 
 pytestmark = [pytest.mark.django_db, pytest.mark.filterwarnings("ignore:Session.login_data")]
@@ -105,3 +108,21 @@ def test_nothing_goes_to_a_server_without_starttls_or_to_one_that_has_stopped(se
         settings.EMAIL_USE_TLS = True
         assert_fails(admin_client, postbox, Failure.INSECURE)
     assert_fails(admin_client, postbox, Failure.UNREACHABLE)
+
+
+def test_only_the_first_of_many_mails_waits_for_a_server_that_is_silent(settings, tmp_path, monkeypatch):
+    def connections_after(count):
+        for _ in range(count):
+            assert deliver(EmailMessage(to=["a@example.org"])) == Failure.UNREACHABLE
+        made = 0
+        while select.select([silent], [], [], 0)[0]:
+            silent.accept()[0].close()
+            made += 1
+        return made
+
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        settings.EMAIL_BACKEND, settings.HOME = "django.core.mail.backends.smtp.EmailBackend", tmp_path
+        (settings.EMAIL_HOST, settings.EMAIL_PORT), settings.EMAIL_TIMEOUT = silent.getsockname(), 0.05
+        assert connections_after(3) == 1
+        monkeypatch.setattr("jobs.mail.REST_SECONDS", 0)
+        assert connections_after(2) == 2

@@ -12,6 +12,8 @@ from hypothesis import settings as examples
 from hypothesis import strategies as st
 
 from engine import InputError
+from jobs.models import Job, Lane
+from jobs.queue import run_job
 from knowledge.publishing import publish_document
 from surveillance import example
 from surveillance.alerts import respond
@@ -20,6 +22,7 @@ from surveillance.analysis.running import analyse
 from surveillance.mailing import mail_alerts
 from surveillance.models import Alert, Watch
 from surveillance.retention import delete_records
+from surveillance.schedule import analysis_job
 from surveillance.sources import delete_source, save_source
 from surveillance.watches import change_watch
 from tests import bases
@@ -167,6 +170,18 @@ def test_nobody_dismisses_what_they_have_not_seen(ward, send, official):
     send(ward, arms(90), source="South")
     with pytest.raises(InputError, match="has grown"):
         respond(shown, official, "dismissed", seen=seen)
+
+
+def test_an_analysis_leaves_its_mail_to_a_job_in_another_lane(ward, send, official, settings):
+    send(ward, arms(20), source="South")
+    mail.outbox.clear()
+    Alert.objects.update(mail_due=True, told=[])
+    settings.TASKS = {"default": {"BACKEND": "django_tasks_db.DatabaseBackend", "QUEUES": []}}
+    for _ in range(2):
+        analysis_job(lambda *_: None, ward.slug)
+    assert (mail.outbox, Job.objects.get().lane) == ([], Lane.SHORT)
+    run_job.call(str(Job.objects.get().pk))
+    assert [message.to for message in mail.outbox] == [[official.email]]
 
 
 def test_a_refused_address_does_not_repeat_the_others_mail(ward, send, official, make_user, monkeypatch):
