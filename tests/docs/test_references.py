@@ -3,7 +3,8 @@
 import re
 
 import pytest
-from django.core.management import get_commands, load_command_class
+from django.core import management
+from django.core.management import find_commands, get_commands, load_command_class
 from django.core.management.base import BaseCommand
 
 import engine
@@ -11,7 +12,8 @@ from tests.docs.pages import PAGES, ROOT, for_each, prose_of, text_of
 
 PACKAGES = ("engine", "knowledge", "diagnose", "asking", "evaluation", "surveillance", "telltale")
 FOLDERS = (*PACKAGES, "benchmarks", "drawings", "tests", "static", "templates", "docs", ".ci")
-OUR_COMMANDS = sorted(name for name, app in get_commands().items() if app in PACKAGES)
+DJANGOS = find_commands(management.__path__[0])  # our `migrate` has only the options of Django's
+OUR_COMMANDS = sorted(name for name, app in get_commands().items() if app in PACKAGES and name not in DJANGOS)
 DOCS = ROOT / "docs"
 
 
