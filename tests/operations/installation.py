@@ -29,6 +29,8 @@ def end_with_the_tests():
 
 
 class Installation:
+    empty_tables = b""  # the first SQLite file that `migrate` made
+
     def __init__(self, home, database_url="", checkout=ROOT, interpreter=sys.executable):
         self.home, self.interpreter = home, interpreter
         self.environment = os.environ | {
@@ -65,6 +67,16 @@ class Installation:
         assert process.returncode == status, process.log.read_text()
         return process.log.read_text() if status else output
 
+    def migrate(self):
+        file, on_sqlite = self.home / "telltale.sqlite3", not self.environment["DATABASE_URL"]
+        if on_sqlite and self.empty_tables:
+            self.home.mkdir()
+            file.write_bytes(self.empty_tables)
+            return
+        self.run("migrate")
+        if on_sqlite:
+            Installation.empty_tables = file.read_bytes()
+
     def python(self, code):
         return self.run("shell", "--no-imports", "-c", code).strip()
 
@@ -97,7 +109,10 @@ class Installation:
 
 @contextmanager
 def installing(folder):
-    """install() makes an empty installation, on PostgreSQL if DATABASE_URL names one, unless sqlite=True."""
+    """install() makes an empty installation, on PostgreSQL if DATABASE_URL names one, unless sqlite=True.
+
+    For a test that is not about the first start, migrated=True gives it its tables.
+    """
     if os.name != "posix":
         pytest.skip("These tests kill process groups, which needs POSIX")
     url, made, databases = os.environ.get("DATABASE_URL", ""), [], []
@@ -108,13 +123,15 @@ def installing(folder):
         with psycopg.connect(url, autocommit=True) as connection:
             connection.execute(statement)
 
-    def install(sqlite=False):
+    def install(sqlite=False, migrated=False):
         database_url = ""
         if url and not sqlite:
             databases.append(f"telltale_{secrets.token_hex(6)}")
             sql(f"CREATE DATABASE {databases[-1]}")
             database_url = urlsplit(url)._replace(path=f"/{databases[-1]}").geturl()
         made.append(Installation(folder / f"home{len(made)}", database_url))
+        if migrated:
+            made[-1].migrate()
         return made[-1]
 
     try:

@@ -41,7 +41,7 @@ def files(installation):
 
 
 def test_a_backup_taken_while_serving_comes_back_whole_even_on_another_database(install, tmp_path):
-    source, target, backup = install(sqlite=True), install(), tmp_path / "backup.zip"
+    source, target, backup = install(sqlite=True, migrated=True), install(), tmp_path / "backup.zip"
     source.run("examples")
     visitor = Visitor(source.serve("--no-worker").url)
     root = visitor.start("apple-storage")
@@ -62,7 +62,7 @@ def test_a_backup_taken_while_serving_comes_back_whole_even_on_another_database(
 
 @pytest.fixture
 def backed_up(install, grid, tmp_path):
-    installation, backup = install(), tmp_path / "backup.zip"
+    installation, backup = install(migrated=True), tmp_path / "backup.zip"
     installation.run("import_kb", grid(), "--slug", "before")
     installation.run("backup", backup)
     installation.run("import_kb", grid(), "--slug", "after")

@@ -276,7 +276,7 @@ def lesson(url, slug, picture, seed):
 
 
 def test_a_class_of_thirty_at_once_is_never_refused(install, grid):
-    site = install()
+    site = install(migrated=True)
     del site.environment["TELLTALE_RATE_LIMIT"]
     site.run("import_kb", grid(), "--slug", "moulds", "--public")
     site.python(OPEN_DESK)

@@ -29,7 +29,7 @@ reaches(run.job, "cancelled")
 
 
 def test_an_upload_passes_a_long_run_which_ends_when_it_is_deleted(install, grid):
-    site = install()
+    site = install(migrated=True)
     site.run("import_kb", grid(), "--slug", "m")
     worker = site.spawn("worker")
     assert site.python(SCRIPT) == "running"

@@ -29,7 +29,7 @@ for base in KnowledgeBase.objects.filter(slug="large"):
 
 @pytest.fixture
 def site(install, grid):
-    installation = install()
+    installation = install(migrated=True)
     installation.run("import_kb", grid(), "--slug", "moulds", "--public", "--slip", 0)
     return installation
 
@@ -175,7 +175,6 @@ def test_a_job_whose_worker_is_killed_is_finished_once_by_the_next(site, grid, t
 def test_the_worker_ignores_the_current_folder(install, monkeypatch, tmp_path):
     (tmp_path / "engine.py").write_text("raise SystemExit('the wrong engine')")
     monkeypatch.chdir(tmp_path)
-    installation = install()
-    installation.run("migrate")
+    installation = install(migrated=True)
     start = "from telltale.serving.workers import JobWorker; worker = JobWorker(); worker.keep_running()"
     assert installation.python(f"{start}; worker.let_go(); print(worker.process.wait())") == "0"

@@ -29,7 +29,7 @@ call_command("serve", "--no-examples", "--port", "{port}")
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
     with installing(tmp_path_factory.mktemp("serving")) as install:
-        installation = install()
+        installation = install(migrated=True)
         installation.environment |= {"TELLTALE_PROXIES": "1", "TELLTALE_RATE_LIMIT": str(RATE_LIMIT)}
         yield installation
 

@@ -28,14 +28,13 @@ def assert_whole(installation):
 
 
 def test_it_restores_into_a_folder_that_was_migrated(install):
-    installation = install()
-    installation.run("migrate")
+    installation = install(migrated=True)
     installation.run("restore", BACKUP)
     assert_whole(installation)
 
 
 def test_it_replaces_a_current_installation_whole_or_not_at_all(install, tmp_path):
-    installation, damaged = install(), tmp_path / "damaged.zip"
+    installation, damaged = install(migrated=True), tmp_path / "damaged.zip"
     installation.run("import_kb", FIXTURES / "ward.zip", "--slug", "current")
     before = observing.rows(installation)
     with zipfile.ZipFile(BACKUP) as whole, zipfile.ZipFile(damaged, "w") as copy:
@@ -69,8 +68,7 @@ def test_only_newer_migrations_of_tables_that_it_holds_stop_a_backup(install, tm
 
 
 def test_a_backup_keeps_the_codes_of_messages(install, tmp_path):
-    source, target = install(), install(sqlite=True)
-    source.run("migrate")
+    source, target = install(migrated=True), install(sqlite=True)
     source.python(
         "from engine.messages import message; from jobs.models import Job\n"
         "problem = message('{} has {:,} rows.', message('The file'), 1200)\n"
