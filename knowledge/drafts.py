@@ -13,7 +13,18 @@ from django.db.models.functions import Cast
 from engine import InputError
 from engine.messages import message as _
 from knowledge.authorship import SETTINGS, Path, parts_of, touched
-from knowledge.core.document import Document, Excerpt, Settings, Skeleton, Variable, content_hash, plain, row_parts
+from knowledge.core.collecting import without_collections
+from knowledge.core.document import (
+    Document,
+    Excerpt,
+    Settings,
+    Skeleton,
+    Variable,
+    content_hash,
+    plain,
+    row_parts,
+    with_equal_parts_shared,
+)
 from knowledge.core.keys import Keys, diagnosis_keys, keys_kept
 from knowledge.core.upgrades import FORMAT
 from knowledge.history import action, columns_of
@@ -24,6 +35,7 @@ from knowledge.staleness import THRESHOLD, drop_outdated_in_draft
 LARGE = 80_000
 CELLS_PER_VARIABLE = 40  # what a variable costs to read and compile, counted in cells
 ATTEMPTS = 5
+ROWS_AT_ONCE = 500
 COLUMNS = ["position", "role", "label", "details"]
 TABLE_COLUMNS = ["kind", "size", "links", "table"]
 
@@ -74,6 +86,15 @@ def _loaded(
         rows.sort(key=lambda row: row.position)
     part = Excerpt if among else Document if tables is None else Skeleton
     return part(settings=load_settings(base), variables=[variable_of(row) for row in rows]), rows
+
+
+@without_collections()
+def read_only_draft(base: KnowledgeBase) -> Document:
+    """The draft in as little memory as may be. It may share equal parts, so neither it nor a copy may be edited."""
+    settings = load_settings(base)
+    contents: Iterable[dict[str, Any]] = map(row_content, base.variables.iterator(ROWS_AT_ONCE))
+    contents = with_equal_parts_shared(contents) if settings.profiles else contents
+    return Document(settings=settings, variables=list(map(Variable.model_validate, contents)))
 
 
 class StoredOutline(NamedTuple):
@@ -201,7 +222,7 @@ def _write_differences(base: KnowledgeBase, old_rows: list[DraftVariable], new_r
         shifted = [pk for pk, each in moved if each == shift]
         DraftVariable.objects.filter(pk__in=shifted).update(position=F("position") + shift)
     base.variables.filter(key__in=list(old)).delete()
-    DraftVariable.objects.bulk_create(added, batch_size=500)
+    DraftVariable.objects.bulk_create(added, batch_size=ROWS_AT_ONCE)
 
 
 def write_variable(base: KnowledgeBase, variable: Variable) -> None:
@@ -214,17 +235,23 @@ def write_variable(base: KnowledgeBase, variable: Variable) -> None:
 def replace_draft(
     base: KnowledgeBase,
     settings: Settings,
-    rows: list[DraftVariable],
+    rows: list[DraftVariable] | None,
     user: User | None,
     summary: str,
     before: Content | None = None,
     paths: Sequence[Path] = (),
 ) -> None:
-    """The write alone: making the rows is slow for a large base, and must not hold the database."""
+    """The write alone: making the rows is slow for a large base, and must not hold the database.
+
+    Without `rows`, the variables stay.
+    """
     if settings.fit_threshold and not before:  # a whole new draft, to which its threshold belongs
         paths = [*paths, THRESHOLD]
     note_change(base, user, summary, before, paths)
-    write_draft(base, settings, rows)
+    if rows is None:
+        _write_settings(base, settings)
+    else:
+        write_draft(base, settings, rows)
 
 
 def write_draft(base: KnowledgeBase, settings: Settings, rows: list[DraftVariable]) -> None:
@@ -233,7 +260,7 @@ def write_draft(base: KnowledgeBase, settings: Settings, rows: list[DraftVariabl
     base.variables.all().delete()
     for row in rows:
         row.base = base
-    DraftVariable.objects.bulk_create(rows, batch_size=500)
+    DraftVariable.objects.bulk_create(rows, batch_size=ROWS_AT_ONCE)
 
 
 def _write_settings(base: KnowledgeBase, settings: Settings) -> None:

@@ -10,6 +10,7 @@ from django.db.models import Max
 from engine import InputError
 from engine.messages import message as _
 from knowledge import drafts
+from knowledge.core.collecting import without_collections
 from knowledge.core.compiled import Compiled
 from knowledge.core.document import Document, Settings, plain
 from knowledge.history import action, columns_of
@@ -22,6 +23,7 @@ class Frozen:
     summary: dict[str, Any]
 
 
+@without_collections()
 def freeze(document: Document) -> Frozen:
     """Check that a document runs, and make its stored form. Slow for a large base, so keep it out of transactions."""
     compiled = Compiled(document)
@@ -45,6 +47,7 @@ def summary_of(settings: Settings) -> dict[str, Any]:
     }
 
 
+@without_collections()
 def publish(base: KnowledgeBase, user: User | None = None, note: str = "", revision: int | None = None) -> Version:
     """Make the draft the version that new sessions use. Running sessions keep theirs.
 
@@ -69,6 +72,7 @@ def roll_back(base: KnowledgeBase, version: Version, user: User | None, over: in
     return base.current
 
 
+@without_collections()
 def publish_document(slug: str, document: Document, *, public: bool = False, note: str = "") -> Version:
     """Make a document the draft and the current version of a base, new or not, in one transaction."""
     drafts.check_slug(slug)
@@ -87,6 +91,22 @@ def publish_document(slug: str, document: Document, *, public: bool = False, not
             base.visibility = KnowledgeBase.Visibility.PUBLIC
             base.save(update_fields=["visibility"])
         drafts.replace_draft(base, document.settings, rows, None, note or action("draft.replace"))
+        return add_version(base, frozen, base.revision, None, note)
+
+
+@without_collections()
+def publish_settings(base: KnowledgeBase, document: Document, note: str) -> Version | None:
+    """For a document with the variables of the current version, which need not be checked or written again.
+
+    None if the draft is not that version, or has changed since `base` was read.
+    """
+    if not base.current or drafts.has_unpublished_edits(base):
+        return None
+    frozen = Frozen(drafts.content_of(document), base.current.summary | summary_of(document.settings))
+    with transaction.atomic():
+        if not KnowledgeBase.objects.select_for_update().filter(pk=base.pk, revision=base.revision).exists():
+            return None
+        drafts.replace_draft(base, document.settings, None, None, note)
         return add_version(base, frozen, base.revision, None, note)
 
 

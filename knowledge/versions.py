@@ -5,7 +5,7 @@ import threading
 from cachetools import LRUCache, cached
 from django.conf import settings
 
-from knowledge.collecting import without_collections
+from knowledge.core.collecting import without_collections
 from knowledge.core.compiled import Compiled
 from knowledge.core.document import Document
 from knowledge.models import Content, Version

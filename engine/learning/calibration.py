@@ -4,13 +4,13 @@ Tempering only rescales log likelihoods, so the cases are inferred once, untempe
 With several causes the loss is summed over the diagnosis variables, each of which is tempered by itself.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import scipy
 
-from engine.arrays import TINY, Bools, Floats, Ints, log_of
+from engine.arrays import TINY, Bools, Floats, Ints, chunks, log_of
 from engine.inference import Tempering
 from engine.learning.recipes import OnProgress, no_progress
 from engine.learning.subtypes import LOG_TEMPERATURE_SD
@@ -20,6 +20,8 @@ LEAST_TEMPERATURE, MOST_TEMPERATURE = 0.2, 100.0  # every hint is nearly proof; 
 MISSES_TO_SHARPEN = 10
 # Nats that the held-out cases must gain in all: they are then ten times as likely with the change as without.
 CLEAR_GAIN = float(np.log(10))
+ENTRIES_AT_ONCE = 200_000  # cases x states, which keeps what is worked out in passing small
+_BY_CASE = ("log_priors", "log_ratios", "true", "answers", "weights")
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,9 +53,16 @@ class Forecasts:
         ratios = np.where(possible, logs - log_priors, 0.0)
         return cls(np.where(possible, log_priors, -np.inf), ratios, told, answers, weights, sizes)
 
-    def take(self, cases: Bools) -> "Forecasts":
-        names = ("log_priors", "log_ratios", "true", "answers", "weights")
-        return replace(self, **{name: getattr(self, name)[cases] for name in names})
+    @classmethod
+    def joined(cls, parts: Sequence["Forecasts"]) -> "Forecasts":
+        return replace(parts[0], **{name: np.concatenate([getattr(each, name) for each in parts]) for name in _BY_CASE})
+
+    @staticmethod
+    def chunks(cases: int, states: int) -> Iterator[slice]:
+        return chunks(cases, max(1, ENTRIES_AT_ONCE // states))
+
+    def take(self, cases: Bools | slice) -> "Forecasts":
+        return replace(self, **{name: getattr(self, name)[cases] for name in _BY_CASE})
 
     def posteriors(self, temperatures: Floats) -> Floats:
         """Under a temperature for each case."""
@@ -64,6 +73,10 @@ class Forecasts:
 
     def losses(self, temperatures: Floats) -> tuple[Floats, Floats]:
         """Each case's weighted log loss, and its slope against the logarithm of its temperature."""
+        parts = [self.take(rows)._losses(temperatures[rows]) for rows in self.chunks(*self.true.shape)]
+        return np.concatenate([losses for losses, _ in parts]), np.concatenate([slopes for _, slopes in parts])
+
+    def _losses(self, temperatures: Floats) -> tuple[Floats, Floats]:
         posteriors = self.posteriors(temperatures)
         chances, moments = np.maximum(self._sums(posteriors * self.true), TINY), posteriors * self.log_ratios
         slopes = ((self._sums(moments * self.true) / chances).sum(axis=1) - moments.sum(axis=1)) / temperatures
@@ -71,6 +84,9 @@ class Forecasts:
 
     def misses(self, tempering: Tempering) -> int:
         """How many cases have a wrong state ahead of the true ones, in any diagnosis variable."""
+        return sum(self.take(rows)._misses(tempering) for rows in self.chunks(*self.true.shape))
+
+    def _misses(self, tempering: Tempering) -> int:
         posteriors = self.posteriors(tempering.at(self.answers))
         right, wrong = (np.maximum.reduceat(posteriors * own, self._starts, axis=1) for own in (self.true, ~self.true))
         return int((wrong > right).any(axis=1).sum())

@@ -48,7 +48,7 @@ def calibrate(given: CaseSet, how: Calibrating, run: LearningRun) -> Proposed:
     warnings = None
     if not model.settings.profiles:  # which never warn
         run.progress(0.8, 1, _("Checking the warning that nothing fits"))
-        new = Compiled(changed(model.document, {}, **settings)) if settings else model
+        new = model.tempered(settings["temperature"], settings["overlap"]) if settings else model
         warnings = _false_warnings(cases, new, how, rng)
         if warnings.threshold:
             settings["fit_threshold"] = warnings.threshold
@@ -82,19 +82,29 @@ def _tempering(
 def _forecasts(cases: CaseSet, weights: Floats) -> Forecasts:
     plain = cases.base
     if plain.diagnoser().tempering:
-        plain = Compiled(changed(plain.document, {}, temperature=1.0, overlap=0.0))
+        plain = plain.tempered(1.0, 0.0)
     context, keys = plain.diagnoser().context, plain.diagnosis_variables
-    known = [{key: case[key] for key in context if key in case} for case in cases.answers]
-    posteriors, priors = cases.diagnosed(plain).posteriors, diagnosed(plain, known, cases.groups).posteriors
     answers = np.array([len(plain.follow_ups.evidence(case).keys() - context) for case in cases.answers])
-    columns = cases.records.columns
-    true = [columns[key].likelihoods() > 0 if key in columns else posteriors[key] >= 0 for key in keys]
-    return Forecasts.of([posteriors[key] for key in keys], [priors[key] for key in keys], true, answers, weights)
+
+    def part(rows: slice) -> Forecasts:
+        known = [{key: case[key] for key in context if key in case} for case in cases.answers[rows]]
+        posteriors = cases.diagnosed(plain, rows=rows).posteriors
+        priors, columns = diagnosed(plain, known, cases.groups[rows]).posteriors, cases.records.columns
+        true = [columns[key].take(rows).likelihoods() > 0 if key in columns else posteriors[key] >= 0 for key in keys]
+        own, before = [posteriors[key] for key in keys], [priors[key] for key in keys]
+        return Forecasts.of(own, before, true, answers[rows], weights[rows])
+
+    states = sum(len(plain.variables[key].states) for key in keys)
+    return Forecasts.joined([part(rows) for rows in Forecasts.chunks(len(cases), states)])
 
 
 def _scored(cases: CaseSet, forecasts: Forecasts, temperatures: Floats) -> CaseScores:
-    each = np.split(forecasts.posteriors(temperatures), np.cumsum(forecasts.sizes)[:-1], axis=1)
-    return cases.truths.score(cases.base.probabilities(dict(zip(cases.base.diagnosis_variables, each, strict=True))))
+    parts, keys = [], cases.base.diagnosis_variables
+    for rows in Forecasts.chunks(len(cases), forecasts.sizes.sum()):
+        each = np.split(forecasts.take(rows).posteriors(temperatures[rows]), np.cumsum(forecasts.sizes)[:-1], axis=1)
+        probabilities = cases.base.probabilities(dict(zip(keys, each, strict=True)))
+        parts.append(cases.truths.score(probabilities, range(len(cases))[rows]))
+    return CaseScores.joined(parts)
 
 
 def _false_warnings(cases: CaseSet, new: Compiled, how: Calibrating, rng: np.random.Generator) -> FalseWarnings:

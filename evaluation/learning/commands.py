@@ -18,10 +18,10 @@ from evaluation.models import Proposal
 from knowledge.case_options import opened_table
 from knowledge.commands import TelltaleCommand, published_base
 from knowledge.core.document import Document
-from knowledge.drafts import check_slug, create_base, has_unpublished_edits, load_draft, save_draft
+from knowledge.drafts import check_slug, create_base, has_unpublished_edits, read_only_draft, save_draft
 from knowledge.encodings import add_encoding_option
 from knowledge.models import KnowledgeBase
-from knowledge.publishing import publish_document
+from knowledge.publishing import publish_document, publish_settings
 from knowledge.workbench.library import share_pictures
 
 # A large base is a million small lists. At Python's own 700, a fifth of the time goes on searching them for cycles.
@@ -83,7 +83,7 @@ class LearningCommand(TelltaleCommand):
         """The base's own draft, or what another base has published."""
         slug = self.origin_slug(options)
         if self.in_place and (base := KnowledgeBase.objects.filter(slug=slug).first()):
-            return base, load_draft(base)
+            return base, read_only_draft(base)
         base = published_base(slug)
         assert base.current
         return base, base.current.content.document()
@@ -102,7 +102,9 @@ class LearningCommand(TelltaleCommand):
         else:
             if not self.in_place:
                 document = changed(document, {}, name=existing.name if existing else slug)
-            proposal.base = base = _replaced(existing, document, options, self.note)
+            calibrated = self.path == Proposal.Path.CALIBRATE and not options["draft"]
+            version = publish_settings(existing, document, self.note) if existing and calibrated else None
+            proposal.base = base = version.base if version else _replaced(existing, document, options, self.note)
             proposal.revision = base.revision
             # A large base takes seconds to freeze. Only a copy of another differs from the outcome, by its name.
             same = not options["draft"] and (self.in_place or outcome.origin is None)

@@ -23,7 +23,7 @@ from jobs.progress import Progress
 from jobs.registry import job
 from knowledge.core.cases import likely_truth
 from knowledge.core.document import Settings
-from knowledge.drafts import load_draft
+from knowledge.drafts import read_only_draft
 from knowledge.workbench.reports import keep_report
 
 EXAMPLES = 4  # cells shown for each column
@@ -84,7 +84,7 @@ def improve(progress: Progress, proposal_id: int, truth: str, options: dict[str,
         with _upload(proposal, progress) if proposal.upload else nullcontext() as upload:
             file = improving.CaseFile(upload, proposal.file_name, truth) if upload else None
             run = outcomes.LearningRun(progress)
-            outcome = improving.improve(base, load_draft(base), proposal.path, options, file, run)
+            outcome = improving.improve(base, read_only_draft(base), proposal.path, options, file, run)
         outcome.report["asked"] = {"truth": truth, "options": options}  # for learning it again
         drafting.conclude(proposal, base, outcome)
     return proposal.get_absolute_url()

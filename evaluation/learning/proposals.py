@@ -30,7 +30,7 @@ def rounded(numbers: Floats, digits: int = DIGITS) -> Floats:
 
 def full_table(parents: Sequence[Sequence[str]], probabilities: Floats, digits: int) -> Table:
     rows = rounded(probabilities, digits).reshape(-1, probabilities.shape[-1]).tolist()
-    return Table.model_construct(cells=dict(zip(starmap(row_key, product(*parents)), rows, strict=True)))
+    return Table().model_copy(update={"cells": dict(zip(starmap(row_key, product(*parents)), rows, strict=True))})
 
 
 def changed(document: Document, variables: Mapping[str, Mapping[str, Any]], **settings: Any) -> Document:

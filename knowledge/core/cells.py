@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from itertools import product
@@ -235,19 +235,17 @@ class CellReader:
         self.problems: list[str] = []
         # A large base repeats a few hundred frequencies many thousand times.
         self._frequency = cache(lambda text: frequency(text, scale))
+        self._counted_share = cache(_counted_share)
         self.positions = cache(lambda key: {state.key: i for i, state in enumerate(variables[key].states)})
         self._bins: dict[str, Bins] = {}
         self.row_keys = cache(lambda parents: [row_key(*given) for given in product(*map(self.positions, parents))])
 
     def rows(self, variable: Variable) -> Iterator[tuple[str, list[float] | None]]:
-        present = variable.present
-        first = present is variable.states[0]
-        quick = present and all(_counted_share(name) is None for s in variable.states for name in (s.key, s.label))
+        yes_or_no = self._yes_or_no(variable)
         texts: dict[str, list[float] | None] = {}  # a key's thousand taxa share a few lists of values
         for key, cell in variable.table.cells.items():
-            share = self._frequency(cell) if quick and isinstance(cell, str) else None
-            if share is not None:
-                yield key, [share, 1 - share] if first else [1 - share, share]
+            if row := yes_or_no(cell):
+                yield key, row
             elif isinstance(cell, str):
                 texts[cell] = texts.get(cell) or self.read(variable, cell, key)
                 yield key, texts[cell]
@@ -255,7 +253,21 @@ class CellReader:
                 yield key, self.read(variable, cell, key)
 
     def background(self, variable: Variable, otherwise: list[float]) -> Floats:
-        return np.array(self.read(variable, background(variable, self.scale), _("background")) or otherwise)
+        cell = background(variable, self.scale)
+        return np.array(self._yes_or_no(variable)(cell) or self.read(variable, cell, _("background")) or otherwise)
+
+    def _yes_or_no(self, variable: Variable) -> Callable[[Cell], list[float] | None]:
+        """Reads a cell that is a frequency, unless the variable has no "yes" or a value that looks like one."""
+        present, states = variable.present, variable.states
+        if not present or any(self._counted_share(name) is not None for s in states for name in (s.key, s.label)):
+            return lambda cell: None
+        first = present is states[0]
+
+        def read(cell: Cell) -> list[float] | None:
+            share = self._frequency(cell) if isinstance(cell, str) else None
+            return None if share is None else [share, 1 - share] if first else [1 - share, share]
+
+        return read
 
     def read(self, variable: Variable, cell: Cell, key: str) -> list[float] | None:
         try:

@@ -49,6 +49,9 @@ class Compiled:
         self.network = written if self.settings.profiles else inherited(document, written, self.follow_ups)
         self.diagnosis_tree = DiagnosisTree(self.diagnoses, self.settings.categories)
         self.names = Names(*self._wording(), self.languages, self._other_wordings, self.diagnosis_tree.members)
+        self._start_caches()
+
+    def _start_caches(self) -> None:
         self._lock = threading.Lock()
         self._interviewers: dict[tuple[float, str], Interviewer] = {}
         self._spare: MutableMapping[tuple[float, str], Interviewer] = LRUCache(SPARE_DIAGNOSERS)
@@ -90,6 +93,16 @@ class Compiled:
             other._take_wording(translated(plain.document, language), language)
             plain._in_language.setdefault(language, other)
         return plain._in_language[language]
+
+    def tempered(self, temperature: float, overlap: float) -> "Compiled":
+        """The base at another temperature, with no threshold of fit. It shares the network and its algorithms."""
+        plain, other = self.plain, object.__new__(Compiled)
+        vars(other).update(plain._shared)
+        changes = {"temperature": temperature, "overlap": overlap, "fit_threshold": None}
+        other.settings = plain.settings.model_copy(update=changes)
+        other.document = plain.document.model_copy(update={"settings": other.settings})
+        other._start_caches()
+        return other
 
     def _wording(self) -> Wording:
         return Wording(self.findings, [*self.diagnoses, *self.settings.categories])

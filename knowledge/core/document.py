@@ -8,7 +8,7 @@ import hashlib
 import json
 import operator
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -358,19 +358,22 @@ class Document(Skeleton):
         content = json.loads(text)
         content = upgraded(content, content.pop("format", None))
         if read_only and content.get("settings", {}).get("profiles"):
-            _share_equal_parts(content.get("variables", []))
+            content["variables"] = list(with_equal_parts_shared(content.get("variables", [])))
         return cls.model_validate(content)
 
 
-def _share_equal_parts(variables: list[dict[str, Any]]) -> None:
+def with_equal_parts_shared(variables: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:
     """An ontology has the same two values, and the same few frequencies, many thousand times: 60 MB of HPO."""
     states = yes_no_states()
     written = list(map(plain, states))
     for variable in variables:
         if variable["states"] == written:
             variable["states"] = states
-        cells = variable.get("table", {}).get("cells", {})
-        cells.update({row: sys.intern(cell) for row, cell in cells.items() if isinstance(cell, str)})
+        if cells := variable.get("table", {}).get("cells"):
+            variable["table"]["cells"] = {
+                sys.intern(row): sys.intern(cell) if isinstance(cell, str) else cell for row, cell in cells.items()
+            }
+        yield variable
 
 
 def plain(part: Part) -> dict[str, Any]:

@@ -137,6 +137,9 @@ class _Combinations(TableKind):
     def _rows(self, reader: CellReader) -> tuple[dict[int, list[float] | None], list[float]]:
         """The listed rows by row number (None where blank), and the average of the filled cells."""
         indexes = [reader.positions(parent) for parent in self.variable.parents]
+        if len(indexes) == 1 and self.table.cells.keys() <= indexes[0].keys():  # as in each of an ontology's terms
+            listed = {indexes[0][key]: row for key, row in reader.rows(self.variable)}
+            return listed, cells.average(self.variable, list(listed.values()))
         rows: dict[int, list[float] | None] = {}
         shared: dict[int, list[float] | None] = {}
         written = []

@@ -49,6 +49,8 @@ _GROUPED = re.compile(r"([-+]?[1-9]\d{0,2}([\s'’]|[.,](?=\d{3}[.,]))\d{3}(?:\2
 def fold(text: str) -> str:
     """A name without what does not matter: case, italics, curly quotes, spaces at the ends, `_`, `-` or a space."""
     text = plain_text(plain_text(text)) if "*" in text else text  # the second time for stars that a backslash kept
+    if text.isascii() and text.isprintable() and "_" not in text and "-" not in text and "  " not in text:
+        return text.strip().lower()  # as most names are, and ten times quicker
     plain = text if text.isascii() else unicodedata.normalize("NFKC", text).translate(_PLAIN_QUOTES)
     return _GAPS.sub(" ", plain.strip().casefold())
 
@@ -126,7 +128,7 @@ class Index(Generic[T]):
     def add(self, thing: T, label: str, synonyms: Sequence[str], *key: str) -> None:
         names = [key] * (len(self._tiers) - 2) + [(label,) if label else (), synonyms]
         for (spelling, found), texts in zip(self._tiers, names, strict=True):
-            for text in {spelling(text) for text in texts}:
+            for text in set(map(spelling, texts)):
                 found.setdefault(text, []).append(thing)
 
     def find(self, text: str) -> list[T]:
@@ -143,8 +145,12 @@ class Index(Generic[T]):
         """
         if prefix_of(text) and any(map(prefix_of, self.keys)):
             return []
-        matches = process.extract(text[:200], self._suggested, scorer=fuzz.ratio, processor=fold, limit=3)
-        return [name for name, likeness, _position in matches if likeness >= least]
+        matches = process.extract(fold(text[:200]), self._folded_suggestions, scorer=fuzz.ratio, limit=3)
+        return [self._suggested[position] for _name, likeness, position in matches if likeness >= least]
+
+    @cached_property
+    def _folded_suggestions(self) -> list[str]:
+        return list(map(fold, self._suggested))
 
 
 class Wording(NamedTuple):

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path, PurePath
 from typing import BinaryIO, NamedTuple
 
-from engine import InputError, formats
+from engine import InputError, formats, limits
 from engine.messages import message as _
+from knowledge.core.collecting import without_collections
 from knowledge.core.compiled import check_slip
 from knowledge.core.keys import check_keys
 from knowledge.core.names import fold
@@ -51,6 +52,7 @@ class Options(NamedTuple):
 NO_OPTIONS = Options()
 
 
+@without_collections()
 def read_file(file: BinaryIO, name: str, options: Options = NO_OPTIONS, folder: Path | None = None) -> Read:
     """A key, a network file, a workbook or one sheet. A key takes its pictures from the `folder` in which it lies."""
     check_slip(options.slip or 0)
@@ -72,6 +74,7 @@ def read_file(file: BinaryIO, name: str, options: Options = NO_OPTIONS, folder: 
     return _adjusted(_read_sheets(file, name, options), options)
 
 
+@without_collections()
 def read_members(members: bundles.Folder, name: str, options: Options = NO_OPTIONS) -> Read:
     """The files of a folder or a zip: a bundle, a key, a workbook, or a CSV file for each sheet."""
     check_slip(options.slip or 0)
@@ -114,8 +117,10 @@ def _read_sheets(file: BinaryIO, name: str, options: Options) -> Read:
     named = {fold(tab.title): tab for tab in tabs if fold(tab.title) in SHEETS}
     others = [tab for tab in tabs if named.get(fold(tab.title)) is not tab]
     sheets = {key: tab.sheet(_("Sheet “{}”", tab.title)) for key, tab in named.items()}
-    if CELL_SHEETS.isdisjoint(sheets):
-        main = tabular.main_tab(others or tabs, name)
+    main = tabular.main_tab(others or tabs, name) if CELL_SHEETS.isdisjoint(sheets) else None
+    used = (tab for tab in tabs if tab is main or named.get(fold(tab.title)) is tab)
+    limits.check_limit(sum(sum(map(any, tab.cells)) - 1 for tab in used), limits.MAX_BASE_ROWS, name, "rows")
+    if main:
         sheets.pop(fold(main.title), None)
         others, sheet = [tab for tab in others if tab is not main], main.sheet(_("Sheet “{}”", main.title))
         sheets[layout_of(sheet)] = sheet

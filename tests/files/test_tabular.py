@@ -9,8 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine import limits
+from knowledge.core.tabular import mending, workbooks
 from knowledge.core.tabular.reading import read_table
 from knowledge.core.tabular.writing import csv_lines
+from knowledge.files.reading import read_file
 from tests.files.reading import network_file, ods, ods_cell, problems, rezipped, stream, table, xlsx, zipped
 
 CLEAN = "name,colour,size\nfirst,grün,2\nsecond,NA,3\n"
@@ -178,6 +180,26 @@ def test_shared_text_counts_each_time_that_it_is_used(monkeypatch):
     assert table(content)[99] == ["x" * 1000, "99"]
     monkeypatch.setattr(limits, "MAX_UNPACKED_WORKBOOK_BYTES", 50_000)
     assert "50,000 characters" in problems(table, content)
+
+
+def test_a_large_sheet_is_refused_by_its_first_and_last_rows_before_it_is_parsed(monkeypatch):
+    member, formatted = "xl/worksheets/sheet1.xml", b'<row r="900"><c r="Z900" s="0"/></row></sheetData>'
+    content = xlsx({"s": [["a", "b", "c"], *([n, n] for n in range(99))]})
+    content = rezipped(content, member, lambda xml: xml.replace(b"</sheetData>", formatted))
+    monkeypatch.setattr(mending, "_EDGE_BYTES", 1000)
+    monkeypatch.setattr(limits, "MAX_CELLS", 300)
+    assert len(workbooks._tabs_in(content, "t.xlsx", 10_000)[0].cells) == 100
+    monkeypatch.setattr(limits, "MAX_CELLS", 299)
+    monkeypatch.delattr(workbooks.calamine, "CalamineWorkbook")
+    assert "up to cell C100, has more than 299 cells" in problems(workbooks._tabs_in, content, "t.xlsx", 10_000)
+
+
+def test_a_workbook_with_too_many_rows_for_a_base_is_refused_before_it_is_understood(monkeypatch):
+    monkeypatch.setattr(limits, "MAX_BASE_ROWS", 3)
+    sheets = {"links": [["diagnosis", "finding"], *[["a", "b"]] * 2], "findings": [["finding"], ["b"], ["c"]]}
+    assert "t.xlsx has more than 3 rows" in problems(read_file, io.BytesIO(xlsx(sheets)), "t.xlsx")
+    sheets["notes"] = sheets.pop("findings")
+    assert "3 rows" not in problems(read_file, io.BytesIO(xlsx(sheets)), "t.xlsx")
 
 
 def test_a_small_workbook_that_would_fill_memory_is_refused():

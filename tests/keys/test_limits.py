@@ -61,3 +61,9 @@ def test_the_symbols_and_parts_of_a_matrix_are_bounded():
     assert "more than 200 symbols" in problems(nexus, "Box 001\nOak 110", f'SYMBOLS="{symbols}"')
     parts = ",".join(["STANDARD:1-3"] * 201)
     assert "more than 200 parts" in problems(nexus, "Box 001\nOak 110", f"DATATYPE=MIXED({parts})")
+
+
+def test_a_nexus_matrix_with_too_many_states_is_refused_before_it_is_scored(monkeypatch):
+    monkeypatch.setattr(limits, "MAX_PROBABILITIES", 9)
+    monkeypatch.delattr("knowledge.files.keys.nexus._column")
+    assert "more than 9 taxa × states" in problems(lambda: nexus("Box 001\nOak 1?0"))

@@ -27,7 +27,7 @@ def lookalikes(profiles: Any, information: Floats) -> Any:
         np.fill_diagonal(cosines[:, rows], 0)
         # Those that tie at the cut all miss it, so the order of the diseases does not matter.
         cut = -np.partition(-cosines, NEIGHBOURS)[:, [NEIGHBOURS]] if count > NEIGHBOURS else 0
-        near = np.nonzero(cosines > cut)
+        near = np.divmod(np.flatnonzero(cosines > cut), count)
         parts.append(scipy.sparse.csr_array((cosines[near] ** 2, near), shape=cosines.shape))
     weights = scipy.sparse.vstack(parts, format="csr")
     return scipy.sparse.diags_array(1 / (weights.sum(axis=1) + SELF_WEIGHT)) @ weights

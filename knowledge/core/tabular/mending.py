@@ -1,7 +1,8 @@
 """What the library that reads workbooks does not tell, or stumbles over, looked up in their XML."""
 
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from io import BytesIO
 from xml.etree.ElementTree import Element
 from zipfile import ZipFile
@@ -19,6 +20,8 @@ _BARE_FORMULA = re.compile(
 )
 _ROW_0_DIMENSION = re.compile(rb'<(?:\w+:)?dimension ref="[A-Z]+0\b[^<>]*/>')  # some exporters write A0:A1
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c\s[^<>]*?\br="([A-Z]+)(\d+)"[^<>/]*><(?!/)')
+_CELL_WITH_VALUE = re.compile(_FILLED_CELL.pattern + rb"(?:\w+:)?(?:v>[^<]|is>)")
+_EDGE_BYTES = 1_000_000  # of a sheet: its dimension and first rows, or its last rows
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
 
@@ -28,8 +31,12 @@ def mended(archive: ZipFile) -> bytes | None:
     for member, xml in _parts(archive):
         if b"<!DOCTYPE" in xml:  # no spreadsheet writes one, and its entities would not be filled in
             raise ValueError(member)
-        marked = _BARE_FORMULA.sub(rb'<\1c\2 t="str"><\1v>%b</\1v></\1c>' % UNCALCULATED.encode(), xml)
-        if (new := _ROW_0_DIMENSION.sub(b"", marked, count=1)) != xml:
+        new = xml
+        if b"<f" in xml or b":f" in xml:  # far quicker to look for than the pattern is
+            new = _BARE_FORMULA.sub(rb'<\1c\2 t="str"><\1v>%b</\1v></\1c>' % UNCALCULATED.encode(), xml)
+        if dimension := _ROW_0_DIMENSION.search(new, 0, _EDGE_BYTES):
+            new = new[: dimension.start()] + new[dimension.end() :]
+        if new != xml:
             changed[member] = new
     if not changed:
         return None
@@ -41,13 +48,28 @@ def mended(archive: ZipFile) -> bytes | None:
 
 def last_cell(archive: ZipFile) -> tuple[int, int]:
     """The (row, column) that the largest sheet of an .xlsx reaches to."""
-    corners = [(0, 0)]
+    corners = [_corner(_FILLED_CELL.finditer(xml)) for _member, xml in _parts(archive)]
+    return max(corners, key=lambda corner: (corner[0] + 1) * (corner[1] + 1), default=(0, 0))
+
+
+def least_corners(archive: ZipFile) -> Iterator[tuple[int, int]]:
+    """For each large sheet of an .xlsx, a (row, column) that it reaches at least, by its first and last rows alone."""
     for _member, xml in _parts(archive):
-        height, letters = 1, b"A"
-        for cell in _FILLED_CELL.finditer(xml):
-            height, letters = max(height, int(cell[2])), max(letters, cell[1], key=lambda text: (len(text), text))
-        corners.append((height - 1, sum(26**n * (letter - 64) for n, letter in enumerate(letters[::-1])) - 1))
-    return max(corners, key=lambda corner: (corner[0] + 1) * (corner[1] + 1))
+        if len(xml) > 2 * _EDGE_BYTES and (cells := _edge_cells(xml)):
+            yield _corner(cells)
+
+
+def _edge_cells(xml: bytes) -> list[re.Match[bytes]]:
+    end = max(xml.rfind(b"v>"), 0)  # rows that are only formatted may follow
+    last = _CELL_WITH_VALUE.finditer(xml, max(end - _EDGE_BYTES, 0), end + _EDGE_BYTES)
+    return [*_CELL_WITH_VALUE.finditer(xml, 0, _EDGE_BYTES), *last]
+
+
+def _corner(cells: Iterable[re.Match[bytes]]) -> tuple[int, int]:
+    height, letters = 1, b"A"
+    for cell in cells:
+        height, letters = max(height, int(cell[2])), max(letters, cell[1], key=lambda text: (len(text), text))
+    return height - 1, sum(26**n * (letter - 64) for n, letter in enumerate(letters[::-1])) - 1
 
 
 def _parts(archive: ZipFile) -> Iterator[tuple[str, bytes]]:
@@ -57,7 +79,9 @@ def _parts(archive: ZipFile) -> Iterator[tuple[str, bytes]]:
 
 def ods_merges(archive: ZipFile) -> dict[str, list[Merge]]:
     """The merged cells of each sheet of an .ods."""
-    sheets: dict[str, list[Merge]] = {}
+    sheets: dict[str, list[Merge]] = defaultdict(list)
+    if b"-spanned" not in archive.read("content.xml"):
+        return sheets
     merges, row = list[Merge](), 0
     for _event, element in iterparse(archive.open("content.xml")):
         if element.tag == f"{_TABLE}table-row":

@@ -12,9 +12,10 @@ import python_calamine as calamine
 
 from engine import InputError, limits
 from engine.messages import message as _
+from knowledge.core.collecting import without_collections
 from knowledge.core.decoding import decoded
 from knowledge.core.tabular.archives import opened_archive
-from knowledge.core.tabular.mending import UNCALCULATED, Merge, last_cell, mended, ods_merges
+from knowledge.core.tabular.mending import UNCALCULATED, Merge, last_cell, least_corners, mended, ods_merges
 from knowledge.core.tabular.sheet import Row, Sheet, column_letter, sheet_from
 
 
@@ -32,6 +33,7 @@ class Tab:
         return sheet_from(name, rows, self.spans)
 
 
+@without_collections()
 def read_tabs(file: BinaryIO, name: str) -> list[Tab]:
     """The sheets that hold anything."""
     limits.check_size(file, limits.MAX_DOCUMENT_BYTES, name)
@@ -40,6 +42,7 @@ def read_tabs(file: BinaryIO, name: str) -> list[Tab]:
     return decoded(_tabs_in, file.read(), name, limits.MAX_UNPACKED_WORKBOOK_BYTES)
 
 
+@without_collections()
 def _tabs_in(data: bytes, name: str, most_characters: int) -> list[Tab]:
     try:
         tabs = [tab for tab in _tabs(data, name) if any(map(any, tab.cells))]
@@ -57,15 +60,20 @@ def _tabs_in(data: bytes, name: str, most_characters: int) -> list[Tab]:
 
 
 def _tabs(data: bytes, name: str) -> Iterator[Tab]:
-    archive, count = ZipFile(BytesIO(data)), 0
+    """Sizes are checked before anything slow: first as far as a glance shows them, and then exactly."""
+    archive, least, count, sheets = ZipFile(BytesIO(data)), 0, 0, []
+    for corner in least_corners(archive):
+        least = _cells_up_to(corner, least, name)
     is_ods = "content.xml" in archive.namelist()
     book = calamine.CalamineWorkbook.from_filelike(BytesIO(mended(archive) or data))
-    merges = ods_merges(archive) if is_ods else {}
     for about in book.sheets_metadata:
-        if about.typ == calamine.SheetTypeEnum.ChartSheet:
-            continue
-        sheet = book.get_sheet_by_name(about.name, load_merged_cells=not is_ods)
-        count = _cells_up_to(sheet.end or (0, 0), count, _("{}, sheet “{}”", name, about.name))
+        if about.typ != calamine.SheetTypeEnum.ChartSheet:
+            sheet = book.get_sheet_by_name(about.name, load_merged_cells=not is_ods)
+            count = _cells_up_to(sheet.end or (0, 0), count, _("{}, sheet “{}”", name, about.name))
+            sheets.append((about, sheet))
+    merges = ods_merges(archive) if is_ods else {}
+    while sheets:
+        about, sheet = sheets.pop(0)
         values = sheet.to_python(skip_empty_area=False, preserve_errors=True)
         cells = [[value if isinstance(value, str) else _text(value) for value in row] for row in values]
         _refuse_uncalculated(cells, name, about.name)

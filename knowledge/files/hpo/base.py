@@ -105,7 +105,7 @@ def _findings(terms: dict[str, Term], ontology: Ontology, cells: dict[str, dict[
             is_a=[parent for parent in term.parents if parent in terms],
             states=yes_no_states(),
             parents=[DIAGNOSIS],
-            table=Table.model_construct(kind="sparse", cells=cells.pop(key, {})),
+            table=Table(kind="sparse", cells=cells.pop(key, {})),
         )
         for key, term in terms.items()
     ]

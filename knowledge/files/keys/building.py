@@ -15,7 +15,7 @@ from knowledge.core.translations import declare_languages, translate
 from knowledge.files.keys.cells import ANY_NUMBER, cell_of, not_applicable
 from knowledge.files.keys.dependencies import Column, columns_of
 from knowledge.files.keys.labels import Named, names_of
-from knowledge.files.keys.matrix import Character, Matrix, Score, Taxon, Wording, check_size
+from knowledge.files.keys.matrix import Character, Matrix, Score, Taxon, Wording, check_probabilities, check_size
 from knowledge.files.keys.pictures import Album, Finder
 from knowledge.files.sheets.reading import Read
 
@@ -111,6 +111,8 @@ class _Builder:
             self.omissions.add(_("Higher taxa whose pictures were left out"), named.key)
 
     def _findings(self, rows: dict[int, str]) -> list[Variable]:
+        asked = (character for character in self.matrix.characters if character.kind == "states")
+        check_probabilities(len(rows) * sum(len(character.states) for character in asked))  # before the slow part
         columns, findings = columns_of(self.matrix), {}
         for position, (character, column) in enumerate(zip(self.matrix.characters, columns, strict=True)):
             named = self.characters[position]
@@ -124,8 +126,8 @@ class _Builder:
                 findings[position] = self._finding(character, named, {key: column.scores[i] for i, key in rows.items()})
         for position, finding in findings.items():
             if opener := columns[position].opener:
-                asked = findings[opener.character]
-                finding.ask_if = AskIf(finding=asked.key, values=[asked.states[i].key for i in sorted(opener.states)])
+                first = findings[opener.character]
+                finding.ask_if = AskIf(finding=first.key, values=[first.states[i].key for i in sorted(opener.states)])
         return list(findings.values())
 
     def _finding(self, character: Character, named: Named, scores: dict[str, Score]) -> Variable:
@@ -158,7 +160,7 @@ class _Builder:
 
     def _count(self, probabilities: int) -> None:
         self.probabilities += probabilities
-        limits.check_limit(self.probabilities, limits.MAX_PROBABILITIES, _("The key"), _("taxa × states"))
+        check_probabilities(self.probabilities)
 
     def _groups(self, used: set[str]) -> list[Group]:
         groups = []

@@ -144,6 +144,11 @@ def check_size(taxa: int, characters: int) -> None:
     limits.check_limit(taxa * characters, limits.MAX_KEY_CELLS, _("The key"), _("taxa × characters"))
 
 
+def check_probabilities(count: int) -> None:
+    if count > limits.MAX_PROBABILITIES:  # this is called for every character, and wording a message takes longer
+        limits.check_limit(count, limits.MAX_PROBABILITIES, _("The key"), _("taxa × states"))
+
+
 def cost_of(ease: float) -> float:
     """The effort of a question, from an author's rating between -1, the worst, and 1, the best."""
     return round(4.0**-ease, 2)

@@ -10,7 +10,7 @@ from engine import InputError
 from engine.messages import message as _
 from knowledge.core.italics import plain_text
 from knowledge.core.names import fold
-from knowledge.files.keys.matrix import Character, Matrix, Score, Taxon, Wording, check_size
+from knowledge.files.keys.matrix import Character, Matrix, Score, Taxon, Wording, check_probabilities, check_size
 from knowledge.files.keys.nexus_annotations import Annotator, Numbering, Subject
 from knowledge.files.keys.nexus_commands import QUOTED, Block, Command, blocks_in, label_of
 from knowledge.files.keys.nexus_entries import Format, formats_of
@@ -72,8 +72,10 @@ class _Reader:
             rows = [_Row("", 0, list(entries)) for entries in zip(*(row.entries for row in rows), strict=True)]
         taxa = list(self._taxa(rows, declared))
         check_size(len(self.found.taxa), len(self.found.characters) + width)
-        first, symbols = len(self.found.characters), []
-        for column, own in enumerate(formats_of(block.options("FORMAT"), width)):
+        first, symbols, formats = len(self.found.characters), [], formats_of(block.options("FORMAT"), width)
+        if not block.all("ELIMINATE"):
+            check_probabilities(len(rows) * _least_states(rows, formats))
+        for column, own in enumerate(formats):
             character = Character(Wording(labels[column]), "number" if own.continuous else "states")
             scores = _column(matrix, rows, column, own, tuple(states[column]))
             named, scores = _with_states(scores, states[column], own)
@@ -150,8 +152,9 @@ def _rows(matrix: Command, form: Format, length: int, count: int) -> list[_Row]:
             check_size(*((length, len(rows)) if form.transposed else (len(rows), length)))
         lines += 1
         while len(row.entries) < length and (entry := form.entry.match(text, _end(gap, text, position))):
-            row.entries.append(entry[0])
-            position = entry.end()
+            found = form.entries_from(entry, length - len(row.entries))
+            row.entries.extend(found)
+            position = entry.start() + sum(map(len, found))
         after = _end(_GAP_IN_LINE, text, position) if form.interleaved else position
         if position == start or text[after : after + 1].strip(",").strip():
             raise _wrong_length(matrix, overrun or row._replace(position=start), length)
@@ -173,6 +176,12 @@ def _wrong_length(matrix: Command, row: _Row, length: int) -> InputError:
     problem = _("The row “{}” does not have {:,} entries.", plain_text(row.name)[:60], length)
     remedy = _("Correct it or DIMENSIONS. Put quotes round a name that has spaces, and write (01) for [01].")
     return matrix.error(_("{} {}", problem, remedy), row.position)
+
+
+def _least_states(rows: list[_Row], formats: list[Format]) -> int:
+    """Over all the characters, by the plain symbols that each uses. That is known long before their scores are."""
+    columns = zip(formats, zip(*(row.entries for row in rows), strict=True), strict=False)
+    return sum(len(form.plain_symbols.intersection(entries)) for form, entries in columns)
 
 
 def _column(matrix: Command, rows: list[_Row], column: int, form: Format, labels: tuple[str, ...]) -> list[Score]:

@@ -23,6 +23,7 @@ _MOLECULES = {  # the symbols of each, and what IUPAC's other letters stand for
     "RNA": ("ACGU", _BASES.replace("T", "U")),
     "PROTEIN": ("ACDEFGHIKLMNPQRSTVWY*", "B={DN} Z={EQ} X={ACDEFGHIKLMNPQRSTVWY}"),
 }
+_RUN = re.compile(r"[\w?.*-]+(?![/&])")  # of entries that are one symbol each
 _SET = r"\([^()]*+\)|\{[^{}]*+\}"
 
 
@@ -50,7 +51,14 @@ class Format:
         equates += " " + self._cased(unquoted(options.get("EQUATE", "")))
         self._equates = dict(re.findall(rf"(\S)\s*+=\s*+({_SET}|\S)", equates))
         self.entry = re.compile(rf"{_SET}|{QUOTED}|[^\s(){{}},]+" if self.tokens else rf"{_SET}|\S(?:[/&]\w)*+")
+        special = {self.missing, self.gap, self.match, *self._equates}
+        self.plain_symbols = frozenset(() if self.tokens else self.symbols) - special  # each is a state of its own
         self.score = lru_cache(10_000)(self._score)  # a long matrix has few different entries
+
+    def entries_from(self, first: re.Match[str], most: int) -> list[str]:
+        """An entry, with as many of the next as can be read at one stroke."""
+        run = None if self.tokens else _RUN.match(first.string, first.start(), first.start() + most + 1)
+        return list(run[0][:most]) if run else [first[0]]
 
     def _score(self, entry: str, labels: Sequence[str]) -> Score:
         """Its states are positions among the symbols, as `labels` are. Polymorphism and doubt read alike."""

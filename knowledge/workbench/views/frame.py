@@ -23,7 +23,7 @@ from jobs.progress import Progress
 from jobs.queue import start_job
 from jobs.registry import job
 from knowledge import access
-from knowledge.collecting import without_collections
+from knowledge.core.collecting import without_collections
 from knowledge.models import KnowledgeBase
 from knowledge.workbench.reports import Report, read_report
 from pages.htmx import is_swap

@@ -7,8 +7,8 @@ from django.core.management import CommandError
 from django.core.servers.basehttp import get_internal_wsgi_application
 from django.urls import get_resolver
 
-from knowledge.collecting import without_collections
 from knowledge.commands import TelltaleCommand
+from knowledge.core.collecting import without_collections
 from telltale import first_start
 from telltale.serving import processes
 from telltale.serving.addresses import listen, names_for
