@@ -7,7 +7,7 @@ import time
 from contextlib import ExitStack, suppress
 
 from django.conf import settings
-from django.core.mail import EmailMessage
+from django.core.mail import EmailMessage, get_connection
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
@@ -48,7 +48,7 @@ def _connect(letter: EmailMessage, opened: ExitStack) -> None:
     """No recipient has been named yet, so a server that is silent now would be so for every mail that waits."""
     started = time.monotonic()
     try:
-        opened.enter_context(letter.get_connection())
+        letter.connection = opened.enter_context(get_connection())
     except OSError:
         if time.monotonic() - started >= settings.EMAIL_TIMEOUT:
             with suppress(OSError):

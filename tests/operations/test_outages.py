@@ -242,6 +242,7 @@ def test_a_write_is_synced_before_its_reply_and_after_the_lock_is_free(monkeypat
     connection.close()  # other tests have no use for syncing
 
 
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="Only SQLite's requests take turns")
 def test_a_slow_request_does_not_keep_its_turn():
     writes, served = ShortWrites(lambda *_: served.append("quick")), []
     with writes.turn():
