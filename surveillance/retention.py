@@ -7,6 +7,7 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
+from knowledge.core.case_ids import spellings
 from knowledge.core.names import fold
 from knowledge.models import KnowledgeBase
 from surveillance.analysis.identity import erase_traces, erase_traces_before
@@ -30,7 +31,7 @@ def delete_records(
         before = timezone.localdate(before)
     age = Q(date__lt=before) if before else Q()
     if ids is not None:
-        wanted = list(ids)
+        wanted = [each for given in ids for each in spellings(given)]
         parts = [age & Q(reference__in=wanted[start : start + BATCH]) for start in range(0, len(wanted), BATCH)]
         return sum(delete_matching(each, part) for each in sources for part in parts)
     if before:

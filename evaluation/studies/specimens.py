@@ -19,6 +19,7 @@ from evaluation.models import Specimen, Study
 from evaluation.runs.cases import label_problem
 from jobs.progress import Progress
 from jobs.registry import job
+from knowledge.core.case_ids import plain_id
 from knowledge.core.cases import first_column, read_cases
 from knowledge.core.compiled import Compiled
 from knowledge.core.lists import items_in
@@ -56,7 +57,9 @@ def read_specimens(base: Compiled, sheet: Sheet, truth: str) -> tuple[list[Descr
         listed = "" if photos is None else row.cells[photos]
         # A browser sends a file's name without its folder. This class splits at both kinds of slash.
         files = [PureWindowsPath(each).name for each in items_in(listed, "[;|]")]
-        described.append(Described(row.cells[name], case.label, case.answers, files, sheet.place(row), row.number))
+        described.append(
+            Described(plain_id(row.cells[name]), case.label, case.answers, files, sheet.place(row), row.number)
+        )
     unused = [position for position in file.others if position not in (name, photos)]
     return described, replace(file, others=unused).notices(cases)[:MOST_PROBLEMS]
 

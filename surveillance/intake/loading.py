@@ -14,6 +14,7 @@ from django.utils import timezone
 from engine import InputError
 from engine.messages import message as _
 from jobs.outages import is_disk_full, require_room
+from knowledge.core.case_ids import plain_id
 from knowledge.core.names import fold
 from knowledge.core.tabular.case_rows import prepare_records
 from knowledge.core.tabular.reading import read_table
@@ -61,7 +62,7 @@ def load_file(
             progress(0, 0, _("Checking the file"))
         dates.add(row.cells[layout.own["date"]])
         if total <= SURVEYED:
-            ids[row.cells[layout.own["id"]].strip()[:MAX_NAME]] += 1
+            ids[plain_id(row.cells[layout.own["id"]].strip()[:MAX_NAME])] += 1
     reader = RowReader(source, Receipt(notices=[*sheet.notices, *_repeated(ids)]))
     reader.date_order, reader.crosses = dates.format(source.date_order), sheet.crosses
     source.date_order = source.date_order or dates.proven

@@ -6,6 +6,7 @@ from django.db import transaction
 
 from engine import InputError
 from engine.messages import message as _
+from knowledge.core.case_ids import as_first_written, spellings
 from surveillance.bulk import Content, among, write_records
 from surveillance.intake.incoming import Incoming
 from surveillance.intake.phrases import count_phrases
@@ -32,8 +33,12 @@ def store(source: Source, records: Sequence[Incoming], receipt: Receipt) -> Repl
 @transaction.atomic
 def _store_batch(source: Source, records: Sequence[Incoming], receipt: Receipt) -> Replaced:
     lock_watch(source.base)
-    stored = source.records.filter(reference__in=among({record.reference for record in records}))
+    stored = source.records.filter(
+        reference__in=among({each for record in records for each in spellings(record.reference)})
+    )
     known = {row[0]: Content(*row[1:]) for row in stored.values_list("reference", *Content._fields)}
+    references = as_first_written((record.reference for record in records), known)
+    records = [Incoming(reference, *record[1:]) for reference, record in zip(references, records, strict=True)]
     count_phrases(source, list({each.reference: each for each in records if each.reference not in known}.values()))
     before, changed, days = dict(known), {}, set()
     for reference, new, _phrases in records:

@@ -14,6 +14,7 @@ from surveillance.analysis.model import Lens
 from surveillance.analysis.single import examine
 from surveillance.intake.dates import read_date
 from surveillance.models import Day, Record, Source
+from surveillance.retention import delete_records
 from surveillance.schedule import tick
 from surveillance.sources import renew_key, revoke_key
 from surveillance.watches import change_watch, watch_of
@@ -76,6 +77,15 @@ def test_sending_again_counts_nothing_twice_and_a_correction_replaces(ward, send
     assert (receipt.added, receipt.replaced) == (1, 1)
     assert per_day() == {"2024-01-01": 1, "2024-01-05": 2}
     assert send(ward, text, source="South").added == 2
+
+
+def test_a_whole_number_is_one_id_with_or_without_its_decimal_point(ward, send):
+    def rows(*ids):
+        return "id,date,findings\n" + "".join(f"{each},2024-01-05,fever\n" for each in ids)
+
+    assert send(ward, rows("12", "13.0", "14", "14.0", "12.1", "012")).added == 5
+    assert send(ward, rows("12.0", "13")).unchanged == 2
+    assert delete_records(ids=["13"]) == 1
 
 
 def test_rejected_rows_are_listed_and_other_columns_dropped(ward, send):
