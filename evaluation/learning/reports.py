@@ -22,7 +22,8 @@ from knowledge.core.caseset import CaseSet
 from knowledge.core.compiled import Compiled
 from knowledge.core.document import DIAGNOSIS, Document, plain
 
-FEW_CASES = 5
+FEW_CASES, FEW_FINDINGS = 5, 20
+SHORTEST_WORD = 3  # letters; AB is not what A stands for
 MAX_LISTED = 15
 MAX_EMPTY_ROWS = 2000  # a table with more rows lists only those that records reach
 MAX_CURVE = 100  # findings
@@ -38,7 +39,33 @@ def table_notices(document: Document, records: Records, undiagnosed: int, blank_
         notices.append(_("Empty cells were read as “no”, or the normal value. You can have them read as unknown."))
     if rare:
         notices.append(_("These diagnoses have under {} cases each, so check their rows: {}.", FEW_CASES, _some(rare)))
+    if initials := list(_initials(document)):
+        problem = _(
+            "A letter and a word were kept as two values: {}. If they are one, spell them alike.", _some(initials)
+        )
+        notices.append(problem)
+    if (copies := _copies(records)) > len(records) / 2:
+        remedy = _("If they are copies, drop them: they make the base too sure, and flatter a test on held-out cases.")
+        notices.append(_("Of the {:,} cases, {:,} repeat another exactly. {}", len(records), copies, remedy))
     return notices
+
+
+def _initials(document: Document) -> Iterator[str]:
+    """Such as F beside female. They are not joined, since A beside absent may well be a grade."""
+    for variable in document.variables:
+        keys = variable.state_keys
+        for letter in (key for key in keys if len(key.removesuffix(".")) == 1 and key[0].isalpha()):
+            words = [key for key in keys if len(key) >= SHORTEST_WORD and key[0].casefold() == letter[0].casefold()]
+            if len(words) == 1:
+                yield f"“{letter}”, “{words[0]}” ({variable.name})"
+
+
+def _copies(records: Records) -> int:
+    """None are counted among few findings, where cases are alike by chance."""
+    if len(records.columns) <= FEW_FINDINGS:
+        return 0
+    codes = np.column_stack([column.codes.astype(np.int16) for column in records.columns.values()])
+    return len(records) - len(set(map(bytes, codes)))
 
 
 def notices_of(report: Mapping[str, Any], how_to_keep: str) -> Iterator[str]:

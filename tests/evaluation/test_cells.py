@@ -12,6 +12,7 @@ from diagnose.matcher import matcher_for
 from engine import InputError
 from evaluation.learning import sources
 from evaluation.learning.casetable import read_case_table
+from evaluation.learning.outcomes import Choices, LearningRun, as_chosen
 from evaluation.studies.results import answer_rows
 from knowledge.core.cases import read_cases
 from knowledge.core.compiled import Compiled
@@ -124,6 +125,19 @@ def test_what_only_looks_like_a_list_is_none():
     assert list(read_case_table(io.BytesIO(text.encode()), "c.csv").columns) == text.split()[0].split(",")
     file = cases_in("soft,feature_1,ruled out\nyes,0.3,spores\n")
     assert (file.unknown_columns, next(iter(file)).answers) == (["feature_1", "ruled out"], {"soft": ("yes",)})
+
+
+def test_an_initial_beside_its_word_and_a_table_of_copies_are_pointed_out():
+    def notices(header, rows):
+        table = read_case_table(io.BytesIO("\n".join([header, *rows]).encode()), "c.csv", "diagnosis")
+        run = LearningRun(lambda *done: None, compares=False)
+        return " ".join(as_chosen(table, "diagnosis", Choices(), run).report["notices"])
+
+    mixed = notices("diagnosis,sex,blood", ["flu,F,A", "pox,female,AB", "flu,male,B"] * 3)
+    assert "two values: “F”, “female” (sex). If" in mixed
+    assert "repeat" not in mixed
+    signs = ",".join(f"sign {letter}" for letter in "abcdefghijklmnopqrstu")
+    assert "6 cases, 4 repeat" in notices(f"diagnosis,{signs}", ["flu" + ",yes" * 21, "pox" + ",no" * 21] * 3)
 
 
 def test_a_list_of_diagnoses_is_left_out(learn):

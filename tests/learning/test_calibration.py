@@ -20,8 +20,8 @@ from evaluation.reports import markdown, restored
 from knowledge.core.caseset import AnsweredCase, CaseSet, label_of
 from knowledge.core.compiled import Compiled
 from knowledge.core.document import Document, Observer, Settings, Volunteered
-from knowledge.drafts import load_draft
-from knowledge.publishing import publish_document
+from knowledge.drafts import has_unpublished_edits, load_draft
+from knowledge.publishing import freeze, publish_document
 from tests import bases
 from tests.interview import model
 from tests.learning.cases import confirmed_session
@@ -64,6 +64,16 @@ def test_cases_sampled_under_a_tempering_give_it_back(temperature, overlap, size
     true = [draw(each, rng)[:, None] == np.arange(each.shape[1]) for each in posteriors(real.at(answers)[:, None])]
     found = fit_tempering(Forecasts.of(posteriors(1.0), priors, true, answers, np.ones(count)), PLAIN)
     assert found.at(np.array([3, 8, 15])) == pytest.approx(real.at(np.array([3, 8, 15])), rel=0.1)
+
+
+def test_working_in_chunks_changes_nothing(monkeypatch):
+    model = Compiled(changed(bases.moulds(0.1), {}, temperature=0.3))
+    cases = sampled(model, 80)
+    whole = calibrate(cases, Calibrating(), LearningRun(lambda *done: None))
+    monkeypatch.setattr("engine.learning.calibration.ENTRIES_AT_ONCE", 50)
+    chunked = calibrate(cases, Calibrating(), LearningRun(lambda *done: None))
+    assert chunked.document.settings == whole.document.settings != model.settings
+    assert markdown(restored(chunked.report["sections"])) == markdown(restored(whole.report["sections"]))
 
 
 def test_odds_of_2_that_are_really_4_need_a_temperature_of_a_half():
@@ -233,5 +243,9 @@ def test_the_command_publishes_only_a_change(base, tmp_path):
         call_command("calibrate", "moulds", str(path), stdout=(out := io.StringIO()), stderr=io.StringIO())
         assert ending in out.getvalue() and "When it said about" in out.getvalue()
     assert [round(each.content.document().settings.temperature) for each in base.versions.order_by("number")] == [1, 3]
+    base.refresh_from_db()
+    assert not has_unpublished_edits(base)
+    frozen = freeze(load_draft(base))
+    assert (frozen.content.digest, frozen.summary) == (base.current.content_id, base.current.summary)
     with pytest.raises(CommandError, match="No case has a diagnosis"):
         call_command("calibrate", "moulds")
