@@ -133,7 +133,7 @@ def bytes_held(root: object) -> int:
     seen, waiting, total = set(), [root], 0
     while waiting:
         item = waiting.pop()
-        if isinstance(item, str | int | float | type) or id(item) in seen:
+        if isinstance(item, (str, int, float, type)) or id(item) in seen:
             continue
         seen.add(id(item))
         if isinstance(item, np.ndarray):
@@ -141,7 +141,7 @@ def bytes_held(root: object) -> int:
                 waiting.append(item.base)
             else:
                 total += item.nbytes
-        elif isinstance(item, list | tuple):
+        elif isinstance(item, (list, tuple)):
             waiting += item
         else:
             waiting += (item if isinstance(item, dict) else getattr(item, "__dict__", {})).values()

@@ -9,6 +9,7 @@ import json
 import operator
 import sys
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -349,8 +350,11 @@ class Document(Skeleton):
 
     def frozen(self) -> str:
         """The stored form. Equal documents give equal text, so within one format its hash identifies the content."""
-        content = {"format": FORMAT, **plain(self)}
-        return json.dumps(content, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+        text = partial(json.dumps, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+        head = text({"format": FORMAT, **plain(self.model_copy(update={"variables": []}))})
+        # One variable at a time, since the JSON values of a large base would double its memory. Their key sorts last.
+        variables = ",".join(text(plain(variable)) for variable in self.variables)
+        return f'{head[:-1]},"variables":[{variables}]}}' if variables else head
 
     @classmethod
     def thawed(cls, text: str | bytes, *, read_only: bool = False) -> "Document":

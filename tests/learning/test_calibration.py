@@ -68,7 +68,7 @@ def test_cases_sampled_under_a_tempering_give_it_back(temperature, overlap, size
 
 def test_working_in_chunks_changes_nothing(monkeypatch):
     model = Compiled(changed(bases.moulds(0.1), {}, temperature=0.3))
-    cases = sampled(model, 80)
+    cases = CaseSet.of(model, sampled(model, 80))
     whole = calibrate(cases, Calibrating(), LearningRun(lambda *done: None))
     monkeypatch.setattr("engine.learning.calibration.ENTRIES_AT_ONCE", 50)
     chunked = calibrate(cases, Calibrating(), LearningRun(lambda *done: None))
