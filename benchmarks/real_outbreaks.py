@@ -7,33 +7,41 @@ from datetime import date, timedelta
 import numpy as np
 
 from benchmarks.comparators import ears_c2
-from benchmarks.streams import MONDAY, episodes, onsets
+from benchmarks.streams import MONDAY, episodes, onsets, raised
 from benchmarks.timing import parser, print_table, reference_data
 from engine import Diagnoser, FullTable, Network, Variable
-from engine.arrays import Bools, Floats
+from engine.arrays import Bools, Floats, Ints
 from engine.outbreaks.constants import QUIET_WEEKS
 from engine.outbreaks.scoring import Patterns, Scorer
 from engine.outbreaks.thresholds import DAYS_A_YEAR, Thresholds
 
 WEEKS_A_YEAR = DAYS_A_YEAR / 7
 NEWPORT = date(2011, 10, 31)  # the first week of the outbreak
+SPREADS = 20  # of the weekly counts over their days; the latest first alert is given, and the mean of the earlier ones
 C2_USUAL = 3.0  # the threshold that EARS is published with
 
 
 class Replay:
-    """A base of two diagnoses and one laboratory test, which is positive in every record."""
+    """A base of one laboratory test, which is positive in every record. Its other diagnosis may be no cause at all."""
 
-    def __init__(self, per_year: float = 1.0) -> None:
+    def __init__(self, single_cause: bool = False) -> None:
         diagnosis = Variable("diagnosis", ("infection", "other"), (), FullTable(np.array([0.5, 0.5])))
         test = Variable("test", ("yes", "no"), ("diagnosis",), FullTable(np.array([[0.99, 0.01], [0.01, 0.99]])))
-        self.scorer = Scorer(Diagnoser(Network([diagnosis, test]), ["diagnosis"]))
-        self.thresholds = Thresholds(self.scorer, per_year)
+        normal = {"diagnosis": ("other",)} if single_cause else {}
+        self.scorer = Scorer(Diagnoser(Network([diagnosis, test]), ["diagnosis"], normal=normal))
+        self.thresholds = Thresholds(self.scorer, 1.0)
         self.record = self.scorer.score(Patterns(np.array([[0]]), {})).tally(np.array([0]), np.ones(1))
 
     def alerts(self, counts: Floats) -> Bools:
         """The weeks that raise an alert."""
         [found] = episodes(self.scorer, self.thresholds, counts[None, :, None, None] * self.record, step=7)
         return np.isin(np.arange(len(counts)), [(episode.raised - MONDAY).days // 7 for episode in found])
+
+    def alerts_by_day(self, counts: Floats, rng: np.random.Generator) -> Ints:
+        """How many each week raises once its cases are spread over its days at random. Both are (runs, weeks)."""
+        days = rng.multinomial(counts.astype(np.intp), np.full(7, 1 / 7)).reshape(len(counts), -1)
+        found = episodes(self.scorer, self.thresholds, days[..., None, None] * self.record)
+        return np.asarray(raised(found, days.shape[1]).reshape(*counts.shape, 7).sum(axis=2))
 
 
 def c2_alerts(counts: Floats, threshold: float) -> Bools:
@@ -45,13 +53,27 @@ def read(name: str) -> list[dict[str, str]]:
         return list(csv.DictReader(file))
 
 
-def newport(replay: Replay) -> Iterator[list[object]]:
+def newport_counts() -> tuple[Floats, int]:
+    """Each week's, and the outbreak's first week among them."""
     rows = read("salmonella_newport_weekly.csv")
     weeks = [date.fromisoformat(row.pop("week_start")) for row in rows]
-    counts, onset = np.array([sum(map(float, row.values())) for row in rows]), weeks.index(NEWPORT)
-    for name, alerts in (("Ours", replay.alerts(counts)), ("EARS C2", c2_alerts(counts, C2_USUAL))):
-        first = NEWPORT + timedelta(weeks=int(alerts[onset:].argmax()))
-        yield [name, first, int(alerts[:onset].sum()), float(alerts[:onset].sum() / onset * WEEKS_A_YEAR)]
+    return np.array([sum(map(float, row.values())) for row in rows]), weeks.index(NEWPORT)
+
+
+def newport(replay: Replay) -> Iterator[list[object]]:
+    counts, onset = newport_counts()
+
+    def row(name: str, alerts: Bools | Ints) -> list[object]:
+        runs = np.atleast_2d(alerts) > 0
+        first, earlier = int(runs[:, onset:].argmax(axis=1).max()), float(runs[:, :onset].sum(axis=1).mean())
+        return [name, NEWPORT + timedelta(weeks=first), earlier, earlier / onset * WEEKS_A_YEAR]
+
+    yield row("Ours", replay.alerts(counts))
+    single, spread = Replay(single_cause=True), np.tile(counts, (SPREADS, 1))
+    yield row("Ours, with a single cause", single.alerts(counts))
+    for name, each in (("Ours, by day", replay), ("Ours, by day, with a single cause", single)):
+        yield row(name, each.alerts_by_day(spread, np.random.default_rng(2026)))
+    yield row("EARS C2", c2_alerts(counts, C2_USUAL))
 
 
 def scored(alerts: Bools, labelled: Bools) -> tuple[int | None, int]:

@@ -49,6 +49,17 @@ class Forecast:
         """The largest excess that is learned from in full."""
         return constants.OUTLIER * np.sqrt(self.variance) + self.case_weight
 
+    @property
+    def trimmed_excess(self) -> Floats:
+        limit = self.outlier_limit
+        return np.clip(self.excess, -limit, limit)
+
+    @property
+    def worth(self) -> Floats:
+        """A period that expects less than one case, or whose expectation is uncertain, says little about dispersion."""
+        certainty = divided(self.sampling_variance, self.sampling_variance + self.estimation_variance)
+        return np.minimum(1.0, self.expected / self.case_weight) * certainty**2
+
 
 class Dispersion:
     """How much more a count varies from period to period than chance explains: a weighted Pearson estimate."""
@@ -66,13 +77,30 @@ class Dispersion:
         return Forecast(observed, expected, sampling, estimation, variance, case_weight)
 
     def learn(self, forecast: Forecast, weight: Floats) -> None:
-        sampling, estimation, limit = forecast.sampling_variance, forecast.estimation_variance, forecast.outlier_limit
-        square = np.clip(forecast.excess, -limit, limit) ** 2
-        # A period that expects less than one case, or whose expectation is uncertain, says little about dispersion.
-        weight = weight * np.minimum(1.0, forecast.expected / forecast.case_weight)
-        weight = weight * divided(sampling, sampling + estimation) ** 2
+        sampling, estimation = forecast.sampling_variance, forecast.estimation_variance
+        square, weight = forecast.trimmed_excess**2, weight * forecast.worth
         self.total = DECAY * self.total + weight * divided(square - estimation, sampling)
         self.weight = DECAY * self.weight + weight
+
+
+class Persistence:
+    """How far a day's excess goes with those of the six days before. Busy weeks hardly show in the dispersion."""
+
+    def __init__(self, runs: int, causes: int) -> None:
+        self.total, self.weight = np.zeros((2, runs, causes))
+        self.latest = np.zeros((7, runs, causes))  # each weekday's excess, in standard deviations of sampling
+
+    def variance(self, forecast: Forecast) -> Floats:
+        """What a period adds to the variance of a sum over many, beyond its own: twice its covariances."""
+        return np.maximum(0.0, self.total / (self.weight + constants.PERSISTENCE_PRIOR)) * forecast.sampling_variance
+
+    def learn(self, weekday: int, forecast: Forecast, weight: Floats) -> None:
+        excess = np.sqrt(weight) * divided(forecast.trimmed_excess, np.sqrt(forecast.sampling_variance))
+        others, worth = self.latest.sum(axis=0) - self.latest[weekday], forecast.worth
+        decay = 1 - 1 / constants.PERSISTENCE_MEMORY
+        self.total = decay * self.total + worth * 2 * excess * others
+        self.weight = decay * self.weight + worth * weight
+        self.latest[weekday] = excess
 
 
 class Volumes:
@@ -133,14 +161,27 @@ class Shares:
     def expected(self, tallies: Floats) -> tuple[Floats, Floats]:
         """The share, and the relative variance of that figure: (runs, sources, causes) each."""
         case, records = self.case_weight[:, None], tallies[:, :, RECORDS]
-        overall = shrunk_ratio(self.cases.sum(axis=1, keepdims=True), self.prior.sum(axis=1, keepdims=True), case)
-        at_source = shrunk_ratio(self.cases, overall * self.prior, constants.SOURCE_PRIOR * case)
+        lift = self._lift(tallies)
+        past = lift * self.prior
+        overall = shrunk_ratio(self.cases.sum(axis=1, keepdims=True), past.sum(axis=1, keepdims=True), case)
+        at_source = shrunk_ratio(self.cases, overall * past, constants.SOURCE_PRIOR * case)
         usual = divided(self.prior, self.records)
         prior = np.where(records > 0, divided(tallies[:, :, PRIOR], records), usual)
         # History vouches for the context that it saw. A new season rests on the expert's figure alone.
         change = np.log((prior + TINY) / (usual + TINY)) * (self.records > 0)
-        relative_variance = 1 / (overall * self.prior / case + 1) + (constants.CONTEXT_ERROR * change) ** 2
-        return np.minimum(prior * overall * at_source, 1 - 1e-6), relative_variance
+        relative_variance = 1 / (overall * past / case + 1) + (constants.CONTEXT_ERROR * change) ** 2
+        return np.minimum(lift * prior * overall * at_source, 1 - 1e-6), relative_variance
+
+    def _lift(self, tallies: Floats) -> Floats:
+        """The factor by which a source's other causes pass their priors, this period included: (runs, sources, causes).
+
+        It is what to expect of a cause that has little history there. A source that never denies a finding, or that
+        sees sicker patients, has more of them all. Unexplained records have no real prior, and so no part in it.
+        """
+        both = np.stack([self.cases + tallies[:, :, CASES], self.prior + tallies[:, :, PRIOR]])[..., :-1]
+        cases, priors = both.sum(axis=-1, keepdims=True) - both
+        lift = np.maximum(1.0, shrunk_ratio(cases, priors, np.array(constants.SOURCE_PRIOR)))
+        return np.pad(lift, ((0, 0), (0, 0), (0, 1)), constant_values=1)
 
     def learn(self, tallies: Floats, weight: Floats, scale: Floats) -> None:
         """`weight` is how far the period is believed, and `scale` trims its soft counts: (runs, causes) each."""

@@ -35,6 +35,8 @@ ASSUMED_VARIATION = 0.25  # the coefficient of variation beyond chance, until so
 ASSUMED_PERIODS = 4  # measured periods over which that assumption fades by a factor of e
 DISPERSION_PRIOR = 5  # periods' worth of belief in none, since the first estimates are noisy
 HEAVY_TAILS = 1.5  # the factor on what is measured: such counts also have longer tails than their variance shows
+# For the covariance within a week, in periods. It is far noisier than a variance, and so needs a longer memory.
+PERSISTENCE_MEMORY, PERSISTENCE_PRIOR = 182, 14
 
 # Evidence
 ALLOWANCE = 0.1  # taken off each period; without it a CUSUM on a sparse stream would remember one record for years
@@ -43,7 +45,7 @@ VAGUE = 0.25  # a case weight below which a soft count is only the number of rec
 BUSY_PRIOR, BUSY_RECORDS = 10, 10  # records' worth of belief in an ordinary day, halved once this many are usual
 BUSY_FADING = 2  # the power by which that belief falls, once a day has outgrown its history
 # How busy a day is while its history goes from adequate to too thin. The error of a thin history is the same day
-# after day, until the busy days are learned from, and so its variance is counted several times.
+# after day, until the busy days are learned from, and so its variance is counted several times, as for a new source.
 OUTGROWN, OUTGROWN_ERROR = (3.0, 10.0), 5.0
 FEW_OTHERS = 1 / 6  # a share of unlike records so small that they may be the cause's own odd cases
 

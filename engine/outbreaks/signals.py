@@ -5,7 +5,8 @@ With the share taken from history that is a true likelihood ratio even where the
 
 Count: the soft count as a quasi-Poisson variable. It sees what a share cannot: more records that all have one cause.
 
-Both are divided by how much more the count varies than chance explains.
+Both are divided by how much more the count varies than chance explains, and the count also by how far busy days come
+in runs.
 """
 
 from collections import deque
@@ -15,7 +16,7 @@ import numpy as np
 
 from engine.arrays import Bools, Floats
 from engine.outbreaks import constants
-from engine.outbreaks.baseline import Dispersion, Forecast, Shares, Volumes, divided, shrunk_ratio
+from engine.outbreaks.baseline import Dispersion, Forecast, Persistence, Shares, Volumes, divided, shrunk_ratio
 from engine.outbreaks.tallies import CASES, LOGS, RECORDS, SQUARES
 
 SIGNALS = ("share", "count")
@@ -48,6 +49,7 @@ class Signals:
         self.shares = Shares(runs, sources, causes)
         self.share_dispersion = Dispersion(runs, causes)
         self.count_dispersion = Dispersion(runs, causes)
+        self.persistence = Persistence(runs, causes)
         self.waiting: deque[Period] = deque()
         self.learned = 0
 
@@ -59,12 +61,22 @@ class Signals:
         while len(self.waiting) > min(constants.GUARD_BAND, self.learned // constants.GUARD_GROWTH):
             self._learn(self.waiting.popleft(), alerted)
         shares, relative_variances = self.shares.expected(tallies)
+        relative_variances = relative_variances * self._thinness()[..., None]
         count, count_evidence, relative_variances = self._count(weekday, tallies, reporting, shares, relative_variances)
         share, share_evidence = self._share(tallies, shares, relative_variances)
         evidence = np.concatenate([share_evidence, count_evidence], axis=1) - constants.ALLOWANCE
         of_new = (tallies[:, :, RECORDS] * shares * (self.volumes.learned == 0)[..., None]).sum(axis=1)
         self.waiting.append(Period(weekday, tallies, reporting, share, count, of_new, evidence))
         return self.waiting[-1]
+
+    def _thinness(self) -> Floats:
+        """How many times the error of each source's history counts: (runs, sources).
+
+        One that joined late is judged by its first few periods for weeks on end, and their error is the same each day.
+        """
+        learned = self.volumes.learned
+        is_late = (learned > 0) & (learned < self.learned - constants.GUARD_BAND)
+        return np.where(is_late, np.interp(learned, constants.START_UP_PERIODS, (constants.OUTGROWN_ERROR, 1)), 1)
 
     def _share(self, tallies: Floats, shares: Floats, relative_variances: Floats) -> tuple[Forecast, Floats]:
         case, records = self.shares.case_weight, tallies[:, :, RECORDS]
@@ -96,7 +108,7 @@ class Signals:
         estimation = (expected**2 * (relative_variances + volume_variance[..., None])).sum(axis=1)
         forecast = self.count_dispersion.forecast(observed, mean, case * mean, estimation, case)
         ratios = observed[:, None] * np.log1p(_RISES) - mean[:, None] * _RISES
-        evidence = ratios * divided(mean, forecast.variance)[:, None]
+        evidence = ratios * divided(mean, forecast.variance + self.persistence.variance(forecast))[:, None]
         return (
             forecast,
             np.where(case[:, None] < constants.VAGUE, np.minimum(evidence, 0.0), evidence),
@@ -109,6 +121,7 @@ class Signals:
         self.volumes.learn(period.weekday, period.records, period.reporting, day_weight)
         self.share_dispersion.learn(period.share, weight * ~alerted)
         self.count_dispersion.learn(period.count, weight * ~alerted)
+        self.persistence.learn(period.weekday, period.count, weight * ~alerted)
         self.learned += 1
 
     def _weights(self, period: Period, alerted: Bools) -> tuple[Floats, Floats, Floats]:

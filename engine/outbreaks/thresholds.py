@@ -31,15 +31,17 @@ class Thresholds:
         if key not in self.known:
             margin = constants.MARGIN if len(self._scorer.causes) > 1 else constants.SINGLE_CAUSE_MARGIN
             rate = margin * self.per_year * (7 if weekly else 1) / DAYS_A_YEAR
-            self.known[key] = _simulated_threshold(self._scorer.quiet, volume, rate, np.random.default_rng(0))
+            self.known[key] = _simulated_threshold(self._scorer.quiet, volume, weekly, rate, np.random.default_rng(0))
         return self.known[key]
 
 
-def _simulated_threshold(posteriors: Floats, volume: float, rate: float, rng: np.random.Generator) -> float:
+def _simulated_threshold(
+    posteriors: Floats, volume: float, weekly: bool, rate: float, rng: np.random.Generator
+) -> float:
     """The threshold that quiet streams of `volume` records a period pass `rate` times a period."""
     causes = posteriors.shape[1]
     chosen = rng.permutation(causes)[: constants.SIMULATED_CAUSES]
-    peaks = np.sort(_quiet_peaks(posteriors[:, chosen].astype(np.float64), volume, rng), axis=None)[::-1]
+    peaks = np.sort(_quiet_peaks(posteriors[:, chosen].astype(np.float64), volume, weekly, rng), axis=None)[::-1]
     allowed = rate * RUNS * BLOCK * BLOCKS * len(chosen) / causes
     counted = min(max(constants.ENOUGH_ALARMS, round(allowed)), len(peaks) // 2)
     # Past the simulated range, a CUSUM of log-likelihood ratios alarms e times less often for each further nat.
@@ -47,7 +49,7 @@ def _simulated_threshold(posteriors: Floats, volume: float, rate: float, rng: np
     return max(1.0, float(peaks[counted]) + beyond)
 
 
-def _quiet_peaks(posteriors: Floats, volume: float, rng: np.random.Generator) -> Floats:
+def _quiet_peaks(posteriors: Floats, volume: float, weekly: bool, rng: np.random.Generator) -> Floats:
     """The highest that any of a cause's CUSUMs gets in each block of periods: (blocks, runs, causes)."""
     causes = posteriors.shape[1]
     quarters = _quarter_days(posteriors, volume, rng)
@@ -55,7 +57,7 @@ def _quiet_peaks(posteriors: Floats, volume: float, rng: np.random.Generator) ->
     sums, peaks = np.zeros((RUNS, len(SIGNALS) * len(RISES), causes)), np.zeros((BLOCKS, RUNS, causes))
     for number in range(-constants.MEMORY, BLOCK * BLOCKS):
         tallies = quarters[rng.integers(len(quarters), size=(4, RUNS, 1))].sum(axis=0)
-        if period := signals.read(number % 7, tallies, alerted):
+        if period := signals.read(0 if weekly else number % 7, tallies, alerted):
             sums = np.maximum(0.0, sums + period.evidence)
         if number >= 0:
             np.maximum(peaks[number // BLOCK], sums.max(axis=1), out=peaks[number // BLOCK])

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.comparators import ears_c2, mean_posterior_signal
+from benchmarks.false_alarms import scorer_of
 from benchmarks.real_outbreaks import Replay, newport
 from benchmarks.streams import HISTORY, MONDAY, Pool, a_year, episodes, onsets, raised
 from engine import Diagnoser, FullTable, Network, Variable
@@ -17,6 +18,7 @@ from engine.outbreaks.monitor import Monitor
 from engine.outbreaks.scoring import Patterns, Scorer
 from engine.outbreaks.tallies import CASES, LOGS, tally
 from engine.outbreaks.thresholds import Thresholds
+from engine.sampling import sample_cases
 
 PRIORS = np.array([0.55, 0.3, 0.13, 0.02])
 # Rows are findings. The last cause looks like the one before it, and no cause has the last three findings.
@@ -165,6 +167,35 @@ def test_a_lone_cause_keeps_its_rate_on_weekly_counts_that_drift():
     counts = rng.poisson(15 * seasons * rng.gamma(25, 1 / 25, seasons.shape))
     found = episodes(scorer, Thresholds(scorer, 1.0), counts[..., None, None] * record, step=7)
     assert sum(map(len, found)) / (60 * 2) < 1.5
+
+
+def test_daily_records_of_one_cause_keep_the_rate_when_some_weeks_are_busier():
+    rng = np.random.default_rng(3)
+    counts = rng.poisson(30 * rng.gamma(11, 1 / 11, (30, 52)))
+    assert Replay(single_cause=True).alerts_by_day(counts, rng).sum() / len(counts) < 1.3
+
+
+def test_a_large_new_source_whose_first_days_were_low_raises_no_alert():
+    scorer, pools = world()
+    means = np.stack([pool.days(np.full((1, 1), 1e4), np.random.default_rng(0)).tallies[0, 0] / 1e4 for pool in pools])
+    new = plus(usual(1000 * (DAY >= 56)), 2, -40 * np.isin(DAY, (56, 57)))  # 90 a day, for the usual 130
+
+    def alerts(rates):
+        tallies = np.einsum("scd,ctk->dstk", [usual(100), rates], means)
+        return episodes(scorer, lambda *_: 6.5, tallies[None])[0]
+
+    assert not alerts(new)
+    assert [each.cause for each in alerts(plus(new, RARE, 40 * (DAY >= 70)))] == [RARE]
+
+
+def test_records_that_deny_nothing_start_as_quietly_as_complete_ones():
+    scorer, rng = scorer_of(2, 30, 0), np.random.default_rng(0)
+    codes = sample_cases(scorer.diagnoser, 1000, rng).codes
+    counts = []
+    for each in (codes, np.where(codes == 0, -1, codes)):
+        tallies = Pool(scorer, each).days(np.full((40, 28), 10), rng).tallies
+        counts.append(sum(map(len, episodes(scorer, lambda *_: 8.0, tallies))))
+    assert counts[1] <= counts[0] + 8
 
 
 @pytest.mark.parametrize("pilot", [1, 6])
