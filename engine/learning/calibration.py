@@ -4,8 +4,9 @@ Tempering only rescales log likelihoods, so the cases are inferred once, untempe
 With several causes the loss is summed over the diagnosis variables, each of which is tempered by itself.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import scipy
@@ -54,8 +55,15 @@ class Forecasts:
         return cls(np.where(possible, log_priors, -np.inf), ratios, told, answers, weights, sizes)
 
     @classmethod
-    def joined(cls, parts: Sequence["Forecasts"]) -> "Forecasts":
-        return replace(parts[0], **{name: np.concatenate([getattr(each, name) for each in parts]) for name in _BY_CASE})
+    def in_parts(cls, cases: int, states: int, part: Callable[[slice], "Forecasts"]) -> "Forecasts":
+        """From what gives those of some of the cases, so that only one part is held beside the whole."""
+        whole: dict[str, Any] = {}
+        for rows in cls.chunks(cases, states):
+            own = part(rows)
+            for name in _BY_CASE:
+                values = getattr(own, name)
+                whole.setdefault(name, np.empty_like(values, shape=(cases, *values.shape[1:])))[rows] = values
+        return replace(own, **whole)
 
     @staticmethod
     def chunks(cases: int, states: int) -> Iterator[slice]:
@@ -89,7 +97,7 @@ class Forecasts:
     def _misses(self, tempering: Tempering) -> int:
         posteriors = self.posteriors(tempering.at(self.answers))
         right, wrong = (np.maximum.reduceat(posteriors * own, self._starts, axis=1) for own in (self.true, ~self.true))
-        return int((wrong > right).any(axis=1).sum())
+        return int(((wrong > right).any(axis=1) & (self.weights > 0)).sum())
 
     @property
     def _starts(self) -> Ints:
@@ -132,7 +140,8 @@ def held_out_temperatures(
     for done, fold in enumerate(numbers):
         on_progress(done / len(numbers))
         test = folds == fold
-        temperatures[test] = fit_tempering(cases.take(~test), present).at(cases.answers[test])
+        others = replace(cases, weights=cases.weights * ~test)  # which spares a copy of the wide arrays
+        temperatures[test] = fit_tempering(others, present).at(cases.answers[test])
     return temperatures
 
 

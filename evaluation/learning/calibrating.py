@@ -95,7 +95,7 @@ def _forecasts(cases: CaseSet, weights: Floats) -> Forecasts:
         return Forecasts.of(own, before, true, answers[rows], weights[rows])
 
     states = sum(len(plain.variables[key].states) for key in keys)
-    return Forecasts.joined([part(rows) for rows in Forecasts.chunks(len(cases), states)])
+    return Forecasts.in_parts(len(cases), states, part)
 
 
 def _scored(cases: CaseSet, forecasts: Forecasts, temperatures: Floats) -> CaseScores:
