@@ -18,7 +18,7 @@ from engine.learning.subtypes import Subtypes, filling_helps, fit_subtypes, fit_
 from engine.learning.tables import Fits, Learned, learn_each, learn_tables, training_records
 from engine.learning.target_leakage import leakage
 from engine.learning.thresholds import held_out_threshold, sampled_threshold, scores_with_slips
-from engine.learning.validation import cross_validate
+from engine.learning.validation import cross_validate, cross_validate_and_learn
 from engine.learning.volunteering import fit_volunteering
 
 __all__ = [
@@ -39,6 +39,7 @@ __all__ = [
     "agreement_rates",
     "clearly_better",
     "cross_validate",
+    "cross_validate_and_learn",
     "disagreements",
     "expected_confusion_counts",
     "expected_counts",

@@ -5,8 +5,9 @@ each fold or case.
 """
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,7 +20,14 @@ from engine.model import MAX_TABLE_ENTRIES
 
 # No factor is below 1e-12, so this many can be multiplied without underflow.
 RESCALE_EVERY = 16
+MOST_IN_A_MESSAGE = 8  # factors; one with more is rescaled, so that a product never holds over 23
 KEPT_TREES = 8  # cross-validation asks for the same few again and again
+
+
+class _Term(NamedTuple):
+    values: Floats
+    factors: int  # that were multiplied into it since it was last rescaled
+    writable: bool
 
 
 class BucketTree:
@@ -46,22 +54,28 @@ class BucketTree:
         return tuple(sorted(names, key=self._rank.__getitem__))
 
     def beliefs(
-        self, entries: Entries, factors: Iterable[tuple[Names, Floats]], weights: Floats | float = 1.0
+        self, entries: Entries, factors_in: Callable[[str], list[tuple[Names, Floats]]], weights: Floats
     ) -> dict[str, Floats]:
-        """Each bucket's posterior, from factors over ordered scopes, times each case's `weights`, (cases, fits)."""
-        held: dict[str, list[Floats]] = {name: [] for name in self.buckets}
-        for scope, factor in factors:
-            held[scope[0]].append(entries.spread(factor, scope, self.buckets[scope[0]]))
+        """Each bucket's posterior, times each case's `weights`, (cases, fits).
+
+        `factors_in` a bucket are those whose ordered scopes begin with its variable. Each bucket's are made only when
+        they are needed, and are written over, so that they are still in the processor's cache.
+        """
+        passed: dict[str, list[_Term]] = {name: [] for name in self.buckets}
         beliefs, messages = {}, {}
         for name, bucket in self.buckets.items():
-            beliefs[name] = _product(entries, held.pop(name), bucket)
-            messages[name] = entries.summed(beliefs[name], bucket, separator := bucket[1:])
+            own = [_Term(entries.spread(factor, scope, bucket), 1, True) for scope, factor in factors_in(name)]
+            belief, count, _writable = _product(entries, own + passed.pop(name), bucket)
+            if count > MOST_IN_A_MESSAGE and bucket[1:]:
+                belief, count = _rescaled(entries, belief, bucket), 1
+            beliefs[name], messages[name] = belief, entries.summed(belief, bucket, separator := bucket[1:])
             if separator:
-                message = _rescaled(entries, messages[name], separator)
-                held[separator[0]].append(entries.spread(message, separator, self.buckets[separator[0]]))
+                spread = entries.passed_up(messages[name], bucket, self.buckets[separator[0]])
+                passed[separator[0]].append(_Term(spread, count, not np.may_share_memory(spread, messages[name])))
         for name, bucket in reversed(self.buckets.items()):
-            wanted = self.marginal(entries, beliefs, separator) if (separator := bucket[1:]) else weights
-            beliefs[name] = beliefs[name] * entries.spread(wanted / _nonzero(messages[name]), separator, bucket)
+            above, parent = (beliefs[bucket[1]], self.buckets[bucket[1]]) if bucket[1:] else (None, ())
+            wanted = entries.passed_down(above, bucket, parent, weights)
+            beliefs[name] *= entries.spread(wanted / _nonzero(messages.pop(name)), bucket[1:], bucket)
         return beliefs
 
     def marginal(self, entries: Entries, beliefs: Mapping[str, Floats], scope: Names) -> Floats:
@@ -74,13 +88,19 @@ def bucket_tree(scopes: tuple[Names, ...], sizes: tuple[tuple[str, int], ...]) -
     return BucketTree(scopes, dict(sizes))
 
 
-def _product(entries: Entries, factors: list[Floats], bucket: Names) -> Floats:
-    product, *rest = sorted(factors, key=np.size)
-    for count, factor in enumerate(rest, start=1):
-        product = product * factor
-        if count % RESCALE_EVERY == 0:
-            product = _rescaled(entries, product, bucket)
-    return product
+def _product(entries: Entries, terms: list[_Term], bucket: Names) -> _Term:
+    """It may be written over."""
+    (product, count, writable), *rest = sorted(terms, key=lambda term: term.values.size)
+    for values, factors, _writable in rest:
+        in_place = writable and np.broadcast_shapes(product.shape, values.shape) == product.shape
+        product, count, writable = (
+            np.multiply(product, values, out=product if in_place else None),
+            count + factors,
+            True,
+        )
+        if count >= RESCALE_EVERY:
+            product, count = _rescaled(entries, product, bucket), 1
+    return _Term(product if writable else product.copy(), count, True)
 
 
 def _rescaled(entries: Entries, factor: Floats, scope: Names) -> Floats:

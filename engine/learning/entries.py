@@ -1,4 +1,4 @@
-"""Two ways to lay out a factor that differs from case to case. Either has a last axis for the fits that share it.
+"""Ways to lay out a factor that differs from case to case. Each has a last axis for the fits that share it.
 
 A scope is a tuple of variables, always in the order of elimination.
 """
@@ -27,13 +27,6 @@ class Entries(ABC):
     cases: Ints
 
     @abstractmethod
-    def home(self, scope: Names, bucket: Names) -> Names:
-        """The scope over which it is cheapest to hold a factor of this bucket."""
-
-    @abstractmethod
-    def grid(self, scope: Names) -> Grid: ...
-
-    @abstractmethod
     def summed(self, values: Floats, scope: Names, part: Names) -> Floats:
         """From a scope to a part of it."""
 
@@ -41,8 +34,27 @@ class Entries(ABC):
     def spread(self, values: Floats, part: Names, scope: Names) -> Floats:
         """From a part of a scope to what can be multiplied with values over all of it."""
 
+    def passed_up(self, message: Floats, bucket: Names, parent: Names) -> Floats:
+        """From a bucket's separator to the bucket above it."""
+        return self.spread(message, bucket[1:], parent)
 
-class AllEntries(Entries):
+    def passed_down(self, above: Floats | None, bucket: Names, parent: Names, weights: Floats) -> Floats:
+        """The weighted posterior of a bucket's separator, from that of the bucket `above` it if there is one."""
+        return weights if above is None else self.summed(above, parent, bucket[1:])
+
+
+class CaseEntries(Entries):
+    """Each case has entries of its own."""
+
+    @abstractmethod
+    def home(self, scope: Names, bucket: Names) -> Names:
+        """The scope over which it is cheapest to hold a factor of this bucket."""
+
+    @abstractmethod
+    def grid(self, scope: Names) -> Grid: ...
+
+
+class AllEntries(CaseEntries):
     """Every combination of states: (*sizes, cases, fits). It needs no indices, so it suits what is mostly unknown."""
 
     def __init__(self, cases: Ints, sizes: Mapping[str, int]) -> None:
@@ -63,7 +75,7 @@ class AllEntries(Entries):
         return values[tuple(slice(None) if name in part else None for name in scope)]
 
 
-class PossibleEntries(Entries):
+class PossibleEntries(CaseEntries):
     """Only the combinations that each case leaves possible: (entries, fits), case by case, the first variable fastest.
 
     With three cells in ten missing, a bucket of 17 yes/no variables has about 90 such entries out of 131,072.
@@ -74,6 +86,7 @@ class PossibleEntries(Entries):
         self.cases, self._possible = cases, possible
         self._listings: dict[Names, Grid] = {(): Grid(np.arange(len(cases)), {})}
         self._projections: dict[tuple[Names, Names], tuple[Ints, Any]] = {}
+        self._openness: dict[str, Ints] = {}
 
     def home(self, scope: Names, bucket: Names) -> Names:
         return bucket
@@ -88,6 +101,24 @@ class PossibleEntries(Entries):
     def spread(self, values: Floats, part: Names, scope: Names) -> Floats:
         return values if part == scope else values.take(self._projection(scope, part)[0], axis=0)
 
+    def openness(self, name: str) -> Ints:
+        """For each case, a number for the states that it leaves a variable; -1 if there is but one."""
+        if name not in self._openness:
+            packed = np.packbits(possible := self._possible[name], axis=1)
+            sets = np.unique(packed.view(f"V{packed.shape[1]}").ravel(), return_inverse=True)[1]
+            self._openness[name] = np.where(possible.sum(axis=1) > 1, sets, -1)
+        return self._openness[name]
+
+    def within(self, scope: Names, part: Names) -> tuple[Ints, Ints]:
+        """For each entry of a scope, its place among its case's entries of a part; and each case's number of those."""
+        places, states = self._listing(scope)
+        within, sizes = np.zeros_like(places), np.ones_like(self.cases)
+        for name in part:
+            ranks = self._possible[name].cumsum(axis=1)
+            within += ((ranks - 1) * sizes[:, None])[places, states[name]]
+            sizes = sizes * ranks[:, -1]
+        return within, sizes
+
     def _listing(self, scope: Names) -> Grid:
         if scope not in self._listings:
             places, states = self._listings[()].cases, dict[str, Ints]()
@@ -101,12 +132,7 @@ class PossibleEntries(Entries):
     def _projection(self, scope: Names, part: Names) -> tuple[Ints, Any]:
         """The part's entry for each entry of the scope, and the matrix that sums them so."""
         if (scope, part) not in self._projections:
-            places, states = self._listing(scope)
-            within, sizes = np.zeros_like(places), np.ones_like(self.cases)
-            for name in part:
-                ranks = self._possible[name].cumsum(axis=1)
-                within += ((ranks - 1) * sizes[:, None])[places, states[name]]
-                sizes = sizes * ranks[:, -1]
-            targets = (sizes.cumsum() - sizes)[places] + within
+            within, sizes = self.within(scope, part)
+            targets = (sizes.cumsum() - sizes)[self._listing(scope).cases] + within
             self._projections[scope, part] = targets, summing_matrix(targets, int(sizes.sum()))
         return self._projections[scope, part]

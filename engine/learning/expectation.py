@@ -1,8 +1,9 @@
 """The E step of EM: expected sufficient statistics for each family (Koller and Friedman 2009, section 19.2.2)."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,14 +12,16 @@ from engine.arrays import Bools, Floats, Ints, chunks, summing_matrix
 from engine.errors import InputError
 from engine.lazy import cached_property
 from engine.learning.elimination import BucketTree, bucket_tree
-from engine.learning.entries import AllEntries, Entries, Grid, Names, PossibleEntries
-from engine.learning.families import FLOOR, Families, Family, FamilyCounts
+from engine.learning.entries import AllEntries, CaseEntries, Entries, Grid, Names, PossibleEntries
+from engine.learning.families import FLOOR, Families, Family, FamilyCounts, sums_by
 from engine.learning.records import Records
+from engine.learning.sharing import SharedEntries
 from engine.learning.stacks import TableStack
 from engine.model import Network
 
 CHUNK_ENTRIES = 2_000_000  # cases are taken in chunks whose factors hold about this many numbers
 KEPT_ENTRIES = 10_000_000  # the indices of this many are kept from round to round: some 300 MB at most
+SHARED_CHUNKS = 16  # are taken as one where cases share their entries: the more cases, the more is shared
 LISTING_COST = 2  # of a listed entry, against one that needs no index
 
 CellProbabilities = Callable[[Ints, Ints], Floats]  # of some `Family.cells`, in the cases that they belong to
@@ -27,7 +30,7 @@ CellProbabilities = Callable[[Ints, Ints], Floats]  # of some `Family.cells`, in
 class _Factor:
     """Where a family's table and its evidence go among the entries of a chunk."""
 
-    def __init__(self, family: Family, tree: BucketTree, entries: Entries) -> None:
+    def __init__(self, family: Family, tree: BucketTree, entries: CaseEntries) -> None:
         scope = tree.ordered(family.scope)
         self.family, self.scope = family, entries.home(scope, tree.buckets[scope[0]])
         grid = entries.grid(self.scope)
@@ -46,8 +49,53 @@ class _Factor:
 
 
 class _Chunk:
-    def __init__(self, families: Families, tree: BucketTree, entries: Entries) -> None:
-        self.entries, self.factors = entries, [_Factor(family, tree, entries) for family in families.uncertain]
+    def __init__(self, families: Families, tree: BucketTree, entries: CaseEntries) -> None:
+        self.entries: Entries = entries
+        self.factors = [_Factor(family, tree, entries) for family in families.uncertain]
+        self._tree, self._places = tree, defaultdict[str, list[int]](list)
+        for place, factor in enumerate(self.factors):
+            self._places[factor.scope[0]].append(place)
+
+    def beliefs(self, look_up: Callable[[int, Ints], Floats], weights: Floats) -> dict[str, Floats]:
+        """`look_up` takes an uncertain family's place and its cells, and gives a new array of their probabilities."""
+
+        def factors_in(bucket: str) -> list[tuple[Names, Floats]]:
+            own = ((place, self.factors[place]) for place in self._places[bucket])
+            return [factor.weighed(look_up(place, factor.cells)) for place, factor in own]
+
+        return self._tree.beliefs(self.entries, factors_in, weights)
+
+    def counts(self, flat: Sequence[Floats], weights: Floats) -> list[Floats]:
+        """For each uncertain family, laid out as its table is in `flat`. `weights` are (cases, fits)."""
+        beliefs = self.beliefs(lambda place, cells: flat[place].take(cells, axis=0), weights)
+        posteriors = (self._tree.marginal(self.entries, beliefs, factor.scope) for factor in self.factors)
+        pairs = zip(self.factors, posteriors, strict=True)
+        return [factor.counter @ posterior.reshape(-1, weights.shape[1]) for factor, posterior in pairs]
+
+
+class _SharedChunk(_Chunk):
+    """Where a case leaves a family one cell, that is counted as it stands and is no factor. See sharing.py."""
+
+    def __init__(self, families: Families, tree: BucketTree, listed: PossibleEntries) -> None:
+        super().__init__(families, tree, listed)
+        self._settled, signatures = [], defaultdict(list)
+        for factor in self.factors:
+            cases, none = listed.grid(factor.scope).cases - listed.cases[0], factor.family.cell_count
+            first = factor.cells[cases.searchsorted(np.arange(len(listed.cases)))]
+            varies = np.bincount(cases, factor.cells != first[cases]) > 0
+            signatures[factor.scope[0]].append(np.where(varies, first, -1))
+            self._settled.append(np.where(varies, none, first))
+            factor.cells = np.where(varies[cases], factor.cells, none)
+        self.entries = shared = SharedEntries(listed, tree.buckets, signatures)
+        for factor in self.factors:
+            factor.cells = factor.cells[shared.kept[factor.scope]]
+        self._weights, self._counted = np.empty(0), list[Floats]()
+
+    def counts(self, flat: Sequence[Floats], weights: Floats) -> list[Floats]:
+        if not np.array_equal(weights, self._weights):
+            pairs = zip(self._settled, flat, strict=True)
+            self._weights, self._counted = weights, [sums_by(cells, weights, len(table)) for cells, table in pairs]
+        return list(map(np.add, super().counts(flat, weights), self._counted))
 
 
 class Expectation:
@@ -85,15 +133,13 @@ class Expectation:
 
     def uncertain(self, tables: Mapping[str, TableStack], training: Bools) -> dict[str, FamilyCounts]:
         """Those of the others, with what the cases leave uncertain weighed by its posterior under each fit's tables."""
-        tree, families, fits = self._tree, self.families.uncertain, training.shape[1]
+        families, fits = self.families.uncertain, training.shape[1]
         flat = [family.flattened(tables[family.name], fits) for family in families]
         counts = [np.zeros_like(each) for each in flat]
         for chunk in self._chunks(fits) if families else ():
-            entries, pairs = chunk.entries, zip(chunk.factors, flat, strict=True)
-            factors = (factor.weighed(table.take(factor.cells, axis=0)) for factor, table in pairs)
-            beliefs = tree.beliefs(entries, factors, training[entries.cases].astype(np.float64))
-            for factor, total in zip(chunk.factors, counts, strict=True):
-                total += factor.counter @ tree.marginal(entries, beliefs, factor.scope).reshape(-1, fits)
+            weights = training[chunk.entries.cases].astype(np.float64)
+            for total, own in zip(counts, chunk.counts(flat, weights), strict=True):
+                total += own
         return {family.name: family.tally(total) for family, total in zip(families, counts, strict=True)}
 
     def _listed_costs(self) -> Floats:
@@ -106,20 +152,26 @@ class Expectation:
         return costs
 
     def _chunks(self, fits: int) -> Iterator[_Chunk]:
-        totals = self._costs.cumsum()
-        starts = np.flatnonzero(np.diff(totals // max(1, CHUNK_ENTRIES // fits), prepend=-1)).tolist()
+        totals, most = self._costs.cumsum(), max(1, CHUNK_ENTRIES // fits)
+        # Sharing takes longer than a round to work out, so it is for what is kept.
+        shares = self._lists and totals[-1] <= KEPT_ENTRIES and not any(f.graded for f in self.families.uncertain)
+        if shares:
+            most = min(CHUNK_ENTRIES, most * SHARED_CHUNKS)
+        starts = np.flatnonzero(np.diff(totals // most, prepend=-1)).tolist()
         spans = list(zip(starts, [*starts[1:], len(totals)], strict=True))
         self._kept = {span: self._kept[span] for span in spans if span in self._kept}
         for span in spans:
-            chunk = self._kept.get(span) or _Chunk(self.families, self._tree, self._entries(np.arange(*span)))
+            chunk = self._kept.get(span) or self._chunk(np.arange(*span), shares)
             if totals[span[1] - 1] <= KEPT_ENTRIES:
                 self._kept[span] = chunk
             yield chunk
 
-    def _entries(self, cases: Ints) -> Entries:
+    def _chunk(self, cases: Ints, shares: bool) -> _Chunk:
+        families, tree = self.families, self._tree
         if not self._lists:
-            return AllEntries(cases, self.families.sizes)
-        return PossibleEntries(cases, {name: self.families.named[name].possible(cases) for name in self._tree.buckets})
+            return _Chunk(families, tree, AllEntries(cases, families.sizes))
+        listed = PossibleEntries(cases, {name: families.named[name].possible(cases) for name in tree.buckets})
+        return _SharedChunk(families, tree, listed) if shares else _Chunk(families, tree, listed)
 
 
 def expected_counts(network: Network, records: Records) -> dict[str, FamilyCounts]:
@@ -182,13 +234,13 @@ def _joints(families: Families, lookups: Sequence[CellProbabilities], scopes: Ma
     """(cases, *sizes) for each scope. A single pass would not repay listing the entries."""
     tree, sizes = _tree_of(families), families.sizes
     found = {name: np.empty((families.count, *map(sizes.__getitem__, scope))) for name, scope in scopes.items()}
+
+    def look_up(cases: Ints, place: int, cells: Ints) -> Floats:
+        return lookups[place](cells, cases)[..., None]
+
     for span in chunks(families.count, max(1, CHUNK_ENTRIES // max(tree.entries, 1))):
         entries = AllEntries(np.arange(span.start, span.stop), families.sizes)
-        factors = [
-            factor.weighed(lookup(factor.cells, entries.cases)[..., None])
-            for factor, lookup in zip(_Chunk(families, tree, entries).factors, lookups, strict=True)
-        ]
-        beliefs = tree.beliefs(entries, factors)
+        beliefs = _Chunk(families, tree, entries).beliefs(partial(look_up, entries.cases), np.ones((1, 1)))
         for name, scope in scopes.items():
             ordered = tree.ordered(scope)
             joint = tree.marginal(entries, beliefs, ordered)[..., 0]

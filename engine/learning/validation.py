@@ -10,7 +10,7 @@ from engine.learning.families import FLOOR, Families, Family, FamilyCounts
 from engine.learning.maximisation import NormalStates
 from engine.learning.recipes import OnProgress, Recipe, no_progress
 from engine.learning.records import Records
-from engine.learning.tables import learn_each, training_records
+from engine.learning.tables import Learned, learn_each, training_records
 from engine.model import FullTable, Network, row_numbers
 
 
@@ -35,16 +35,46 @@ def cross_validate(
             tallies = expected_counts(network, read)
             return _by_subtraction(network, counted, tallies, records.without(diagnoses), diagnoses, recipe.pseudo)
     folds = np.arange(len(records)) if folds is None else folds
-    posteriors = {name: np.empty((len(records), len(network[name].states))) for name in diagnoses}
+    return _by_learning(network, records, recipe, diagnoses, normal or {}, folds, on_progress, whole=False)[0]
+
+
+def cross_validate_and_learn(
+    network: Network,
+    records: Records,
+    recipe: Recipe,
+    diagnoses: Sequence[str],
+    normal: NormalStates,
+    folds: Ints,
+    on_progress: OnProgress = no_progress,
+) -> tuple[dict[str, Floats], Learned]:
+    """Also what `learn_tables` gives on all the records, which costs next to nothing beside the folds."""
+    posteriors, (learned,) = _by_learning(network, records, recipe, diagnoses, normal, folds, on_progress, whole=True)
+    return posteriors, learned
+
+
+def _by_learning(
+    network: Network,
+    records: Records,
+    recipe: Recipe,
+    diagnoses: Sequence[str],
+    normal: NormalStates,
+    folds: Ints,
+    on_progress: OnProgress,
+    *,
+    whole: bool,
+) -> tuple[dict[str, Floats], list[Learned]]:
+    posteriors, from_all = {name: np.empty((len(records), len(network[name].states))) for name in diagnoses}, []
     numbers, fit_of = np.unique(folds, return_inverse=True)
-    training, evidence = folds[:, None] != numbers, records.without(diagnoses)
-    for fits in learn_each(network, records, training, recipe, diagnoses, normal or {}, on_progress):
-        held_out = np.isin(fit_of, fits.numbers)
+    training, evidence = fit_of[:, None] != np.arange(len(numbers) + whole), records.without(diagnoses)
+    for fits in learn_each(network, records, training, recipe, diagnoses, normal, on_progress):
+        from_all += map(fits.learned, np.flatnonzero(fits.numbers == len(numbers)).tolist())
+        if not (held_out := np.isin(fit_of, fits.numbers)).any():
+            continue
         tested, own = Families(network, evidence.take(held_out), diagnoses), fits.numbers.searchsorted(fit_of[held_out])
         lookups = [lookup_in(fits.stack(family.name), family, own) for family in tested.uncertain]
         for name, posterior in posteriors_from(tested, lookups, diagnoses).items():
             posteriors[name][held_out] = posterior
-    return posteriors
+    return posteriors, from_all
 
 
 def _by_subtraction(

@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.arrays import Floats, Ints, normalised
 from engine.inference import Answers, Diagnoser
-from engine.learning import OnProgress, Recipe, Records, cross_validate, no_progress
+from engine.learning import Learned, OnProgress, Recipe, Records, cross_validate_and_learn, no_progress
 from engine.learning.noisy_max import severity_order
 from engine.learning.stacks import constant_table
 from engine.model import FullTable, Network, Variable, disagreement, noisy_max_through
@@ -57,11 +57,12 @@ class Design:
         return np.column_stack([posteriors[name][:, self.network[name].index[state]] for name, state in self.outcomes])
 
     def cross_validate(
-        self, records: Records, recipe: Recipe, folds: Ints | None, on_progress: OnProgress = no_progress
-    ) -> Floats:
-        return self.probabilities(
-            cross_validate(self.network, records, recipe, self.diagnoses, self.normal, folds, on_progress)
-        )
+        self, records: Records, recipe: Recipe, folds: Ints, on_progress: OnProgress = no_progress
+    ) -> tuple[Floats, Learned]:
+        """The held-out probabilities, and what is learned from all the records."""
+        network, diagnoses, normal = self.network, self.diagnoses, self.normal
+        posteriors, learned = cross_validate_and_learn(network, records, recipe, diagnoses, normal, folds, on_progress)
+        return self.probabilities(posteriors), learned
 
     @property
     def parameters(self) -> int:

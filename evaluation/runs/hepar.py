@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from engine import InputError
-from engine.learning import OnProgress, Recipe, learn_tables, part_of
+from engine.learning import OnProgress, Recipe, part_of
 from engine.messages import joined
 from engine.messages import message as _
 from engine.trials import Design, merged, split, without
@@ -19,7 +19,7 @@ THRESHOLDS = (0.0, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.4)
 USUAL_THRESHOLD = 0.05  # fixed beforehand: the best point of a curve would be chosen on the test cases
 WINDOWS = (1, 2, 3, 4)
 MOST_SPLIT = 20
-TRIALS = 3 * len(THRESHOLDS) + 3  # two curves, the rows replaced, and the other models
+TRIALS = 2 * len(THRESHOLDS) + 3  # two curves, and the other models
 
 
 class Trials:
@@ -40,15 +40,12 @@ class Trials:
             design: design.records(cases.answers, cases.truths.labels) for design in (self.single, self.several)
         }
         self.done = 0
+        self.replaced: dict[Recipe, float] = {}  # the share of the gates' rows, when it learns from all the cases
 
     def result(self, name: str, design: Design, recipe: Recipe) -> Performance:
-        probabilities = design.cross_validate(self.records[design], recipe, self.folds, self._next())
+        probabilities, learned = design.cross_validate(self.records[design], recipe, self.folds, self._next())
+        self.replaced[recipe] = learned.replaced
         return Performance(name, self.cases, self.cases.truths.score(probabilities))
-
-    def replaced(self, threshold: float) -> float:
-        design, recipe = self.several, replace(self.counts, method="threshold", threshold=threshold)
-        records, report = self.records[design], self._next()
-        return learn_tables(design.network, records, recipe, design.diagnoses, design.normal, report).replaced
 
     def _next(self) -> OnProgress:
         self.done += 1
@@ -120,6 +117,10 @@ def _accuracy_by_threshold(curves: dict[str, list[Performance]], single: Perform
 def _replaced_by_threshold(trials: Trials) -> Table:
     title = _("Rows replaced against the threshold")
     header = [_("Threshold, as a share of the cases"), _("Rows replaced")]
-    rows: list[list[Cell]] = [[share(threshold), share(trials.replaced(threshold))] for threshold in THRESHOLDS]
+    recipe = replace(trials.counts, method="threshold")
+    rows: list[list[Cell]] = [
+        [share(threshold), share(trials.replaced[replace(recipe, threshold=threshold)] if threshold else 0.0)]
+        for threshold in THRESHOLDS
+    ]
     note = _("Where cases leave a cause unknown, its counts are estimated, so the line can dip.")
     return Table(title, header, rows, note, drawn="lines", axis=_("Share of the gates' rows"))

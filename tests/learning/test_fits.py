@@ -10,14 +10,16 @@ from engine.learning import (
     Recipe,
     Records,
     cross_validate,
+    cross_validate_and_learn,
     expectation,
     learn_each,
     learn_tables,
     small_matrices,
     tables,
 )
-from engine.learning.families import FamilyCounts, every_row
+from engine.learning.families import Families, FamilyCounts, every_row
 from engine.learning.regression import SoftmaxRegression
+from engine.learning.stacks import TableStack
 from engine.sampling import sample
 from engine.trials import TableRow, likeliest_state, predicted_posteriors, with_odds_scaled
 from tests.engine.oracle import random_network
@@ -68,6 +70,32 @@ def test_folds_learned_together_end_as_they_would_alone(recipe, seed):
             expected = Diagnoser(together.network, diagnoses).batch(cases)
             possible = ~expected.conflicts
             assert found["v0"][folds == fit][possible] == pytest.approx(expected.posteriors["v0"][possible], abs=1e-6)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_cases_that_share_their_entries_count_as_they_would_apart(seed, monkeypatch):
+    rng = np.random.default_rng(seed)
+    network = random_network(rng, 8)
+    cases = ragged_cases(rng, network, 40)
+    families = Families(network, Records.from_answers(network, cases + cases[:20]))
+    start = {family.name: TableStack.of(network[family.name].table) for family in families.uncertain}
+    trainings, counts = rng.random((2, 60, 3)) < 0.7, []
+    for listing_cost in (0, np.inf):
+        monkeypatch.setattr(expectation, "LISTING_COST", listing_cost)
+        step = expectation.Expectation(families)
+        tallies = [tally for training in trainings for tally in step.uncertain(start, training).values()]
+        counts.append(np.concatenate([tally.counts.ravel() for tally in tallies]))
+        assert isinstance(next(step._chunks(3)), expectation._SharedChunk) == (listing_cost == 0)
+    assert counts[0] == pytest.approx(counts[1], abs=1e-9)
+
+
+def test_what_is_learned_beside_the_folds_is_what_all_the_records_give():
+    (network, records), folds = ragged(0, 24), np.arange(24) % 4
+    posteriors, beside = cross_validate_and_learn(network, records, RECIPES[2], ["v0"], {}, folds)
+    alone = learn_tables(network, records, RECIPES[2], ["v0"])
+    assert beside.replaced == alone.replaced > 0
+    assert all(beside.network.dense(name) == pytest.approx(alone.network.dense(name)) for name in network.order)
+    assert posteriors["v0"] == pytest.approx(cross_validate(network, records, RECIPES[2], ["v0"], folds=folds)["v0"])
 
 
 def test_limits_on_memory_change_nothing(monkeypatch):
