@@ -138,9 +138,7 @@ class Compiled:
 
     @cached_property
     def fit_threshold(self) -> float:
-        if self._plain:
-            return self._plain.fit_threshold
-        return self.settings.fit_threshold or sampled_threshold(self.diagnoser())
+        return self.settings.fit_threshold or _sampled_threshold(self.plain)
 
     @cached_property
     def group_titles(self) -> dict[str, str]:
@@ -236,3 +234,9 @@ def per_base(build: Callable[[Compiled], T]) -> Callable[[Compiled], T]:
         return vars(base)[name]
 
     return kept
+
+
+@per_base
+def _sampled_threshold(base: Compiled) -> float:
+    """Not a plain cached property, which each of a class's first requests would work out side by side."""
+    return sampled_threshold(base.diagnoser())
