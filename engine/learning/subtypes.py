@@ -118,7 +118,7 @@ def _fit(answers: _Answers, labels: Ints, diagnoses: int, rng: np.random.Generat
     shares, sizes = answers.shares, answers.sizes
     # Each answer's cell among (values, diagnoses)
     cells = shares.indices.astype(np.intp) * diagnoses + labels.repeat(np.diff(shares.indptr))
-    counts = np.bincount(cells, shares.data, shares.shape[1] * diagnoses).reshape(-1, diagnoses).T
+    counts = np.bincount(cells, shares.data, shares.shape[1] * diagnoses).astype(float).reshape(-1, diagnoses).T
     pooled, sample_sizes = empirical_bayes(counts, sizes)
     naive = normalised_each(counts + pooled * sample_sizes.repeat(sizes), sizes).T.astype(precision, order="C")
     if restarts := min(RESTARTS, MAX_ENTRIES // (naive.size * SUBTYPES)):

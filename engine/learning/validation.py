@@ -63,7 +63,8 @@ def _by_learning(
     *,
     whole: bool,
 ) -> tuple[dict[str, Floats], list[Learned]]:
-    posteriors, from_all = {name: np.empty((len(records), len(network[name].states))) for name in diagnoses}, []
+    posteriors = {name: np.empty((len(records), len(network[name].states))) for name in diagnoses}
+    from_all: list[Learned] = []
     numbers, fit_of = np.unique(folds, return_inverse=True)
     training, evidence = fit_of[:, None] != np.arange(len(numbers) + whole), records.without(diagnoses)
     for fits in learn_each(network, records, training, recipe, diagnoses, normal, on_progress):

@@ -41,8 +41,9 @@ def posteriors_by_own_fits(diagnoser: Diagnoser, fits: Fits, evidence: Records) 
         reports[name] = Column(np.where(column.answered, column.states + np.arange(len(ticks)), MISSING), likelihoods)
     posteriors = given(evidence.replacing(reports), layout.diagnoses)
     if diagnoser.tempering:
-        answered = (column.answered for column in evidence.without(context).columns.values())
-        answers = sum(answered, np.zeros(len(evidence), dtype=np.intp))
+        answers = np.zeros(len(evidence), dtype=np.intp)
+        for column in evidence.without(context).columns.values():
+            answers += column.answered
         priors = given(evidence.only(context), layout.diagnoses)
         posteriors = diagnoser.tempering.applied(layout, posteriors, priors, answers)
     return {name: posteriors[:, columns] for name, columns in layout.columns.items()}

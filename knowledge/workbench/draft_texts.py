@@ -20,7 +20,9 @@ class _Row(NamedTuple):
 
 
 # Rows are found by their whole content, so none can be out of date. There is room for the largest base.
-_kept: LRUCache[tuple[int, bool, bool, str], dict[StoredOutline, _Row]] = LRUCache(limits.MAX_VARIABLES, getsizeof=len)
+_kept: LRUCache[tuple[int, bool, bool, str | None], dict[StoredOutline, _Row]] = LRUCache(
+    limits.MAX_VARIABLES, getsizeof=len
+)
 _lock = threading.Lock()
 
 

@@ -173,7 +173,8 @@ def _is_unnamed(part: Translatable, field: str, sole: Variable | None) -> bool:
 
 def tally(passages: Sequence[Passage], language: str) -> Counter[Status]:
     counts = Counter(each.status(language) for each in passages if each.renderings and each.concerns(language))
-    return counts + Counter[Status](missing=sum(1 for each in passages if each.source and not each.renderings))
+    counts["missing"] += sum(1 for each in passages if each.source and not each.renderings)
+    return +counts
 
 
 def reword(document: Excerpt, language: str, rewordings: Sequence[Rewording], groups: Iterable[str]) -> str:

@@ -1,6 +1,7 @@
 """The one way in for records. Storing a record again changes nothing, so every intake is safe to repeat."""
 
 from collections.abc import Sequence
+from datetime import date
 
 from django.db import transaction
 
@@ -40,7 +41,7 @@ def _store_batch(source: Source, records: Sequence[Incoming], receipt: Receipt) 
     references = as_first_written((record.reference for record in records), known)
     records = [Incoming(reference, *record[1:]) for reference, record in zip(references, records, strict=True)]
     count_phrases(source, list({each.reference: each for each in records if each.reference not in known}.values()))
-    before, changed, days = dict(known), {}, set()
+    before, changed, days = dict(known), {}, set[date]()
     for reference, new, _phrases in records:
         if (old := known.get(reference)) == new:
             receipt.unchanged += 1

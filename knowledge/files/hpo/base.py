@@ -10,7 +10,7 @@ from statistics import fmean
 from engine import InputError
 from engine.messages import message as _
 from engine.model import Hierarchy
-from knowledge.core.document import DIAGNOSIS, Document, Settings, State, Table, Variable, yes_no_states
+from knowledge.core.document import DIAGNOSIS, Cell, Document, Settings, State, Table, Variable, yes_no_states
 from knowledge.core.names import fold
 from knowledge.files.hpo.hpoa import Annotations, Disease, Frequency
 from knowledge.files.hpo.obo import Ontology, Term
@@ -33,7 +33,7 @@ _OMIM_NUMBER = re.compile(r"^[#%*+^]?\d{6} ")  # before a name, in older release
 def document_of(annotations: Annotations, ontology: Ontology, only: Sequence[str]) -> tuple[Document, list[str]]:
     """The base, and notices on what was left out. `only` names the catalogues whose diseases are wanted, if not all."""
     diseases, terms = _chosen(annotations.diseases, only), _phenotypic(ontology)
-    cells: dict[str, dict[str, str]] = defaultdict(dict)  # by term, then disease
+    cells: dict[str, dict[str, Cell]] = defaultdict(dict)  # by term, then disease
     unknown, signs = Counter[str](), Counter[str]()
     for key, disease in diseases.items():
         rows = defaultdict(list)
@@ -91,7 +91,7 @@ def _phenotypic(ontology: Ontology) -> dict[str, Term]:
     return {key: term for key, term in ontology.terms.items() if key in below or key == PHENOTYPIC_ABNORMALITY}
 
 
-def _findings(terms: dict[str, Term], ontology: Ontology, cells: dict[str, dict[str, str]]) -> list[Variable]:
+def _findings(terms: dict[str, Term], ontology: Ontology, cells: dict[str, dict[str, Cell]]) -> list[Variable]:
     retired = defaultdict(list)
     for old, new in ontology.retired.items():
         retired[new].append(old)
