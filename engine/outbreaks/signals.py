@@ -81,12 +81,19 @@ class Signals:
     def _share(self, tallies: Floats, shares: Floats, relative_variances: Floats) -> tuple[Forecast, Floats]:
         case, records = self.shares.case_weight, tallies[:, :, RECORDS]
         expected = records * shares
-        sampling = (expected * np.maximum(case[:, None] - shares, constants.LEAST_VARIANCE * case[:, None])).sum(axis=1)
-        estimation = (expected**2 * relative_variances).sum(axis=1)
-        observed = tallies[:, :, CASES].sum(axis=1)
-        forecast = self.share_dispersion.forecast(observed, expected.sum(axis=1), sampling, estimation, case)
+        sampling = expected * np.maximum(case[:, None] - shares, constants.LEAST_VARIANCE * case[:, None])
+        estimation, observed = expected**2 * relative_variances, tallies[:, :, CASES].sum(axis=1)
+        forecast = self.share_dispersion.forecast(
+            observed, expected.sum(axis=1), sampling.sum(axis=1), estimation.sum(axis=1), case
+        )
         ratios = tallies[:, :, LOGS] - records[:, :, None] * np.log1p(_RISES * shares[:, :, None])
-        return forecast, ratios.sum(axis=1) * divided(sampling, forecast.variance)[:, None]
+        # The doubt about a short history must not drown what a long one shows. But beside a source that has none yet,
+        # the others' ordinary records would then drown an outbreak there.
+        dispersion = divided(forecast.variance - forecast.estimation_variance, forecast.sampling_variance)
+        all_known = ~((records > 0) & (self.volumes.learned == 0)[..., None]).any(axis=1, keepdims=True)
+        own = all_known * divided(sampling, dispersion[:, None] * sampling + estimation)
+        trust = np.maximum(divided(forecast.sampling_variance, forecast.variance)[:, None], own)
+        return forecast, (ratios * trust[:, :, None]).sum(axis=1)
 
     def _count(
         self, weekday: int, tallies: Floats, reporting: Bools, shares: Floats, relative_variances: Floats
