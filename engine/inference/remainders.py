@@ -10,6 +10,7 @@ the yeses.
 
 from collections.abc import Callable, Mapping
 from functools import partial
+from itertools import chain
 
 import numpy as np
 
@@ -17,7 +18,6 @@ from engine.arrays import TINY, Bools, Floats, normalised
 from engine.inference.algorithm import Beliefs
 from engine.inference.evidence import Evidence
 from engine.inference.evidence_batch import EvidenceBatch
-from engine.inference.joint_states import core_size
 from engine.inference.layout import ValueLayout
 from engine.model import CodedFollowUps
 
@@ -69,20 +69,19 @@ class Remainders:
 
     def revised(self, beliefs: Beliefs) -> tuple[Beliefs, bool]:
         """With one diagnosis variable. Also says whether the result is exact."""
-        layout, exact = self.layout, True
+        layout, strata = self.layout, 1
         if layout.value_count * layout.column_count <= MOST_ENTRIES:
             table, shares = beliefs.strata(np.arange(layout.column_count))
-            factor = np.vecdot(self.factor(table), shares)
-        else:  # Only the findings concerned are read, and so stages are not told apart.
-            factor, exact = (
-                self._factor(partial(self._given_diagnosis, beliefs)),
-                core_size(layout) == layout.column_count,
-            )
+            factor, strata = np.vecdot(self.factor(table), shares), shares.shape[1]
+        else:  # Only the findings concerned are read.
+            factor = self._factor(partial(self._given_diagnosis, beliefs))
         weights = beliefs.posteriors * factor
         log_evidence = beliefs.log_evidence + float(np.log(weights.sum()))
         revised = beliefs.reweighted(weights / weights.sum())
         revised.log_evidence = log_evidence
-        return revised, exact
+        concerned = (layout.network[layout.findings[f]] for f in chain(self.denied, *self.denied.values()))
+        # Stages matter only to findings that depend on them, and only listing tells them apart.
+        return revised, strata > 1 or all({*finding.parents} <= {*layout.diagnoses} for finding in concerned)
 
     def chances_of_yes(self, broader: int) -> tuple[float, float]:
         """That it is reported if it is truly absent, and if it is truly present."""

@@ -2,13 +2,14 @@
 
 import pytest
 
-from engine import Diagnoser
+from engine import Diagnoser, FullTable, Network, Variable
 from engine.inference import refinements, remainders
+from engine.model import passed_up
 from knowledge.core import rolling_up
 from knowledge.core.compiled import Compiled
 from tests.files.reading import problems
 from tests.hierarchies.skin import skin
-from tests.hierarchies.test_rule import diagnoser
+from tests.hierarchies.test_rule import BROADER, NORMAL, YES_NO, both, diagnoser, flat_network
 
 
 def test_a_hierarchy_is_bounded_in_depth():
@@ -35,6 +36,20 @@ def test_in_a_large_base_a_broad_yes_is_still_a_yes_to_the_kinds_that_are_not_de
         [*expected.posterior_array, expected.log_evidence]
     )
     assert not step.approximate
+
+
+def test_in_a_large_base_that_yes_is_flagged_if_it_depends_on_stages(monkeypatch):
+    flat_base, said = flat_network("full"), {"rash": "yes", "hives": "no"}
+    stage = Variable("stage", ("early", "late"), (), FullTable([0.5, 0.5]))
+    hives = Variable("hives", YES_NO, ("disease", "stage"), FullTable(both([[0.1, 0.9]] * 4)))
+    options = {"hidden": ["stage"], "normal": NORMAL, "broader": BROADER}
+    network = Network([stage, *(hives if each.name == "hives" else each for each in flat_base)])
+    own = Diagnoser(
+        passed_up(network, Diagnoser(network, ["disease"], **options).follow_ups, {}), ["disease"], **options
+    )
+    assert not own.step(said).approximate
+    monkeypatch.setattr(remainders, "MOST_ENTRIES", 10)
+    assert own.step(said).approximate
 
 
 @pytest.mark.parametrize(("shape", "limit"), [("full", "MOST_ENTRIES"), ("several", "MOST_CAUSES")])
