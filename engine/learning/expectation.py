@@ -4,6 +4,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import partial
+from operator import iadd
 from typing import Any
 
 import numpy as np
@@ -95,7 +96,7 @@ class _SharedChunk(_Chunk):
         if not np.array_equal(weights, self._weights):
             pairs = zip(self._settled, flat, strict=True)
             self._weights, self._counted = weights, [sums_by(cells, weights, len(table)) for cells, table in pairs]
-        return list(map(np.add, super().counts(flat, weights), self._counted))
+        return list(map(iadd, super().counts(flat, self._weights), self._counted))
 
 
 class Expectation:
@@ -135,11 +136,10 @@ class Expectation:
         """Those of the others, with what the cases leave uncertain weighed by its posterior under each fit's tables."""
         families, fits = self.families.uncertain, training.shape[1]
         flat = [family.flattened(tables[family.name], fits) for family in families]
-        counts = [np.zeros_like(each) for each in flat]
+        counts: list[Floats] = []
         for chunk in self._chunks(fits) if families else ():
-            weights = training[chunk.entries.cases].astype(np.float64)
-            for total, own in zip(counts, chunk.counts(flat, weights), strict=True):
-                total += own
+            own = chunk.counts(flat, training[chunk.entries.cases].astype(np.float64))
+            counts = list(map(iadd, counts, own)) if counts else own
         return {family.name: family.tally(total) for family, total in zip(families, counts, strict=True)}
 
     def _listed_costs(self) -> Floats:

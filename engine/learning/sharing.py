@@ -41,6 +41,7 @@ class SharedEntries(Entries):
         self._own: dict[tuple[Names, Names], _Map] = {}  # to a bucket's separator, and to its kinds
         self._from_parent: dict[Names, _Map] = {}  # to a bucket's message, or past its end where the tree is cut
         self._roots: dict[Names, Any] = {}  # (a bucket's message, cases), for the pieces that end there
+        self._weights, self._ending = np.empty(0), dict[Names, Floats]()
         below: dict[str, list[tuple[Names, Ints, int]]] = defaultdict(list)
         for name, bucket in buckets.items():
             traits = [*map(listed.openness, bucket), *signatures[name], *(starts for _, starts, _ in below[name])]
@@ -67,10 +68,12 @@ class SharedEntries(Entries):
         return values if part == scope else values.take(self._own[scope, part].targets, axis=0)
 
     def passed_up(self, message: Floats, bucket: Names, parent: Names) -> Floats:
-        return np.vstack([message, np.ones(message.shape[1])]).take(self._from_parent[bucket].targets, axis=0)
+        return np.concatenate([message, np.ones_like(message[:1])]).take(self._from_parent[bucket].targets, axis=0)
 
     def passed_down(self, above: Floats | None, bucket: Names, parent: Names, weights: Floats) -> Floats:
-        wanted: Floats = self._roots[bucket] @ weights
+        if weights is not self._weights:  # they stay the same from round to round
+            self._weights, self._ending = weights, {each: roots @ weights for each, roots in self._roots.items()}
+        wanted = self._ending[bucket]
         return wanted if above is None else wanted + (self._from_parent[bucket].sums @ above)[:-1]
 
 

@@ -72,10 +72,18 @@ def without_leak(alone: Floats, leak: Floats, order: Sequence[int]) -> Floats:
     A cause can only raise the level, so a state that makes the variable milder than the leak becomes harmless.
     """
     levels = list(order)
-    at_most, by_leak = np.cumsum(alone[..., levels], axis=-1), np.cumsum(leak[..., levels], axis=-1)
+    at_most, by_leak = _running(np.add, alone[..., levels]), _running(np.add, leak[..., levels])
     ratio = np.divide(at_most, by_leak, out=np.ones_like(at_most), where=by_leak > 0).clip(max=1)
-    rising = np.minimum.accumulate(ratio[..., ::-1], axis=-1)[..., ::-1]
-    return normalised(np.diff(rising, axis=-1, prepend=0.0))[..., np.argsort(levels)]
+    _running(np.minimum, ratio[..., ::-1])
+    ratio[..., 1:] -= ratio[..., :-1]
+    return normalised(ratio)[..., np.argsort(levels)]
+
+
+def _running(operation: np.ufunc, values: Floats) -> Floats:
+    """`accumulate` along the last axis, in place. Over a few levels of many rows, it is several times quicker so."""
+    for level in range(1, values.shape[-1]):
+        operation(values[..., level - 1], values[..., level], out=values[..., level])
+    return values
 
 
 def from_henrion(alone: Sequence[ArrayLike], leak: ArrayLike, order: Sequence[int]) -> NoisyMax:
