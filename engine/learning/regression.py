@@ -6,7 +6,7 @@ the Hessian is block diagonal in the parent with most states, which a Schur comp
 Vandenberghe 2004, C.4).
 
 That parent's states are the `groups`, and the combinations of the rest the `others`. Arrays begin with their short axes
-of states or contrasts, and end with (others or features, penalties, groups, fits), or those of them that they have.
+of states or contrasts, then have the others or their features, and end with the axes of a `_Batch`.
 """
 
 import math
@@ -29,7 +29,38 @@ class _Curvature(NamedTuple):
 
     main: Floats  # (contrasts, contrasts, …): the inverse of each group's diagonal block
     coupling: Floats  # (contrasts, rest, …): that inverse times the block beside it
-    schur: Floats  # (rest, rest, penalties, fits): what is left of the Hessian, not yet inverted
+    schur: Floats  # (rest, rest, …): what is left of the Hessian, not yet inverted
+
+
+class _Batch:
+    """The last axes: the penalties, then the groups and the fits, of which the more numerous go innermost.
+
+    What all groups share has one group.
+    """
+
+    def __init__(self, groups: int, fits: int) -> None:
+        self.groups, self.fits = (-2, -1) if fits > groups else (-1, -2)
+
+    def arranged(self, values: Floats) -> Floats:
+        """A view from (…, groups, fits), or back to that."""
+        return values if self.fits == -1 else values.mT
+
+    def summed(self, values: Floats) -> Floats:
+        """Over the groups. A product is several times quicker than `sum`."""
+        ones = np.ones(values.shape[self.groups])
+        if self.groups == -2:
+            return (ones @ values)[..., None, :]
+        return (values.reshape(-1, len(ones)) @ ones).reshape(*values.shape[:-1], 1)
+
+    def stacked(self, blocks: Floats) -> Floats:
+        """From (rows, columns, …) to (penalties, fits, columns, rows × groups), for BLAS."""
+        each = np.ascontiguousarray(blocks.transpose(2, self.fits, 1, 0, self.groups))
+        return each.reshape(*each.shape[:3], -1)
+
+    def unstacked(self, matrices: Floats, rows: int) -> Floats:
+        """The reverse of `stacked`."""
+        each = matrices.reshape(*matrices.shape[:3], rows, -1).transpose(3, 2, 0, 4, 1)
+        return np.ascontiguousarray(self.arranged(each))
 
 
 class SoftmaxRegression:
@@ -37,7 +68,7 @@ class SoftmaxRegression:
 
     def __init__(self, tally: FamilyCounts, penalties: Floats) -> None:
         _rows, fits, states = tally.counts.shape
-        self._penalties, self._basis = penalties[:, None], scipy.linalg.helmert(states).T  # (states, contrasts)
+        self._penalties, self._basis = penalties[:, None, None], scipy.linalg.helmert(states).T  # (states, contrasts)
         self._squares = (self._basis.T[:, None] * self._basis.T).reshape(-1, states)
         self._axis, self._sizes = int(np.argmax(tally.sizes)), tally.sizes
         other_sizes = self._sizes[: self._axis] + self._sizes[self._axis + 1 :]
@@ -51,29 +82,30 @@ class SoftmaxRegression:
         self._whole_design = _indicators(other_sizes) @ self._features
         self._design = design = self._whole_design[others]
         self._pairs = (design[:, :, None] * design[:, None]).reshape(len(design), -1)
-        self._main = np.zeros((states - 1, len(penalties), len(self._groups), fits))
-        self._rest = np.zeros((states - 1, design.shape[1], len(penalties), fits))
+        self._batch = batch = _Batch(len(self._groups), fits)
+        self._main = batch.arranged(np.zeros((states - 1, len(penalties), len(self._groups), fits))).copy()
+        self._rest = batch.arranged(np.zeros((states - 1, design.shape[1], len(penalties), 1, fits))).copy()
 
     def fit(self, tally: FamilyCounts, rounds: int = NEWTON_ROUNDS) -> None:
         """To counts in the same rows as at first."""
-        counts = self._laid_out(tally)
+        counts, batch = self._laid_out(tally), self._batch
         support, observed = counts.sum(axis=0), times(self._basis.T, counts)
-        moving = np.ones(counts.shape[-1], dtype=np.bool_)  # a fit that has converged stays as it would alone
+        moving = np.ones(self._rest.shape[-2:], dtype=np.bool_)  # a fit that has converged stays as it would alone
         for _ in range(rounds):
             fitted = self._fitted()
             residuals = observed - support * times(self._basis.T, fitted)
-            main, rest = _newton_step(
+            main, rest = self._newton_step(
                 self._curvature(self._information(fitted, support)),
-                residuals.sum(axis=1) - self._penalties[:, None] * self._main,
-                times(self._design.T, _over_groups(residuals), 1) - self._penalties * self._rest,
+                residuals.sum(axis=1) - self._penalties * self._main,
+                times(self._design.T, batch.summed(residuals), 1) - self._penalties * self._rest,
             )
             longest = np.maximum(
-                np.abs(times(self._basis, main)).max(axis=0).max(axis=1),
+                np.abs(times(self._basis, main)).max(axis=0).max(axis=batch.groups, keepdims=True),
                 np.abs(times(self._features, times(self._basis, rest), 1)).max(axis=(0, 1)),
             )
             # Far from the optimum a full step overshoots, and may never return.
             lengths = moving / np.maximum(longest, 1.0)
-            self._main += main * lengths[:, None]
+            self._main += main * lengths
             self._rest += rest * lengths
             moving &= longest.max(axis=0) >= NEWTON_TOLERANCE
             if not moving.any():
@@ -81,7 +113,7 @@ class SoftmaxRegression:
 
     def means(self) -> Floats:
         """(states, penalties, every row, fits)"""
-        seen, rest = self._odds(self._whole_design)
+        seen, rest = map(self._batch.arranged, self._odds(self._whole_design))
         states, penalties, _groups, fits = seen.shape
         main = np.ones((states, penalties, self._sizes[self._axis], fits))
         main[:, :, self._groups] = seen
@@ -99,14 +131,14 @@ class SoftmaxRegression:
         weights = np.exp(np.einsum("ts...,s...->t...", covariance, fitted)[:, None] - covariance)
         weights *= fitted[:, None]
         chances = np.einsum("ss...->s...", weights) / weights.sum(axis=0)
-        return np.asarray(chances[:, self._other_of, :, self._group_of])
+        return np.asarray(self._batch.arranged(chances)[:, self._other_of, :, self._group_of])
 
     def _laid_out(self, tally: FamilyCounts) -> Floats:
-        """(states, others, 1, groups, fits)"""
+        """(states, others, …), with one penalty."""
         _rows, fits, states = tally.counts.shape
         counts = np.zeros((states, len(self._design), 1, len(self._groups), fits))
         counts[:, self._other_of, 0, self._group_of] = tally.counts[self.reached].transpose(2, 0, 1)
-        return counts
+        return np.ascontiguousarray(self._batch.arranged(counts))
 
     def _odds(self, design: Floats) -> tuple[Floats, Floats]:
         """The factors of each group, and of each row of a design. The penalty keeps them far from overflowing."""
@@ -114,7 +146,7 @@ class SoftmaxRegression:
 
     def _fitted(self) -> Floats:
         main, rest = self._odds(self._design)
-        weights = main[:, None] * rest[:, :, :, None]
+        weights = main[:, None] * rest
         weights /= weights.sum(axis=0)
         return weights
 
@@ -126,51 +158,38 @@ class SoftmaxRegression:
         return information
 
     def _curvature(self, information: Floats) -> _Curvature:
-        contrasts, features, *batch = self._rest.shape
+        (contrasts, features, *shared), batch = self._rest.shape, self._batch
         rest, beside = contrasts * features, times(self._design.T, information, 2)
-        blocks = beside[:, :, INTERCEPT] / self._design[0, INTERCEPT]
-        main = inverse(blocks + np.eye(contrasts)[:, :, None, None, None] * self._penalties[:, None])
+        main = inverse(beside[:, :, INTERCEPT] / self._design[0, INTERCEPT] + self._penalty(contrasts))
         beside = beside.reshape(contrasts, rest, *main.shape[2:])
         coupling = product(main, beside)
-        corner = times(self._pairs.T, _over_groups(information), 2).reshape(
+        corner = times(self._pairs.T, batch.summed(information), 2).reshape(
             contrasts, contrasts, features, features, -1
         )
-        schur = corner.swapaxes(1, 2).reshape(rest, rest, *batch) + np.eye(rest)[:, :, None, None] * self._penalties
-        schur -= (_by_fit(beside).mT @ _by_fit(coupling)).transpose(2, 3, 0, 1)
+        schur = corner.swapaxes(1, 2).reshape(rest, rest, *shared) + self._penalty(rest)
+        schur -= batch.unstacked(batch.stacked(beside) @ batch.stacked(coupling).mT, rest)
         return _Curvature(main, coupling, schur)
+
+    def _penalty(self, size: int) -> Floats:
+        return np.eye(size)[:, :, None, None, None] * self._penalties
+
+    def _newton_step(self, curvature: _Curvature, main: Floats, rest: Floats) -> tuple[Floats, Floats]:
+        """From the gradients of both sets of coefficients."""
+        through_main = self._batch.summed(np.einsum("ir...,i...->r...", curvature.coupling, main))
+        step = solve(curvature.schur, rest.reshape(through_main.shape) - through_main)
+        alone = np.einsum("ij...,j...->i...", curvature.main, main)
+        return alone - np.einsum("ir...,r...->i...", curvature.coupling, step), step.reshape(rest.shape)
 
     def _covariance(self, curvature: _Curvature) -> Floats:
         """Of each row's contrasts: through its group's coefficients, through the rest, and between the two."""
-        main, coupling, schur = curvature
-        (contrasts, features, penalties, fits), of_rest = self._rest.shape, inverse(schur)
-        between = _by_fit(coupling) @ np.ascontiguousarray(of_rest.transpose(2, 3, 0, 1))
-        between = np.ascontiguousarray(
-            between.reshape(penalties, fits, contrasts, -1, len(schur)).transpose(2, 4, 0, 3, 1)
-        )
+        (main, coupling, schur), batch = curvature, self._batch
+        (contrasts, features, *shared), of_rest = self._rest.shape, inverse(schur)
+        between = batch.unstacked(batch.stacked(of_rest) @ batch.stacked(coupling), contrasts)
         of_group = main + product(between, coupling.swapaxes(0, 1))
         mixed = times(self._design, between.reshape(contrasts, contrasts, features, *main.shape[2:]), 2)
         of_rest = of_rest.reshape(contrasts, features, contrasts, features, -1).swapaxes(1, 2)
-        of_others = times(self._pairs, of_rest.reshape(contrasts, contrasts, -1, penalties, 1, fits), 2)
+        of_others = times(self._pairs, of_rest.reshape(contrasts, contrasts, -1, *shared), 2)
         return of_group[:, :, None] + of_others - mixed - mixed.swapaxes(0, 1)
-
-
-def _newton_step(curvature: _Curvature, main: Floats, rest: Floats) -> tuple[Floats, Floats]:
-    """From the gradients of both sets of coefficients."""
-    coupling = curvature.coupling
-    step = solve(curvature.schur, rest.reshape(-1, *rest.shape[2:]) - np.einsum("irpgf,ipgf->rpf", coupling, main))
-    alone = np.einsum("ij...,j...->i...", curvature.main, main)
-    return alone - np.einsum("irpgf,rpf->ipgf", coupling, step), step.reshape(rest.shape)
-
-
-def _over_groups(values: Floats) -> Floats:
-    """With few fits, this is several times quicker than `sum`."""
-    return np.asarray(np.ones(values.shape[-2]) @ values)
-
-
-def _by_fit(blocks: Floats) -> Floats:
-    """From (contrasts, rest, penalties, groups, fits) to one matrix for each penalty and fit, with `rest` across."""
-    _contrasts, rest, penalties, _groups, fits = blocks.shape
-    return np.ascontiguousarray(blocks.transpose(2, 4, 0, 3, 1)).reshape(penalties, fits, -1, rest)
 
 
 def _indicators(sizes: tuple[int, ...]) -> Floats:
