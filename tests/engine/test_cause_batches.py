@@ -105,8 +105,10 @@ def test_folding_weak_answers_is_close_and_says_that_it_is_approximate(explained
     assert_allclose(columns(alone)[0], columns(batch)[0], atol=1e-12)
 
 
+@pytest.mark.parametrize("work", [0, 1e7])
 @pytest.mark.parametrize("seed", range(6))
-def test_folding_copes_with_context_and_grades(seed):
+def test_folding_copes_with_context_and_grades(monkeypatch, seed, work):
+    monkeypatch.setattr("engine.inference.causes.batches._MAX_FOLDED_WORK", [work])
     rng = np.random.default_rng(seed)
     network, causes = tangled(rng)
     swept, listed = (diagnoser_using(way, network, causes, slip=0.08) for way in (sweep, listing))
@@ -115,18 +117,34 @@ def test_folding_copes_with_context_and_grades(seed):
         assert_allclose(columns(swept.batch(cases)), columns(listed.batch(cases)), atol=0.0005)
 
 
-@pytest.mark.parametrize("lockstep", [True, False])
-def test_folding_is_close_in_records_with_many_causes_at_once(lockstep):
+@pytest.mark.parametrize("summed", [True, False])
+def test_folding_is_close_in_records_with_many_causes_at_once(summed):
     _, network, causes = syndromes(4, 14, 1)
     swept, listed = (diagnoser_using(way, network, causes) for way in (sweep, listing))
     codes = sample_cases(listed, 2000, np.random.default_rng(0)).codes
     codes = codes[np.argsort(-codes.sum(axis=1))[:20]]
-    work = mock.patch("engine.inference.causes.batches._MAX_FOLDED_WORK", 1e7 * lockstep)
+    work = mock.patch("engine.inference.causes.batches._MAX_FOLDED_WORK", [1e7 * summed])
     with everything_too_wide(), mock.patch(f"{ALGORITHM}._MANY_WEAK", 0), work:
         batch, expected = swept.batch_codes(codes), listed.batch_codes(codes)
     assert batch.approximate.all()
     assert_allclose(columns(batch), columns(expected), atol=0.003)
     assert_allclose(batch.log_evidence, expected.log_evidence, atol=0.003)
+
+
+def test_the_search_alone_rules_out_neither_more_nor_less_than_enumeration(monkeypatch):
+    monkeypatch.setattr("engine.inference.causes.batches._MAX_FOLDED_WORK", [0])
+    causes = [
+        Variable(name, ("no", "yes"), (), FullTable([1 - p, p]))
+        for name, p in zip("abc", (0.5, 0.5, 1e-9), strict=True)
+    ]
+    no_leak = NoisyMax(([[1, 0], [0, 1]],) * 3, [1, 0], (0, 1))
+    network = Network(causes + [Variable(name, ("no", "yes"), tuple("abc"), no_leak) for name in "xyz"])
+    cases = [{"x": "yes", "y": "yes"}, {"x": "yes", "y": "yes", "z": "no"}]
+    with everything_too_wide(), mock.patch(f"{ALGORITHM}._MANY_WEAK", -1):
+        batch = diagnoser_using(sweep, network, list("abc")).batch(cases)
+    assert batch.conflicts.tolist() == [False, True]
+    assert batch.approximate[0]
+    assert batch["c"][0, 1] == pytest.approx(1e-9, rel=0.5)
 
 
 def test_answers_whose_chance_underflows_are_no_conflict():

@@ -17,15 +17,14 @@ from engine.inference.algorithm import BatchBeliefs
 from engine.inference.causes.coupling import OpenLinks, couple
 from engine.inference.causes.meetings import ROWS_AT_ONCE, Meetings
 from engine.inference.causes.situations import Situations
-from engine.inference.causes.sweep import Sweep
 from engine.inference.causes.two_layers import ReportedOutcomes, renormalised
 from engine.inference.evidence_batch import EvidenceBatch
 from engine.lazy import cached_property
 
 WORTH_A_BATCH = 16  # cases; fewer are quicker one by one
 MAX_COMPONENT_WORK = 8_000_000  # entries passed over
-# For the folded model: beyond the first the sweep is quicker than the lockstep, and beyond the second the beam is.
-_MAX_FOLDED_WORK, _MAX_SWEEP_WORK = 2_000_000, 50_000_000
+# The same for the folded model. Beyond the first, the search alone is quicker and as close, while its visits last.
+_MAX_FOLDED_WORK = (50_000, MAX_COMPONENT_WORK)
 _ENTRIES_AT_ONCE = 1_000_000  # of the priors and the open links, which bounds the memory
 
 
@@ -55,7 +54,9 @@ class CaseBatch:
         return self._infer(cases, self.strong_links + self.weak_links, max_work, folded=False)
 
     def approximately(self, cases: Ints) -> Ints:
-        undone = self._infer(cases, self.strong_links, _MAX_FOLDED_WORK, folded=True)
+        undone = cases
+        for max_work in _MAX_FOLDED_WORK:
+            undone = self._infer(undone, self.strong_links, max_work, folded=True)
         self.beliefs.approximate[np.setdiff1d(cases, undone)] = True
         return undone
 
@@ -99,9 +100,12 @@ class CaseBatch:
         beliefs = np.moveaxis(priors, 2, 0).copy()
         log_likelihoods, done = couple(layers, self.effects, links, beliefs, max_work)
         if folded:
-            self._unfold(
-                indicators[owners], priors, np.moveaxis(beliefs, 0, 2), log_likelihoods, log_totals > -np.inf, done
-            )
+            posteriors, possible = np.moveaxis(beliefs, 0, 2), np.flatnonzero(log_totals > -np.inf)
+            posteriors[~done], log_likelihoods[~done] = priors[~done], 0
+            for rows in (possible[some] for some in chunks(len(possible), ROWS_AT_ONCE)):
+                own = indicators[owners[rows]], priors[rows], log_likelihoods[rows], done[rows]
+                posteriors[rows], log_means, done[rows] = Meetings(self._situations, *own).revised(posteriors[rows])
+                log_likelihoods[rows] += log_means
 
         log_rows, log_evidence = log_weights[owners, contexts] + log_totals + log_likelihoods, np.full(count, -np.inf)
         np.logaddexp.at(log_evidence, owners, log_rows)
@@ -109,24 +113,6 @@ class CaseBatch:
         by_row = beliefs[layers.columns % states, :, layers.columns // states].T
         posteriors = (summing_matrix(owners, count) * shares) @ by_row
         return posteriors, log_evidence, np.bincount(owners[~done & (log_totals > -np.inf)], minlength=count) == 0
-
-    def _unfold(
-        self, indicators: Any, priors: Floats, posteriors: Floats, log_likelihoods: Floats, possible: Bools, done: Bools
-    ) -> None:
-        """From the folded model's results to the true one's, in place. Rows that were left undone are swept first."""
-        effects, is_strong = self.effects, self.effects.couples & ~self.effects.weak
-        for row in np.flatnonzero(possible & ~done).tolist():
-            answers = indicators.indices[indicators.indptr[row] : indicators.indptr[row + 1]]
-            strong = answers[is_strong[answers]]
-            sweep = Sweep(list(map(self.layers.coupling, effects.findings[strong], effects.likelihoods[strong])))
-            if sweep.feasible and sweep.work <= _MAX_SWEEP_WORK:
-                (log_likelihoods[row],), (posteriors[row],) = sweep.run(priors[row, None])
-                done[row] = True
-        summed = np.flatnonzero(possible & done & (log_likelihoods > -np.inf))
-        for rows in (summed[some] for some in chunks(len(summed), ROWS_AT_ONCE)):
-            meetings = Meetings(self._situations, indicators[rows], priors[rows], log_likelihoods[rows])
-            posteriors[rows], log_means = meetings.revised(posteriors[rows])
-            log_likelihoods[rows] += log_means
 
     @cached_property
     def _situations(self) -> Situations:

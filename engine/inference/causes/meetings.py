@@ -4,6 +4,8 @@ The two models differ by a factor F on each combination of causes, which is 1 un
 The folded model has been summed exactly. So only the likelier combinations are listed, each with its folded probability
 and its F, and all the others are given the mean F of those. What the search misses is thus weighed roughly, not lost.
 
+Where the folded model is too wide to be summed, the listed combinations are all that counts.
+
 The search starts from each parent's likeliest state, and adds or removes one cause at a time, for all cases together.
 """
 
@@ -69,10 +71,14 @@ class Meetings:
     """For some rows, each a case in one context. `indicators` is (rows, answers) and `priors` (rows, parents, states).
 
     The priors are those of the folded model, and `log_totals` is the log likelihood of the strong answers in it.
+    That is 0 in the rows that were not `summed`, and their posteriors are still their priors.
     """
 
-    def __init__(self, situations: Situations, indicators: Any, priors: Floats, log_totals: Floats) -> None:
+    def __init__(
+        self, situations: Situations, indicators: Any, priors: Floats, log_totals: Floats, summed: Bools
+    ) -> None:
         self._situations, effects = situations, situations.effects
+        self._summed = summed
         rows, answers = indicators.nonzero()
         self._answers = np.full((len(priors), situations.finding_count), _NONE, dtype=np.int32)
         self._answers[rows, effects.findings[answers]] = np.where(effects.couples[answers], answers, _NONE)
@@ -90,22 +96,26 @@ class Meetings:
         self._visits_left = np.full(len(priors), _MOST_VISITS)
         self._log_sums = np.full((2, len(priors)), -np.inf)  # of the listed folded probabilities, and of those times F
 
-    def revised(self, folded: Floats) -> tuple[Floats, Floats]:
-        """From the folded model's posteriors to the true ones, and the logarithm of each row's mean F."""
+    def revised(self, folded: Floats) -> tuple[Floats, Floats, Bools]:
+        """The true posteriors from the folded ones, what to add to each row's `log_totals`, and which rows are done."""
         situations = self._situations
         likeliest = folded.argmax(axis=2)[:, situations.parents] == situations.states
         rows = np.arange(len(folded))
         hashes = rows.astype(np.uint64) * self._hashes[-1] + likeliest.astype(np.uint64) @ self._hashes[:-1]
         listed, visited = self._search(_Visits(rows, hashes, scipy.sparse.csr_array(likeliest, dtype=np.float64)))
-        gained = np.exp(self._log_true(listed)) - np.exp(listed.log_folded)
+        gained = np.exp(self._log_true(listed)) - np.exp(listed.log_folded) * self._summed[listed.rows]
         changes = (
             sparse_matrix([(listed.rows, listed.origins, gained)], (len(rows), visited.shape[0])) @ visited
         ).toarray()
         np.add.at(changes, (listed.rows, listed.added), gained * (listed.added != _NONE))
         posteriors = np.pad(folded, ((0, 0), (0, 0), (0, 1)))
+        posteriors[~self._summed] = np.arange(posteriors.shape[2]) == situations.rests[:, None]
         posteriors[:, situations.parents, situations.states] += changes
         posteriors[:, np.arange(len(situations.rests)), situations.rests] -= changes @ self._of_parents.T
-        return normalised(posteriors[:, :, :-1].clip(min=0)), self._log_means
+        # What was never listed is unlikely, and not impossible.
+        least = np.minimum(folded, _LISTED) * ~self._summed[:, None, None]
+        done = self._summed | ((self._visits_left > 0) & (self._log_means > LOG_ZERO / 2))
+        return normalised(np.maximum(posteriors[:, :, :-1], least)), self._log_means, done
 
     def _search(self, visits: _Visits) -> tuple[_Listed, Any]:
         """All that was listed, and the causes of all that was visited."""
@@ -137,14 +147,16 @@ class Meetings:
 
     def _extensions(self, visits: _Visits, own: _Listed, further: list[Any]) -> _Listed:
         """Those with one more cause that are likely enough in either model."""
-        parts, log_means = [], self._log_means
+        parts, log_means, least = [], self._log_means, np.where(self._summed, 0, -np.inf)
         for some in chunks(len(own.rows), max(1, _ENTRIES_AT_ONCE // self._situations.count)):
             (folded, factors), rows = (each[some].toarray() for each in further), own.rows[some]
             folded += self._odds_alone[rows]
             folded += own.log_folded[some, None]
             folded[(visits.causes[some] @ self._siblings).nonzero()] = -np.inf
             factors += own.log_factors[some, None]
-            chosen = np.nonzero(folded + np.maximum(factors - log_means[rows, None], 0) > np.log(_LISTED))
+            chosen = np.nonzero(
+                folded + np.maximum(factors - log_means[rows, None], least[rows, None]) > np.log(_LISTED)
+            )
             origins, added = chosen[0] + some.start, chosen[1]
             hashes = own.hashes[origins] + self._hashes[added]
             parts.append(_Listed(own.rows[origins], hashes, origins, added, folded[chosen], factors[chosen]))
@@ -153,7 +165,7 @@ class Meetings:
     def _next(self, visits: _Visits, own: _Listed, longer: _Listed, visited: _Seen) -> _Visits:
         """A cause is removed however unlikely that leaves the rest, since one or two others may then take its place."""
         log_own, log_longer = self._log_true(own), self._log_true(longer)
-        longer = longer.where(log_longer > np.minimum(np.log(_VISITED), log_own[longer.origins]))
+        longer = longer.where(log_longer > np.clip(log_own[longer.origins], np.log(_LISTED), np.log(_VISITED)))
         owners, removed = visits.causes.nonzero()
         owners, removed = (each[log_own[owners] > np.log(_VISITED)] for each in (owners, removed))
         hashes = np.append(longer.hashes, own.hashes[owners] - self._hashes[removed])
@@ -182,7 +194,8 @@ class Meetings:
 
     @property
     def _log_means(self) -> Floats:
-        return np.asarray(self._log_sums[1] - self._log_sums[0])
+        """Of F over what is listed so far. In a row that was not summed, the total of what is listed."""
+        return np.asarray(self._log_sums[1] - self._log_sums[0] * self._summed)
 
     def _log_true(self, listed: _Listed) -> Floats:
         """Their probabilities, as far as the mean F is known yet."""
