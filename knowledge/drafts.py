@@ -161,6 +161,16 @@ def save_draft(
             base.published_revision = base.revision
 
 
+def save_settings(base: KnowledgeBase, settings: Settings, user: User | None, summary: str, before: Content) -> bool:
+    """As `save_draft` for the settings alone, given the draft as `base` knows it. False if that has changed since."""
+    paths = touched({SETTINGS: plain(load_settings(base))}, {SETTINGS: plain(settings)})
+    with transaction.atomic():
+        if not KnowledgeBase.objects.select_for_update().filter(pk=base.pk, revision=base.revision).exists():
+            return False
+        replace_draft(base, settings, None, user, summary, before, paths)
+    return True
+
+
 def edit_draft(
     base: KnowledgeBase,
     user: User | None,

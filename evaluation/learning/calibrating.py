@@ -14,7 +14,6 @@ from engine.messages import message as _
 from engine.trials import CaseScores
 from evaluation.learning.comparison import FOLDS, MIN_SPECIMENS, specimens_of
 from evaluation.learning.outcomes import LearningRun, Proposed
-from evaluation.learning.proposals import changed
 from evaluation.learning.reliability import FalseWarnings, Outcome, calibration_report
 from knowledge.core.caseset import CaseSet, diagnosed
 from knowledge.core.compiled import Compiled
@@ -54,7 +53,7 @@ def calibrate(given: CaseSet, how: Calibrating, run: LearningRun) -> Proposed:
             settings["fit_threshold"] = warnings.threshold
     report = {"cases": len(cases), "notices": notices, "comparison": None, "unchanged": not settings}
     report["sections"] = calibration_report(model, outcome, scores, warnings)
-    return Proposed(changed(model.document, {}, **settings), report)
+    return Proposed(model.document.model_copy(update={"settings": model.settings.model_copy(update=settings)}), report)
 
 
 def _tempering(

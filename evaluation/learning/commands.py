@@ -67,7 +67,6 @@ class LearningCommand(TelltaleCommand):
             self.stderr.write(warning)
         for line in self.results(outcome.report, options["compare"]):
             self.stdout.write(line)
-        gc.collect()  # a large base that was compiled for the work would otherwise be held while it is saved
         unchanged = outcome.report.get("unchanged")
         self.stdout.write(_("“{}” was left as it is.", slug) if unchanged else self._save(outcome, existing, options))
 

@@ -13,6 +13,7 @@ from evaluation.learning.outcomes import Proposed
 from evaluation.models import Proposal
 from evaluation.wording import as_message
 from knowledge import drafts, publishing
+from knowledge.core.collecting import without_collections
 from knowledge.core.document import Document
 from knowledge.models import Content, KnowledgeBase
 from knowledge.workbench.consequences import Consequences, consequences
@@ -42,9 +43,20 @@ def keep(proposal: Proposal, outcome: Proposed, content: Content | None = None) 
         proposal.save()
 
 
+@without_collections()
 def conclude(proposal: Proposal, base: KnowledgeBase, outcome: Proposed) -> None:
-    """Keep the outcome, and apply it unasked if all that it replaces is safe in the published version."""
-    keep(proposal, outcome)
+    """Keep the outcome, and apply it unasked if all that it replaces is safe in the published version.
+
+    `base` is as it was before learning. A calibration of what is published needs no compiling and no merging.
+    """
+    only_settings = proposal.path == Proposal.Path.CALIBRATE and not drafts.has_unpublished_edits(base)
+    keep(proposal, outcome, drafts.content_of(outcome.document) if only_settings else None)
+    if only_settings and base.current and proposal.origin:
+        if proposal.origin == proposal.content:
+            return
+        if drafts.save_settings(base, outcome.document.settings, proposal.user, _applied(proposal), proposal.origin):
+            _note_applied(proposal, base)
+            return
     base.refresh_from_db()
     if base.current and outcome.origin:
         documents = base.current.content.document(), drafts.load_draft(base)
@@ -52,16 +64,26 @@ def conclude(proposal: Proposal, base: KnowledgeBase, outcome: Proposed) -> None
             apply(proposal, base, proposal.user)
 
 
+@without_collections()
 def apply(proposal: Proposal, base: KnowledgeBase, user: User | None) -> Merged:
     """Safe to repeat. What has been changed in the draft since it was learned stays as it is."""
     before, after = _documents(proposal)
-    merged = carry(base, before, after, user, _("Learned from cases: {}", _label(proposal)))
+    merged = carry(base, before, after, user, _applied(proposal))
     if merged.carried:
-        proposal.revision = base.revision
-        proposal.save(update_fields=["revision"])
+        _note_applied(proposal, base)
     return merged
 
 
+def _applied(proposal: Proposal) -> str:
+    return _("Learned from cases: {}", _label(proposal))
+
+
+def _note_applied(proposal: Proposal, base: KnowledgeBase) -> None:
+    proposal.revision = base.revision
+    proposal.save(update_fields=["revision"])
+
+
+@without_collections()
 def take_out(proposal: Proposal, base: KnowledgeBase, user: User | None) -> Merged:
     before, after = _documents(proposal)
     return carry(base, after, before, user, _("Took out what was learned: {}", _label(proposal)))
@@ -87,6 +109,7 @@ class Standing(BaseModel):
     published: bool = False
 
 
+@without_collections()
 def standing(proposal: Proposal, base: KnowledgeBase, user: User | None) -> Standing:
     (before, after), draft = _documents(proposal), drafts.load_draft(base)
     forward = merge(before, after, draft)

@@ -1,5 +1,6 @@
 """Learning for a base that exists: where it starts from, and with which cases. Jobs and commands share this."""
 
+import gc
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, BinaryIO
@@ -18,6 +19,7 @@ from evaluation.learning.outcomes import LearningRun, Proposed
 from evaluation.models import Proposal
 from evaluation.wording import as_message
 from knowledge.core.caseset import CaseSet
+from knowledge.core.collecting import without_collections
 from knowledge.core.compiled import Compiled
 from knowledge.core.document import Document
 from knowledge.models import KnowledgeBase
@@ -58,6 +60,15 @@ def improve(
     base: KnowledgeBase, origin: Document, path: str, options: dict[str, Any], file: CaseFile | None, run: LearningRun
 ) -> Proposed:
     """What the cases make of `origin`, a document of the base. Without a file they are its confirmed sessions."""
+    outcome = _improved(base, origin, path, options, file, run)
+    if origin.settings.profiles:
+        gc.collect()  # or so large a base would still be held compiled while the outcome is saved
+    return outcome
+
+
+def _improved(
+    base: KnowledgeBase, origin: Document, path: str, options: dict[str, Any], file: CaseFile | None, run: LearningRun
+) -> Proposed:
     if origin.settings.profiles and path != Proposal.Path.CALIBRATE:
         raise InputError(
             _(
@@ -66,7 +77,8 @@ def improve(
                 "or learn a new base from the cases."
             )
         )
-    learner, model = LEARNERS[path], Compiled(origin)
+    with without_collections():
+        learner, model = LEARNERS[path], Compiled(origin)
     missing, options = options.get("missing", ""), {name: value for name, value in options.items() if value != ""}
 
     def read(model: Compiled) -> CaseSet:
