@@ -197,6 +197,8 @@ def commands_on(slug: str, blanks: Blanks, folder: Path, size: "Size", *, workbo
         yield f"learn {cases.name} --slug=learned-{slug} --diagnosis=truth"
         yield f"learn {cases.name} --slug=improved-{slug} --from={slug} --truth=truth"
         yield f"learn_observers {cases.name} --slug=observed-{slug} --from={slug} --truth=truth"
+    if slug == "pathfinder":  # with the comparison that the workbench's job always makes
+        yield f"learn {cases.name} --slug=compared-{slug} --from={slug} --truth=truth --compare"
     if "alert" in blanks:
         yield f"alerts {slug}"
         yield f"simulate {slug} --days=28 --volume={size.volume}"
