@@ -61,7 +61,9 @@ class Denials:
         stands_in = algorithm is not self._own  # If not, gains and explanations take the answers as independent.
         if not stand_ins or (stands_in and not beliefs.approximate and all(s.is_the_rule for s in stand_ins.values())):
             return algorithm, beliefs, True
-        if independent.approximate or not (summed := self._summed(remainders, stand_ins)):
+        # Where the sweep could take the case it is quicker than a tree, which works out every gain as it goes.
+        plain = self._sweeping if self._sweeping and not beliefs.approximate else self._own
+        if independent.approximate or not (summed := self._summed(plain, remainders, stand_ins)):
             return algorithm, beliefs, False
         beliefs.posteriors, beliefs.log_evidence = summed
         beliefs.approximate = False
@@ -139,7 +141,9 @@ class Denials:
             findings[broader] = CouplingFinding(parents, strengths, np.array([stand_in.at_rest, stand_in.if_present]))
         return self._sweeping.standing_in(findings)
 
-    def _summed(self, remainders: Remainders, stand_ins: dict[int, _StandIn]) -> tuple[Floats, float] | None:
+    def _summed(
+        self, plain: Algorithm, remainders: Remainders, stand_ins: dict[int, _StandIn]
+    ) -> tuple[Floats, float] | None:
         """The exact posteriors and log evidence, or None where the sum would not give them."""
         kinds = [kind for broader in stand_ins for kind in remainders.denied[broader]]
         if (
@@ -151,7 +155,7 @@ class Denials:
         others = {f: answer for f, answer in remainders.counted.items() if f not in stand_ins and f not in kinds}
         terms = list(product(*(_terms(remainders, *each) for each in stand_ins.items())))
         cases = [others | {f: answer for _, answers in term for f, answer in answers.items()} for term in terms]
-        found = self._own.infer_batch(EvidenceBatch.of(self._layout, cases))
+        found = plain.infer_batch(EvidenceBatch.of(self._layout, cases))
         shares, log_scale = softmax(found.log_evidence)
         weights = shares * [math.prod(weight for weight, _ in term) for term in terms]
         if found.approximate.any() or weights.sum() <= 0:

@@ -45,7 +45,8 @@ class _Listed(NamedTuple):
     log_factors: Floats  # F
 
     def where(self, chosen: Ints | Bools) -> "_Listed":
-        return self._make(each[chosen] for each in self)
+        parts: list[Any] = [each[chosen] for each in self]
+        return _Listed(*parts)
 
     @classmethod
     def joined(cls, parts: list["_Listed"]) -> "_Listed":
