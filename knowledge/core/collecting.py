@@ -8,10 +8,11 @@ from contextlib import contextmanager
 @contextmanager
 def without_collections() -> Iterator[None]:
     """A large base is a million objects that all stay. Searching them for garbage took a third of its loading."""
-    was_on = gc.isenabled()
+    if not gc.isenabled():  # whoever paused it, perhaps in another thread, starts it again
+        yield
+        return
     gc.disable()
     try:
         yield
     finally:
-        if was_on:
-            gc.enable()
+        gc.enable()
