@@ -26,7 +26,7 @@ CAUSAL_SAMPLE_SIZE = 2.0  # of the uniform prior on a causal table's parameters:
 
 
 class Maximisation:
-    """`records` are those of any one of the fits, which must agree on each variable's commonest state.
+    """`records` are those of any one of the fits, which must agree on the `commonest_states_used`.
 
     `totals`, (fits,), is the number of records in each.
     """
@@ -42,7 +42,7 @@ class Maximisation:
     ) -> None:
         self.network, self.records, self.totals, self.recipe = network, records, totals, recipe
         self.diagnoses, self.normal = diagnoses, normal
-        self.noisy = self._noisy_variables() if recipe.method in ("threshold", "noisy") else set()
+        self.noisy = _noisy_variables(network, recipe)
         self._shrinkage = Shrinkage()
         self._gates: dict[str, Callable[[Floats], TableStack]] = {}
         self._forms: dict[str, tuple[FullTable, Ints]] = {}
@@ -140,18 +140,8 @@ class Maximisation:
     def _thin(self, counts: Floats) -> Bools:
         return np.asarray(row_totals(counts) < self.recipe.threshold * self.totals[:, None])
 
-    def _noisy_variables(self) -> set[str]:
-        if self.recipe.gates is None:
-            return {v.name for v in self.network if len(v.parents) > 1 or (v.parents and isinstance(v.table, NoisyMax))}
-        if roots := [name for name in self.recipe.gates if not self.network[name].parents]:
-            raise InputError(_("“{}” has no parents, so it cannot be a noisy-OR. Leave it out.", roots[0]))
-        return set(self.recipe.gates)
-
     def _all_noisy(self, name: str) -> bool:
-        variable = self.network[name]
-        entries = math.prod(self.network.parent_sizes(name)) * len(variable.states)
-        too_large = isinstance(variable.table, CausalTable) and entries > MAX_FULL_ENTRIES
-        return too_large or (name in self.noisy and self.recipe.method == "noisy")
+        return _too_large(self.network, name) or (name in self.noisy and self.recipe.method == "noisy")
 
     def _noisy_max(self, name: str, tally: FamilyCounts) -> TableStack:
         if name not in self._gates:
@@ -176,3 +166,26 @@ class Maximisation:
         if self.normal.get(name):
             return self.network[name].positions(self.normal[name])[0]
         return int(self.records.columns[name].shares().sum(axis=0).argmax()) if name in self.records.columns else 0
+
+
+def commonest_states_used(network: Network, recipe: Recipe, normal: NormalStates) -> set[str]:
+    """The variables whose commonest state stands in for a normal one: some gates, and some of their parents."""
+    if recipe.method in ("shrink", "expert"):
+        return set()
+    gates = _noisy_variables(network, recipe) | {name for name in network.order if _too_large(network, name)}
+    return {name for gate in gates for name in (gate, *network[gate].parents) if not normal.get(name)}
+
+
+def _noisy_variables(network: Network, recipe: Recipe) -> set[str]:
+    if recipe.method not in ("threshold", "noisy"):
+        return set()
+    if recipe.gates is None:
+        return {v.name for v in network if len(v.parents) > 1 or (v.parents and isinstance(v.table, NoisyMax))}
+    if roots := [name for name in recipe.gates if not network[name].parents]:
+        raise InputError(_("“{}” has no parents, so it cannot be a noisy-OR. Leave it out.", roots[0]))
+    return set(recipe.gates)
+
+
+def _too_large(network: Network, name: str) -> bool:
+    entries = math.prod(network.parent_sizes(name)) * len(network[name].states)
+    return isinstance(network[name].table, CausalTable) and entries > MAX_FULL_ENTRIES

@@ -1,7 +1,7 @@
 """The tables of a given network, from records: Oniśko et al. (2000), and shrinkage that does better."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,7 +10,7 @@ from engine.arrays import Bools, Floats, Ints, chunks
 from engine.learning.dirichlet import laplace
 from engine.learning.expectation import Expectation
 from engine.learning.families import Families, FamilyCounts
-from engine.learning.maximisation import Maximisation, NormalStates
+from engine.learning.maximisation import Maximisation, NormalStates, commonest_states_used
 from engine.learning.recipes import OnProgress, Recipe, no_progress, part_of
 from engine.learning.records import Records
 from engine.learning.stacks import TableStack
@@ -86,7 +86,7 @@ def learn_each(
 ) -> Iterator[Fits]:
     """As `learn_tables` on the cases that each column of `training`, (cases, fits), marks, but far quicker."""
     read, done = training_records(network, records, recipe, normal), 0
-    for alike in _alike(records, training, recipe):
+    for alike in _alike(records, training, commonest_states_used(network, recipe, normal)):
         used = np.asarray(training[:, alike].any(axis=1))
         e_step = Expectation(Families(network, read.take(used)))
         written = sum(network[name].table.parameters.size for name in e_step.families.named)
@@ -107,14 +107,14 @@ def training_records(network: Network, records: Records, recipe: Recipe, normal:
     return records.filled({n: network[n].positions(normal[n])[0] for n in records.columns if normal.get(n)})
 
 
-def _alike(records: Records, training: Bools, recipe: Recipe) -> list[Ints]:
-    """The fits that can go together: they answer the same variables, and for gates have the same commonest states."""
+def _alike(records: Records, training: Bools, by_commonest: Collection[str]) -> list[Ints]:
+    """The fits that can go together: they answer the same variables, and agree on the commonest state of some."""
     if training.shape[1] == 1:
         return [np.arange(1)]
     weights, traits = training.T.astype(np.float64), [training.any(axis=0)]
-    for column in records.columns.values():
+    for name, column in records.columns.items():
         traits.append(weights @ column.answered > 0)
-        if recipe.method not in ("shrink", "expert"):
+        if name in by_commonest:
             traits.append((weights @ column.shares()).argmax(axis=1))
     groups = defaultdict(list)
     for number, own in enumerate(np.array(traits).T.tolist()):

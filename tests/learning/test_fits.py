@@ -98,6 +98,15 @@ def test_what_is_learned_beside_the_folds_is_what_all_the_records_give():
     assert posteriors["v0"] == pytest.approx(cross_validate(network, records, RECIPES[2], ["v0"], folds=folds)["v0"])
 
 
+def test_folds_part_over_a_commonest_state_only_where_it_stands_in_for_a_normal_one():
+    causes = [Variable(name, ("a", "b"), (), FullTable([0.5, 0.5])) for name in "xy"]
+    network = Network([*causes, Variable("z", ("a", "b"), ("x", "y"), FullTable(np.full((2, 2, 2), 0.5)))])
+    records = Records.from_answers(network, [{"x": state, "y": "a", "z": "a"} for state in "aabb"])
+    training = ~np.eye(4, dtype=bool)
+    tried = [(Recipe("noisy"), {}), (Recipe("noisy"), {"x": ["a"]}), (Recipe("counts"), {})]
+    assert [len(list(learn_each(network, records, training, recipe, [], own))) for recipe, own in tried] == [2, 1, 1]
+
+
 def test_limits_on_memory_change_nothing(monkeypatch):
     network, records = ragged(3, 20)
     folds = np.arange(20) % 3
