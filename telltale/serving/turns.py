@@ -31,6 +31,7 @@ KEPT_FREE = 2  # places, for senders who have none
 SPARE_THREADS = 1  # for what takes no turn: probes, static files and refusals
 MOST_WAITING = 200  # of one sender: a class of 30 whose browsers each open six connections
 LATELY_SECONDS = 60  # for which a costly session's requests go after the others
+COSTLY_SECONDS = 1  # of one sender on one route in that time. Her costly requests then run one by one
 LONG_SECONDS = 10  # behind a request that has run this long, only one may wait
 
 
@@ -72,7 +73,7 @@ class Turns:
         self.running: dict[Asked, float] = {}  # with the time at which each started
         self.lines: dict[Asked, deque[Turn]] = {}  # a line that has been served goes to the back
         self.waiting = Counter[str]()
-        self.lately = Tally(LATELY_SECONDS)  # processor time, by subject
+        self.lately = Tally(LATELY_SECONDS)  # processor time, by subject, and by sender and route
         self.aside: set[Asked] = set()  # each has a thread but no place
         self.returning: dict[Asked, threading.Event] = {}  # those of them that could go on
         self._fit_pool()
@@ -97,6 +98,7 @@ class Turns:
         with self.lock:
             if seconds > FREE_SECONDS:
                 self.lately.add(asked.subject, seconds)
+                self.lately.add((asked.sender, asked.route), seconds)
             del self.running[asked]
             self._fill_places()
 
@@ -156,8 +158,13 @@ class Turns:
         own = [each for each in self.running if each.sender == asked.sender]
         if len(self.running) >= self.places - (KEPT_FREE if own else 0):
             return False
+        if own and self._is_costly(asked) and any(map(self._is_costly, own)):
+            return False  # Threads share the interpreter, so each further one would slow everyone's pages.
         routes = [each.route for each in own]
         return asked not in own and len(own) < AT_ONCE and routes.count(asked.route) < AT_ONCE_FOR_A_ROUTE
+
+    def _is_costly(self, asked: Asked) -> bool:
+        return self.lately.total((asked.sender, asked.route)) >= COSTLY_SECONDS
 
     def _start(self, asked: Asked) -> None:
         line = self.lines.pop(asked)

@@ -91,6 +91,23 @@ def test_a_session_that_has_cost_little_goes_before_one_that_has_cost_much(held,
     assert held.started == [paths[0], paths[2], paths[1]]
 
 
+def test_a_senders_costly_kinds_of_page_run_one_by_one_while_the_others_pass(held, monkeypatch):
+    monkeypatch.setattr(turns, "FREE_SECONDS", -1)
+    monkeypatch.setattr(turns, "COSTLY_SECONDS", 1e-9)
+    held.go.set()
+    for path in ("/s/old/result/", "/api/v1/sessions/old/explain", "/healthz"):
+        held.ask(path).getresponse()
+    held.go.clear()
+    held.started.clear()
+    for path in ("/s/one/result/", "/s/two/result/", "/api/v1/sessions/three/explain"):
+        held.ask(path)
+        held.ask("/healthz").getresponse()
+    assert held.ask("/s/pupil/").getresponse().status == 200
+    held.ask("/s/elsewhere/result/", "192.0.2.2")
+    until(lambda: "/s/elsewhere/result/" in held.started)
+    assert sorted(held.started) == ["/s/elsewhere/result/", "/s/one/result/"]
+
+
 def test_a_sender_can_keep_only_so_many_requests_waiting(held, monkeypatch):
     monkeypatch.setattr(turns, "MOST_WAITING", 3)
     for _ in range(4):
