@@ -64,7 +64,7 @@ def _enqueue(job: Job) -> None:
 
 
 def cancel(job: Job) -> None:
-    """A waiting job never starts. A running one stops as soon as it can, unless it has finished by then."""
+    """A waiting job never starts. A running one stops as soon as it can, unless it has saved all by then."""
     jobs = Job.objects.filter(pk=job.pk)
     if jobs.filter(status=Job.Status.WAITING).update(**_cancelled(job)):
         _drop_uploads(job)
@@ -141,6 +141,8 @@ def _outcome(job: Job, progress: Progress) -> dict[str, Any]:
     try:
         with connection.execute_wrapper(progress.before_query):
             address = work_named(job.name)(progress, **job.arguments)
+        if not (progress.has_written or progress.wanted.exists()):  # it only read, so there is nothing to take back
+            raise Cancelled
     except Cancelled as stop:
         _drop_uploads(job)
         return _cancelled(job, *stop.args)

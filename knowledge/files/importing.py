@@ -58,8 +58,12 @@ def keep_for_good(imported: Imported) -> None:
         except FileNotFoundError:
             if not is_stored(digest):  # or else another import has just moved it
                 raise InputError(_("This preview is too old. Upload the file again.")) from None
-        for size in SIZES:
-            default_storage.delete(_waiting_path(digest, size))
+        drop_waiting(digest)
+
+
+def drop_waiting(digest: str) -> None:
+    for size in SIZES:
+        default_storage.delete(_waiting_path(digest, size))
 
 
 def _waiting_path(digest: str, size: int) -> str:

@@ -9,7 +9,8 @@ from django.db.models import ManyToOneRel
 
 from jobs.queue import drop_uploads_in
 from knowledge.models import Content, KnowledgeBase
-from knowledge.picture_files import remove_unused
+from knowledge.picture_files import SHOWN, remove_unused
+from knowledge.workbench.previewed import drop_previewed
 from knowledge.workbench.reports import reports_about
 
 
@@ -28,8 +29,11 @@ def delete_base(base: KnowledgeBase) -> None:
 
 
 def _remove_files(base_id: int, digests: set[str]) -> None:
+    previewed = set[str]()
     for path in reports_about(base_id):
         with suppress(FileNotFoundError), default_storage.open(path) as report:
-            drop_uploads_in(report.read().decode())  # the file of a preview, or an export
+            drop_uploads_in(text := report.read().decode())  # the file of a preview, or an export
+            previewed.update(SHOWN.findall(text))
         default_storage.delete(path)
+    drop_previewed(previewed)
     remove_unused(digests)

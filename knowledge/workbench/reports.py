@@ -35,12 +35,19 @@ def read_report(kind: type[Report], token: str, user_id: int | None, base_id: in
 
 
 def reports_about(base_id: int) -> list[str]:
-    """Their paths."""
+    return _paths_like(rf"-{base_id}-\w{{32}}\.json$")
+
+
+def reports_of_kind(name: str) -> list[str]:
+    return _paths_like(rf"^{name}-.*\.json$")
+
+
+def _paths_like(pattern: str) -> list[str]:
     try:
         names = default_storage.listdir("uploads")[1]
     except FileNotFoundError:
         return []
-    return [f"uploads/{name}" for name in names if re.search(rf"-{base_id}-\w{{32}}\.json$", name)]
+    return [f"uploads/{name}" for name in names if re.search(pattern, name)]
 
 
 def _path(kind: type[BaseModel], token: str, user_id: int | None, base_id: int | None) -> str:

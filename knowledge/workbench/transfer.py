@@ -1,6 +1,6 @@
 """Importing a file in two steps: a preview, and then the change."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import PurePath
 from shutil import copyfileobj
 from tempfile import SpooledTemporaryFile
@@ -26,7 +26,7 @@ from knowledge.core.tables import network_of
 from knowledge.core.tabular.reading import IN_MEMORY_BYTES
 from knowledge.core.upgrades import FIRST_FORMAT, FORMAT, upgraded
 from knowledge.encodings import encoding_field
-from knowledge.files.importing import Imported, add_to_library, keep_for_good, keep_for_now, read_base
+from knowledge.files.importing import Imported, add_to_library, keep_for_good, read_base
 from knowledge.files.networks import NeedsDiagnoses
 from knowledge.files.previews import Understanding, understanding_of
 from knowledge.files.replacing import keep_translations, keep_unchanged
@@ -34,6 +34,7 @@ from knowledge.history import action
 from knowledge.models import KnowledgeBase
 from knowledge.workbench.checks import Check, run_checks
 from knowledge.workbench.consequences import Consequences, consequences
+from knowledge.workbench.previewed import PreviewedPictures, drop_previewed
 from knowledge.workbench.reports import Worded, keep_report, read_report
 from knowledge.workbench.starting import start_base
 
@@ -116,7 +117,21 @@ def as_one_file(files: Sequence[UploadedFile]) -> File:
     return File(packed, f"{PurePath(str(files[0].name)).stem}.zip")
 
 
-def preview_import(upload: Upload, diagnoses: Sequence[str], user: User, base: KnowledgeBase | None) -> Preview:
+def preview_import(
+    upload: Upload, diagnoses: Sequence[str], user: User, base: KnowledgeBase | None, progress: Callable[..., None]
+) -> Preview:
+    """If the file is refused, or the job is cancelled, none of its pictures stays."""
+    pictures, preview = PreviewedPictures(progress), None
+    try:
+        return (preview := _preview(upload, diagnoses, user, base, pictures))
+    finally:
+        if not (preview and preview.staged):
+            drop_previewed(pictures.digests)
+
+
+def _preview(
+    upload: Upload, diagnoses: Sequence[str], user: User, base: KnowledgeBase | None, pictures: PreviewedPictures
+) -> Preview:
     if not default_storage.exists(upload.stored):
         return Preview(upload=upload.model_copy(update={"variables": {}}), problems=[_("Upload the file again.")])
     try:
@@ -124,13 +139,14 @@ def preview_import(upload: Upload, diagnoses: Sequence[str], user: User, base: K
             imported = read_base(
                 cast(BinaryIO, file),
                 upload.name,
-                keep=keep_for_now,
+                keep=pictures.keep,
                 diagnoses=diagnoses,
                 several=upload.several,
                 only=upload.only.split(),
                 encoding=upload.encoding,
                 parent_order=upload.parent_order or "",
             )
+        pictures.progress(message=_("Checking what was read."))
         checks, compiled = run_checks(imported.document)
         if not compiled:  # A draft may be unfinished, but its links and cells must be sound.
             network_of(imported.document)

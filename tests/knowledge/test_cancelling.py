@@ -36,6 +36,11 @@ def saving(report, upload=""):
         Job.objects.create(title="saved")
 
 
+@job("test.reading")
+def reading(report):
+    return f"/jobs/?seen={Job.objects.count()}"
+
+
 @job("test.library")
 def fill_library(report, files):
     take_photos(report, Job.objects.get().base, None, files, "", "", "")
@@ -87,6 +92,12 @@ def test_a_job_that_never_reports_stops_before_its_first_write(queued):
     Job.objects.update(stopping=True)
     assert (run(started).status, did) == ("cancelled", ["thought"])
     assert not Job.objects.filter(title="saved").exists()
+
+
+def test_a_job_that_only_reads_gives_no_result_once_it_is_cancelled(queued):
+    started = queue.start_job(reading, "A")
+    Job.objects.update(stopping=True)
+    assert (run(started).status, Job.objects.get().result_url) == ("cancelled", "")
 
 
 def test_a_cancelled_job_whose_worker_died_is_not_run_again(queued):

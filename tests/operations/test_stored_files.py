@@ -13,14 +13,17 @@ from diagnose.sessions import start_session
 from evaluation.models import Proposal
 from jobs import pending
 from jobs.models import Job
+from jobs.progress import Cancelled
 from jobs.queue import keep_upload
 from knowledge import drafts, picture_files
-from knowledge.files.importing import Imported, add_to_library, keep_for_good, keep_for_now
+from knowledge.files.exporting import write_base
+from knowledge.files.importing import Imported, add_to_library, keep_for_good, keep_for_now, stored_picture
 from knowledge.picture_files import is_stored, reserve
 from knowledge.pictures import add_picture, store_picture
 from knowledge.publishing import publish
 from knowledge.workbench.deleting import delete_base
 from knowledge.workbench.reports import keep_report
+from knowledge.workbench.transfer import Upload, preview_import
 from knowledge.workbench.views.files import Export
 from telltale.backup import saving
 from telltale.housekeeping import tidy
@@ -76,6 +79,37 @@ def test_a_base_takes_every_file_that_only_it_has(base, picture, make_base):
     assert set(everything()) == set(kept) - set(uploads) and is_stored(picture.digest)
     delete_base(other)
     assert everything() == []
+
+
+def preview_of_a_bundle(base, picture, user, target, progress=lambda **_: None):
+    document = drafts.load_draft(base)
+    document.settings.pictures = [picture]
+    stored = keep_upload(ContentFile(write_base(document, ".zip", stored_picture).data, "a.zip"))
+    return preview_import(Upload(stored=stored, name="a.zip", size=1), [], user, target, progress)
+
+
+def waiting_pictures():
+    return [name for name in stored_names() if name.startswith("uploads/picture-")]
+
+
+def test_the_pictures_of_a_preview_go_with_the_last_base_that_has_it(base, picture, make_base, admin_user):
+    targets = [make_base(slug=slug) for slug in ("one", "two")]
+    for target in targets:
+        assert preview_of_a_bundle(base, picture, admin_user, target).picture_count == 1
+    delete_base(targets[0])
+    assert len(waiting_pictures()) == 3
+    delete_base(targets[1])
+    assert waiting_pictures() == []
+
+
+def test_a_preview_that_is_cancelled_leaves_no_picture(base, picture, admin_user):
+    def cancel_once_one_is_stored(**_):
+        if waiting_pictures():
+            raise Cancelled
+
+    with pytest.raises(Cancelled):
+        preview_of_a_bundle(base, picture, admin_user, None, cancel_once_one_is_stored)
+    assert waiting_pictures() == []
 
 
 @pytest.mark.parametrize("holder", ["cover", "finding", "version"])

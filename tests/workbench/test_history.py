@@ -79,6 +79,7 @@ def test_a_difference_keeps_its_codes(translate):
 
 def test_a_preview_keeps_the_codes_of_its_problems(owner, translate):
     stored = keep_upload(ContentFile(b"diagnosis,soft\nblue,often\nblue,rarely\n", "grid.csv"))
-    token = keep_report(preview_import(Upload(stored=stored, name="grid.csv", size=1), [], owner, None), 1, None)
+    preview = preview_import(Upload(stored=stored, name="grid.csv", size=1), [], owner, None, lambda **_: None)
+    token = keep_report(preview, 1, None)
     translate("“{}” is also in row {}. Keep one.", "{} steht schon in Zeile {}.")
     assert ": blue steht schon in Zeile 2." in read_report(Preview, token, 1, None).problems[0]

@@ -88,7 +88,7 @@ def _read(request: HttpRequest, base: KnowledgeBase | None, upload: Upload) -> H
 def read(
     progress: Progress, base: KnowledgeBase | None, user: User, upload: dict[str, Any], diagnoses: list[str]
 ) -> str:
-    preview = preview_import(Upload(**upload), diagnoses, user, base)
+    preview = preview_import(Upload(**upload), diagnoses, user, base, progress)
     token = keep_report(preview, user.pk, base.pk if base else None)
     if not preview.asks:  # A zip may hold photos that say where they were taken.
         default_storage.delete(preview.upload.stored)
@@ -119,7 +119,12 @@ def export(progress: Progress, base: KnowledgeBase, user: User, extension: str, 
     from knowledge.files.importing import stored_picture
 
     document = base.current.content.document() if live and base.current else drafts.load_draft(base)
-    written, name = write_base(document, extension, stored_picture), base.slug + extension
+
+    def picture(digest: str) -> bytes:
+        progress(message=_("Adding the pictures."))
+        return stored_picture(digest)
+
+    written, name = write_base(document, extension, picture), base.slug + extension
     ready = Export(stored=keep_upload(ContentFile(written.data, name)), name=name, notices=written.notices)
     page = "download" if direct and not written.notices else "files"
     return address(page, base, export=keep_report(ready, user.pk, base.pk))
