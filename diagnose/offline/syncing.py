@@ -51,6 +51,8 @@ def sync(sent: SentSession, version: Version, user: User | None, session: Sessio
     session = session or _start(sent, version, user, started)
     elsewhere, ids = _made_elsewhere(session, sent), [entry.id for entry in sent.log]
     for place, (entry, at) in enumerate(zip(sent.log, times, strict=True)):
+        # Another copy may have got further, and by an outdated trail this entry could seem to change nothing.
+        session.refresh_from_db()
         # An entry that changed nothing left no trace, so all that comes before a logged one is done too.
         if session.events.filter(request_id__in=ids[place:]).exists():
             continue

@@ -15,6 +15,7 @@ from diagnose import sessions
 from diagnose.core.actions import act
 from diagnose.core.trail import Action, Trail
 from diagnose.models import Case, Event, Session, new_code
+from diagnose.offline import syncing
 from diagnose.offline.clocks import true_times
 from diagnose.offline.sent import MAX_BYTES, MAX_ENTRIES
 from diagnose.offline.syncing import handed_over, version_name
@@ -92,6 +93,21 @@ def test_any_part_of_a_log_may_arrive_again(client, base):
         assert send(client, kept(base, *log[:length])).status_code == 200
     assert logged() == [("answered", "soft", ["yes"]), ("answered", "soft", ["no"]), ("answered", "spores", ["no"])]
     assert (Session.objects.count(), Case.objects.count()) == (1, 1)
+
+
+def test_a_copy_that_is_overtaken_loses_no_entry(base, client, monkeypatch):
+    """It read the session when the answer was yes, so a later yes must not pass for no change."""
+    log = [entry(f"e{n}", "soft", ("yes", "no")[n % 2], hours=49 - n) for n in range(3)]
+    send(client, kept(base, *log[:1]))
+    check = syncing._check
+
+    def overtaken(*given):
+        monkeypatch.setattr(syncing, "_check", check)
+        send(Client(), kept(base, *log[:2]))
+
+    monkeypatch.setattr(syncing, "_check", overtaken)
+    assert send(client, kept(base, *log)).status_code == 200
+    assert logged() == [("answered", "soft", [value]) for value in ("yes", "no", "yes")]
 
 
 @pytest.mark.django_db(transaction=True)
