@@ -17,6 +17,7 @@ _MAX_NEIGHBOURS = int(math.log2(MAX_ENTRIES))
 _ENTRIES_WORTH_A_TRY = 60
 _MAX_TRIES = 24  # six for each heuristic; further ones seldom find a better order
 _MAX_TURNS = 20_000  # variables x tries, which keeps compiling a large network to a second or so
+_MAX_REFINING_TURNS = 50_000  # variables x moves: about a tenth of a second, and for few entries a turn for each
 _JITTER = 0.5  # how far a restart may raise a variable's score, to break ties in another way
 
 
@@ -31,10 +32,7 @@ def eliminate(scopes: Iterable[Scope], sizes: Sequence[int], tries: int = _MAX_T
 
     It is the best of several greedy orders, or None if all pass MAX_ENTRIES. The same input gives the same order.
     """
-    neighbours: Neighbours = {}
-    for scope in scopes:
-        for variable in scope:
-            neighbours.setdefault(variable, set()).update(set(scope) - {variable})
+    neighbours = _neighbours(scopes)
     best, rng = None, random.Random(0)
     for attempt in range(tries):
         heuristic = _HEURISTICS[attempt % len(_HEURISTICS)]
@@ -45,6 +43,39 @@ def eliminate(scopes: Iterable[Scope], sizes: Sequence[int], tries: int = _MAX_T
         if attempt + 1 >= max(worth, len(_HEURISTICS)) or (attempt + 1) * len(neighbours) > _MAX_TURNS:
             break
     return best
+
+
+def refined(elimination: Elimination, scopes: Iterable[Scope], sizes: Sequence[int]) -> Elimination:
+    """Moves one variable at a time to another turn, and keeps the moves that add no entries.
+
+    Greedy orders share their blind spots, so this finds up to a third fewer entries where further tries find nothing.
+    """
+    graph, rng, count = _neighbours(scopes), random.Random(0), len(elimination.order)
+    for _ in range(min(elimination.entries, _MAX_REFINING_TURNS) // count if count else 0):
+        order = list(elimination.order)
+        order.insert(rng.randrange(count), order.pop(rng.randrange(count)))
+        elimination = _in_order(graph, sizes, order, elimination.entries) or elimination
+    return elimination
+
+
+def _neighbours(scopes: Iterable[Scope]) -> Neighbours:
+    neighbours: Neighbours = {}
+    for scope in scopes:
+        for variable in scope:
+            neighbours.setdefault(variable, set()).update(set(scope) - {variable})
+    return neighbours
+
+
+def _in_order(graph: Neighbours, sizes: Sequence[int], order: list[int], limit: int) -> Elimination | None:
+    neighbours, cliques, entries = dict(graph), [], 0
+    for variable in order:
+        if (entries := entries + _weight(variable, neighbours, sizes)) > limit:
+            return None
+        around = neighbours.pop(variable)
+        cliques.append(frozenset(around | {variable}))
+        for other in around:
+            neighbours[other] = (neighbours[other] | around) - {other, variable}
+    return Elimination(order, cliques, entries)
 
 
 def _greedy(

@@ -10,11 +10,11 @@ from engine.inference.causes.algorithm import TwoLayerInference
 from engine.inference.causes.shortcuts import COSTLY_TABLE, COSTLY_TREE, CausesTree, ListedCauses
 from engine.inference.causes.two_layers import TwoLayers, is_layered
 from engine.inference.enumeration import Enumeration, JointTable
-from engine.inference.factors import Factorisation
+from engine.inference.factors import Factorisation, Scope
 from engine.inference.joint_states import core_size
 from engine.inference.layout import ValueLayout
 from engine.inference.loopy import FactorGraph, LoopyPropagation
-from engine.inference.ordering import eliminate
+from engine.inference.ordering import Elimination, eliminate, refined
 from engine.inference.profiles.algorithm import ProfileInference
 from engine.inference.profiles.annotations import Ontology
 from engine.inference.profiles.weights import Profiles
@@ -101,11 +101,15 @@ def _propagating(layout: ValueLayout) -> Selection:
     graph = Factorisation(layout)
     carried = graph.readouts[-1].scope if layout.single else ()
     if carried and (found := eliminate(graph.scopes(carried), graph.sizes)):
-        return Selection(TreePropagation, lambda: CliqueTree(graph, found, carried))
+        return Selection(TreePropagation, lambda: _tree(graph, found, carried))
     plain = eliminate(graph.scopes(), graph.sizes)
     if plain and plain.entries * row_count(layout) <= MAX_STEP_ENTRIES:
-        return Selection(TreePropagation, lambda: CliqueTree(graph, plain, ()))
+        return Selection(TreePropagation, lambda: _tree(graph, plain, ()))
     return Selection(LoopyPropagation, lambda: FactorGraph(graph))
+
+
+def _tree(graph: Factorisation, elimination: Elimination, carried: Scope) -> CliqueTree:
+    return CliqueTree(graph, refined(elimination, graph.scopes(carried), graph.sizes), carried)
 
 
 def _written_entries(layout: ValueLayout, name: str) -> int:

@@ -98,11 +98,11 @@ class Survivors:
                 part *= messages.take(index)
             collected.append((own, separator_of, above, messages))
         for own, separator_of, above, messages in reversed(collected):
-            ratios = np.zeros(len(messages))
-            for part, index in above:
+            (part, index), *further = above
+            ratios = np.bincount(index, part, len(messages))
+            for part, index in further:
                 np.add.at(ratios, index, part)
-            ratios /= messages + TINY_OPERAND
-            own *= ratios.take(separator_of)
+            own *= (ratios / (messages + TINY_OPERAND)).take(separator_of)
 
     def _in_each_row(self, index: Ints) -> Ints:
         """Each row has its own copy of a sum. These are the copies' places in a flat array."""
