@@ -12,7 +12,7 @@ from engine import FullTable, Network, Variable
 from engine.inference.enumeration import Enumeration, JointTable
 from engine.inference.factors import Factorisation
 from engine.inference.layout import ValueLayout
-from engine.inference.ordering import eliminate
+from engine.inference.ordering import Elimination, eliminate, refined
 from engine.inference.pairing import paired
 from engine.inference.products import ROW
 from engine.inference.selection import Selection
@@ -33,7 +33,8 @@ def enumeration(layout):
 def tree(layout):
     graph = Factorisation(layout)
     carried = graph.readouts[-1].scope if layout.single else ()
-    return Selection(TreePropagation, lambda: CliqueTree(graph, eliminate(graph.scopes(carried), graph.sizes), carried))
+    order = refined(eliminate(graph.scopes(carried), graph.sizes), graph.scopes(carried), graph.sizes)
+    return Selection(TreePropagation, lambda: CliqueTree(graph, order, carried))
 
 
 def dense_tree(layout):
@@ -77,6 +78,13 @@ def test_batches_with_findings_cut_out(seed):
     oracle, name = Oracle(network), diagnoser.diagnoses[0]
     assert_allclose(batch[name][:5], [oracle.posterior(case, name) for case in cases[:5]], atol=1e-9)
     assert_allclose(np.exp(batch.log_evidence[:5]), [oracle.evidence(case) for case in cases[:5]])
+
+
+def test_refining_finds_the_order_that_adds_no_edge():
+    """A star costs least with its centre last."""
+    sizes, scopes = [10] * 4, [(0, leaf) for leaf in (1, 2, 3)]
+    centre_first = Elimination([0, 1, 2, 3], [frozenset(range(first, 4)) for first in range(4)], 11_110)
+    assert refined(centre_first, scopes, sizes).entries == 310
 
 
 def cut_at_random(rng):
