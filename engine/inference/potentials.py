@@ -1,7 +1,7 @@
 """Clique potentials as one flat array, and the index maps that enter evidence and read marginals."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -140,19 +140,19 @@ class CliquePotentials:
 
     @cached_property
     def marginal_maps(self) -> tuple[Any, Any]:
-        """Two sparse matrices: from the cliques' entries to those of each family, and from there to values.
+        """Two sparse matrices: from the cliques' entries to those of each group of families, and from there to values.
 
-        A family's entry is a joint state of a readout's scope and of the carried variable, if any clique entry has it.
+        A group's entry is a joint state of its variables and the carried one, if any entry of its clique has it.
         """
         graph, carried_states = self.graph, self.graph.size(self.carried)
         sums, families, entry_count = [], {}, 0
-        for scope, clique in self._families.items():
-            joint_state = self.projection(clique, scope) * carried_states + self.projection(clique, self.carried)
-            occurring, family_entry = np.unique(joint_state, return_inverse=True)
-            clique_entry = np.arange(self.spans[clique].start, self.spans[clique].stop)
-            sums.append((entry_count + family_entry, clique_entry, 1.0))
-            families[scope] = (entry_count, *np.divmod(occurring, carried_states))
-            entry_count += len(occurring)
+        for clique, joint, scopes in self._grouped_families():
+            _, examples, group_entry = np.unique(self.projection(clique, joint), return_index=True, return_inverse=True)
+            sums.append((entry_count + group_entry, np.arange(self.spans[clique].start, self.spans[clique].stop), 1.0))
+            carried_state = self.projection(clique, self.carried)[examples]
+            for scope in scopes:
+                families[scope] = entry_count, self.projection(clique, scope)[examples], carried_state
+            entry_count += len(examples)
         products, value_count = [], 0
         for scope, table in graph.readouts:
             first_entry, scope_state, carried_state = families[scope]
@@ -162,3 +162,22 @@ class CliquePotentials:
             value_count += len(table)
         to_families = sparse_matrix(sums, (entry_count, len(self.potentials)))
         return to_families, sparse_matrix(products, (value_count * carried_states, entry_count))
+
+    def _grouped_families(self) -> Iterator[tuple[int, Scope, list[Scope]]]:
+        """(clique, joint scope, readouts' scopes). Families share one pass over a clique while their joint is small."""
+        size, by_clique = self.graph.size, defaultdict(list)
+        terms = dict.fromkeys(self._families, 0.0)  # that are read from each entry of a family
+        for scope, table in self.graph.readouts:
+            terms[scope] += np.count_nonzero(table) / table.shape[1]
+        for scope in sorted(self._families, key=size):
+            by_clique[self._families[scope]].append(scope)
+        for clique, scopes in by_clique.items():
+            joint, group, group_terms = self.carried, [], 0.0
+            for scope in scopes:
+                own, both = joined(self.carried, scope), joined(joint, scope)
+                apart = size(joint) * group_terms + size(own) * terms[scope] + len(self.entries[clique])
+                if group and size(both) * (group_terms + terms[scope]) > apart:
+                    yield clique, joint, group
+                    both, group, group_terms = own, [], 0.0
+                joint, group, group_terms = both, [*group, scope], group_terms + terms[scope]
+            yield clique, joint, group

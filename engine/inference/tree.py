@@ -108,11 +108,8 @@ class TreePropagation(Algorithm):
                 return None
             total = self._total(values)
         values /= total
-        if tree.carried:
-            joints = values.reshape(-1, layout.column_count)
-            posteriors = joints[layout.first_diagnosis :].diagonal().copy()
-        else:
-            joints, posteriors = np.maximum(values @ tree.mixing, 0), values[layout.first_diagnosis :, 0].copy()
+        joints = values.reshape(-1, layout.column_count) if tree.carried else np.maximum(values.dot(tree.mixing), 0)
+        posteriors = self._weights_of_diagnoses(values).copy()
         return JointBeliefs(self.observation, posteriors, math.log(total) + log_scale, joints)
 
     def infer_batch(self, cases: EvidenceBatch) -> BatchBeliefs:
@@ -153,12 +150,14 @@ class TreePropagation(Algorithm):
     def _cuttable(self) -> dict[int, int]:
         return cuttable(self.structure.graph, self.observation)
 
+    def _weights_of_diagnoses(self, values: Floats) -> Floats:
+        """In the first row: the probability of the answers together with each diagnosis."""
+        first, count = self.layout.first_diagnosis, self.layout.column_count
+        return values.ravel()[first * count :: count + 1] if self.structure.carried else values[first:, 0]
+
     def _total(self, values: Floats) -> float:
         """The probability of the answers in the first row."""
-        layout = self.layout
-        if self.structure.carried:
-            return float(values[layout.first_diagnosis * layout.column_count :].sum())
-        return float(values[layout.spans[layout.diagnoses[0]], 0].sum())
+        return math.fsum(self._weights_of_diagnoses(values).tolist()) / len(self.layout.diagnoses)
 
     def _propagate_survivors(self, evidence: Evidence) -> Floats | None:
         """None if the answers rule too little out."""
