@@ -12,6 +12,9 @@ from engine.inference.factors import Scope
 from engine.inference.pairing import paired
 from engine.inference.products import ROW, FactorProduct
 
+_MOVES_KEPT = 2_000_000  # 16 MB
+_RUNS_WORTH_AN_INDEX = 10  # making it takes as long as two or three
+
 
 class Contraction:
     """Sums the product of some factors over all their variables but ROW, and differentiates that total.
@@ -42,6 +45,9 @@ class Contraction:
         self.backward: list[tuple[int, int, int, FactorProduct]] = []
         self.gradient_scopes = {len(self.scopes) - 1: self.scopes[-1]}
         self._plan_backward()
+        room = _MOVES_KEPT if runs >= _RUNS_WORTH_AN_INDEX else 0
+        for product in [step[2] for step in self.forward] + [step[3] for step in self.backward]:
+            room = product.index_moves(room)
 
     def run(self, factors: Sequence[Floats], in_logs: bool = False) -> tuple[Floats, list[Floats]]:
         """The total, and its derivative for each wanted factor: that factor's axes, then ROW if there is one."""

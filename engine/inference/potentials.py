@@ -172,7 +172,7 @@ class CliquePotentials:
         for scope in sorted(self._families, key=size):
             by_clique[self._families[scope]].append(scope)
         for clique, scopes in by_clique.items():
-            joint, group, group_terms = self.carried, [], 0.0
+            joint, group, group_terms = self.carried, list[Scope](), 0.0
             for scope in scopes:
                 own, both = joined(self.carried, scope), joined(joint, scope)
                 apart = size(joint) * group_terms + size(own) * terms[scope] + len(self.entries[clique])

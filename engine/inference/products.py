@@ -9,10 +9,9 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.inference.factors import Scope
+from engine.inference.regrouping import Regrouping, Shape
 
 ROW = -1  # The axis of cases, or of clamped diagnoses. It is planned for like a variable.
-
-Shape = tuple[int, ...]
 
 _SHAPES_KEPT = 32  # for each product: its shape changes only with which variables are answered
 _TINY = 256  # multiplications, below which the number of calls is all that counts
@@ -70,7 +69,7 @@ class FactorProduct:
         self.stacked = self.blas or ROW in groups["b"]
         layouts = ("sak", "skb", "sab") if self.stacked else ("kas", "kbs", "abs")
         self.left, self.right = (
-            _Regrouping(scope, layout, groups, sizes) for scope, layout in zip((left, right), layouts, strict=False)
+            Regrouping(scope, layout, groups, sizes) for scope, layout in zip((left, right), layouts, strict=False)
         )
         shared = size({*groups["s"]} - {ROW})
         self.direct = not self.blas and (self.stacked or k == 1 or shared < _WORTH_JOINING)
@@ -114,34 +113,16 @@ class FactorProduct:
             np.logaddexp(total, one + other, out=total)
         return self._shaped(total, shape)
 
+    def index_moves(self, room: int) -> int:
+        """See `Regrouping.index_moves`."""
+        return room if self.direct else self.right.index_moves(self.left.index_moves(room))
+
     def _shaped(self, result: Floats, shape: Shape) -> Floats:
         result = result.reshape(shape)
         return result if self._row_axis is None else np.ascontiguousarray(np.moveaxis(result, self._row_axis, -1))
 
 
-class _Regrouping:
-    """How a factor becomes three axes, one for each group of variables."""
-
-    def __init__(self, scope: Scope, layout: str, groups: dict[str, list[int]], sizes: Mapping[int, int]) -> None:
-        self.parts = [[scope.index(variable) for variable in groups[letter]] for letter in layout]
-        # BLAS reads a transposed matrix as quickly, so the last axis is left last: that copy is quicker, or needless.
-        last = [axis for axis, variable in enumerate(scope) if sizes[variable] > 1][-1:]
-        self.transposed = layout[0] == "s" and not set(last).isdisjoint(self.parts[1])
-        if self.transposed:
-            self.parts[1:] = self.parts[:0:-1]
-        self.axes = tuple(axis for part in self.parts for axis in part)
-
-    def __call__(self, factor: Floats, shape: Shape) -> Floats:
-        regrouped = factor.transpose(self.axes).reshape(shape)
-        return regrouped.mT if self.transposed else regrouped
-
-    def shape(self, shape: Shape) -> Shape:
-        return tuple([prod([shape[axis] for axis in part]) for part in self.parts])
-
-
-def _shapes(
-    left: _Regrouping, right: _Regrouping, source_axes: list[int], one: Shape, other: Shape
-) -> tuple[Shape, ...]:
+def _shapes(left: Regrouping, right: Regrouping, source_axes: list[int], one: Shape, other: Shape) -> tuple[Shape, ...]:
     """Of the two factors when regrouped, and of their product."""
     both = one + other
     return left.shape(one), right.shape(other), tuple([both[axis] for axis in source_axes])
