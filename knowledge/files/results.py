@@ -64,10 +64,8 @@ def result_lines(
             ranked = enumerate(zip(order.tolist(), row[order].tolist(), strict=True), 1)
             yield "".join([f"{start},{rank},{names[i]},{p:#.10g},{end}{ends[i]}" for rank, (i, p) in ranked])
             if broader:
-                rolled = rolled_up(compiled, row, partial(compiled.diagnoser(slip, case.group).step, case.answers))[
-                    :top
-                ]
-                for rank, each in enumerate(rolled, 1):
+                step = partial(compiled.diagnoser(slip, case.group).step, case.answers)
+                for rank, each in enumerate(rolled_up(compiled, row, step)[:top], 1):
                     ending = end + endings[each.key]
                     yield f"{start},{rank},{_cells(BROADER, each.key)},{each.probability:#.10g},{ending}"
 
