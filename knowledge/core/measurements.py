@@ -250,7 +250,8 @@ class Bins:
         reached = self._reached(low, high)
         # Each bin of a narrow range is likelier, so its edge is lower: a near miss never beats a wide range's hit.
         edge = JUST_OUTSIDE * reached.mean()
-        return np.where(reached, 1.0, self.is_bin * edge * np.exp(-(deviations**2) / 2))
+        with np.errstate(over="ignore"):  # a bin that is vastly far off weighs 0
+            return np.where(reached, 1.0, self.is_bin * edge * np.exp(-(deviations**2) / 2))
 
 
 def same_unit(one: str, other: str) -> bool:

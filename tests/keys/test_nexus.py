@@ -1,5 +1,6 @@
 import pytest
 
+from knowledge.files.keys.nexus import read_nexus
 from tests.files.reading import chances, problems
 from tests.keys.samples import cells, finding_of, nexus, notices, read, taxon_of
 
@@ -171,3 +172,15 @@ def test_a_mark_for_inches_quotes_nothing():
     after = "BEGIN NOTES; TEXT TAXON=1 TEXT='to 5\" long'; END;"
     key = nexus("A 0\nB 1", size="NTAX=2 NCHAR=1", labels='CHARSTATELABELS 1 tail / 3"_long longer;', after=after)
     assert finding_of(key, "tail").state_keys == ['3" long', "longer"]
+
+
+@pytest.mark.parametrize(("form", "matrix"), [("NOLABELS", "0\n1\n0"), ("TRANSPOSE", "second 010")])
+def test_a_later_matrix_is_about_the_taxa_of_a_data_block(form, matrix):
+    data = "#NEXUS\nBEGIN DATA; DIMENSIONS NTAX=3 NCHAR=1; MATRIX\nA 0\nB 1\nC 1\n; END;\n"
+    later = "BEGIN CHARACTERS; DIMENSIONS NCHAR=1; FORMAT {}; MATRIX\n{}\n; END;"
+    found = read_nexus(data + later.format(form, matrix))
+    named = read_nexus(data + later.format("", "A 0\nB 1\nC 0"))
+    assert [(taxon.wording.label, taxon.scores) for taxon in found.taxa] == [
+        (t.wording.label, t.scores) for t in named.taxa
+    ]
+    assert [taxon.wording.label for taxon in found.taxa] == ["A", "B", "C"]

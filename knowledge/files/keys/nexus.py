@@ -48,6 +48,7 @@ class _Reader:
     def __init__(self) -> None:
         self.found = Matrix()
         self.declared: list[str] = []  # by the last TAXA block
+        self.implied: list[str] = []  # by the last matrix that brought its own taxa, as a DATA block does
         self.declared_as: dict[str, list[str]] = {}  # by the title of each
         self.taxa: dict[tuple[str, int], Taxon] = {}  # by name, and which of that name it is
         self.annotator = Annotator(self.found)
@@ -57,6 +58,8 @@ class _Reader:
         link = block.options("LINK").get("TAXA")
         declared = _taxon_labels(block) or (link and self.declared_as.get(fold(label_of(link)))) or self.declared
         sizes = block.options("DIMENSIONS")
+        has_own_taxa = block.name == "DATA" or "NEWTAXA" in sizes
+        declared = declared or ([] if has_own_taxa else self.implied)
         if not all(re.fullmatch(r"\d{1,9}", sizes.get(name, usual)) for name, usual in (("NCHAR", ""), ("NTAX", "0"))):
             raise matrix.error(_("The matrix has no size. Put DIMENSIONS NTAX=… NCHAR=…; before it."))
         width, height = int(sizes["NCHAR"]), int(sizes.get("NTAX", len(declared)))
@@ -71,6 +74,8 @@ class _Reader:
             ]
             rows = [_Row("", 0, list(entries)) for entries in zip(*(row.entries for row in rows), strict=True)]
         taxa = list(self._taxa(rows, declared))
+        if has_own_taxa and all(taxon.wording.label for taxon in taxa):
+            self.implied = declared or [taxon.wording.label for taxon in taxa]
         check_size(len(self.found.taxa), len(self.found.characters) + width)
         first, symbols, formats = len(self.found.characters), [], formats_of(block.options("FORMAT"), width)
         if not block.all("ELIMINATE"):
