@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponseBase, HttpResponseRedirect
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
-from django.utils.http import url_has_allowed_host_and_scheme
+from django.utils.http import url_has_allowed_host_and_scheme, urlencode
 from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
@@ -44,7 +44,8 @@ def unfinished(request: HttpRequest) -> HttpResponseBase:
 def cancel(request: HttpRequest, job_id: UUID) -> HttpResponseBase:
     job = get_object_or_404(_open_to(request), pk=job_id)
     queue.cancel(job)
-    return redirect(job)
+    back = request.POST.get("back")
+    return redirect(job.get_absolute_url() + ("?" + urlencode({"back": back}) if back else ""))
 
 
 @require_safe
@@ -65,7 +66,8 @@ def job(request: HttpRequest, job_id: UUID) -> HttpResponseBase:
         return HttpResponseClientRedirect(following) if partial else HttpResponseRedirect(following)
     if partial and not job.is_unfinished:
         return HttpResponseClientRefresh()  # the button that cancels lies outside the part that is swapped
-    back = page_behind(request)
+    back = request.GET.get("back", "")  # after a cancellation, the page behind is this one
+    back = back if url_has_allowed_host_and_scheme(back, None) else page_behind(request)
     context: dict[str, object] = {"job": job, "back": "" if back == "/" or back.startswith(request.path) else back}
     if job.status == Job.Status.WAITING:
         context["wait"] = why_waiting(job)

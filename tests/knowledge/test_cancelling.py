@@ -87,6 +87,14 @@ def test_a_waiting_job_never_starts_and_its_upload_goes(queued, client, make_use
     assert (run(started).status, did, default_storage.exists(upload)) == ("cancelled", [], False)
 
 
+@pytest.mark.parametrize(("back", "is_kept"), [("/admin/?tab=1&page=2", True), ("https://elsewhere.example/", False)])
+def test_a_cancelled_job_still_leads_back_within_the_site(queued, client, make_user, back, is_kept):
+    started = queue.start_job(saving, "A", user=(owner := make_user("owner")))
+    client.force_login(owner)
+    page = client.post(f"/jobs/{started.pk}/cancel/", {"back": back}, follow=True)
+    assert page.context["back"] == (back if is_kept else "")
+
+
 def test_a_job_that_never_reports_stops_before_its_first_write(queued):
     started = queue.start_job(saving, "A")
     Job.objects.update(stopping=True)

@@ -81,7 +81,7 @@ def _read(request: HttpRequest, base: KnowledgeBase | None, upload: Upload) -> H
     # A variable whose disorders are ticked one by one needs no entry of its own.
     detailed = {name for name, states in upload.variables.items() for state in states if f"{name}={state}" in chosen}
     arguments = {"upload": upload.model_dump(), "diagnoses": [each for each in chosen if each not in detailed]}
-    return run(request, base, read, _("Reading the file"), _is_slow(upload, base), **arguments)
+    return run(request, base, read, _("Reading {}", upload.name), _is_slow(upload, base), **arguments)
 
 
 @editor_job("workbench.read_file")
