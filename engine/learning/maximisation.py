@@ -80,10 +80,10 @@ class Maximisation:
         """Stages share the worth of their diagnosis's row, or adding a stage would make the expert count for more."""
         prior, parents = TableStack.of(self.network[name].table), self.network[name].parents
         hidden = [parent for parent in parents if parent not in self.records.columns]
-        if not (hidden and isinstance(prior.form, FullTable)):
-            return updated(prior, tally, self.recipe.worth / math.prod(len(self.network[p].states) for p in hidden))
-        stages = np.prod([self._possible_states(parent, parents, tally) for parent in hidden], axis=0)
-        return updated(prior, tally, self.recipe.worth / stages[:, None, None])
+        stages: float | Floats = math.prod(len(self.network[parent].states) for parent in hidden)
+        if hidden and isinstance(prior.form, FullTable):
+            stages = np.prod([self._possible_states(each, parents, tally) for each in hidden], axis=0)[:, None, None]
+        return updated(prior, tally, self.recipe.worth / stages, self.recipe.experience.get(name))
 
     def _possible_states(self, hidden: str, parents: Sequence[str], tally: FamilyCounts) -> Floats:
         """For each row of a table with these parents, how many states the hidden one can have."""

@@ -1,10 +1,11 @@
 """The choices that a user makes when the tables of a given network are learned."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Literal
 
 from engine.errors import InputError
+from engine.learning.families import FamilyCounts
 from engine.messages import message as _
 
 LearningMethod = Literal["shrink", "counts", "threshold", "noisy", "expert"]
@@ -28,7 +29,8 @@ class Recipe:
     counts     Plain counts, with `pseudo` added to every cell.
     threshold  Plain counts, but in the `gates` a row with under `threshold` of all records is a noisy-MAX row.
     noisy      The `gates` become noisy-MAX tables throughout.
-    expert     Every row of the network's own tables is a Dirichlet prior with equivalent sample size `worth`.
+    expert     Every row of the network's own tables is a Dirichlet prior with equivalent sample size `worth`,
+               plus its `experience`: the records that it was learned from before.
     """
 
     method: LearningMethod = "shrink"
@@ -40,6 +42,7 @@ class Recipe:
     pooling: Literal["", "average", "maximum"] = ""  # set when each record has one disorder at most
     worth: float = 10.0
     keep_priors: bool = False  # leave the tables of the diagnoses alone, as when the cases are no fair sample
+    experience: Mapping[str, FamilyCounts] = field(default_factory=dict, hash=False)
 
     def __post_init__(self) -> None:
         if not 0 <= self.threshold <= 1:

@@ -11,21 +11,38 @@ from engine.model import CausalTable, NoisyMax, SparseTable, row_numbers
 NOISY_MAX_ROUNDS = 30  # of EM over what each cause did
 
 
-def updated(prior: TableStack, tally: FamilyCounts, sample_size: float | Floats) -> TableStack:
-    """The posterior mean, where each of the table's distributions is a Dirichlet prior of this sample size."""
+def updated(
+    prior: TableStack, tally: FamilyCounts, sample_size: float | Floats, experience: FamilyCounts | None = None
+) -> TableStack:
+    """The posterior mean, where each of the table's distributions is a Dirichlet prior of this sample size.
+
+    The records that it was learned from before, its `experience`, add to that size.
+    """
     form = prior.form
     if isinstance(form, SparseTable):
-        return _sparse(form, prior, tally, sample_size)
+        return _sparse(form, prior, tally, sample_size, experience)
+    if experience:
+        used, records = np.broadcast_arrays(parameters_used(form, experience.given, tally.sizes), experience.support)
+        sample_size = sample_size + sums_by(used.ravel(), records.reshape(-1, 1, 1), len(prior.parameters))
     if isinstance(form, NoisyMax):
         return _noisy_max(form, prior, tally, sample_size)
     counts = sums_by(parameters_used(form, tally.given, tally.sizes), tally.counts, len(prior.parameters))
     return TableStack(form, posterior_mean(counts, prior.parameters, sample_size))
 
 
-def _sparse(form: SparseTable, prior: TableStack, tally: FamilyCounts, sample_size: float | Floats) -> TableStack:
+def _sparse(
+    form: SparseTable,
+    prior: TableStack,
+    tally: FamilyCounts,
+    sample_size: float | Floats,
+    experience: FamilyCounts | None,
+) -> TableStack:
     """The rows that records reach become listed, and the background stays."""
     reached = (tally.support > NEGLIGIBLE).any(axis=1)
     given = tally.given[reached]
+    if experience:
+        earlier = dict(zip(map(tuple, experience.given.tolist()), experience.support.tolist(), strict=True))
+        sample_size = sample_size + np.array([earlier.get(tuple(row), 0.0) for row in given.tolist()])[:, None, None]
     rows = posterior_mean(tally.counts[reached], prior.rows(given, tally.sizes), sample_size)
     listed, first = np.unique(np.concatenate([row_numbers(given, tally.sizes), form.listed]), return_index=True)
     before = np.broadcast_to(prior.parameters, (len(prior.parameters), *rows.shape[1:]))

@@ -26,6 +26,11 @@ from knowledge.workbench.library import share_pictures
 
 # A large base is a million small lists. At Python's own 700, a fifth of the time goes on searching them for cycles.
 OBJECTS_BETWEEN_COLLECTIONS = 50_000
+VERDICTS = {
+    "better": "By log loss, it does better than {}.",
+    "worse": "By log loss, it does worse than {}.",
+    "unclear": "By log loss, these cases cannot tell it from {}.",
+}
 
 
 class LearningCommand(TelltaleCommand):
@@ -71,7 +76,7 @@ class LearningCommand(TelltaleCommand):
         self.stdout.write(_("“{}” was left as it is.", slug) if unchanged else self._save(outcome, existing, options))
 
     def results(self, report: Mapping[str, Any], compared: bool) -> Iterator[str]:
-        return _results(report, compared)
+        return _results(report, compared, is_new=self.path == Proposal.Path.NEW)
 
     def improved(self, path: str, chosen: dict[str, Any], options: dict[str, Any], run: LearningRun) -> Proposed:
         self.path, (self.origin, document) = path, self.start(options)
@@ -127,7 +132,7 @@ def _replaced(existing: KnowledgeBase | None, document: Document, options: dict[
     return existing
 
 
-def _results(report: Mapping[str, Any], compared: bool) -> Iterator[str]:
+def _results(report: Mapping[str, Any], compared: bool, *, is_new: bool) -> Iterator[str]:
     if report.get("replaced") is not None:
         yield _("Noisy-OR rows replaced {:.1%} of the rows of the gates.", report["replaced"])
     for row in report.get("disagreements") or []:
@@ -145,5 +150,6 @@ def _results(report: Mapping[str, Any], compared: bool) -> Iterator[str]:
         yield f"On {report['comparison']['cases']} held-out cases:"
         for row in report["comparison"]["rows"]:
             yield "  {name}: right first {first:.3f}, within three {three:.3f}, log loss {loss:.3f}".format(**row)
+        yield VERDICTS[report["comparison"]["verdict"]].format("plain counts" if is_new else "the base without it")
     elif compared:
         yield _("There are too few cases to hold any out.")

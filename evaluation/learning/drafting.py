@@ -45,7 +45,7 @@ def keep(proposal: Proposal, outcome: Proposed, content: Content | None = None) 
 
 @without_collections()
 def conclude(proposal: Proposal, base: KnowledgeBase, outcome: Proposed) -> None:
-    """Keep the outcome, and apply it unasked if all that it replaces is safe in the published version.
+    """Keep the outcome, and apply it unasked if it is in no doubt and the published version has all it replaces.
 
     `base` is as it was before learning. A calibration of what is published needs no compiling and no merging.
     """
@@ -58,7 +58,7 @@ def conclude(proposal: Proposal, base: KnowledgeBase, outcome: Proposed) -> None
             _note_applied(proposal, base)
             return
     base.refresh_from_db()
-    if base.current and outcome.origin:
+    if base.current and outcome.origin and not outcome.report.get("doubts"):
         documents = base.current.content.document(), drafts.load_draft(base)
         if not any(merge(outcome.origin, outcome.document, each).kept for each in documents):
             apply(proposal, base, proposal.user)

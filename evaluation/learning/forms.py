@@ -143,10 +143,13 @@ class ExpertForm(CasesForm):
 
     worth = forms.FloatField(
         label=_("Count each of your rows as this many cases"),
-        initial=int(Recipe.worth),
+        required=False,
         min_value=0.01,
         max_value=10**6,
-        help_text=_("At 10, ten cases of a diagnosis move its row halfway from your numbers to theirs."),
+        help_text=_(
+            "Left empty, a row counts as 10 cases, plus those that it has already learned from. "
+            "At 10, ten cases of a diagnosis move its row halfway from your numbers to theirs."
+        ),
     )
     keep_priors = forms.BooleanField(label=_("Keep my figures for how common each diagnosis is"), required=False)
     missing = missing_field()

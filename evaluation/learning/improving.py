@@ -10,9 +10,10 @@ import numpy as np
 from engine import InputError
 from engine.learning import Recipe
 from engine.messages import message as _
-from evaluation.learning import outcomes, sources
+from evaluation.learning import doubts, outcomes, sources
 from evaluation.learning.calibrating import Calibrating, calibrate
-from evaluation.learning.counted import ConfirmedCases, FileRows
+from evaluation.learning.counted import ConfirmedCases, FileCases
+from evaluation.learning.experience import experience_of
 from evaluation.learning.merging import merge
 from evaluation.learning.observing import Observing
 from evaluation.learning.outcomes import LearningRun, Proposed
@@ -36,9 +37,8 @@ class Learner:
     options: Callable[..., Any]
     tables: bool = False  # its cases end up in the tables
     adds: bool = False  # on top of what the tables hold, so that they could be counted twice
-    judges: bool = (
-        False  # it judges the tables, which the cases that they hold would flatter. Its options take `from_file`
-    )
+    # It judges the tables, which the cases that they hold would flatter. Its options take `from_file`.
+    judges: bool = False
 
 
 LEARNERS: dict[str, Learner] = {
@@ -47,6 +47,7 @@ LEARNERS: dict[str, Learner] = {
     Proposal.Path.OBSERVERS: Learner(outcomes.new_observers, Observing),
     Proposal.Path.CALIBRATE: Learner(calibrate, Calibrating, judges=True),
 }
+WITH_TABLES = [Proposal.Path.NEW, *(path for path, learner in LEARNERS.items() if learner.tables)]
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,10 @@ def _improved(
         )
     with without_collections():
         learner, model = LEARNERS[path], Compiled(origin)
-    missing, options = options.get("missing", ""), {name: value for name, value in options.items() if value != ""}
+    missing, options = (
+        options.get("missing", ""),
+        {name: value for name, value in options.items() if value not in ("", None)},
+    )
 
     def read(model: Compiled) -> CaseSet:
         if file is None:
@@ -87,14 +91,10 @@ def _improved(
         file.file.seek(0)
         return sources.from_file(model, file.file, file.name, file.truth, missing)
 
-    cases, mark = read(model), {}
-    if learner.judges:
-        held_by = [each.proposal for each in _held(base, origin)]
-        cases = _uncounted(cases, _given(cases, file), held_by) if held_by else cases
-        options["from_file"] = file is not None
+    cases, kind = read(model), FileCases if file else ConfirmedCases
+    held, mark = list(_held(base, origin)) if learner.judges or learner.tables else [], {}
     if learner.tables:
-        given = _given(cases, file)
-        mark, held = given.mark(len(cases)), list(_held(base, origin))
+        mark = (given := kind(cases)).mark()
         # The latest results give way if these cases include theirs: she is trying other options, or has more cases.
         replaced = None
         while held and held[0].without and given.covers(held[0].proposal.counted):
@@ -103,15 +103,29 @@ def _improved(
             cases = read(Compiled(replaced.without))
             notice = _("These cases include those of {}, so this takes its place.", _named(replaced.proposal))
             cases = replace(cases, notices=[notice, *cases.notices])
-        if learner.adds:
-            cases = _uncounted(cases, given, [each.proposal for each in held])
-    outcome = learner.learn(cases, learner.options(**options), run)
+    if learner.judges or learner.adds:
+        cases = _uncounted(kind(cases), [each.proposal for each in held])
+    if learner.judges:
+        options["from_file"] = file is not None
+    past, found = _past(learner, options, cases, held[0].proposal if held else None)
+    outcome = learner.learn(cases, learner.options(**options, **past), run)
     drop_outdated(origin, outcome.document)
-    return replace(outcome, origin=origin, counted=mark)
+    found += [*outcome.report.get("doubts", ()), *doubts.of_comparison(outcome.report["comparison"])]
+    return replace(outcome, origin=origin, counted=mark, report=outcome.report | {"doubts": found})
 
 
-def _given(cases: CaseSet, file: CaseFile | None) -> FileRows | ConfirmedCases:
-    return FileRows.read(file.file, file.name) if file else ConfirmedCases(cases.ids.tolist())
+def _past(
+    learner: Learner, options: dict[str, Any], cases: CaseSet, latest: Proposal | None
+) -> tuple[dict[str, Any], list[str]]:
+    """The further options, and the doubts, that come of the cases which the tables rest on already."""
+    if not learner.tables or (learner.adds and "worth" in options):
+        return {}, []
+    if latest is None:
+        return {}, list(doubts.of_unknown_past()) if learner.adds and cases.base.settings.subtypes else []
+    experience = experience_of(latest.support, latest.documents()[1], cases.base)
+    if learner.adds:
+        return {"worth": latest.report.get("worth", Recipe.worth), "experience": experience}, []
+    return {}, list(doubts.of_replacing(cases, max((each.support.sum() for each in experience.values()), default=0)))
 
 
 @dataclass(frozen=True)
@@ -125,7 +139,7 @@ def _held(base: KnowledgeBase, document: Document) -> Iterator[_Held]:
 
     The tables themselves tell, so this stays true after an undo, a rollback or an import.
     """
-    applied = base.proposals.exclude(revision=None).exclude(counted={}).defer("report", "support")
+    applied = base.proposals.filter(path__in=WITH_TABLES).exclude(revision=None).defer("report", "support")
     for proposal in applied.order_by("-revision")[:MOST_TRACED]:
         before, after = proposal.documents()
         if before and (undone := merge(after, before, document)).tables:
@@ -139,8 +153,8 @@ def _tables(document: Document | None) -> set[tuple[str, str]]:
     return {(each.key, each.table.model_dump_json()) for each in document.variables} if document else set()
 
 
-def _uncounted(cases: CaseSet, given: FileRows | ConfirmedCases, earlier: list[Proposal]) -> CaseSet:
-    holders = {proposal: rows for proposal in earlier if (rows := given.among(cases, proposal.counted)).any()}
+def _uncounted(given: FileCases | ConfirmedCases, earlier: list[Proposal]) -> CaseSet:
+    cases, holders = given.cases, {each: rows for each in earlier if (rows := given.among(each.counted)).any()}
     if not holders:
         return cases
     counted, holder = np.any(list(holders.values()), axis=0), _named(next(iter(holders)))

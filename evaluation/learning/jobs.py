@@ -1,7 +1,7 @@
 """The background jobs behind the learning pages. Each returns the address of what it made."""
 
 from contextlib import nullcontext
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any, BinaryIO, cast
 
 import numpy as np
@@ -13,7 +13,6 @@ from engine.messages import message as _
 from engine.messages import worded
 from evaluation.learning import drafting, improving, outcomes, plans
 from evaluation.learning.casetable import read_case_table
-from evaluation.learning.counted import FileRows
 from evaluation.learning.new_base import blanks_are_normal
 from evaluation.learning.texts import TextTable
 from evaluation.learning.values import in_order, plain_number
@@ -71,9 +70,7 @@ def learn_new(
         table, columns = _table(proposal, diagnosis, progress), [plans.ColumnPlan(**plan) for plan in worded(chosen)]
         run = outcomes.LearningRun(progress)
         outcome = outcomes.from_scratch(table, diagnosis, columns, Settings(name=name), normal, run)
-        with _upload(proposal, progress) as file:
-            counted = FileRows.read(file, proposal.file_name).mark(outcome.report["cases"])
-        drafting.create_from(proposal, slug, replace(outcome, counted=counted))
+        drafting.create_from(proposal, slug, outcome)
     return proposal.get_absolute_url()
 
 

@@ -10,8 +10,10 @@ from engine import InputError
 from engine.arrays import Bools, Floats, normalised
 from engine.learning import LearningMethod, OnProgress, Recipe, part_of
 from engine.messages import message as _
-from evaluation.learning import new_base, observing, reports
+from evaluation.learning import doubts, new_base, observing, reports
 from evaluation.learning.comparison import Results, Trial, compare, fold_by_fold
+from evaluation.learning.counted import FileCases
+from evaluation.learning.experience import together
 from evaluation.learning.plans import ColumnPlan, labelled, overruled, propose
 from evaluation.learning.relearning import laplace_naive_bayes, relearn_from, relearning_from
 from evaluation.learning.texts import TextTable
@@ -109,14 +111,16 @@ def from_scratch(
     model = Compiled(whole.document(settings))
     labels = np.array(list(model.positions), dtype=object)[records.columns[DIAGNOSIS].codes]
     notices = reports.table_notices(document, records, len(table) - len(known), blank_is_normal)
+    cases = CaseSet(model, records, known.rows, labels, np.full(len(known), ""))
     report = {
         "cases": len(known),
         "notices": [*table.notices, *notices],
         "columns": [asdict(plan) for plan in plans if plan.note or plan.use == "out"],
         "unanswered": reports.unanswered(document),
-        "comparison": run.comparison(CaseSet(model, records, known.rows, labels, np.full(len(known), "")), trial),
+        "comparison": run.comparison(cases, trial),
     }
-    return Proposed(document, report, reports.naive_support(model, records))
+    counted = FileCases(replace(cases, ids=known.ids(known.id_column(besides=whole.columns.values())))).mark()
+    return Proposed(document, report, reports.naive_support(model, records), counted=counted)
 
 
 def new_tables(cases: CaseSet, recipe: Recipe, run: LearningRun) -> Proposed:
@@ -136,15 +140,17 @@ def new_tables(cases: CaseSet, recipe: Recipe, run: LearningRun) -> Proposed:
             yield {**_beside_present(proposed[fold], test), **({_("Plain counts"): counted[fold]} if counted else {})}
 
     learned = relearn_from(model, cases, recipe, run.learning)
-    report = {
+    report: dict[str, Any] = {
         "cases": len(cases),
         "notices": [*cases.notices, *reports.unchanged_notices(model, learned.tallies)],
         "replaced": learned.replaced if recipe.method == "threshold" else None,
         "disagreements": reports.disagreement_rows(model, cases) if recipe.method == "expert" else None,
         "comparison": run.comparison(cases, trial),
     }
+    if recipe.method == "expert":
+        report |= {"worth": recipe.worth, "doubts": list(doubts.of_labels(cases))}
     document = new_base.with_fit_threshold(learned.document, cases.records) if learned.afresh else learned.document
-    return Proposed(document, report, reports.support(model, learned.tallies))
+    return Proposed(document, report, reports.support(model, together(recipe.experience, learned.tallies)))
 
 
 def new_observers(cases: CaseSet, how: observing.Observing, run: LearningRun) -> Proposed:

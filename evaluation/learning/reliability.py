@@ -44,7 +44,7 @@ def calibration_report(
     if warnings is None:
         return stored([stated])
     fit = Section(title=_("The warning that nothing fits"), text=_on_warnings(warnings, outcome))
-    return stored([stated, fit])
+    return stored([fit, stated] if warnings.threshold and outcome != "better" else [stated, fit])  # the change first
 
 
 def _verdict(outcome: Outcome) -> str:

@@ -70,7 +70,7 @@ def _copies(records: Records) -> int:
 
 def notices_of(report: Mapping[str, Any], how_to_keep: str) -> Iterator[str]:
     """As lines of text, with those on the columns."""
-    yield from report["notices"]
+    yield from (*report.get("doubts", ()), *report["notices"])
     alike = defaultdict(list)
     for plan in report.get("columns", []):
         if plan["note"]:

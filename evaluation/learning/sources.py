@@ -19,7 +19,6 @@ from engine.messages import message as _
 from evaluation.confirmed import confirmed_cases
 from evaluation.learning.texts import Texts, TextTable, check_size, text_table
 from knowledge.core.blanks import normal_values
-from knowledge.core.case_ids import plain_id
 from knowledge.core.cases import group_in, read_labelled_cases
 from knowledge.core.caseset import CaseSet, causes_or_none, known_answers, label_of, normal_states, records_of
 from knowledge.core.compiled import Compiled
@@ -69,9 +68,7 @@ def from_file(model: Compiled, upload: BinaryIO, name: str, truth: str = "", mis
         for position in file.lists:
             doubted |= texts[position].each(partial(is_in_doubt, texts[position].name))
         records = _with_normal_blanks(model, records, mentioned, doubted, everything=bool(file.lists))
-    ids: NDArray[Any] = table.rows
-    if file.id is not None:
-        ids = np.where(texts[file.id].filled, _cells(texts[file.id], plain_id), table.rows)
+    ids = table.ids(None if file.id is None else texts[file.id])
     groups = np.full(len(table), "", dtype=object) if file.group is None else _cells(texts[file.group], group_in)
     openings = [] if file.opening is None else texts[file.opening].each(file.volunteered)
     cases = CaseSet(model, records, ids, labels, groups, notices, one_label=file.truth is not None, openings=openings)

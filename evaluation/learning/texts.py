@@ -2,20 +2,22 @@
 
 import math
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count, islice
 from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from engine import InputError
 from engine.arrays import Bools, Floats, Ints
 from engine.lazy import cached_property
 from engine.learning import Column
 from engine.messages import message as _
-from knowledge.core.cases import column_named
+from knowledge.core.case_ids import plain_id
+from knowledge.core.cases import column_named, id_column
 from knowledge.core.marks import DASHES, MEANS_NO, MEANS_YES, unflagged
 from knowledge.core.names import NOT_KNOWN, fold, number_in
 from knowledge.core.ranges import NumberRange, just_above, range_in
@@ -109,6 +111,17 @@ class TextTable:
         columns = {name: replace(old, codes=old.codes[cases]) for name, old in self.columns.items()}
         openings = [self.openings[row] for row in np.arange(len(self))[cases].tolist()] if self.openings else ()
         return replace(self, columns=columns, rows=self.rows[cases], openings=openings)
+
+    def ids(self, column: Texts | None) -> NDArray[Any]:
+        """Each case's cell in the column of ids, or else its row number."""
+        if column is None:
+            return self.rows
+        return np.where(column.filled, np.array(column.each(plain_id), dtype=object), self.rows)
+
+    def id_column(self, besides: Collection[str]) -> Texts | None:
+        free = [column for name, column in self.columns.items() if name not in besides]
+        found = id_column(dict(enumerate(column.name for column in free)), lambda at: Counter(free[at].used))
+        return None if found is None else free[found]
 
     def first_row(self, column: Texts, text: str) -> int:
         return int(self.rows[np.argmax(column.codes == column.texts.index(text))])

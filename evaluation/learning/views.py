@@ -75,7 +75,9 @@ def columns(request: HttpRequest, number: int) -> HttpResponse:
 @require_GET
 @requires(EDIT)
 def improve(request: HttpRequest, base: KnowledgeBase) -> HttpResponse:
-    proposals = base.proposals.filter(content__isnull=False).defer("report", "support").select_related("user")
+    proposals = (
+        base.proposals.filter(content__isnull=False).defer("report", "support", "counted").select_related("user")
+    )
     context = {"confirmed": confirmed_sessions(base).count(), "proposals": proposals[:RECENT]}
     return _page(request, "improve", base, _("Learn from cases"), context)
 

@@ -44,4 +44,5 @@ def folds_text(cases: CaseSet, options: Options) -> str:
         text = _("Leave-one-out: each case is tested by a model that learned from all the others.")
     distinct = set(zip(cases.labels, (frozenset(answers.items()) for answers in cases.answers), strict=True))
     twins = len(cases) - len(distinct)
-    return text + (" " + _("Cases that repeat another exactly, which flatters learning: {}.", twins) if twins else "")
+    caveat = _("Cases with the same answers as another: {}. Any that are copies of it flatter learning.", twins)
+    return text + (" " + caveat if twins else "")

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, islice
 from typing import get_args
 
@@ -109,7 +110,7 @@ def read_cases(
         label, _key = diagnoses.popitem()
     free = {at: name for at, name in free.items() if at != label and at not in hidden and at not in diagnoses}
 
-    identifier, group = _id_column(free, top), first_column(free, ["group"])
+    identifier, group = id_column(free, partial(_counts, top)), first_column(free, ["group"])
     # Without ids or labels, dropping a case that has no answers would renumber the rest.
     by_number = sheet.all_rows_count or (identifier is None and label is None and not diagnoses)
     sheet.rows = (row for row in chain(top, sheet.rows) if by_number or any(row.cells))
@@ -173,11 +174,14 @@ def identifies(heading: str, distinct: int, filled: int) -> bool:
     return bool(_IDENTIFIER.fullmatch(heading_words(heading))) and distinct > min(filled / 2, FEW_CODES)
 
 
-def _id_column(names: Mapping[int, str], rows: Sequence[Row]) -> int | None:
-    """The column named "id" or "specimen", or else the first that identifies the cases, such as "apple_id"."""
+def id_column(names: Mapping[int, str], counts: Callable[[int], Counter[str]]) -> int | None:
+    """The column named "id" or "specimen", or else the first that identifies the cases, such as "apple_id".
+
+    `counts` gives a column's filled cells.
+    """
     if (named := first_column(names, ["id", "specimen"])) is not None:
         return named
-    counted = ((at, _counts(rows, at)) for at in names)
+    counted = ((at, counts(at)) for at in names)
     return next((at for at, cells in counted if identifies(names[at], len(cells), cells.total())), None)
 
 

@@ -31,6 +31,7 @@ from knowledge.labels import FIELDS, KIND_LABELS, ROLES, STATUSES, field_label
 from knowledge.workbench import celltext
 from knowledge.workbench.entries import state_phrase
 from knowledge.workbench.reports import Worded
+from knowledge.workbench.shape import stage_of
 from knowledge.workbench.stages import stages_by_diagnosis
 
 MOST_SECTIONS = 100
@@ -70,6 +71,7 @@ class _Side(NamedTuple):
     variables: dict[str, Variable]
     scale: Scale
     stages: dict[str, list[State]]  # by diagnosis
+    subtype: str  # the key of the learned subtypes, if it has them
 
 
 Member = Variable | State | Category
@@ -79,7 +81,7 @@ Row = tuple[tuple[str, str], ...]  # the states of some parents, in the parents'
 def difference(old: Document, new: Document) -> Difference:
     before, after = old.by_key(), new.by_key()
     changed = [key for key, variable in after.items() if key in before and before[key] != variable]
-    sides = [_Side(each.by_key(), each.settings.scale, stages_by_diagnosis(each)) for each in (old, new)]
+    sides = [_side(old), _side(new)]
     groups = [
         (
             _("The knowledge base"),
@@ -98,6 +100,13 @@ def difference(old: Document, new: Document) -> Difference:
         if (lines := list(found))
     ]
     return Difference(sections=sections, more=max(len(changed) - MOST_SECTIONS, 0))
+
+
+def _side(document: Document) -> _Side:
+    subtype = stage_of(document) if document.settings.subtypes else None
+    return _Side(
+        document.by_key(), document.settings.scale, stages_by_diagnosis(document), subtype.key if subtype else ""
+    )
 
 
 def _listed(document: Document, side: _Side) -> list[Variable]:
@@ -252,9 +261,12 @@ def _cells(old: Variable, new: Variable, was: _Side, now: _Side) -> Iterator[Lin
     before, after = _by_row(old, was), _by_row(new, now)
     divided = {row[:length] for row in before | after for length in range(len(row))}
     alike, names = (old.states, was.scale) == (new.states, now.scale), _names(old, was) | _names(new, now)
+    relearned = False  # a row for each subtype would tell people nothing, since they never see those
     for row in before | after:
         one, other = _cell_at(before, row), _cell_at(after, row)
-        if not (alike and one == other) and (row not in divided or (row in before and row in after)):
+        if now.subtype in (new.key, *dict(row)) and isinstance(one, list) and isinstance(other, list):
+            relearned |= one != other
+        elif not (alike and one == other) and (row not in divided or (row in before and row in after)):
             pairs.append((joined(", ", (names.get(part, part[1]) for part in row)) or _("How common"), one, other))
     # By name, since a diagnosis's row is another row once the diagnoses are split.
     shown: tuple[dict[str, str], dict[str, str]] = {}, {}
@@ -262,7 +274,9 @@ def _cells(old: Variable, new: Variable, was: _Side, now: _Side) -> Iterator[Lin
         if not (alike and _same_numbers(one, other, new, now.scale)):
             for texts, side in zip(shown, (_texts(name, one, old, was), _texts(name, other, new, now)), strict=True):
                 texts.update((what, text) for what, text in side.items() if text)
-    return _changes(*shown)
+    yield from _changes(*shown)
+    if relearned:
+        yield Line(what=_("Numbers"), after=_("learned again from cases"))
 
 
 def _same_numbers(one: Cell, other: Cell, variable: Variable, scale: Scale) -> bool:

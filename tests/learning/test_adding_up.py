@@ -1,12 +1,10 @@
 """Learned results and an editor's own work, together in one draft. P(soft) starts at .8 for blue and .3 for grey."""
 
-import io
 from itertools import permutations
 
 import pytest
 
 from evaluation.learning import views
-from evaluation.learning.counted import FileRows
 from evaluation.learning.merging import merge
 from evaluation.learning.proposals import changed
 from evaluation.models import Proposal
@@ -113,18 +111,6 @@ def test_the_same_cases_count_once_however_they_come_back(client, base):
     grown = learn(client, "expert", EXPERT, FIRM_BLUE + "yes,blue\n" * 10)
     assert "Learned from 10 cases" in apply(client, grown).text
     assert soft(base) == pytest.approx([16 / 20, 0.65])
-
-
-def test_a_file_is_known_again_with_a_few_rows_corrected_or_dropped():
-    def file(rows):
-        return FileRows.read(io.BytesIO("\n".join(["id,soft,disease", *rows]).encode()), "cases.csv")
-
-    rows = [f"{number},yes,blue" for number in range(200)]
-    mark = file(rows).mark(200)
-    assert file(["0,no,blue", *rows[1:50], *rows[52:], "200,no,grey"]).covers(mark)
-    assert not file([*rows[:100], *(f"{number},yes,blue" for number in range(200, 300))]).covers(mark)
-    repetitive = ["x,yes,blue"] * 100 + ["x,no,grey"] * 100
-    assert not file([*repetitive[1:], "x,no,blue"]).covers(file(repetitive).mark(200))
 
 
 def test_confirmed_cases_count_once_as_they_grow(client, base):

@@ -98,7 +98,7 @@ def test_each_path_ends_in_a_draft_and_a_comparison(client, base, editor, path, 
 def test_a_result_that_did_worse_is_not_shown_as_good_news(client, base, editor, monkeypatch, verdict):
     monkeypatch.setattr("evaluation.learning.comparison._verdict", lambda saved: verdict)
     page = learn(client, "expert", EXPERT, mould_cases()).text
-    assert ("notice warning learning-standing" in page) == ("It did worse" in page) == (verdict == "worse")
+    assert ("notice warning learning-standing" in page) == ("it did worse" in page) == (verdict == "worse")
 
 
 def test_a_proposal_of_the_first_release_started_from_its_version(client, base, editor):

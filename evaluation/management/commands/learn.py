@@ -1,5 +1,4 @@
 from argparse import ArgumentParser
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -7,7 +6,6 @@ from engine import InputError
 from evaluation.learning import forms, outcomes
 from evaluation.learning.casetable import read_case_table
 from evaluation.learning.commands import LearningCommand
-from evaluation.learning.counted import FileRows
 from evaluation.learning.outcomes import LearningRun, Proposed
 from evaluation.learning.reports import support_rows
 from evaluation.models import Proposal
@@ -40,7 +38,7 @@ class Command(LearningCommand):
         new.add_argument("--ranges", help="cut it into ranges: age, or age=18,40,65", metavar="COLUMN[=CUTS]", **many)
 
         add = parser.add_argument_group("with --from").add_argument
-        add("--method", choices=[*forms.METHODS, "expert"], help="default: shrink")
+        add("--method", choices=[*forms.METHODS, "expert"], help="default: shrink; expert adds to the tables")
         add("--worth", type=float, metavar="CASES", help="update the tables, each row worth this many cases")
         add("--keep-priors", action="store_true", default=None, help="leave the diagnoses' own tables")
         add("--threshold", type=float, metavar="SHARE", help="use noisy-OR rows below this share of records")
@@ -63,12 +61,10 @@ class Command(LearningCommand):
     def _new_base(self, options: dict[str, Any], run: LearningRun) -> Proposed:
         with opened_table(options["cases"], options["encoding"]) as file:
             table = read_case_table(file, options["cases"].name, options["diagnosis"])
-            rows = FileRows.read(file, options["cases"].name)
         ranges = [(text, "", "") if text in table.columns else text.partition("=") for text in options["ranges"]]
         cuts = {name: numbers for name, _equals, numbers in ranges}
         choices = outcomes.Choices(options["missing"], options["keep"], options["ignore"], options["values"], cuts)
-        outcome = outcomes.as_chosen(table, options["diagnosis"], choices, run)
-        return replace(outcome, counted=rows.mark(outcome.report["cases"]))
+        return outcomes.as_chosen(table, options["diagnosis"], choices, run)
 
     def _new_tables(self, options: dict[str, Any], run: LearningRun) -> Proposed:
         chosen = {name: options[name] for name in TABLE_OPTIONS if options[name] is not None}
