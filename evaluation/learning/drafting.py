@@ -75,7 +75,7 @@ def apply(proposal: Proposal, base: KnowledgeBase, user: User | None) -> Merged:
 
 
 def _applied(proposal: Proposal) -> str:
-    return _("Learned from cases: {}", _label(proposal))
+    return _("Learned from {}: {}", f"“{proposal.file_name}”" if proposal.file_name else _("cases"), _label(proposal))
 
 
 def _note_applied(proposal: Proposal, base: KnowledgeBase) -> None:
