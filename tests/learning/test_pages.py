@@ -175,7 +175,7 @@ def test_the_list_of_proposals_makes_a_fixed_number_of_queries(client, editor, d
     for _ in range(4):
         learn(client, "expert", EXPERT, "soft,disease\nyes,blue\n")
     with django_assert_max_num_queries(10):
-        assert client.get(reverse("learning:improve", args=["moulds"])).text.count("Stored apples.csv") == 4
+        assert client.get(reverse("learning:improve", args=["moulds"])).text.count("<td>Stored apples.csv") == 4
 
 
 def test_sizes_keep_their_order_and_the_commonest_diagnosis_scores_as_zero_r(client, editor):
