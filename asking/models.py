@@ -54,6 +54,7 @@ class Enquiry(models.Model):
     origin = models.TextField(blank=True)  # where she reached the site, for links in mail without TELLTALE_URL
 
     class Meta:
+        verbose_name_plural = "enquiries"
         indexes = [models.Index(fields=["base", "state"])]
 
     def __str__(self) -> str:

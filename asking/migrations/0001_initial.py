@@ -97,6 +97,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={"verbose_name_plural": "enquiries"},
         ),
         migrations.CreateModel(
             name="Post",

@@ -48,6 +48,11 @@ def test_an_account_takes_its_cases_requests_and_photos_with_it(institute, djang
     assert Case.objects.exists()
 
 
+def test_the_page_for_deleting_an_account_counts_what_goes(institute):
+    (client := Client()).force_login(institute.users["administrator"])
+    assert "Enquiries: " in client.get(f"/admin/auth/user/{institute.users['owner'].pk}/delete/").text
+
+
 def deleted_by(callbacks, paths):
     """The files are put back, as the rows are, for the next test."""
     kept = {}
