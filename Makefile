@@ -26,5 +26,5 @@ $(BIN)/pip:
 	touch $@
 
 .venv/installed-dev: pyproject.toml requirements.txt | $(BIN)/pip
-	$(INSTALL) '.[dev,postgres]'
+	$(INSTALL) '.[dev,postgres,s3]'
 	touch $@ .venv/installed

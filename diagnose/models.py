@@ -1,12 +1,10 @@
 """Cases, sessions and their logs. Writes go through sessions.py and confirming.py."""
 
 import secrets
-from functools import partial
 from typing import Any
 
 from django.conf import settings
-from django.core.files.storage import default_storage
-from django.db import models, transaction
+from django.db import models
 from django.db.models.signals import post_delete
 from django.dispatch import receiver
 from django.urls import reverse
@@ -14,6 +12,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from diagnose.core.trail import ActionKind, Trail
+from jobs.removals import delete_files, remove_with_rows
 from knowledge.models import KnowledgeBase, Version
 from pages.languages.numbers import plain_digits
 
@@ -104,7 +103,7 @@ class Photo(models.Model):
 @receiver(post_delete, sender=Photo)
 def _delete_file(instance: Photo, **signal: Any) -> None:
     """However the row goes: by itself, or with its case, its base or its owner's account."""
-    transaction.on_commit(partial(default_storage.delete, instance.path))
+    remove_with_rows(delete_files, names=[instance.path])
 
 
 class Session(models.Model):

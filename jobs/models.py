@@ -70,6 +70,16 @@ class Job(models.Model):
         return self.attempts > (self.status == self.Status.RUNNING)
 
 
+class Removal(models.Model):
+    """Files that are yet to be deleted. Writes go through removals.py."""
+
+    name = models.TextField()  # of its work in the registry
+    arguments = models.JSONField(default=dict)
+
+    def __str__(self) -> str:
+        return self.name
+
+
 class Heartbeat(models.Model):
     """One row: when a worker last gave a sign of life."""
 

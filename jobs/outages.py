@@ -1,4 +1,4 @@
-"""Telling a full disk, or a database that is away, from a fault of our own."""
+"""Telling a full disk, or a database or file storage that is away, from a fault of our own."""
 
 import errno
 import os
@@ -10,12 +10,25 @@ from pathlib import Path
 from django.conf import settings
 from django.db import InterfaceError, OperationalError
 
+from engine.messages import message as _
+
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 LOW = 256 * 2**20  # with fewer bytes free, administrators are warned
 RESERVE = 32 * 2**20  # files and loads leave this much, so that the database can go on taking answers
 NEARLY_NOTHING = 2**20
 # PostgreSQL's codes. The others are the classes for a lost connection, a deadlock, no resources and a shutdown.
 DISK_FULL, PASSING = "53100", ("08", "40", "53", "57")
+
+
+class StorageAway(Exception):
+    """The file storage cannot be used just now. The message gives an administrator the cause and the remedy."""
+
+
+class StorageSilent(StorageAway):
+    """It gives no answer at all, so the next call would wait too."""
+
+    def __init__(self) -> None:
+        super().__init__(_("The file storage does not answer. Check its server, and TELLTALE_S3_ENDPOINT."))
 
 
 def free_bytes(folder: Path) -> int:

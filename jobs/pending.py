@@ -9,12 +9,16 @@ import os
 import secrets
 import threading
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import timedelta
 from typing import NamedTuple
 
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
+from django.db import transaction
 from django.utils import timezone
+
+from jobs.outages import StorageAway
 
 PENDING = "pending/"
 LONGEST = timedelta(days=1)  # from a file to its row. An import of 20,000 pictures takes hours
@@ -60,3 +64,11 @@ def notes_on(kind: str) -> list[Note]:
 def clear_all(notes: Iterable[Note]) -> None:
     for note in notes:
         note.clear()
+
+
+def clear_on_commit(notes: list[Note]) -> None:
+    def clear() -> None:  # not a `partial`, whose failure Django cannot log
+        with suppress(StorageAway):  # the worker clears them when they are overdue
+            clear_all(notes)
+
+    transaction.on_commit(clear, robust=True)

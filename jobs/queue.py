@@ -10,7 +10,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import timedelta
-from functools import partial
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
@@ -27,15 +26,17 @@ from django_tasks_db.models import DBTaskResult
 
 from engine import InputError
 from engine.messages import message as _
-from jobs.models import Job
-from jobs.outages import is_database_away, is_disk_full
+from jobs.models import Job, Lane
+from jobs.outages import StorageAway, is_database_away, is_disk_full
 from jobs.progress import Cancelled, Progress
 from jobs.registry import Work, lane_of, name_of, work_named
+from jobs.removals import delete_files, drop_uploads, remove_with_rows
 
 logger = logging.getLogger(__name__)
 
 SILENCE = timedelta(seconds=30)  # a worker that has given no sign of life for this long is dead
 MAX_ATTEMPTS = 3
+STORAGE_PATIENCE = timedelta(days=3)  # outlasts a weekend, and ends before the uploads are cleared
 UPLOAD = re.compile(r'"(uploads/[0-9a-f]{32}[\w.]*)"')  # as `keep_upload` names one, which nobody else can guess
 
 running: dict[str, Progress] = {}  # the jobs that this process is working on
@@ -80,17 +81,17 @@ def _cancelled(job: Job, *remarks: str) -> dict[str, Any]:
 
 def _drop_uploads(job: Job) -> None:
     """They may hold patients' names, or say where a photo was taken."""
-    drop_uploads_in(json.dumps(job.arguments))
+    drop_uploads(*uploads_in(json.dumps(job.arguments)))
 
 
-def drop_uploads_in(json_text: str) -> None:
-    for name in UPLOAD.findall(json_text):
-        default_storage.delete(name)
+def uploads_in(json_text: str) -> list[str]:
+    return UPLOAD.findall(json_text)
 
 
 @receiver(post_delete, sender=Job)
 def _deleted(instance: Job, **signal: Any) -> None:
-    transaction.on_commit(partial(_drop_uploads, instance))
+    if names := uploads_in(json.dumps(instance.arguments)):
+        remove_with_rows(delete_files, names=names)
 
 
 class KeptUpload(NamedTuple):
@@ -137,6 +138,8 @@ def run_job(job_id: str) -> None:
 
 
 def _outcome(job: Job, progress: Progress) -> dict[str, Any]:
+    if _would_overtake(job):
+        return _put_off(_("This waits for an earlier file of records."))
     started = time.monotonic()
     try:
         with connection.execute_wrapper(progress.before_query):
@@ -148,6 +151,8 @@ def _outcome(job: Job, progress: Progress) -> dict[str, Any]:
         return _cancelled(job, *stop.args)
     except InputError as error:
         return {"status": Job.Status.FAILED, "problems": error.problems}
+    except StorageAway as away:
+        return _without_storage(job, away)
     except Exception as error:
         if is_database_away(error):
             raise  # the job falls silent, and is queued again like one whose worker died
@@ -164,6 +169,26 @@ def _outcome(job: Job, progress: Progress) -> dict[str, Any]:
         return {"status": Job.Status.FAILED, "problems": [problem]}
     logger.info("%s finished in %.1f s", job.name, time.monotonic() - started)
     return {"status": Job.Status.DONE, "share_done": 1.0, "result_url": address or ""}
+
+
+def _would_overtake(job: Job) -> bool:
+    """A file of records that was put off must still be stored before a later one, which may correct it."""
+    earlier = Job.objects.filter(base=job.base_id, name=job.name, created_at__lt=job.created_at)
+    return job.lane == Lane.RECORDS and earlier.filter(status__in=Job.UNFINISHED, attempts__gt=0).exists()
+
+
+def _put_off(message: str) -> dict[str, Any]:
+    """The job falls silent, and is queued again. It did not kill its worker, so it is not given up for its attempts."""
+    return {"attempts": 1, "message": message, "alive_at": timezone.now()}
+
+
+def _without_storage(job: Job, away: StorageAway) -> dict[str, Any]:
+    logger.warning("%s was stopped: %s", job.name, away)
+    if job.created_at > timezone.now() - STORAGE_PATIENCE:
+        return _put_off(_("The file storage cannot be used just now. This goes on by itself when it is back."))
+    _drop_uploads(job)
+    problem = _("The file storage could not be used, so this was not finished. Tell the administrator, then try again.")
+    return {"status": Job.Status.FAILED, "problems": [problem]}
 
 
 def keep_alive() -> None:
@@ -184,7 +209,7 @@ def end_if_cancelled() -> None:
 def recover_jobs() -> None:
     """Queue again what dead workers left. A job that keeps killing its worker is given up."""
     silent = Job.objects.filter(status=Job.Status.RUNNING, alive_at__lt=timezone.now() - SILENCE)
-    for job in silent.exclude(pk__in=list(running)):
+    for job in silent.exclude(pk__in=list(running)).order_by("created_at"):
         with transaction.atomic():
             if job.stopping:
                 if silent.filter(pk=job.pk).update(status=Job.Status.WAITING):
@@ -193,7 +218,7 @@ def recover_jobs() -> None:
                 problem = _("The worker stopped each time it ran this. It may have run out of memory.")
                 silent.filter(pk=job.pk).update(status=Job.Status.FAILED, problems=[problem])
             elif silent.filter(pk=job.pk).update(status=Job.Status.WAITING):
-                logger.info("%s lost its worker and is queued again", job.name)
+                logger.info("%s was cut short and is queued again", job.name)
                 _enqueue(job)
     _requeue_dropped()
 

@@ -20,7 +20,10 @@ _lanes: dict[Work, Lane] = {}
 
 
 def job(name: str, lane: Lane = Lane.SHORT) -> Callable[[W], W]:
-    """Marks `work(progress, **arguments)`, which returns the address of its result, as something to queue."""
+    """Marks `work(progress, **arguments)`, which returns the address of its result, as something to queue.
+
+    It also names the work that `removals.py` may have to put off.
+    """
 
     def register(work: W) -> W:
         _names[work], _lanes[work] = name, lane

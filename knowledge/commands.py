@@ -12,7 +12,7 @@ from django.db.migrations.executor import MigrationExecutor
 
 from engine import InputError
 from engine.messages import message as _
-from jobs.outages import is_database_away, is_disk_full
+from jobs.outages import StorageAway, is_database_away, is_disk_full
 from jobs.terminal import TerminalProgress
 from knowledge.core.upgrades import FORMAT
 from knowledge.models import Draft, KnowledgeBase
@@ -21,6 +21,10 @@ from knowledge.models import Draft, KnowledgeBase
 def needs_migrating() -> bool:
     executor = MigrationExecutor(connection)
     return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
+
+
+def unfinished_for(away: StorageAway) -> CommandError:
+    return CommandError(_("{} This was not finished, so run it again afterwards.", away))
 
 
 class TelltaleCommand(BaseCommand):
@@ -34,6 +38,8 @@ class TelltaleCommand(BaseCommand):
             return super().execute(*args, **options)
         except InputError as error:
             raise CommandError(str(error)) from None
+        except StorageAway as away:
+            raise unfinished_for(away) from None
         except BrokenPipeError:
             # The reader, such as `head`, has seen enough. Python would complain again when it flushes at exit.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

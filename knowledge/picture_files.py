@@ -8,15 +8,15 @@ import re
 import secrets
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
 
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
-from django.db import transaction
 from django.db.models import TextField
 from django.db.models.functions import Cast
 
-from jobs.pending import Note, clear_all, notes_on, own_note
+from jobs.outages import StorageAway
+from jobs.pending import Note, clear_all, clear_on_commit, notes_on, own_note
+from jobs.registry import job
 from knowledge.core.copies import SIZES
 from knowledge.models import Content, Draft, DraftVariable, Picture
 
@@ -42,7 +42,7 @@ def reserve(digest: str) -> bool:
 
 def entered(digests: Iterable[str]) -> None:
     """Call this when a library has got its rows for reserved pictures."""
-    transaction.on_commit(partial(clear_all, [own_note(KIND, digest) for digest in digests]), robust=True)
+    clear_on_commit([own_note(KIND, digest) for digest in digests])
 
 
 @contextmanager
@@ -54,9 +54,11 @@ def keeping_all() -> Iterator[None]:
     try:
         yield
     finally:
-        note.clear()
+        with suppress(StorageAway):  # the worker clears it when it is overdue
+            note.clear()
 
 
+@job("files.remove_pictures")
 def remove_unused(digests: Collection[str], overdue: Collection[Note] = ()) -> None:
     """Delete the files of those pictures that no library, version, draft or upload has. Call it after the commit."""
     clear_all(own_note(KIND, digest) for digest in digests)

@@ -19,6 +19,7 @@ from django.utils.translation import gettext_lazy as _
 
 from engine import InputError
 from jobs.queue import KeptUpload, keep_upload
+from jobs.removals import drop_uploads
 from knowledge.core.compiled import Compiled
 from knowledge.core.document import Document, content_hash
 from knowledge.core.tabular.reading import TABLE_EXTENSIONS, Sheet, in_utf8, is_workbook, read_table
@@ -119,9 +120,7 @@ def _as_list(files: Any) -> list[Any]:
 
 
 def _discard(files: list[Any]) -> None:
-    for file in files:
-        if isinstance(file, KeptUpload):
-            default_storage.delete(file.stored)
+    drop_uploads(*(file.stored for file in files if isinstance(file, KeptUpload)))
 
 
 def _note(files: list[Any]) -> str:

@@ -14,6 +14,7 @@ from jobs.models import Job, Lane
 from jobs.progress import Cancelled, Progress
 from jobs.queue import start_job
 from jobs.registry import job, name_of
+from jobs.removals import drop_uploads
 from knowledge.models import KnowledgeBase
 from surveillance.intake.loading import load_file
 from surveillance.intake.sessions import pull_sessions
@@ -88,9 +89,9 @@ def upload_job(
             with default_storage.open(stored) as file, undone_if_cancelled(sender) as note:
                 load_file(sender, cast(BinaryIO, file), name, attributes, progress, note)
         except InputError:
-            default_storage.delete(stored)
+            drop_uploads(stored)
             raise
-        default_storage.delete(stored)
+        drop_uploads(stored)
     elif sender.pk is None:
         raise InputError(_("The upload has expired. Send the file again."))
     _analyse_after(progress, slug, _("All the records had been loaded already. They will be analysed shortly."))

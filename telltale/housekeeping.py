@@ -1,5 +1,6 @@
 """What the worker clears away as time passes."""
 
+from contextlib import suppress
 from datetime import timedelta
 
 from cachetools.func import ttl_cache
@@ -24,12 +25,14 @@ def tidy() -> None:
     if settings.KEEP_DAYS:
         forget_older_than(settings.KEEP_DAYS)
     stale = timezone.now() - timedelta(days=LEFTOVER_DAYS)
-    for name in (*stored_names("uploads/"), *stored_names(PARTIAL)):
-        if default_storage.get_modified_time(name) < stale:
-            default_storage.delete(name)
     Job.objects.filter(created_at__lt=stale).exclude(status__in=Job.UNFINISHED).delete()
     DBTaskResult.objects.filter(started_at__lt=stale).delete()
-    picture_files.remove_abandoned()
-    photo_files.remove_abandoned()
     forget_expired()
     call_command("clearsessions")
+    # The files come last, so that the rest is done while their storage is away.
+    for name in (*stored_names("uploads/"), *stored_names(PARTIAL)):
+        with suppress(FileNotFoundError):  # its job has just finished with it
+            if default_storage.get_modified_time(name) < stale:
+                default_storage.delete(name)
+    picture_files.remove_abandoned()
+    photo_files.remove_abandoned()

@@ -9,7 +9,6 @@ from django.conf import settings
 from django.contrib.auth import get_user
 from django.contrib.sessions.backends.db import SessionStore
 from django.core.exceptions import BadRequest, TooManyFieldsSent, TooManyFilesSent
-from django.core.files.storage import default_storage
 from django.db import DataError
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.template.loader import render_to_string
@@ -17,8 +16,9 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 from django.views import defaults
 
-from jobs.outages import is_database_away, is_disk_full
+from jobs.outages import StorageAway, is_database_away, is_disk_full
 from jobs.queue import noting_uploads
+from jobs.removals import drop_uploads
 from pages.senders import NoRoom, current_request, sender_of, strangers_limit
 from pages.sharing import Tally
 from telltale.charsets import UNREADABLE
@@ -30,7 +30,7 @@ WINDOW_SECONDS = 60
 PICTURES, PICTURE_WEIGHT = "/pictures/", 0.1
 UNREAD = "telltale.unread"  # where `serve` has left a body unread, the status that says why
 WAITED = "telltale.waited"  # the seconds for which `serve` kept a request waiting for its turn
-RETRY_SECONDS = 5  # while the database is away, or the server is busy
+RETRY_SECONDS = 5  # while the database or the file storage is away, or the server is busy
 
 
 class RequestLimits:
@@ -69,8 +69,7 @@ class RequestLimits:
         finally:
             current_request.reset(token)
         if reply.status_code == 507:  # the first files of a batch would keep the disk full for a week
-            for name in uploads:
-                default_storage.delete(name)
+            drop_uploads(*uploads)
         return _explained(request, reply) if reply.status_code == 405 else reply
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
@@ -111,10 +110,19 @@ def server_error(request: HttpRequest) -> HttpResponse:
         return _disk_full(request)
     if is_database_away(error):
         message = _("The database does not answer just now. Nothing that you had saved is lost. Try again in a minute.")
-        response = refusal(request, 503, message)
-        response["Retry-After"] = RETRY_SECONDS
-        return response
+        return _away(request, message)
+    if isinstance(error, StorageAway):
+        message = _(
+            "Pictures and files cannot be reached just now. Nothing that you had saved is lost. Try again in a minute."
+        )
+        return _away(request, message)
     return defaults.server_error(request)
+
+
+def _away(request: HttpRequest, message: str) -> HttpResponse:
+    response = refusal(request, 503, message)
+    response["Retry-After"] = RETRY_SECONDS
+    return response
 
 
 def _disk_full(request: HttpRequest) -> HttpResponse:

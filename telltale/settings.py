@@ -1,6 +1,7 @@
 """The one settings file, fed by the environment. docs/settings.md describes each variable."""
 
 import os
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -139,13 +140,20 @@ STORAGES: dict[str, Any] = {
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 if env("TELLTALE_S3_BUCKET"):
+    if not (find_spec("storages") and find_spec("boto3")):
+        raise SystemExit("TELLTALE_S3_BUCKET needs the s3 extra. Install it: pip install '.[s3]'")
     STORAGES["default"] = {
-        "BACKEND": "storages.backends.s3.S3Storage",
+        "BACKEND": "telltale.bucket.Bucket",
         "OPTIONS": {"bucket_name": env("TELLTALE_S3_BUCKET"), "endpoint_url": env("TELLTALE_S3_ENDPOINT")},
     }
 
 TASKS = {"default": {"BACKEND": "django_tasks_db.DatabaseBackend", "QUEUES": []}}  # any queue: see jobs/lanes.py
-PERIODIC = ["surveillance.schedule.tick", "asking.schedule.tick", "telltale.housekeeping.tidy"]
+PERIODIC = [
+    "surveillance.schedule.tick",
+    "asking.schedule.tick",
+    "jobs.removals.finish_removals",
+    "telltale.housekeeping.tidy",
+]
 KEEP_DAYS = whole_number("TELLTALE_KEEP_DAYS", 0)  # 0 keeps sessions and records for ever
 
 WEB_PROCESSES = whole_number("TELLTALE_PROCESSES", 0)  # 0 goes by the cores
@@ -201,7 +209,7 @@ EMAIL_HOST = env("TELLTALE_SMTP_HOST", "")
 EMAIL_PORT = whole_number("TELLTALE_SMTP_PORT", 587)
 EMAIL_HOST_USER = env("TELLTALE_SMTP_USER", "")
 EMAIL_HOST_PASSWORD = env("TELLTALE_SMTP_PASSWORD", "")
-EMAIL_USE_SSL = EMAIL_PORT == 465
+EMAIL_USE_SSL = bool(whole_number("TELLTALE_SMTP_IMPLICIT_TLS", int(EMAIL_PORT == 465)))
 EMAIL_USE_TLS = not EMAIL_USE_SSL and env("TELLTALE_SMTP_TLS") != "0"
 EMAIL_TIMEOUT = 20
 DEFAULT_FROM_EMAIL = env("TELLTALE_MAIL_FROM", "telltale@localhost")

@@ -2,12 +2,13 @@
 
 import secrets
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from django.core.files import File
 from django.core.files.storage import FileSystemStorage, default_storage
 
-from jobs.outages import require_room
+from jobs.outages import StorageAway, require_room
 from jobs.pending import PENDING
 
 OUR_FOLDERS = ("pictures/", "photos/", "uploads/")
@@ -30,6 +31,16 @@ class Folder(FileSystemStorage):
         finally:
             partial.unlink(missing_ok=True)
         return name
+
+
+def storage_problem() -> str:
+    """Why the storage cannot be used, for an administrator. Empty if it can."""
+    try:
+        with suppress(FileNotFoundError):
+            default_storage.listdir(PENDING)  # a short list. Asking for one file would not tell of a missing bucket
+    except StorageAway as away:
+        return str(away)
+    return ""
 
 
 def stored_names(folder: str = "") -> Iterator[str]:

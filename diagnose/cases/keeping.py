@@ -11,6 +11,7 @@ from engine import InputError
 from engine.messages import message as _
 from jobs.progress import Cancelled
 from jobs.registry import job
+from jobs.removals import drop_uploads
 from knowledge.core.copies import SIZES, clean_image, webp
 
 MAX_TITLE = 200
@@ -58,7 +59,7 @@ def add_uploaded_photos(progress: Callable[..., None], case_id: int, caption: st
         except InputError as error:
             problems += error.problems
         # The original still carries the place where it was taken.
-        default_storage.delete(stored)
+        drop_uploads(stored)
     if problems:
         raise InputError(*problems, _("Any other photos were added to the case."))
     return case.get_absolute_url()

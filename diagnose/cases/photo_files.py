@@ -9,7 +9,8 @@ from django.db import Error as DatabaseError
 from django.db import transaction
 
 from diagnose.models import Photo
-from jobs.pending import Note, clear_all, notes_on, own_note
+from jobs.outages import StorageAway
+from jobs.pending import Note, clear_all, clear_on_commit, notes_on, own_note
 
 KIND = "photos"
 
@@ -17,7 +18,7 @@ KIND = "photos"
 def write_file(photo: Photo, content: bytes) -> None:
     (note := own_note(KIND, photo.token)).write()
     default_storage.save(photo.path, ContentFile(content))
-    transaction.on_commit(note.clear, robust=True)
+    clear_on_commit([note])
 
 
 @contextmanager
@@ -27,7 +28,7 @@ def atomic_with_files() -> Iterator[None]:
         with transaction.atomic():
             yield
     except BaseException:
-        with suppress(DatabaseError):  # the worker then does it
+        with suppress(DatabaseError, StorageAway):  # the worker then does it
             _remove_strays([note for note in notes_on(KIND) if note == own_note(KIND, note.key)])
         raise
 

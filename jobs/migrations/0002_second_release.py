@@ -21,7 +21,6 @@ def recode_uploads(apps: StateApps, editor: BaseDatabaseSchemaEditor) -> None:
             with default_storage.open(name) as file:
                 recoded = recode(cast(BinaryIO, file), copy)
             if recoded:
-                default_storage.delete(name)
                 default_storage.save(name, File(copy))
 
 
@@ -53,6 +52,14 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("at", models.DateTimeField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Removal",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.TextField()),
+                ("arguments", models.JSONField(default=dict)),
             ],
         ),
     ]

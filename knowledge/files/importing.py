@@ -42,7 +42,7 @@ def keep_nothing(data: bytes, name: str) -> str:
 
 
 def keep_for_now(data: bytes, name: str) -> str:
-    """Among the uploads, which are cleared, until `keep_for_good`."""
+    """Among the uploads, which are cleared, until no preview has it. `keep_for_good` copies it from there."""
     digest, copies = picture_copies(data, name)
     for size, copy in copies.items():
         default_storage.save(_waiting_path(digest, size), ContentFile(copy))
@@ -58,7 +58,6 @@ def keep_for_good(imported: Imported) -> None:
         except FileNotFoundError:
             if not is_stored(digest):  # or else another import has just moved it
                 raise InputError(_("This preview is too old. Upload the file again.")) from None
-        drop_waiting(digest)
 
 
 def drop_waiting(digest: str) -> None:

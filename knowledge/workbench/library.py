@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 from engine import InputError
 from jobs.progress import Cancelled, Progress
+from jobs.removals import drop_uploads, remove_with_rows
 from knowledge import drafts
 from knowledge.core import document
 from knowledge.core.copies import MAX_BYTES
@@ -45,9 +46,10 @@ def take_photos(
         except InputError as error:
             batch.skipped.extend(error.problems)
         except Cancelled:
-            new = {picture.digest for _name, picture in added} - before
-            base.pictures.filter(digest__in=new).delete()
-            remove_unused(new)
+            if new := {picture.digest for _name, picture in added} - before:
+                with transaction.atomic():
+                    base.pictures.filter(digest__in=new).delete()
+                    remove_with_rows(remove_unused, digests=sorted(new))
             raise
         except FileNotFoundError:  # The job is being run again, after it had finished with this file.
             continue
@@ -68,8 +70,7 @@ def take_photos(
 
     drafts.edit_draft(base, user, change, (), _around(place) | rows.showing() if place else None)
     # The originals may say where they were taken.
-    for stored, _name in files:
-        default_storage.delete(stored)
+    drop_uploads(*(stored for stored, _name in files))
     return batch
 
 

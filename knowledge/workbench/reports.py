@@ -19,7 +19,7 @@ Worded = Annotated[str, PlainValidator(worded), PlainSerializer(stored)]
 def keep_report(report: BaseModel, user_id: int, base_id: int | None) -> str:
     token = secrets.token_hex(16)
     content = ContentFile(report.model_dump_json(exclude_defaults=True).encode())
-    default_storage.save(_path(type(report), token, user_id, base_id), content)
+    default_storage.save(report_path(type(report), token, user_id, base_id), content)
     return token
 
 
@@ -28,7 +28,7 @@ def read_report(kind: type[Report], token: str, user_id: int | None, base_id: in
     if not (token.isascii() and token.isalnum() and len(token) == 32):
         raise Http404
     try:
-        with default_storage.open(_path(kind, token, user_id, base_id)) as file:
+        with default_storage.open(report_path(kind, token, user_id, base_id)) as file:
             return kind.model_validate_json(file.read())
     except FileNotFoundError:
         raise Http404 from None
@@ -50,6 +50,6 @@ def _paths_like(pattern: str) -> list[str]:
     return [f"uploads/{name}" for name in names if re.search(pattern, name)]
 
 
-def _path(kind: type[BaseModel], token: str, user_id: int | None, base_id: int | None) -> str:
+def report_path(kind: type[BaseModel], token: str, user_id: int | None, base_id: int | None) -> str:
     """A report that is renamed keeps its stored name as its `title`."""
     return f"uploads/{kind.model_config.get('title') or kind.__name__.lower()}-{user_id}-{base_id}-{token}.json"

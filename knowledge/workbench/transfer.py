@@ -13,12 +13,14 @@ from django.core.files import File
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
+from django.http import Http404
 from django.utils.translation import gettext_lazy
 from pydantic import BaseModel, model_validator
 
 from engine import InputError
 from engine.formats import NeedsParentOrder
 from engine.messages import message as _
+from jobs.removals import remove_soon
 from knowledge import drafts
 from knowledge.core.document import Document, Picture
 from knowledge.core.keys import adopt_keys
@@ -34,8 +36,8 @@ from knowledge.history import action
 from knowledge.models import KnowledgeBase
 from knowledge.workbench.checks import Check, run_checks
 from knowledge.workbench.consequences import Consequences, consequences
-from knowledge.workbench.previewed import PreviewedPictures, drop_previewed
-from knowledge.workbench.reports import Worded, keep_report, read_report
+from knowledge.workbench.previewed import PreviewedPictures, drop_previewed, remove_reports
+from knowledge.workbench.reports import Worded, keep_report, read_report, report_path
 from knowledge.workbench.starting import start_base
 
 
@@ -180,9 +182,14 @@ def _preview(
     )
 
 
-def accept_import(preview: Preview, name: str, user: User, base: KnowledgeBase | None) -> KnowledgeBase:
-    """Make what was previewed the draft of the base, or of a new one."""
-    staged = read_report(Staged, preview.staged, user.pk, base.pk if base else None)
+def accept_import(token: str, name: str, user: User, base: KnowledgeBase | None) -> KnowledgeBase:
+    """Make what was previewed the draft of the base, or of a new one. The preview then goes, with its files."""
+    whose = user.pk, base.pk if base else None
+    try:
+        preview = read_report(Preview, token, *whose)
+        staged = read_report(Staged, preview.staged, *whose)
+    except Http404:
+        raise InputError(_("This preview has been accepted already, or is too old.")) from None
     imported = Imported(staged.document, pictures=staged.pictures)
     if base and base.revision != preview.revision:
         raise InputError(_("Someone changed the draft after this preview was made. Upload the file again to compare."))
@@ -195,5 +202,6 @@ def accept_import(preview: Preview, name: str, user: User, base: KnowledgeBase |
         with transaction.atomic():
             base = start_base(name, imported.document, user)
             add_to_library(base, imported)
-    default_storage.delete(preview.upload.stored)
+    reports = [report_path(Preview, token, *whose), report_path(Staged, preview.staged, *whose)]
+    remove_soon(remove_reports, paths=reports)
     return base

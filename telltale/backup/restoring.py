@@ -26,7 +26,8 @@ from django.db.models import CharField, DateField, JSONField, Model, TextField
 from pydantic import BaseModel
 
 from engine import InputError
-from jobs.outages import is_disk_full
+from jobs.outages import StorageAway, is_disk_full
+from jobs.removals import delete_files
 from telltale.backup import FILES, FORMAT, LEFT_OUT, MANIFEST, table_entry
 from telltale.storage import OUR_FOLDERS, stored_names
 
@@ -73,8 +74,12 @@ def restore_backup(source: Path, *, replace: bool = False) -> Manifest:
         if not is_disk_full(error):
             raise
         raise InputError("The disk is full. Nothing was changed; make room, and restore again.") from None
-    for name in discarded:
-        default_storage.delete(name)
+    try:
+        delete_files(discarded)
+    except StorageAway as away:  # not put off, since by then a picture of the same name may be wanted again
+        raise InputError(
+            f"The backup was restored, but some files that it lacks are not deleted. {away} Then restore it again."
+        ) from None
     return manifest
 
 

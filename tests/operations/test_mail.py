@@ -1,5 +1,6 @@
 """Invitations and new passwords through a real mail server, which insists on STARTTLS and a sign-in."""
 
+import runpy
 import select
 import socket
 import ssl
@@ -15,6 +16,7 @@ from django.core.mail import EmailMessage
 from django.test import Client
 
 from jobs.mail import Failure, deliver
+from telltale import settings as defaults
 from tests.asking.postbox import serving
 
 pytestmark = [pytest.mark.django_db, pytest.mark.filterwarnings("ignore:Session.login_data")]
@@ -54,6 +56,16 @@ def postbox(settings, certificate, monkeypatch):
 def follow(mail):
     guest = Client()
     guest.post(guest.get(mail.links[0]).url, dict.fromkeys(["new_password1", "new_password2"], PASSWORD))
+
+
+@pytest.mark.parametrize(
+    ("port", "chosen", "implicit"), [("465", "", True), ("587", "", False), ("2465", "1", True), ("465", "0", False)]
+)
+def test_tls_from_the_start_goes_by_the_port_unless_it_is_chosen(monkeypatch, port, chosen, implicit):
+    monkeypatch.setenv("TELLTALE_SMTP_PORT", port)
+    monkeypatch.setenv("TELLTALE_SMTP_IMPLICIT_TLS", chosen)
+    made = runpy.run_path(defaults.__file__)
+    assert (made["EMAIL_USE_SSL"], made["EMAIL_USE_TLS"]) == (implicit, not implicit)
 
 
 def test_an_invitation_arrives_and_its_link_works(postbox, admin_client, django_user_model):

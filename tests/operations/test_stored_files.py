@@ -10,6 +10,7 @@ from django.core.files.base import ContentFile
 from diagnose.cases import keeping, photo_files
 from diagnose.models import Photo
 from diagnose.sessions import start_session
+from engine import InputError
 from evaluation.models import Proposal
 from jobs import pending
 from jobs.models import Job
@@ -17,13 +18,20 @@ from jobs.progress import Cancelled
 from jobs.queue import keep_upload
 from knowledge import drafts, picture_files
 from knowledge.files.exporting import write_base
-from knowledge.files.importing import Imported, add_to_library, keep_for_good, keep_for_now, stored_picture
+from knowledge.files.importing import (
+    Imported,
+    add_to_library,
+    drop_waiting,
+    keep_for_good,
+    keep_for_now,
+    stored_picture,
+)
 from knowledge.picture_files import is_stored, reserve
 from knowledge.pictures import add_picture, store_picture
 from knowledge.publishing import publish
 from knowledge.workbench.deleting import delete_base
 from knowledge.workbench.reports import keep_report
-from knowledge.workbench.transfer import Upload, preview_import
+from knowledge.workbench.transfer import Upload, accept_import, preview_import
 from knowledge.workbench.views.files import Export
 from telltale.backup import saving
 from telltale.housekeeping import tidy
@@ -68,6 +76,7 @@ def test_a_base_takes_every_file_that_only_it_has(base, picture, make_base):
     imported = Imported(drafts.load_draft(other), pictures={"a.jpg": picture})
     keep_for_now(image(), "a.jpg")
     keep_for_good(imported)
+    drop_waiting(picture.digest)
     add_to_library(other, imported)
     keep_report(Export(stored=keep_upload(ContentFile(b"b", "b.zip")), name="b.zip", notices=[]), 1, other.pk)
     kept = everything()
@@ -100,6 +109,18 @@ def test_the_pictures_of_a_preview_go_with_the_last_base_that_has_it(base, pictu
     assert len(waiting_pictures()) == 3
     delete_base(targets[1])
     assert waiting_pictures() == []
+
+
+def test_an_accepted_preview_leaves_nothing_but_the_pictures_that_another_has(base, picture, admin_user):
+    tokens = [keep_report(preview_of_a_bundle(base, picture, admin_user, None), admin_user.pk, None) for _ in range(2)]
+    delete_base(base)
+    for token in tokens:
+        made = accept_import(token, "Pears", admin_user, None)
+        assert is_stored(picture.digest)
+        delete_base(made)
+    assert everything() == []
+    with pytest.raises(InputError, match="accepted already"):
+        accept_import(tokens[0], "Pears", admin_user, None)
 
 
 def test_a_preview_that_is_cancelled_leaves_no_picture(base, picture, admin_user):

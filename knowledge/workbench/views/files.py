@@ -19,6 +19,7 @@ from engine.formats import PARENT_ORDERS
 from engine.messages import message as _
 from jobs.progress import Progress
 from jobs.queue import keep_upload
+from jobs.removals import drop_uploads
 from knowledge import access, drafts
 from knowledge.models import KnowledgeBase
 from knowledge.workbench.reports import Worded, keep_report, read_report
@@ -91,14 +92,13 @@ def read(
     preview = preview_import(Upload(**upload), diagnoses, user, base, progress)
     token = keep_report(preview, user.pk, base.pk if base else None)
     if not preview.asks:  # A zip may hold photos that say where they were taken.
-        default_storage.delete(preview.upload.stored)
+        drop_uploads(preview.upload.stored)
     return address("replace", base, preview=token) if base else f"{reverse('workbench:import')}?preview={token}"
 
 
 @editor_job("workbench.accept_file")
 def accept(progress: Progress, base: KnowledgeBase | None, user: User, token: str, name: str) -> str:
-    preview = read_report(Preview, token, user.pk, base.pk if base else None)
-    return address("overview", accept_import(preview, name, user, base))
+    return address("overview", accept_import(token, name, user, base))
 
 
 @editor_page

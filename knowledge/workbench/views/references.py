@@ -18,6 +18,7 @@ from engine import InputError
 from engine.messages import message as _
 from jobs.progress import Progress
 from jobs.queue import keep_upload
+from jobs.removals import drop_uploads
 from knowledge import drafts
 from knowledge.core.cases import AnsweredCase, read_cases
 from knowledge.core.document import Variable
@@ -160,8 +161,8 @@ def load_cases(progress: Progress, base: KnowledgeBase, user: User, stored: str,
     if len({row.id for row in read}) < len(read):
         raise InputError(_("Two cases in the file have the same id. Give each its own."))
     keep_cases(base, _named(name, read), user)
-    default_storage.delete(stored)
     notes = [_("The column “{}” is not a finding, and was left out.", column) for column in cases.unknown_columns]
     notes += [_("{}: {}", row.id, note) for row in read for note in row.notes]
     token = keep_report(Loaded(kept=len(read), notes=notes[:10]), user.pk, base.pk)
+    drop_uploads(stored)
     return frame.address("references", base, loaded=token)

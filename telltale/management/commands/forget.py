@@ -5,6 +5,8 @@ from django.contrib.auth.models import User
 
 from diagnose.models import Case, tidy_code
 from engine import InputError
+from jobs.outages import StorageAway
+from jobs.removals import finish_removals
 from knowledge.commands import TelltaleCommand, published_base
 from knowledge.models import KnowledgeBase
 from surveillance.retention import delete_records
@@ -31,6 +33,10 @@ class Command(TelltaleCommand):
         if options["older_than"] is None and not any(forgotten):
             raise InputError("Nothing matches, so nothing was deleted. Check the code, name or id.")
         self.stdout.write(f"Deleted cases: {forgotten.cases:,}. Deleted records: {forgotten.records:,}.")
+        try:
+            finish_removals()
+        except StorageAway as away:
+            self.stderr.write(f"Some files are not deleted yet. {away} The worker will then delete them.")
 
     def forget(self, base: KnowledgeBase | None, **options: Any) -> Forgotten:
         if bool(options["record"]) != bool(options["source"]) or (options["record"] and not base):

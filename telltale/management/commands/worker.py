@@ -15,7 +15,7 @@ from django.utils.module_loading import import_string
 
 from jobs.heartbeat import SECONDS_BETWEEN_BEATS, beat
 from jobs.models import Lane
-from jobs.outages import is_database_away, is_disk_full
+from jobs.outages import StorageAway, is_database_away, is_disk_full
 from jobs.queue import end_if_cancelled, keep_alive, recover_jobs
 from knowledge.commands import TelltaleCommand
 from telltale.serving.helpers import Helpers
@@ -77,6 +77,8 @@ def every(seconds: float, *functions: Callable[[], object]) -> None:
                 try:
                     close_old_connections()
                     function()
+                except StorageAway as away:
+                    logger.warning("%s must wait: %s", function.__qualname__, away)
                 except Exception as error:  # the schedule must outlive any of them
                     if is_disk_full(error):
                         logger.error("%s failed: the disk is full", function.__qualname__)
