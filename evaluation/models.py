@@ -1,11 +1,9 @@
 """Comparisons, proposals, runs and studies."""
 
-from functools import partial
 from typing import Any
 
 from django.conf import settings
-from django.core.files.storage import default_storage
-from django.db import models, transaction
+from django.db import models
 from django.db.models import Q
 from django.db.models.signals import post_delete
 from django.dispatch import receiver
@@ -15,6 +13,7 @@ from django.utils.translation import gettext_lazy as _
 from diagnose.models import Case, Session, new_code, new_token
 from jobs.models import Job
 from jobs.queue import cancel
+from jobs.removals import delete_files, remove_with_rows
 from knowledge.core.document import Document
 from knowledge.models import Content, KnowledgeBase, Version
 from pages.wording import MessageField
@@ -133,7 +132,7 @@ class Proposal(models.Model):
 def _drop_upload(instance: Proposal, **signal: object) -> None:
     """A repeated proposal shares the cases of the first."""
     if instance.upload and not Proposal.objects.filter(upload=instance.upload).exists():
-        transaction.on_commit(partial(default_storage.delete, instance.upload))
+        remove_with_rows(delete_files, names=[instance.upload])
 
 
 class Run(Experiment):

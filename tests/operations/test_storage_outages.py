@@ -14,6 +14,7 @@ from django.utils import timezone
 from diagnose.cases import keeping
 from diagnose.models import Case, Photo
 from diagnose.sessions import start_session
+from evaluation.models import Proposal
 from jobs import queue, removals
 from jobs.models import Job, Removal
 from jobs.outages import StorageSilent
@@ -117,6 +118,7 @@ def test_the_files_of_a_base_go_at_whichever_call_the_storage_fails(outage, make
         add_picture(base, image(), "a.jpg")
         keep_report(Export(stored=queue.keep_upload(ContentFile(b"b", "b.zip")), name="b", notices=[]), 1, base.pk)
         Job.objects.create(base=base, title="A", arguments={"stored": queue.keep_upload(ContentFile(b"a", "a.csv"))})
+        Proposal.objects.create(base=base, upload=queue.keep_upload(ContentFile(b"c", "c.csv")))
         outage.begin(after=answered)
         delete_base(base)
         was_cut_short = Removal.objects.exists()
