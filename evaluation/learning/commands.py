@@ -10,6 +10,7 @@ from typing import Any
 from engine import InputError
 from engine.messages import message as _
 from evaluation.learning import drafting
+from evaluation.learning.held import hand_down
 from evaluation.learning.improving import CaseFile, improve
 from evaluation.learning.outcomes import LearningRun, Proposed
 from evaluation.learning.proposals import changed
@@ -116,6 +117,7 @@ class LearningCommand(TelltaleCommand):
             drafting.keep(proposal, outcome, base.current.content if same and base.current else None)
         if self.origin and self.origin != base:
             share_pictures(self.origin, base, document)
+            hand_down(self.origin, outcome.origin or document, base)
         ending = f"Saved the draft of “{slug}”" if options["draft"] else f"Published “{slug}” as {base.current}"
         return _("{}, learned from {} cases.", ending, outcome.report["cases"])
 

@@ -6,24 +6,28 @@ cases can read alike, so a match counts only where there are far more than chanc
 
 import hashlib
 from base64 import b64decode, b64encode
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import scipy
 from numpy.typing import NDArray
 
-from engine.arrays import Bools
+from engine.arrays import Bools, Ints
+from engine.lazy import cached_property
 from knowledge.core.caseset import CaseSet, normal_states
 
 Mark = dict[str, Any]  # what a proposal stores of its cases; empty if nothing is known
-Digests = NDArray[np.uint32]
+Digests = NDArray[np.uint64]
 
-INCLUDED = 0.8  # the share of a result's cases that a file must have to stand for them; the rest were corrected
-BY_CHANCE = 0.001  # how seldom files of different cases may be taken for the same
+PARTS = 8  # a case's digest has a byte for each part of its variables, so that a corrected case still resembles itself
+INCLUDED = 0.95  # the share of a result's ids that must come back, for those cases to stand for it
+UNCHANGED = 0.8  # the share of cases that correcting a file leaves as they were
 SHUFFLES, MOST_SHUFFLED = 100, 2000  # and of how many kinds of case; they only have to give a mean and a deviation
-DEVIATIONS = 4  # beyond that mean. It is more than `BY_CHANCE` asks, since balanced files are more alike than shuffles
+DEVIATIONS = 3  # standard ones, by which a match must pass chance
+# Of the way from chance to sharing all. Two balanced files are a little more alike than their shuffles, at any size.
+LEAST_EXCESS = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -31,52 +35,70 @@ class FileCases:
     cases: CaseSet
 
     def mark(self) -> Mark:
-        normal, records = normal_states(self.cases.base), self.cases.records
-        variables = {key: normal[key][:1] for key in records.columns}
-        contents = self._contents(variables)
-        return {"variables": variables, "contents": _packed(contents), "named": _packed(self._names() + contents)}
+        normal, order = normal_states(self.cases.base), self._names.argsort()
+        variables = [[key, normal[key][:1]] for key in self.cases.records.columns]
+        digests = {"names": _packed(self._names[order]), "contents": _packed(self._contents(variables)[order])}
+        return {"variables": variables, "has_ids": self._has_ids, **digests}
 
     def covers(self, mark: Mark) -> bool:
-        return "contents" in mark and self.among(mark).sum() >= INCLUDED * len(_unpacked(mark["contents"]))
+        if "contents" not in mark:
+            return False
+        share = INCLUDED if self._has_ids and mark["has_ids"] else UNCHANGED
+        return bool(self.among(mark).sum() >= share * len(_unpacked(mark["contents"])))
 
     def among(self, mark: Mark) -> Bools:
         if "contents" not in mark:
             return np.zeros(len(self.cases), dtype=np.bool_)
-        contents = self._contents(mark["variables"])
-        named = self._by_name(contents, _unpacked(mark["named"]))
-        if named.any() and all(isinstance(name, str) for name in self.cases.ids):
-            return named
-        return max(named, _by_content(contents, _unpacked(mark["contents"])), key=np.count_nonzero)
+        contents, earlier, names = self._contents(mark["variables"]), *map(_unpacked, (mark["contents"], mark["names"]))
+        places = names.searchsorted(self._names).clip(max=len(names) - 1)
+        shared, namesakes = names[places] == self._names, earlier[places]
+        unchanged, by_ids = shared & (contents == namesakes), self._has_ids and mark["has_ids"]
+        mostly_unchanged = unchanged.sum() >= UNCHANGED * (shared.sum() if by_ids else len(earlier))
+        is_named = mostly_unchanged or self._resemble_beyond_chance(contents, namesakes, shared)
+        by_content = _by_content(contents, earlier, trusts_equality=not by_ids)
+        if is_named and by_ids and 2 * unchanged.sum() >= by_content.sum():  # or else they were numbered anew
+            return shared
+        return max(unchanged & is_named, by_content, key=np.count_nonzero)
 
-    def _by_name(self, contents: Digests, earlier: Digests) -> Bools:
-        """Two files may both number their cases from 1. Chance is what matches when look-alikes pass their names on."""
-        names, found = self._names(), _matched(self._names() + contents, earlier)
-        order = self._contents({key: [] for key in self.cases.base.diagnosis_variables}).argsort(kind="stable")
-        by_chance = np.empty_like(found)
-        by_chance[order] = _matched(names[order] + np.roll(contents[order], 1), earlier)
-        beyond, short = np.count_nonzero(found > by_chance), np.count_nonzero(found < by_chance)
-        return found & (found.sum() == len(earlier) or scipy.special.bdtr(short, beyond + short, 0.5) < BY_CHANCE)
+    def _resemble_beyond_chance(self, contents: Digests, namesakes: Digests, shared: Bools) -> bool:
+        """Two files may both count from 1. Chance is how far a namesake resembles another case of that diagnosis."""
+        rows = np.flatnonzero(shared)
+        labels = np.unique(self.cases.labels, return_inverse=True)[1]
+        rows = rows[labels[rows].argsort(kind="stable")]
+        first, end = (labels[rows].searchsorted(labels[rows], side) for side in ("left", "right"))
+        neighbours = rows[first + (np.arange(len(rows)) + 1 - first) % (end - first)]
+        own, other = (_parts_alike(contents[each], namesakes[rows]) for each in (rows, neighbours))
+        return bool((own - other).sum() > DEVIATIONS * np.linalg.norm(own - other))
 
+    @cached_property
+    def _has_ids(self) -> bool:
+        return any(isinstance(name, str) for name in self.cases.ids)
+
+    @cached_property
     def _names(self) -> Digests:
-        """A case without an id goes by its place."""
-        names = (name if isinstance(name, str) else f"\n{place}" for place, name in enumerate(self.cases.ids))
-        return np.array([_number([name]) for name in names], dtype=np.uint32)
+        """Several looks at one specimen are numbered, and so are the cases without an id."""
+        seen, numbers = Counter[str](), []
+        for name in (each if isinstance(each, str) else "" for each in self.cases.ids):
+            seen[name] += 1
+            numbers.append(int(_digest([name, str(seen[name])]), 16))
+        return np.array(numbers, dtype=np.uint64)
 
-    def _contents(self, variables: Mapping[str, list[str]]) -> Digests:
-        """A normal value is as good as a blank, since an option decides between the two."""
-        total = np.zeros(len(self.cases), dtype=np.uint32)
-        for key, column in self.cases.records.only(variables).columns.items():
-            states = self.cases.base.network[key].states
-            values = [[state] for state in states]
-            values += [sorted(states[state] for state in np.flatnonzero(row)) for row in column.vague]
-            numbers = [0 if value == variables[key] else _number([key, *value]) for value in values]
-            total += np.array([*numbers, 0], dtype=np.uint32)[column.codes]
-        return total
+    def _contents(self, variables: Sequence[Sequence[Any]]) -> Digests:
+        """Each variable comes with its normal value, which counts as a blank: an option decides between the two."""
+        parts, columns = np.zeros((len(self.cases), PARTS), dtype=np.uint8), self.cases.records.columns
+        for place, (key, normal) in enumerate(variables):
+            if key in columns:
+                states = self.cases.base.network[key].states
+                values = [[state] for state in states]
+                values += [sorted(states[state] for state in np.flatnonzero(row)) for row in columns[key].vague]
+                numbers = [0 if value == normal else 1 + int(_digest([key, *value]), 16) % 255 for value in values]
+                parts[:, place % PARTS] += np.array([*numbers, 0], dtype=np.uint8)[columns[key].codes]
+        return parts.view("<u8")[:, 0]
 
 
 @dataclass(frozen=True)
 class ConfirmedCases:
-    """All that are confirmed now. They stand for those confirmed earlier, since some may have been corrected."""
+    """All that are confirmed now. They stand for those confirmed earlier, unless many have been deleted since."""
 
     cases: CaseSet
 
@@ -84,24 +106,31 @@ class ConfirmedCases:
         return {"confirmed": sorted({_digest([code]) for code in self.cases.ids})}
 
     def covers(self, mark: Mark) -> bool:
-        return "confirmed" in mark
+        earlier = set(mark.get("confirmed", ()))
+        return bool(earlier) and len(earlier.intersection(self.mark()["confirmed"])) >= INCLUDED * len(earlier)
 
     def among(self, mark: Mark) -> Bools:
         earlier = set(mark.get("confirmed", ()))
         return np.array([_digest([code]) in earlier for code in self.cases.ids], dtype=np.bool_)
 
 
-def _by_content(contents: Digests, earlier: Digests) -> Bools:
+def _parts_alike(one: Digests, other: Digests) -> Ints:
+    return np.count_nonzero((one ^ other).view(np.uint8).reshape(-1, PARTS) == 0, axis=1)
+
+
+def _by_content(contents: Digests, earlier: Digests, *, trusts_equality: bool) -> Bools:
     """For cases that were sorted or numbered anew. Chance is what two files share when their cases are shuffled."""
-    found = _matched(contents, earlier)
+    found = _matched(contents, np.sort(earlier))
     if 2 * found.sum() <= min(len(contents), len(earlier)):
         return np.zeros_like(found)
     kinds, which = np.unique(np.concatenate([contents, earlier]), return_inverse=True)
     both, old = (np.bincount(part, minlength=len(kinds))[:MOST_SHUFFLED] for part in (which, which[len(contents) :]))
     shuffled = np.random.default_rng(0).multivariate_hypergeometric(both, old.sum(), SHUFFLES)
     shared, by_chance = (np.minimum(own, both - own).sum(axis=-1) for own in (old, shuffled))
-    is_same = found.all() and len(found) == len(earlier)
-    return found & (is_same or shared > by_chance.mean() + DEVIATIONS * max(by_chance.std(), 1))
+    is_same = trusts_equality and found.all() and len(found) == len(earlier)
+    most = min(old.sum(), (both - old).sum())
+    margin = max(DEVIATIONS * max(by_chance.std(), 1), LEAST_EXCESS * (most - by_chance.mean()))
+    return found & (is_same or shared > by_chance.mean() + margin)
 
 
 def _matched(digests: Digests, earlier: Digests) -> Bools:
@@ -114,15 +143,11 @@ def _matched(digests: Digests, earlier: Digests) -> Bools:
 
 
 def _packed(digests: Digests) -> str:
-    return b64encode(np.sort(digests).astype("<u4").tobytes()).decode()
+    return b64encode(digests.astype("<u8").tobytes()).decode()
 
 
 def _unpacked(text: str) -> Digests:
-    return np.frombuffer(b64decode(text), dtype="<u4")
-
-
-def _number(texts: Iterable[str]) -> int:
-    return int(_digest(texts)[:8], 16)
+    return np.frombuffer(b64decode(text), dtype="<u8")
 
 
 def _digest(texts: Iterable[str]) -> str:

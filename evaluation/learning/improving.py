@@ -1,7 +1,7 @@
 """Learning for a base that exists: where it starts from, and with which cases. Jobs and commands share this."""
 
 import gc
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, BinaryIO
 
@@ -10,11 +10,12 @@ import numpy as np
 from engine import InputError
 from engine.learning import Recipe
 from engine.messages import message as _
-from evaluation.learning import doubts, outcomes, sources
+from evaluation.learning import outcomes, sources
 from evaluation.learning.calibrating import Calibrating, calibrate
 from evaluation.learning.counted import ConfirmedCases, FileCases
+from evaluation.learning.doubts import doubts_about
 from evaluation.learning.experience import experience_of
-from evaluation.learning.merging import merge
+from evaluation.learning.held import held_in
 from evaluation.learning.observing import Observing
 from evaluation.learning.outcomes import LearningRun, Proposed
 from evaluation.models import Proposal
@@ -25,8 +26,6 @@ from knowledge.core.compiled import Compiled
 from knowledge.core.document import Document
 from knowledge.models import KnowledgeBase
 from knowledge.staleness import drop_outdated
-
-MOST_TRACED = 20  # earlier results; each costs two documents to read
 
 
 @dataclass(frozen=True)
@@ -47,7 +46,6 @@ LEARNERS: dict[str, Learner] = {
     Proposal.Path.OBSERVERS: Learner(outcomes.new_observers, Observing),
     Proposal.Path.CALIBRATE: Learner(calibrate, Calibrating, judges=True),
 }
-WITH_TABLES = [Proposal.Path.NEW, *(path for path, learner in LEARNERS.items() if learner.tables)]
 
 
 @dataclass(frozen=True)
@@ -92,77 +90,50 @@ def _improved(
         return sources.from_file(model, file.file, file.name, file.truth, missing)
 
     cases, kind = read(model), FileCases if file else ConfirmedCases
-    held, mark = list(_held(base, origin)) if learner.judges or learner.tables else [], {}
+    held, mark = list(held_in(base, origin)) if learner.judges or learner.tables else [], {}
     if learner.tables:
+        if file:
+            sources.require_some_denial(cases)
         mark = (given := kind(cases)).mark()
         # The latest results give way if these cases include theirs: she is trying other options, or has more cases.
-        replaced = None
+        replaced = []
         while held and held[0].without and given.covers(held[0].proposal.counted):
-            replaced = held.pop(0)
-        if replaced and replaced.without:
-            cases = read(Compiled(replaced.without))
-            notice = _("These cases include those of {}, so this takes its place.", _named(replaced.proposal))
+            replaced.append(held.pop(0))
+        if replaced and (without := replaced[-1].without):
+            cases, names = read(Compiled(without)), _named([each.proposal for each in replaced])
+            notice = _("These cases include those of {}, so this takes its place.", names)
             cases = replace(cases, notices=[notice, *cases.notices])
     if learner.judges or learner.adds:
         cases = _uncounted(kind(cases), [each.proposal for each in held])
     if learner.judges:
         options["from_file"] = file is not None
-    past, found = _past(learner, options, cases, held[0].proposal if held else None)
-    outcome = learner.learn(cases, learner.options(**options, **past), run)
+    latest = held[0].proposal if held and learner.tables else None
+    experience = experience_of(latest.support, latest.documents()[1], cases.base) if latest else {}
+    is_weighed = learner.adds and "worth" not in options
+    if is_weighed and latest:
+        options |= {"worth": latest.report.get("worth", Recipe.worth), "experience": experience}
+    outcome = learner.learn(cases, learner.options(**options), run)
     drop_outdated(origin, outcome.document)
-    found += [*outcome.report.get("doubts", ()), *doubts.of_comparison(outcome.report["comparison"])]
-    return replace(outcome, origin=origin, counted=mark, report=outcome.report | {"doubts": found})
-
-
-def _past(
-    learner: Learner, options: dict[str, Any], cases: CaseSet, latest: Proposal | None
-) -> tuple[dict[str, Any], list[str]]:
-    """The further options, and the doubts, that come of the cases which the tables rest on already."""
-    if not learner.tables or (learner.adds and "worth" in options):
-        return {}, []
-    if latest is None:
-        return {}, list(doubts.of_unknown_past()) if learner.adds and cases.base.settings.subtypes else []
-    experience = experience_of(latest.support, latest.documents()[1], cases.base)
-    if learner.adds:
-        return {"worth": latest.report.get("worth", Recipe.worth), "experience": experience}, []
-    return {}, list(doubts.of_replacing(cases, max((each.support.sum() for each in experience.values()), default=0)))
-
-
-@dataclass(frozen=True)
-class _Held:
-    proposal: Proposal
-    without: Document | None  # the document without it and the later ones; None if it cannot be taken out
-
-
-def _held(base: KnowledgeBase, document: Document) -> Iterator[_Held]:
-    """The results whose tables the document holds, the latest first.
-
-    The tables themselves tell, so this stays true after an undo, a rollback or an import.
-    """
-    applied = base.proposals.filter(path__in=WITH_TABLES).exclude(revision=None).defer("report", "support")
-    for proposal in applied.order_by("-revision")[:MOST_TRACED]:
-        before, after = proposal.documents()
-        if before and (undone := merge(after, before, document)).tables:
-            document = undone.document
-            yield _Held(proposal, document)
-        elif (_tables(after) - _tables(before)) & _tables(document):
-            yield _Held(proposal, None)
-
-
-def _tables(document: Document | None) -> set[tuple[str, str]]:
-    return {(each.key, each.table.model_dump_json()) for each in document.variables} if document else set()
+    report = outcome.report
+    report["unknown_past"] = is_weighed and (latest.report.get("unknown_past") if latest else origin.settings.subtypes)
+    report["doubts"] = list(doubts_about(report, cases, experience, adds=learner.adds))
+    return replace(outcome, origin=origin, counted=mark)
 
 
 def _uncounted(given: FileCases | ConfirmedCases, earlier: list[Proposal]) -> CaseSet:
     cases, holders = given.cases, {each: rows for each in earlier if (rows := given.among(each.counted)).any()}
     if not holders:
         return cases
-    counted, holder = np.any(list(holders.values()), axis=0), _named(next(iter(holders)))
+    counted, holder = np.any(list(holders.values()), axis=0), _named(list(holders))
     if counted.all():
-        raise InputError(_("The tables hold these cases already, from {}. Give cases that are new.", holder))
+        remedy = _("Give cases that are new, with ids that the earlier ones do not have.")
+        raise InputError(_("The tables hold these cases already, from {}. {}", holder, remedy))
     notice = _("Cases left out because the tables hold them already, from {}: {}.", holder, counted.sum())
     return replace(cases.take(~counted), notices=[notice, *cases.notices])
 
 
-def _named(proposal: Proposal) -> str:
-    return _("“{}” of {}", as_message(Proposal.Path(proposal.path).label), proposal.created_at.date().isoformat())
+def _named(latest_first: list[Proposal]) -> str:
+    latest, *others = latest_first
+    label, day = as_message(Proposal.Path(latest.path).label), latest.created_at.date().isoformat()
+    name = _("“{}” of {} ({})", label, day, latest.file_name or _("confirmed cases"))
+    return _("{} and {} more before it", name, len(others)) if others else name

@@ -15,6 +15,7 @@ from knowledge.core.document import Cell, Document, Observer, Settings, Table, V
 from knowledge.core.kinds import kind_of
 from knowledge.labels import field_label
 from knowledge.staleness import drop_outdated, outdates
+from knowledge.workbench.diff import same_numbers
 
 Variables = Mapping[str, Variable]
 STRUCTURE = frozenset({"key", "states", "parents", "table"})  # of a variable: these only make sense together
@@ -45,7 +46,7 @@ class Merged:
 
 def merge(before: Document, after: Document, draft: Document) -> Merged:
     """`draft` with the changes from `before` to `after`. None of the three is altered."""
-    before, after = _in_order_of(draft, before), _in_order_of(draft, after)
+    before, after = written_like(draft, before), written_like(draft, after)
     merged = Merged(draft.model_copy(update={"settings": draft.settings.model_copy()}))
     variables = before.by_key(), after.by_key(), draft.by_key()
     if _remakes_subtypes(before, after):
@@ -197,6 +198,27 @@ def _observers(merged: Merged, before: Document, after: Document) -> None:
         elif merged.takes(old.get(place), new.get(place), now.get(place), _changed(what)):
             now = {**now, place: new[place]} if place in new else {p: o for p, o in now.items() if p != place}
     draft.settings.observers = list(now.values())
+
+
+def written_like(draft: Document, document: Document) -> Document:
+    """The same numbers, in the draft's order of values and in its spelling: a workbook gives them back as text."""
+    document, variables = _in_order_of(draft, document), draft.by_key()
+
+    def respelled(variable: Variable) -> Variable:
+        now = variables.get(variable.key)
+        if now is None or now.state_keys != variable.state_keys or now.table == variable.table:
+            return variable
+
+        def cell(own: Cell, theirs: Cell | None) -> Cell:
+            is_text = isinstance(own, list) and isinstance(theirs, str)
+            return theirs if theirs and is_text and same_numbers(own, theirs, now, draft.settings.scale) else own
+
+        table = variable.table
+        cells = {row: cell(own, now.table.cells.get(row)) for row, own in table.cells.items()}
+        slots = {name: cell(getattr(table, name), getattr(now.table, name)) for name in ("background", "explained")}
+        return variable.model_copy(update={"table": table.model_copy(update={"cells": cells, **slots})})
+
+    return document.model_copy(update={"variables": list(map(respelled, document.variables))})
 
 
 def _in_order_of(draft: Document, document: Document) -> Document:

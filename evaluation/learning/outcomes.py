@@ -10,7 +10,7 @@ from engine import InputError
 from engine.arrays import Bools, Floats, normalised
 from engine.learning import LearningMethod, OnProgress, Recipe, part_of
 from engine.messages import message as _
-from evaluation.learning import doubts, new_base, observing, reports
+from evaluation.learning import new_base, observing, reports
 from evaluation.learning.comparison import Results, Trial, compare, fold_by_fold
 from evaluation.learning.counted import FileCases
 from evaluation.learning.experience import together
@@ -140,15 +140,14 @@ def new_tables(cases: CaseSet, recipe: Recipe, run: LearningRun) -> Proposed:
             yield {**_beside_present(proposed[fold], test), **({_("Plain counts"): counted[fold]} if counted else {})}
 
     learned = relearn_from(model, cases, recipe, run.learning)
-    report: dict[str, Any] = {
+    report = {
         "cases": len(cases),
         "notices": [*cases.notices, *reports.unchanged_notices(model, learned.tallies)],
+        **({"worth": recipe.worth} if recipe.method == "expert" else {}),
         "replaced": learned.replaced if recipe.method == "threshold" else None,
         "disagreements": reports.disagreement_rows(model, cases) if recipe.method == "expert" else None,
         "comparison": run.comparison(cases, trial),
     }
-    if recipe.method == "expert":
-        report |= {"worth": recipe.worth, "doubts": list(doubts.of_labels(cases))}
     document = new_base.with_fit_threshold(learned.document, cases.records) if learned.afresh else learned.document
     return Proposed(document, report, reports.support(model, together(recipe.experience, learned.tallies)))
 

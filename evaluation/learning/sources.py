@@ -30,6 +30,7 @@ from knowledge.history import listed
 from knowledge.models import KnowledgeBase
 
 MAX_NAMED = 5  # unknown values named for each column
+LEAST_TO_NOTICE, MOSTLY_FILLED = 10, 0.8  # cases, and the share of their cells; else a lack of noes may be chance
 
 
 def from_sessions(base: KnowledgeBase, model: Compiled) -> CaseSet:
@@ -73,6 +74,22 @@ def from_file(model: Compiled, upload: BinaryIO, name: str, truth: str = "", mis
     openings = [] if file.opening is None else texts[file.opening].each(file.volunteered)
     cases = CaseSet(model, records, ids, labels, groups, notices, one_label=file.truth is not None, openings=openings)
     return _with_known_labels(replace(cases, missing=file.missing if missing else model.settings.missing))
+
+
+def require_some_denial(cases: CaseSet) -> None:
+    """A file that notes only what was found would teach that every finding is always there."""
+    normal, network = normal_states(cases.base), cases.base.network
+    columns = cases.records.only([key for key in cases.base.findings if normal[key]]).columns
+    if cases.missing or len(cases) < LEAST_TO_NOTICE or not columns:
+        return
+    denied = (np.isin(column.codes, network[key].positions(normal[key])).any() for key, column in columns.items())
+    if not any(denied) and np.mean([column.answered.mean() for column in columns.values()]) < MOSTLY_FILLED:
+        raise InputError(
+            _(
+                "These cases never say that a finding is absent, so every finding would seem far commoner than it is. "
+                "Say whether what is blank or unlisted is normal or unknown: under More options, or with --missing."
+            )
+        )
 
 
 def _with_normal_blanks(

@@ -271,7 +271,7 @@ def _cells(old: Variable, new: Variable, was: _Side, now: _Side) -> Iterator[Lin
     # By name, since a diagnosis's row is another row once the diagnoses are split.
     shown: tuple[dict[str, str], dict[str, str]] = {}, {}
     for name, one, other in pairs:
-        if not (alike and _same_numbers(one, other, new, now.scale)):
+        if not (alike and same_numbers(one, other, new, now.scale)):
             for texts, side in zip(shown, (_texts(name, one, old, was), _texts(name, other, new, now)), strict=True):
                 texts.update((what, text) for what, text in side.items() if text)
     yield from _changes(*shown)
@@ -279,7 +279,7 @@ def _cells(old: Variable, new: Variable, was: _Side, now: _Side) -> Iterator[Lin
         yield Line(what=_("Numbers"), after=_("learned again from cases"))
 
 
-def _same_numbers(one: Cell, other: Cell, variable: Variable, scale: Scale) -> bool:
+def same_numbers(one: Cell, other: Cell, variable: Variable, scale: Scale) -> bool:
     """A file may give as text what the draft holds as weights."""
     if isinstance(one, str) and isinstance(other, str):
         return one == other

@@ -5,8 +5,9 @@ import random
 
 import numpy as np
 import pytest
-from django.core.management import CommandError
+from django.core.management import CommandError, call_command
 
+from diagnose.models import Case
 from engine import Explained, FullTable, Network, NoisyMax, SparseTable, Variable
 from engine.learning import Recipe, Records, learn_tables
 from evaluation.learning import sources
@@ -18,6 +19,7 @@ from knowledge.core.compiled import Compiled
 from knowledge.drafts import load_draft, save_draft
 from knowledge.publishing import publish, publish_document
 from knowledge.workbench.diff import difference
+from tests.learning.cases import confirmed_session
 from tests.learning.test_adding_up import FIRM_BLUE, SOFT_GREY, apply, soft
 from tests.learning.test_commands import model_of, run  # noqa: F401
 from tests.learning.test_pages import EXPERT, TABLES, editor, learn  # noqa: F401
@@ -72,12 +74,24 @@ OLD, NEW = plants(200, 1), plants(60, 2, "M")
         (text([[*row[::-1], f"note {row[0]}"] for row in OLD], [*HEADER[::-1], "note"]), 200),
         (text(NEW + OLD), 200),
         (text(sorted(OLD + NEW, key=lambda row: row[6])), 200),
-        (text(corrected(OLD, 5)), 195),
+        (text(corrected(OLD, 200)), 200),
+        (text([row[:-1] for row in OLD], HEADER[:-1]), 200),
         (anonymous(sorted(OLD, key=lambda row: row[6])), 200),
         (anonymous(NEW + OLD), 200),
         (text([[str(number), *row[1:]] for number, row in enumerate(OLD[::-1])]), 200),
     ],
-    ids=["same", "respelt", "more columns", "newest first", "sorted", "corrected", "no ids", "grown", "renumbered"],
+    ids=[
+        "same",
+        "respelt",
+        "more columns",
+        "newest first",
+        "sorted",
+        "corrected",
+        "cut",
+        "no ids",
+        "grown",
+        "renumbered",
+    ],
 )
 def test_cases_are_known_however_their_file_comes_back(learned, written, known):
     read, mark = learned
@@ -85,11 +99,30 @@ def test_cases_are_known_however_their_file_comes_back(learned, written, known):
     assert read(written).among(mark).sum() == known
 
 
-def test_those_that_two_files_share_are_picked_out_by_their_ids(learned):
+@pytest.mark.parametrize("shared", [3, 30, 170])
+def test_those_that_two_files_share_are_picked_out_by_their_ids(learned, shared):
     read, mark = learned
-    given = read(text(OLD[-30:] + NEW))
+    given = read(text(OLD[-shared:] + NEW))
     assert not given.covers(mark)
-    assert given.among(mark).tolist() == [True] * 30 + [False] * 60
+    assert given.among(mark).tolist() == [True] * shared + [False] * 60
+
+
+def test_a_typical_case_with_another_id_is_another_case(learned):
+    first, second = (learned[0](text([[name, *OLD[0][1:]]])) for name in ("P100", "P101"))
+    assert first.covers(first.mark()) and not second.among(first.mark()).any()
+
+
+def test_two_files_with_one_case_of_each_of_many_diagnoses_are_told_apart():
+    def written(seed, each):
+        rng = random.Random(seed)
+        rows = [[str(n), f"disease {n % 60}", *rng.choices(["yes", "no"], k=4), ""] for n in range(60 * each)]
+        return io.BytesIO(text(rows).encode())
+
+    model = Compiled(
+        as_chosen(read_case_table(written(0, 5), "a.csv", "disease"), "disease", Choices(), QUIET).document
+    )
+    first, second = (FileCases(sources.from_file(model, written(seed, 1), "b.csv", "disease")) for seed in (1, 2))
+    assert [each.among(first.mark()).sum() for each in (first, second)] == [60, 0]
 
 
 def test_the_reading_of_blanks_does_not_hide_a_case(learned):
@@ -156,6 +189,15 @@ class TestOnThePages:
         assert soft(base) == before
         assert "Take it out, unless" in apply(client, page).text and soft(base) != before
 
+    def test_deleting_confirmed_cases_does_not_erase_what_they_taught(self, client, base):
+        for count in (10, 2):
+            Case.objects.all().delete()
+            for _ in range(count):
+                confirmed_session(base, "grey", None, {"soft": "yes"})
+            learn(client, "expert", AUTOMATIC)
+            publish(base)
+        assert soft(base)[1] == pytest.approx((3 + 12) / (10 + 12))
+
     def test_cases_whose_labels_are_swapped_wait(self, client, base):
         page = learn(client, "expert", AUTOMATIC, "soft,disease\n" + "no,blue\nyes,grey\n" * 20)
         assert "worse than guessing" in page.text
@@ -183,9 +225,10 @@ class TestByCommand:
         run(text(plants(90, 1)), "--slug", "plants", "--diagnosis", "disease")
         publish_document("copy", model_of("plants").document)
         update = text(plants(30, 2)), "--slug", "copy", "--from", "copy", "--draft"
-        assert "their number is not known" in run(*update, "--method", "expert")[1]
-        out, err = run(*update, "--worth", "30", "--compare")
-        assert "not known" not in err and "By log loss," in out
+        assert "unknown number" in run(*update, "--method", "expert")[1]
+        assert "unknown number" in run(text(plants(30, 3, "M")), *update[1:], "--method", "expert")[1]
+        out, err = run(text(plants(30, 4, "N")), *update[1:], "--worth", "30", "--compare")
+        assert "unknown number" not in err and "By log loss," in out
 
     def test_what_changed_does_not_list_the_subtypes(self, run):  # noqa: F811
         run(text(plants(90, 1)), "--slug", "plants", "--diagnosis", "disease")
@@ -193,3 +236,25 @@ class TestByCommand:
         run(text(plants(30, 2, "M")), "--slug", "plants", "--from", "plants", "--method", "expert")
         sections = {each.title: each.lines for each in difference(before, model_of("plants").document).sections}
         assert [line.after for line in sections["rings"]] == ["learned again from cases"]
+
+    @pytest.mark.parametrize("extension", ["xlsx", "zip"])
+    def test_an_export_that_is_imported_again_still_holds_its_cases(self, run, base, tmp_path, extension):  # noqa: F811
+        update = "--slug", "moulds", "--from", "moulds", "--method", "expert", "--keep-priors"
+        for cases in (FIRM_BLUE, FIRM_BLUE, "soft,disease\n" + "yes,blue\n" * 5):
+            run(cases, *update)
+            call_command("export_kb", "moulds", str(tmp_path / f"moulds.{extension}"), stdout=io.StringIO())
+            call_command("import_kb", str(tmp_path / f"moulds.{extension}"), "--slug", "moulds", stdout=io.StringIO())
+        assert model_of("moulds").network.dense("soft")[0, 0] == pytest.approx((8 + 5) / (10 + 15))
+
+    def test_a_copy_holds_the_cases_of_its_origin(self, run):  # noqa: F811
+        run(text(OLD), "--slug", "plants", "--diagnosis", "disease")
+        run(text(NEW), "--slug", "copy", "--from", "plants", "--method", "expert")
+        with pytest.raises(CommandError, match="hold these cases already"):
+            run(text(OLD), "--slug", "copy", "--from", "copy", "--method", "expert")
+
+    def test_a_file_that_never_says_no_must_say_what_its_blanks_mean(self, run, base):  # noqa: F811
+        update = "disease,findings\n" + "blue,soft\nblue,spores\n" * 5, "--slug", "moulds", "--from", "moulds"
+        with pytest.raises(CommandError, match="never say that a finding is absent"):
+            run(*update, "--method", "expert")
+        run(*update, "--method", "expert", "--missing", "normal")
+        assert model_of("moulds").network.dense("soft")[0, 0] == pytest.approx((8 + 5) / (10 + 10))
