@@ -3,6 +3,7 @@
 import gc
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -15,7 +16,7 @@ from evaluation.learning.calibrating import Calibrating, calibrate
 from evaluation.learning.counted import ConfirmedCases, FileCases
 from evaluation.learning.doubts import doubts_about
 from evaluation.learning.experience import experience_of
-from evaluation.learning.held import held_in
+from evaluation.learning.held import Held, held_in
 from evaluation.learning.observing import Observing
 from evaluation.learning.outcomes import LearningRun, Proposed
 from evaluation.models import Proposal
@@ -78,10 +79,8 @@ def _improved(
         )
     with without_collections():
         learner, model = LEARNERS[path], Compiled(origin)
-    missing, options = (
-        options.get("missing", ""),
-        {name: value for name, value in options.items() if value not in ("", None)},
-    )
+    missing = options.get("missing", "")
+    options = {name: value for name, value in options.items() if value not in ("", None)}
 
     def read(model: Compiled) -> CaseSet:
         if file is None:
@@ -95,29 +94,44 @@ def _improved(
         if file:
             sources.require_some_denial(cases)
         mark = (given := kind(cases)).mark()
-        # The latest results give way if these cases include theirs: she is trying other options, or has more cases.
-        replaced = []
-        while held and held[0].without and given.covers(held[0].proposal.counted):
-            replaced.append(held.pop(0))
-        if replaced and (without := replaced[-1].without):
-            cases, names = read(Compiled(without)), _named([each.proposal for each in replaced])
-            notice = _("These cases include those of {}, so this takes its place.", names)
-            cases = replace(cases, notices=[notice, *cases.notices])
+        cases, held = _in_place_of_included(given, held, read)
     if learner.judges or learner.adds:
         cases = _uncounted(kind(cases), [each.proposal for each in held])
     if learner.judges:
         options["from_file"] = file is not None
-    latest = held[0].proposal if held and learner.tables else None
+    outcome = _learned(learner, cases, options, held[0].proposal if held and learner.tables else None, run)
+    drop_outdated(origin, outcome.document)
+    return replace(outcome, origin=origin, counted=mark)
+
+
+def _in_place_of_included(
+    given: FileCases | ConfirmedCases, held: list[Held], read: Callable[[Compiled], CaseSet]
+) -> tuple[CaseSet, list[Held]]:
+    """The latest results give way if these cases include theirs: she is trying other options, or has more cases.
+
+    Returns the cases as the base without them reads them, and the results that stay.
+    """
+    replaced = list(takewhile(lambda each: each.without and given.covers(each.proposal.counted), held))
+    if not (replaced and (without := replaced[-1].without)):
+        return given.cases, held
+    cases, names = read(Compiled(without)), _named([each.proposal for each in replaced])
+    notice = _("These cases include those of {}, so this takes its place.", names)
+    return replace(cases, notices=[notice, *cases.notices]), held[len(replaced) :]
+
+
+def _learned(
+    learner: Learner, cases: CaseSet, options: dict[str, Any], latest: Proposal | None, run: LearningRun
+) -> Proposed:
+    """`latest` is the last result that the tables hold, whose report says how many cases stand behind each row."""
     experience = experience_of(latest.support, latest.documents()[1], cases.base) if latest else {}
     is_weighed = learner.adds and "worth" not in options
     if is_weighed and latest:
-        options |= {"worth": latest.report.get("worth", Recipe.worth), "experience": experience}
+        options = options | {"worth": latest.report.get("worth", Recipe.worth), "experience": experience}
     outcome = learner.learn(cases, learner.options(**options), run)
-    drop_outdated(origin, outcome.document)
-    report = outcome.report
-    report["unknown_past"] = is_weighed and (latest.report.get("unknown_past") if latest else origin.settings.subtypes)
-    report["doubts"] = list(doubts_about(report, cases, experience, adds=learner.adds))
-    return replace(outcome, origin=origin, counted=mark)
+    is_unknown = latest.report.get("unknown_past", False) if latest else cases.base.settings.subtypes
+    report = outcome.report | {"unknown_past": is_weighed and is_unknown}
+    doubts = list(doubts_about(report, cases, experience, adds=learner.adds))
+    return replace(outcome, report=report | {"doubts": doubts})
 
 
 def _uncounted(given: FileCases | ConfirmedCases, earlier: list[Proposal]) -> CaseSet:
