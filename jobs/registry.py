@@ -5,10 +5,9 @@ arguments are a stored format: change either only with a migration.
 """
 
 from collections.abc import Callable
-from importlib import import_module
 from typing import TypeVar
 
-from django.conf import settings
+from django.urls import get_resolver
 
 from jobs.models import Lane
 
@@ -42,5 +41,5 @@ def lane_of(work: Work) -> Lane:
 
 def work_named(name: str) -> Work:
     # Every job can be started from some page, so loading the pages registers them all.
-    import_module(settings.ROOT_URLCONF)
+    get_resolver().url_patterns  # noqa: B018
     return {known: work for work, known in _names.items()}[name]
