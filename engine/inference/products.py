@@ -9,13 +9,12 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.inference.factors import Scope
-from engine.inference.regrouping import Regrouping, Shape
+from engine.inference.regrouping import LONG_AXIS, Regrouping, Shape
 
 ROW = -1  # The axis of cases, or of clamped diagnoses. It is planned for like a variable.
 
 _SHAPES_KEPT = 32  # for each product: its shape changes only with which variables are answered
 _TINY = 256  # multiplications, below which the number of calls is all that counts
-_LONG_AXIS = 32  # entries, from which an inner loop runs at full speed
 _WORTH_BLAS = 32  # multiplications in one matrix product
 _WORTH_MOVING = 4.5  # multiplications for each entry that has to be moved
 _WORTH_JOINING = 16  # joint states of the shared variables, from which they are worth copying into one axis
@@ -26,8 +25,8 @@ _EINSUM, _BLAS, _WRITTEN, _MOVED = 0.45, 0.05, 0.6, 1.8
 
 def nanoseconds(work: float, left: float, right: float, result: float, shared_rows: int) -> float:
     """About how long a product of `work` multiplications takes, from the sizes of its factors and of its result."""
-    by_blas = _BLAS * work + (_MOVED if shared_rows >= _LONG_AXIS else _WRITTEN) * (left + right + result)
-    return min(by_blas, _EINSUM * work + _WRITTEN * result) if shared_rows >= _LONG_AXIS else by_blas
+    by_blas = _BLAS * work + (_MOVED if shared_rows >= LONG_AXIS else _WRITTEN) * (left + right + result)
+    return min(by_blas, _EINSUM * work + _WRITTEN * result) if shared_rows >= LONG_AXIS else by_blas
 
 
 class FactorProduct:
@@ -60,11 +59,11 @@ class FactorProduct:
             groups[letter].sort(key=lambda variable: (variable == ROW, variable in summed_next))
         s, k, a, b = (size(groups[letter]) for letter in "skab")
         work = s * k * a * b
-        many_rows = ROW in right and sizes[ROW] >= _LONG_AXIS
+        many_rows = ROW in right and sizes[ROW] >= LONG_AXIS
         if many_rows:  # The rows make a long inner loop already, which BLAS beats only if they need not be moved.
             self.blas = a * k * b >= _WORTH_MOVING * (a * k + k * b + a * b) if ROW in left else k > 1
         else:
-            self.blas = work > _TINY and (a * k * b >= _WORTH_BLAS or s < _LONG_AXIS)
+            self.blas = work > _TINY and (a * k * b >= _WORTH_BLAS or s < LONG_AXIS)
         # BLAS wants its matrices last. Without it the inner loop should be long, so the shared variables go last.
         self.stacked = self.blas or ROW in groups["b"]
         layouts = ("sak", "skb", "sab") if self.stacked else ("kas", "kbs", "abs")

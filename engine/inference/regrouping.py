@@ -10,7 +10,7 @@ from engine.inference.factors import Scope
 
 Shape = tuple[int, ...]
 
-_LONG_RUN = 32  # entries, from which a strided copy is as quick as a gather
+LONG_AXIS = 32  # entries, from which an inner loop runs at full speed
 _WORTH_A_BLOCK = 4  # neighbouring entries, from which they are quicker gathered together
 
 
@@ -46,7 +46,7 @@ class Regrouping:
         """
         run, stride = self._last_run()
         block = run if stride == 1 and run >= _WORTH_A_BLOCK else 1
-        if run >= _LONG_RUN or prod(self._whole) > room * block:
+        if run >= LONG_AXIS or prod(self._whole) > room * block:
             return room
         places = np.arange(prod(self._whole)).reshape(self._whole)
         sources = places.transpose(self.axes).reshape(self.shape(self._whole))

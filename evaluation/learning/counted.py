@@ -103,15 +103,22 @@ class ConfirmedCases:
     cases: CaseSet
 
     def mark(self) -> Mark:
-        return {"confirmed": sorted({_digest([code]) for code in self.cases.ids})}
+        return {"confirmed": sorted(set(self._names))}
 
     def covers(self, mark: Mark) -> bool:
         earlier = set(mark.get("confirmed", ()))
-        return bool(earlier) and len(earlier.intersection(self.mark()["confirmed"])) >= INCLUDED * len(earlier)
+        return bool(earlier) and len(earlier.intersection(self._names)) >= INCLUDED * len(earlier)
 
     def among(self, mark: Mark) -> Bools:
         earlier = set(mark.get("confirmed", ()))
-        return np.array([_digest([code]) in earlier for code in self.cases.ids], dtype=np.bool_)
+        return np.array([name in earlier for name in self._names], dtype=np.bool_)
+
+    @cached_property
+    def _names(self) -> list[str]:
+        return [_digest([code]) for code in self.cases.ids]
+
+
+GivenCases = FileCases | ConfirmedCases
 
 
 def _parts_alike(one: Digests, other: Digests) -> Ints:

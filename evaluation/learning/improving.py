@@ -13,7 +13,7 @@ from engine.learning import Recipe
 from engine.messages import message as _
 from evaluation.learning import outcomes, sources
 from evaluation.learning.calibrating import Calibrating, calibrate
-from evaluation.learning.counted import ConfirmedCases, FileCases
+from evaluation.learning.counted import ConfirmedCases, FileCases, GivenCases
 from evaluation.learning.doubts import doubts_about
 from evaluation.learning.experience import experience_of
 from evaluation.learning.held import Held, held_in
@@ -88,15 +88,14 @@ def _improved(
         file.file.seek(0)
         return sources.from_file(model, file.file, file.name, file.truth, missing)
 
-    cases, kind = read(model), FileCases if file else ConfirmedCases
+    given: GivenCases = FileCases(read(model)) if file else ConfirmedCases(read(model))
     held, mark = list(held_in(base, origin)) if learner.judges or learner.tables else [], {}
     if learner.tables:
         if file:
-            sources.require_some_denial(cases)
-        mark = (given := kind(cases)).mark()
-        cases, held = _in_place_of_included(given, held, read)
-    if learner.judges or learner.adds:
-        cases = _uncounted(kind(cases), [each.proposal for each in held])
+            sources.require_some_denial(given.cases)
+        mark = given.mark()
+        given, held = _in_place_of_included(given, held, read)
+    cases = _uncounted(given, [each.proposal for each in held]) if learner.judges or learner.adds else given.cases
     if learner.judges:
         options["from_file"] = file is not None
     outcome = _learned(learner, cases, options, held[0].proposal if held and learner.tables else None, run)
@@ -105,18 +104,18 @@ def _improved(
 
 
 def _in_place_of_included(
-    given: FileCases | ConfirmedCases, held: list[Held], read: Callable[[Compiled], CaseSet]
-) -> tuple[CaseSet, list[Held]]:
+    given: GivenCases, held: list[Held], read: Callable[[Compiled], CaseSet]
+) -> tuple[GivenCases, list[Held]]:
     """The latest results give way if these cases include theirs: she is trying other options, or has more cases.
 
     Returns the cases as the base without them reads them, and the results that stay.
     """
     replaced = list(takewhile(lambda each: each.without and given.covers(each.proposal.counted), held))
     if not (replaced and (without := replaced[-1].without)):
-        return given.cases, held
+        return given, held
     cases, names = read(Compiled(without)), _named([each.proposal for each in replaced])
     notice = _("These cases include those of {}, so this takes its place.", names)
-    return replace(cases, notices=[notice, *cases.notices]), held[len(replaced) :]
+    return replace(given, cases=replace(cases, notices=[notice, *cases.notices])), held[len(replaced) :]
 
 
 def _learned(
@@ -134,7 +133,7 @@ def _learned(
     return replace(outcome, report=report | {"doubts": doubts})
 
 
-def _uncounted(given: FileCases | ConfirmedCases, earlier: list[Proposal]) -> CaseSet:
+def _uncounted(given: GivenCases, earlier: list[Proposal]) -> CaseSet:
     cases, holders = given.cases, {each: rows for each in earlier if (rows := given.among(each.counted)).any()}
     if not holders:
         return cases

@@ -11,11 +11,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from engine.messages import message as _
+from knowledge.core.cells import same_numbers
 from knowledge.core.document import Cell, Document, Observer, Settings, Table, Variable
 from knowledge.core.kinds import kind_of
 from knowledge.labels import field_label
 from knowledge.staleness import drop_outdated, outdates
-from knowledge.workbench.diff import same_numbers
 
 Variables = Mapping[str, Variable]
 STRUCTURE = frozenset({"key", "states", "parents", "table"})  # of a variable: these only make sense together

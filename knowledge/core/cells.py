@@ -15,13 +15,14 @@ from engine.arrays import Floats
 from engine.lazy import cached_property
 from engine.messages import joined
 from engine.messages import message as _
-from knowledge.core.document import Cell, Scale, State, Variable, Word, row_key, row_parts
+from knowledge.core.document import STAGE, Cell, Scale, State, Variable, Word, row_key, row_parts
 from knowledge.core.measurements import Bins, gives_shares
 from knowledge.core.names import Index, fold
 from knowledge.core.ranges import range_in
 
 # Rounded rows such as .33 .33 .33 are accepted and rescaled.
 SUM_TOLERANCE = 0.0101
+DIGITS = 12  # beyond these, two probabilities differ only by rounding
 
 _SHARE = r"(?:\d+(?:[.,]\d+)?|[.,]\d+)(?:[eE][-+]?\d{1,3})?\s*%?"
 _IS_SHARE = re.compile(_SHARE)
@@ -216,6 +217,18 @@ def average(variable: Variable, rows: Sequence[list[float] | None]) -> list[floa
     if not filled:
         return [1 / len(variable.states)] * len(variable.states)
     return [math.fsum(column) / len(filled) for column in zip(*filled, strict=True)]
+
+
+def same_numbers(one: Cell, other: Cell, variable: Variable, scale: Scale) -> bool:
+    """A file may give as text what the draft holds as weights."""
+    if isinstance(one, str) and isinstance(other, str):
+        return one == other
+    first, second = shares_of(one, variable, scale), shares_of(other, variable, scale)
+    if (variable.role == "diagnosis" and not variable.present) or variable.key == STAGE:
+        first, second = (each or average(variable, []) for each in (first, second))  # a blank means equally common
+    return bool(first and second) and all(
+        round(a - b, DIGITS) == 0 for a, b in zip(first or [], second or [], strict=True)
+    )
 
 
 def mean_cell(group: Sequence[Cell], variable: Variable, scale: Scale) -> Cell:

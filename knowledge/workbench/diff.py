@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from engine.messages import joined
 from engine.messages import message as _
-from knowledge.core.cells import average, is_blank, shares_of
+from knowledge.core.cells import DIGITS, is_blank, same_numbers, shares_of
 from knowledge.core.document import (
     DIAGNOSIS,
     STAGE,
@@ -36,7 +36,6 @@ from knowledge.workbench.stages import stages_by_diagnosis
 
 MOST_SECTIONS = 100
 MOST_LINES = 25
-DIGITS = 12  # beyond these, two probabilities differ only by rounding
 WORDED_APART = (
     "role",
     "ask_if",
@@ -277,20 +276,6 @@ def _cells(old: Variable, new: Variable, was: _Side, now: _Side) -> Iterator[Lin
     yield from _changes(*shown)
     if relearned:
         yield Line(what=_("Numbers"), after=_("learned again from cases"))
-
-
-def same_numbers(one: Cell, other: Cell, variable: Variable, scale: Scale) -> bool:
-    """A file may give as text what the draft holds as weights."""
-    if isinstance(one, str) and isinstance(other, str):
-        return one == other
-    first, second = shares_of(one, variable, scale), shares_of(other, variable, scale)
-    if (
-        variable.role == "diagnosis" and not variable.present
-    ) or variable.key == STAGE:  # there a blank means equally common
-        first, second = (each or average(variable, []) for each in (first, second))
-    return bool(first and second) and all(
-        round(a - b, DIGITS) == 0 for a, b in zip(first or [], second or [], strict=True)
-    )
 
 
 def _by_row(variable: Variable, side: _Side) -> dict[Row, Cell]:
